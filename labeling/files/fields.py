@@ -1,0 +1,113 @@
+"""From a row to a case's content: a plain dict under DeepEval's field names."""
+
+import re
+from typing import Any
+
+from labeling.files.columns import Columns
+from labeling.files.rows import Row, as_text, keyword, quoted
+
+TEXTS = ("input", "actual_output", "expected_output")
+PASSAGES = ("context", "retrieval_context")
+TOOLS = ("tools_called", "expected_tools")
+FIELDS = (*TEXTS, *PASSAGES, *TOOLS, "turns")
+
+_TOOL = Columns(["name"], ["description", "reasoning", "input_parameters", "output"])
+_TURN = Columns(["role", "content"], ["retrieval_context", "tools_called"])
+# DeepEval writes these itself; neither a reviewer nor the judge is shown them.
+_PASSED_OVER = {"type", "user_id", "metadata"}
+# A passage may well start with "[1]", which is no list.
+_LIST_OF_TEXTS = re.compile(r"""\s*\[\s*(["']|\]\s*$|\{\s*["'])""")
+
+
+def content_of(row: Row) -> dict[str, Any]:
+    found = {
+        **{field: _text(row, field) for field in TEXTS},
+        **{field: _passages(row, field) for field in PASSAGES},
+        **{field: _tools(row, field) for field in TOOLS},
+        "turns": _turns(row),
+    }
+    content = _present(found)
+    if "turns" not in content and not content.get("input", "").strip():
+        filled = [column for column, value in row.values.items() if value not in (None, "")]
+        raise row.refusal(f"no input or turns; the row has only {', '.join(filled[:12])}")
+    return content
+
+
+def _text(row: Row, field: str) -> str | None:
+    value = row.values.get(field)
+    return None if value is None else as_text(value)
+
+
+def _passages(row: Row, field: str) -> list[str] | None:
+    value = row.values.get(field)
+    if value is None or value == "":
+        return None
+    if isinstance(value, str) and _LIST_OF_TEXTS.match(value):
+        value = row.nested(field)
+    passages = value if isinstance(value, list) else [value]
+    if any(passage is None or isinstance(passage, list | dict) for passage in passages):
+        raise row.refusal(f'{field} must be a text or a list of texts, such as ["one", "two"]')
+    return [as_text(passage) for passage in passages]
+
+
+def _tools(row: Row, field: str) -> list[dict[str, Any]] | None:
+    calls = _parts(row, field, _TOOL)
+    return None if calls is None else [_tool(call) for call in calls]
+
+
+def _tool(call: Row) -> dict[str, Any]:
+    parameters = call.nested("input_parameters")
+    if not isinstance(parameters, dict | None):
+        raise call.refusal("input_parameters must be an object in braces")
+    return _present(
+        {
+            "name": call.name("name"),
+            "description": _text(call, "description"),
+            "reasoning": _text(call, "reasoning"),
+            "input_parameters": parameters,
+            "output": call.values.get("output"),
+        }
+    )
+
+
+def _turns(row: Row) -> list[dict[str, Any]] | None:
+    return [_turn(turn) for turn in _parts(row, "turns", _TURN) or []] or None
+
+
+def _turn(turn: Row) -> dict[str, Any]:
+    role = keyword(turn.name("role"))
+    if role not in ("user", "assistant"):
+        raise turn.refusal(f"role is {quoted(role)}, but DeepEval takes only user or assistant")
+    if turn.values.get("content") is None:
+        raise turn.refusal("no content")
+    return _present(
+        {
+            "role": role,
+            "content": _text(turn, "content"),
+            "retrieval_context": _passages(turn, "retrieval_context"),
+            "tools_called": _tools(turn, "tools_called"),
+        }
+    )
+
+
+def _parts(row: Row, field: str, columns: Columns) -> list[Row] | None:
+    """A list of objects, each as a row of its own so that a refusal can point at it."""
+    value = row.nested(field)
+    if value is None:
+        return None
+    if not isinstance(value, list) or not all(isinstance(part, dict) for part in value):
+        needs = " and ".join(columns.missing([]))
+        raise row.refusal(f"{field} must be a list of objects, each with {needs}")
+    return [_part(f"{row.where}, {field} {n}", part, columns) for n, part in enumerate(value, 1)]
+
+
+def _part(where: str, values: dict[str, Any], columns: Columns) -> Row:
+    part = Row(where, dict(zip(columns.names(list(values), where), values.values(), strict=True)))
+    for key in _present(part.values):
+        if key not in columns.known and key not in _PASSED_OVER:
+            raise part.refusal(f"{key} would be lost; the keys are {', '.join(columns.known)}")
+    return part
+
+
+def _present(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}

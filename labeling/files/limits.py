@@ -1,0 +1,46 @@
+"""What a file may hold. Each limit is far above real use, and stated in docs/files.md."""
+
+import math
+import re
+from typing import Any
+
+FILE_BYTES = 1_000_000_000
+FILE_SIZE = "1 GB"
+ROW_CHARACTERS = 5_000_000
+FIELD_CHARACTERS = 1_000_000
+NAME_CHARACTERS = 200
+COLUMNS = 1_000
+SHEET_CELLS = 10_000_000
+NESTING = 32
+
+TOO_DEEP = f"is nested more than {NESTING} levels deep"
+TOO_LONG = f"is longer than the limit of {ROW_CHARACTERS:,} characters a row"
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def fault_in(value: Any, depth: int = 0) -> str | None:
+    """Why the value cannot be stored, as the end of a sentence; None if it can."""
+    if isinstance(value, str):
+        return _fault_in_text(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return "holds a number that is not finite"
+    if not isinstance(value, list | dict):
+        return None
+    if depth >= NESTING:
+        return TOO_DEEP
+    parts = [*value, *value.values()] if isinstance(value, dict) else value
+    return next(filter(None, (fault_in(part, depth + 1) for part in parts)), None)
+
+
+def _fault_in_text(text: str) -> str | None:
+    if len(text) > FIELD_CHARACTERS:
+        return f"is longer than the limit of {FIELD_CHARACTERS:,} characters"
+    if "\0" in text:
+        return "holds a NUL character (\\u0000), which cannot be stored; remove it"
+    if not text.isascii() and (half := _SURROGATE.search(text)):
+        return (
+            f"holds half of a character (the lone surrogate \\u{ord(half[0]):x}), "
+            "as when text is cut inside an emoji; remove it"
+        )
+    return None

@@ -1,0 +1,121 @@
+"""JSON and JSON Lines. Either may hold a list of objects, or objects one after another."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import Any, TextIO
+
+from accounts.refusals import Refused
+from labeling.files import limits
+from labeling.files.columns import Columns
+from labeling.files.rows import Row, as_text, quoted
+
+# pandas writes a missing value as NaN.
+_DECODER = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else float(word))
+_SPACE = re.compile(r"\s*")
+
+
+def read(text: TextIO, name: str, columns: Columns) -> Iterator[Row]:
+    """A row's number is its place in the list, or else its line."""
+    window = _Window(text, name)
+    keys: list[str] = []
+    names: list[str] = []
+    for number, value in _listed(window) if window.take("[") else _in_sequence(window):
+        where = f"{name} row {number}"
+        if not isinstance(value, dict):
+            raise Refused(f"{where}: expected an object in braces, not {quoted(as_text(value))}.")
+        if list(value) != keys:
+            keys = list(value)
+            names = columns.names(keys, where)
+        if any(part not in (None, "") for part in value.values()):
+            yield Row(where, dict(zip(names, value.values(), strict=True)))
+
+
+def write_list(text: TextIO, rows: Iterable[dict[str, Any]]) -> None:
+    text.write("[")
+    for index, row in enumerate(rows):
+        text.write(",\n" if index else "\n")
+        text.write(json.dumps(row, ensure_ascii=False, allow_nan=False, indent=2))
+    text.write("\n]\n")
+
+
+def write_lines(text: TextIO, rows: Iterable[dict[str, Any]]) -> None:
+    for row in rows:
+        text.write(json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+class _Window:
+    """Moves over the text with the longest allowed row always in view.
+
+    Streaming parsers were not used because they turn a lone surrogate into "?" without a word,
+    and do not say on which line a fault is.
+    """
+
+    def __init__(self, text: TextIO, name: str) -> None:
+        self.text, self.name = text, name
+        self.view, self.at, self.line, self.ended = "", 0, 1, False
+
+    def peek(self) -> str:
+        while True:
+            if not self.ended and len(self.view) - self.at <= limits.ROW_CHARACTERS:
+                more = self.text.read(2 * limits.ROW_CHARACTERS)
+                self.view, self.at, self.ended = self.view[self.at :] + more, 0, not more
+            elif space := _SPACE.match(self.view, self.at).group():  # type: ignore[union-attr]
+                self._advance(self.at + len(space))
+            else:
+                return self.view[self.at : self.at + 1]
+
+    def take(self, mark: str) -> bool:
+        found = self.peek() == mark
+        self.at += found
+        return found
+
+    def value(self) -> Any:
+        self.peek()
+        try:
+            value, end = _DECODER.raw_decode(self.view, self.at)
+        except json.JSONDecodeError as error:
+            raise self._explain(error) from None
+        except RecursionError:
+            raise self.refusal(f"the row {limits.TOO_DEEP}") from None
+        except ValueError:
+            raise self.refusal("a number has too many digits") from None
+        if end - self.at > limits.ROW_CHARACTERS:
+            raise self.refusal(f"the row {limits.TOO_LONG}")
+        self._advance(end)
+        return value
+
+    def refusal(self, cause: str) -> Refused:
+        return Refused(f"{self.name} line {self.line}: {cause}.")
+
+    def _explain(self, error: json.JSONDecodeError) -> Refused:
+        unclosed = error.msg.startswith("Unterminated") and not self.ended
+        if unclosed or error.pos - self.at > limits.ROW_CHARACTERS:
+            return self.refusal(f"the row {limits.TOO_LONG}")
+        rest = self.view[error.pos : error.pos + 30].partition("\n")[0]
+        self._advance(error.pos)
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        return self.refusal(f"not valid JSON. {cause} at {quoted(rest) if rest else 'its end'}")
+
+    def _advance(self, to: int) -> None:
+        self.line += self.view.count("\n", self.at, to)
+        self.at = to
+
+
+def _listed(window: _Window) -> Iterator[tuple[int, Any]]:
+    for number in count(1):
+        if window.take("]"):
+            break
+        yield number, window.value()
+        if not window.take(",") and window.peek() != "]":
+            raise window.refusal("not valid JSON. Expected a comma, or the ] that ends the list")
+    if window.peek():
+        raise window.refusal("not valid JSON. There is more after the ] that ends the list")
+
+
+def _in_sequence(window: _Window) -> Iterator[tuple[int, Any]]:
+    while window.peek():
+        line = window.line
+        yield line, window.value()
+        window.take(",")
