@@ -1,0 +1,113 @@
+"""The three things asked of DeepEval: a decision, the prompt for one, and a draft of steps."""
+
+import contextlib
+import dataclasses
+import time
+from typing import Any
+
+from .connection import Connection
+from .decision import Decision, missing_fields
+from .definition import Definition
+from .failures import Cause, Unscored
+from .guard import Guard, Turn
+from .metric import build_case, build_geval, build_metric
+from .reading import PLACES
+from .text import inert
+from .vetoes import first_broken
+
+LONGEST_TEXT = 4000
+
+
+async def decide(
+    definition: Definition,
+    connection: Connection,
+    content: dict[str, Any],
+    turn: Turn | None = None,
+) -> Decision:
+    """Tries once. `turn` is awaited before each request, to hold a rate limit."""
+    guard, start = Guard(definition, connection, turn), time.monotonic()
+    try:
+        decision = await _decide(definition, guard, content)
+    except Exception as error:
+        failure = guard.failure or _named(error)
+        decision = Decision(
+            cause=failure.cause, reason=failure.detail, retry_after=failure.retry_after
+        )
+    return dataclasses.replace(
+        decision,
+        reason=_storable(connection, decision.reason),
+        model=_storable(connection, guard.replies[-1].model)[:200] if guard.replies else "",
+        input_tokens=sum(reply.input_tokens for reply in guard.replies),
+        output_tokens=sum(reply.output_tokens for reply in guard.replies),
+        seconds=time.monotonic() - start,
+    )
+
+
+async def first_prompt(definition: Definition, content: dict[str, Any]) -> str:
+    """What the metric would send first; for GEval, all that it sends. Nothing is sent."""
+    listener = _Listener()
+    with contextlib.suppress(Unscored):
+        guard = Guard(definition, listener)  # type: ignore[arg-type]
+        metric = build_metric(definition, guard, content)
+        await metric.a_measure(build_case(definition, content), _show_indicator=False)
+    return listener.prompt
+
+
+async def draft_steps(
+    definition: Definition, connection: Connection, criteria: str, turn: Turn | None = None
+) -> list[str]:
+    metric = build_geval(definition, Guard(definition, connection, turn), {}, criteria=criteria)
+    arguments = () if definition.conversational else (False,)
+    drafted = await metric._a_generate_evaluation_steps(*arguments)
+    steps = [_storable(connection, step).strip() for step in drafted if step.strip()]
+    if not steps:
+        raise Unscored(Cause.BROKEN_JSON, "the model drafted no steps")
+    return steps
+
+
+async def _decide(definition: Definition, guard: Guard, content: dict[str, Any]) -> Decision:
+    if veto := first_broken(definition.vetoes, content):
+        return Decision(score=0.0, vetoed=True, reason=f"Vetoed by {veto}")
+    if missing := missing_fields(definition.fields, content):
+        raise Unscored(Cause.MISSING_FIELD, f"no {', '.join(missing)}")
+    try:
+        metric = build_metric(definition, guard, content)
+    except Exception as error:
+        raise Unscored(Cause.BAD_DEFINITION, _named(error).detail) from None
+    quietly = {} if definition.plugin else {"_show_indicator": False}
+    await metric.a_measure(build_case(definition, content), **quietly)
+    if guard.failure:
+        raise guard.failure
+    return Decision(score=_score_of(metric), stated=guard.stated, reason=str(metric.reason or ""))
+
+
+def _score_of(metric: Any) -> float:
+    if metric.error:
+        raise Unscored(Cause.METRIC_ERROR, str(metric.error))
+    # Faithfulness and answer relevancy give full marks when the verdicts are missing.
+    asked = getattr(metric, "claims", None) or getattr(metric, "statements", None) or []
+    if len(getattr(metric, "verdicts", asked)) < len(asked):
+        raise Unscored(Cause.BROKEN_JSON, "fewer verdicts than statements")
+    if metric.score is None or not 0 <= metric.score <= 1:
+        raise Unscored(Cause.OUT_OF_RANGE, f"asked for 0 to 1, got {metric.score}")
+    return round(float(metric.score), PLACES)
+
+
+def _named(error: Exception) -> Unscored:
+    if isinstance(error, Unscored):
+        return error
+    return Unscored(Cause.METRIC_ERROR, f"{type(error).__name__}: {error}")
+
+
+def _storable(connection: Connection, text: str) -> str:
+    """A model can write NUL and half a surrogate pair; a database can hold neither."""
+    text = connection.without_key(text)[:LONGEST_TEXT]
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+class _Listener:
+    prompt = ""
+
+    async def ask(self, prompt: str, *args: Any, **kwargs: Any) -> None:
+        self.prompt = inert(prompt)
+        raise Unscored(Cause.REJECTED)

@@ -1,0 +1,32 @@
+"""What a judge made of one case."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .failures import Cause
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A score from 0 to 1, or else the cause of there being none."""
+
+    score: float | None = None
+    stated: float | None = None
+    reason: str = ""
+    vetoed: bool = False
+    cause: Cause | None = None
+    retry_after: float | None = None
+    model: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+
+
+def missing_fields(fields: list[str], content: dict[str, Any]) -> list[str]:
+    """DeepEval takes an empty list, but no empty answer and no conversation without turns."""
+    return [
+        field
+        for field in fields
+        if content.get(field) is None
+        or (field in ("actual_output", "turns") and not content[field])
+    ]

@@ -1,0 +1,62 @@
+"""All that can change a score, as plain data with a hash."""
+
+import hashlib
+import json
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from .vetoes import Veto
+
+Provider = Literal["openai", "azure", "anthropic", "gemini", "ollama"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Model(Frozen):
+    provider: Provider
+    name: str
+    base_url: str = ""
+    temperature: float = 0.0
+    api_version: str = ""
+
+
+class Band(Frozen):
+    scores: tuple[int, int]
+    outcome: str
+
+
+class Plugin(Frozen):
+    """A team's own metric: `package.module:factory`, and a digest of that module's source."""
+
+    path: str
+    digest: str
+
+
+class Definition(Frozen):
+    name: str
+    metric: Literal["geval", "faithfulness", "answer_relevancy", "dag", "plugin"] = "geval"
+    model: Model
+    fields: list[str]
+    steps: list[str] = []
+    bands: list[Band] = []
+    strict: bool = False
+    vetoes: list[Veto] = []
+    dag: dict[str, Any] | None = None
+    plugin: Plugin | None = None
+    deepeval: str
+
+    @property
+    def conversational(self) -> bool:
+        return "turns" in self.fields
+
+    @property
+    def top_score(self) -> int:
+        """GEval's strict prompt asks for 0 or 1; every other prompt for 0 to 10."""
+        return 1 if self.strict and not self.conversational else 10
+
+
+def digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()

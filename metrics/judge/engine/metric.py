@@ -1,0 +1,92 @@
+"""Builds DeepEval's metric and test case. A metric keeps its result, so each call gets its own."""
+
+from typing import Any
+
+from deepeval.metrics import (
+    AnswerRelevancyMetric,
+    ConversationalGEval,
+    DAGMetric,
+    FaithfulnessMetric,
+    GEval,
+)
+from deepeval.metrics.dag import DeepAcyclicGraph
+from deepeval.metrics.g_eval import Rubric
+from deepeval.test_case import (
+    ConversationalTestCase,
+    LLMTestCase,
+    MultiTurnParams,
+    SingleTurnParams,
+    ToolCall,
+    Turn,
+)
+
+from .definition import Definition
+from .plugins import load_plugin
+from .text import inert
+
+TURN_FIELDS = ("role", "content", "retrieval_context", "tools_called")
+BUILT_IN = {"faithfulness": FaithfulnessMetric, "answer_relevancy": AnswerRelevancyMetric}
+
+
+def build_metric(definition: Definition, model: Any, content: dict[str, Any]) -> Any:
+    if definition.plugin:
+        return load_plugin(definition.plugin)(model=model)
+    if definition.dag:
+        graph = DeepAcyclicGraph.from_dict(inert(definition.dag))
+        return DAGMetric(definition.name, graph, model=model, eval_mode="llm")
+    if definition.metric in BUILT_IN:
+        return BUILT_IN[definition.metric](model=model, eval_mode="llm")
+    return build_geval(definition, model, content, evaluation_steps=inert(definition.steps))
+
+
+def build_geval(definition: Definition, model: Any, content: dict[str, Any], **how: Any) -> Any:
+    kind = ConversationalGEval if definition.conversational else GEval
+    bands = [
+        Rubric(score_range=band.scores, expected_outcome=inert(band.outcome))
+        for band in definition.bands
+    ]
+    return kind(
+        name=definition.name,
+        evaluation_params=_parameters(definition, content),
+        rubric=bands,
+        strict_mode=definition.strict,
+        model=model,
+        **how,
+    )
+
+
+def build_case(definition: Definition, content: dict[str, Any]) -> Any:
+    """Holds the definition's fields and no others, so no metric can read more."""
+    shown = inert({field: content[field] for field in definition.fields})
+    if definition.conversational:
+        turns = [
+            Turn(**_with_tool_calls({field: turn[field] for field in TURN_FIELDS if field in turn}))
+            for turn in shown.pop("turns")
+        ]
+        return ConversationalTestCase(turns=turns, **shown)
+    return LLMTestCase(**{"input": "", **_with_tool_calls(shown)})
+
+
+def _parameters(definition: Definition, content: dict[str, Any]) -> list[Any]:
+    if not definition.conversational:
+        return [SingleTurnParams(field) for field in definition.fields]
+    # Reviewers see a turn's passages and tool calls, so the judge does too.
+    extras = [f for f in TURN_FIELDS[2:] if any(turn.get(f) for turn in content.get("turns", []))]
+    whole = [field for field in definition.fields if field != "turns"]
+    return [MultiTurnParams(field) for field in (*TURN_FIELDS[:2], *extras, *whole)]
+
+
+def _with_tool_calls(fields: dict[str, Any]) -> dict[str, Any]:
+    calls = {
+        field: [ToolCall(**_in_order(call)) for call in fields[field]]
+        for field in ("tools_called", "expected_tools")
+        if fields.get(field)
+    }
+    return fields | calls
+
+
+def _in_order(value: Any) -> Any:
+    """PostgreSQL reorders the keys of stored JSON; the prompt must not depend on that."""
+    if isinstance(value, dict):
+        return {key: _in_order(value[key]) for key in sorted(value)}
+    return [_in_order(item) for item in value] if isinstance(value, list) else value
