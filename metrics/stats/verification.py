@@ -1,0 +1,79 @@
+"""The held-out test, its chance of passing, and the sample that it needs."""
+
+from bisect import bisect_left
+
+import numpy as np
+from scipy.stats import betabinom
+
+from metrics.stats.confusion import NO_ACCEPTABLE, NO_UNACCEPTABLE, error_rates
+from metrics.stats.figures import TAIL, Figure, undefined
+from metrics.stats.groups import numbered
+from metrics.stats.rates import exact_rate, upper_bound
+from metrics.stats.resampling import SEED
+from metrics.stats.thresholds import Judged, Limits, choose_threshold
+
+MOST_GROUPS = 1_000_000
+SPLITS = 20
+
+
+def level(check: int) -> float:
+    """The one-sided level of check number 1, 2, 3 and so on. Together they stay under 5%."""
+    return TAIL * 0.5 ** (check - 1)
+
+
+def bounds(held_out: Judged, threshold: float, check: int) -> tuple[float, float]:
+    """The upper bounds on the false-pass and false-fail rates. With no evidence, a bound is 1."""
+    false_pass, false_fail = (
+        1.0 if rate.value is None else rate.high
+        for rate in error_rates(held_out, threshold, level(check))
+    )
+    return false_pass, false_fail
+
+
+def under_limits(false_pass_bound: float, false_fail_bound: float, limits: Limits) -> bool:
+    return false_pass_bound < limits.max_false_pass and false_fail_bound < limits.max_false_fail
+
+
+def reachable_bound(rate: float, groups: int, check: int = 1) -> float:
+    """The bound that a check of this many groups gives if it sees this rate."""
+    return float(upper_bound(rate * groups, groups, level(check)))
+
+
+def groups_needed(rate: float, limit: float, check: int = 1) -> int | None:
+    """The fewest groups that bound `rate` under `limit`, or None if no number does."""
+    sizes = range(MOST_GROUPS)
+    needed = bisect_left(sizes, True, key=lambda n: reachable_bound(rate, n, check) < limit)
+    return needed if needed < MOST_GROUPS else None
+
+
+def chance_to_pass(tune: Figure, groups: int, limit: float, check: int, lost: float = 0) -> float:
+    """The beta-binomial chance that one bound comes in under its limit, given the rate on tune.
+
+    `lost` is how many of the held-out groups count as errors whatever the judge said.
+    """
+    open_groups = int(groups - lost)
+    errors = np.arange(open_groups + 1)
+    passing = errors[upper_bound(errors + lost, groups, level(check)) < limit]
+    seen = (tune.value or 0.0) * tune.n
+    return min(float(betabinom.pmf(passing, open_groups, seen + 0.5, tune.n - seen + 0.5).sum()), 1)
+
+
+def repeated_splits(judged: Judged, limits: Limits) -> tuple[Figure, Figure]:
+    """The two error rates when the threshold is chosen on half the groups and tried on the rest."""
+    judged = judged.scored()
+    codes, random = numbered(judged.groups), np.random.default_rng(SEED)
+    trials = []
+    for _ in range(SPLITS):
+        half = random.permutation(codes.max(initial=-1) + 1)[codes] % 2 == 0
+        for choose in (half, ~half):
+            threshold = choose_threshold(judged.where(choose), limits)
+            trials.append(error_rates(judged.where(~choose), threshold))
+    false_passes, false_fails = zip(*trials, strict=True)
+    return _pooled(false_passes, NO_UNACCEPTABLE), _pooled(false_fails, NO_ACCEPTABLE)
+
+
+def _pooled(rates: tuple[Figure, ...], empty: str) -> Figure:
+    """Each group was tried once in every split, and is still only one group."""
+    groups = sum(rate.n for rate in rates) // SPLITS
+    errors = sum((rate.value or 0.0) * rate.n for rate in rates) / SPLITS
+    return exact_rate(errors, groups) if groups else undefined(empty)
