@@ -1,0 +1,25 @@
+"""The audit trail. Every lead reads it, so a line never holds a band, a note or a score."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from accounts.models import Event, Project, User
+
+
+def record(project: Project, actor: User | None, action: str, detail: str = "") -> None:
+    """Add a line, in the caller's transaction. No actor means the operator."""
+    Event.objects.create(project=project, actor=actor, action=action, detail=detail)
+
+
+def trail(project: Project) -> QuerySet[Event]:
+    return Event.objects.filter(project=project).select_related("actor").order_by("-id")
+
+
+def describe(event: Event) -> dict[str, Any]:
+    return {
+        "at": event.at,
+        "actor": event.actor.email if event.actor else "the operator",
+        "action": event.action,
+        "detail": event.detail,
+    }

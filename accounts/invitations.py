@@ -1,0 +1,102 @@
+"""Letting people in.
+
+A lead sees the links they make, so a lead's link must never open an account that exists: they
+could read that person's labels. It creates a new account, or adds the project to the account of
+someone who is signed in. Only the operator's link sets the password of an existing account, and
+only its first.
+"""
+
+from django.conf import settings
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.core.mail import send_mail
+from django.db import transaction
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+
+from accounts import audit, links
+from accounts.members import add_member, clean_email, team
+from accounts.models import Link, Project, User
+from accounts.refusals import Refused
+
+
+def pending(project: Project) -> QuerySet[Link]:
+    return links.live_links().filter(project=project, purpose=Link.Purpose.INVITATION)
+
+
+@transaction.atomic
+def invite(project: Project, email: str, role: str, actor: User | None) -> str:
+    """Return a link for one person, in place of any earlier one. The operator's invitee is a
+    member at once; a lead's becomes one on accepting."""
+    email = clean_email(email)
+    if actor is None:
+        add_member(project, email, role)
+    elif team(project).filter(user__email=email).exists():
+        raise Refused(f"{email} is a member already.")
+    pending(project).filter(email=email).update(spent=True)
+    audit.record(project, actor, "invited", f"{email} as a {role}")
+    return links.make_link(
+        Link.Purpose.INVITATION, project=project, email=email, role=role, made_by=actor
+    )
+
+
+def mail_invitation(project: Project, email: str, url: str) -> bool:
+    """Send the link if mail is set up. False means that the inviter must pass it on."""
+    if not settings.EMAIL_HOST:
+        return False
+    body = render_to_string("accounts/invitation.txt", {"project": project.name, "url": url})
+    try:
+        return bool(send_mail("You are invited to Goldsmith", body, None, [email]))
+    except OSError:
+        return False
+
+
+@transaction.atomic
+def revoke(project: Project, link: Link, actor: User | None) -> None:
+    links.spend(link)
+    audit.record(project, actor, "withdrew an invitation", link.email)
+
+
+def sets_password(link: Link) -> bool:
+    user = User.objects.filter(email=link.email).first()
+    return user is None or (link.made_by_id is None and not user.has_usable_password())
+
+
+@transaction.atomic
+def accept(link: Link, *, name: str = "", password: str | None = None) -> User:
+    """Join the project. Without a password, the caller has checked who is signed in."""
+    assert link.project
+    links.spend(link)
+    if password is not None and not sets_password(link):
+        raise Refused("This address has an account. Sign in, then open the link again.")
+    # The operator's invitee joined when invited, and their role may have changed since.
+    member = team(link.project).filter(user__email=link.email).first()
+    user = (member or add_member(link.project, link.email, link.role, actor=link.made_by)).user
+    if password is not None:
+        _set_up(user, name, password)
+    audit.record(link.project, user, "accepted an invitation")
+    return user
+
+
+def set_up_link() -> str | None:
+    """A link for the first lead, for as long as nobody can sign in."""
+    links.withdraw(Link.Purpose.SET_UP)
+    if User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
+        return None
+    return links.make_link(Link.Purpose.SET_UP)
+
+
+@transaction.atomic
+def found(link: Link, email: str, name: str, password: str) -> User:
+    links.spend(link)
+    user = User.objects.filter(email=clean_email(email)).first() or User(email=clean_email(email))
+    if user.pk and user.has_usable_password():
+        raise Refused("This address has an account. Sign in instead.")
+    user.is_founder = True
+    _set_up(user, name, password)
+    return user
+
+
+def _set_up(user: User, name: str, password: str) -> None:
+    user.name = name or user.name
+    user.set_password(password)
+    user.save()

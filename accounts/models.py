@@ -1,0 +1,103 @@
+"""People, projects, the links that let people in, and the audit trail."""
+
+import secrets
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=(username or "").strip().lower())
+
+
+class User(AbstractBaseUser):
+    email = models.EmailField(unique=True)  # lower case
+    name = models.CharField(max_length=150, blank=True)
+    is_active = models.BooleanField(default=True)
+    # Came in through the set-up link, and so may create a project without leading one.
+    is_founder = models.BooleanField(default=False)
+    reset_mailed_at = models.DateTimeField(null=True)
+
+    objects = UserManager()
+
+    USERNAME_FIELD = "email"
+    EMAIL_FIELD = "email"
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+
+def new_key() -> str:
+    return secrets.token_hex(16)
+
+
+class Project(models.Model):
+    slug = models.SlugField(unique=True, max_length=60)
+    name = models.CharField(max_length=150)
+    held_out = models.FloatField(default=0.5)
+    # Keys the hashes behind splits and anonymous label order. Never shown or exported.
+    key = models.CharField(max_length=32, default=new_key)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="held_out_is_a_share", condition=models.Q(held_out__gte=0, held_out__lt=1)
+            )
+        ]
+
+
+class Role(models.TextChoices):
+    REVIEWER = "reviewer"
+    LEAD = "lead"
+
+
+class Member(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    active = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_membership", fields=["project", "user"])]
+
+    @property
+    def is_lead(self) -> bool:
+        return self.role == Role.LEAD
+
+
+class Link(models.Model):
+    """A secret address that lets its bearer in. Only the secret's hash is stored."""
+
+    class Purpose(models.TextChoices):
+        SET_UP = "set-up"
+        INVITATION = "invitation"
+        DEMO = "demo"
+
+    digest = models.CharField(max_length=64, unique=True)
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="links")
+    email = models.EmailField(blank=True)
+    role = models.CharField(max_length=10, choices=Role, blank=True)
+    # Empty when the operator made the link on the command line.
+    made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+    spent = models.BooleanField(default=False)
+
+
+class Event(AppendOnly):
+    """One line of a project's audit trail."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="events")
+    # Empty for the operator.
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=40)
+    detail = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(name="events_in_order", fields=["project", "id"])]

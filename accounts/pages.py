@@ -1,0 +1,116 @@
+"""What every page shares: who may open it, its frame, and how it shows a refusal."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponseBase
+from django.http.response import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from accounts.access import lead_of, member_of, user_of
+from accounts.models import Member, User
+from accounts.refusals import Refused
+
+View = Callable[..., HttpResponseBase]
+PAGE_SIZE = 50
+# The first part of a path under a project, and its tab.
+REVIEWER_TABS = {"": "Home", "desk": "Desk", "labels": "My labels", "feedback": "Feedback"}
+LEAD_TABS = {
+    "": "Home",
+    "cases": "Cases",
+    "rubrics": "Rubrics",
+    "rounds": "Rounds",
+    "desk": "Desk",
+    "disputes": "Disputes",
+    "agreement": "Agreement",
+    "judges": "Judges",
+    "calibration": "Calibration",
+    "releases": "Releases",
+    "team": "Team",
+}
+
+
+def _project_page(authorise: Callable[[User, str], Member]) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, project: str, **kwargs: Any) -> HttpResponseBase:
+            member = authorise(user_of(request), project)
+            try:
+                return view(request, member, **kwargs)
+            except Refused as refusal:
+                messages.error(request, str(refusal))
+                return redirect(_way_back(request, member))
+
+        return guarded
+
+    return decorate
+
+
+# Turn `view(request, member, ...)` into a view for a route with `<slug:project>`. A refusal that
+# the view lets through is shown on the page that the person came from.
+member_page = _project_page(member_of)
+lead_page = _project_page(lead_of)
+
+
+def _way_back(request: HttpRequest, member: Member) -> str:
+    referer = request.headers.get("Referer", "")
+    if request.method == "POST" and url_has_allowed_host_and_scheme(referer, request.get_host()):
+        return referer
+    return reverse("home", args=[member.project.slug])
+
+
+def page(
+    request: HttpRequest, member: Member, template: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    """Render a project's page. The context holds plain values and forms, never a model."""
+    project = {"slug": member.project.slug, "name": member.project.name}
+    frame = {"project": project, "is_lead": member.is_lead, "tabs": _tabs(request, member)}
+    return render(request, template, frame | context, status=status)
+
+
+def _tabs(request: HttpRequest, member: Member) -> list[dict[str, Any]]:
+    home = reverse("home", args=[member.project.slug])
+    here = request.path.removeprefix(home).split("/")[0]
+    return [
+        {"label": label, "url": f"{home}{part}/" if part else home, "current": part == here}
+        for part, label in (LEAD_TABS if member.is_lead else REVIEWER_TABS).items()
+    ]
+
+
+def signed_in(request: HttpRequest) -> dict[str, Any]:
+    """Context processor: who is signed in, as plain values."""
+    user = getattr(request, "user", None)
+    return {"me": {"name": str(user), "email": user.email} if isinstance(user, User) else None}
+
+
+@contextmanager
+def refusals_on(form: BaseForm) -> Iterator[None]:
+    """Show a refusal on the form, so that what was typed stays on the page."""
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error(None, str(refusal))
+
+
+def posted(request: HttpRequest) -> Any:
+    """The data to bind a form to: none, unless it was submitted."""
+    return request.POST if request.method == "POST" else None
+
+
+def paged(request: HttpRequest, rows: Any) -> tuple[list[Any], dict[str, Any]]:
+    """One page of rows, and the values for `pager.html`."""
+    current = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    return list(current), {
+        "number": current.number,
+        "pages": current.paginator.num_pages,
+        "count": current.paginator.count,
+        "previous": current.number - 1 if current.has_previous() else None,
+        "next": current.number + 1 if current.has_next() else None,
+    }

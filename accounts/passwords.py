@@ -1,0 +1,36 @@
+"""Password reset links, from Django's own tokens.
+
+They go to the person's mailbox or to the operator, never to a lead, who could then sign in as a
+reviewer and read their labels.
+"""
+
+from datetime import timedelta
+
+from django.contrib.auth.tokens import default_token_generator
+from django.core.mail import send_mail
+from django.db.models import Q
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import urlsafe_base64_encode
+
+from accounts.address import absolute
+from accounts.models import User
+
+PAUSE_BETWEEN_MAILS = timedelta(minutes=5)
+
+
+def reset_url(user: User) -> str:
+    uid = urlsafe_base64_encode(str(user.pk).encode())
+    token = default_token_generator.make_token(user)
+    return absolute(reverse("password-reset-confirm", args=[uid, token]))
+
+
+def mail_reset_link(email: str) -> None:
+    """Say nothing of the outcome, which would tell a stranger who has an account."""
+    account = User.objects.filter(email=email.strip().lower(), is_active=True)
+    due = Q(reset_mailed_at=None) | Q(reset_mailed_at__lt=timezone.now() - PAUSE_BETWEEN_MAILS)
+    if account.filter(due).update(reset_mailed_at=timezone.now()):
+        user = account.get()
+        body = render_to_string("accounts/password_reset.txt", {"url": reset_url(user)})
+        send_mail("Reset your Goldsmith password", body, None, [user.email], fail_silently=True)
