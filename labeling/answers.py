@@ -1,0 +1,51 @@
+"""Reading other people's labels. Every query here leaves out cases that are not complete."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from labeling.models.labels import Label, Sheet
+from labeling.models.rubrics import Rubric
+from labeling.sheets import sheets_under
+
+
+class Answer(NamedTuple):
+    case_id: int
+    reviewer: str
+    band: int
+    imported: bool
+    seen_before: bool
+    carried_over: bool  # made under other wording
+
+
+def _last(labels: QuerySet[Label], among: QuerySet[Label]) -> QuerySet[Label]:
+    later = among.filter(
+        sheet=OuterRef("sheet"), reviewer=OuterRef("reviewer"), number__gt=OuterRef("number")
+    )
+    return labels.filter(~Exists(later), sheet__complete=True)
+
+
+def current_labels(sheets: Iterable[Sheet]) -> QuerySet[Label]:
+    """Each author's last label, blind or not: what disputes and gold are made from."""
+    return _last(Label.objects.filter(sheet__in=sheets), Label.objects.all())
+
+
+def blind_answers(rubric: Rubric) -> list[Answer]:
+    """Each author's last blind or imported label: what agreement is measured on."""
+    blind = Label.objects.filter(Q(blind=True) | Q(blind=None))
+    return _answers(_last(blind.filter(sheet__in=sheets_under(rubric)), blind), rubric)
+
+
+def current_answers(rubric: Rubric) -> list[Answer]:
+    return _answers(current_labels(sheets_under(rubric)), rubric)
+
+
+def _answers(labels: QuerySet[Label], rubric: Rubric) -> list[Answer]:
+    rows = labels.order_by("sheet__case", "reviewer__name").values_list(
+        "sheet__case", "reviewer__name", "band", "blind", "seen_before", "rubric"
+    )
+    return [
+        Answer(case_id, reviewer, band, blind is None, seen_before, wording != rubric.pk)
+        for case_id, reviewer, band, blind, seen_before, wording in rows.iterator()
+    ]

@@ -1,0 +1,33 @@
+"""The part of a case that a rubric is about. Reviewers and the judge see this and no more."""
+
+from collections.abc import Sequence
+from typing import Any
+
+Content = dict[str, Any]
+
+# In the order in which a case is read.
+FIELDS = {
+    "input": "Input",
+    "turns": "Conversation",
+    "context": "Context",
+    "retrieval_context": "Retrieved passages",
+    "tools_called": "Tools called",
+    "actual_output": "Actual output",
+    "expected_tools": "Expected tools",
+    "expected_output": "Expected output",
+}
+# In a conversation these belong to single turns, and a turn may do without them.
+TURN_FIELDS = ("retrieval_context", "tools_called")
+
+
+def shown(content: Content, fields: Sequence[str]) -> Content:
+    visible = {name: content[name] for name in FIELDS if name in fields and name in content}
+    if "turns" in visible:
+        kept = ["role", "content", *(name for name in TURN_FIELDS if name in fields)]
+        visible["turns"] = [{k: turn[k] for k in kept if k in turn} for turn in visible["turns"]]
+    return visible
+
+
+def lacking(content: Content, fields: Sequence[str]) -> list[str]:
+    optional = TURN_FIELDS if "turns" in fields else ()
+    return [name for name in fields if name not in content and name not in optional]

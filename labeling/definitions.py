@@ -1,0 +1,90 @@
+"""Reading the YAML in which rubrics and judges are defined."""
+
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from accounts.refusals import Refused
+
+MOST_BYTES = 500_000
+DEEPEST = 20
+
+Spec = TypeVar("Spec", bound=BaseModel)
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves every scalar as text, so a band called `no` or `007` keeps its name."""
+
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        line = self.get_mark().line + 1
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.YAMLError(f"line {line}: aliases (*name) are not read; write the text out")
+        if self.depth >= DEEPEST:
+            raise yaml.YAMLError(f"line {line}: nested more than {DEEPEST} levels deep")
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value).casefold()) in seen:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1}: {key.value} is given twice")
+            seen.add(name)
+        pairs = [(k, v) for k, v in node.value if not self._is_null(v)]
+        return super().construct_mapping(yaml.MappingNode(node.tag, pairs), deep)
+
+    def construct_scalar(self, node: Any) -> Any:
+        text = super().construct_scalar(node)
+        # Only an escape can spell these, and no database stores them.
+        if any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in text):
+            raise yaml.YAMLError(f"line {node.start_mark.line + 1}: an escape that is no character")
+        return text
+
+    @staticmethod
+    def _is_null(node: Any) -> bool:
+        plain = isinstance(node, yaml.ScalarNode) and not node.style
+        return plain and node.value in ("", "~", "null")
+
+
+def read_definition(source: bytes | str, name: str) -> dict[str, Any]:
+    """The mapping in a YAML (or JSON) file, with all scalars as text and empty keys left out."""
+    if len(source) > MOST_BYTES:
+        raise Refused(f"{name} is over the limit of {MOST_BYTES // 1000} kB for a definition.")
+    try:
+        data = yaml.load(source, _TextLoader)
+    except yaml.reader.ReaderError as error:
+        raise Refused(
+            f"{name}: {error.reason} at position {error.position}. Save it as UTF-8 text."
+        ) from None
+    except yaml.MarkedYAMLError as error:
+        where = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise Refused(f"{name}{where} is not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError as error:
+        raise Refused(f"{name} {error}.") from None
+    if not isinstance(data, dict):
+        raise Refused(f"{name} must hold keys and values, such as `id: my-name`.")
+    return data
+
+
+def validated(spec: type[Spec], data: Any, name: str = "") -> Spec:
+    """Check a definition, and refuse it with everything that is wrong, in plain words."""
+    try:
+        return spec.model_validate(data)
+    except ValidationError as error:
+        problems = "; ".join(_plainly(problem) for problem in error.errors()[:10])
+        raise Refused(f"{name}: {problems}." if name else f"{problems}.") from None
+
+
+def _plainly(problem: Any) -> str:
+    place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+    if problem["type"] == "missing":
+        return f"{place} is missing"
+    if problem["type"] == "extra_forbidden":
+        return f"{place} is not a known key (in a {{…}} line, quote text that holds a comma)"
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message

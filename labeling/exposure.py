@@ -1,0 +1,27 @@
+"""The record of who has been shown an answer. Write to it before showing one."""
+
+from collections.abc import Iterable
+
+from accounts.models import User
+from labeling.models.labels import Exposure, Sheet
+from labeling.models.rubrics import Rubric
+from labeling.sheets import chunks
+
+
+def expose(user: User | None, rubric: Rubric, case_ids: Iterable[int]) -> None:
+    """Note that a person sees labels, gold or scores on these cases. The operator is nobody."""
+    _record(user, ((case_id, rubric.basis_id) for case_id in case_ids))
+
+
+def expose_to_sheets(user: User | None, sheets: Iterable[Sheet]) -> None:
+    _record(user, ((sheet.case_id, sheet.rubric_id) for sheet in sheets))
+
+
+def _record(user: User | None, pairs: Iterable[tuple[int, int]]) -> None:
+    if user is None:
+        return
+    for chunk in chunks(sorted(pairs)):
+        Exposure.objects.bulk_create(
+            [Exposure(user=user, case_id=case, rubric_id=rubric) for case, rubric in chunk],
+            ignore_conflicts=True,
+        )

@@ -1,0 +1,62 @@
+"""Cases and the batches that they came in."""
+
+import json
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.models import Project
+
+
+class OrderedJSONField(models.Field):
+    """JSON kept as text. PostgreSQL's jsonb reorders keys, which would change a judge's prompt."""
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def from_db_value(self, value: str | None, *_: Any) -> Any:
+        return None if value is None else json.loads(value)
+
+    def get_prep_value(self, value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+    def value_to_string(self, obj: models.Model) -> Any:
+        return self.value_from_object(obj)
+
+
+class Split(models.TextChoices):
+    TUNE = "tune"
+    HELD_OUT = "held-out"
+    MONITOR = "monitor"
+
+
+class Batch(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="batches")
+    name = models.CharField(max_length=100, blank=True)  # empty for imports that name none
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_batch_a_name", fields=["project", "name"])]
+
+
+class Case(models.Model):
+    """One DeepEval test case. Only `split` ever changes, when a lead unseals the held-out set."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="cases")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="cases")
+    key = models.CharField(max_length=400)  # the id that users know it by
+    content = OrderedJSONField()  # DeepEval's fields, by name
+    digest = models.CharField(max_length=64)  # of the content
+    slices = models.JSONField(default=dict)  # text to text
+    group = models.CharField(max_length=400)
+    split = models.CharField(max_length=8, choices=Split)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_case_an_id", fields=["project", "key"]),
+            models.CheckConstraint(
+                name="split_is_known", condition=models.Q(split__in=Split.values)
+            ),
+        ]
+        indexes = [models.Index(name="cases_by_group", fields=["project", "group"])]

@@ -1,0 +1,104 @@
+"""What people answered, and what they had been shown when they did."""
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from accounts.models import Project, User
+from labeling.models.cases import Case
+from labeling.models.rounds import Assignment, Round
+from labeling.models.rubrics import Rubric
+
+
+class Reviewer(models.Model):
+    """An author of labels: a member, named by their email address, or a name from an import."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="reviewers")
+    name = models.CharField(max_length=254)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_reviewer", fields=["project", "name"])]
+
+
+class Dispute(models.IntegerChoices):
+    NONE = 0
+    MINOR = 1  # the bands differ, the verdicts do not
+    BLOCKING = 2
+
+
+class Sheet(models.Model):
+    """One case under one rubric version: the row to lock before its labels or rulings change.
+
+    `labeling.sheets` derives the stored state, in the transaction that changes its cause.
+    """
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="sheets", db_index=False)
+    case = models.ForeignKey(Case, models.PROTECT, related_name="sheets", db_index=False)
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="sheets")  # always a basis
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="sheets")  # latest
+
+    revision = models.PositiveIntegerField(default=0)  # how many labels, amendments included
+    waiting = models.BooleanField(default=False)  # its round has an open slot for it
+    complete = models.BooleanField(default=False)
+    was_complete = models.BooleanField(default=False)
+    # These three stay empty until the sheet is complete, so no query can leak through them.
+    lowest = models.PositiveSmallIntegerField(null=True)
+    highest = models.PositiveSmallIntegerField(null=True)
+    dispute = models.PositiveSmallIntegerField(choices=Dispute, default=Dispute.NONE)
+
+    # The number of the ruling that stands, or 0. `adjudication` writes it.
+    standing = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_sheet", fields=["case", "rubric"]),
+            models.CheckConstraint(
+                name="nothing_shows_until_complete",
+                condition=models.Q(complete=True, waiting=False)
+                | models.Q(complete=False, lowest=None, highest=None, dispute=Dispute.NONE),
+            ),
+        ]
+        indexes = [
+            models.Index(name="dispute_queue", fields=["project", "standing", "dispute", "id"])
+        ]
+
+
+class Label(AppendOnly):
+    """One reviewer's band. An amendment is a new label; the author's last one is current."""
+
+    sheet = models.ForeignKey(Sheet, models.PROTECT, related_name="labels", db_index=False)
+    reviewer = models.ForeignKey(Reviewer, models.PROTECT, related_name="labels")
+    number = models.PositiveIntegerField(default=1)  # among this author's labels on the sheet
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="labels")  # as it was worded
+    band = models.PositiveSmallIntegerField()  # position, from 0 for the lowest
+    note = models.TextField(blank=True)
+    unclear = models.BooleanField(default=False)  # the author found the rubric unclear here
+    blind = models.BooleanField(null=True)  # unknown for an imported label
+    seen_before = models.BooleanField(default=False)  # the case, under another version
+    assignment = models.ForeignKey(Assignment, models.PROTECT, null=True, related_name="labels")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="labels_in_order", fields=["sheet", "reviewer", "number"]),
+            models.CheckConstraint(
+                name="only_imports_are_of_unknown_blindness",
+                condition=models.Q(blind=None, assignment=None)
+                | models.Q(blind__isnull=False, assignment__isnull=False),
+            ),
+        ]
+
+
+class Exposure(AppendOnly):
+    """This person was shown another's label, the gold or a judge's score for this case."""
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="exposures", db_index=False)
+    case = models.ForeignKey(Case, models.PROTECT, related_name="exposures", db_index=False)
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="+", db_index=False)  # a basis
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_exposure", fields=["case", "rubric", "user"])
+        ]

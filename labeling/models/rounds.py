@@ -1,0 +1,125 @@
+"""Rounds, their slots, and who was given which case."""
+
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.models import Project, User
+from labeling.models.cases import Case
+from labeling.models.rubrics import Rubric
+
+
+class Round(models.Model):
+    class State(models.TextChoices):
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class Chosen(models.TextChoices):
+        ALL = "all", "all cases"
+        RANDOM = "random", "a random sample"
+        STRATIFIED = "stratified", "a stratified sample"
+        FILTER = "filter", "a filter"
+        SCORE = "score", "a judge's scores"
+        TIE_BREAK = "tie-break", "requests for one more label"
+        MIXED = "mixed", "several selections"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="rounds")
+    number = models.PositiveIntegerField()
+    rubrics = models.ManyToManyField(Rubric, related_name="rounds")
+    reviewers = models.PositiveSmallIntegerField()  # N
+    state = models.CharField(max_length=6, choices=State, default=State.OPEN)
+    chosen = models.CharField(max_length=10, choices=Chosen)
+    # One `Selection`, with how many cases it drew from, for the opening and for each addition.
+    selections = models.JSONField(default=list)
+    # A fresh review of complete cases, in which a small team's earlier authors may label again.
+    again = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_round_a_number", fields=["project", "number"]),
+            models.CheckConstraint(name="two_reviewers", condition=models.Q(reviewers__gte=2)),
+        ]
+
+
+class Slot(models.Model):
+    """Room for one reviewer's labels on one case, under all of the round's rubrics.
+
+    An open slot is untouched (no lease), held (a lease that runs) or lapsed (one that ran out or
+    was given back).
+    """
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        FILLED = "filled"
+        CANCELLED = "cancelled"
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="slots", db_index=False)
+    case = models.ForeignKey(Case, models.PROTECT, related_name="slots", db_index=False)
+    position = models.PositiveIntegerField()  # the case's place in the round's random order
+    state = models.CharField(max_length=9, choices=State, default=State.OPEN)
+    holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    lease_until = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_slot_a_person", fields=["case", "round", "holder"])
+        ]
+        indexes = [
+            models.Index(name="slots_in_line", fields=["round", "state", "lease_until", "position"])
+        ]
+
+
+class Bookmark(models.Model):
+    """How far down a round's order a reviewer has come, so that "next" starts there."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="bookmarks")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    position = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_bookmark", fields=["round", "user"])]
+
+
+class Assignment(models.Model):
+    """One case, given to one reviewer. It outlives its lease, so late work still has an address."""
+
+    class State(models.TextChoices):
+        HELD = "held"
+        DEFERRED = "deferred"
+        DONE = "done"
+        HANDED_BACK = "handed-back"
+        REPORTED = "reported"
+
+    # Random, so that it says nothing of the case or of anyone else's progress.
+    key = models.UUIDField(default=uuid.uuid4, unique=True)
+    round = models.ForeignKey(Round, models.PROTECT, related_name="assignments", db_index=False)
+    case = models.ForeignKey(Case, models.PROTECT, related_name="assignments", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="assignments", db_index=False)
+    state = models.CharField(max_length=11, choices=State, default=State.HELD)
+    changed_at = models.DateTimeField(default=timezone.now)  # when it took this state
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_assignment", fields=["case", "round", "user"])
+        ]
+        indexes = [
+            models.Index(name="own_assignments", fields=["user", "state", "changed_at"]),
+            models.Index(name="round_assignments", fields=["round", "state", "changed_at"]),
+        ]
+
+
+class Report(models.Model):
+    """A reviewer's word to the leads that a case is broken."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        UPHELD = "upheld"
+        DISMISSED = "dismissed"
+
+    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="reports")
+    problem = models.TextField()
+    state = models.CharField(max_length=9, choices=State, default=State.OPEN)
+    created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,44 @@
+"""Rubric versions."""
+
+from functools import cached_property
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from accounts.models import Project
+from labeling.models.cases import Case, OrderedJSONField
+from labeling.spec import RubricSpec
+
+
+class Rubric(AppendOnly):
+    """One version of a rubric. It never changes."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="rubrics")
+    slug = models.CharField(max_length=60)  # the id that users know it by
+    version = models.PositiveIntegerField()
+    definition = OrderedJSONField()
+    # Set on a change of wording only: the earlier version whose labels it shares.
+    rewords = models.ForeignKey("self", models.PROTECT, null=True, related_name="rewordings")
+    # Boundary examples. Reviewers have read their answers, so rounds and figures leave them out.
+    example_cases = models.ManyToManyField(Case, related_name="example_of")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_rubric_a_version", fields=["project", "slug", "version"]
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.slug}@{self.version}"
+
+    @cached_property
+    def spec(self) -> RubricSpec:
+        return RubricSpec.model_validate(self.definition)
+
+    @property
+    def basis_id(self) -> int:
+        """The version under which this one's sheets and exposures are kept."""
+        return self.rewords_id or self.pk

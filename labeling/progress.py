@@ -1,0 +1,106 @@
+"""How far a round has come. It counts labels and never reads one."""
+
+from collections import Counter
+from datetime import timedelta
+from itertools import pairwise
+from statistics import median
+from typing import Any
+
+from django.db.models import Count, Q
+from django.template.defaultfilters import pluralize
+
+from accounts.members import team
+from labeling.models.cases import Case
+from labeling.models.rounds import Assignment, Round, Slot
+from labeling.plans import NAMED_CASES, too_few_people
+from labeling.staffing import stuck_cases
+
+State = Assignment.State
+LONGEST_CASE = timedelta(minutes=15)  # a longer gap between two labels was a break
+
+
+def counts_of(rounds: list[Round]) -> dict[int, dict[str, int]]:
+    """Cases and labels, done and to do, by round id."""
+    is_open = Q(slots__state=Slot.State.OPEN)
+    rows = Round.objects.filter(pk__in=[round.pk for round in rounds]).values("pk")
+    counted = rows.annotate(
+        cases=Count("slots__case", distinct=True),
+        cases_waiting=Count("slots__case", distinct=True, filter=is_open),
+        labels=Count("slots", filter=Q(slots__state=Slot.State.FILLED)),
+        labels_waiting=Count("slots", filter=is_open),
+    )
+    return {row["pk"]: {k: v for k, v in row.items() if k != "pk"} for row in counted}
+
+
+def describe_round(round: Round, counts: dict[str, int]) -> dict[str, Any]:
+    finished = round.state != Round.State.CLOSED and not counts["labels_waiting"]
+    return {
+        "id": round.number,
+        "rubrics": [str(rubric) for rubric in round.rubrics.all()],
+        "reviewers": round.reviewers,
+        "state": "finished" if finished else round.state,
+        "chosen": round.get_chosen_display(),
+        "labels_wanted": counts["labels"] + counts["labels_waiting"],
+        **counts,
+    }
+
+
+def progress_of(round: Round) -> dict[str, Any]:
+    progress = describe_round(round, counts_of([round])[round.pk])
+    stuck = stuck_cases(round)
+    keys = Case.objects.filter(pk__in=stuck[:NAMED_CASES]).order_by("key")
+    progress |= {
+        "minutes_left": _minutes_left(round, progress["labels_waiting"]),
+        "stuck": len(stuck),
+        "stuck_cases": list(keys.values_list("key", flat=True)),
+        "people": _people(round),
+    }
+    return progress | {"finding": _finding(round, progress)}
+
+
+def _finding(round: Round, progress: dict[str, Any]) -> str:
+    done = f"{progress['labels']:,} of {progress['labels_wanted']:,} labels are in."
+    if progress["state"] == Round.State.CLOSED:
+        return f"Closed with {progress['labels']:,} labels."
+    if stuck := progress["stuck"]:
+        why = too_few_people(team(round.project).count(), round.reviewers) or (
+            f"{stuck:,} case{pluralize(stuck)} can never finish as the team stands: everyone who "
+            "could help has labelled, handed back or reported "
+            f"{pluralize(stuck, 'it,them')}."
+        )
+        return f"{done} {why}"
+    if minutes := progress["minutes_left"]:
+        work = (
+            f"{minutes / 60:.1f} hours"
+            if minutes >= 90
+            else f"{minutes} minute{pluralize(minutes)}"
+        )
+        return f"{done} At the pace so far, the rest is about {work} of work in all."
+    return done
+
+
+def _minutes_left(round: Round, labels_waiting: int) -> int | None:
+    """Work left, from the median time between one person's recent labels."""
+    done = round.assignments.filter(state=State.DONE).order_by("-changed_at")
+    recent = sorted(done.values_list("user", "changed_at")[:200])
+    gaps = [b[1] - a[1] for a, b in pairwise(recent) if a[0] == b[0]]
+    seconds = [gap.total_seconds() for gap in gaps if gap < LONGEST_CASE]
+    if len(seconds) < 3 or not labels_waiting:
+        return None
+    return max(1, int(median(seconds) * labels_waiting / 60))
+
+
+def _people(round: Round) -> list[dict[str, Any]]:
+    tally = round.assignments.values_list("user__email", "state").annotate(Count("id"))
+    counts = Counter({(email, state): count for email, state, count in tally})
+    members = set(team(round.project).values_list("user__email", flat=True))
+    return [
+        {
+            "email": email,
+            "member": email in members,
+            "done": counts[email, State.DONE],
+            "handed_back": counts[email, State.HANDED_BACK],
+            "reported": counts[email, State.REPORTED],
+        }
+        for email in sorted(members | {email for email, _ in counts})
+    ]

@@ -1,0 +1,141 @@
+"""Opening a round and putting cases into it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import Max
+
+from accounts import audit
+from accounts.models import Project, User
+from accounts.projects import lock_project
+from accounts.refusals import Refused
+from labeling import sheets
+from labeling.models.labels import Sheet
+from labeling.models.rounds import Round, Slot
+from labeling.models.rubrics import Rubric
+from labeling.selection import Draw, Selection, draw
+from labeling.staffing import authors_of
+
+MOST_REVIEWERS = 20
+EVERY_CASE = Selection()
+
+
+def check_round(rubrics: Sequence[Rubric], reviewers: int) -> None:
+    if not 2 <= reviewers <= MOST_REVIEWERS:
+        raise Refused(f"A round has 2 to {MOST_REVIEWERS} reviewers a case, not {reviewers}.")
+    if not rubrics:
+        raise Refused("A round needs a rubric.")
+    if len({rubric.slug for rubric in rubrics}) < len(rubrics):
+        raise Refused("A round takes each rubric once, in one version.")
+    for rubric in rubrics[1:]:
+        if set(rubric.spec.fields) != set(rubrics[0].spec.fields):
+            raise Refused(
+                f"{rubrics[0].slug} and {rubric.slug} show different fields, so one reading would "
+                "show reviewers more than the judge gets. Open a round for each."
+            )
+
+
+@transaction.atomic
+def open_round(
+    project: Project,
+    rubrics: Sequence[Rubric],
+    actor: User | None = None,
+    *,
+    reviewers: int = 2,
+    selection: Selection = EVERY_CASE,
+    cases: Collection[int] | None = None,
+    chosen: Round.Chosen | None = None,
+    again: bool = False,
+) -> tuple[Round, Draw]:
+    """Open a round over the selected cases that are not yet labelled under these rubrics.
+
+    `cases` narrows it to those ids, with `chosen` to say how they were picked. `again` also takes
+    complete cases, for N fresh labels each.
+    """
+    check_round(rubrics, reviewers)
+    lock_project(project)
+    among = None if cases is None else set(cases)
+    drawn = draw(project, rubrics, selection, among=among, again=again)
+    chosen = chosen or (selection.chosen if cases is None else Round.Chosen.FILTER)
+    round = new_round(project, rubrics, reviewers, chosen, again=again)
+    _enter(round, selection, drawn)
+    names = ", ".join(map(str, rubrics))
+    detail = f"round {round.number}: {len(drawn.case_ids)} cases × {reviewers} under {names}"
+    audit.record(project, actor, "opened a round", detail)
+    return round, drawn
+
+
+def new_round(
+    project: Project, rubrics: Sequence[Rubric], reviewers: int, chosen: str, *, again: bool = False
+) -> Round:
+    number = (project.rounds.aggregate(last=Max("number"))["last"] or 0) + 1
+    round = project.rounds.create(number=number, reviewers=reviewers, chosen=chosen, again=again)
+    round.rubrics.set(rubrics)
+    return round
+
+
+def lock_unclosed(round: Round) -> None:
+    lock_project(round.project)
+    round.refresh_from_db()
+    if round.state == Round.State.CLOSED:
+        raise Refused(f"Round {round.number} is closed. Open a new one.")
+
+
+@transaction.atomic
+def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
+    lock_unclosed(round)
+    if round.chosen == Round.Chosen.TIE_BREAK:
+        raise Refused(f"Round {round.number} holds requests for one more label. Open a new one.")
+    fresh = round.project.cases.exclude(slots__round=round).values_list("pk", flat=True)
+    drawn = draw(round.project, list(round.rubrics.all()), selection, among=set(fresh))
+    # Two selections together are no random sample of anything, whatever each was.
+    if not round.chosen == selection.chosen == Round.Chosen.ALL:
+        round.chosen = Round.Chosen.MIXED
+    _enter(round, selection, drawn)
+    detail = f"{len(drawn.case_ids)} to round {round.number}"
+    audit.record(round.project, actor, "added cases", detail)
+    return drawn
+
+
+def last_position(round: Round) -> int:
+    return round.slots.aggregate(last=Max("position"))["last"] or 0
+
+
+def refuse_empty(drawn: Draw) -> None:
+    if drawn.case_ids:
+        return
+    if drawn.lacking:
+        key, fields = next(iter(drawn.lacking.items()))
+        raise Refused(
+            f"No case is left that has the rubric's fields: {key} has no {', '.join(fields)}."
+        )
+    raise Refused("No case is left: all that match are labelled or in a round, or none matches.")
+
+
+def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
+    refuse_empty(drawn)
+    rubrics = list(round.rubrics.all())
+    bases = [rubric.basis_id for rubric in rubrics]
+    for chunk in sheets.chunks(enumerate(drawn.case_ids, last_position(round) + 1)):
+        ids = [case_id for _, case_id in chunk]
+        locked = [s for rubric in rubrics for s in sheets.lock_or_create(rubric, ids).values()]
+        # A label from an import or a closed round counts toward N.
+        authors = {} if round.again else authors_of(ids, bases)
+        Slot.objects.bulk_create(
+            Slot(round=round, case_id=case_id, position=position)
+            for position, case_id in chunk
+            for _ in range(max(1, round.reviewers - len(authors.get(case_id, ()))))
+        )
+        move_into(round, locked)
+    round.selections.append(
+        asdict(selection) | {"cases": len(drawn.case_ids), "eligible": drawn.eligible}
+    )
+    round.save()
+
+
+def move_into(round: Round, locked: list[Sheet]) -> None:
+    Sheet.objects.filter(pk__in=[sheet.pk for sheet in locked]).update(round=round)
+    for sheet in locked:
+        sheet.round = round
+    sheets.refresh(locked)

@@ -1,0 +1,99 @@
+"""The stored state of sheets, and the one place where it is derived.
+
+To change labels or slots: `lock` the sheets, make the change, `refresh` them, in one transaction.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from django.db.models import QuerySet
+
+from labeling.models.labels import Dispute, Label, Sheet
+from labeling.models.rounds import Slot
+from labeling.models.rubrics import Rubric
+
+T = TypeVar("T")
+
+
+class State(NamedTuple):
+    revision: int
+    waiting: bool
+    complete: bool
+    was_complete: bool
+    lowest: int | None
+    highest: int | None
+    dispute: int
+
+
+def chunks(rows: Iterable[T], size: int = 900) -> Iterator[list[T]]:
+    """Lists short enough to be a query's parameters."""
+    source = iter(rows)
+    while chunk := list(islice(source, size)):
+        yield chunk
+
+
+def sheets_under(rubric: Rubric) -> QuerySet[Sheet]:
+    """The sheets that count for this version: its basis's, less its boundary examples."""
+    return Sheet.objects.filter(rubric=rubric.basis_id).exclude(case__in=rubric.example_cases.all())
+
+
+def lock(sheets: QuerySet[Sheet]) -> list[Sheet]:
+    # Always in one order, so that two writers cannot deadlock.
+    return list(sheets.select_for_update(no_key=True, of=["self"]).order_by("id"))
+
+
+def lock_or_create(rubric: Rubric, case_ids: Iterable[int]) -> dict[int, Sheet]:
+    """Locked sheets for these cases, by case id. The caller has locked the project."""
+    found: dict[int, Sheet] = {}
+    for chunk in chunks(case_ids):
+        here = lock(Sheet.objects.filter(rubric=rubric.basis_id, case__in=chunk))
+        found |= {sheet.case_id: sheet for sheet in here}
+        new = Sheet.objects.bulk_create(
+            Sheet(project_id=rubric.project_id, rubric_id=rubric.basis_id, case_id=case_id)
+            for case_id in dict.fromkeys(chunk)
+            if case_id not in found
+        )
+        found |= {sheet.case_id: sheet for sheet in new}
+    return found
+
+
+def refresh(sheets: Iterable[Sheet]) -> None:
+    """Bring locked sheets up to date with their labels and slots."""
+    for chunk in chunks(sheets):
+        changed = defaultdict(list)
+        for sheet, state in derive(chunk):
+            if state != stored(sheet):
+                changed[state].append(sheet.pk)
+                vars(sheet).update(state._asdict())
+        for state, ids in changed.items():
+            Sheet.objects.filter(pk__in=ids).update(**state._asdict())
+
+
+def stored(sheet: Sheet) -> State:
+    return State(*(getattr(sheet, name) for name in State._fields))
+
+
+def derive(sheets: Sequence[Sheet]) -> Iterator[tuple[Sheet, State]]:
+    answers = defaultdict(list)
+    labels = Label.objects.filter(sheet__in=sheets).order_by("number")
+    for sheet_id, reviewer_id, band in labels.values_list("sheet", "reviewer", "band"):
+        answers[sheet_id].append((reviewer_id, band))
+    slots = Slot.objects.filter(case__in={sheet.case_id for sheet in sheets})
+    slot_states = set(slots.values_list("round", "case", "state"))
+    rubrics = Rubric.objects.in_bulk({sheet.rubric_id for sheet in sheets})
+    for sheet in sheets:
+        waiting = (sheet.round_id, sheet.case_id, Slot.State.OPEN) in slot_states
+        yield sheet, _state(sheet, answers[sheet.pk], waiting, rubrics[sheet.rubric_id])
+
+
+def _state(sheet: Sheet, answers: list[tuple[int, int]], waiting: bool, rubric: Rubric) -> State:
+    bands = dict(answers).values()  # each author's last
+    if waiting or len(bands) < 2:
+        return State(len(answers), waiting, False, sheet.was_complete, None, None, Dispute.NONE)
+    lowest, highest = min(bands), max(bands)
+    dispute = Dispute.NONE if lowest == highest else Dispute.MINOR
+    if lowest < rubric.spec.pass_line <= highest:
+        dispute = Dispute.BLOCKING
+    return State(len(answers), False, True, True, lowest, highest, dispute)

@@ -1,0 +1,80 @@
+"""Whether the team has enough people for a round's cases, and what happens when one leaves."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import Q
+
+from accounts import members
+from accounts.models import Member, User
+from labeling import slots
+from labeling.models.labels import Exposure, Label
+from labeling.models.rounds import Assignment, Round, Slot
+from labeling.sheets import chunks
+
+State = Assignment.State
+FINISHED = (State.DONE, State.HANDED_BACK, State.REPORTED)
+
+
+def available(
+    round: Round, case_ids: Collection[int], *, blind: bool = False
+) -> dict[int, set[str]]:
+    """For each case, the addresses of the members who could still label it in this round."""
+    team = set(members.team(round.project).values_list("user__email", flat=True))
+    people = {case_id: set(team) for case_id in case_ids}
+    bases = [rubric.basis_id for rubric in round.rubrics.all()]
+    given = Assignment.objects.filter(round=round, case__in=case_ids)
+    out = list(given.filter(state__in=FINISHED).values_list("case", "user__email"))
+    if blind or not round.again:
+        authors = authors_of(case_ids, bases)
+        out += [(case_id, name) for case_id, names in authors.items() for name in names]
+    if blind:
+        seen = Exposure.objects.filter(case__in=case_ids, rubric__in=bases)
+        out += seen.values_list("case", "user__email")
+    for case_id, email in out:
+        people[case_id].discard(email)
+    return people
+
+
+def authors_of(case_ids: Collection[int], bases: Collection[int]) -> dict[int, set[str]]:
+    """For each case, who has labelled it under every one of these rubrics."""
+    labels = Label.objects.filter(sheet__case__in=case_ids, sheet__rubric__in=bases)
+    rows = set(labels.values_list("sheet__case", "reviewer__name", "sheet__rubric"))
+    authors = defaultdict(set)
+    for (case_id, name), count in Counter(row[:2] for row in rows).items():
+        if count == len(bases):
+            authors[case_id].add(name)
+    return authors
+
+
+def short_of_blind_reviewers(round: Round, case_ids: Collection[int]) -> set[int]:
+    """The cases with more free slots than people who could fill them blind."""
+    people = available(round, case_ids, blind=True)
+    waiting = Slot.objects.filter(round=round, case__in=case_ids, state=Slot.State.OPEN)
+    for case_id, email in waiting.exclude(slots.is_free()).values_list("case", "holder__email"):
+        people[case_id].discard(email)
+    free = Counter(waiting.filter(slots.is_free()).values_list("case", flat=True))
+    return {case_id for case_id in case_ids if free[case_id] > len(people[case_id])}
+
+
+def stuck_cases(round: Round) -> list[int]:
+    """The cases that today's team can never finish."""
+    waiting = Counter(round.slots.filter(state=Slot.State.OPEN).values_list("case", flat=True))
+    return [
+        case_id
+        for chunk in chunks(waiting)
+        for case_id, people in available(round, chunk).items()
+        if waiting[case_id] > len(people)
+    ]
+
+
+@transaction.atomic
+def remove_member(member: Member, actor: User | None) -> None:
+    """Take someone off the project. Their labels stay, and the cases they held go to others."""
+    members.deactivate(member, actor)
+    held = Q(round__project=member.project, user=member.user, state=State.HELD)
+    for assignment in Assignment.objects.select_for_update(of=["self"]).filter(held):
+        own = slots.open_slots(assignment.round_id, assignment.case_id).filter(holder=member.user)
+        slots.release(own)
+        slots.move(assignment, State.DEFERRED)

@@ -1,0 +1,141 @@
+"""What a lead can do to a round that is under way."""
+
+from collections import Counter
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusals import Refused
+from labeling import sheets, slots
+from labeling.models.labels import Sheet
+from labeling.models.rounds import Assignment, Round, Slot
+from labeling.rounds import check_round, last_position, lock_unclosed, move_into, new_round
+from labeling.staffing import authors_of, available
+
+VERBS: dict[str, str] = {
+    Round.State.OPEN: "resumed",
+    Round.State.PAUSED: "paused",
+    Round.State.CLOSED: "closed",
+}
+
+
+@transaction.atomic
+def steer(
+    round: Round,
+    actor: User | None,
+    *,
+    state: str | None = None,
+    reviewers: int | None = None,
+    offer_again: bool = False,
+) -> None:
+    """Make any of the changes below, or none if one is refused."""
+    if reviewers is not None:
+        raise_reviewers(round, reviewers, actor)
+    if offer_again:
+        offer_handed_back(round, actor)
+    if state:
+        set_state(round, state, actor)
+
+
+@transaction.atomic
+def set_state(round: Round, state: str, actor: User | None) -> None:
+    """Pause, resume or close. On closing, a case with two labels is complete; one with fewer
+    keeps its label, hidden, for a later round."""
+    lock_unclosed(round)
+    round.state = state
+    round.save(update_fields=["state"])
+    if state == Round.State.CLOSED:
+        locked = sheets.lock(round.sheets.filter(waiting=True))
+        slots.cancel(round.slots.all())
+        sheets.refresh(locked)
+    audit.record(round.project, actor, f"{VERBS[state]} a round", f"round {round.number}")
+
+
+@transaction.atomic
+def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
+    """Ask for more labels on each case that no lead has ruled on."""
+    lock_unclosed(round)
+    rubrics = list(round.rubrics.all())
+    check_round(rubrics, reviewers)
+    if reviewers <= round.reviewers:
+        raise Refused(
+            f"Round {round.number} has {round.reviewers} reviewers a case, which can only go up. "
+            "To finish with fewer, close it."
+        )
+    locked = sheets.lock(round.sheets.all())
+    here = Counter(sheet.case_id for sheet in locked)  # a later round may have taken a sheet
+    unruled = {s.case_id for s in locked if not s.standing and here[s.case_id] == len(rubrics)}
+    positions = dict(round.slots.values_list("case", "position"))
+    for chunk in sheets.chunks(sorted(unruled)):
+        have = _labels_had_or_awaited(round, chunk)
+        Slot.objects.bulk_create(
+            Slot(round=round, case_id=case_id, position=positions[case_id])
+            for case_id in chunk
+            for _ in range(reviewers - have[case_id])
+        )
+    round.bookmarks.all().delete()
+    round.reviewers = reviewers
+    round.save(update_fields=["reviewers"])
+    sheets.refresh(locked)
+    audit.record(round.project, actor, "raised N", f"round {round.number}: {reviewers} a case")
+
+
+def _labels_had_or_awaited(round: Round, case_ids: list[int]) -> Counter[int]:
+    have = Counter(
+        round.slots.filter(case__in=case_ids, state=Slot.State.OPEN).values_list("case", flat=True)
+    )
+    if round.again:
+        done = round.assignments.filter(case__in=case_ids, state=Assignment.State.DONE)
+        return have + Counter(done.values_list("case", flat=True))
+    authors = authors_of(case_ids, [rubric.basis_id for rubric in round.rubrics.all()])
+    return have + Counter({case_id: len(names) for case_id, names in authors.items()})
+
+
+@transaction.atomic
+def offer_handed_back(round: Round, actor: User | None) -> None:
+    """Put handed-back cases at the end of the queues of those who handed them back."""
+    lock_unclosed(round)
+    count = round.assignments.filter(state=Assignment.State.HANDED_BACK).update(
+        state=Assignment.State.DEFERRED, changed_at=timezone.now()
+    )
+    audit.record(round.project, actor, "offered cases again", f"{count} in round {round.number}")
+
+
+def add_slot(sheet: Sheet) -> None:
+    """Ask for one more label on a complete sheet. The caller has locked the project."""
+    round = _round_for_one_more(sheet)
+    bases = [rubric.basis_id for rubric in round.rubrics.all()]
+    locked = sheets.lock(Sheet.objects.filter(case=sheet.case_id, rubric__in=bases))
+    authors = authors_of([sheet.case_id], [sheet.rubric_id])[sheet.case_id]
+    if not available(round, [sheet.case_id])[sheet.case_id] - authors:
+        raise Refused(
+            "Everyone on the team has had this case. Invite another reviewer, or rule on it."
+        )
+    earlier = Slot.objects.filter(round=round, case=sheet.case_id).first()
+    position = earlier.position if earlier else last_position(round) + 1
+    # With a lease that has run out, it joins the line that is served first.
+    round.slots.create(case_id=sheet.case_id, position=position, lease_until=timezone.now())
+    move_into(round, locked)
+
+
+def _round_for_one_more(sheet: Sheet) -> Round:
+    """The sheet's own round if it can serve, so that the case looks like any other at the desk."""
+    own = sheet.round
+    if own and own.state != Round.State.CLOSED:
+        here = Sheet.objects.filter(case=sheet.case_id, round=own)
+        if here.count() == own.rubrics.count():
+            return own
+    wording = sheet.rubric.rewordings.order_by("version").last() or sheet.rubric
+    requests = sheet.project.rounds.filter(
+        chosen=Round.Chosen.TIE_BREAK, state=Round.State.OPEN, rubrics=wording
+    )
+    return requests.first() or new_round(sheet.project, [wording], 2, Round.Chosen.TIE_BREAK)
+
+
+def withdraw_case(sheet: Sheet) -> None:
+    """Stop asking for labels on a waiting sheet's case, under all of its round's rubrics."""
+    locked = sheets.lock(Sheet.objects.filter(case=sheet.case_id, round=sheet.round_id))
+    slots.cancel(Slot.objects.filter(case=sheet.case_id, round=sheet.round_id))
+    sheets.refresh(locked)
