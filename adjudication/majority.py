@@ -1,0 +1,69 @@
+"""Settling blocking disputes in bulk, by the reviewers' majority."""
+
+from collections import defaultdict
+from statistics import median_low
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Count
+
+from accounts import audit
+from accounts.models import User
+from accounts.projects import lock_project
+from adjudication.gold import blocking_disputes
+from adjudication.models import Ruling
+from labeling import sheets
+from labeling.answers import current_labels
+from labeling.models.labels import Sheet
+from labeling.models.rubrics import Rubric
+from labeling.spec import RubricSpec
+
+
+class Settled(NamedTuple):
+    settled: int
+    open: int
+
+
+def majority_band(spec: RubricSpec, bands: list[int]) -> int | None:
+    """The lower median, which lies on the majority's side whenever there is a majority."""
+    passes = sum(spec.acceptable(band) for band in bands)
+    return None if 2 * passes == len(bands) else median_low(bands)
+
+
+@transaction.atomic
+def settle_by_majority(rubric: Rubric, lead: User | None) -> Settled:
+    lock_project(rubric.project)
+    disputed = sheets.lock(blocking_disputes(rubric))
+    settled = sum(_settle(rubric, chunk, lead) for chunk in sheets.chunks(disputed))
+    if settled:
+        audit.record(rubric.project, lead, "settled by majority", f"{settled} under {rubric}")
+    return Settled(settled, len(disputed) - settled)
+
+
+def _settle(rubric: Rubric, disputed: list[Sheet], lead: User | None) -> int:
+    bands: dict[int, dict[str, int]] = defaultdict(dict)
+    for sheet_id, name, given in current_labels(disputed).values_list(
+        "sheet", "reviewer__name", "band"
+    ):
+        bands[sheet_id][name] = given
+    history = Ruling.objects.filter(sheet__in=disputed).values_list("sheet").annotate(Count("id"))
+    earlier = dict(history)
+    rulings = Ruling.objects.bulk_create(
+        Ruling(
+            sheet=sheet,
+            number=earlier.get(sheet.pk, 0) + 1,
+            action=Ruling.Action.MAJORITY,
+            band=band,
+            lead=lead,
+            lead_labelled=bool(lead and lead.email in bands[sheet.pk]),
+            revision=sheet.revision,
+            lowest=sheet.lowest,
+            highest=sheet.highest,
+        )
+        for sheet in disputed
+        if (band := majority_band(rubric.spec, list(bands[sheet.pk].values()))) is not None
+    )
+    for number in {ruling.number for ruling in rulings}:
+        ids = [ruling.sheet_id for ruling in rulings if ruling.number == number]
+        Sheet.objects.filter(pk__in=ids).update(standing=number)
+    return len(rulings)

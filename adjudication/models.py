@@ -1,0 +1,59 @@
+"""Rulings: a lead's decisions on a sheet, in order."""
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from accounts.models import User
+from labeling.models.labels import Sheet
+
+
+class Cause(models.TextChoices):
+    PRODUCT = "product", "The team has not decided what the product should do"
+    LABELLING = "labelling", "A reviewer slipped"
+    RUBRIC = "rubric", "The rubric allows both readings"
+
+
+class Ruling(AppendOnly):
+    class Action(models.TextChoices):
+        RULE = "rule"  # with the cause `product`, this opens a question and gives no gold
+        ANSWER = "answer"  # to that question
+        MAJORITY = "majority"
+        EXCLUDE = "exclude"
+        REOPEN = "reopen"
+
+    sheet = models.ForeignKey(Sheet, models.PROTECT, related_name="rulings", db_index=False)
+    number = models.PositiveIntegerField()  # on its sheet, from 1
+    action = models.CharField(max_length=8, choices=Action)
+    band = models.PositiveSmallIntegerField(null=True)
+    cause = models.CharField(max_length=9, choices=Cause, blank=True)
+    reason = models.TextField(blank=True)
+    owner = models.CharField(max_length=254, blank=True)  # of a product question
+    # Empty for the operator.
+    lead = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    lead_labelled = models.BooleanField(default=False)
+    # The sheet as it was: labels can be amended after a ruling.
+    revision = models.PositiveIntegerField()
+    lowest = models.PositiveSmallIntegerField(null=True)
+    highest = models.PositiveSmallIntegerField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="rulings_in_order", fields=["sheet", "number"]),
+            models.CheckConstraint(
+                name="a_ruling_has_a_band_and_a_cause",
+                condition=(
+                    models.Q(
+                        action__in=["rule", "answer"], band__isnull=False, cause__in=Cause.values
+                    )
+                    | models.Q(action="rule", band=None, cause="product")
+                    | models.Q(action="majority", band__isnull=False, cause="")
+                    | models.Q(action__in=["exclude", "reopen"], band=None, cause="")
+                ),
+            ),
+        ]
+
+    @property
+    def is_question(self) -> bool:
+        return self.action == Ruling.Action.RULE and self.cause == Cause.PRODUCT

@@ -1,0 +1,132 @@
+"""A lead's decisions on one sheet.
+
+Each takes `seen`, the sheet's `stamp` when the lead looked at it, and is refused if the sheet has
+changed since. Without it, a standing ruling is still never overwritten.
+"""
+
+from typing import Any
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from accounts.projects import lock_project
+from accounts.refusals import Conflict, Refused
+from adjudication.models import Cause, Ruling
+from labeling import steering
+from labeling.exposure import expose_to_sheets
+from labeling.labels import LONGEST_NOTE
+from labeling.models.labels import Sheet
+
+Action = Ruling.Action
+
+
+def stamp(sheet: Sheet) -> str:
+    return f"{sheet.revision}.{sheet.rulings.count()}"
+
+
+@transaction.atomic
+def rule(
+    sheet: Sheet,
+    lead: User | None,
+    *,
+    band: str,
+    cause: str,
+    reason: str,
+    owner: str = "",
+    seen: str = "",
+) -> Ruling:
+    """Give the final band. With the cause `product` it waits, out of gold, for an answer."""
+    if cause not in Cause.values:
+        raise Refused(f"The cause must be one of {', '.join(Cause.values)}, not {cause!r}.")
+    if not band and cause != Cause.PRODUCT:
+        raise Refused("Choose the final band.")
+    position = sheet.rubric.spec.band_for(band) if band else None
+    _lock_unruled(sheet, seen)
+    owner = (owner.strip() or str(lead or "the operator")) if cause == Cause.PRODUCT else ""
+    ruling = append(sheet, lead, Action.RULE, reason, band=position, cause=cause, owner=owner)
+    _record(sheet, lead, "ruled")
+    return ruling
+
+
+@transaction.atomic
+def exclude(sheet: Sheet, lead: User | None, *, reason: str, seen: str = "") -> Ruling:
+    _lock_unruled(sheet, seen)
+    _record(sheet, lead, "excluded a case")
+    return append(sheet, lead, Action.EXCLUDE, reason)
+
+
+@transaction.atomic
+def ask_for_another_label(sheet: Sheet, lead: User | None, *, seen: str = "") -> None:
+    _lock_unruled(sheet, seen)
+    expose_to_sheets(lead, [sheet])
+    steering.add_slot(sheet)
+    _record(sheet, lead, "asked for one more label")
+
+
+@transaction.atomic
+def answer(sheet: Sheet, lead: User | None, *, band: str, reason: str, seen: str = "") -> Ruling:
+    """Record the product decision that a question waited for, and the band that follows."""
+    position = sheet.rubric.spec.band_for(band)
+    _lock(sheet, seen)
+    question = sheet.rulings.filter(number=sheet.standing).first()
+    if not (question and question.is_question):
+        raise Conflict("This case has no open product question.")
+    _record(sheet, lead, "answered a product question")
+    return append(
+        sheet, lead, Action.ANSWER, reason, band=position, cause=Cause.PRODUCT, owner=question.owner
+    )
+
+
+@transaction.atomic
+def reopen(sheet: Sheet, lead: User | None, *, reason: str, seen: str = "") -> Ruling:
+    _lock(sheet, seen)
+    if not sheet.standing:
+        raise Conflict("No ruling stands on this case.")
+    _record(sheet, lead, "reopened a ruling")
+    return append(sheet, lead, Action.REOPEN, reason)
+
+
+def _lock(sheet: Sheet, seen: str) -> None:
+    lock_project(sheet.project)
+    # All of the case's sheets, in the desk's order: one more label touches its other rubrics.
+    list(Sheet.objects.filter(case=sheet.case_id).select_for_update(no_key=True).order_by("id"))
+    sheet.refresh_from_db()
+    if seen and seen != stamp(sheet):
+        raise Conflict("A label or ruling on this case changed while you read it. Look again.")
+
+
+def _lock_unruled(sheet: Sheet, seen: str) -> None:
+    _lock(sheet, seen)
+    if sheet.standing:
+        raise Conflict("Someone has ruled on this case already. Reopen that ruling to change it.")
+    if not sheet.complete:
+        raise Conflict("This case is waiting for more labels.")
+
+
+def append(sheet: Sheet, lead: User | None, action: str, reason: str, **decision: Any) -> Ruling:
+    """Add to a locked sheet's history, and make that the ruling which stands."""
+    if not reason.strip():
+        raise Refused("Give the reason: the reviewers and your future self will read it.")
+    if len(reason) > LONGEST_NOTE:
+        raise Refused(f"A reason has at most {LONGEST_NOTE:,} characters.")
+    ruling = sheet.rulings.create(
+        number=sheet.rulings.count() + 1,
+        action=action,
+        reason=reason.strip(),
+        lead=lead,
+        lead_labelled=bool(lead and sheet.labels.filter(reviewer__name=lead.email).exists()),
+        revision=sheet.revision,
+        lowest=sheet.lowest,
+        highest=sheet.highest,
+        **decision,
+    )
+    sheet.standing = 0 if action == Action.REOPEN else ruling.number
+    sheet.save(update_fields=["standing"])
+    if sheet.complete:
+        expose_to_sheets(lead, [sheet])
+    return ruling
+
+
+def _record(sheet: Sheet, lead: User | None, action: str) -> None:
+    audit.record(sheet.project, lead, action, f"{sheet.case.key} under {sheet.rubric}")
