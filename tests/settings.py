@@ -1,1 +1,29 @@
-SECRET_KEY = "tests"
+"""The product's settings, on a home and a database that exist for this process alone.
+
+Child processes inherit the environment, so a worker or a command sees the test database.
+"""
+
+import atexit
+import os
+import secrets
+import shutil
+import tempfile
+
+from tests import services
+
+for _name in list(os.environ):
+    if _name.startswith("GOLDSMITH_") and _name != "GOLDSMITH_REFERENCE_DATA":
+        del os.environ[_name]
+os.environ["GOLDSMITH_HOME"] = tempfile.mkdtemp(prefix="goldsmith-test-")
+atexit.register(shutil.rmtree, os.environ["GOLDSMITH_HOME"], ignore_errors=True)
+os.environ["DATABASE_URL"] = services.database_url(f"goldsmith_test_{secrets.token_hex(4)}")
+os.environ["REDIS_URL"] = services.redis_url(0)
+# Playwright's event loop would make Django refuse queries from the test's own thread.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+
+from goldsmith.settings import *  # noqa: E402, F403
+from goldsmith.settings import DATABASES  # noqa: E402
+
+DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,3 @@
+from goldsmith.cli import main
+
+main(prog_name="goldsmith")

@@ -1,0 +1,72 @@
+"""The `goldsmith` command. Django starts only once a command is named, so --help is instant."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from accounts.refusals import Refused
+
+# Name: the module in this package, the command in it, and its line in --help.
+COMMANDS = {
+    "serve": ("serve", "serve", "Run the web server and a worker."),
+    "project": ("projects", "project", "Create and list projects."),
+    "member": ("people", "member", "Add, list and remove a project's members."),
+    "token": ("people", "token", "Make or revoke an API token."),
+    "reset-link": ("people", "reset_link", "Make a link that resets a password."),
+    "rubric": ("rubrics", "rubric", "Add and show rubrics."),
+    "import": ("imports", "imports", "Import cases, labels or scores."),
+    "round": ("rounds", "rounds", "Open and steer rounds of blind labelling."),
+    "desk": ("desk", "desk", "Label cases as one of the reviewers."),
+    "dispute": ("disputes", "dispute", "List disputes and rule on them."),
+    "settle": ("disputes", "settle", "Settle blocking disputes by majority."),
+    "policy": ("policy", "policy", "Name the models that judges may use."),
+    "judge": ("judge", "judge", "Add judges and run them."),
+    "agreement": ("agreement", "agreement", "Measure reviewers against each other and a judge."),
+    "calibrate": ("calibrate", "calibrate", "Choose a threshold and check it on held-out cases."),
+    "estimate": ("estimate", "estimate", "Estimate a batch's true pass rate."),
+    "export": ("exports", "export", "Export cases, labels, gold or scores."),
+    "verify": ("verify", "verify", "Check every invariant of the stored data."),
+    "manage": ("manage", "manage", "Run one of Django's own commands."),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        _start_django()
+        module, command, _ = COMMANDS[cmd_name]
+        return getattr(import_module(f"goldsmith.cli.{module}"), command)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry[2]) for name, entry in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refused as refusal:
+            raise click.ClickException(str(refusal)) from refusal
+
+
+def _start_django() -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    # Not setdefault: a shell that is set up for another Django project would start that one.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "goldsmith.settings"
+    try:
+        django.setup()
+    except (ImproperlyConfigured, OSError, ValueError) as error:
+        raise click.ClickException(f"Goldsmith cannot start: {error}") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="goldsmith")
+def main() -> None:
+    """Find out whether your LLM judge can be trusted, and at which threshold."""

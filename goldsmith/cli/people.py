@@ -1,0 +1,74 @@
+import click
+
+from accounts import invitations, tokens
+from accounts.members import clean_email, find_member, find_user, team
+from accounts.models import Role
+from accounts.passwords import reset_url
+from accounts.projects import find_project
+from accounts.refusals import Refused
+from goldsmith.cli.output import Answer, answers, say, table
+from labeling.staffing import remove_member
+
+
+@click.group()
+def member() -> None:
+    """Add, list and remove a project's members."""
+
+
+@member.command()
+@click.argument("project")
+@click.argument("email")
+@click.option("--role", type=click.Choice(Role.values, case_sensitive=False), required=True)
+@answers
+def add(project: str, email: str, role: str) -> Answer:
+    """Add a member or change their role, and make their invitation link."""
+    found, email = find_project(project), clean_email(email)
+    url = invitations.invite(found, email, role, None)
+    if invitations.mail_invitation(found, email, url):
+        say(f"Mailed the link to {email}.")
+    text = f"{email} is a {role}. Their link works once, within 7 days:\n{url}"
+    return Answer({"email": email, "role": role, "invite_url": url}, text)
+
+
+@member.command("list")
+@click.argument("project")
+@answers
+def list_members(project: str) -> Answer:
+    """List a project's members."""
+    rows = [{"email": m.user.email, "role": m.role} for m in team(find_project(project))]
+    return Answer(rows, table(["Email", "Role"], (list(row.values()) for row in rows)))
+
+
+@member.command()
+@click.argument("project")
+@click.argument("email")
+@answers
+def remove(project: str, email: str) -> Answer:
+    """Remove a member. Their labels stay, and the cases they held go to others."""
+    leaving = find_member(find_project(project), email)
+    remove_member(leaving, None)
+    return Answer({"removed": leaving.user.email}, f"Removed {leaving.user.email}.")
+
+
+@click.command()
+@click.argument("email")
+@click.option("--revoke", metavar="TOKEN", help="Revoke this token; its first 15 characters do.")
+@answers
+def token(email: str, revoke: str | None) -> Answer:
+    """Make an API token for a user, or revoke one."""
+    user = find_user(email)
+    if revoke is None:
+        made = tokens.create_token(user, None)
+        return Answer({"token": made}, made)
+    if not tokens.revoke_token(user, revoke[:15], None):
+        raise Refused(f"{user.email} has no token that starts with {revoke[:15]}.")
+    return Answer({"revoked": revoke[:15]}, "Revoked.")
+
+
+@click.command()
+@click.argument("email")
+@answers
+def reset_link(email: str) -> Answer:
+    """Make a link that sets a user's password. It works once, within a day."""
+    url = reset_url(find_user(email))
+    return Answer({"reset_url": url}, url)

@@ -1,0 +1,107 @@
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from accounts.projects import find_project
+from accounts.refusals import Refused
+from goldsmith.cli.output import Answer, answers, say, table
+from labeling import steering
+from labeling.models.rounds import Round
+from labeling.plans import plan_round
+from labeling.progress import progress_of
+from labeling.rounds import add_cases, open_round
+from labeling.rubrics import find_rubric
+from labeling.selection import Selection
+
+
+@click.group()
+def rounds() -> None:
+    """Open and steer rounds of blind labelling."""
+
+
+def selects(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--pilot", is_flag=True, help="Draw from the tune split only."),
+        click.option("--stratify", metavar="SLICE", help="Share the sample among its values."),
+        click.option("--sample", type=int, help="This many cases, at random."),
+        click.option("--where", multiple=True, metavar="SLICE=VALUE", help="Only such cases."),
+        click.option("--batch", help="Only this batch."),
+    ):
+        command = option(command)
+    return command
+
+
+def _selection(where: tuple[str, ...], **rest: Any) -> Selection:
+    if any("=" not in condition for condition in where):
+        raise click.BadParameter("write it as SLICE=VALUE", param_hint="--where")
+    return Selection(where=dict(condition.split("=", 1) for condition in where), **rest)
+
+
+def _find_round(project: str, number: int) -> Round:
+    found = find_project(project).rounds.filter(number=number).first()
+    if found is None:
+        raise Refused(f"{project} has no round {number}.")
+    return found
+
+
+@rounds.command("open")
+@click.argument("project")
+@click.option("--rubric", "references", multiple=True, required=True, help="Repeat for several.")
+@click.option("--reviewers", default=2, show_default=True, help="Labels for each case.")
+@selects
+@click.option("--dry-run", is_flag=True, help="Say what it would cover; open nothing.")
+@answers
+def open_(
+    project: str, references: tuple[str, ...], reviewers: int, dry_run: bool, **chosen: Any
+) -> Answer:
+    """Open a round over the cases not yet labelled under a rubric."""
+    found, selection = find_project(project), _selection(**chosen)
+    rubrics = [find_rubric(found, reference) for reference in references]
+    plan = plan_round(found, rubrics, reviewers, selection)
+    for sentence in [*plan["warnings"], plan["reach"]]:
+        say(sentence)
+    if dry_run:
+        return Answer(plan | {"id": None}, plan["summary"])
+    opened, drawn = open_round(found, rubrics, reviewers=reviewers, selection=selection)
+    data = {"id": opened.number, "cases": len(drawn.case_ids), "lacking": drawn.lacking}
+    return Answer(data, f"Opened round {opened.number}: {plan['summary']}")
+
+
+@rounds.command()
+@click.argument("project")
+@click.argument("number", type=int)
+@selects
+@answers
+def add(project: str, number: int, **chosen: Any) -> Answer:
+    """Add cases to a round."""
+    drawn = add_cases(_find_round(project, number), _selection(**chosen), None)
+    for key, fields in drawn.lacking.items():
+        say(f"Left out {key}: it has no {', '.join(fields)}.")
+    count = len(drawn.case_ids)
+    return Answer({"added": count, "lacking": drawn.lacking}, f"Added {count:,} cases.")
+
+
+@rounds.command("set")
+@click.argument("project")
+@click.argument("number", type=int)
+@click.option("--state", type=click.Choice(Round.State.values), help="Closing is final.")
+@click.option("--reviewers", type=int, help="Raise the labels for each case to this.")
+@click.option("--offer-again", is_flag=True, help="Return handed-back cases to their reviewers.")
+@answers
+def set_(project: str, number: int, **changes: Any) -> Answer:
+    """Pause, resume or close a round, or ask for more labels."""
+    found = _find_round(project, number)
+    steering.steer(found, None, **changes)
+    progress = progress_of(found)
+    return Answer(progress, f"Round {number} is {progress['state']}. {progress['finding']}")
+
+
+@rounds.command("list")
+@click.argument("project")
+@answers
+def list_rounds(project: str) -> Answer:
+    """Show each round's progress."""
+    rows = [progress_of(found) for found in find_project(project).rounds.order_by("number")]
+    cells = ([r["id"], ", ".join(r["rubrics"]), r["state"], r["finding"]] for r in rows)
+    return Answer(rows, table(["Round", "Rubrics", "State", "Progress"], cells))
