@@ -23,6 +23,9 @@ class Settled(NamedTuple):
     settled: int
     open: int
 
+    def __str__(self) -> str:
+        return f"Settled {self.settled:,} by majority. Blocking disputes left: {self.open:,}."
+
 
 def majority_band(spec: RubricSpec, bands: list[int]) -> int | None:
     """The lower median, which lies on the majority's side whenever there is a majority."""
@@ -64,6 +67,5 @@ def _settle(rubric: Rubric, disputed: list[Sheet], lead: User | None) -> int:
         if (band := majority_band(rubric.spec, list(bands[sheet.pk].values()))) is not None
     )
     for number in {ruling.number for ruling in rulings}:
-        ids = [ruling.sheet_id for ruling in rulings if ruling.number == number]
-        Sheet.objects.filter(pk__in=ids).update(standing=number)
+        sheets.store([r.sheet for r in rulings if r.number == number], standing=number)
     return len(rulings)

@@ -39,6 +39,7 @@ class Ruling(AppendOnly):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        indexes = [models.Index(name="rulings_by_cause", fields=["cause", "action"])]
         constraints = [
             models.UniqueConstraint(name="rulings_in_order", fields=["sheet", "number"]),
             models.CheckConstraint(

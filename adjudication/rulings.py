@@ -4,6 +4,7 @@ Each takes `seen`, the sheet's `stamp` when the lead looked at it, and is refuse
 changed since. Without it, a standing ruling is still never overwritten.
 """
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -13,7 +14,7 @@ from accounts.models import User
 from accounts.projects import lock_project
 from accounts.refusals import Conflict, Refused
 from adjudication.models import Cause, Ruling
-from labeling import steering
+from labeling import sheets, steering
 from labeling.exposure import expose_to_sheets
 from labeling.labels import LONGEST_NOTE
 from labeling.models.labels import Sheet
@@ -21,8 +22,26 @@ from labeling.models.labels import Sheet
 Action = Ruling.Action
 
 
-def stamp(sheet: Sheet) -> str:
-    return f"{sheet.revision}.{sheet.rulings.count()}"
+def stamp(sheet: Sheet, ruling_count: int) -> str:
+    return f"{sheet.revision if sheet.complete else 0}.{ruling_count}"
+
+
+def decide(
+    sheet: Sheet, lead: User | None, decision: str, given: Mapping[str, str]
+) -> Ruling | None:
+    """Carry out one of DECISIONS with what a form, a call or a command gave for it."""
+    operation, needs = DECISIONS[decision]
+    return operation(sheet, lead, **{name: given.get(name, "") for name in (*needs, "seen")})
+
+
+def outcome(sheet: Sheet, ruling: Ruling | None) -> str:
+    if ruling is None:
+        return f"{sheet.case.key} goes back for one more blind label."
+    if ruling.is_question:
+        return f"{sheet.case.key} stays out of gold until {ruling.owner} answers the question."
+    if ruling.band is not None:
+        return f"Ruled {sheet.case.key} {sheet.rubric.spec.name_of(ruling.band)}."
+    return f"{'Excluded' if ruling.action == Action.EXCLUDE else 'Reopened'} {sheet.case.key}."
 
 
 @transaction.atomic
@@ -41,6 +60,8 @@ def rule(
         raise Refused(f"The cause must be one of {', '.join(Cause.values)}, not {cause!r}.")
     if not band and cause != Cause.PRODUCT:
         raise Refused("Choose the final band.")
+    if len(owner) > 254:
+        raise Refused("An owner's name has at most 254 characters.")
     position = sheet.rubric.spec.band_for(band) if band else None
     _lock_unruled(sheet, seen)
     owner = (owner.strip() or str(lead or "the operator")) if cause == Cause.PRODUCT else ""
@@ -87,12 +108,21 @@ def reopen(sheet: Sheet, lead: User | None, *, reason: str, seen: str = "") -> R
     return append(sheet, lead, Action.REOPEN, reason)
 
 
+DECISIONS: dict[str, tuple[Callable[..., Ruling | None], tuple[str, ...]]] = {
+    "rule": (rule, ("band", "cause", "reason", "owner")),
+    "exclude": (exclude, ("reason",)),
+    "another-label": (ask_for_another_label, ()),
+    "answer": (answer, ("band", "reason")),
+    "reopen": (reopen, ("reason",)),
+}
+
+
 def _lock(sheet: Sheet, seen: str) -> None:
     lock_project(sheet.project)
     # All of the case's sheets, in the desk's order: one more label touches its other rubrics.
     list(Sheet.objects.filter(case=sheet.case_id).select_for_update(no_key=True).order_by("id"))
     sheet.refresh_from_db()
-    if seen and seen != stamp(sheet):
+    if seen and seen != stamp(sheet, sheet.rulings.count()):
         raise Conflict("A label or ruling on this case changed while you read it. Look again.")
 
 
@@ -121,8 +151,7 @@ def append(sheet: Sheet, lead: User | None, action: str, reason: str, **decision
         highest=sheet.highest,
         **decision,
     )
-    sheet.standing = 0 if action == Action.REOPEN else ruling.number
-    sheet.save(update_fields=["standing"])
+    sheets.store([sheet], standing=0 if action == Action.REOPEN else ruling.number)
     if sheet.complete:
         expose_to_sheets(lead, [sheet])
     return ruling

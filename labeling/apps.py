@@ -8,5 +8,5 @@ class LabelingConfig(AppConfig):
 
     def import_models(self) -> None:
         super().import_models()
-        for module in ("cases", "rubrics", "rounds", "labels"):
+        for module in ("cases", "rubrics", "rounds", "labels", "tallies"):
             import_module(f"labeling.models.{module}")

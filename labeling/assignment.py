@@ -59,7 +59,7 @@ def _deferred(member: Member, rounds: list[Round]) -> Assignment | None:
 
 
 def _new(member: Member, rounds: list[Round]) -> Assignment | None:
-    for search in (_blind_candidates, _exposed_candidates):
+    for search in (_candidates_ahead, _candidates_behind, _exposed_candidates):
         for round in rounds:
             for slot in search(member, round):
                 if slots.claim(slot.pk, member.user):
@@ -87,16 +87,23 @@ def _is_exposed(member: Member, round: Round) -> Q:
     return Q(Exists(seen)) | _has_labelled(member, round) if round.again else Q(Exists(seen))
 
 
-def _blind_candidates(member: Member, round: Round) -> Iterator[Slot]:
+def _blind_line(member: Member, round: Round) -> QuerySet[Slot]:
     line = unmet_slots(member, round).exclude(_is_exposed(member, round))
-    line = line.order_by("lease_until", "position")
+    return line.order_by("lease_until", "position")
+
+
+def _candidates_ahead(member: Member, round: Round) -> Iterator[Slot]:
+    line = _blind_line(member, round)
     yield from _heads(line.filter(lease_until__lte=timezone.now()))
     bookmark, _ = Bookmark.objects.get_or_create(round=round, user=member.user)
     for slot in _heads(line.filter(lease_until=None, position__gt=bookmark.position)):
         Bookmark.objects.filter(pk=bookmark.pk).update(position=slot.position)
         yield slot
-    # Nothing is left ahead. A slot lies behind if it was added while the bookmark was moving.
-    yield from _heads(line.filter(lease_until=None))
+
+
+def _candidates_behind(member: Member, round: Round) -> Iterator[Slot]:
+    """Slots that were added, or locked by someone else, as the bookmark passed them."""
+    return _heads(_blind_line(member, round).filter(lease_until=None))
 
 
 def _heads(line: QuerySet[Slot]) -> Iterator[Slot]:

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from accounts.models import Member
 from accounts.refusals import Refused
-from labeling import sheets, slots
+from labeling import sheets, slots, tallies
 from labeling.models.labels import Exposure, Label, Reviewer, Sheet
 from labeling.models.rounds import Assignment, Round
 from labeling.models.rubrics import Rubric
@@ -38,11 +38,12 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[Choice
         _append(member, reviewer, assignment, sheet, rubric, choice)
     answered = set(assignment.labels.values_list("rubric", flat=True))
     if assignment.state != Assignment.State.DONE and len(answered) == len(rubrics):
-        slots.fill(assignment.round_id, assignment.case_id, member.user)
+        slots.fill(assignment.round, assignment.case_id, member.user)
         slots.move(assignment, Assignment.State.DONE)
+        tallies.add(member.project_id, {tallies.done(assignment.round_id, member.user_id): 1})
     for round in later:
         if _has_labelled(member, round, assignment.case_id):
-            slots.fill(round.pk, assignment.case_id, member.user)
+            slots.fill(round, assignment.case_id, member.user)
     sheets.refresh(locked)
 
 

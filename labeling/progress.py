@@ -6,47 +6,45 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.template.defaultfilters import pluralize
 
 from accounts.members import team
+from accounts.models import Project
+from labeling import tallies
 from labeling.models.cases import Case
-from labeling.models.rounds import Assignment, Round, Slot
+from labeling.models.rounds import Assignment, Round
 from labeling.plans import NAMED_CASES, too_few_people
-from labeling.staffing import stuck_cases
+from labeling.staffing import MOST_STUCK, stuck_cases
 
 State = Assignment.State
 LONGEST_CASE = timedelta(minutes=15)  # a longer gap between two labels was a break
 
 
-def counts_of(rounds: list[Round]) -> dict[int, dict[str, int]]:
-    """Cases and labels, done and to do, by round id."""
-    is_open = Q(slots__state=Slot.State.OPEN)
-    rows = Round.objects.filter(pk__in=[round.pk for round in rounds]).values("pk")
-    counted = rows.annotate(
-        cases=Count("slots__case", distinct=True),
-        cases_waiting=Count("slots__case", distinct=True, filter=is_open),
-        labels=Count("slots", filter=Q(slots__state=Slot.State.FILLED)),
-        labels_waiting=Count("slots", filter=is_open),
-    )
-    return {row["pk"]: {k: v for k, v in row.items() if k != "pk"} for row in counted}
-
-
-def describe_round(round: Round, counts: dict[str, int]) -> dict[str, Any]:
-    finished = round.state != Round.State.CLOSED and not counts["labels_waiting"]
+def describe_round(round: Round, totals: Counter[str]) -> dict[str, Any]:
+    wanted, labels = totals[tallies.wanted(round.pk)], totals[tallies.filled(round.pk)]
+    finished = round.state != Round.State.CLOSED and labels == wanted
     return {
         "id": round.number,
-        "rubrics": [str(rubric) for rubric in round.rubrics.all()],
+        "rubrics": sorted(str(rubric) for rubric in round.rubrics.all()),
         "reviewers": round.reviewers,
         "state": "finished" if finished else round.state,
         "chosen": round.get_chosen_display(),
-        "labels_wanted": counts["labels"] + counts["labels_waiting"],
-        **counts,
+        "cases": totals[tallies.round_cases(round.pk)],
+        "labels": labels,
+        "labels_wanted": wanted,
+        "labels_waiting": wanted - labels,
     }
 
 
+def describe_rounds(project: Project) -> list[dict[str, Any]]:
+    totals = tallies.read(project.pk)
+    rounds = project.rounds.order_by("-number").prefetch_related("rubrics")
+    return [describe_round(round, totals) for round in rounds]
+
+
 def progress_of(round: Round) -> dict[str, Any]:
-    progress = describe_round(round, counts_of([round])[round.pk])
+    progress = describe_round(round, tallies.read(round.project_id))
     stuck = stuck_cases(round)
     keys = Case.objects.filter(pk__in=stuck[:NAMED_CASES]).order_by("key")
     progress |= {
@@ -64,9 +62,9 @@ def _finding(round: Round, progress: dict[str, Any]) -> str:
         return f"Closed with {progress['labels']:,} labels."
     if stuck := progress["stuck"]:
         why = too_few_people(team(round.project).count(), round.reviewers) or (
-            f"{stuck:,} case{pluralize(stuck)} can never finish as the team stands: everyone who "
-            "could help has labelled, handed back or reported "
-            f"{pluralize(stuck, 'it,them')}."
+            f"{'At least ' if stuck == MOST_STUCK else ''}{stuck:,} case{pluralize(stuck)} can never "
+            "finish as the team stands: everyone who could help has labelled, handed back or "
+            f"reported {pluralize(stuck, 'it,them')}."
         )
         return f"{done} {why}"
     if minutes := progress["minutes_left"]:

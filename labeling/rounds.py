@@ -10,7 +10,7 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
-from labeling import sheets
+from labeling import sheets, slots, tallies
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Round, Slot
 from labeling.models.rubrics import Rubric
@@ -122,12 +122,14 @@ def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
         locked = [s for rubric in rubrics for s in sheets.lock_or_create(rubric, ids).values()]
         # A label from an import or a closed round counts toward N.
         authors = {} if round.again else authors_of(ids, bases)
-        Slot.objects.bulk_create(
+        new = [
             Slot(round=round, case_id=case_id, position=position)
             for position, case_id in chunk
             for _ in range(max(1, round.reviewers - len(authors.get(case_id, ()))))
-        )
+        ]
+        slots.create(round, new)
         move_into(round, locked)
+    tallies.add(round.project_id, {tallies.round_cases(round.pk): len(drawn.case_ids)})
     round.selections.append(
         asdict(selection) | {"cases": len(drawn.case_ids), "eligible": drawn.eligible}
     )

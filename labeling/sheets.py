@@ -3,18 +3,24 @@
 To change labels or slots: `lock` the sheets, make the change, `refresh` them, in one transaction.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import QuerySet
 
+from labeling import tallies
 from labeling.models.labels import Dispute, Label, Sheet
 from labeling.models.rounds import Slot
 from labeling.models.rubrics import Rubric
 
 T = TypeVar("T")
+STAGES: dict[int, str] = {
+    Dispute.NONE: "agreed",
+    Dispute.MINOR: "minor",
+    Dispute.BLOCKING: "blocking",
+}
 
 
 class State(NamedTuple):
@@ -65,10 +71,30 @@ def refresh(sheets: Iterable[Sheet]) -> None:
         changed = defaultdict(list)
         for sheet, state in derive(chunk):
             if state != stored(sheet):
-                changed[state].append(sheet.pk)
-                vars(sheet).update(state._asdict())
-        for state, ids in changed.items():
-            Sheet.objects.filter(pk__in=ids).update(**state._asdict())
+                changed[state].append(sheet)
+        for state, alike in changed.items():
+            store(alike, **state._asdict())
+
+
+def store(locked: Sequence[Sheet], **values: Any) -> None:
+    """Set the same values on sheets of one project, and move them between the totals."""
+    moved = _tallied(locked)
+    for sheet in locked:
+        vars(sheet).update(values)
+    Sheet.objects.filter(pk__in=[sheet.pk for sheet in locked]).update(**values)
+    moved.subtract(_tallied(locked))
+    tallies.add(locked[0].project_id, {name: -count for name, count in moved.items()})
+
+
+def _tallied(sheets: Sequence[Sheet]) -> Counter[str]:
+    stages = ((s.rubric_id, stage(s.standing, s.complete, s.dispute)) for s in sheets)
+    return Counter(tallies.sheets(basis, name) for basis, name in stages if name)
+
+
+def stage(standing: int, complete: bool, dispute: int) -> str | None:
+    if standing:
+        return "ruled"
+    return STAGES[dispute] if complete else None
 
 
 def stored(sheet: Sheet) -> State:

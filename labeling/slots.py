@@ -7,9 +7,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from labeling import sheets
+from labeling import sheets, tallies
 from labeling.models.labels import Sheet
-from labeling.models.rounds import Assignment, Slot
+from labeling.models.rounds import Assignment, Round, Slot
 from labeling.models.rubrics import Rubric
 
 LEASE = timedelta(minutes=30)
@@ -52,21 +52,29 @@ def release(slots: QuerySet[Slot]) -> None:
     slots.filter(state=Slot.State.OPEN).update(holder=None, lease_until=timezone.now())
 
 
-def cancel(slots: QuerySet[Slot]) -> None:
-    slots.filter(state=Slot.State.OPEN).update(state=Slot.State.CANCELLED, holder=None)
+def create(round: Round, new: Iterable[Slot]) -> None:
+    tallies.add(round.project_id, {tallies.wanted(round.pk): len(Slot.objects.bulk_create(new))})
 
 
-def fill(round_id: int, case_id: int, user: User) -> None:
+def cancel(round: Round, **which: int) -> None:
+    waiting = round.slots.filter(state=Slot.State.OPEN, **which)
+    count = waiting.update(state=Slot.State.CANCELLED, holder=None)
+    tallies.add(round.project_id, {tallies.wanted(round.pk): -count})
+
+
+def fill(round: Round, case_id: int, user: User) -> None:
     """Count a person's labels toward their case. With no slot left, the labels are extra.
 
     Late work takes even a slot that has passed to someone else, whose labels become the extra
     ones. Otherwise a case could wait forever on a holder who left, with all the labels it needs.
     """
-    if _own(round_id, case_id, user).update(state=Slot.State.FILLED):
-        return
-    slots = open_slots(round_id, case_id)
-    if slot := slots.filter(is_free()).first() or slots.first():
+    slots = open_slots(round.pk, case_id)
+    if not slots.filter(holder=user).update(state=Slot.State.FILLED):
+        slot = slots.filter(is_free()).first() or slots.first()
+        if slot is None or _own(round.pk, case_id, user).exists():
+            return
         Slot.objects.filter(pk=slot.pk).update(holder=user, state=Slot.State.FILLED)
+    tallies.add(round.project_id, {tallies.filled(round.pk): 1})
 
 
 def move(assignment: Assignment, state: Assignment.State) -> None:

@@ -112,6 +112,9 @@ class RubricSpec(Definition):
     def acceptable(self, band: int) -> bool:
         return self.bands[band].scores[0] >= self.acceptable_from
 
+    def name_of(self, band: int | None) -> str | None:
+        return None if band is None else self.bands[band].name
+
     def band_at(self, score: float) -> int:
         """The position of the last band whose first score a 0–10 score reaches."""
         return sum(score >= band.scores[0] for band in self.bands[1:])

@@ -15,6 +15,7 @@ from labeling.sheets import chunks
 
 State = Assignment.State
 FINISHED = (State.DONE, State.HANDED_BACK, State.REPORTED)
+MOST_STUCK = 1000
 
 
 def available(
@@ -59,14 +60,27 @@ def short_of_blind_reviewers(round: Round, case_ids: Collection[int]) -> set[int
 
 
 def stuck_cases(round: Round) -> list[int]:
-    """The cases that today's team can never finish."""
-    waiting = Counter(round.slots.filter(state=Slot.State.OPEN).values_list("case", flat=True))
-    return [
-        case_id
-        for chunk in chunks(waiting)
-        for case_id, people in available(round, chunk).items()
-        if waiting[case_id] > len(people)
-    ]
+    """Cases that today's team can never finish, up to MOST_STUCK of them."""
+    stuck: list[int] = []
+    for chunk in chunks(_suspects(round)):
+        waiting = Slot.objects.filter(round=round, case__in=chunk).values_list("case", "state")
+        slot_counts = Counter(waiting)
+        people = available(round, chunk)
+        stuck += [case for case in chunk if slot_counts[case, Slot.State.OPEN] > len(people[case])]
+        if len(stuck) >= MOST_STUCK:
+            break
+    return stuck[:MOST_STUCK]
+
+
+def _suspects(round: Round) -> list[int]:
+    """In a team of N or more, only a case that was set aside or has an added slot can be stuck."""
+    waiting = round.slots.filter(state=Slot.State.OPEN).values_list("case", flat=True)
+    if members.team(round.project).count() < round.reviewers:
+        return sorted(set(waiting))
+    aside = round.assignments.filter(state__in=[State.HANDED_BACK, State.REPORTED])
+    return sorted(
+        {*waiting.filter(lease_until__isnull=False), *aside.values_list("case", flat=True)}
+    )
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from accounts.refusals import Refused
-from labeling import sheets, slots
+from labeling import sheets, slots, tallies
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.rounds import check_round, last_position, lock_unclosed, move_into, new_round
@@ -48,7 +48,7 @@ def set_state(round: Round, state: str, actor: User | None) -> None:
     round.save(update_fields=["state"])
     if state == Round.State.CLOSED:
         locked = sheets.lock(round.sheets.filter(waiting=True))
-        slots.cancel(round.slots.all())
+        slots.cancel(round)
         sheets.refresh(locked)
     audit.record(round.project, actor, f"{VERBS[state]} a round", f"round {round.number}")
 
@@ -70,11 +70,12 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     positions = dict(round.slots.values_list("case", "position"))
     for chunk in sheets.chunks(sorted(unruled)):
         have = _labels_had_or_awaited(round, chunk)
-        Slot.objects.bulk_create(
+        new = [
             Slot(round=round, case_id=case_id, position=positions[case_id])
             for case_id in chunk
             for _ in range(reviewers - have[case_id])
-        )
+        ]
+        slots.create(round, new)
     round.bookmarks.all().delete()
     round.reviewers = reviewers
     round.save(update_fields=["reviewers"])
@@ -116,7 +117,9 @@ def add_slot(sheet: Sheet) -> None:
     earlier = Slot.objects.filter(round=round, case=sheet.case_id).first()
     position = earlier.position if earlier else last_position(round) + 1
     # With a lease that has run out, it joins the line that is served first.
-    round.slots.create(case_id=sheet.case_id, position=position, lease_until=timezone.now())
+    slot = Slot(round=round, case_id=sheet.case_id, position=position, lease_until=timezone.now())
+    slots.create(round, [slot])
+    tallies.add(round.project_id, {tallies.round_cases(round.pk): 0 if earlier else 1})
     move_into(round, locked)
 
 
@@ -134,8 +137,8 @@ def _round_for_one_more(sheet: Sheet) -> Round:
     return requests.first() or new_round(sheet.project, [wording], 2, Round.Chosen.TIE_BREAK)
 
 
-def withdraw_case(sheet: Sheet) -> None:
-    """Stop asking for labels on a waiting sheet's case, under all of its round's rubrics."""
-    locked = sheets.lock(Sheet.objects.filter(case=sheet.case_id, round=sheet.round_id))
-    slots.cancel(Slot.objects.filter(case=sheet.case_id, round=sheet.round_id))
+def withdraw_case(round: Round, case_id: int) -> None:
+    """Stop asking for labels on a case, under all of a round's rubrics."""
+    locked = sheets.lock(Sheet.objects.filter(case=case_id, round=round))
+    slots.cancel(round, case=case_id)
     sheets.refresh(locked)

@@ -9,6 +9,7 @@ from rest_framework.test import APIClient
 from accounts.members import add_member
 from accounts.projects import create_project
 from accounts.tokens import create_token
+from labeling import tallies
 from labeling.assignment import next_assignment
 from labeling.labels import Choice, save_labels
 from labeling.models.cases import Batch, Case
@@ -47,6 +48,7 @@ class Team:
     def add_case(self, *, split="tune", group=None, slices=None, batch="", **content):
         number = self.project.cases.count() + 1
         content = content or {"input": f"Question {number}", "actual_output": f"Reply {number}"}
+        tallies.add(self.project.pk, {tallies.CASES: 1})
         return Case.objects.create(
             project=self.project,
             batch=Batch.objects.get_or_create(project=self.project, name=batch)[0],

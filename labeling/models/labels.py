@@ -60,7 +60,10 @@ class Sheet(models.Model):
             ),
         ]
         indexes = [
-            models.Index(name="dispute_queue", fields=["project", "standing", "dispute", "id"])
+            models.Index(name="dispute_queue", fields=["project", "standing", "dispute", "id"]),
+            models.Index(
+                name="ruled_sheets", fields=["project", "id"], condition=models.Q(standing__gt=0)
+            ),
         ]
 
 

@@ -1,0 +1,52 @@
+"""Stored totals. Change one in the transaction that changes what it counts.
+
+A writer adds to any part of the total that nobody has locked, or starts a new part. So writers
+never wait for each other here, and a total has no more parts than it has had writers at once.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.db.models import F, Sum
+
+from labeling.models.tallies import Tally
+
+CASES = "cases"
+
+
+def sheets(basis_id: int, stage: str) -> str:
+    return f"sheets/{basis_id}/{stage}"
+
+
+def round_cases(round_id: int) -> str:
+    return f"round/{round_id}/cases"
+
+
+def wanted(round_id: int) -> str:
+    """Slots that are open or filled."""
+    return f"round/{round_id}/wanted"
+
+
+def filled(round_id: int) -> str:
+    return f"round/{round_id}/filled"
+
+
+def done(round_id: int, user_id: int) -> str:
+    return f"done/{user_id}/{round_id}"
+
+
+@transaction.atomic(savepoint=False)
+def add(project_id: int, changes: Mapping[str, int]) -> None:
+    for name, change in changes.items():
+        if not change:
+            continue
+        parts = Tally.objects.filter(project=project_id, name=name)
+        free = parts.select_for_update(skip_locked=True).values("pk")[:1]
+        if not Tally.objects.filter(pk=free).update(count=F("count") + change):
+            Tally.objects.create(project_id=project_id, name=name, count=change)
+
+
+def read(project_id: int) -> Counter[str]:
+    parts = Tally.objects.filter(project=project_id)
+    return Counter(dict(parts.values_list("name").annotate(Sum("count"))))
