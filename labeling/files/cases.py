@@ -5,12 +5,14 @@ import json
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
+from labeling.content import FIELDS
 from labeling.files.columns import Columns
-from labeling.files.fields import FIELDS, content_of
+from labeling.files.fields import content_of
 from labeling.files.reader import read_rows
 from labeling.files.rows import Row, keyword, quoted, trimmed
+from labeling.files.source import Source
 
 SPLITS = ("tune", "held-out", "monitor")
 METADATA = ("custom_column_key_values", "additional_metadata", "metadata")
@@ -22,22 +24,25 @@ class CaseRow:
     where: str
     key: str
     content: dict[str, Any]
+    digest: str
     group: str
     split: str | None  # None leaves the choice to the import
     slices: dict[str, str]
 
 
-def read_cases(file: IO[bytes], name: str) -> Iterator[CaseRow]:
-    return map(case_of, read_rows(file, name, COLUMNS))
+def read_cases(source: Source) -> Iterator[CaseRow]:
+    return map(case_of, read_rows(source, COLUMNS))
 
 
 def case_of(row: Row) -> CaseRow:
     content = content_of(row)
+    digest = digest_of(content)
     id_column = _id_column(row)
     return CaseRow(
         where=row.where,
-        key=row.name(id_column, required=False) or f"case-{fingerprint(content)}",
+        key=row.name(id_column, required=False) or f"case-{digest[:16]}",
         content=content,
+        digest=digest,
         group=row.name("group", required=False) or input_group(content),
         split=_split(row),
         slices=_slices(row, id_column),
@@ -51,7 +56,7 @@ def slice_columns(slices: dict[str, str]) -> dict[str, Any]:
     return plain | ({"metadata": others} if others else {})
 
 
-def fingerprint(content: dict[str, Any]) -> str:
+def digest_of(content: dict[str, Any]) -> str:
     """The same for contents that differ only in how a system saves line ends and accents."""
     return _hash(json.dumps(_as_seen(content), sort_keys=True))
 
@@ -61,7 +66,8 @@ def input_group(content: dict[str, Any]) -> str:
     turns = content.get("turns", [])
     asked = [turn["content"] for turn in turns if turn["role"] == "user"]
     text = content.get("input") or " ".join(asked or [turn["content"] for turn in turns])
-    return f"input-{_hash(' '.join(unicodedata.normalize('NFKC', text).casefold().split()))}"
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return f"input-{_hash(' '.join(words))[:16]}"
 
 
 def _id_column(row: Row) -> str:
@@ -86,7 +92,7 @@ def _slices(row: Row, id_column: str) -> dict[str, str]:
     pairs = [
         (column, value)
         for column, value in row.values.items()
-        if column not in COLUMNS.known and column != id_column
+        if column not in COLUMNS.known and column != id_column and not column.startswith("gold.")
     ]
     slices: dict[str, str] = {}
     for name, value in [*pairs, *_metadata(row)]:
@@ -123,4 +129,4 @@ def _as_seen(value: Any) -> Any:
 
 
 def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(text.encode()).hexdigest()

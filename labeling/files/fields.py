@@ -9,7 +9,6 @@ from labeling.files.rows import Row, as_text, keyword, quoted
 TEXTS = ("input", "actual_output", "expected_output")
 PASSAGES = ("context", "retrieval_context")
 TOOLS = ("tools_called", "expected_tools")
-FIELDS = (*TEXTS, *PASSAGES, *TOOLS, "turns")
 
 _TOOL = Columns(["name"], ["description", "reasoning", "input_parameters", "output"])
 _TURN = Columns(["role", "content"], ["retrieval_context", "tools_called"])

@@ -16,3 +16,7 @@ def format_of(name: str) -> str:
         endings = ", ".join(f".{known}" for known in FORMATS)
         raise Refused(f"{name}: the format goes by the file's name, which must end in {endings}.")
     return extension
+
+
+def is_table(name: str) -> bool:
+    return format_of(name) not in ("json", "jsonl")

@@ -9,10 +9,11 @@ from labeling.files import delimited, limits, objects, workbooks
 from labeling.files.columns import Columns
 from labeling.files.formats import SEPARATORS, format_of
 from labeling.files.rows import Row
+from labeling.files.source import Source
 
 
-def read_rows(file: IO[bytes], name: str, columns: Columns) -> Iterator[Row]:
-    """Yields the rows of a seekable file. `name` gives the format, and is used in refusals."""
+def read_rows(source: Source, columns: Columns) -> Iterator[Row]:
+    file, name = source.file, source.name
     empty = True
     for row in _rows(file, name, columns):
         for column, value in row.values.items():

@@ -29,6 +29,10 @@ class Row:
         """The value as text without space around it; empty if there is none."""
         return trimmed(self.values.get(column))
 
+    def prose(self, column: str) -> str:
+        """A note or a reason, the same whichever line ends the file has."""
+        return self.text(column).replace("\r\n", "\n").replace("\r", "\n")
+
     def name(self, column: str, *, required: bool = True) -> str:
         """A short text that names something, such as an id. `007`, `NA` and `null` stay so."""
         name = self.text(column)

@@ -4,11 +4,12 @@ import json
 import pytest
 
 from accounts.refusals import Refused
-from labeling.files.cases import fingerprint, read_cases, slice_columns
+from labeling.files.cases import digest_of, read_cases, slice_columns
+from labeling.files.source import Source
 
 
 def cases(*rows):
-    return list(read_cases(io.BytesIO(json.dumps(rows).encode()), "cases.json"))
+    return list(read_cases(Source(io.BytesIO(json.dumps(rows).encode()), "cases.json")))
 
 
 def case(**row):
@@ -17,7 +18,7 @@ def case(**row):
 
 def test_a_row_parts_into_id_group_split_content_and_slices():
     text = 'ID,Group,Split,Input,Language,Metadata\n007,g,Held out,Hi,en ,"{""Turn"": 2}"\n'
-    [read] = read_cases(io.BytesIO(text.encode()), "cases.csv")
+    [read] = read_cases(Source(io.BytesIO(text.encode()), "cases.csv"))
     assert (read.key, read.group, read.split) == ("007", "g", "held-out")
     assert read.content == {"input": "Hi"}
     assert read.slices == {"language": "en", "Turn": "2"}
@@ -29,7 +30,7 @@ def test_without_an_id_the_content_alone_gives_one():
 
 
 def test_line_ends_and_accents_as_systems_save_them_make_no_new_case():
-    assert fingerprint({"input": "é\nb"}) == fingerprint({"input": "e\u0301\r\nb"})
+    assert digest_of({"input": "é\nb"}) == digest_of({"input": "e\u0301\r\nb"})
 
 
 def test_the_same_input_shares_a_group_whatever_its_case_and_spacing():

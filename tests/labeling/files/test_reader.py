@@ -10,6 +10,7 @@ from accounts.refusals import Refused
 from labeling.files import limits
 from labeling.files.columns import Columns
 from labeling.files.reader import read_rows
+from labeling.files.source import Source
 
 COLUMNS = Columns(["id", "actual_output"], ["note"])
 CLEAN = [{"id": "007", "actual_output": "Yes, é"}, {"id": "NA", "actual_output": "null"}]
@@ -17,7 +18,7 @@ CLEAN = [{"id": "007", "actual_output": "Yes, é"}, {"id": "NA", "actual_output"
 
 def rows(name, data):
     data = data.encode() if isinstance(data, str) else data
-    return list(read_rows(io.BytesIO(data), name, COLUMNS))
+    return list(read_rows(Source(io.BytesIO(data), name), COLUMNS))
 
 
 def values(name, data):
@@ -159,7 +160,7 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "cases.csv").open("w+b") as file:
         file.truncate(limits.FILE_BYTES + 1)
         with pytest.raises(Refused, match="limit of 1 GB"):
-            next(read_rows(file, "cases.csv", COLUMNS))
+            next(read_rows(Source(file, "cases.csv"), COLUMNS))
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(monkeypatch):
@@ -180,5 +181,5 @@ def test_a_stray_far_off_cell_is_refused_before_the_sheet_is_loaded():
 
 def test_the_file_stays_open_for_its_owner():
     file = io.BytesIO(b"id,actual_output\na,b")
-    list(read_rows(file, "cases.csv", COLUMNS))
+    list(read_rows(Source(file, "cases.csv"), COLUMNS))
     assert not file.closed

@@ -10,6 +10,7 @@ from accounts.refusals import Refused
 from labeling.files.columns import Columns
 from labeling.files.formats import FORMATS
 from labeling.files.reader import read_rows
+from labeling.files.source import Source
 from labeling.files.writer import write_rows
 
 FORMULAS = ["=1+1", "+1", "-A1", "@SUM(A1)", "\t=1", " =1", '=HYPERLINK("http://example.com")']
@@ -33,7 +34,7 @@ def written(name, columns, rows):
 def test_any_text_reads_back_as_it_was_written(kind, cells):
     rows = [{"id": f"c{n}", "text": cell} for n, cell in enumerate(cells)]
     file = written(f"out.{kind}", ["id", "text"], rows)
-    assert [row.values for row in read_rows(file, f"out.{kind}", Columns(["id"]))] == rows
+    assert [row.values for row in read_rows(Source(file, f"out.{kind}"), Columns(["id"]))] == rows
 
 
 def test_formulas_are_text_in_a_workbook():

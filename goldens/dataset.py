@@ -1,0 +1,72 @@
+"""The golden dataset: each case that has gold, in the form that DeepEval's loader reads."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from accounts.models import User
+from adjudication.gold import Gold, blocking_disputes, excluded_cases, gold_for, open_questions
+from labeling.exposure import expose
+from labeling.models.cases import Case
+from labeling.models.rubrics import Rubric
+from labeling.sheets import chunks, sheets_under
+from labeling.transfer.exports import case_columns, case_row
+from labeling.transfer.outcome import Export, counted
+from metrics.judge.engine.text import inert
+
+# DeepEval takes a golden for a conversation only if it has a scenario.
+SCENARIO = "A recorded conversation"
+GOLD_COLUMNS = ("verdict", "band", "settled", "cause", "reason", "rubric")
+
+
+def export_gold(rubric: Rubric, viewer: User | None = None, *, table: bool = False) -> Export:
+    """DeepEval's goldens, or with `table` the same cases with one value a column."""
+    gold = gold_for(rubric)
+    expose(viewer, rubric, gold)
+    pairs = ((case, provenance(rubric, gold[case.pk])) for case in _cases(list(gold)))
+    if not table:
+        return Export((), (golden(*pair) for pair in pairs), left_out(rubric))
+    columns = [*case_columns(_cases(list(gold))), *(f"gold.{name}" for name in GOLD_COLUMNS)]
+    return Export(columns, (_table_row(*pair) for pair in pairs), left_out(rubric))
+
+
+def golden(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
+    scenario = {"scenario": SCENARIO} if "turns" in case.content else {}
+    metadata = dict(sorted(case.slices.items())) | {"gold": gold | _placing(case)}
+    # The id, group and split stand at the top too, where `import cases` looks for them.
+    fields = {"name": case.key, "id": case.key} | _placing(case) | scenario | case.content
+    return dict(inert(fields | {"additional_metadata": metadata}))
+
+
+def provenance(rubric: Rubric, gold: Gold) -> dict[str, Any]:
+    return {
+        "verdict": "acceptable" if gold.acceptable else "unacceptable",
+        "band": None if gold.band is None else rubric.spec.bands[gold.band].name,
+        "settled": gold.settled,
+        "cause": gold.cause or None,
+        "reason": gold.reason or None,
+        "rubric": str(rubric),
+    }
+
+
+def left_out(rubric: Rubric) -> str:
+    counts = {
+        "waiting for labels": sheets_under(rubric).filter(complete=False, standing=0).count(),
+        "in a blocking dispute": blocking_disputes(rubric).count(),
+        "behind a product question": open_questions(rubric).count(),
+        "excluded": len(excluded_cases(rubric)),
+    }
+    parts = [f"{counted(count, 'case')} {why}" for why, count in counts.items() if count]
+    return f"Left out, for want of gold: {', '.join(parts)}." if parts else ""
+
+
+def _placing(case: Case) -> dict[str, str]:
+    return {"group": case.group, "split": case.split}
+
+
+def _cases(ids: list[int]) -> Iterator[Case]:
+    for chunk in chunks(ids):
+        yield from Case.objects.filter(pk__in=chunk).order_by("id")
+
+
+def _table_row(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
+    return dict(inert(case_row(case) | {f"gold.{name}": value for name, value in gold.items()}))

@@ -1,0 +1,49 @@
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import click
+
+from accounts.projects import find_project
+from accounts.refusals import Refused
+from goldsmith.cli.output import Answer, answers, say
+from goldsmith.exchange.exports import KINDS, write_export
+from labeling.transfer.outcome import counted
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(KINDS))
+@click.argument("project")
+@click.option("--out", required=True, help="A .json, .jsonl, .csv, .tsv or .xlsx file.")
+@click.option("--rubric", default="", help="Needed if the project has more than one.")
+@click.option("--judge", default="", help="For scores; needed if the project has more than one.")
+@answers
+def export(kind: str, project: str, out: str, rubric: str, judge: str) -> Answer:
+    """Export in the format that the file's name gives.
+
+    Labels on cases that are not complete, and sealed scores, are withheld.
+    """
+    found = find_project(project)
+    with _replacing(Path(out)) as file:
+        done = write_export(found, kind, file, out, rubric=rubric, judge=judge)
+    if done.withheld:
+        say(done.withheld)
+    return Answer(done._asdict(), f"Wrote {counted(done.rows, 'row')} to {out}.")
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """An export that fails half-way leaves an earlier file of that name as it was."""
+    draft = path.parent / f".goldsmith-{os.getpid()}.part"
+    try:
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise Refused(f"{path} cannot be written: {error.strerror}.") from error

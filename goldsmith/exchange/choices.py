@@ -1,0 +1,17 @@
+"""The rubric or judge that a file is about. A project's only one needs no naming."""
+
+from accounts.models import Project
+from accounts.refusals import Refused
+from labeling.models.rubrics import Rubric
+from labeling.rubrics import find_rubric, latest_rubrics
+
+
+def rubric_or_only(project: Project, reference: str) -> Rubric:
+    if reference:
+        return find_rubric(project, reference)
+    rubrics = latest_rubrics(project)
+    if not rubrics:
+        raise Refused(f"{project.slug} has no rubric yet. Add one first.")
+    if len(rubrics) > 1:
+        raise Refused(f"Name the rubric: one of {', '.join(one.slug for one in rubrics)}.")
+    return rubrics[0]

@@ -1,0 +1,121 @@
+"""Importing labels that were made elsewhere. It never touches or reveals one made at the desk."""
+
+from collections.abc import Iterator
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from accounts.projects import lock_project
+from accounts.refusals import Refused
+from labeling import sheets
+from labeling.exposure import expose
+from labeling.files.labels import LabelRow, read_labels
+from labeling.files.source import Source
+from labeling.labels import LONGEST_NOTE
+from labeling.models.labels import Label, Reviewer, Sheet
+from labeling.models.rubrics import Rubric
+from labeling.transfer.keys import case_ids
+from labeling.transfer.outcome import Imported, counted
+
+
+@transaction.atomic
+def import_labels(rubric: Rubric, source: Source, actor: User | None = None) -> Imported:
+    """Add the file's labels. One that differs from an earlier import's is an amendment."""
+    lock_project(rubric.project)
+    intake = _Intake(rubric, actor)
+    for rows in sheets.chunks(read_labels(source, rubric.spec)):
+        intake.take(rows)
+    if intake.added or intake.untold:
+        detail = f"{counted(intake.added + intake.untold, 'label')} under {rubric}"
+        audit.record(rubric.project, actor, "imported labels", detail)
+    return Imported(intake.added, intake.rows - intake.added, list(intake.notices()))
+
+
+class _Intake:
+    def __init__(self, rubric: Rubric, actor: User | None) -> None:
+        self.rubric, self.project, self.actor = rubric, rubric.project, actor
+        # "Ana" and "ana" are one person; as two, they would agree with each other.
+        self.reviewers = {one.name.lower(): one for one in self.project.reviewers.all()}
+        self.members = dict(self.project.members.values_list("user__email", "user"))
+        self.given: dict[tuple[int, str], tuple[int, str]] = {}
+        self.rows = self.added = self.amended = self.left_to_desk = self.untold = 0
+
+    def take(self, rows: list[LabelRow]) -> None:
+        ids = case_ids(self.project, rows)
+        locked = sheets.lock_or_create(self.rubric, ids.values())
+        # Whoever uploads labels has read them.
+        expose(self.actor, self.rubric, locked)
+        earlier = Label.objects.filter(sheet__in=locked.values()).order_by("number")
+        last = {(label.sheet_id, label.reviewer_id): label for label in earlier}
+        pairs = [(row, locked[ids[row.case]]) for row in rows]
+        labels = [self._label(row, sheet, last) for row, sheet in pairs if self._counts(row, sheet)]
+        Label.objects.bulk_create(filter(None, labels))
+        self.rows += len(rows)
+        sheets.refresh(locked.values())
+
+    def notices(self) -> Iterator[str]:
+        if self.amended:
+            yield f"{counted(self.amended, 'label')} amended what an earlier import gave."
+        if self.left_to_desk:
+            yield (
+                f"Passed over {counted(self.left_to_desk, 'row')} that would have changed a label "
+                "made at the desk. Only its author can amend one."
+            )
+        if self.untold:
+            yield (
+                f"{counted(self.untold, 'row')} took the place of an earlier import's label on a "
+                "case that is not complete. Such a label is hidden, so they count as unchanged "
+                "whether or not they differ."
+            )
+
+    def _counts(self, row: LabelRow, sheet: Sheet) -> bool:
+        if len(row.note) > LONGEST_NOTE:
+            raise Refused(f"{row.where}: the note is longer than {LONGEST_NOTE:,} characters.")
+        # Decided without a look at the labels, so that the outcome cannot tell of one.
+        if sheet.round_id and not sheet.complete and row.reviewer.lower() in self.members:
+            raise Refused(
+                f"{row.where}: {row.case} is waiting for labels in a round, where {row.reviewer} "
+                "labels at the desk only. Remove the row, or wait until the case is complete."
+            )
+        key, answer = (sheet.pk, row.reviewer.lower()), (row.band, row.note)
+        first = key not in self.given
+        if self.given.setdefault(key, answer) != answer:
+            raise Refused(
+                f"{row.where}: an earlier row has another label or note from {row.reviewer} for "
+                f"{row.case}. Keep one of the two."
+            )
+        return first
+
+    def _label(
+        self, row: LabelRow, sheet: Sheet, last: dict[tuple[int, int], Label]
+    ) -> Label | None:
+        reviewer = self._reviewer(row.reviewer)
+        before = last.get((sheet.pk, reviewer.pk))
+        hidden = before is not None and not sheet.complete
+        self.untold += hidden
+        if before and before.band == row.band and row.note in ("", before.note):
+            return None
+        if before and before.assignment_id:
+            self.left_to_desk += 1
+            return None
+        if not hidden:
+            self.added += 1
+            self.amended += before is not None
+        return Label(
+            sheet_id=sheet.pk,
+            reviewer_id=reviewer.pk,
+            rubric_id=self.rubric.pk,
+            number=before.number + 1 if before else 1,
+            band=row.band,
+            note=row.note,
+        )
+
+    def _reviewer(self, name: str) -> Reviewer:
+        key = name.lower()
+        if key not in self.reviewers:
+            # The desk names a member by their address in lower case, even one who joins later.
+            self.reviewers[key], _ = self.project.reviewers.get_or_create(
+                name=key if "@" in name else name, defaults={"user_id": self.members.get(key)}
+            )
+        return self.reviewers[key]
