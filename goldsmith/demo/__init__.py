@@ -1,0 +1,80 @@
+"""The demo: support replies from an imaginary shop, written and labelled by a language model."""
+
+import io
+import json
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any
+
+import yaml
+from django.db import transaction
+
+from accounts.members import add_member
+from accounts.models import Member, Project, Role
+from accounts.projects import create_project
+from accounts.refusals import Refused
+from adjudication.rulings import rule
+from labeling.files.source import Source
+from labeling.models.rubrics import Rubric
+from labeling.rounds import open_round
+from labeling.rubrics import add_rubric, read_rubric
+from labeling.transfer.cases import import_cases
+from labeling.transfer.labels import import_labels
+
+SLUG = "demo"
+PEOPLE = [
+    ("lead@demo.example", Role.LEAD, "Demo lead"),
+    ("reviewer-1@demo.example", Role.REVIEWER, "Demo reviewer 1"),
+    ("reviewer-2@demo.example", Role.REVIEWER, "Demo reviewer 2"),
+]
+CASE_KEYS = ("id", "split", "topic", "language", "model", "input", "actual_output")
+
+
+@transaction.atomic
+def load() -> list[Member]:
+    """Add the demo unless it is there, and return its lead and two reviewers."""
+    project = Project.objects.filter(slug=SLUG).first()
+    if project is None:
+        project = create_project(SLUG, name="Support replies (demo)")
+        _fill(project)
+    elif not project.members.filter(user__email=PEOPLE[0][0]).exists():
+        # Or the demo's links would lead into someone's real work.
+        raise Refused(
+            f"The project {SLUG} is not Goldsmith's demo. Set GOLDSMITH_HOME to another folder."
+        )
+    return [add_member(project, email, role, name=name) for email, role, name in PEOPLE]
+
+
+def _fill(project: Project) -> None:
+    cases, passages = yaml.safe_load(_text("cases.yaml")), yaml.safe_load(_text("policy.yaml"))
+    rubric = add_rubric(project, read_rubric(_text("rubric.yaml"), "rubric.yaml"))
+    import_cases(project, _source(_case(case, passages) for case in cases))
+    import_labels(rubric, _source(label for case in cases for label in _labels(case)))
+    _rule(rubric, {case["id"]: case["ruling"] for case in cases if "ruling" in case})
+    open_round(project, [rubric])
+
+
+def _case(case: dict[str, Any], passages: dict[str, str]) -> dict[str, Any]:
+    retrieved = [passages[name] for name in case["passages"]]
+    return {key: case[key] for key in CASE_KEYS} | {"retrieval_context": retrieved}
+
+
+def _labels(case: dict[str, Any]) -> list[dict[str, str]]:
+    notes = case.get("notes", {})
+    return [
+        {"case": case["id"], "reviewer": f"model-{who}", "label": band, "note": notes.get(who, "")}
+        for who, band in zip("AB", case.get("labels", []), strict=False)
+    ]
+
+
+def _rule(rubric: Rubric, rulings: dict[str, dict[str, str]]) -> None:
+    for key, ruling in rulings.items():
+        rule(rubric.sheets.get(case__key=key), None, **ruling)
+
+
+def _source(rows: Iterable[dict[str, Any]]) -> Source:
+    return Source(io.BytesIO(json.dumps(list(rows)).encode()), "demo.json")
+
+
+def _text(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8")
