@@ -5,18 +5,21 @@ import json
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from labeling.content import FIELDS
-from labeling.files.columns import Columns
+from labeling.files.case_columns import COLUMNS, METADATA
 from labeling.files.fields import content_of
 from labeling.files.reader import read_rows
 from labeling.files.rows import Row, keyword, quoted, trimmed
 from labeling.files.source import Source
+from labeling.files.tools import argilla, deepeval, label_studio, openai
 
 SPLITS = ("tune", "held-out", "monitor")
-METADATA = ("custom_column_key_values", "additional_metadata", "metadata")
-COLUMNS = Columns([("input", "turns")], ["id", "group", "split", *FIELDS, *METADATA])
+TOOLS = (label_studio, argilla, deepeval, openai)
+# By these columns a tool's file is known, so a slice of such a name is not written as a column.
+TELLTALES = {name for tool in (label_studio, argilla, deepeval) for name in tool.TELLTALES}
+GOLD_PREFIX = "gold."  # of the columns that a table of gold adds to its cases
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,21 +34,20 @@ class CaseRow:
 
 
 def read_cases(source: Source) -> Iterator[CaseRow]:
-    return map(case_of, read_rows(source, COLUMNS))
+    return map(case_of, read_rows(source, COLUMNS, *(tool.cases for tool in TOOLS)))
 
 
 def case_of(row: Row) -> CaseRow:
     content = content_of(row)
     digest = digest_of(content)
-    id_column = _id_column(row)
     return CaseRow(
         where=row.where,
-        key=row.name(id_column, required=False) or f"case-{digest[:16]}",
+        key=row.name("id", required=False) or f"case-{digest[:16]}",
         content=content,
         digest=digest,
         group=row.name("group", required=False) or input_group(content),
         split=_split(row),
-        slices=_slices(row, id_column),
+        slices=_slices(row),
     )
 
 
@@ -61,6 +63,12 @@ def digest_of(content: dict[str, Any]) -> str:
     return _hash(json.dumps(_as_seen(content), sort_keys=True))
 
 
+def text_of(content: dict[str, Any]) -> str:
+    """A hash of what was asked and answered, to find a case that a file does not name."""
+    said = [turn["content"] for turn in content.get("turns", [])]
+    return digest_of({"said": said or [content.get("input"), content.get("actual_output") or ""]})
+
+
 def input_group(content: dict[str, Any]) -> str:
     """Cases with the same input, whatever its letter case and spacing, share a group."""
     turns = content.get("turns", [])
@@ -68,13 +76,6 @@ def input_group(content: dict[str, Any]) -> str:
     text = content.get("input") or " ".join(asked or [turn["content"] for turn in turns])
     words = unicodedata.normalize("NFKC", text).casefold().split()
     return f"input-{_hash(' '.join(words))[:16]}"
-
-
-def _id_column(row: Row) -> str:
-    # DeepEval always writes additional_metadata, and keeps a golden's id in `name`. In any
-    # other file, `name` is as likely a customer's.
-    named = "additional_metadata" in row.values and row.text("id") in ("", row.text("name"))
-    return "name" if named else "id"
 
 
 def _split(row: Row) -> str | None:
@@ -88,11 +89,11 @@ def _split(row: Row) -> str | None:
     return split or None
 
 
-def _slices(row: Row, id_column: str) -> dict[str, str]:
+def _slices(row: Row) -> dict[str, str]:
     pairs = [
         (column, value)
         for column, value in row.values.items()
-        if column not in COLUMNS.known and column != id_column and not column.startswith("gold.")
+        if column not in COLUMNS.known and not column.startswith(GOLD_PREFIX)
     ]
     slices: dict[str, str] = {}
     for name, value in [*pairs, *_metadata(row)]:
@@ -114,8 +115,9 @@ def _metadata(row: Row) -> Iterator[tuple[str, Any]]:
                 yield trimmed(name), value
 
 
+@lru_cache(maxsize=4096)
 def _is_slice_column(name: str) -> bool:
-    return bool(name) and COLUMNS.name(name) == name and name not in COLUMNS.known
+    return COLUMNS.is_free(name) and name not in TELLTALES and not name.startswith(GOLD_PREFIX)
 
 
 def _as_seen(value: Any) -> Any:

@@ -2,24 +2,53 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 
 from accounts.refusals import Refused
 from labeling.files import limits
 
+IGNORE = "ignore"
+KEEP = "keep"  # under its own name: a slice among cases, a reviewer among labels
+
 
 class Columns:
-    """The columns that one kind of file has. A tuple among `required` means any one of them."""
+    """The columns that one kind of file has. A tuple among `required` means any one of them.
+
+    `aliases` are other tools' words for a column. One counts only if the file has neither that
+    column nor a second word for it.
+    """
 
     def __init__(
-        self, required: Sequence[str | tuple[str, ...]], optional: Sequence[str] = ()
+        self,
+        required: Sequence[str | tuple[str, ...]],
+        optional: Sequence[str] = (),
+        aliases: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self.required = [(need,) if isinstance(need, str) else need for need in required]
         self.known = [*(name for need in self.required for name in need), *optional]
-        self._by_letters = {_letters(name): name for name in self.known}
+        self._own = {letters(name): name for name in self.known}
+        self._aliases = {
+            letters(word): name for name, words in (aliases or {}).items() for word in words
+        }
+        self._mapping: dict[str, str] = {}
 
-    def name(self, heading: str) -> str:
-        return self._by_letters.get(_letters(heading)) or _tidy(heading)
+    def mapped(self, mapping: Mapping[str, str]) -> "Columns":
+        """The same, with the user's word on what some headings hold."""
+        columns = copy(self)
+        columns._mapping = {letters(old): self._target(old, new) for old, new in mapping.items()}
+        return columns
+
+    def means_something(self, heading: str) -> bool:
+        return letters(heading) in self._own or letters(heading) in self._aliases
+
+    def is_free(self, name: str) -> bool:
+        """Whether a column of this name reads back as it is, and as nothing special."""
+        return name not in ("", IGNORE) and tidy(name) == name and not self.means_something(name)
+
+    def is_guess(self, heading: str, name: str) -> bool:
+        key = letters(heading)
+        return key not in self._mapping and self._aliases.get(key) == name
 
     def names(self, headings: Sequence[str], where: str) -> list[str]:
         """A name for each heading, refusing two that would hide one another."""
@@ -27,20 +56,53 @@ class Columns:
             raise Refused(f"{where}: more than the limit of {limits.COLUMNS:,} columns.")
         if fault := limits.fault_in(list(headings)):
             raise Refused(f"{where}: a column's name {fault}.")
-        names = [self.name(text) or f"column_{place}" for place, text in enumerate(headings, 1)]
-        if len(set(names)) < len(names):
-            [(twice, _)] = Counter(names).most_common(1)
-            raise Refused(f"{where}: two columns are named {twice}. Rename or remove one.")
+        names = self._names(headings)
+        for twice, count in Counter(name for name in names if name != IGNORE).most_common(1):
+            if count > 1:
+                raise Refused(f"{where}: two columns are named {twice}. Rename or remove one.")
         return names
 
-    def missing(self, headings: Iterable[str]) -> list[str]:
-        names = {self.name(heading) for heading in headings}
+    def missing(self, headings: Sequence[str]) -> list[str]:
+        names = set(self._names(headings))
         return [" or ".join(need) for need in self.required if names.isdisjoint(need)]
 
+    def known_among(self, headings: Sequence[str]) -> int:
+        return len(set(self._names(headings)).intersection(self.known))
 
-def _tidy(heading: str) -> str:
+    def _names(self, headings: Sequence[str]) -> list[str]:
+        keys = [letters(heading) for heading in headings]
+        said = [self._mapping.get(key) for key in keys]
+        free = [key for key, target in zip(keys, said, strict=True) if target is None]
+        taken = {*said, *map(self._own.get, free)}
+        guesses = Counter(map(self._aliases.get, free))
+
+        def name(heading: str, key: str, target: str | None) -> str:
+            own, alias = self._own.get(key), self._aliases.get(key)
+            if target not in (None, KEEP):
+                return str(target)
+            if key == IGNORE or (own and (target == KEEP or own in said)):
+                return f"original_{own or key}"  # it gives up its name, and is still kept
+            if target is None and alias and alias not in taken and guesses[alias] == 1:
+                return alias
+            return own or tidy(heading)
+
+        named = enumerate(map(name, headings, keys, said), 1)
+        return [text or f"column_{place}" for place, text in named]
+
+    def _target(self, heading: str, target: str) -> str:
+        if letters(target) in (KEEP, IGNORE, ""):
+            return letters(target) or IGNORE
+        if letters(target) not in self._own:
+            raise Refused(
+                f"The column {heading} cannot be read as {target}. "
+                f"It can be {', '.join(self.known)}, {KEEP} or {IGNORE}."
+            )
+        return self._own[letters(target)]
+
+
+def tidy(heading: str) -> str:
     return "_".join(unicodedata.normalize("NFKC", heading).lower().split())
 
 
-def _letters(heading: str) -> str:
-    return _tidy(heading).replace("_", "").replace("-", "")
+def letters(heading: str) -> str:
+    return tidy(heading).replace("_", "").replace("-", "")

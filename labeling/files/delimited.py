@@ -41,7 +41,7 @@ def write(text: TextIO, columns: Sequence[str], rows: Iterable[dict[str, Any]], 
 
 
 def _fit(top: list[list[str]], columns: Columns) -> tuple[int, int]:
-    known = max((tables.known_in(cells, columns) for cells in top), default=0)
+    known = max((columns.known_among(cells) for cells in top), default=0)
     return known, 0 if known else sum(map(len, top[:1]))
 
 

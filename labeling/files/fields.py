@@ -13,9 +13,11 @@ TOOLS = ("tools_called", "expected_tools")
 _TOOL = Columns(["name"], ["description", "reasoning", "input_parameters", "output"])
 _TURN = Columns(["role", "content"], ["retrieval_context", "tools_called"])
 # DeepEval writes these itself; neither a reviewer nor the judge is shown them.
-_PASSED_OVER = {"type", "user_id", "metadata"}
+_PASSED_OVER = {"type", "user_id", "userid", "metadata", "order", "comments"}
 # A passage may well start with "[1]", which is no list.
-_LIST_OF_TEXTS = re.compile(r"""\s*\[\s*(["']|\]\s*$|\{\s*["'])""")
+LIST_OF_TEXTS = re.compile(r"""\s*\[\s*(["']|\]\s*$|\{\s*["'])""")
+# How DeepEval saves a passage with its source. GEval shows it as "source: text".
+_SOURCED = re.compile(r"\Adeepeval_source=(.*?),deepeval_context=")
 
 
 def content_of(row: Row) -> dict[str, Any]:
@@ -41,12 +43,12 @@ def _passages(row: Row, field: str) -> list[str] | None:
     value = row.values.get(field)
     if value is None or value == "":
         return None
-    if isinstance(value, str) and _LIST_OF_TEXTS.match(value):
+    if isinstance(value, str) and LIST_OF_TEXTS.match(value):
         value = row.nested(field)
     passages = value if isinstance(value, list) else [value]
     if any(passage is None or isinstance(passage, list | dict) for passage in passages):
         raise row.refusal(f'{field} must be a text or a list of texts, such as ["one", "two"]')
-    return [as_text(passage) for passage in passages]
+    return [_SOURCED.sub(r"\1: ", as_text(passage)) for passage in passages]
 
 
 def _tools(row: Row, field: str) -> list[dict[str, Any]] | None:

@@ -3,46 +3,42 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import count
 from typing import Any, TextIO
 
 from accounts.refusals import Refused
 from labeling.files import limits
-from labeling.files.columns import Columns
 from labeling.files.rows import Row, as_text, quoted
 
 # pandas writes a missing value as NaN.
 _DECODER = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else float(word))
 _SPACE = re.compile(r"\s*")
+# An object around the list of rows: a DeepEval test run, or the likes of {"cases": [{…}]}.
+_LISTS = ("testCases", "conversationalTestCases", "goldens", "cases", "labels", "scores", "data")
+_WRAPPER = re.compile(rf'\{{\s*"(testRunData"|testFile"|({"|".join(_LISTS)})"\s*:\s*\[\s*[{{\]])')
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
-def read(text: TextIO, name: str, columns: Columns) -> Iterator[Row]:
+def read(text: TextIO, name: str) -> Iterator[Row]:
     """A row's number is its place in the list, or else its line."""
-    window = _Window(text, name)
-    keys: list[str] = []
-    names: list[str] = []
-    for number, value in _listed(window) if window.take("[") else _in_sequence(window):
+    for number, value in _values(_Window(text, name)):
         where = f"{name} row {number}"
         if not isinstance(value, dict):
             raise Refused(f"{where}: expected an object in braces, not {quoted(as_text(value))}.")
-        if list(value) != keys:
-            keys = list(value)
-            names = columns.names(keys, where)
         if any(part not in (None, "") for part in value.values()):
-            yield Row(where, dict(zip(names, value.values(), strict=True)))
+            yield Row(where, value)
 
 
 def write_list(text: TextIO, rows: Iterable[dict[str, Any]]) -> None:
     text.write("[")
     for index, row in enumerate(rows):
         text.write(",\n" if index else "\n")
-        text.write(json.dumps(row, ensure_ascii=False, allow_nan=False, indent=2))
+        text.write(_ONE_LINE.encode(row))
     text.write("\n]\n")
 
 
 def write_lines(text: TextIO, rows: Iterable[dict[str, Any]]) -> None:
     for row in rows:
-        text.write(json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n")
+        text.write(_ONE_LINE.encode(row) + "\n")
 
 
 class _Window:
@@ -103,15 +99,37 @@ class _Window:
         self.at = to
 
 
-def _listed(window: _Window) -> Iterator[tuple[int, Any]]:
-    for number in count(1):
-        if window.take("]"):
-            break
-        yield number, window.value()
-        if not window.take(",") and window.peek() != "]":
-            raise window.refusal("not valid JSON. Expected a comma, or the ] that ends the list")
+def _values(window: _Window) -> Iterator[tuple[int, Any]]:
+    if window.take("["):
+        yield from enumerate(_listed(window), 1)
+    elif _WRAPPER.match(window.view, window.at):
+        yield from enumerate(_wrapped(window), 1)
+    else:
+        yield from _in_sequence(window)
     if window.peek():
         raise window.refusal("not valid JSON. There is more after the ] that ends the list")
+
+
+def _wrapped(window: _Window, outermost: bool = True) -> Iterator[Any]:
+    window.take("{")
+    while not window.take("}"):
+        key = window.value()
+        if not window.take(":"):
+            raise window.refusal("not valid JSON. Expected a colon")
+        if key in _LISTS and window.take("["):
+            yield from _listed(window)
+        elif key == "testRunData" and outermost and window.peek() == "{":
+            yield from _wrapped(window, outermost=False)
+        else:
+            window.value()
+        window.take(",")
+
+
+def _listed(window: _Window) -> Iterator[Any]:
+    while not window.take("]"):
+        yield window.value()
+        if not window.take(",") and window.peek() != "]":
+            raise window.refusal("not valid JSON. Expected a comma, or the ] that ends the list")
 
 
 def _in_sequence(window: _Window) -> Iterator[tuple[int, Any]]:

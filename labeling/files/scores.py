@@ -1,15 +1,23 @@
 """From a row to a judge's score that was made elsewhere."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from accounts.refusals import Refused
+from labeling.files import case_columns
+from labeling.files.cases import text_of
 from labeling.files.columns import Columns
+from labeling.files.fields import content_of
 from labeling.files.reader import read_rows
 from labeling.files.rows import Row, quoted
 from labeling.files.source import Source
+from labeling.files.tools import deepeval
 
 MOST_REPEATS = 100
-COLUMNS = Columns(["case", "score"], ["repeat", "reason"])
+_TEXT = "(text)"
+ALIASES = {"case": ["id", "case_id"], "reason": ["rationale", "explanation"]}
+COLUMNS = Columns(["case", "score"], ["repeat", "reason"], ALIASES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +27,41 @@ class ScoreRow:
     score: float | None  # none for unscored
     repeat: int  # from 1
     reason: str
+    text: str = ""  # `text_of` the case that was scored, where the file holds it
 
 
 def read_scores(source: Source) -> Iterator[ScoreRow]:
-    for row in read_rows(source, COLUMNS):
-        yield ScoreRow(row.where, row.name("case"), _score(row), _repeat(row), row.prose("reason"))
+    first = _first_repeat(source)
+    for row in read_rows(source, COLUMNS, _test_run):
+        text = row.text(_TEXT)
+        case = row.name("case", required=not text)
+        yield ScoreRow(row.where, case, _score(row), _repeat(row, first), row.prose("reason"), text)
+
+
+def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
+    for row in rows:
+        if "metricsData" not in row.values:
+            yield row
+        elif result := deepeval.metric_in_run(row, source):
+            case = deepeval.case_in_run(row).values
+            names = case_columns.COLUMNS.names(list(case), row.where)
+            content = content_of(Row(row.where, dict(zip(names, case.values(), strict=True))))
+            error = result.values.get("error")
+            score = None if error else result.values.get("score")
+            reason = error or result.values.get("reason")
+            values = {"case": case["id"], "score": score, "reason": reason}
+            yield Row(row.where, values | {_TEXT: text_of(content)})
+
+
+def _first_repeat(source: Source) -> int:
+    """People count repeats from 1, and programs from 0."""
+    with suppress(Refused):  # Reading it in earnest will say why.
+        for row in read_rows(replace(source, progress=None), COLUMNS):
+            if "repeat" not in row.values:
+                break
+            if row.number("repeat") == 0:
+                return 0
+    return 1
 
 
 def _score(row: Row) -> float | None:
@@ -38,12 +76,12 @@ def _score(row: Row) -> float | None:
     return score
 
 
-def _repeat(row: Row) -> int:
+def _repeat(row: Row, first: int) -> int:
     repeat = row.number("repeat")
     if repeat is None:
         return 1
-    if not (repeat.is_integer() and 1 <= repeat <= MOST_REPEATS):
+    if not (repeat.is_integer() and 0 <= repeat - first < MOST_REPEATS):
         raise row.refusal(
             f"repeat is {quoted(row.text('repeat'))}, but counts from 1 to {MOST_REPEATS}"
         )
-    return int(repeat)
+    return int(repeat) - first + 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from accounts.refusals import Refused
+from labeling.files import limits
 from labeling.files.columns import Columns
 from labeling.files.rows import Row, quoted
 
@@ -15,33 +16,39 @@ def find_header(top: Sequence[Cells], columns: Columns) -> int | None:
     """The index of the row that names the columns. Titles and notes may stand above it."""
     headers = [index for index, cells in enumerate(top) if not columns.missing(cells)]
     # A row of group names may hold "Input" too, but the real header knows more columns.
-    return max(headers, key=lambda index: known_in(top[index], columns), default=None)
+    return max(headers, key=lambda index: columns.known_among(top[index]), default=None)
 
 
-def known_in(cells: Cells, columns: Columns) -> int:
-    return len({columns.name(cell) for cell in cells}.intersection(columns.known))
+class NoHeader(Refused):
+    """Carries the likeliest headings, so that the user can say what they hold."""
+
+    headings: Cells = ()
 
 
 def no_header(name: str, top: Sequence[Cells], columns: Columns) -> Refused:
     filled = [[cell.strip() for cell in cells if cell.strip()] for cells in top]
     if not any(filled):
         return Refused(f"{name} is empty.")
-    nearest = max(filled, key=lambda cells: (known_in(cells, columns), len(cells)))
-    return Refused(
+    nearest = max(filled, key=lambda cells: (columns.known_among(cells), len(cells)))
+    refusal = NoHeader(
         f"{name}: no column named {', and none named '.join(columns.missing(nearest))}. "
-        f"Its columns seem to be {', '.join(map(quoted, nearest[:12]))}."
+        f"Its columns seem to be {', '.join(map(quoted, nearest[:12]))}. Rename or map one."
     )
+    refusal.headings = [cell for cell in nearest[: limits.COLUMNS] if not limits.fault_in(cell)]
+    return refusal
 
 
 def rows_below(header: int, grid: Iterable[Cells], name: str, columns: Columns) -> Iterator[Row]:
-    """Rows are numbered as a spreadsheet numbers them."""
+    """Rows under the file's own headings, numbered as a spreadsheet numbers them."""
     headings: Cells = []
     names: list[str] = []
     for index, cells in enumerate(grid):
         where = f"{name} row {index + 1}"
         cells = _without_empty_end(cells)
         if index == header:
-            headings, names = cells, columns.names(cells, where)
+            columns.names(cells, where)  # refuses two of one name, which a dict would hide
+            headings = cells
+            names = [cell.strip() or f"column_{place}" for place, cell in enumerate(cells, 1)]
         # Files joined end to end repeat their header.
         elif index > header and cells and cells != headings:
             yield _row(where, names, cells)

@@ -12,6 +12,7 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
+from labeling import tallies
 from labeling.content import lacking
 from labeling.files.cases import CaseRow, read_cases
 from labeling.files.limits import NAME_CHARACTERS
@@ -45,6 +46,7 @@ def import_cases(
     for rows in chunks(_placed(read_cases(source), batch, monitor)):
         intake.take(rows)
     if intake.added:
+        tallies.add(project.pk, {tallies.CASES: intake.added})
         detail = counted(intake.added, "case") + (f" as the batch {batch}" if batch else "")
         audit.record(project, actor, "imported cases", detail)
     return Imported(intake.added, intake.unchanged, intake.notices())

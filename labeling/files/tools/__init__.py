@@ -1,0 +1,1 @@
+"""Other tools' files. Each module turns its tool's rows into plain ones, and passes on the rest."""

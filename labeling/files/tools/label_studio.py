@@ -1,0 +1,111 @@
+"""Label Studio's exports: JSON with a task a row; CSV and JSON-MIN with an annotation a row."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from labeling.files.case_columns import COLUMNS
+from labeling.files.columns import IGNORE, letters
+from labeling.files.rows import Row
+from labeling.files.source import Source
+from labeling.files.tools.shapes import objects_in, only_mapped
+
+TELLTALES = ("annotation_id",)
+ANSWERS = ("choices", "rating", "number")
+BOOKKEEPING = ("created_at", "updated_at", "lead_time", "agreement", "history")
+
+
+def cases(rows: Iterator[Row], source: Source) -> Iterator[Row]:
+    for row in rows:
+        if _is_task(row):
+            meta = row.values.get("meta")
+            yield Row(row.where, _data(row) | ({"metadata": meta} if meta else {}))
+        elif _is_flat(row):
+            yield _without_answers(row, source)
+        else:
+            yield row
+
+
+def labels(rows: Iterator[Row], source: Source) -> Iterator[Row]:
+    for row in rows:
+        if _is_task(row):
+            yield from _annotations(row, source)
+        elif _is_flat(row):
+            answers = {k: _cell(row, k) for k in row.values if k not in BOOKKEEPING}
+            if row.text("annotation_id"):  # a task that nobody has labelled has a row too
+                yield Row(row.where, answers)
+        else:
+            yield row
+
+
+def _is_task(row: Row) -> bool:
+    values = row.values
+    if not isinstance(values.get("data"), dict):
+        return False
+    return "annotations" in values or "predictions" in values or values.keys() <= {"id", "data"}
+
+
+def _is_flat(row: Row) -> bool:
+    return "annotation_id" in row.values and "annotator" in row.values
+
+
+def _data(task: Row) -> dict[str, Any]:
+    """The task's own id serves unless its data has one."""
+    data = task.values["data"]
+    return data if "id" in map(letters, data) else {"id": task.values.get("id")} | data
+
+
+def _without_answers(row: Row, source: Source) -> Row:
+    """Nothing tells a question's column from the data's, and an answer must not become a slice."""
+    mapped = only_mapped(row.values, source)
+    kept = {k: v for k, v in row.values.items() if k in mapped or COLUMNS.means_something(k)}
+    dropped = [k for k in row.values if k not in kept and k.isprintable()]
+    source.columns.update(dict.fromkeys(dropped, IGNORE))
+    if named := [k for k in dropped if k not in (*BOOKKEEPING, *TELLTALES, "annotator")]:
+        source.notes[
+            f"Ignored {', '.join(named)}, which may hold answers. To have one as a slice, map it "
+            "to keep, or import Label Studio's full JSON export."
+        ] += 1
+    return Row(row.where, kept)
+
+
+def _annotations(task: Row, source: Source) -> Iterator[Row]:
+    data = _data(task)
+    case = {k: v for k, v in data.items() if letters(k) == "id"} | only_mapped(data, source)
+    last = {}  # one person can annotate a task twice
+    for annotation in objects_in(task, "annotations"):
+        if annotation.values.get("was_cancelled"):
+            source.notes["Skipped annotations, passed over: {count}."] += 1
+        elif answers := _answers(annotation, source):
+            author = annotation.values.get("completed_by")
+            if isinstance(author, dict):
+                author = author.get("email") or author.get("id")
+            last[str(author)] = case | answers | {"reviewer": author, "annotation_id": None}
+    return (Row(task.where, values) for values in last.values())
+
+
+def _answers(annotation: Row, source: Source) -> dict[str, Any]:
+    answers, texts = {}, {}
+    for result in objects_in(annotation, "result"):
+        value, question = result.values.get("value"), result.text("from_name")
+        if result.values.get("origin") == "prediction":
+            source.notes["Predictions that were submitted unchanged, passed over: {count}."] += 1
+        elif isinstance(value, dict) and (answer := _answer(value)) is not None:
+            answers[question] = answer
+        elif isinstance(value, dict) and isinstance(value.get("text"), list):
+            texts[question] = "\n".join(map(str, value["text"]))
+    return answers and answers | texts
+
+
+def _answer(value: dict[str, Any]) -> Any:
+    answer = next((value[key] for key in ANSWERS if key in value), None)
+    return answer[0] if isinstance(answer, list) and len(answer) == 1 else answer
+
+
+def _cell(row: Row, column: str) -> Any:
+    """A rating comes as [{"rating": 4}]."""
+    value = row.values[column]
+    if isinstance(value, str) and value.startswith(('[{"rating"', '[{"number"')):
+        value = row.nested(column)
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+        return _answer(value[0])
+    return value

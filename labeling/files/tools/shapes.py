@@ -1,0 +1,32 @@
+"""Steps into another tool's JSON that refuse, rather than crash, where it is not as expected."""
+
+from typing import Any
+
+from labeling.files.columns import letters
+from labeling.files.rows import Row
+from labeling.files.source import Source
+
+
+def objects_in(row: Row, key: str) -> list[Row]:
+    parts = _parsed(row, key) or []
+    if not isinstance(parts, list) or not all(isinstance(part, dict) for part in parts):
+        raise row.refusal(f"{key} must be a list of objects")
+    return [Row(row.where, part) for part in parts]
+
+
+def object_in(row: Row, key: str) -> Row:
+    part = _parsed(row, key) or {}
+    if not isinstance(part, dict):
+        raise row.refusal(f"{key} must be an object in braces")
+    return Row(row.where, part)
+
+
+def only_mapped(values: dict[str, Any], source: Source) -> dict[str, Any]:
+    """Those that the user has said something of."""
+    mapped = set(map(letters, source.mapping))
+    return {key: value for key, value in values.items() if mapped and letters(key) in mapped}
+
+
+def _parsed(row: Row, key: str) -> Any:
+    value = row.values.get(key)
+    return row.nested(key) if isinstance(value, str) else value
