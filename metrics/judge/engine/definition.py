@@ -40,6 +40,8 @@ class Definition(Frozen):
     metric: Literal["geval", "faithfulness", "answer_relevancy", "dag", "plugin"] = "geval"
     model: Model
     fields: list[str]
+    # What is shown of each turn of a conversation, beside its role and content.
+    turn_fields: list[str] = []
     steps: list[str] = []
     bands: list[Band] = []
     strict: bool = False

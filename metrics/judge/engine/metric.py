@@ -24,7 +24,7 @@ from .definition import Definition
 from .plugins import load_plugin
 from .text import inert
 
-TURN_FIELDS = ("role", "content", "retrieval_context", "tools_called")
+EVERY_TURN = ("role", "content")
 BUILT_IN = {"faithfulness": FaithfulnessMetric, "answer_relevancy": AnswerRelevancyMetric}
 
 
@@ -59,8 +59,9 @@ def build_case(definition: Definition, content: dict[str, Any]) -> Any:
     """Holds the definition's fields and no others, so no metric can read more."""
     shown = inert({field: content[field] for field in definition.fields})
     if definition.conversational:
+        kept = (*EVERY_TURN, *definition.turn_fields)
         turns = [
-            Turn(**_with_tool_calls({field: turn[field] for field in TURN_FIELDS if field in turn}))
+            Turn(**_with_tool_calls({field: turn[field] for field in kept if field in turn}))
             for turn in shown.pop("turns")
         ]
         return ConversationalTestCase(turns=turns, **shown)
@@ -70,10 +71,11 @@ def build_case(definition: Definition, content: dict[str, Any]) -> Any:
 def _parameters(definition: Definition, content: dict[str, Any]) -> list[Any]:
     if not definition.conversational:
         return [SingleTurnParams(field) for field in definition.fields]
-    # Reviewers see a turn's passages and tool calls, so the judge does too.
-    extras = [f for f in TURN_FIELDS[2:] if any(turn.get(f) for turn in content.get("turns", []))]
+    # DeepEval refuses a field that no turn has.
+    turns = content.get("turns", [])
+    extras = [field for field in definition.turn_fields if any(turn.get(field) for turn in turns)]
     whole = [field for field in definition.fields if field != "turns"]
-    return [MultiTurnParams(field) for field in (*TURN_FIELDS[:2], *extras, *whole)]
+    return [MultiTurnParams(field) for field in (*EVERY_TURN, *extras, *whole)]
 
 
 def _with_tool_calls(fields: dict[str, Any]) -> dict[str, Any]:

@@ -79,6 +79,7 @@ def test_a_file_marker_stays_text_wherever_it_stands(marker):
     with Endpoint() as endpoint:
         for content in (single, {"turns": [turn | {"tools_called": tools}]}):
             how = {"fields": list(content), "steps": [marker], "bands": bands, "model": "gpt-4o"}
+            how["turn_fields"] = ["retrieval_context", "tools_called"]
             assert ask(endpoint, content, **how).score == 0.8
     assert not sent_the_file(endpoint)
     assert all(prompt.count("private.png") >= 6 for prompt in endpoint.prompts)

@@ -1,0 +1,94 @@
+"""From what a lead wrote, the rubric and the policy to the definition that the engine runs."""
+
+from importlib.metadata import version
+from typing import Any
+
+from accounts.refusals import Refused
+from labeling.content import TURN_FIELDS
+from labeling.spec import RubricSpec
+from metrics.judge.engine.definition import Band, Definition, Plugin
+from metrics.judge.models import Judge, OwnMetric, Policy
+from metrics.judge.spec import BUILT_IN, JudgeSpec
+
+DEEPEVAL = version("deepeval")
+NEEDS = {
+    "faithfulness": {"input", "actual_output", "retrieval_context"},
+    "answer_relevancy": {"input", "actual_output"},
+}
+
+
+def define(spec: JudgeSpec, rubric: RubricSpec, policy: Policy) -> Definition:
+    _check_fields(spec, rubric)
+    in_turns = [field for field in TURN_FIELDS if {"turns", field} <= set(rubric.fields)]
+    return Definition(
+        name=rubric.id,
+        model=policy.as_model(),
+        fields=[field for field in rubric.fields if field not in in_turns],
+        turn_fields=in_turns,
+        vetoes=spec.vetoes,
+        deepeval=DEEPEVAL,
+        **_metric(spec, rubric),
+    )
+
+
+def outdated(judge: Judge) -> list[str]:
+    """What has changed since the judge was added, so that it can no longer be run as it is."""
+    if judge.kind == Judge.Kind.PANEL:
+        return sorted({change for member in judge.members.all() for change in outdated(member)})
+    if judge.policy is None:
+        return []
+    then, now = judge.definition.model, judge.policy.as_model()
+    changes = [
+        f"the policy {judge.policy.name} has another {name.replace('name', 'model')}"
+        for name, value in then
+        if value != getattr(now, name)
+    ]
+    if judge.definition.deepeval != DEEPEVAL:
+        changes.append(f"DeepEval went from {judge.definition.deepeval} to {DEEPEVAL}")
+    if judge.definition.plugin and judge.definition.plugin != _plugin(judge.spec.metric):
+        changes.append(f"the metric {judge.spec.metric} was registered again with other code")
+    return changes
+
+
+def _metric(spec: JudgeSpec, rubric: RubricSpec) -> dict[str, Any]:
+    if spec.metric == "geval":
+        return {
+            "steps": [*spec.steps, _pass_line(rubric)] if spec.strict else spec.steps,
+            "bands": [Band(scores=band.scores, outcome=band.description) for band in rubric.bands],
+            "strict": spec.strict,
+        }
+    if spec.metric in BUILT_IN:
+        return {"metric": spec.metric, "dag": spec.dag.for_deepeval() if spec.dag else None}
+    return {"metric": "plugin", "plugin": _plugin(spec.metric)}
+
+
+def _pass_line(rubric: RubricSpec) -> str:
+    """Strict mode leaves the bands out of the prompt, so a step has to say where the line is."""
+    described = [f'"{band.description}"' for band in rubric.bands]
+    top = 10 if "turns" in rubric.fields else 1
+    return (
+        f"Give the score {top} if this is true of it: {' or '.join(described[rubric.pass_line :])} "
+        f"Give the score 0 if this is: {' or '.join(described[: rubric.pass_line])} "
+        "Give no other score."
+    )
+
+
+def _plugin(name: str) -> Plugin:
+    if own := OwnMetric.objects.filter(name=name).first():
+        return Plugin(path=own.path, digest=own.digest)
+    known = [*BUILT_IN, *OwnMetric.objects.order_by("name").values_list("name", flat=True)]
+    raise Refused(
+        f"There is no metric {name!r}. Metrics: {', '.join(known)}. "
+        "The operator adds a team's own with `goldsmith judge register`."
+    )
+
+
+def _check_fields(spec: JudgeSpec, rubric: RubricSpec) -> None:
+    if "turns" in rubric.fields and spec.metric in (*NEEDS, "dag"):
+        raise Refused(f"{rubric.id} is about conversations, which {spec.metric} cannot judge.")
+    needed = spec.dag.fields_read if spec.dag else NEEDS.get(spec.metric, set())
+    if hidden := needed - set(rubric.fields):
+        raise Refused(
+            f"{spec.metric} reads {', '.join(sorted(hidden))}, which the rubric {rubric.id} does "
+            "not show. A judge sees the fields that reviewers see."
+        )

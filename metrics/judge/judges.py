@@ -1,0 +1,146 @@
+"""Finding judges and adding versions of them."""
+
+import re
+from typing import Any
+
+from django.db import transaction
+from django.http import Http404
+
+from accounts import audit
+from accounts.models import Project, User
+from accounts.projects import lock_project
+from accounts.refusals import Refused
+from labeling.definitions import read_definition, validated
+from labeling.models.rubrics import Rubric
+from labeling.rubrics import find_rubric
+from metrics.judge.definitions import define
+from metrics.judge.engine.definition import digest
+from metrics.judge.models import Judge
+from metrics.judge.policies import find_policy
+from metrics.judge.spec import ID, JudgeSpec, Panel
+
+
+def read_judge(source: bytes | str, name: str) -> JudgeSpec:
+    return validated(JudgeSpec, read_definition(source, name), name)
+
+
+def latest_version(project: Project, slug: str) -> Judge | None:
+    return project.judges.filter(slug=slug).order_by("version").last()
+
+
+def latest_judges(project: Project) -> list[Judge]:
+    judges = project.judges.select_related("rubric", "policy").order_by("slug", "version")
+    return list({judge.slug: judge for judge in judges}.values())
+
+
+def find_judge(project: Project, reference: str) -> Judge:
+    """`J` is the latest version of the judge J, and `J@2` its second."""
+    if parts := re.fullmatch(r"([\w-]+)(?:@(\d{1,9}))?", reference):
+        versions = project.judges.filter(slug=parts[1]).select_related("rubric").order_by("version")
+        if judge := (versions.filter(version=parts[2]) if parts[2] else versions).last():
+            return judge
+        if project.judge_drafts.filter(slug=parts[1]).exists():
+            find_policy("")  # says how to add the policy that it waits for
+    known = ", ".join(map(str, latest_judges(project))) or "none yet"
+    raise Refused(f"{project.slug} has no judge {reference!r}. Its judges: {known}.")
+
+
+def judge_or_404(project: Project, reference: str) -> Judge:
+    try:
+        return find_judge(project, reference)
+    except Refused:
+        raise Http404 from None
+
+
+@transaction.atomic
+def add_judge(
+    project: Project, spec: JudgeSpec, actor: User | None = None, *, criteria: str = ""
+) -> Judge:
+    """Add a judge or its next version. The same definition again changes nothing.
+
+    `criteria` records what its steps were drafted from.
+    """
+    if spec.criteria:
+        raise Refused("Have the steps drafted from the criteria first; a judge's steps are locked.")
+    lock_project(project)
+    rubric = find_rubric(project, spec.rubric)
+    spec = spec.model_copy(update={"rubric": str(rubric)})
+    if spec.panel:
+        return _add_panel(spec, spec.panel, rubric, actor)
+    policy = find_policy(spec.policy)
+    definition = define(spec, rubric.spec, policy)
+    built = definition.model_dump(mode="json")
+    parts = {"written": spec.as_data(), "built": built, "policy": policy, "criteria": criteria}
+    return _add_version(rubric, spec.id, actor, kind=definition.metric, hash=digest(built), **parts)
+
+
+@transaction.atomic
+def imported_judge(rubric: Rubric, slug: str, actor: User | None = None) -> Judge:
+    """The judge that holds scores made elsewhere under this rubric version, new if need be."""
+    project = rubric.project
+    lock_project(project)
+    if "@" in slug:
+        slug = find_judge(project, slug).slug
+    if not re.fullmatch(ID, slug):
+        raise Refused(f"{slug!r} cannot be a judge's id: use up to 60 letters, digits, - and _.")
+    versions = project.judges.filter(slug=slug)
+    if versions.exclude(kind=Judge.Kind.IMPORTED).exists():
+        raise Refused(f"{slug} is a judge that Goldsmith runs. Import under another id.")
+    if versions.exclude(rubric__slug=rubric.slug).exists():
+        raise Refused(f"{slug} holds scores under another rubric. Import under another id.")
+    return versions.filter(rubric=rubric).first() or _add_version(
+        rubric, slug, actor, kind=Judge.Kind.IMPORTED, hash=digest([slug, str(rubric)])
+    )
+
+
+def _add_panel(spec: JudgeSpec, panel: Panel, rubric: Rubric, actor: User | None) -> Judge:
+    members = [find_judge(rubric.project, reference) for reference in panel.judges]
+    for member in members:
+        if member.kind == Judge.Kind.PANEL:
+            raise Refused(f"{member} is a panel itself. List its judges instead.")
+        if member.rubric.basis_id != rubric.basis_id:
+            raise Refused(f"{member} judges {member.rubric}, and this panel {rubric}.")
+    if len({member.hash for member in members}) < len(members):
+        raise Refused("Two of the panel's judges are the same. To ask one twice, set repeats.")
+    if len(members) * panel.repeats < 2:
+        raise Refused("A panel needs two judges, or one judge and repeats of 2 or more.")
+    pinned = panel.model_copy(update={"judges": list(map(str, members))})
+    judge = _add_version(
+        rubric,
+        spec.id,
+        actor,
+        kind=Judge.Kind.PANEL,
+        hash=digest([sorted(member.hash for member in members), panel.repeats, panel.aggregate]),
+        written=spec.model_copy(update={"panel": pinned}).as_data(),
+    )
+    judge.members.set(members)
+    return judge
+
+
+def _add_version(rubric: Rubric, slug: str, actor: User | None, **parts: Any) -> Judge:
+    project = rubric.project
+    previous = latest_version(project, slug)
+    if previous and (previous.hash, previous.written) == (parts["hash"], parts.get("written", {})):
+        return previous
+    judge = Judge.objects.create(
+        project=project,
+        slug=slug,
+        version=previous.version + 1 if previous else 1,
+        rubric=rubric,
+        twin=project.judges.filter(hash=parts["hash"], twin=None).first(),
+        **parts,
+    )
+    audit.record(project, actor, "added a judge", str(judge))
+    return judge
+
+
+def changes_between(old: Judge, new: Judge) -> list[str]:
+    """The parts in which two judges differ, by name: "steps", "model" and so on."""
+    if old.hash == new.hash:
+        return []
+    if old.kind == new.kind == Judge.Kind.PANEL:
+        return ["panel"]
+    if not (old.built and new.built):
+        return ["kind" if old.kind != new.kind else "scores"]
+    names = {"name": "rubric", "turn_fields": "fields", "strict": "strict mode"}
+    return sorted({names.get(key, key) for key in new.built if new.built[key] != old.built[key]})

@@ -1,0 +1,118 @@
+"""Judges, and what the operator allows them to use."""
+
+from functools import cached_property
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from accounts.models import Project
+from labeling.models.cases import OrderedJSONField
+from labeling.models.rubrics import Rubric
+from metrics.judge.engine.definition import Definition, Model
+from metrics.judge.spec import JudgeSpec
+
+
+class Policy(models.Model):
+    """A named model and its limits. Its row is the lock under which work for it is shared out."""
+
+    name = models.CharField(max_length=60, unique=True)
+    provider = models.CharField(max_length=10)
+    model = models.CharField(max_length=200)
+    base_url = models.CharField(max_length=500, blank=True)
+    api_version = models.CharField(max_length=40, blank=True)
+    temperature = models.FloatField(default=0)
+    key_env = models.CharField(max_length=100, blank=True)  # the variable's name, never its value
+    input_price = models.FloatField(null=True)  # dollars a million tokens
+    output_price = models.FloatField(null=True)
+    concurrency = models.PositiveIntegerField(default=8)
+    per_minute = models.PositiveIntegerField(null=True)
+    timeout = models.FloatField(default=120)
+    # What workers share: the next free turn under `per_minute`, and the end of a Retry-After.
+    next_turn = models.DateTimeField(default=timezone.now)
+    paused_until = models.DateTimeField(default=timezone.now)
+
+    def as_model(self) -> Model:
+        return Model(
+            provider=self.provider,  # type: ignore[arg-type]
+            name=self.model,
+            base_url=self.base_url,
+            temperature=self.temperature,
+            api_version=self.api_version,
+        )
+
+    def price_of(self, input_tokens: float, output_tokens: float) -> float | None:
+        if self.input_price is None or self.output_price is None:
+            return None
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+
+
+class OwnMetric(models.Model):
+    """A team's own BaseMetric. Only the operator names code; a lead picks it by `name`."""
+
+    name = models.CharField(max_length=60, unique=True)
+    path = models.CharField(max_length=300)
+    digest = models.CharField(max_length=64)
+
+
+class Judge(AppendOnly):
+    """One version of a judge. It never changes."""
+
+    class Kind(models.TextChoices):
+        GEVAL = "geval", "GEval"
+        FAITHFULNESS = "faithfulness", "Faithfulness"
+        ANSWER_RELEVANCY = "answer_relevancy", "Answer relevancy"
+        DAG = "dag", "Decision graph"
+        PLUGIN = "plugin", "Own metric"
+        PANEL = "panel", "Panel"
+        IMPORTED = "imported", "Imported scores"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="judges")
+    slug = models.CharField(max_length=60)  # the id that users know it by
+    version = models.PositiveIntegerField()
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="judges")
+    kind = models.CharField(max_length=16, choices=Kind)
+    hash = models.CharField(max_length=64)
+    written = OrderedJSONField(default=dict)  # the JudgeSpec, with its steps locked
+    built = OrderedJSONField(default=dict)  # the engine's Definition
+    criteria = models.TextField(blank=True)  # what the steps were drafted from, if they were
+    policy = models.ForeignKey(Policy, models.PROTECT, null=True, related_name="judges")
+    members = models.ManyToManyField("self", symmetrical=False, related_name="panels")
+    # The project's first judge with the same hash, whose scores this one shares.
+    twin = models.ForeignKey("self", models.PROTECT, null=True, related_name="twins")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_judge_a_version", fields=["project", "slug", "version"]
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.slug}@{self.version}"
+
+    @cached_property
+    def spec(self) -> JudgeSpec:
+        return JudgeSpec.model_validate(self.written)
+
+    @cached_property
+    def definition(self) -> Definition:
+        """All that the engine needs. A panel and an imported judge have none."""
+        return Definition.model_validate(self.built)
+
+    @property
+    def basis_id(self) -> int:
+        """The judge under which this one's scores are kept."""
+        return self.twin_id or self.pk
+
+
+class Draft(models.Model):
+    """A judge that was written before there was a policy, and is added with the first one."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="judge_drafts")
+    slug = models.CharField(max_length=60)
+    written = OrderedJSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_draft_an_id", fields=["project", "slug"])]

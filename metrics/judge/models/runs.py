@@ -1,0 +1,93 @@
+"""Runs, and the decisions that they make."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.models import Project
+from labeling.models.cases import Batch, Case, OrderedJSONField
+from metrics.judge.models.judges import Judge
+
+
+class Copy(models.Model):
+    """Content that is scored like a case but is none, and so can never be labelled or be gold."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="copies")
+    content = OrderedJSONField()
+
+
+class Run(models.Model):
+    """One judge over the chosen cases, or over copies. Its counts are of decisions."""
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        CANCELLED = "cancelled"
+        STOPPED = "stopped"  # by its budget, or by a fault that the next case would meet too
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="runs")
+    number = models.PositiveIntegerField()
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="runs")
+    repeats = models.PositiveSmallIntegerField(default=1)
+    batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="+")
+    split = models.CharField(max_length=8, blank=True)
+    purpose = models.CharField(max_length=20, blank=True)  # set when it scores copies
+    copies = models.ManyToManyField(Copy, related_name="+")
+    budget = models.FloatField(null=True)  # dollars
+    state = models.CharField(max_length=9, choices=State, default=State.RUNNING, db_index=True)
+    why = models.TextField(blank=True)
+    total = models.PositiveIntegerField(default=0)
+    cached = models.PositiveIntegerField(default=0)
+    scored = models.PositiveIntegerField(default=0)
+    unscored = models.PositiveIntegerField(default=0)
+    # For the budget alone. They cover sealed cases too, so they are never shown.
+    spent = models.FloatField(default=0)
+    dearest = models.FloatField(default=0)
+    started_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_run_a_number", fields=["project", "number"])
+        ]
+
+
+class Score(models.Model):
+    """One decision: a value from 0 to 1, which is final, or the cause of there being none."""
+
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="+", db_index=False)  # a basis
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+", db_index=False)
+    copy = models.ForeignKey(Copy, models.PROTECT, null=True, related_name="+", db_index=False)
+    repeat = models.PositiveSmallIntegerField(default=1)
+    run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="scores")
+    value = models.FloatField(null=True)
+    stated = models.FloatField(null=True)  # the model's own number, before any weighting
+    vetoed = models.BooleanField(default=False)
+    cause = models.CharField(max_length=40, blank=True)
+    reason = models.TextField(blank=True)
+    model = models.CharField(max_length=200, blank=True)  # as the reply names it
+    input_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    cost = models.FloatField(null=True)
+    seconds = models.FloatField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_score_a_case", fields=["judge", "repeat", "case"]),
+            models.UniqueConstraint(
+                name="one_score_a_copy",
+                fields=["judge", "repeat", "copy"],
+                condition=Q(copy__isnull=False),
+            ),
+            models.CheckConstraint(
+                name="score_is_of_a_case_or_a_copy",
+                condition=Q(case__isnull=True, copy__isnull=False)
+                | Q(case__isnull=False, copy__isnull=True),
+            ),
+            models.CheckConstraint(
+                name="score_has_a_value_or_a_cause",
+                condition=Q(value__isnull=False, value__gte=0, value__lte=1, cause="")
+                | (Q(value__isnull=True) & ~Q(cause="")),
+            ),
+        ]

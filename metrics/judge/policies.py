@@ -1,0 +1,102 @@
+"""Policies: the models that the operator lets judges use."""
+
+import os
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator, model_validator
+
+from accounts.refusals import Refused
+from labeling.spec import Definition
+from metrics.judge.engine.definition import Provider
+from metrics.judge.engine.failures import Cause, Unscored
+from metrics.judge.models import Policy
+from metrics.judge.spec import ID, Word
+
+# Read only for the provider's own address.
+USUAL_KEYS = {
+    "openai": "OPENAI_API_KEY",
+    "anthropic": "ANTHROPIC_API_KEY",
+    "gemini": "GOOGLE_API_KEY",
+}
+AZURE_API_VERSION = "2024-10-21"
+HOW_TO_ADD = "goldsmith policy add house-model --provider openai --model gpt-4o-mini"
+
+Price = Annotated[float | None, Field(ge=0, le=1e6)]
+
+
+class PolicySpec(Definition):
+    name: str = Field(pattern=ID)
+    provider: Annotated[Provider, Word]
+    model: str = Field(min_length=1, max_length=200)
+    base_url: str = Field("", max_length=500)
+    api_version: str = Field("", max_length=40)
+    temperature: float = Field(0.0, ge=0, le=2)
+    key_env: str = Field("", max_length=100)
+    input_price: Price = None
+    output_price: Price = None
+    concurrency: int = Field(8, ge=1, le=10_000)
+    per_minute: int | None = Field(None, ge=1, le=1_000_000)
+    timeout: float = Field(120, gt=0, le=3600)
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_plain_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
+            raise ValueError("it must be an address such as http://localhost:11434/v1")
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise ValueError("it is stored, so it may hold no password or query; use --key-env")
+        return url.rstrip("/").removesuffix("/chat/completions")
+
+    @field_validator("key_env")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        # A key pasted here by mistake must be neither stored nor repeated.
+        looks_like_one = name.isascii() and name.isidentifier() and name.isupper()
+        if name and not looks_like_one and name not in os.environ:
+            raise ValueError("give the variable's name, such as OPENAI_API_KEY, not the key")
+        return name
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.provider == "azure" and not self.base_url:
+            raise ValueError("azure needs --base-url, such as https://NAME.openai.azure.com")
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("give both --input-price and --output-price, or neither")
+        return self
+
+
+def save_policy(spec: PolicySpec) -> Policy:
+    """Add a policy, or replace the one with this name."""
+    values = spec.model_dump(exclude={"name"})
+    if not spec.base_url:
+        values["key_env"] = spec.key_env or USUAL_KEYS.get(spec.provider, "")
+    if spec.provider == "azure":
+        values["api_version"] = spec.api_version or AZURE_API_VERSION
+    return Policy.objects.update_or_create(values, name=spec.name)[0]
+
+
+def find_policy(name: str) -> Policy:
+    policies = {policy.name: policy for policy in Policy.objects.order_by("name")}
+    if name in policies:
+        return policies[name]
+    if not policies:
+        raise Refused(f"There is no policy yet. The operator adds one, such as: {HOW_TO_ADD}")
+    problem = f"There is no policy {name!r}" if name else "The judge names no policy"
+    raise Refused(f"{problem}. Policies: {', '.join(policies)}.")
+
+
+def key_of(policy: Policy) -> str:
+    """From this process's environment, at the moment of use."""
+    key = os.environ.get(policy.key_env, "").strip()
+    if policy.key_env and not key:
+        raise Unscored(Cause.BAD_KEY, f"{policy.key_env} is not set where the worker runs")
+    # An HTTP library would quote a header that it cannot send.
+    if not (key.isascii() and key.isprintable()):
+        raise Unscored(Cause.BAD_KEY, f"{policy.key_env} holds a character that no key has")
+    return key
+
+
+def describe_policy(policy: Policy) -> dict[str, Any]:
+    return {name: getattr(policy, name) for name in PolicySpec.model_fields}

@@ -1,0 +1,113 @@
+"""Reading a judge's scores. Nothing here asks whether they may be shown: calibration does."""
+
+import statistics
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Count, Max, QuerySet
+
+from metrics.judge.engine.reading import PLACES
+from metrics.judge.models import Judge, Score
+
+IDS_AT_ONCE = 900
+# Each gives a score, so that a panel is calibrated like any judge. At every threshold, more than
+# half of the scores pass when the lower median does, and all of them when the least does.
+AGGREGATES: dict[str, Callable[[list[float]], float]] = {
+    "median": statistics.median,
+    "majority": statistics.median_low,
+    "all": min,
+}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """By case id. A case that is in neither has not been put to the judge."""
+
+    scored: dict[int, float] = field(default_factory=dict)  # from 0 to 1
+    unscored: dict[int, str] = field(default_factory=dict)  # the cause
+    vetoed: set[int] = field(default_factory=set)  # among the scored, with 0
+
+
+def scores_of(judge: Judge, repeat: int = 1, *, of: str = "case") -> Scores:
+    """`of="copy"` gives the scores of copies, by their ids."""
+    if judge.kind == Judge.Kind.PANEL:
+        assert judge.spec.panel
+        votes = [scores_of(member, turn, of=of) for member, turn in _seats(judge, repeat)]
+        return _aggregated(votes, AGGREGATES[judge.spec.panel.aggregate])
+    scores = Scores()
+    rows = stored(judge).filter(repeat=repeat, **{f"{of}__isnull": False})
+    for key, value, cause, vetoed in rows.values_list(of, "value", "cause", "vetoed").iterator():
+        if value is None:
+            scores.unscored[key] = cause
+        else:
+            scores.scored[key] = value
+        if vetoed:
+            scores.vetoed.add(key)
+    return scores
+
+
+def reasons_of(judge: Judge, case_ids: Collection[int], repeat: int = 1) -> dict[int, str]:
+    """The judge's reasons by case id. An error's detail can quote a score, so hide it like one."""
+    if judge.kind != Judge.Kind.PANEL:
+        return dict(_among(stored(judge).filter(repeat=repeat), case_ids, "case", "reason"))
+    lines: dict[int, list[str]] = {}
+    for member, turn in _seats(judge, repeat):
+        for case_id, reason in reasons_of(member, case_ids, turn).items():
+            lines.setdefault(case_id, []).append(f"{member}: {reason}")
+    return {case_id: "\n".join(each) for case_id, each in lines.items()}
+
+
+def repeats_of(judge: Judge) -> int:
+    """The highest repeat that any case has."""
+    if judge.kind == Judge.Kind.PANEL:
+        return min(map(repeats_of, scorers(judge))) // calls_each(judge)
+    return stored(judge).aggregate(most=Max("repeat"))["most"] or 0
+
+
+def models_of(judge: Judge) -> dict[str, int]:
+    """The models that the replies named. More than one means that a name was moved."""
+    counts = stored(judge).exclude(model="").values_list("model").annotate(Count("id"))
+    return dict(counts.order_by("model"))
+
+
+def stored(judge: Judge) -> QuerySet[Score]:
+    """Every single decision behind the judge's scores; for a panel, its members'."""
+    return Score.objects.filter(judge__in=[scorer.basis_id for scorer in scorers(judge)])
+
+
+def scorers(judge: Judge) -> list[Judge]:
+    if judge.kind == Judge.Kind.PANEL:
+        return list(judge.members.select_related("policy", "rubric").order_by("id"))
+    return [judge]
+
+
+def calls_each(judge: Judge) -> int:
+    """How many of each scorer's repeats make one repeat of the judge."""
+    return judge.spec.panel.repeats if judge.kind == Judge.Kind.PANEL and judge.spec.panel else 1
+
+
+def _seats(panel: Judge, repeat: int) -> list[tuple[Judge, int]]:
+    each = calls_each(panel)
+    turns = range((repeat - 1) * each + 1, repeat * each + 1)
+    return [(member, turn) for member in scorers(panel) for turn in turns]
+
+
+def _aggregated(votes: list[Scores], aggregate: Callable[[list[float]], float]) -> Scores:
+    """A veto is not outvoted, and a panel with a member missing is another panel."""
+    panel = Scores(vetoed={key for vote in votes for key in vote.vetoed})
+    for key in {*votes[0].scored, *votes[0].unscored}:
+        causes = [vote.unscored[key] for vote in votes if key in vote.unscored]
+        values = [vote.scored[key] for vote in votes if key in vote.scored]
+        if causes and key not in panel.vetoed:
+            panel.unscored[key] = causes[0]
+        elif len(values) == len(votes):
+            panel.scored[key] = round(aggregate(values), PLACES)
+    panel.scored.update(dict.fromkeys(panel.vetoed, 0.0))
+    return panel
+
+
+def _among(rows: QuerySet[Score], case_ids: Collection[int], *columns: str) -> Iterator[Any]:
+    ids = list(case_ids)
+    for start in range(0, len(ids), IDS_AT_ONCE):
+        yield from rows.filter(case__in=ids[start : start + IDS_AT_ONCE]).values_list(*columns)
