@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -49,3 +50,7 @@ def paged_response(
     return paginator.get_paginated_response(
         describe(paginator.paginate_queryset(rows, request) or [])
     )
+
+
+# Documents a call that answers with `paged_response`.
+pages = extend_schema(parameters=[OpenApiParameter("cursor", description="From `next`.")])

@@ -45,6 +45,8 @@ def _project_page(authorise: Callable[[User, str], Member]) -> Callable[[View], 
             try:
                 return view(request, member, **kwargs)
             except Refused as refusal:
+                if request.headers.get("HX-Request"):  # a swap would wipe what was typed
+                    return HttpResponse(str(refusal), status=409, content_type="text/plain")
                 messages.error(request, str(refusal))
                 return redirect(_way_back(request, member))
 
@@ -97,6 +99,13 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
         yield
     except Refused as refusal:
         form.add_error(None, str(refusal))
+
+
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """The values of a form that is not shown again; its first error is the refusal."""
+    for name, errors in form.errors.items():
+        raise Refused(f"{form[name].label}: {errors[0]}" if name in form.fields else errors[0])
+    return form.cleaned_data
 
 
 def posted(request: HttpRequest) -> Any:

@@ -43,9 +43,9 @@ def current_answers(rubric: Rubric) -> list[Answer]:
 
 def _answers(labels: QuerySet[Label], rubric: Rubric) -> list[Answer]:
     rows = labels.order_by("sheet__case", "reviewer__name").values_list(
-        "sheet__case", "reviewer__name", "band", "blind", "seen_before", "rubric"
+        "sheet__case", "reviewer__name", "band", "assignment", "seen_before", "rubric"
     )
     return [
-        Answer(case_id, reviewer, band, blind is None, seen_before, wording != rubric.pk)
-        for case_id, reviewer, band, blind, seen_before, wording in rows.iterator()
+        Answer(case_id, reviewer, band, assignment is None, seen_before, wording != rubric.pk)
+        for case_id, reviewer, band, assignment, seen_before, wording in rows.iterator()
     ]

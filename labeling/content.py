@@ -31,3 +31,14 @@ def shown(content: Content, fields: Sequence[str]) -> Content:
 def lacking(content: Content, fields: Sequence[str]) -> list[str]:
     optional = TURN_FIELDS if "turns" in fields else ()
     return [name for name in fields if name not in content and name not in optional]
+
+
+def opening_words(content: Content, fields: Sequence[str]) -> str:
+    """Enough of a case to know it again in a list."""
+    first = next(iter(shown(content, fields).values()), "")
+    if isinstance(first, list):
+        first = first[0] if first else ""
+    if isinstance(first, dict):  # a turn or a tool call
+        first = first.get("content", first.get("name"))
+    words = " ".join(str(first)[:400].split())
+    return words if len(words) <= 120 else f"{words[:119]}…"

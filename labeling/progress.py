@@ -61,10 +61,10 @@ def _finding(round: Round, progress: dict[str, Any]) -> str:
     if progress["state"] == Round.State.CLOSED:
         return f"Closed with {progress['labels']:,} labels."
     if stuck := progress["stuck"]:
+        cases = f"{'At least ' * (stuck == MOST_STUCK)}{stuck:,} case{pluralize(stuck)}"
         why = too_few_people(team(round.project).count(), round.reviewers) or (
-            f"{'At least ' if stuck == MOST_STUCK else ''}{stuck:,} case{pluralize(stuck)} can never "
-            "finish as the team stands: everyone who could help has labelled, handed back or "
-            f"reported {pluralize(stuck, 'it,them')}."
+            f"{cases} can never finish as the team stands: everyone who could help has labelled, "
+            f"handed back or reported {pluralize(stuck, 'it,them')}."
         )
         return f"{done} {why}"
     if minutes := progress["minutes_left"]:

@@ -130,10 +130,23 @@ def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
         slots.create(round, new)
         move_into(round, locked)
     tallies.add(round.project_id, {tallies.round_cases(round.pk): len(drawn.case_ids)})
-    round.selections.append(
-        asdict(selection) | {"cases": len(drawn.case_ids), "eligible": drawn.eligible}
-    )
+    record = asdict(selection) | {"cases": len(drawn.case_ids), "eligible": len(drawn.pool)}
+    if round.chosen == Round.Chosen.RANDOM:
+        # A sample speaks only for what it was drawn from, which leaves out labelled cases.
+        record["pool"] = _runs(drawn.pool)
+    round.selections.append(record)
     round.save()
+
+
+def _runs(ids: list[int]) -> list[list[int]]:
+    """Sorted ids as the first and last of each stretch without a gap."""
+    runs: list[list[int]] = []
+    for number in ids:
+        if runs and runs[-1][1] == number - 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return runs
 
 
 def move_into(round: Round, locked: list[Sheet]) -> None:

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -36,7 +37,7 @@ class Selection:
 @dataclass(frozen=True)
 class Draw:
     case_ids: list[int]  # in random order
-    eligible: int  # how many they were drawn from
+    pool: list[int]  # the ids that they were drawn from, in order
     lacking: dict[str, list[str]]  # left out: case id to the fields that it lacks
     held_out_groups: int
 
@@ -67,7 +68,7 @@ def draw(
         raise Refused(f"None of these cases has the slice {selection.stratify!r}.")
     ids = _sample(list(strata.values()), selection.sample)
     groups = {held_out[case_id] for case_id in ids if case_id in held_out}
-    return Draw(ids, sum(map(len, strata.values())), incomplete, len(groups))
+    return Draw(ids, sorted(chain(*strata.values())), incomplete, len(groups))
 
 
 def _unlabelled(

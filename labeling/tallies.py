@@ -32,8 +32,13 @@ def filled(round_id: int) -> str:
     return f"round/{round_id}/filled"
 
 
+def done_by(user_id: int) -> str:
+    """How the name of each of this person's `done` totals starts."""
+    return f"done/{user_id}/"
+
+
 def done(round_id: int, user_id: int) -> str:
-    return f"done/{user_id}/{round_id}"
+    return f"{done_by(user_id)}{round_id}"
 
 
 @transaction.atomic(savepoint=False)

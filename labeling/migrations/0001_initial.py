@@ -646,6 +646,7 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(
                     models.Q(("assignment", None), ("blind", None)),
+                    models.Q(("blind", False), ("blind__isnull", False)),
                     models.Q(("assignment__isnull", False), ("blind__isnull", False)),
                     _connector="OR",
                 ),

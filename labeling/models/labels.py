@@ -88,6 +88,7 @@ class Label(AppendOnly):
             models.CheckConstraint(
                 name="only_imports_are_of_unknown_blindness",
                 condition=models.Q(blind=None, assignment=None)
+                | models.Q(blind=False, blind__isnull=False)
                 | models.Q(blind__isnull=False, assignment__isnull=False),
             ),
         ]
