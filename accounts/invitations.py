@@ -6,6 +6,8 @@ someone who is signed in. Only the operator's link sets the password of an exist
 only its first.
 """
 
+from typing import Any
+
 from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.core.mail import send_mail
@@ -20,7 +22,9 @@ from accounts.refusals import Refused
 
 
 def pending(project: Project) -> QuerySet[Link]:
-    return links.live_links().filter(project=project, purpose=Link.Purpose.INVITATION)
+    return (
+        links.live_links().filter(project=project, purpose=Link.Purpose.INVITATION).order_by("id")
+    )
 
 
 @transaction.atomic
@@ -39,8 +43,20 @@ def invite(project: Project, email: str, role: str, actor: User | None) -> str:
     )
 
 
-def mail_invitation(project: Project, email: str, url: str) -> bool:
-    """Send the link if mail is set up. False means that the inviter must pass it on."""
+def send(project: Project, email: str, role: str, actor: User | None) -> dict[str, Any]:
+    """Invite, and mail the link if that is set up. A lead is shown it only if it is not."""
+    email = clean_email(email)
+    url = invite(project, email, role, actor)
+    mailed = _mail(project, email, url)
+    shown = None if mailed and actor else url
+    return {"email": email, "role": role, "mailed": mailed, "invite_url": shown}
+
+
+def describe(link: Link) -> dict[str, Any]:
+    return {"id": link.pk, "email": link.email, "role": link.role, "expires_at": link.expires_at}
+
+
+def _mail(project: Project, email: str, url: str) -> bool:
     if not settings.EMAIL_HOST:
         return False
     body = render_to_string("accounts/invitation.txt", {"project": project.name, "url": url})

@@ -1,10 +1,13 @@
 """Who belongs to a project, and in which role."""
 
+from typing import Any
+
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 
 from accounts import audit
 from accounts.models import Link, Member, Project, Role, User
@@ -79,3 +82,12 @@ def find_member(project: Project, email: str) -> Member:
     if member is None:
         raise Refused(f"{email} is not a member of {project.slug}.")
     return member
+
+
+def member_or_404(project: Project, member_id: int) -> Member:
+    return get_object_or_404(team(project), pk=member_id)
+
+
+def describe_member(member: Member) -> dict[str, Any]:
+    user = member.user
+    return {"id": member.pk, "email": user.email, "name": user.name, "role": member.role}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 
@@ -32,6 +32,19 @@ def never_stored(
     return middleware
 
 
+def no_nul(
+    get_response: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    """PostgreSQL cannot even compare with a NUL, so none may come in through an address."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
+        return get_response(request)
+
+    return middleware
+
+
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     return render(request, "403.html", status=403)
 
@@ -39,4 +52,4 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 def attempted_email(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
     """Who a sign-in attempt counts against, so that changing letter case buys no more tries."""
     typed = (credentials or {}).get("username") or request.POST.get("username", "")
-    return str(typed).strip().lower()[:254]
+    return str(typed).replace("\0", "").strip().lower()[:254]

@@ -5,6 +5,7 @@ import re
 from django.db import IntegrityError, transaction
 
 from accounts import audit
+from accounts.access import memberships
 from accounts.models import Member, Project, Role, User
 from accounts.refusals import Refused
 
@@ -46,3 +47,8 @@ def find_project(slug: str) -> Project:
 def lock_project(project: Project) -> None:
     """Serialise changes to a project's cases, rubrics, rounds or members until commit."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+
+
+def projects_of(user: User) -> list[dict[str, str]]:
+    members = memberships(user).order_by("project__name", "project__slug")
+    return [{"slug": m.project.slug, "name": m.project.name, "role": m.role} for m in members]

@@ -82,3 +82,10 @@ def counts(project: Project, totals: Counter[str] | None = None) -> dict[str, in
     }
     asked = questions().filter(sheet__project=project).count()
     return found | {"open": found["blocking"] + found["minor"], "questions": asked}
+
+
+def with_blocking_disputes(project: Project) -> list[str]:
+    """The rubric versions that have any."""
+    totals = tallies.read(project.pk)
+    bases = project.rubrics.filter(rewords=None).order_by("slug", "version")
+    return [str(rubric) for rubric in bases if totals[tallies.sheets(rubric.pk, "blocking")]]

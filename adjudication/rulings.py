@@ -57,7 +57,7 @@ def rule(
 ) -> Ruling:
     """Give the final band. With the cause `product` it waits, out of gold, for an answer."""
     if cause not in Cause.values:
-        raise Refused(f"The cause must be one of {', '.join(Cause.values)}, not {cause!r}.")
+        raise Refused(f"Choose the cause: {', '.join(Cause.values)}.")
     if not band and cause != Cause.PRODUCT:
         raise Refused("Choose the final band.")
     if len(owner) > 254:
@@ -143,7 +143,7 @@ def append(sheet: Sheet, lead: User | None, action: str, reason: str, **decision
     ruling = sheet.rulings.create(
         number=sheet.rulings.count() + 1,
         action=action,
-        reason=reason.strip(),
+        reason=reason.strip().replace("\r\n", "\n"),
         lead=lead,
         lead_labelled=bool(lead and sheet.labels.filter(reviewer__name=lead.email).exists()),
         revision=sheet.revision,

@@ -22,7 +22,7 @@ def plan_round(
     drawn = draw(project, rubrics, selection)
     refuse_empty(drawn)
     cases = len(drawn.case_ids)
-    warnings = [_left_out(drawn.lacking), too_few_people(team(project).count(), reviewers)]
+    warnings = [left_out(drawn.lacking), too_few_people(team(project).count(), reviewers)]
     return {
         "cases": cases,
         "lacking": drawn.lacking,
@@ -41,7 +41,7 @@ def too_few_people(members: int, reviewers: int) -> str:
     )
 
 
-def _left_out(lacking: dict[str, list[str]]) -> str:
+def left_out(lacking: dict[str, list[str]]) -> str:
     if not lacking:
         return ""
     named = [f"{key} (no {', '.join(fields)})" for key, fields in lacking.items()][:NAMED_CASES]

@@ -51,7 +51,8 @@ def progress_of(round: Round) -> dict[str, Any]:
         "minutes_left": _minutes_left(round, progress["labels_waiting"]),
         "stuck": len(stuck),
         "stuck_cases": list(keys.values_list("key", flat=True)),
-        "people": _people(round),
+        "people": (people := _people(round)),
+        "handed_back": sum(person["handed_back"] for person in people),
     }
     return progress | {"finding": _finding(round, progress)}
 

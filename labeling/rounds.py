@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from django.db import transaction
 from django.db.models import Max
+from django.shortcuts import get_object_or_404
 
 from accounts import audit
 from accounts.models import Project, User
@@ -73,6 +74,10 @@ def new_round(
     round = project.rounds.create(number=number, reviewers=reviewers, chosen=chosen, again=again)
     round.rubrics.set(rubrics)
     return round
+
+
+def round_or_404(project: Project, number: int) -> Round:
+    return get_object_or_404(project.rounds, number=number)
 
 
 def lock_unclosed(round: Round) -> None:

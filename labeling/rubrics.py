@@ -1,6 +1,7 @@
 """Finding rubrics and adding versions of them."""
 
 import re
+from typing import Any
 
 from django.db import transaction
 from django.http import Http404
@@ -89,3 +90,12 @@ def example_cases(project: Project, spec: RubricSpec) -> dict[str, Case]:
     if missing := sorted(keys - set(cases)):
         raise Refused(f"An example names the case {missing[0]}, which {project.slug} lacks.")
     return cases
+
+
+def describe_rubric(rubric: Rubric) -> dict[str, Any]:
+    return rubric.spec.as_data() | {
+        "version": rubric.version,
+        "reference": str(rubric),
+        "wording_only": rubric.rewords_id is not None,
+        "created_at": rubric.created_at,
+    }

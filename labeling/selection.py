@@ -101,3 +101,13 @@ def _sample(strata: list[list[int]], size: int | None) -> list[int]:
     ids = [case_id for _, case_id in dealt[:size]]
     random.shuffle(ids)
     return ids
+
+
+def some_slices(project: Project) -> dict[str, list[str]]:
+    """Slices and values to suggest, from the first and the last cases."""
+    rows = project.cases.values_list("slices", flat=True)
+    found = defaultdict(set)
+    for slices in chain(rows.order_by("id")[:500], rows.order_by("-id")[:500]):
+        for name, value in slices.items():
+            found[name].add(value)
+    return {name: sorted(found[name])[:30] for name in sorted(found)[:100]}

@@ -1,7 +1,7 @@
 import click
 
 from accounts import invitations, tokens
-from accounts.members import clean_email, find_member, find_user, team
+from accounts.members import find_member, find_user, team
 from accounts.models import Role
 from accounts.passwords import reset_url
 from accounts.projects import find_project
@@ -22,12 +22,11 @@ def member() -> None:
 @answers
 def add(project: str, email: str, role: str) -> Answer:
     """Add a member or change their role, and make their invitation link."""
-    found, email = find_project(project), clean_email(email)
-    url = invitations.invite(found, email, role, None)
-    if invitations.mail_invitation(found, email, url):
-        say(f"Mailed the link to {email}.")
-    text = f"{email} is a {role}. Their link works once, within 7 days:\n{url}"
-    return Answer({"email": email, "role": role, "invite_url": url}, text)
+    sent = invitations.send(find_project(project), email, role, None)
+    if sent["mailed"]:
+        say(f"Mailed the link to {sent['email']}.")
+    text = f"{sent['email']} is a {role}. Their link works once, within 7 days:"
+    return Answer(sent, f"{text}\n{sent['invite_url']}")
 
 
 @member.command("list")

@@ -4,7 +4,7 @@ from accounts.projects import find_project
 from goldsmith.cli.output import Answer, answers, open_file, say
 from labeling.definitions import MOST_BYTES
 from labeling.rubric_changes import consequence
-from labeling.rubrics import add_rubric, find_rubric, read_rubric
+from labeling.rubrics import add_rubric, describe_rubric, find_rubric, read_rubric
 
 
 @click.group()
@@ -38,4 +38,4 @@ def add(project: str, file: str, wording_only: bool, dry_run: bool) -> Answer:
 def show(project: str, reference: str) -> Answer:
     """Print a rubric as YAML."""
     found = find_rubric(find_project(project), reference)
-    return Answer(found.spec.as_data() | {"version": found.version}, found.spec.as_yaml().rstrip())
+    return Answer(describe_rubric(found), found.spec.as_yaml().rstrip())

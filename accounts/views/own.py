@@ -1,0 +1,64 @@
+"""A person's own projects, password and tokens."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+
+from accounts import tokens
+from accounts.access import may_create_projects, user_of
+from accounts.pages import posted, refusals_on
+from accounts.projects import create_project, projects_of
+from accounts.refusals import Refused
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(max_length=150)
+    slug = forms.CharField(
+        required=False, help_text="For addresses and commands. Leave it empty to use the name."
+    )
+    held_out = forms.FloatField(
+        initial=0.5,
+        label="Share of cases held out",
+        help_text="Kept sealed, to check the judge on. With 0, a judge can never be verified.",
+    )
+
+
+def projects(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    form = ProjectForm(posted(request)) if may_create_projects(user) else None
+    if form is not None and form.is_valid():
+        with refusals_on(form):
+            given = form.cleaned_data
+            slug = given["slug"] or slugify(given["name"])[:60]
+            made = create_project(slug, name=given["name"], held_out=given["held_out"], actor=user)
+            return redirect("home", made.slug)
+    return render(request, "accounts/projects.html", {"projects": projects_of(user), "form": form})
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user, made = user_of(request), None
+    form = PasswordChangeForm(user, request.POST if "old_password" in request.POST else None)
+    form.fields["old_password"].widget.attrs.pop("autofocus")
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password is changed, and you are signed out elsewhere.")
+        return redirect("account")
+    if "revoke" in request.POST:
+        tokens.revoke_token(user, request.POST["revoke"], user)
+        messages.success(request, "The token is revoked.")
+        return redirect("account")
+    if "new_token" in request.POST:
+        try:
+            made = tokens.create_token(user, user)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+    context = {
+        "form": form if user.has_usable_password() else None,
+        "tokens": tokens.tokens_of(user),
+        "made": made,
+    }
+    return render(request, "accounts/account.html", context)

@@ -1,0 +1,64 @@
+"""A project's members, invitations and audit trail."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from accounts import audit, invitations
+from accounts.members import add_member, describe_member, member_or_404, team
+from accounts.models import Member, Role
+from accounts.pages import cleaned, lead_page, page, paged, posted, refusals_on
+
+
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(choices=Role.choices)
+
+
+class InvitationForm(RoleForm):
+    email = forms.EmailField()
+    field_order = ["email"]
+
+
+@lead_page
+def members(request: HttpRequest, lead: Member) -> HttpResponse:
+    form = InvitationForm(posted(request))
+    context: dict[str, Any] = {"form": form}
+    with refusals_on(form):
+        if form.is_valid():
+            sent = invitations.send(lead.project, actor=lead.user, **form.cleaned_data)
+            context = {"form": InvitationForm(), "sent": sent}
+    context["members"] = [describe_member(member) for member in team(lead.project)]
+    context["invitations"] = [invitations.describe(i) for i in invitations.pending(lead.project)]
+    return page(request, lead, "accounts/team.html", context)
+
+
+@require_POST
+@lead_page
+def set_role(request: HttpRequest, lead: Member, member: int) -> HttpResponse:
+    email, role = (
+        member_or_404(lead.project, member).user.email,
+        cleaned(RoleForm(request.POST))["role"],
+    )
+    add_member(lead.project, email, role, actor=lead.user)
+    messages.success(request, f"{email} is a {role}.")
+    return redirect("home" if member == lead.pk else "team", lead.project.slug)
+
+
+@require_POST
+@lead_page
+def withdraw(request: HttpRequest, lead: Member, invitation: int) -> HttpResponse:
+    link = get_object_or_404(invitations.pending(lead.project), pk=invitation)
+    invitations.revoke(lead.project, link, lead.user)
+    messages.success(request, f"The link for {link.email} no longer works.")
+    return redirect("team", lead.project.slug)
+
+
+@lead_page
+def trail(request: HttpRequest, lead: Member) -> HttpResponse:
+    events, pager = paged(request, audit.trail(lead.project))
+    context = {"events": [audit.describe(event) for event in events], "pager": pager}
+    return page(request, lead, "accounts/audit.html", context)

@@ -1,0 +1,134 @@
+"""Calls on disputes, rulings, reports and causes."""
+
+from typing import Any, ClassVar
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from accounts.access import user_of
+from accounts.endpoints import LeadView, MemberView, paged_response, pages, valid
+from adjudication import causes, disputes, queue, reports, rulings
+from adjudication.feedback import describe_feedback, settled_labels
+from adjudication.majority import settle_by_majority
+from adjudication.models import Cause
+from labeling.rubrics import rubric_or_404
+
+
+class DisputeFilterSerializer(serializers.Serializer[Any]):
+    show = serializers.ChoiceField(list(queue.LISTS), default="open")
+    rubric = serializers.CharField(required=False)
+    cursor = serializers.CharField(default="", help_text="From `next`.")
+
+
+class SeenSerializer(serializers.Serializer[Any]):
+    seen = serializers.CharField(
+        required=False, help_text="The dispute's `stamp`: 409 if it has changed since."
+    )
+
+
+class ReasonSerializer(SeenSerializer):
+    reason = serializers.CharField()
+
+
+class AnswerSerializer(ReasonSerializer):
+    band = serializers.CharField()
+
+
+class RulingSerializer(ReasonSerializer):
+    band = serializers.CharField(required=False, help_text="A product question needs none yet.")
+    cause = serializers.ChoiceField(Cause.values)
+    owner = serializers.CharField(required=False, help_text="Who is to answer a product question.")
+
+
+class ReportDecisionSerializer(serializers.Serializer[Any]):
+    broken = serializers.BooleanField(help_text="True excludes the case; false gives it back.")
+
+
+class Disputes(LeadView):
+    @extend_schema(parameters=[DisputeFilterSerializer])
+    def get(self, request: Request, project: str) -> Response:
+        """Open disputes, those that cross the pass line first; or another of the lead's lists."""
+        given, found = valid(DisputeFilterSerializer, request.query_params), self.member.project
+        rubric = rubric_or_404(found, given["rubric"]) if "rubric" in given else None
+        page = queue.read_page(found, given["show"], rubric=rubric, cursor=given["cursor"])
+        following = page.next and replace_query_param(
+            request.build_absolute_uri(), "cursor", page.next
+        )
+        rows = disputes.describe(found, page.sheets, self.member.user)
+        return Response({"results": rows, "next": following})
+
+
+class OneDispute(APIView):
+    def get(self, request: Request, dispute: int) -> Response:
+        """A complete case, with its anonymous labels, its gold and its history."""
+        lead, sheet = disputes.dispute_for(user_of(request), dispute)
+        return Response(disputes.describe(lead.project, [sheet], lead.user)[0])
+
+
+class Decision(APIView):
+    decision: ClassVar[str]
+    body: ClassVar[type[serializers.Serializer[Any]]]
+
+    def post(self, request: Request, dispute: int) -> Response:
+        lead, sheet = disputes.dispute_for(user_of(request), dispute)
+        ruling = rulings.decide(sheet, lead.user, self.decision, valid(self.body, request.data))
+        described = disputes.describe_ruling(sheet, ruling) if ruling else {}
+        return Response({"id": sheet.pk, **described}, status=201)
+
+
+def decision_call(decision: str, body: type[serializers.Serializer[Any]], what: str) -> Any:
+    view = type("Decision", (Decision,), {"decision": decision, "body": body})
+    schema = extend_schema(request=body, responses={201: dict}, description=what)
+    return extend_schema_view(post=schema)(view).as_view()  # type: ignore[attr-defined]
+
+
+rule = decision_call("rule", RulingSerializer, "Rule on a case. 409 if someone ruled first.")
+exclude = decision_call("exclude", ReasonSerializer, "Leave a case out of gold.")
+another_label = decision_call("another-label", SeenSerializer, "Ask for one more blind label.")
+answer = decision_call("answer", AnswerSerializer, "Answer a product question.")
+reopen = decision_call("reopen", ReasonSerializer, "Set a ruling aside. Its history stays.")
+
+
+class Settle(LeadView):
+    def post(self, request: Request, project: str, rubric: str) -> Response:
+        """Settle the blocking disputes that have a majority verdict, recorded as such."""
+        done = settle_by_majority(rubric_or_404(self.member.project, rubric), self.member.user)
+        return Response(done._asdict())
+
+
+class Causes(LeadView):
+    def get(self, request: Request, project: str, rubric: str) -> Response:
+        """Causes by version, band pair and slice, and the boundary examples on offer."""
+        found = rubric_or_404(self.member.project, rubric)
+        offers = causes.offered_examples(found, self.member.user)
+        return Response(causes.causes_under(found.project, found.slug) | {"examples": offers})
+
+
+class Reports(LeadView):
+    @pages
+    def get(self, request: Request, project: str) -> Response:
+        """Cases that a reviewer has reported as broken."""
+        rows = reports.open_reports(self.member.project)
+        return paged_response(request, rows, lambda page: list(map(reports.describe_report, page)))
+
+
+class OneReport(LeadView):
+    @extend_schema(request=ReportDecisionSerializer)
+    def post(self, request: Request, project: str, report: int) -> Response:
+        """Decide whether a reported case is broken."""
+        found = get_object_or_404(reports.reports_of(self.member.project), pk=report)
+        given = valid(ReportDecisionSerializer, request.data)
+        reports.decide(found, self.member.user, **given)
+        return Response({"id": report, **given})
+
+
+class Feedback(MemberView):
+    @pages
+    def get(self, request: Request, project: str) -> Response:
+        """Your own settled cases against gold. An amendment made after this is not blind."""
+        return paged_response(request, settled_labels(self.member), describe_feedback, "-id")

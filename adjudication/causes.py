@@ -1,0 +1,95 @@
+"""Why reviewers disagreed under a rubric, and the boundary examples that follow from it."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
+
+from accounts.models import Project, User
+from adjudication.gold import standing_rulings
+from adjudication.models import Cause, Ruling
+from labeling.answers import current_labels
+from labeling.content import opening_words
+from labeling.exposure import expose_to_sheets
+from labeling.models.labels import Sheet
+from labeling.models.rubrics import Rubric
+
+MOST_ROWS = 50
+ADVICE: dict[str, str] = {
+    Cause.PRODUCT: "The team has product decisions to make.",
+    Cause.LABELLING: "Reviewers can read about their slips under Feedback.",
+    Cause.RUBRIC: "A new version with boundary examples should help.",
+}
+
+
+def _rulings(project: Project, slug: str) -> QuerySet[Ruling]:
+    return standing_rulings().filter(sheet__project=project, sheet__rubric__slug=slug)
+
+
+def causes_under(project: Project, slug: str) -> dict[str, Any]:
+    """Counts of the causes of the rulings that stand, over all of a rubric's versions."""
+    versions = project.rubrics.filter(slug=slug).in_bulk()
+    tables: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    total: Counter[str] = Counter()
+    rows = _rulings(project, slug).exclude(action=Ruling.Action.EXCLUDE)
+    columns = ("sheet__rubric", "cause", "lowest", "highest", "sheet__case__slices")
+    for rubric_id, cause, lowest, highest, slices in rows.values_list(*columns).iterator():
+        rubric, cause = versions[rubric_id], cause or "majority"
+        pair = " / ".join(dict.fromkeys(str(rubric.spec.name_of(b)) for b in (lowest, highest)))
+        total[cause] += 1
+        tables["version"][str(rubric)][cause] += 1
+        tables["band_pair"][pair][cause] += 1
+        for name, value in slices.items():
+            tables["slice"][f"{name}: {value}"][cause] += 1
+    complete = Sheet.objects.filter(rubric__in=versions, complete=True)
+    return {
+        "finding": _finding(total),
+        "total": _row("All", total),
+        "by_version": sorted(_table(tables["version"]), key=lambda r: (len(r["name"]), r["name"])),
+        "by_band_pair": _table(tables["band_pair"]),
+        "by_slice": _table(tables["slice"]),
+        "marked_unclear": current_labels(complete).filter(unclear=True).count(),
+    }
+
+
+def _row(name: str, counts: Counter[str]) -> dict[str, Any]:
+    causes = {cause: counts[cause] for cause in Cause.values}
+    return {"name": name, **causes, "ruled": sum(causes.values()), "majority": counts["majority"]}
+
+
+def _table(rows: dict[str, Counter[str]]) -> list[dict[str, Any]]:
+    listed = [_row(name, counts) for name, counts in rows.items()]
+    return sorted(listed, key=lambda row: (-row["ruled"], row["name"]))[:MOST_ROWS]
+
+
+def _finding(total: Counter[str]) -> str:
+    counts = {cause: total[cause] for cause in Cause.values}
+    ruled, most = sum(counts.values()), max(counts.values())
+    if not ruled:
+        return "No ruling has recorded a cause yet."
+    leading = [cause for cause, count in counts.items() if count == most]
+    share = f"{most:,} of {ruled:,} ruling{pluralize(ruled)}"
+    if len(leading) > 1:
+        return f"The causes {' and '.join(leading)} are equally common, with {share} each."
+    return f"The commonest cause is {leading[0]}, in {share}. {ADVICE[leading[0]]}"
+
+
+def offered_examples(rubric: Rubric, lead: User | None) -> list[dict[str, Any]]:
+    """Cases that the rubric left open and does not show yet. Exposes the lead to them."""
+    rulings = _rulings(rubric.project, rubric.slug).filter(cause=Cause.RUBRIC)
+    rulings = rulings.exclude(sheet__case__in=rubric.example_cases.all()).order_by("-id")
+    offered = list(rulings.prefetch_related("sheet__case", "sheet__rubric")[:MOST_ROWS])
+    expose_to_sheets(lead, [ruling.sheet for ruling in offered])
+    latest = {ruling.sheet.case_id: ruling for ruling in reversed(offered)}
+    return [
+        {
+            "dispute": ruling.sheet_id,
+            "case": ruling.sheet.case.key,
+            "words": opening_words(ruling.sheet.case.content, rubric.spec.fields),
+            "split": ruling.sheet.case.split,
+            "band": ruling.sheet.rubric.spec.name_of(ruling.band),
+            "why": ruling.reason,
+        }
+        for ruling in latest.values()
+    ]

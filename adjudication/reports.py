@@ -1,0 +1,74 @@
+"""Deciding on cases that a reviewer reported as broken."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts import audit
+from accounts.models import Project, User
+from accounts.projects import lock_project
+from accounts.refusals import Conflict
+from adjudication.models import Ruling
+from adjudication.rulings import append
+from labeling import sheets, slots, steering
+from labeling.content import shown
+from labeling.models.labels import Sheet
+from labeling.models.rounds import Assignment, Report
+
+
+def reports_of(project: Project) -> QuerySet[Report]:
+    reports = Report.objects.filter(assignment__round__project=project).order_by("id")
+    return reports.prefetch_related("assignment__case", "assignment__round__rubrics")
+
+
+def open_reports(project: Project) -> QuerySet[Report]:
+    return reports_of(project).filter(state=Report.State.OPEN)
+
+
+def describe_report(report: Report) -> dict[str, Any]:
+    case, rubrics = report.assignment.case, report.assignment.round.rubrics.all()
+    return {
+        "id": report.pk,
+        "case_id": case.key,
+        "case": shown(case.content, rubrics[0].spec.fields),
+        "problem": report.problem,
+    }
+
+
+@transaction.atomic
+def decide(report: Report, lead: User | None, *, broken: bool) -> None:
+    """Exclude the case under its round's rubrics, or else give it back to the reviewer."""
+    assignment, round = report.assignment, report.assignment.round
+    lock_project(round.project)
+    if not open_reports(round.project).filter(pk=report.pk).exists():
+        raise Conflict("Someone has decided on this report already.")
+    locked = sheets.lock(Sheet.objects.filter(case=assignment.case_id))
+    if broken:
+        bases = {rubric.basis_id for rubric in round.rubrics.all()}
+        _exclude(report, [sheet for sheet in locked if sheet.rubric_id in bases], lead)
+    else:
+        _give_back(report)
+    action = "excluded a broken case" if broken else "dismissed a report"
+    audit.record(round.project, lead, action, assignment.case.key)
+
+
+def _exclude(report: Report, locked: list[Sheet], lead: User | None) -> None:
+    for sheet in locked:
+        if sheet.waiting and sheet.round:
+            steering.withdraw_case(sheet.round, sheet.case_id)
+    for sheet in locked:
+        sheet.refresh_from_db()
+        if sheet.standing:  # a ruling stands until it is reopened, also in the record
+            append(sheet, lead, Ruling.Action.REOPEN, "A reviewer reported the case as broken.")
+        append(sheet, lead, Ruling.Action.EXCLUDE, report.problem)
+    given = report.assignment
+    alike = Report.objects.filter(assignment__case=given.case_id, assignment__round=given.round_id)
+    alike.filter(state=Report.State.OPEN).update(state=Report.State.UPHELD)
+
+
+def _give_back(report: Report) -> None:
+    Report.objects.filter(pk=report.pk).update(state=Report.State.DISMISSED)
+    slots.lock_case(report.assignment, [])
+    if report.assignment.state == Assignment.State.REPORTED:
+        slots.move(report.assignment, Assignment.State.DEFERRED)

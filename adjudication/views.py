@@ -1,0 +1,154 @@
+"""The pages on which leads settle cases and reviewers learn the outcome."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from accounts.models import Member
+from accounts.pages import cleaned, lead_page, member_page, page, paged
+from adjudication import causes, disputes, queue, reports, rulings
+from adjudication.feedback import describe_feedback, settled_labels
+from adjudication.majority import settle_by_majority
+from adjudication.models import Cause
+from labeling.content import FIELDS, opening_words
+from labeling.labels import LONGEST_NOTE
+from labeling.models.labels import Sheet
+from labeling.reading import rubric_panel, sections
+from labeling.rubrics import latest_rubrics, rubric_or_404
+from labeling.views.rubrics import edit_from
+
+
+class DecisionForm(forms.Form):
+    decision = forms.ChoiceField(choices=[(name, name) for name in rulings.DECISIONS])
+    band = forms.CharField(required=False)
+    cause = forms.CharField(required=False)
+    reason = forms.CharField(required=False)
+    owner = forms.CharField(required=False)
+    seen = forms.CharField()
+
+
+def _frame(member: Member, show: str) -> dict[str, Any]:
+    counts = queue.counts(member.project)
+    return {
+        "counts": counts,
+        "show": show,
+        "lists": [
+            {"name": n, "label": text, "count": counts[n]} for n, text in queue.LISTS.items()
+        ],
+        "reports": reports.open_reports(member.project).count(),
+        "rubrics": [rubric.slug for rubric in latest_rubrics(member.project)],
+    }
+
+
+@lead_page
+def dispute_list(request: HttpRequest, member: Member) -> HttpResponse:
+    show = request.GET.get("show", "open")
+    found = queue.read_page(member.project, show, cursor=request.GET.get("cursor", ""))
+    rows = disputes.describe(member.project, found.sheets, member.user)
+    context = _frame(member, show) | {
+        "rows": [row | {"words": opening_words(row["case"], list(FIELDS))} for row in rows],
+        "next": found.next,
+        "settleable": queue.with_blocking_disputes(member.project),
+    }
+    return page(request, member, "adjudication/disputes.html", context)
+
+
+@lead_page
+def one_dispute(request: HttpRequest, member: Member, dispute: int) -> HttpResponse:
+    project = member.project
+    sheet = get_object_or_404(disputes.open_to_leads(), project=project, pk=dispute)
+    if request.method == "POST":
+        return _decide(request, member, sheet)
+    [described] = disputes.describe(project, [sheet], member.user)
+    wording = sheet.rubric.rewordings.order_by("version").last() or sheet.rubric
+    following = queue.following(project, sheet.pk, sheet.dispute)
+    context = {
+        "dispute": described,
+        "draft": f"{member.pk}.{sheet.pk}.{len(described['rulings'])}",
+        "sections": sections(described["case"]),
+        "rubric": rubric_panel(project.pk, wording.spec),
+        "causes": Cause.choices,
+        "counts": queue.counts(project),
+        "following": following and following.pk,
+        "longest_note": LONGEST_NOTE,
+    }
+    return page(request, member, "adjudication/dispute.html", context)
+
+
+def _decide(request: HttpRequest, member: Member, sheet: Sheet) -> HttpResponse:
+    given, kind = cleaned(DecisionForm(request.POST)), sheet.dispute
+    ruling = rulings.decide(sheet, member.user, given["decision"], given)
+    messages.success(request, rulings.outcome(sheet, ruling))
+    if given["decision"] in ("reopen", "answer") and sheet.complete:
+        return redirect(request.path)
+    if following := queue.following(member.project, sheet.pk, kind):
+        return redirect("dispute", member.project.slug, following.pk)
+    return redirect("disputes", member.project.slug)
+
+
+@require_POST
+@lead_page
+def settle(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
+    done = settle_by_majority(rubric_or_404(member.project, rubric), member.user)
+    messages.success(request, str(done))
+    return redirect("disputes", member.project.slug)
+
+
+@lead_page
+def report_list(request: HttpRequest, member: Member) -> HttpResponse:
+    found, pager = paged(request, reports.open_reports(member.project))
+    rows = [
+        row | {"sections": sections(row["case"])} for row in map(reports.describe_report, found)
+    ]
+    context = _frame(member, "reports") | {"rows": rows, "pager": pager}
+    return page(request, member, "adjudication/reports.html", context)
+
+
+@require_POST
+@lead_page
+def decide_report(request: HttpRequest, member: Member, report: int) -> HttpResponse:
+    broken = "exclude" in request.POST
+    found = get_object_or_404(reports.reports_of(member.project), pk=report)
+    reports.decide(found, member.user, broken=broken)
+    messages.success(request, "Excluded." if broken else "The case goes back to the reviewer.")
+    return redirect("reports", member.project.slug)
+
+
+@lead_page
+def cause_tables(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
+    found = rubric_or_404(member.project, rubric)
+    context = _frame(member, found.slug) | {
+        "about": {"id": found.slug, "name": found.spec.name},
+        "causes": causes.causes_under(member.project, found.slug),
+        "offers": causes.offered_examples(found, member.user),
+    }
+    return page(request, member, "adjudication/causes.html", context)
+
+
+@lead_page
+def add_examples(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
+    """The rubric editor, with the offers that the lead ticked filled in."""
+    found = rubric_or_404(member.project, rubric)
+    start = found.spec.as_data()
+    start["examples"] = start.get("examples", []) + [
+        {name: offer[name] for name in ("case", "band", "why")}
+        for offer in causes.offered_examples(found, member.user)
+        if str(offer["dispute"]) in request.GET.getlist("dispute")
+    ]
+    return edit_from(request, member, start, str(found))
+
+
+@member_page
+def feedback(request: HttpRequest, member: Member) -> HttpResponse:
+    differing = "differing" in request.GET
+    labels, pager = paged(request, settled_labels(member, differing=differing))
+    rows = [
+        row | {"words": opening_words(row["case"], list(FIELDS)), "sections": sections(row["case"])}
+        for row in describe_feedback(labels)
+    ]
+    context = {"rows": rows, "pager": pager, "differing": differing}
+    return page(request, member, "adjudication/feedback.html", context)

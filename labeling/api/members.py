@@ -1,0 +1,33 @@
+"""Calls on one member. They are here because a member who leaves gives up their cases."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.endpoints import LeadView, valid
+from accounts.members import add_member, describe_member, member_or_404
+from accounts.models import Role
+from labeling.staffing import remove_member
+
+
+class RoleSerializer(serializers.Serializer[Any]):
+    role = serializers.ChoiceField(Role.values)
+
+
+class OneMember(LeadView):
+    @extend_schema(request=RoleSerializer)
+    def put(self, request: Request, project: str, member: int) -> Response:
+        """Change a member's role."""
+        found = member_or_404(self.member.project, member)
+        role = valid(RoleSerializer, request.data)["role"]
+        changed = add_member(found.project, found.user.email, role, actor=self.member.user)
+        return Response(describe_member(changed))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, project: str, member: int) -> Response:
+        """Remove a member. Their labels stay, and the cases they held go to others."""
+        remove_member(member_or_404(self.member.project, member), self.member.user)
+        return Response(status=204)

@@ -1,0 +1,85 @@
+"""Calls on rounds."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.endpoints import LeadView, paged_response, pages, valid
+from labeling import steering, tallies
+from labeling.models.rounds import Round
+from labeling.plans import plan_round
+from labeling.progress import describe_round, progress_of
+from labeling.rounds import add_cases, open_round, round_or_404
+from labeling.rubrics import find_rubric
+from labeling.selection import Selection
+
+
+class SelectionSerializer(serializers.Serializer[Any]):
+    batch = serializers.CharField(required=False)
+    where = serializers.DictField(
+        child=serializers.CharField(), required=False, help_text="Slices."
+    )
+    sample = serializers.IntegerField(required=False, min_value=1, max_value=10**9)
+    stratify = serializers.CharField(required=False, help_text="A slice to share the sample by.")
+    pilot = serializers.BooleanField(required=False, help_text="Draw from `tune` only.")
+
+
+class RoundSerializer(SelectionSerializer):
+    rubrics = serializers.ListField(child=serializers.CharField(), max_length=20)
+    reviewers = serializers.IntegerField(default=2)
+    dry_run = serializers.BooleanField(default=False, help_text="Give the plan; open nothing.")
+
+
+class SteeringSerializer(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(Round.State.values, required=False)
+    reviewers = serializers.IntegerField(required=False)
+    offer_again = serializers.BooleanField(required=False, help_text="Return handed-back cases.")
+
+
+class Rounds(LeadView):
+    @pages
+    def get(self, request: Request, project: str) -> Response:
+        """The project's rounds."""
+        totals = tallies.read(self.member.project_id)
+        rows = self.member.project.rounds.prefetch_related("rubrics")
+        return paged_response(request, rows, lambda page: [describe_round(r, totals) for r in page])
+
+    @extend_schema(request=RoundSerializer, responses={200: dict, 201: dict})
+    def post(self, request: Request, project: str) -> Response:
+        """Open a round over the cases not yet labelled under these rubrics."""
+        given, found = valid(RoundSerializer, request.data), self.member.project
+        rubrics = [find_rubric(found, reference) for reference in given.pop("rubrics")]
+        size, dry_run = given.pop("reviewers"), given.pop("dry_run")
+        plan = plan_round(found, rubrics, size, Selection(**given))
+        if dry_run:
+            return Response(plan)
+        opened, drawn = open_round(
+            found, rubrics, self.member.user, reviewers=size, selection=Selection(**given)
+        )
+        return Response(plan | {"id": opened.number, "cases": len(drawn.case_ids)}, status=201)
+
+
+class OneRound(LeadView):
+    def get(self, request: Request, project: str, number: int) -> Response:
+        """Progress, time left, and cases that cannot finish."""
+        return Response(progress_of(round_or_404(self.member.project, number)))
+
+    @extend_schema(request=SteeringSerializer)
+    def patch(self, request: Request, project: str, number: int) -> Response:
+        """Pause, resume or close a round, or raise its number of reviewers."""
+        round = round_or_404(self.member.project, number)
+        steering.steer(round, self.member.user, **valid(SteeringSerializer, request.data))
+        return Response(progress_of(round))
+
+
+class RoundCases(LeadView):
+    @extend_schema(request=SelectionSerializer)
+    def post(self, request: Request, project: str, number: int) -> Response:
+        """Add cases to a round."""
+        round = round_or_404(self.member.project, number)
+        selection = Selection(**valid(SelectionSerializer, request.data))
+        drawn = add_cases(round, selection, self.member.user)
+        return Response({"added": len(drawn.case_ids), "lacking": drawn.lacking})

@@ -1,0 +1,47 @@
+"""Calls on rubrics."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.endpoints import LeadView, paged_response, pages, valid
+from labeling.rubric_changes import consequence, diff
+from labeling.rubrics import add_rubric, describe_rubric, latest_version, read_rubric, rubric_or_404
+
+
+class RubricSerializer(serializers.Serializer[Any]):
+    definition = serializers.CharField(trim_whitespace=False, help_text="As YAML or JSON text.")
+    wording_only = serializers.BooleanField(default=False, help_text="Carry the labels over.")
+    dry_run = serializers.BooleanField(default=False, help_text="Give the diff; save nothing.")
+
+
+class Rubrics(LeadView):
+    @pages
+    def get(self, request: Request, project: str) -> Response:
+        """Every version of every rubric."""
+        rows = self.member.project.rubrics.all()
+        return paged_response(request, rows, lambda page: [describe_rubric(r) for r in page])
+
+    @extend_schema(request=RubricSerializer, responses={200: dict, 201: dict})
+    def post(self, request: Request, project: str) -> Response:
+        """Add a rubric, or a new version of it."""
+        given, found = valid(RubricSerializer, request.data), self.member.project
+        spec, wording_only = read_rubric(given["definition"], "definition"), given["wording_only"]
+        previous = latest_version(found, spec.id)
+        preview = {
+            "consequence": consequence(found, spec, wording_only=wording_only),
+            "diff": diff(previous.spec, spec) if previous else [],
+        }
+        if given["dry_run"]:
+            return Response(preview)
+        added = add_rubric(found, spec, self.member.user, wording_only=wording_only)
+        return Response(describe_rubric(added) | preview, status=201)
+
+
+class OneRubric(LeadView):
+    def get(self, request: Request, project: str, rubric: str) -> Response:
+        """The latest version of a rubric, or an earlier one as `id@2`."""
+        return Response(describe_rubric(rubric_or_404(self.member.project, rubric)))

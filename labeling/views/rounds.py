@@ -1,0 +1,129 @@
+"""Opening rounds and steering them."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member, Project
+from accounts.pages import cleaned, lead_page, page, posted, refusals_on
+from labeling import steering
+from labeling.models.rounds import Round
+from labeling.plans import left_out, plan_round
+from labeling.progress import describe_rounds, progress_of
+from labeling.rounds import MOST_REVIEWERS, add_cases, open_round, round_or_404
+from labeling.rubrics import find_rubric, latest_rubrics
+from labeling.selection import Selection, some_slices
+
+PILOT_SIZE = 30
+
+
+class SelectionForm(forms.Form):
+    sample = forms.IntegerField(
+        required=False, min_value=1, label="Sample size", help_text="Leave it empty for all cases."
+    )
+    pilot = forms.BooleanField(
+        required=False,
+        label="This is a pilot",
+        help_text="It draws from tune alone, so reworking the rubric never touches held-out cases.",
+    )
+    batch = forms.ChoiceField(required=False)
+    where = forms.RegexField(
+        ".=",
+        required=False,
+        label="Only cases with",
+        help_text="A slice and its value, such as language=en.",
+        widget=forms.TextInput({"list": "slices"}),
+        error_messages={"invalid": "Write it as slice=value."},
+    )
+    stratify = forms.ChoiceField(required=False, label="Share the sample equally by")
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        slices = some_slices(project)
+        batches = project.batches.exclude(name="").order_by("name").values_list("name", flat=True)
+        self.suggestions = [f"{name}={value}" for name in slices for value in slices[name]]
+        self.offer("batch", [("", "Any"), *((name, name) for name in batches)])
+        self.offer("stratify", [("", "Nothing"), *((name, name) for name in slices)])
+
+    def offer(self, name: str, choices: list[tuple[str, str]]) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = choices
+
+    def selection(self) -> Selection:
+        given = self.cleaned_data
+        name, _, value = given["where"].partition("=")
+        return Selection(
+            batch=given["batch"] or None,
+            where={name.strip(): value.strip()} if name else {},
+            sample=given["sample"],
+            stratify=given["stratify"] or None,
+            pilot=given["pilot"],
+        )
+
+
+class RoundForm(SelectionForm):
+    rubrics = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    reviewers = forms.IntegerField(min_value=2, max_value=MOST_REVIEWERS, label="Reviewers a case")
+    field_order = ["rubrics", "reviewers"]
+
+
+class SteeringForm(forms.Form):
+    state = forms.ChoiceField(required=False, choices=Round.State.choices)
+    reviewers = forms.IntegerField(required=False)
+    offer_again = forms.BooleanField(required=False)
+
+
+@lead_page
+def round_list(request: HttpRequest, member: Member) -> HttpResponse:
+    context = {"rounds": describe_rounds(member.project)}
+    return page(request, member, "labeling/rounds.html", context)
+
+
+@lead_page
+def new_round(request: HttpRequest, member: Member) -> HttpResponse:
+    project = member.project
+    rubrics = latest_rubrics(project)
+    if not rubrics:
+        messages.warning(request, "A round needs a rubric. Write one first.")
+        return redirect("rubrics", project.slug)
+    first = not project.rounds.exists()
+    initial = {"rubrics": [str(rubrics[0])], "reviewers": 2}
+    pilot = {"pilot": True, "sample": PILOT_SIZE} if first else {}
+    form = RoundForm(project, posted(request), initial=initial | pilot)
+    form.offer("rubrics", [(str(r), f"{r.spec.name} ({r})") for r in rubrics])
+    context: dict[str, Any] = {"form": form, "first": first}
+    with refusals_on(form):
+        if form.is_valid():
+            chosen = [find_rubric(project, name) for name in form.cleaned_data["rubrics"]]
+            size, selection = form.cleaned_data["reviewers"], form.selection()
+            # It opens only as it was checked, so what it leaves out has always been named.
+            context["checked"] = repr(form.cleaned_data)
+            if "open" in request.POST and request.POST.get("checked") == context["checked"]:
+                opened, _ = open_round(
+                    project, chosen, member.user, reviewers=size, selection=selection
+                )
+                messages.success(request, f"Round {opened.number} is open.")
+                return redirect("round", project.slug, opened.number)
+            context["plan"] = plan_round(project, chosen, size, selection)
+    return page(request, member, "labeling/round_form.html", context)
+
+
+@lead_page
+def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse:
+    round = round_or_404(member.project, number)
+    form = SelectionForm(member.project, request.POST if "add" in request.POST else None)
+    with refusals_on(form):
+        if form.is_valid():
+            drawn = add_cases(round, form.selection(), member.user)
+            messages.success(request, f"Added {len(drawn.case_ids):,}. {left_out(drawn.lacking)}")
+            return redirect(request.path)
+    if request.method == "POST" and not form.is_bound:
+        steering.steer(round, member.user, **cleaned(SteeringForm(request.POST)))
+        messages.success(request, f"Round {number} is changed.")
+        return redirect(request.path)
+    context = {"round": progress_of(round), "form": form}
+    return page(request, member, "labeling/round.html", context)
