@@ -27,6 +27,24 @@ def corrected_pass_rate(verdicts: Ints, sampled: Bools, acceptable: Bools) -> Fi
     return figure(value, max(value - below**0.5, 0), min(value + above**0.5, 1), sampled.sum())
 
 
+def with_the_rest(
+    sampled_from: Figure, size: int, acceptable: int, unacceptable: int, unknown: int
+) -> Figure:
+    """The rate over a whole batch, of which a sample could reach only `size` cases.
+
+    Each other case stands for itself alone. One without gold could be either.
+    """
+    if sampled_from.value is None:
+        return sampled_from
+    total = size + acceptable + unacceptable + unknown
+    return figure(
+        (sampled_from.value * (size + unknown) + acceptable) / total,
+        (sampled_from.low * size + acceptable) / total,
+        (sampled_from.high * size + acceptable + unknown) / total,
+        sampled_from.n,
+    )
+
+
 def _stratum(gold: Bools, size: int) -> tuple[float, float, float]:
     """Clopper and Pearson's interval, narrowed as the sample comes to be the whole stratum."""
     rate, exact = gold.mean(), exact_rate(gold.sum(), len(gold))

@@ -87,15 +87,17 @@ def sweep(judged: Judged) -> Sweep:
     )
 
 
-def choose_threshold(judged: Judged, limits: Limits) -> float:
+def choose_threshold(judged: Judged, limits: Limits, *, zero_fails: bool = False) -> float:
     """The cheapest of the thresholds within the limits, or of all where none is.
 
-    A tie goes to the widest gap between scores, then to the stricter one.
+    A tie goes to the widest gap between scores, then to the stricter one. `zero_fails` rules out
+    the threshold 0.
     """
     swept = sweep(judged)
     cost = np.round(swept.false_pass * limits.false_pass_cost + swept.false_fail, DECIMALS)
     width = np.round(swept.up_to - swept.above, DECIMALS)
-    best = np.lexsort((-swept.up_to, -width, cost, ~swept.within(limits)))[0]
+    barred = zero_fails & (swept.up_to == 0)
+    best = np.lexsort((-swept.up_to, -width, cost, ~swept.within(limits), barred))[0]
     return _middle(swept.above[best], swept.up_to[best])
 
 

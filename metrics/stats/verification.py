@@ -34,23 +34,31 @@ def under_limits(false_pass_bound: float, false_fail_bound: float, limits: Limit
     return false_pass_bound < limits.max_false_pass and false_fail_bound < limits.max_false_fail
 
 
-def reachable_bound(rate: float, groups: int, check: int = 1) -> float:
-    """The bound that a check of this many groups gives if it sees this rate."""
-    return float(upper_bound(rate * groups, groups, level(check)))
+def reachable_bound(rate: float, groups: int, check: int = 1, lost: float = 0) -> float:
+    """The bound that a check of this many groups gives if it sees this rate.
+
+    `lost` is how many of the groups count as errors whatever the judge said.
+    """
+    return float(upper_bound(lost + rate * (groups - lost), groups, level(check)))
 
 
-def groups_needed(rate: float, limit: float, check: int = 1) -> int | None:
-    """The fewest groups that bound `rate` under `limit`, or None if no number does."""
-    sizes = range(MOST_GROUPS)
-    needed = bisect_left(sizes, True, key=lambda n: reachable_bound(rate, n, check) < limit)
+def groups_needed(
+    rate: float, limit: float, check: int = 1, groups: int = 0, errors: float = 0
+) -> int | None:
+    """The fewest more groups, erring at `rate`, that bring the bound under `limit`.
+
+    `groups` and `errors` are what is there already. None if no number is enough.
+    """
+
+    def enough(more: int) -> bool:
+        return bool(upper_bound(errors + rate * more, groups + more, level(check)) < limit)
+
+    needed = 0 if enough(0) else bisect_left(range(MOST_GROUPS), True, key=enough)
     return needed if needed < MOST_GROUPS else None
 
 
 def chance_to_pass(tune: Figure, groups: int, limit: float, check: int, lost: float = 0) -> float:
-    """The beta-binomial chance that one bound comes in under its limit, given the rate on tune.
-
-    `lost` is how many of the held-out groups count as errors whatever the judge said.
-    """
+    """The beta-binomial chance that one bound comes in under its limit, given the rate on tune."""
     open_groups = int(groups - lost)
     errors = np.arange(open_groups + 1)
     passing = errors[upper_bound(errors + lost, groups, level(check)) < limit]

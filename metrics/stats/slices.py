@@ -1,0 +1,32 @@
+"""The two error rates in each slice, and which of them are worse than chance explains."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from metrics.stats.alarms import FEWEST_GROUPS, alarms
+from metrics.stats.confusion import error_rates
+from metrics.stats.figures import Figure
+from metrics.stats.groups import Ints
+from metrics.stats.thresholds import Judged
+
+
+@dataclass(frozen=True)
+class SliceRate:
+    rate: Figure
+    too_small: bool
+    alarm: bool
+
+
+def slice_rates(
+    judged: Judged, slices: list[Ints], threshold: float
+) -> list[tuple[SliceRate, SliceRate]]:
+    """For each slice, given as positions in `judged`, its false-pass and false-fail rates."""
+    overall = [rate.value or 0.0 for rate in error_rates(judged.scored(), threshold)]
+    rates = [r for part in slices for r in error_rates(judged.where(part).scored(), threshold)]
+    raised = alarms(rates, overall * len(slices)) if slices else np.zeros(0, dtype=bool)
+    found = [
+        SliceRate(rate, rate.n < FEWEST_GROUPS, bool(alarm))
+        for rate, alarm in zip(rates, raised, strict=True)
+    ]
+    return list(zip(found[::2], found[1::2], strict=True))
