@@ -25,6 +25,8 @@ COMMANDS = {
     "judge": ("judge", "judge", "Add judges and run them."),
     "agreement": ("agreement", "agreement", "Measure reviewers against each other and a judge."),
     "calibrate": ("calibrate", "calibrate", "Choose a threshold and check it on held-out cases."),
+    "errors": ("errors", "errors", "See where a judge fails, by case and by slice."),
+    "unseal": ("calibrate", "unseal", "Move the held-out cases into tune, for good."),
     "estimate": ("estimate", "estimate", "Estimate a batch's true pass rate."),
     "export": ("exports", "export", "Export cases, labels, gold or scores."),
     "verify": ("verify", "verify", "Check every invariant of the stored data."),

@@ -1,0 +1,81 @@
+from typing import Any
+
+import click
+
+from accounts.projects import find_project
+from goldsmith.cli.figures import confusion_table, paragraphs
+from goldsmith.cli.output import Answer, answers, say
+from metrics.calibration import calibrations, seal
+from metrics.calibration.limits import limits_for, save_limits
+from metrics.calibration.outlook import outlook
+from metrics.calibration.reports import calibration_report
+from metrics.calibration.tuning import tuning_of
+from metrics.judge.judges import find_judge
+from metrics.stats.phrases import counted
+
+
+@click.command()
+@click.argument("project")
+@click.option("--judge", required=True)
+@click.option("--false-pass-cost", type=float, help="In false fails.  [default: 5]")
+@click.option("--max-false-pass", type=float, help="Share of bad answers.  [default: 0.1]")
+@click.option("--max-false-fail", type=float, help="Share of good answers.  [default: 0.3]")
+@click.option("--save-limits", "keep", is_flag=True, help="Make these three the team's defaults.")
+@click.option("--threshold", type=float, help="Use this one, and choose none.")
+@click.option("--check", is_flag=True, help="Spend a check on the held-out cases.")
+@click.option("--show", is_flag=True, help="Show the current calibration, and change nothing.")
+@answers
+def calibrate(
+    project: str,
+    judge: str,
+    threshold: float | None,
+    check: bool,
+    keep: bool,
+    show: bool,
+    **given: float | None,
+) -> Answer:
+    """Choose a threshold on the tune split, and check it on held-out cases.
+
+    Limits that the team has saved, here or in the browser, replace the defaults.
+    """
+    if show and (check or keep or any(v is not None for v in (threshold, *given.values()))):
+        raise click.UsageError("--show changes nothing, so it goes with --judge alone.")
+    found = find_judge(find_project(project), judge)
+    tuning = tuning_of(found)
+    if show:
+        return _answer(calibration_report(calibrations.require_calibration(found), tuning))
+    limits = limits_for(found.rubric, **given)
+    if keep:
+        save_limits(found.rubric, limits, None)
+    made = calibrations.calibrate(tuning, limits, None, threshold=threshold)
+    if check and not made.held_out:
+        if forecast := outlook(made, tuning)["forecast"]:
+            say(forecast)
+        made = calibrations.calibrate(tuning, limits, None, threshold=threshold, check=True)
+    return _answer(calibration_report(made, tuning))
+
+
+def _answer(report: dict[str, Any]) -> Answer:
+    splits = {"Tune": report["tune"]} | (
+        {"Held out": report["held_out"]} if report["check"] else {}
+    )
+    how = "set by hand" if report["by_hand"] else "chosen on tune"
+    forecast = report["outlook"] and report["outlook"]["forecast"]
+    text = paragraphs(
+        f"{report['judge']} at threshold {report['threshold']:g}, {how}.",
+        report["why"],
+        confusion_table(splits),
+        forecast and f"{forecast} To spend it, run the same command with --check.",
+        *report["notes"],
+    )
+    return Answer(report, text)
+
+
+@click.command()
+@click.argument("project")
+@click.option("--yes", is_flag=True, help="Go on. Without it, this only warns.")
+@answers
+def unseal(project: str, yes: bool) -> Answer:
+    """Move the held-out cases into tune for good, so that their errors can be read."""
+    moved = seal.unseal(find_project(project), None, confirmed=yes)
+    return Answer({"unsealed": moved}, f"Moved {counted(moved, 'case')} into tune.")

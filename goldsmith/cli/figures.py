@@ -1,0 +1,43 @@
+"""Figures on a terminal."""
+
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from goldsmith.cli.output import printable, table
+from metrics.stats import phrases
+from metrics.stats.figures import Figure
+
+COUNTS = {
+    "true_fail": "Bad answers failed",
+    "false_pass": "Bad answers passed",
+    "true_pass": "Good answers passed",
+    "false_fail": "Good answers failed",
+    "unscored": "Unscored",
+}
+FIGURES = {
+    "false_pass_rate": "False-pass rate",
+    "false_fail_rate": "False-fail rate",
+    "kappa": "Cohen's kappa",
+}
+
+
+def cell(figure: dict[str, Any], *, share: bool = False) -> str:
+    return phrases.in_full(Figure(**figure), share=share)
+
+
+def confusion_table(splits: dict[str, dict[str, Any]]) -> Table:
+    counts = [[name, *(f"{s[key]:,}" for s in splits.values())] for key, name in COUNTS.items()]
+    figures = [
+        [name, *(cell(s[key], share=key != "kappa") for s in splits.values())]
+        for key, name in FIGURES.items()
+    ]
+    return table(["", *splits], counts + figures)
+
+
+def paragraphs(*parts: RenderableType) -> Group:
+    """Sentences and tables with a blank line between them. Empty ones are left out."""
+    shown = [Text(printable(part)) if isinstance(part, str) else part for part in parts if part]
+    return Group(*[piece for part in shown for piece in ("", part)][1:])

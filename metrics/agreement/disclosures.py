@@ -1,0 +1,47 @@
+"""What a reader must know about the labels and gold behind a report."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from adjudication.gold import Gold, excluded_cases, open_questions
+from labeling.answers import Answer, current_labels
+from labeling.models.rubrics import Rubric
+from labeling.sheets import sheets_under
+from metrics.stats.phrases import counted
+
+# What is counted, and what is said of it. Each reads rightly for one and for many.
+SENTENCES = {
+    "imported": ("label", "came from an import, so blindness is unknown"),
+    "carried_over": ("label", "carried over from another wording of the rubric"),
+    "seen_before": ("label", "came from someone who had seen the case under another version"),
+    "not_blind": ("label", "counted toward gold but not toward agreement, for not being blind"),
+    "majority": ("case", "got gold by majority, with no lead's ruling"),
+    "excluded": ("case", "got no gold, being excluded by a lead"),
+    "questions": ("case", "got no gold yet, because a product question is open"),
+    "examples": ("case", "went into the rubric's boundary examples, and so into no figure"),
+}
+
+
+def disclosures(rubric: Rubric, answers: list[Answer], gold: Collection[Gold]) -> dict[str, int]:
+    settled = Counter(each.settled for each in gold)
+    return {
+        "labels": len(answers),
+        "imported": sum(answer.imported for answer in answers),
+        "carried_over": sum(answer.carried_over for answer in answers),
+        "seen_before": sum(answer.seen_before for answer in answers),
+        "not_blind": current_labels(sheets_under(rubric)).filter(blind=False).count(),
+        "unanimous": settled["unanimous"],
+        "ruling": settled["ruling"],
+        "majority": settled["majority"],
+        "excluded": len(excluded_cases(rubric)),
+        "questions": open_questions(rubric).count(),
+        "examples": rubric.example_cases.count(),
+    }
+
+
+def disclosure_notes(counts: dict[str, int]) -> list[str]:
+    return [
+        f"{counted(counts[name], thing)} {rest}."
+        for name, (thing, rest) in SENTENCES.items()
+        if counts[name]
+    ]

@@ -1,0 +1,33 @@
+"""A rubric version's blind and imported labels, as arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from labeling.answers import Answer, blind_answers
+from labeling.models.rubrics import Rubric
+from metrics.stats.labels import Labels
+
+
+@dataclass(frozen=True)
+class Labelled:
+    answers: list[Answer]
+    labels: Labels  # entry i is answer i; a case is its id
+    reviewers: list[str]  # by their number in `labels`
+
+
+def labelled_under(rubric: Rubric) -> Labelled:
+    answers = blind_answers(rubric)
+    group_of = group_numbers(rubric)
+    reviewers = sorted({answer.reviewer for answer in answers})
+    number = {name: position for position, name in enumerate(reviewers)}
+    rows = [(a.case_id, group_of[a.case_id], number[a.reviewer], a.band) for a in answers]
+    case, group, reviewer, band = np.array(rows, dtype=np.int64).reshape(-1, 4).T
+    return Labelled(answers, Labels(case, group, reviewer, band, len(rubric.spec.bands)), reviewers)
+
+
+def group_numbers(rubric: Rubric) -> dict[int, int]:
+    """Each case's group, as the id of the project's first case in it."""
+    first: dict[str, int] = {}
+    cases = rubric.project.cases.order_by("pk").values_list("pk", "group")
+    return {pk: first.setdefault(group, pk) for pk, group in cases.iterator()}

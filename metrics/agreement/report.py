@@ -1,0 +1,97 @@
+"""How well a rubric's reviewers agree, on labels from before adjudication."""
+
+from typing import Any
+
+import numpy as np
+
+from adjudication.gold import Gold, blocking_disputes
+from labeling.models.rubrics import Rubric
+from labeling.sheets import sheets_under
+from labeling.spec import RubricSpec
+from metrics.agreement import reviewers
+from metrics.agreement.disclosures import disclosure_notes, disclosures
+from metrics.agreement.labelled import Labelled
+from metrics.agreement.versions import version_change
+from metrics.stats import phrases
+from metrics.stats.agreement import agreement
+from metrics.stats.figures import Figure
+from metrics.stats.labels import Labels
+from metrics.stats.rates import grouped_rate
+
+# Krippendorff's customary lines for relying on data, and for drawing tentative conclusions.
+RELIABLE, TENTATIVE = 0.8, 0.667
+
+
+def human_report(rubric: Rubric, labelled: Labelled, gold: dict[int, Gold]) -> dict[str, Any]:
+    spec = rubric.spec
+    humans = human_figures(labelled.labels, spec)
+    disclosed = disclosures(rubric, labelled.answers, gold.values())
+    return {
+        "rubric": str(rubric),
+        "cases": sheets_under(rubric).filter(complete=True).count(),
+        "disputes_open": blocking_disputes(rubric).count(),
+        "humans": humans
+        | {
+            "reviewers": reviewers.reviewer_rows(labelled, spec),
+            "pairs": reviewers.pair_rows(labelled, spec),
+            "confused_bands": reviewers.confused_bands(labelled, spec),
+        },
+        "version_change": version_change(rubric, labelled.labels),
+        "disclosed": disclosed,
+        "notes": disclosure_notes(disclosed),
+    }
+
+
+def human_figures(labels: Labels, spec: RubricSpec) -> dict[str, Any]:
+    labels = labels.paired()
+    verdicts = labels.verdicts(spec.pass_line)
+    on_verdict = agreement(verdicts)
+    verdict = {
+        "percent": on_verdict["percent"],
+        "alpha": on_verdict["alpha_nominal"],
+        "fleiss_kappa": on_verdict["fleiss_kappa"],
+        "gwet_ac1": on_verdict["gwet_ac1"],
+        "acceptable": grouped_rate(verdicts.band, labels.group, empty=on_verdict["percent"].why),
+    }
+    counts = np.bincount(labels.band, minlength=labels.bands).tolist()
+    return agreement(labels) | {
+        "verdict": verdict,
+        "prevalence": [
+            {"band": band.name, "labels": count, "share": count / max(sum(counts), 1)}
+            for band, count in zip(spec.bands, counts, strict=True)
+        ],
+        "finding": _finding(verdict["percent"], verdict["alpha"]),
+        "paradox": _paradox(verdict),
+    }
+
+
+def _finding(percent: Figure, alpha: Figure) -> str:
+    if percent.value is None:
+        return "No case has two blind or imported labels yet."
+    agree = f"Two reviewers give the same verdict on {phrases.per_hundred(percent.value)} of 100"
+    if alpha.value is None:
+        return f"{agree} cases, but every verdict is the same, so that cannot be told from chance."
+    if alpha.low >= TENTATIVE:
+        meaning = "they agree well" if alpha.value >= RELIABLE else "they agree fairly well"
+    elif alpha.high < TENTATIVE:
+        meaning = "that is weak, so work on the rubric before you blame a judge"
+    else:
+        meaning = "it takes more cases to tell whether that is good"
+    return f"{agree} cases. Allowing for chance (alpha {phrases.value(alpha)}), {meaning}."
+
+
+def _paradox(verdict: dict[str, Figure]) -> str:
+    """High agreement with a low kappa (Feinstein and Cicchetti, 1990)."""
+    percent, kappa, share = (verdict[n].value for n in ("percent", "fleiss_kappa", "acceptable"))
+    if percent is None or kappa is None or share is None or percent < 0.8 or kappa >= 0.6:
+        return ""
+    if (common := max(share, 1 - share)) < 0.75:
+        return ""
+    usual, rare = ("acceptable", "unacceptable")[:: 1 if share > 0.5 else -1]
+    return (
+        f"Agreement is high and kappa is low because {phrases.percent(common)} of labels say "
+        f"{usual}: reviewers who guessed in that proportion would agree "
+        f"{phrases.percent(common**2 + (1 - common) ** 2)} of the time. Kappa and alpha show that "
+        f"they often differ on the rare {rare} cases. Gwet's AC1 "
+        f"({phrases.value(verdict['gwet_ac1'])}) does not fall when one verdict is rare."
+    )

@@ -1,0 +1,64 @@
+"""Who agrees with whom, who is lenient, and which bands get confused."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from labeling.spec import RubricSpec
+from metrics.agreement.labelled import Labelled
+from metrics.stats.reviewers import band_pairs, leniency, pair
+
+# The pairs grow as the square of the reviewers, and a wider matrix cannot be read.
+MOST_COMPARED = 12
+
+
+def reviewer_rows(labelled: Labelled, spec: RubricSpec) -> list[dict[str, Any]]:
+    labels = labelled.labels.paired()
+    on_bands, on_verdict = leniency(labels), leniency(labels.verdicts(spec.pass_line))
+    counts = np.bincount(labels.reviewer)
+    return [
+        {
+            "name": labelled.reviewers[reviewer],
+            "labels": int(counts[reviewer]),
+            "leniency": on_bands[reviewer],
+            "verdict_leniency": on_verdict[reviewer],
+        }
+        for reviewer in on_bands
+    ]
+
+
+def pair_rows(labelled: Labelled, spec: RubricSpec) -> list[dict[str, Any]]:
+    """Each two of the busiest reviewers who share a case."""
+    labels = labelled.labels.paired()
+    verdicts = labels.verdicts(spec.pass_line)
+    busiest = np.argsort(-np.bincount(labels.reviewer), kind="stable")[:MOST_COMPARED]
+    rows = []
+    for first, second in combinations(sorted(busiest), 2):
+        on_bands = pair(labels, first, second)
+        if cases := on_bands["percent"].n:
+            on_verdict = pair(verdicts, first, second)
+            rows.append(
+                {
+                    "reviewers": [labelled.reviewers[first], labelled.reviewers[second]],
+                    "cases": cases,
+                    **on_bands,
+                    "verdict": {name: on_verdict[name] for name in ("percent", "kappa")},
+                }
+            )
+    return rows
+
+
+def confused_bands(labelled: Labelled, spec: RubricSpec) -> list[dict[str, Any]]:
+    """Each two bands that reviewers chose for one case, the commonest first."""
+    table = band_pairs(labelled.labels)
+    rows = [
+        {
+            "bands": [spec.bands[lower].name, spec.bands[upper].name],
+            "pairs": int(table[lower, upper]),
+            "crosses_pass_line": lower < spec.pass_line <= upper,
+        }
+        for lower, upper in combinations(range(len(spec.bands)), 2)
+        if table[lower, upper]
+    ]
+    return sorted(rows, key=lambda row: -row["pairs"])

@@ -1,0 +1,105 @@
+"""Choosing a threshold on `tune`, and checking it on the held-out cases."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusals import Conflict, Refused
+from metrics.calibration import checks
+from metrics.calibration.limits import check_share, in_words
+from metrics.calibration.models import Calibration
+from metrics.calibration.outlook import obstacle
+from metrics.calibration.staleness import basis_of, changes_since
+from metrics.calibration.tuning import Tuning
+from metrics.judge.models import Judge
+from metrics.stats.confusion import confusion
+from metrics.stats.figures import plain
+from metrics.stats.thresholds import DECIMALS, Limits
+from metrics.stats.verification import repeated_splits
+
+
+def current_calibration(judge: Judge) -> Calibration | None:
+    return Calibration.objects.filter(judge=judge).order_by("pk").last()
+
+
+def require_calibration(judge: Judge) -> Calibration:
+    if calibration := current_calibration(judge):
+        return calibration
+    raise Refused(f"{judge} has not been calibrated yet.")
+
+
+def threshold_of(judge: Judge) -> float:
+    """The calibrated threshold, or else the rubric's own pass line."""
+    calibration = current_calibration(judge)
+    return calibration.threshold if calibration else judge.rubric.spec.acceptable_from / 10
+
+
+def calibrate(
+    tuning: Tuning,
+    limits: Limits,
+    actor: User | None,
+    *,
+    threshold: float | None = None,
+    check: bool = False,
+) -> Calibration:
+    """Record a calibration, unless the current one says the same.
+
+    A check that could show nothing is not spent, and the report says why.
+    """
+    chosen = _threshold(tuning, limits, threshold)
+    held_out = checks.known_check(tuning, chosen)
+    if check and not held_out and not obstacle(tuning):
+        held_out = checks.spend_check(tuning, chosen, actor)
+    values = asdict(limits) | {
+        "threshold": chosen,
+        "by_hand": threshold is not None,
+        "held_out": held_out,
+        "basis": basis_of(tuning),
+    }
+    current = current_calibration(tuning.judge)
+    if current and all(getattr(current, name) == value for name, value in values.items()):
+        return current
+    values["tune"] = plain(confusion(tuning.judged, chosen))
+    if threshold is None and not tuning.standard.held_out:
+        rates = repeated_splits(tuning.judged, limits)
+        values["repeated_splits"] = plain(
+            {"false_pass_rate": rates[0], "false_fail_rate": rates[1]}
+        )
+    return _record(tuning.judge, values, actor)
+
+
+def check_current(tuning: Tuning, seen: float, actor: User | None) -> Calibration:
+    """Check the calibration that a person has before them, whose threshold is `seen`."""
+    current = current_calibration(tuning.judge)
+    if current is None or current.threshold != seen or changes_since(current, tuning):
+        raise Conflict("The calibration changed while you read it. No check was spent: look again.")
+    threshold = seen if current.by_hand else None
+    return calibrate(tuning, current.limits, actor, threshold=threshold, check=True)
+
+
+def _threshold(tuning: Tuning, limits: Limits, given: float | None) -> float:
+    if given is not None:
+        check_share("The threshold", given)
+        if tuning.has_vetoes and not round(given, DECIMALS):
+            raise Refused("The threshold 0 would pass a case that a veto fails. Take a higher one.")
+        return round(given, DECIMALS) + 0.0
+    if not tuning.has_scores:
+        raise Refused(nothing_to_tune(tuning))
+    return tuning.best_threshold(limits)
+
+
+def nothing_to_tune(tuning: Tuning) -> str:
+    if not tuning.standard.tune:
+        return f"No tune case has gold under {tuning.standard.rubric} yet. Label some first."
+    return f"{tuning.judge} has scored no tune case that has gold. Run it, or import its scores."
+
+
+@transaction.atomic
+def _record(judge: Judge, values: dict[str, Any], actor: User | None) -> Calibration:
+    calibration = Calibration.objects.create(judge=judge, actor=actor, **values)
+    detail = f"{judge} at threshold {calibration.threshold:g}, for {in_words(calibration.limits)}"
+    audit.record(judge.rubric.project, actor, "calibrated a judge", detail)
+    return calibration

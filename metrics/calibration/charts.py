@@ -1,0 +1,61 @@
+"""Charts as inline SVG. `charts.css` styles them, because the pages allow no inline style."""
+
+from typing import Any
+from xml.etree.ElementTree import tostring
+
+import pygal
+from django.utils.safestring import SafeString, mark_safe
+
+from metrics.stats import phrases
+
+TICKS = [0, 0.25, 0.5, 0.75, 1]
+RATES = ("false_pass_rate", "false_fail_rate")
+
+
+def threshold_chart(rows: list[dict[str, Any]], threshold: float) -> SafeString:
+    """Both error rates against the threshold, with a line at the one that is shown."""
+    chart = _chart(
+        x_labels=[tick / 10 for tick in range(11)],
+        y_labels=[{"value": tick, "label": phrases.percent(tick)} for tick in TICKS],
+        range=(0, 1),
+        xrange=(0, 1),
+    )
+    for name in RATES:
+        chart.add(name, _steps(rows, name))
+    chart.add("threshold", [(threshold, 0), (threshold, 1)])
+    return _inline(chart, f"False-pass and false-fail rates by threshold, marked at {threshold:g}")
+
+
+def _steps(rows: list[dict[str, Any]], name: str) -> list[tuple[float, float]]:
+    """A row's rate holds for every threshold above the row before, and up to its own."""
+    starts = [0.0, *(row["threshold"] for row in rows)]
+    return [
+        (edge, row[name]["value"])
+        for start, row in zip(starts, rows, strict=False)
+        if row[name]["value"] is not None
+        for edge in (start, row["threshold"])
+    ]
+
+
+def _chart(**options: Any) -> pygal.XY:
+    return pygal.XY(
+        width=560,
+        height=280,
+        margin=12,
+        css=[],
+        js=[],
+        show_dots=False,
+        show_legend=False,
+        style=pygal.style.Style(label_font_size=14),
+        **options,
+    )
+
+
+def _inline(chart: pygal.XY, description: str) -> SafeString:
+    """Only the plot itself: pygal's style, script, tooltips and dated comments stay behind."""
+    svg = chart.render_tree()
+    graph = svg.find("g")
+    svg[:], graph[:] = [graph], graph.findall("g[@class='plot']")
+    svg.attrib = {"class": "chart", "viewBox": svg.get("viewBox"), "role": "img"}
+    svg.set("aria-label", description)
+    return mark_safe(tostring(svg, encoding="unicode"))

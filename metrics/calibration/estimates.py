@@ -1,0 +1,152 @@
+"""A batch's pass rate: the judge's own, and corrected by gold on a random sample."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from accounts.models import User
+from accounts.refusals import Refused
+from adjudication.gold import awaiting_verdict
+from labeling.models.cases import Batch
+from labeling.models.rounds import Round
+from labeling.rounds import open_round
+from labeling.selection import Selection
+from metrics.calibration.calibrations import current_calibration, threshold_of
+from metrics.calibration.samples import Sample, samples_of
+from metrics.calibration.tuning import Tuning
+from metrics.calibration.visibility import withheld_sentence
+from metrics.judge.models import Judge
+from metrics.stats import phrases
+from metrics.stats.figures import Figure, figure, plain, undefined
+from metrics.stats.groups import count_groups
+from metrics.stats.pass_rate import corrected_pass_rate, with_the_rest
+from metrics.stats.rates import exact_rate
+from metrics.stats.thresholds import passes
+
+SAMPLE, WORST = 100, 10
+NO_SAMPLE = "No random sample of the batch has gold yet."
+
+
+def find_batch(judge: Judge, name: str) -> Batch:
+    batches = judge.rubric.project.batches.order_by("name")
+    if batch := batches.filter(name=name).first():
+        return batch
+    known = ", ".join(repr(batch.name) for batch in batches[:20]) or "none yet"
+    raise Refused(f"{judge.rubric.project.slug} has no batch {name!r}. Its batches: {known}.")
+
+
+def open_sample(
+    judge: Judge, batch: Batch, actor: User | None, *, size: int = SAMPLE, reviewers: int = 2
+) -> tuple[Round, int]:
+    selection = Selection(batch=batch.name, sample=size)
+    round, drawn = open_round(
+        batch.project, [judge.rubric], actor, reviewers=reviewers, selection=selection
+    )
+    return round, len(drawn.case_ids)
+
+
+def worst_cases(tuning: Tuning, batch: Batch) -> list[int]:
+    scored = tuning.scores.keys() & _cases(batch)
+    return sorted(scored, key=lambda case_id: (tuning.scores[case_id], case_id))[:WORST]
+
+
+def estimate(tuning: Tuning, batch: Batch) -> dict[str, Any]:
+    """Totals only, as plain data."""
+    cases, threshold = _cases(batch), threshold_of(tuning.judge)
+    scored = sorted(tuning.scores.keys() & cases)
+    verdicts = passes([tuning.scores[case_id] for case_id in scored], threshold)
+    passed = dict(zip(scored, verdicts.tolist(), strict=True))
+    raw = _raw(passed, tuning)
+    sample, why_none = _best_sample(tuning, cases)
+    corrected = _corrected(tuning, cases, sample, passed) if sample else undefined(why_none)
+    withheld = tuning.standard.hidden.count(cases)
+    report = {
+        "judge": str(tuning.judge),
+        "batch": batch.name,
+        "cases": len(cases),
+        "threshold": threshold,
+        "calibrated": current_calibration(tuning.judge) is not None,
+        "unscored": len(cases) - len(scored) - sum(withheld.values()),
+        "withheld": withheld,
+        "raw": raw,
+        "corrected": corrected,
+        "sample_rounds": sample.rounds if sample else [],
+        "finding": _finding(raw, corrected),
+    }
+    return plain(report | {"notes": _notes(report, tuning, cases, sample)})
+
+
+def _cases(batch: Batch) -> frozenset[int]:
+    return frozenset(batch.cases.values_list("pk", flat=True))
+
+
+def _raw(passed: dict[int, bool], tuning: Tuning) -> Figure:
+    if not passed:
+        return undefined("No case of the batch has a score that may be shown.")
+    groups = count_groups([tuning.standard.group[case_id] for case_id in passed])
+    share = sum(passed.values()) / len(passed)
+    return replace(exact_rate(share * groups, groups), value=share, n=len(passed))
+
+
+def _best_sample(tuning: Tuning, cases: frozenset[int]) -> tuple[Sample | None, str]:
+    """The largest finished one. The cases that finish first are the easy ones, and no sample."""
+    gold = tuning.standard.gold.keys()
+    if cases and cases <= gold:
+        return Sample(cases, cases, ()), ""
+    samples = samples_of(tuning.standard.rubric, cases)
+    waiting = awaiting_verdict(tuning.standard.rubric) - gold
+    if finished := [s for s in samples if s.drawn.isdisjoint(waiting) and s.drawn & gold]:
+        return max(finished, key=lambda sample: len(sample.drawn & gold)), ""
+    if samples and (left := len(samples[-1].drawn & waiting)):
+        return None, f"The random sample still has {phrases.counted(left, 'case')} with no verdict."
+    return None, NO_SAMPLE
+
+
+def _corrected(
+    tuning: Tuning, cases: frozenset[int], sample: Sample, passed: dict[int, bool]
+) -> Figure:
+    gold, pool = tuning.standard.gold, sorted(sample.pool)
+    # Failed, passed, and a third stratum for a score that is missing or hidden.
+    strata = np.array([passed.get(case_id, 2) for case_id in pool], dtype=np.int64)
+    drawn = np.array([case_id in sample.drawn for case_id in pool])
+    known = drawn & np.array([case_id in gold for case_id in pool])
+    good = known & np.array([case_id in gold and gold[case_id].acceptable for case_id in pool])
+    # A drawn case that never got gold could have been either.
+    found = corrected_pass_rate(strata, known, good)
+    low = corrected_pass_rate(strata, drawn, good).low
+    high = corrected_pass_rate(strata, drawn, good | ~known).high
+    in_pool = figure(found.value or 0.0, low, high, found.n)
+    rest = [gold[c].acceptable if c in gold else None for c in cases - sample.pool]
+    return with_the_rest(in_pool, len(pool), rest.count(True), rest.count(False), rest.count(None))
+
+
+def _finding(raw: Figure, corrected: Figure) -> str:
+    own = "" if raw.value is None else f"the judge passes {phrases.percent(raw.value)}"
+    if corrected.value is not None:
+        return (
+            f"About {phrases.percent(corrected.value)} of this batch is acceptable "
+            f"({phrases.interval(corrected, share=True)}).{own and f' Uncorrected, {own}.'}"
+        )
+    if not own:
+        return raw.why
+    return f"Uncorrected, {own} of this batch, its own mistakes included. {corrected.why}"
+
+
+def _notes(
+    report: dict[str, Any], tuning: Tuning, cases: frozenset[int], sample: Sample | None
+) -> list[str]:
+    gold = tuning.standard.gold.keys()
+    drawn, outside = (sample.drawn, cases - sample.pool) if sample else (frozenset(), frozenset())
+    counts = (
+        (report["unscored"], "The uncorrected rate leaves out {} with no score."),
+        (len(outside & gold), "The sample skipped {} with earlier gold: each stands for itself."),
+        (
+            len((drawn | outside) - gold),
+            "The interval allows for either verdict on {} without gold.",
+        ),
+    )
+    notes = [text.format(phrases.counted(count, "case")) for count, text in counts if count]
+    if not report["calibrated"]:
+        notes.append("The judge is not calibrated, so the threshold is the rubric's pass line.")
+    return list(filter(None, [*notes, withheld_sentence(report["withheld"])]))

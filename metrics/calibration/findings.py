@@ -1,0 +1,83 @@
+"""What the figures on `tune` say of a judge, in plain sentences."""
+
+from typing import Literal
+
+from metrics.calibration.calibrations import nothing_to_tune
+from metrics.calibration.limits import in_words
+from metrics.calibration.tuning import Tuning
+from metrics.stats import phrases
+from metrics.stats.confusion import Confusion, confusion, error_rates
+from metrics.stats.figures import Figure
+from metrics.stats.substitution import LeaveOneOut
+from metrics.stats.thresholds import Limits, sweep
+from metrics.stats.verification import under_limits
+
+Strength = Literal["unknown", "weak", "unproven", "promising"]
+# Below this a judge is weak, however loose the team's limits are.
+LEAST_AUC = 0.6
+
+
+def strength(tuning: Tuning, limits: Limits, auc: Figure) -> tuple[Strength, str]:
+    if not tuning.has_scores:
+        return "unknown", nothing_to_tune(tuning)
+    if auc.value is None:
+        return "unknown", f"It is too early to say how good this judge is. {auc.why}"
+    if auc.value < LEAST_AUC:
+        return "weak", (
+            f"This judge is weak: it ranks a good answer above a bad one "
+            f"{phrases.per_hundred(auc.value)} times in 100, and a coin would manage 50."
+        )
+    within = f"within the limits of {in_words(limits)}"
+    if not sweep(tuning.judged).within(limits).any():
+        return "weak", f"This judge is weak: no threshold keeps it {within}."
+    rates = error_rates(tuning.judged.scored(), tuning.best_threshold(limits))
+    if under_limits(rates[0].high, rates[1].high, limits):
+        return (
+            "promising",
+            f"On tune this judge can stay {within}. A held-out check can confirm it.",
+        )
+    return "unproven", f"On tune this judge can stay {within}, but chance could explain that."
+
+
+def errors_in_words(counts: Confusion, threshold: float) -> str:
+    sides = [
+        (counts.false_pass_rate, "passes", "bad"),
+        (counts.false_fail_rate, "fails", "good"),
+    ]
+    parts = [
+        f"{verb} {phrases.per_hundred(rate.value)} of every 100 {kind} answers "
+        f"(at most {phrases.at_most(rate.high)})"
+        for rate, verb, kind in sides
+        if rate.value is not None
+    ]
+    return f"At threshold {threshold:g} the judge {' and '.join(parts)}." if parts else ""
+
+
+def flattery(tuning: Tuning, limits: Limits) -> str:
+    """A warning where plain agreement, at the rubric's pass line, hides the false passes."""
+    line = tuning.standard.rubric.spec.acceptable_from / 10
+    counts = confusion(tuning.judged, line)
+    agrees, false_passes = counts.percent.value or 0, counts.false_pass_rate.value or 0
+    if agrees < 0.7 or false_passes <= max(limits.max_false_pass, 2 * (1 - agrees)):
+        return ""
+    return (
+        f"At the rubric's own pass line, {line:g}, it agrees with gold on "
+        f"{phrases.percent(agrees)} of cases, yet it passes {counts.false_pass:,} of the "
+        f"{counts.false_pass + counts.true_fail:,} bad answers. Most answers are good, so plain "
+        "agreement flatters it."
+    )
+
+
+def as_a_reviewer(found: LeaveOneOut) -> str:
+    if found.judge.value is None or found.reviewer.value is None:
+        return found.judge.why
+    if found.difference.high < 0:
+        outcome = "The judge is not as good as one more reviewer."
+    elif found.difference.low > 0:
+        outcome = "The judge is better than one more reviewer."
+    else:
+        outcome = "These cases cannot tell the judge from one more reviewer."
+    return (
+        f"{outcome} A reviewer gives the others' verdict {phrases.percent(found.reviewer.value)} "
+        f"of the time, and the judge in their place {phrases.percent(found.judge.value)}."
+    )

@@ -1,0 +1,47 @@
+"""Sending the cases on which a judge disputes gold back to people. Only they change gold."""
+
+import random
+
+from django.db import transaction
+
+from accounts.models import User
+from accounts.refusals import Refused
+from adjudication.rulings import reopen
+from labeling.models.rounds import Round
+from labeling.rounds import open_round
+from labeling.sheets import sheets_under
+from metrics.calibration.errors import error_cases
+from metrics.calibration.tuning import Tuning
+
+CASES, MOST_CASES = 20, 400
+
+
+@transaction.atomic
+def send_to_fresh_review(
+    tuning: Tuning, threshold: float, actor: User | None, *, cases: int = CASES, reviewers: int = 2
+) -> tuple[Round, int]:
+    """Open a round over the judge's first errors and as many cases that it got right, so that
+    being asked again tells a reviewer nothing. Returns the round and its number of cases."""
+    if not 1 <= cases <= MOST_CASES:
+        raise Refused(f"A fresh review takes 1 to {MOST_CASES} disputed cases, not {cases}.")
+    rubric, errors = tuning.standard.rubric, error_cases(tuning, threshold)
+    if not errors:
+        raise Refused(f"At threshold {threshold:g} the judge disputes no gold on tune.")
+    agreed = sorted(tuning.scores.keys() & set(tuning.standard.tune) - set(errors))
+    if not agreed:
+        raise Refused("The judge agrees with gold on no case, so there is none to mix in.")
+    disputed = errors[:cases]
+    mixed = disputed + random.sample(agreed, min(len(disputed), len(agreed)))
+    round, drawn = open_round(
+        rubric.project,
+        [rubric],
+        actor,
+        reviewers=reviewers,
+        cases=mixed,
+        chosen=Round.Chosen.SCORE,
+        again=True,
+    )
+    # A ruling that stood would outrank the fresh labels, and keep the score in sight.
+    for sheet in sheets_under(rubric).filter(case__in=drawn.case_ids, standing__gt=0):
+        reopen(sheet, actor, reason=f"Sent to fresh review in round {round.number}.")
+    return round, len(drawn.case_ids)

@@ -1,0 +1,77 @@
+"""A team's limits, its calibrations, and the checks that were spent on them."""
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from accounts.models import Project, User
+from metrics.judge.models import Judge
+from metrics.stats.thresholds import Limits
+
+
+class WithLimits(AppendOnly):
+    false_pass_cost = models.FloatField()
+    max_false_pass = models.FloatField()
+    max_false_fail = models.FloatField()
+    # Empty for the operator.
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.false_pass_cost, self.max_false_pass, self.max_false_fail)
+
+
+class TeamLimits(WithLimits):
+    """What the team accepts of any judge under one rubric id. The last one holds."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="limits")
+    rubric_slug = models.CharField(max_length=60)
+
+
+class Check(AppendOnly):
+    """One look at the held-out totals. They are stored, and never worked out a second time."""
+
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="checks")
+    threshold = models.FloatField()
+    number = models.PositiveIntegerField()
+    # An earlier check of another judge whose scores were the same, so that this one was free.
+    repeats = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    groups = models.JSONField()  # each as the id of its first case
+    cases_digest = models.CharField(max_length=64)  # the cases, their gold, which have a score
+    scores_digest = models.CharField(max_length=64)  # never shown: scores could be guessed from it
+    totals = models.JSONField()
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="asking_again_is_the_same_check", fields=["judge", "threshold", "cases_digest"]
+            ),
+            models.CheckConstraint(name="checks_count_from_one", condition=models.Q(number__gte=1)),
+        ]
+
+
+class Calibration(WithLimits):
+    """A threshold for one judge version. That version's last calibration is its current one."""
+
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="calibrations")
+    threshold = models.FloatField()
+    by_hand = models.BooleanField()
+    held_out = models.ForeignKey(Check, models.PROTECT, null=True, related_name="calibrations")
+    tune = models.JSONField()  # the totals at this threshold
+    # With no held-out gold, the two error rates over repeated splits of `tune`.
+    repeated_splits = models.JSONField(null=True)
+    basis = models.JSONField()  # what it rests on, so that a change can be named
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="a_threshold_is_a_score",
+                condition=models.Q(threshold__gte=0, threshold__lte=1),
+            )
+        ]

@@ -1,0 +1,55 @@
+"""Where each judge's calibration stands: for the list of judges, and for the home page."""
+
+from typing import Any
+
+from django.db.models import Max
+
+from accounts.models import Project
+from metrics.calibration.limits import in_words
+from metrics.calibration.models import Calibration
+from metrics.calibration.tuning import tuning_of
+from metrics.calibration.verdicts import bounds_in_words, meets_limits, verdict_on
+from metrics.judge.judges import latest_judges
+
+
+def judge_rows(project: Project) -> list[dict[str, Any]]:
+    """What is on record for each judge. Whether it still holds takes all the gold to say."""
+    own = Calibration.objects.filter(judge__project=project)
+    last = own.filter(pk__in=own.values("judge").annotate(last=Max("pk")).values("last"))
+    light = last.select_related("held_out").defer("basis", "held_out__groups")
+    current = {calibration.judge_id: calibration for calibration in light}
+    return [
+        {"id": judge.slug, "judge": str(judge), "rubric": str(judge.rubric)}
+        | {"calibration": _on_record(current[judge.pk]) if judge.pk in current else None}
+        for judge in latest_judges(project)
+    ]
+
+
+def summary(project: Project) -> dict[str, Any] | None:
+    """The project's last calibration. Only one whose check met its limits costs a look at gold."""
+    last = Calibration.objects.filter(judge__project=project).order_by("pk").defer("basis").last()
+    if last is None:
+        return None
+    verified, sentence = False, _on_record(last)["finding"]
+    if last.held_out and meets_limits(last.held_out, last.limits):
+        verdict = verdict_on(last, tuning_of(last.judge))
+        verified, sentence = verdict.state == "verified", verdict.sentence
+    checked = last.held_out is not None
+    return {"judge": str(last.judge), "checked": checked, "verified": verified, "finding": sentence}
+
+
+def _on_record(calibration: Calibration) -> dict[str, Any]:
+    check, limits = calibration.held_out, calibration.limits
+    met = check and meets_limits(check, limits)
+    finding = f"Threshold {calibration.threshold:g} has had no held-out check."
+    if check:
+        outcome = "met" if met else "missed"
+        finding = (
+            f"The check {outcome} limits of {in_words(limits)}: {bounds_in_words(check, limits)}."
+        )
+    return {
+        "threshold": calibration.threshold,
+        "at": calibration.created_at,
+        "met_limits": met,
+        "finding": finding,
+    }

@@ -1,0 +1,114 @@
+"""A calibration as plain data: for the command, the API and the page, and for a release."""
+
+from typing import Any
+
+from labeling.answers import blind_answers
+from labeling.models.rubrics import Rubric
+from metrics.agreement.disclosures import disclosure_notes, disclosures
+from metrics.calibration.agreement import agreement_report
+from metrics.calibration.checks import checks_under
+from metrics.calibration.models import Calibration, Check
+from metrics.calibration.outlook import outlook
+from metrics.calibration.slices import slice_report
+from metrics.calibration.staleness import changes_since
+from metrics.calibration.tuning import Tuning, tuning_of
+from metrics.calibration.verdicts import verdict_on
+from metrics.stats import phrases
+from metrics.stats.figures import Figure, plain
+from metrics.stats.verification import level
+
+
+def calibration_report(calibration: Calibration, tuning: Tuning) -> dict[str, Any]:
+    verdict, check = verdict_on(calibration, tuning), calibration.held_out
+    ahead = None if verdict.state in ("verified", "stale") else outlook(calibration, tuning)
+    standard = tuning.standard
+    disclosed = disclosures(standard.rubric, blind_answers(standard.rubric), standard.gold.values())
+    superseded = [] if check or verdict.changes else _superseded(calibration, tuning)
+    return plain(
+        {
+            "judge": str(calibration.judge),
+            "rubric": str(standard.rubric),
+            "calibrated_at": calibration.created_at.isoformat(),
+            "threshold": calibration.threshold,
+            "by_hand": calibration.by_hand,
+            "limits": calibration.limits,
+            "state": verdict.state,
+            "verified": verdict.state == "verified",
+            "why": " ".join([verdict.sentence, *superseded, *(ahead["missing"] if ahead else [])]),
+            "verdict": verdict.sentence,
+            "stale": verdict.changes,
+            "superseded": "".join(superseded),
+            "tune": calibration.tune,
+            "held_out": check and check.totals,
+            "check": check and describe_check(check),
+            "repeated_splits": calibration.repeated_splits,
+            "outlook": ahead,
+            "disclosed": disclosed,
+            "notes": _notes(calibration, tuning) + disclosure_notes(disclosed),
+        }
+    )
+
+
+def evidence(calibration: Calibration) -> dict[str, Any]:
+    """All that a release freezes. It holds no case's own score, so it exposes nobody."""
+    tuning = tuning_of(calibration.judge)
+    threshold = calibration.threshold
+    return calibration_report(calibration, tuning) | {
+        "slices": plain(slice_report(tuning, threshold)),
+        "agreement": agreement_report(tuning.standard.rubric, tuning, threshold=threshold),
+        "checks": check_history(calibration.judge.rubric),
+    }
+
+
+def describe_check(check: Check) -> dict[str, Any]:
+    return {
+        "number": check.number,
+        "level": level(check.number),
+        "judge": str(check.judge),
+        "threshold": check.threshold,
+        "at": check.created_at.isoformat(),
+        "false_pass_bound": check.totals["false_pass_bound"],
+        "false_fail_bound": check.totals["false_fail_bound"],
+    }
+
+
+def check_history(rubric: Rubric) -> list[dict[str, Any]]:
+    checks = checks_under(rubric).select_related("judge").defer("groups")
+    return [describe_check(check) for check in checks]
+
+
+def _superseded(calibration: Calibration, tuning: Tuning) -> list[str]:
+    """Why the judge's last check, if it had one, says nothing of this calibration."""
+    checked = Calibration.objects.filter(
+        judge__rubric__project=tuning.standard.rubric.project_id,
+        judge__slug=calibration.judge.slug,
+        judge__version__lte=calibration.judge.version,
+        held_out__isnull=False,
+    )
+    earlier = checked.order_by("pk").last()
+    if earlier is None:
+        return []
+    then = tuning if earlier.judge_id == calibration.judge_id else tuning_of(earlier.judge)
+    changes = changes_since(earlier, then)
+    return [f"The last check no longer applies, because {'; '.join(changes)}."] if changes else []
+
+
+def _notes(calibration: Calibration, tuning: Tuning) -> list[str]:
+    held_out = calibration.held_out.totals if calibration.held_out else {}
+    counts = (
+        (calibration.tune["unscored"], "The rates on tune leave out {} with no score."),
+        (held_out.get("unscored"), "The check counts {} with no score among the errors."),
+        (held_out.get("excluded"), "The check counts {} that a lead excluded against both rates."),
+        (tuning.standard.seen_copies, "A check leaves out {} whose text was open beforehand."),
+    )
+    notes = [text.format(phrases.counted(count, "case")) for count, text in counts if count]
+    if splits := calibration.repeated_splits:
+        rates = (Figure(**splits[name]) for name in ("false_pass_rate", "false_fail_rate"))
+        false_pass, false_fail = (phrases.in_full(rate, share=True) for rate in rates)
+        notes.insert(
+            0,
+            "With no held-out gold, repeated splits of tune estimate the error, and can never "
+            f"verify it. False passes: {false_pass.rstrip('.')}. False fails: "
+            f"{false_fail.rstrip('.')}.",
+        )
+    return notes

@@ -1,0 +1,38 @@
+"""Figures in templates: `{% figure f %}` for a coefficient and `{% rate f %}` for a share."""
+
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from metrics.stats import phrases
+from metrics.stats.figures import Figure
+
+register = template.Library()
+register.filter("percent", phrases.percent)
+register.filter("limit", phrases.limit)
+register.filter("at_most", phrases.at_most)
+
+
+@register.filter
+def score(value: float) -> str:
+    return f"{value:.10g}"
+
+
+@register.simple_tag
+def figure(data: dict[str, Any], *, share: bool = False) -> SafeString:
+    found = Figure(**data)
+    if found.value is None:
+        return format_html('<span class="figure undefined">— <small>{}</small></span>', found.why)
+    return format_html(
+        '<span class="figure">{} <small>{}, n&nbsp;=&nbsp;{}</small></span>',
+        phrases.value(found, share=share),
+        phrases.interval(found, share=share),
+        f"{found.n:,}",
+    )
+
+
+@register.simple_tag
+def rate(data: dict[str, Any]) -> SafeString:
+    return figure(data, share=True)

@@ -1,0 +1,73 @@
+"""The list of judges, one judge's calibration, its check and the seal."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from accounts.models import Member
+from accounts.pages import lead_page, page, posted, refusals_on
+from accounts.refusals import Refused
+from metrics.calibration import calibrations, seal
+from metrics.calibration.comparison import at_threshold, shown_threshold
+from metrics.calibration.forms import LimitsForm, UnsealForm, asked_threshold
+from metrics.calibration.limits import limits_for, save_limits
+from metrics.calibration.overview import judge_rows
+from metrics.calibration.reports import calibration_report, check_history
+from metrics.calibration.tuning import tuning_of
+from metrics.calibration.views.parts import threshold_panel
+from metrics.judge.judges import judge_or_404
+from metrics.stats.figures import plain
+from metrics.stats.phrases import counted
+
+
+@lead_page
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    context = {"judges": judge_rows(member.project), "sealed": seal.sealed_count(member.project)}
+    return page(request, member, "calibration/index.html", context)
+
+
+@lead_page
+def calibration(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+    found = judge_or_404(member.project, judge)
+    tuning, current = tuning_of(found), calibrations.current_calibration(found)
+    limits = current.limits if current else limits_for(found.rubric)
+    form = LimitsForm(posted(request), initial=LimitsForm.initial_from(limits))
+    if form.is_valid():
+        with refusals_on(form):
+            by_hand = asked_threshold(request.POST)
+            save_limits(found.rubric, form.limits(), member.user)
+            calibrations.calibrate(tuning, form.limits(), member.user, threshold=by_hand)
+            return redirect("calibrate", member.project.slug, judge)
+    shown = shown_threshold(tuning, asked_threshold(request.GET))
+    context = {
+        "judge": str(found),
+        "form": form,
+        "has_scores": tuning.has_scores,
+        "panel": threshold_panel(plain(at_threshold(tuning, shown))),
+        "report": current and calibration_report(current, tuning),
+        "checks": check_history(found.rubric),
+    }
+    return page(request, member, "calibration/judge.html", context)
+
+
+@lead_page
+@require_POST
+def check(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+    seen = asked_threshold(request.POST)
+    if seen is None:
+        raise Refused("Say which threshold to check.")
+    calibrations.check_current(tuning_of(judge_or_404(member.project, judge)), seen, member.user)
+    return redirect("calibrate", member.project.slug, judge)
+
+
+@lead_page
+def unseal(request: HttpRequest, member: Member) -> HttpResponse:
+    form = UnsealForm(posted(request))
+    if form.is_valid():
+        moved = seal.unseal(member.project, member.user, confirmed=True)
+        messages.success(request, f"Moved {counted(moved, 'case')} into tune.")
+        return redirect("calibration", member.project.slug)
+    sealed = seal.sealed_count(member.project)
+    context = {"form": form, "warning": sealed and seal.unseal_warning(member.project)}
+    return page(request, member, "calibration/unseal.html", context)

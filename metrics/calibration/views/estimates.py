@@ -1,0 +1,40 @@
+"""A batch's pass rate."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member
+from accounts.pages import lead_page, page, posted, refusals_on
+from metrics.calibration import estimates
+from metrics.calibration.errors import describe_scored
+from metrics.calibration.forms import SampleForm
+from metrics.calibration.tuning import tuning_of
+from metrics.calibration.views.parts import readable
+from metrics.judge.judges import judge_or_404
+from metrics.stats.phrases import counted
+
+
+@lead_page
+def estimate(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+    found = judge_or_404(member.project, judge)
+    names = list(member.project.batches.order_by("-pk").values_list("name", flat=True))
+    context = {"judge": str(found), "batches": names}
+    if not names:
+        return page(request, member, "calibration/estimate.html", context)
+    if (name := request.GET.get("batch", names[0])) not in names:
+        raise Http404
+    batch, form = estimates.find_batch(found, name), SampleForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            round, cases = estimates.open_sample(found, batch, member.user, **form.cleaned_data)
+            messages.success(request, f"Round {round.number} has {counted(cases, 'case')}.")
+            return redirect("round", member.project.slug, round.number)
+    tuning = tuning_of(found)
+    worst = describe_scored(tuning, member, estimates.worst_cases(tuning, batch))
+    shown = {
+        "report": estimates.estimate(tuning, batch),
+        "worst": readable(tuning, list(worst.values())),
+        "form": form,
+    }
+    return page(request, member, "calibration/estimate.html", context | shown)

@@ -1,0 +1,80 @@
+import pytest
+
+from accounts.refusals import Refused
+from metrics.calibration.agreement import agreement_report, tuning_under
+from metrics.calibration.tuning import threshold_rows
+from metrics.stats.confusion import confusion
+from tests.judging import judge_with
+from tests.metrics.calibration.scored import label, scored, sound, tuning
+from tests.metrics.stats.samples import judged, random_judged
+from tests.team import RUBRIC
+
+
+def against(team, **options):
+    return agreement_report(team.rubric, tuning(team), **options)["judge"]
+
+
+def test_the_judges_figures_cover_tune_alone_and_say_what_they_leave_out(team):
+    scored(team, good=[0.9, 0.8, None], bad=[0.1, 0.2])
+    scored(team, good=[0.0] * 3, split="held-out")
+    scored(team, good=[0.0] * 3, split="monitor")
+    judge_with(team, {team.labelled("good", "bad").case: 0.0})
+    report = agreement_report(team.rubric, tuning(team))
+    judge = report["judge"]
+    assert (judge["auc"]["value"], judge["spearman"]["n"], judge["unscored"]) == (1, 4, 1)
+    assert judge["withheld"] == {"sealed": 3, "awaiting_verdict": 1}
+    assert "no score for 1 labelled tune case" in " ".join(report["notes"])
+
+
+def test_correlations_are_against_the_mean_band_not_gold(team):
+    cases = team.add_cases(3)
+    label(team, dict(zip(cases, [["bad", "bad"], ["bad", "weak"], ["weak", "weak"]], strict=True)))
+    judge_with(team, dict(zip(cases, [0.1, 0.2, 0.3], strict=True)))
+    judge = against(team)
+    assert judge["pearson"]["value"] == pytest.approx(1)
+    assert judge["band_confusion"]["counts"][:2] == [[1, 0, 0, 0], [0, 1, 0, 0]]
+    assert judge["band_confusion"]["without_band"] == 1
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "strength"),
+    [
+        ([0.9] * 40, [0.1] * 40, "promising"),
+        ([0.9] * 5, [0.1] * 5, "unproven"),
+        ([0.9] * 10, [0.9] * 3 + [0.1] * 7, "weak"),
+        ([0.7] * 10, [0.7] * 10, "weak"),
+        ([0.9] * 10, [], "unknown"),
+        ([None], [None], "unknown"),
+    ],
+)
+def test_the_report_says_how_strong_the_judge_is(team, good, bad, strength):
+    scored(team, good=good, bad=bad)
+    judge = against(team)
+    assert judge["strength"] == strength
+    assert judge["assessment"].startswith("This judge is weak") == (strength == "weak")
+
+
+def test_high_agreement_that_hides_false_passes_is_called_out(team):
+    scored(team, good=[0.9] * 45, bad=[0.9] * 4 + [0.1])
+    assert "on 92% of cases, yet it passes 4 of the 5 bad answers" in against(team)["flattery"]
+
+
+def test_a_judge_is_not_compared_with_labels_under_another_version(team):
+    sound(team, 1)
+    later = team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."))
+    with pytest.raises(Refused, match="works from helpful@1"):
+        tuning_under(later, tuning(team).judge)
+
+
+@pytest.mark.parametrize(
+    "cases", [random_judged(1), judged([n / 299 for n in range(300)], [n % 3 for n in range(300)])]
+)
+def test_each_row_of_the_table_is_that_thresholds_confusion_matrix(cases):
+    rows = threshold_rows(cases)
+    assert 5 < len(rows) <= 101
+    for row in rows[::7]:
+        counts = confusion(cases, row["threshold"])
+        for name in ("true_pass", "false_pass", "true_fail", "false_fail"):
+            assert row[name] == getattr(counts, name)
+        for name in ("false_pass_rate", "false_fail_rate"):
+            assert vars(row[name]) == pytest.approx(vars(getattr(counts, name)))

@@ -1,0 +1,120 @@
+import json
+
+import pytest
+
+from accounts.refusals import Refused
+from adjudication import rulings
+from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.overview import summary
+from metrics.calibration.reports import evidence
+from metrics.calibration.seal import unseal
+from metrics.calibration.staleness import changes_since
+from metrics.calibration.visibility import hidden_cases
+from tests.endpoint import Endpoint
+from tests.judging import geval, judge_with, policy_on
+from tests.metrics.calibration.scored import calibrated, scored, sound, standing, tuning
+from tests.team import RUBRIC
+
+
+@pytest.fixture
+def verified(team):
+    cases = sound(team)
+    assert calibrated(team, check=True)["verified"]
+    return cases
+
+
+def overrule(team, case, band):
+    rulings.rule(team.sheet(case), None, band=band, cause="labelling", reason="Both slipped.")
+
+
+def test_changed_gold_is_named_and_the_old_totals_do_not_move(team, verified):
+    before = standing(team)
+    overrule(team, verified[1][0], "bad")
+    after = standing(team)
+    assert (after["verified"], after["stale"]) == (False, ["the gold of 1 case changed"])
+    assert after["held_out"] == before["held_out"]
+    assert summary(team.project)["verified"] is False
+
+
+def test_calibrating_again_after_held_out_gold_changed_needs_a_new_check(team, verified):
+    overrule(team, verified[1][0], "bad")
+    report = calibrated(team)
+    assert report["held_out"] is None
+    assert "The last check no longer applies, because the gold of 1 case changed." in report["why"]
+
+
+def test_new_tune_gold_that_leaves_the_threshold_keeps_the_check(team, verified):
+    scored(team, good=[0.9])
+    assert standing(team)["stale"] == ["1 case gained gold"]
+    assert calibrated(team)["verified"]
+    assert summary(team.project)["verified"] is True
+
+
+def test_a_new_rubric_version_is_named_and_no_check_is_spent_under_the_old(team, verified):
+    team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."), wording_only=True)
+    assert standing(team)["stale"] == ["the rubric went from helpful@1 to helpful@2"]
+    assert not calibrated(team, check=True)["verified"]
+    assert calibrated(team, threshold=0.6, check=True)["held_out"] is None
+
+
+def test_a_moved_threshold_is_named(team, verified):
+    now = tuning(team)
+    first = current_calibration(now.judge)
+    calibrated(team, threshold=0.7)
+    assert changes_since(first, now) == ["the threshold moved from 0.5 to 0.7"]
+
+
+def test_a_score_that_arrives_late_is_named(team):
+    late = scored(team, good=[None, 0.9], bad=[0.1])[0]
+    calibrated(team)
+    judge_with(team, {late: 0.8})
+    assert standing(team)["stale"] == ["1 case gained a score"]
+
+
+def test_new_steps_and_a_new_model_are_named(team):
+    with Endpoint() as endpoint:
+        policy_on(endpoint)
+    geval(team)
+    calibrated(team, "helper", threshold=0.5)
+    geval(team, steps=["Read the input and the actual output twice."])
+    assert standing(team, "helper@1")["stale"] == ["the judge's steps changed in helper@2"]
+    assert calibrated(team, "helper@1", threshold=0.5)["stale"] == []
+    policy_on(endpoint, model="large")
+    assert standing(team, "helper@1")["stale"] == ["the policy house has another model"]
+
+
+def test_a_judge_with_a_veto_cannot_take_the_threshold_zero(team):
+    with Endpoint() as endpoint:
+        policy_on(endpoint)
+    geval(team, vetoes=[{"must_not_contain": "password"}])
+    with pytest.raises(Refused, match="veto"):
+        calibrated(team, "helper", threshold=0)
+
+
+def test_unsealing_warns_first_then_opens_the_scores(team, verified):
+    with pytest.raises(Refused, match=r"80 held-out cases.*cannot be undone"):
+        unseal(team.project, None, confirmed=False)
+    assert len(hidden_cases(team.rubric).sealed) == 80
+    assert unseal(team.project, None, confirmed=True) == 80
+    assert verified[1][0].pk in tuning(team).scores
+
+
+def test_a_check_from_before_an_unsealing_stands(team, verified):
+    unseal(team.project, None, confirmed=True)
+    assert standing(team)["verified"]
+
+
+def test_an_unchecked_calibration_goes_stale_on_unsealing(team):
+    sound(team, 2)
+    calibrated(team)
+    unseal(team.project, None, confirmed=True)
+    assert standing(team)["stale"] == ["unsealing moved 4 cases into tune"]
+
+
+def test_the_evidence_for_a_release_is_plain_data_and_the_same_each_time(team, verified):
+    calibration = current_calibration(tuning(team).judge)
+    frozen = json.loads(json.dumps(evidence(calibration), allow_nan=False))
+    assert frozen == evidence(calibration)
+    assert (frozen["verified"], frozen["held_out"]["true_fail"], frozen["stale"]) == (True, 40, [])
+    assert frozen["agreement"]["humans"]["percent"]["value"] == 1
+    assert [check["number"] for check in frozen["checks"]] == [1]
