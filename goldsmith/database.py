@@ -1,8 +1,11 @@
-"""Preparing the database on first use, and after an upgrade."""
+"""Preparing the database, and reading it whole."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -17,3 +20,22 @@ def prepare_database() -> None:
                 call_command("migrate", verbosity=0, skip_checks=True)
     except OperationalError as error:
         raise Refused(f"The database cannot be used: {error}") from error
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """A transaction that reads the data as it was at one moment, and holds up no writer."""
+    if connection.in_atomic_block:
+        yield
+        return
+    connection.ensure_connection()
+    sqlite = connection.vendor == "sqlite"
+    with ExitStack() as stack:
+        if sqlite:
+            stack.callback(setattr, connection, "transaction_mode", "IMMEDIATE")
+            vars(connection)["transaction_mode"] = "DEFERRED"
+        stack.enter_context(transaction.atomic())
+        if not sqlite:
+            cursor = stack.enter_context(connection.cursor())
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield

@@ -3,7 +3,7 @@ from importlib import import_module
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from goldsmith import views
+from goldsmith import api_docs, views
 
 # Each has a `urls` module with `urlpatterns` for pages and `api_urlpatterns` for the API.
 APPS = [
@@ -21,6 +21,7 @@ _modules = [import_module(f"{app}.urls") for app in APPS]
 urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
     path("p/<slug:project>/", views.home, name="home"),
+    path("api/docs/", api_docs.reference, name="api-docs"),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/v1/projects/<slug:project>/", views.Home.as_view(), name="api-home"),
     *(path("", include(module.urlpatterns)) for module in _modules),

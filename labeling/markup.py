@@ -88,7 +88,8 @@ def _address(token: Token, name: str) -> str:
 
 
 def _image(renderer: Any, tokens: Sequence[Token], at: int, *_: Any) -> str:
-    return f"<small>[image: {escape(tokens[at].content)} {escape(_address(tokens[at], 'src'))}]</small>"
+    image = tokens[at]
+    return f"<small>[image: {escape(image.content)} {escape(_address(image, 'src'))}]</small>"
 
 
 def _link_open(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:

@@ -83,7 +83,7 @@ class Editor:
         self.examples = _rows(ExampleForm, "example", data, examples, rows)
 
     def spec(self) -> RubricSpec:
-        if not all([form.is_valid() for form in (self.form, *self.bands, *self.examples)]):
+        if not all(form.is_valid() for form in (self.form, *self.bands, *self.examples)):
             raise Refused("Correct the fields that are marked below.")
         given = self.form.cleaned_data
         data = {name: given[name] for name in (*TEXTS, "acceptable_from")}

@@ -1,8 +1,5 @@
 """One fixed cast, so that a test reads as a story: a lead, three reviewers and a rubric."""
 
-import hashlib
-import json
-
 from django.test import Client
 from rest_framework.test import APIClient
 
@@ -11,6 +8,7 @@ from accounts.projects import create_project
 from accounts.tokens import create_token
 from labeling import tallies
 from labeling.assignment import next_assignment
+from labeling.files.cases import digest_of
 from labeling.labels import Choice, save_labels
 from labeling.models.cases import Batch, Case
 from labeling.models.labels import Sheet
@@ -45,16 +43,16 @@ class Team:
     def add_rubric(self, text, **options):
         return add_rubric(self.project, read_rubric(text, "rubric.yaml"), **options)
 
-    def add_case(self, *, split="tune", group=None, slices=None, batch="", **content):
+    def add_case(self, *, key="", split="tune", group=None, slices=None, batch="", **content):
         number = self.project.cases.count() + 1
         content = content or {"input": f"Question {number}", "actual_output": f"Reply {number}"}
         tallies.add(self.project.pk, {tallies.CASES: 1})
         return Case.objects.create(
             project=self.project,
             batch=Batch.objects.get_or_create(project=self.project, name=batch)[0],
-            key=f"c{number}",
+            key=key or f"c{number}",
             content=content,
-            digest=hashlib.sha256(json.dumps(content).encode()).hexdigest(),
+            digest=digest_of(content),
             slices=slices or {},
             group=group or f"g{number}",
             split=split,

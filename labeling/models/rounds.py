@@ -43,6 +43,10 @@ class Round(models.Model):
             models.CheckConstraint(name="two_reviewers", condition=models.Q(reviewers__gte=2)),
         ]
 
+    @property
+    def is_pilot(self) -> bool:
+        return bool(self.selections) and all(selection["pilot"] for selection in self.selections)
+
 
 class Slot(models.Model):
     """Room for one reviewer's labels on one case, under all of the round's rubrics.

@@ -1,0 +1,13 @@
+import click
+
+from goldsmith.cli.output import Answer, answers
+from goldsmith.invariants import find_problems
+
+
+@click.command()
+@answers
+def verify() -> Answer:
+    """Check every invariant of the stored data. People can go on working meanwhile."""
+    problems = find_problems()
+    text = "\n".join(problems) or "Every invariant holds."
+    return Answer({"ok": not problems, "problems": problems}, text, ok=not problems)

@@ -1,0 +1,131 @@
+"""Where a project stands at each step, and the one thing to do next."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+
+from accounts.members import team
+from accounts.models import Project
+from adjudication import queue
+from adjudication.reports import open_reports
+from labeling import tallies
+from labeling.models.rounds import Round
+from labeling.rubrics import latest_rubrics
+from metrics.judge import workers
+from metrics.judge.judges import latest_judges
+from metrics.judge.models import Run
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    page: str
+    state: str
+    done: bool
+    action: str = ""  # empty when there is nothing for a lead to do here now
+    action_page: str = ""
+
+
+def line_of_work(project: Project) -> dict[str, Any]:
+    totals = tallies.read(project.pk)
+    counts = queue.counts(project, totals)
+    complete = counts["open"] + counts["ruled"] + counts["agreed"]
+    steps = [
+        _rubric(project),
+        _cases(totals[tallies.CASES]),
+        _team(project, complete),
+        _labels(project, totals, complete),
+        _disputes(project, counts, complete),
+        _judge(project),
+    ]
+    next_step = next((step for step in steps if step.action), None)
+    return {
+        "steps": [
+            {"name": step.name, "state": step.state, "done": step.done}
+            | {"url": reverse(step.page, args=[project.slug]), "next": step is next_step}
+            for step in steps
+        ],
+        "next": next_step
+        and {
+            "why": next_step.state,
+            "action": next_step.action,
+            "url": reverse(next_step.action_page or next_step.page, args=[project.slug]),
+        },
+    }
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{pluralize(count)}"
+
+
+def _rubric(project: Project) -> Step:
+    if rubrics := latest_rubrics(project):
+        names = ", ".join(f"{r.spec.name} (version {r.version})" for r in rubrics)
+        return Step("Rubric", "rubrics", names, True)
+    return Step(
+        "Rubric", "rubrics", "Nothing says yet what a good answer is.", False, "Write a rubric"
+    )
+
+
+def _cases(count: int) -> Step:
+    if count:
+        return Step("Cases", "cases", _some(count, "case"), True)
+    return Step("Cases", "cases", "There are no cases yet.", False, "Import cases")
+
+
+def _team(project: Project, complete: int) -> Step:
+    size = team(project).count()
+    if size >= 2 or complete:
+        return Step("Team", "team", _some(size, "member"), True)
+    return Step(
+        "Team", "team", "Each case needs two people to label it.", False, "Invite reviewers"
+    )
+
+
+def _labels(project: Project, totals: Counter[str], complete: int) -> Step:
+    running = project.rounds.exclude(state=Round.State.CLOSED).values_list("pk", flat=True)
+    waiting = sum(totals[tallies.wanted(pk)] - totals[tallies.filled(pk)] for pk in running)
+    state = f"{_some(complete, 'case')} complete."
+    if waiting:
+        state = f"{_some(waiting, 'label')} to come; {_some(complete, 'case')} complete."
+        return Step("Labels", "rounds", state, False, "" if complete else "Follow the round")
+    if not complete:
+        state = "No case has been labelled yet."
+        return Step("Labels", "rounds", state, False, "Open a pilot round", "new-round")
+    if (left := totals[tallies.CASES] - complete) > 0:
+        state = f"{_some(complete, 'case')} complete; {left:,} not yet labelled."
+        only_a_pilot = project.rounds.count() == 1 and project.rounds.get().is_pilot
+        if only_a_pilot and not queue.with_blocking_disputes(project):
+            return Step("Labels", "rounds", state, False, "Open the main round", "new-round")
+    return Step("Labels", "rounds", state, True)
+
+
+def _disputes(project: Project, counts: dict[str, int], complete: int) -> Step:
+    if blocking := counts["blocking"]:
+        state = f"{_some(blocking, 'dispute')} {pluralize(blocking, 'holds,hold')} up gold."
+        return Step("Disputes", "disputes", state, False, "Rule on them")
+    if reported := open_reports(project).count():
+        state = f"Reviewers reported {_some(reported, 'case')} as broken."
+        return Step("Disputes", "disputes", state, False, "Decide on them", "reports")
+    if asked := counts["questions"]:
+        state = f"{_some(asked, 'product question')} {pluralize(asked, 'is,are')} open."
+        return Step("Disputes", "disputes", state, False)
+    state = f"None holds up gold. {counts['ruled']:,} ruled." if complete else "None yet."
+    return Step("Disputes", "disputes", state, bool(complete))
+
+
+def _judge(project: Project) -> Step:
+    judges = latest_judges(project)
+    if not judges:
+        return Step("Judge", "judges", "There is no judge yet.", False, "Add a judge")
+    if run := project.runs.filter(state=Run.State.RUNNING).order_by("id").last():
+        done = run.cached + run.scored + run.unscored
+        state = f"Scoring: {done:,} of {run.total:,}." if workers.any_alive() else workers.NO_WORKER
+        return Step("Judge", "judges", state, False, "Follow the run")
+    names = ", ".join(map(str, judges))
+    if project.runs.exists() or any(judge.kind == "imported" for judge in judges):
+        return Step("Judge", "judges", names, True)
+    return Step("Judge", "judges", f"{names} has scored nothing yet.", False, "Run the judge")

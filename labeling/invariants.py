@@ -1,0 +1,102 @@
+"""What must be true of cases, labels, slots and totals, worked out again from their causes."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from django.db.models import Count, Exists, F, Max, OuterRef, Q
+
+from accounts.models import Project
+from labeling import sheets, tallies
+from labeling.files.cases import digest_of
+from labeling.models.cases import Case, Split
+from labeling.models.labels import Label, Sheet
+from labeling.models.rounds import Assignment, Round, Slot
+from labeling.models.rubrics import Rubric
+
+
+def problems() -> Iterator[str]:
+    yield from _cases()
+    yield from _labels()
+    yield from _sheets()
+    for round in Round.objects.select_related("project").prefetch_related("rubrics"):
+        for what, key in _slots(round):
+            yield f"{round.project.slug}: in round {round.number}, {key} {what}"
+    for project in Project.objects.all():
+        yield from _totals(project)
+
+
+def place(sheet: Sheet) -> str:
+    return f"{sheet.project.slug}: {sheet.case.key} under {sheet.rubric}"
+
+
+def _cases() -> Iterator[str]:
+    rows = Case.objects.values_list("project__slug", "key", "content", "digest")
+    for slug, key, content, digest in rows.iterator():
+        if digest_of(content) != digest:
+            yield f"{slug}: the content of {key} has changed since it was imported"
+    groups = Case.objects.exclude(split=Split.MONITOR).values_list("project__slug", "group")
+    for slug, group, _ in groups.annotate(n=Count("split", distinct=True)).filter(n__gt=1):
+        yield f"{slug}: the group {group} is on both sides of the split"
+
+
+def _labels() -> Iterator[str]:
+    runs = Label.objects.values_list("sheet", "reviewer").annotate(
+        n=Count("id"), last=Max("number")
+    )
+    for sheet in Sheet.objects.filter(pk__in=[row[0] for row in runs.exclude(n=F("last"))]):
+        yield f"{place(sheet)} has lost one of a reviewer's labels"
+    at_the_desk = Label.objects.filter(assignment__isnull=False)
+    astray = ~Q(reviewer__user=F("assignment__user")) | ~Q(sheet__case=F("assignment__case"))
+    for label in at_the_desk.filter(astray):
+        yield f"{place(label.sheet)} has a label from someone who was not given the case"
+    for rubric in Rubric.objects.all():
+        misfit = Q(band__gte=len(rubric.spec.bands)) | ~Q(sheet__rubric=rubric.basis_id)
+        for label in rubric.labels.filter(misfit):
+            yield f"{place(label.sheet)} has a label that is no band of its rubric"
+
+
+def _sheets() -> Iterator[str]:
+    for chunk in sheets.chunks(Sheet.objects.order_by("id").iterator()):
+        for sheet, state in sheets.derive(chunk):
+            if state != sheets.stored(sheet):
+                yield f"{place(sheet)} is stored in a state that its labels and slots do not give"
+
+
+def _slots(round: Round) -> Iterator[tuple[str, str]]:
+    waiting = round.slots.filter(state=Slot.State.OPEN)
+    checks = [("is open in a closed round", waiting)] if round.state == Round.State.CLOSED else []
+    for rubric in round.rubrics.all():
+        sheet = Sheet.objects.filter(case=OuterRef("case"), rubric=rubric.basis_id, round=round)
+        labels = Label.objects.filter(sheet__case=OuterRef("case"), sheet__rubric=rubric.basis_id)
+        empty = ~Exists(labels.filter(reviewer__user=OuterRef("holder")))
+        checks += [
+            ("has an open slot that no sheet waits for", waiting.filter(~Exists(sheet))),
+            ("has a filled slot with no label", round.slots.filter(empty, state=Slot.State.FILLED)),
+        ]
+        done = round.assignments.filter(state=Assignment.State.DONE).exclude(labels__rubric=rubric)
+        yield from (("is done with no label", k) for k in done.values_list("case__key", flat=True))
+    for what, found in checks:
+        yield from ((what, key) for key in found.values_list("case__key", flat=True))
+
+
+def _totals(project: Project) -> Iterator[str]:
+    stored, counted = tallies.read(project.pk), count_afresh(project)
+    for name in sorted(stored.keys() | counted.keys()):
+        if stored[name] != counted[name]:
+            yield f"{project.slug}: the total {name} is stored as {stored[name]}, not {counted[name]}"
+
+
+def count_afresh(project: Project) -> Counter[str]:
+    totals = Counter({tallies.CASES: project.cases.count()})
+    states = project.sheets.values_list("rubric", "standing", "complete", "dispute")
+    for basis, standing, complete, dispute, count in states.annotate(Count("id")):
+        if stage := sheets.stage(standing, complete, dispute):
+            totals[tallies.sheets(basis, stage)] += count
+    for round in project.rounds.all():
+        totals[tallies.round_cases(round.pk)] = round.slots.values("case").distinct().count()
+        totals[tallies.wanted(round.pk)] = round.slots.exclude(state=Slot.State.CANCELLED).count()
+        totals[tallies.filled(round.pk)] = round.slots.filter(state=Slot.State.FILLED).count()
+        done = round.assignments.filter(state=Assignment.State.DONE)
+        for user_id, count in done.values_list("user").annotate(Count("id")):
+            totals[tallies.done(round.pk, user_id)] = count
+    return totals

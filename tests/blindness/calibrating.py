@@ -1,0 +1,5 @@
+"""What the world needs for agreement and calibration."""
+
+
+def extend(world):
+    pass

@@ -1,0 +1,5 @@
+"""What the world needs for releases."""
+
+
+def extend(world):
+    pass

@@ -1,0 +1,79 @@
+"""Every request that the URL configuration allows, so that a new route cannot escape a test."""
+
+import io
+import itertools
+import re
+import zipfile
+from dataclasses import dataclass
+
+from django.core import mail
+from django.db import transaction
+from django.urls import URLResolver, get_resolver
+
+PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+
+
+@dataclass(frozen=True)
+class Route:
+    pattern: str
+    methods: tuple[str, ...]
+
+    @property
+    def is_api(self):
+        return self.pattern.startswith("/api/v1/")
+
+
+def routes(resolver=None, prefix="/"):
+    for entry in (resolver or get_resolver()).url_patterns:
+        pattern = f"{prefix}{entry.pattern}"
+        if isinstance(entry, URLResolver):
+            yield from routes(entry, pattern)
+        elif view := getattr(entry.callback, "cls", None):
+            known = ("get", "post", "put", "patch", "delete")
+            yield Route(pattern, tuple(method for method in known if hasattr(view, method)))
+        else:
+            yield Route(pattern, ("get", "post"))
+
+
+def paths(route, values):
+    names = PARAMETER.findall(route.pattern)
+    unknown = set(names) - set(values)
+    assert not unknown, f"{route.pattern}: give the world values for {unknown}"
+    for chosen in itertools.product(*(values[name] for name in names)):
+        filling = dict(zip(names, chosen, strict=True))
+        yield PARAMETER.sub(lambda found, filling=filling: str(filling[found[1]]), route.pattern)
+
+
+def requests(world):
+    """(route, method, path, body). A route's own queries and bodies come after the plain ones."""
+    for route in routes():
+        queries = [q for part, some in world.queries.items() if part in route.pattern for q in some]
+        bodies = [b for part, some in world.bodies.items() if part in route.pattern for b in some]
+        for path, method in itertools.product(paths(route, world.values), route.methods):
+            if method == "get":
+                yield from ((route, method, f"{path}?{query}", None) for query in ["", *queries])
+            else:
+                yield from ((route, method, path, body) for body in bodies or [{}])
+
+
+def ask(client, method, path, body):
+    """Send one request and undo what it did. Returns the response and all that it disclosed."""
+    cookies = {name: morsel.value for name, morsel in client.cookies.items()}
+    mail.outbox.clear()
+    with transaction.atomic():
+        response = getattr(client, method)(path, body, follow=method != "get")
+        content = b"".join(response.streaming_content) if response.streaming else response.content
+        transaction.set_rollback(True)
+    client.cookies.clear()
+    client.cookies.load(cookies)
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            content = b"".join(archive.read(name) for name in archive.namelist())
+    headers = sorted(f"{k}: {v}" for k, v in response.items() if k != "Expires")
+    lines = [
+        str(response.status_code),
+        *map(str, getattr(response, "redirect_chain", [])),
+        *headers,
+    ]
+    mails = [message.body for message in mail.outbox]
+    return response, "\n".join([*lines, content.decode(errors="replace"), *mails])
