@@ -22,7 +22,7 @@ from metrics.judge.models import Run
 @dataclass(frozen=True)
 class Step:
     name: str
-    page: str
+    page: str  # its path under the project
     state: str
     done: bool
     action: str = ""  # empty when there is nothing for a lead to do here now
@@ -41,18 +41,19 @@ def line_of_work(project: Project) -> dict[str, Any]:
         _disputes(project, counts, complete),
         _judge(project),
     ]
+    home = reverse("home", args=[project.slug])
     next_step = next((step for step in steps if step.action), None)
     return {
         "steps": [
             {"name": step.name, "state": step.state, "done": step.done}
-            | {"url": reverse(step.page, args=[project.slug]), "next": step is next_step}
+            | {"url": f"{home}{step.page}/", "next": step is next_step}
             for step in steps
         ],
         "next": next_step
         and {
             "why": next_step.state,
             "action": next_step.action,
-            "url": reverse(next_step.action_page or next_step.page, args=[project.slug]),
+            "url": f"{home}{next_step.action_page or next_step.page}/",
         },
     }
 
@@ -94,12 +95,12 @@ def _labels(project: Project, totals: Counter[str], complete: int) -> Step:
         return Step("Labels", "rounds", state, False, "" if complete else "Follow the round")
     if not complete:
         state = "No case has been labelled yet."
-        return Step("Labels", "rounds", state, False, "Open a pilot round", "new-round")
+        return Step("Labels", "rounds", state, False, "Open a pilot round", "rounds/new")
     if (left := totals[tallies.CASES] - complete) > 0:
         state = f"{_some(complete, 'case')} complete; {left:,} not yet labelled."
         only_a_pilot = project.rounds.count() == 1 and project.rounds.get().is_pilot
         if only_a_pilot and not queue.with_blocking_disputes(project):
-            return Step("Labels", "rounds", state, False, "Open the main round", "new-round")
+            return Step("Labels", "rounds", state, False, "Open the main round", "rounds/new")
     return Step("Labels", "rounds", state, True)
 
 
@@ -109,7 +110,7 @@ def _disputes(project: Project, counts: dict[str, int], complete: int) -> Step:
         return Step("Disputes", "disputes", state, False, "Rule on them")
     if reported := open_reports(project).count():
         state = f"Reviewers reported {_some(reported, 'case')} as broken."
-        return Step("Disputes", "disputes", state, False, "Decide on them", "reports")
+        return Step("Disputes", "disputes", state, False, "Decide on them", "disputes/reports")
     if asked := counts["questions"]:
         state = f"{_some(asked, 'product question')} {pluralize(asked, 'is,are')} open."
         return Step("Disputes", "disputes", state, False)

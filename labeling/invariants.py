@@ -83,7 +83,7 @@ def _totals(project: Project) -> Iterator[str]:
     stored, counted = tallies.read(project.pk), count_afresh(project)
     for name in sorted(stored.keys() | counted.keys()):
         if stored[name] != counted[name]:
-            yield f"{project.slug}: the total {name} is stored as {stored[name]}, not {counted[name]}"
+            yield f"{project.slug}: the total {name} is {stored[name]}, not {counted[name]}"
 
 
 def count_afresh(project: Project) -> Counter[str]:
