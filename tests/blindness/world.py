@@ -153,6 +153,7 @@ def world(secret):
     with (
         mock.patch.object(os, "urandom", source.randbytes),
         mock.patch.object(random, "_urandom", source.randbytes),
+        mock.patch("knox.crypto.generate_bytes", source.randbytes),
         time_machine.travel(datetime(2030, 1, 1, tzinfo=UTC), tick=False) as clock,
         transaction.atomic(),
     ):
