@@ -25,8 +25,8 @@ JUDGE = {
     "spearman": "Spearman",
     "kendall": "Kendall's tau-b",
     "pearson": "Pearson",
-    "spearman_by_group": "Spearman within groups",
-    "kendall_by_group": "Kendall within groups",
+    "spearman_by_group": "Spearman by group",
+    "kendall_by_group": "Kendall by group",
 }
 
 
@@ -77,9 +77,4 @@ def _judge(judge: dict[str, Any] | None) -> Iterator[RenderableType]:
     if judge["cases"]:
         yield confusion_table({"Tune": judge["confusion"]})
         yield table(["Judge", "Figure"], ([name, cell(judge[key])] for key, name in JUDGE.items()))
-        yield judge["leave_one_out"]["finding"]
-    if test := judge["alt_test"]:
-        yield (
-            f"Alternative annotator test: winning rate {test['winning_rate']:.2f} (0.5 passes), "
-            f"advantage {test['advantage']:.2f}."
-        )
+        yield f"{judge['leave_one_out']['finding']} {judge['alt_test_finding']}"

@@ -33,14 +33,16 @@ def judge_report(
     on_verdict = leave_one_out(
         paired.verdicts(spec.pass_line), passes(scores, threshold).astype(np.int64)
     )
+    against_gold, test = at_threshold(tuning, threshold), alt_test(paired, bands, epsilon)
     return {
         "id": str(tuning.judge),
         "cases": len(scored),
         "unscored": len(compared - scored),
         "withheld": standard.hidden.count(labelled_cases),
         **_correlations(labels, tuning),
-        **at_threshold(tuning, threshold),
-        "alt_test": alt_test(paired, bands, epsilon),
+        **against_gold,
+        "alt_test": test,
+        "alt_test_finding": findings.as_a_substitute(test, against_gold["strength"]),
         "leave_one_out": {
             "bands": leave_one_out(paired, bands),
             "verdict": on_verdict,

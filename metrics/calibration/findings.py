@@ -8,7 +8,7 @@ from metrics.calibration.tuning import Tuning
 from metrics.stats import phrases
 from metrics.stats.confusion import Confusion, confusion, error_rates
 from metrics.stats.figures import Figure
-from metrics.stats.substitution import LeaveOneOut
+from metrics.stats.substitution import AltTest, LeaveOneOut
 from metrics.stats.thresholds import Limits, sweep
 from metrics.stats.verification import under_limits
 
@@ -65,6 +65,19 @@ def flattery(tuning: Tuning, limits: Limits) -> str:
         f"{phrases.percent(agrees)} of cases, yet it passes {counts.false_pass:,} of the "
         f"{counts.false_pass + counts.true_fail:,} bad answers. Most answers are good, so plain "
         "agreement flatters it."
+    )
+
+
+def as_a_substitute(test: AltTest | None, judge: Strength) -> str:
+    if test is None:
+        return "The alternative annotator test needs three reviewers with 30 scored cases each."
+    passed = test.winning_rate >= 0.5
+    caveat = " That test weighs all cases alike, so a judge can pass it and miss the bad answers."
+    return (
+        f"It {'passes' if passed else 'does not pass'} the alternative annotator test: it could "
+        f"stand in for {round(test.winning_rate * test.reviewers)} of {test.reviewers} reviewers, "
+        f"where half is a pass (advantage probability {test.advantage:.2f}, "
+        f"ε = {test.epsilon:g}).{caveat if passed and judge == 'weak' else ''}"
     )
 
 

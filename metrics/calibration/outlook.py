@@ -79,13 +79,16 @@ def _side(side: Side, calibration: Calibration, tuning: Tuning, number: int) -> 
     groups, lost = _held_out_groups(side, tuning)
     expected = rate.value or 0.0
     errors = lost + expected * (groups - lost)
-    reached = False
+    reached, seen = False, 0.0
     if calibration.held_out and groups:
         # The errors that a check has seen stay in the set, however it grows.
-        errors = (calibration.held_out.totals[f"{side.name}_rate"]["value"] or 0.0) * groups
-        reached = calibration.held_out.totals[f"{side.name}_bound"] < limit
+        seen = calibration.held_out.totals[f"{side.name}_rate"]["value"] or 0.0
+        errors, reached = seen * groups, calibration.held_out.totals[f"{side.name}_bound"] < limit
     more = 0 if reached else verification.groups_needed(expected, limit, number, groups, errors)
     labelled = _cases_to_label(side, tuning, more) if more else more
+    missing = _missing(side, rate, limit, more, labelled)
+    if more and seen >= limit:
+        missing += f" The check's own rate, {phrases.percent(seen)}, is over the limit, so they may not help."
     return {
         "groups": groups,
         "lost": lost,
@@ -93,7 +96,7 @@ def _side(side: Side, calibration: Calibration, tuning: Tuning, number: int) -> 
         "chance": verification.chance_to_pass(rate, groups, limit, number, lost),
         "more_needed": more,
         "cases_to_label": labelled,
-        "missing": _missing(side, rate, limit, more, labelled),
+        "missing": missing,
     }
 
 
@@ -127,10 +130,12 @@ def _missing(side: Side, rate: Figure, limit: float, more: int | None, cases: in
     needed = phrases.counted(more, f"more {side.cases} held-out case")
     assumed = "the judge gets them all right" if rate.value is None else "the rate on tune holds"
     effort = (
-        f" At the mix so far, that means labelling about {cases:,} held-out cases." if cases else ""
+        f" At the mix so far, that means labelling about {cases:,} more held-out cases."
+        if cases
+        else ""
     )
     return (
-        f"A bound under {phrases.limit(limit)} takes about {needed} with new inputs, if {assumed}."
+        f"A {side.name.replace('_', '-')} bound under {phrases.limit(limit)} takes about {needed} with new inputs, if {assumed}."
         f"{effort}"
     )
 

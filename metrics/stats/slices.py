@@ -1,6 +1,6 @@
 """The two error rates in each slice, and which of them are worse than chance explains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,10 @@ def slice_rates(
     judged: Judged, slices: list[Ints], threshold: float
 ) -> list[tuple[SliceRate, SliceRate]]:
     """For each slice, given as positions in `judged`, its false-pass and false-fail rates."""
-    overall = [rate.value or 0.0 for rate in error_rates(judged.scored(), threshold)]
+    # A slice may hold whole groups or one case of each, so it must exceed the whole either way.
+    ungrouped = replace(judged, groups=np.arange(len(judged.groups)))
+    wholes = [error_rates(whole.scored(), threshold) for whole in (judged, ungrouped)]
+    overall = [max(rate.value or 0.0 for rate in side) for side in zip(*wholes, strict=True)]
     rates = [r for part in slices for r in error_rates(judged.where(part).scored(), threshold)]
     raised = alarms(rates, overall * len(slices)) if slices else np.zeros(0, dtype=bool)
     found = [

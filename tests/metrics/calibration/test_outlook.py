@@ -10,7 +10,7 @@ def test_too_few_cases_have_no_chance_and_the_report_says_how_many_are_missing(t
     assert (ahead["chance_to_pass"], ahead["false_pass"]["more_needed"]) == (0, 16)
     assert ahead["false_pass"]["reachable_bound"] == pytest.approx(1 - 0.025 ** (1 / 20))
     assert "about 16 more unacceptable held-out cases with new inputs" in report["why"]
-    assert "labelling about 32 held-out cases" in report["why"]
+    assert "labelling about 32 more held-out cases" in report["why"]
 
 
 def test_the_cases_said_to_be_missing_after_a_check_are_just_enough(team):
