@@ -21,8 +21,10 @@ State = Assignment.State
 
 
 def open_rounds(project: Project) -> list[Round]:
-    """Oldest first, except that a request for one more label does not wait for a long round."""
-    rounds = project.rounds.filter(state=Round.State.OPEN).defer("selections")
+    """Those with work left. The oldest come first, except that a request for one more label does
+    not wait for a long round."""
+    unfinished = Exists(Slot.objects.filter(round=OuterRef("pk"), state=Slot.State.OPEN))
+    rounds = project.rounds.filter(unfinished, state=Round.State.OPEN).defer("selections")
     rounds = rounds.prefetch_related("rubrics")
     return sorted(rounds, key=lambda r: (r.chosen != Round.Chosen.TIE_BREAK, r.number))
 

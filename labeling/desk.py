@@ -111,6 +111,6 @@ def why_empty(member: Member) -> str:
     states = set(member.project.rounds.values_list("state", flat=True))
     if Round.State.PAUSED in states:
         return "A lead has paused the round."
-    if rounds:
+    if Round.State.OPEN in states:
         return "You have done all that there is for you."
     return "Every round is closed." if states else "No round is open yet. A lead opens one."

@@ -1,0 +1,112 @@
+import re
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.test import Client
+from django.utils import timezone
+
+from accounts import invitations
+from accounts.members import add_member
+from accounts.models import Link, User
+from accounts.passwords import reset_url
+from accounts.refusals import Refused
+from labeling.staffing import remove_member
+from tests.team import Team
+
+PASSWORD = "seven quiet lanterns"
+NEW = {"name": "New", "password": PASSWORD}
+
+
+def invite(team, email="new@example.com"):
+    return invitations.invite(team.project, email, "reviewer", team.lead.user)
+
+
+def signed_in(client):
+    return client.get("/").status_code == 200
+
+
+def test_an_invitation_works_once_and_opening_it_spends_nothing(team, client):
+    url = invite(team, "New@Example.com ")
+    assert Client().get(url).status_code == 200
+    assert client.post(url, NEW).url == "/p/support/"
+    assert signed_in(client)
+    assert Client().post(url, NEW).status_code == 404
+    assert (
+        Client().post("/sign-in/", {"username": "NEW@example.com", "password": PASSWORD}).url == "/"
+    )
+
+
+def test_an_invitation_expires(team, client):
+    url = invite(team)
+    with time_machine.travel(timezone.now() + timedelta(days=7, seconds=1)):
+        assert client.post(url, NEW).status_code == 404
+
+
+def test_a_new_invitation_replaces_the_last_and_neither_is_stored(team, client):
+    urls = [invite(team), invite(team)]
+    assert [client.get(url).status_code for url in urls] == [404, 200]
+    assert urls[1].split("/")[-2] not in str(list(Link.objects.values()))
+
+
+def test_a_weak_password_is_refused_and_the_link_survives(team, client):
+    url = invite(team)
+    assert "too common" in client.post(url, {"password": "1234567890"}).text
+    assert client.post(url, NEW).status_code == 302
+
+
+def test_a_leads_link_never_opens_an_account_that_exists(team, client):
+    other = Team("other")
+    url = invite(team, other.first.user.email)
+    client.post(url, NEW)
+    assert not signed_in(client)
+    assert not User.objects.get(pk=other.first.user_id).has_usable_password()
+    assert other.pages(other.first).post(url).url == "/p/support/"
+
+
+def test_the_operators_link_sets_a_first_password_and_no_later_one(team):
+    outcomes = []
+    for _ in range(2):
+        client = Client()
+        client.post(invitations.invite(team.project, team.first.user.email, "reviewer", None), NEW)
+        outcomes.append(signed_in(client))
+    assert outcomes == [True, False]
+
+
+def test_a_lead_who_leaves_takes_their_links_along(team, client):
+    url = invite(team)
+    with pytest.raises(Refused, match="only lead"):
+        remove_member(team.lead, None)
+    add_member(team.project, team.first.user.email, "lead")
+    remove_member(team.lead, None)
+    assert client.get(url).status_code == 404
+
+
+def test_with_mail_the_link_goes_to_the_invitee_and_not_to_the_lead(team, settings, mailoutbox):
+    settings.EMAIL_HOST = "localhost"
+    body = {"email": "new@example.com", "role": "reviewer"}
+    sent = team.api(team.lead).post("/api/v1/projects/support/invitations/", body).json()
+    assert (sent["mailed"], sent["invite_url"]) == (True, None)
+    assert Client().post(re.search(r"http\S+", mailoutbox[0].body)[0], NEW).status_code == 302
+
+
+def test_the_set_up_link_is_offered_only_while_nobody_can_sign_in(db, client):
+    client.post(invitations.set_up_link(), NEW | {"email": "first@example.com"})
+    assert client.post("/", {"name": "My Project", "held_out": 0.5}).url == "/p/my-project/"
+    assert invitations.set_up_link() is None
+
+
+def test_a_reset_link_works_once(team, client):
+    url = reset_url(team.first.user)
+    client.post(client.get(url).url, {"new_password1": PASSWORD, "new_password2": PASSWORD})
+    assert signed_in(client)
+    assert "no longer works" in Client().get(url).text
+
+
+def test_asking_for_a_reset_does_not_tell_who_has_an_account_or_flood_them(
+    team, client, settings, mailoutbox
+):
+    settings.EMAIL_HOST = "localhost"
+    addresses = [team.first.user.email, team.first.user.email, "nobody@example.com"]
+    assert len({client.post("/password/", {"email": email}).text for email in addresses}) == 1
+    assert [message.to for message in mailoutbox] == [addresses[:1]]

@@ -1,0 +1,183 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from accounts.refusals import Refused
+from labeling import desk, setting_aside, steering
+from labeling.assignment import next_assignment
+from labeling.exposure import expose
+from labeling.labels import Choice, save_labels
+from labeling.slots import LEASE
+from labeling.staffing import remove_member
+from tests.team import RUBRIC
+
+GOOD = [Choice("helpful", "good")]
+
+
+def later():
+    return time_machine.travel(timezone.now() + LEASE + timedelta(seconds=1))
+
+
+def test_next_gives_the_same_case_until_it_is_answered(team):
+    team.add_cases(3)
+    team.open_round()
+    held = next_assignment(team.first)
+    assert next_assignment(team.first) == held
+    save_labels(team.first, held, GOOD)
+    assert next_assignment(team.first).case != held.case
+
+
+def test_cases_do_not_come_in_the_order_of_the_file(team):
+    cases = team.add_cases(30)
+    team.open_round()
+    met = [team.label(team.first, "good").case for _ in cases]
+    assert met != cases
+    assert set(met) == set(cases)
+
+
+def test_half_labelled_cases_go_first(team):
+    team.add_cases(20)
+    team.open_round()
+    started = {team.label(team.first, "good").case for _ in range(4)}
+    assert {team.label(team.second, "good").case for _ in range(4)} == started
+
+
+def test_a_case_has_n_slots_and_no_more(team):
+    team.add_case()
+    team.open_round()
+    assert next_assignment(team.first)
+    assert next_assignment(team.second)
+    assert next_assignment(team.third) is None
+    assert "with colleagues" in desk.why_empty(team.third)
+
+
+def test_an_expired_lease_frees_the_slot_and_late_work_is_kept(team):
+    case = team.add_case()
+    team.open_round()
+    slow = next_assignment(team.first)
+    team.label(team.second, "good")
+    with later():
+        assert team.label(team.third, "good").case == case
+        save_labels(team.first, slow, [Choice("helpful", "weak", "Typed slowly.")])
+    assert team.sheet(case).labels.count() == 3
+    assert case.slots.count() == 2
+
+
+def test_late_work_completes_a_case_whose_slot_is_still_free(team):
+    case = team.add_case()
+    team.open_round()
+    slow = next_assignment(team.first)
+    team.label(team.second, "good")
+    with later():
+        save_labels(team.first, slow, GOOD)
+    assert team.sheet(case).complete
+
+
+def test_a_deferred_case_goes_to_the_end_of_the_queue(team):
+    team.add_cases(4)
+    team.open_round()
+    setting_aside.defer(deferred := next_assignment(team.first))
+    assert [team.label(team.first, "good") for _ in range(5)][3:] == [deferred, None]
+
+
+def test_a_case_handed_back_goes_to_a_colleague_and_not_back(team):
+    case = team.add_case()
+    team.open_round()
+    team.label(team.second, "good")
+    setting_aside.hand_back(next_assignment(team.first))
+    assert next_assignment(team.first) is None
+    assert next_assignment(team.third).case == case
+
+
+def test_a_labelled_case_cannot_be_set_aside(team):
+    team.add_case()
+    team.open_round()
+    with pytest.raises(Refused, match="amend"):
+        setting_aside.defer(team.label(team.first, "good"))
+
+
+def test_a_removed_reviewer_frees_their_case_and_leaves_their_labels(team):
+    team.add_cases(2)
+    team.open_round()
+    done, held = team.label(team.first, "good"), next_assignment(team.first)
+    team.label_all(team.second, "good")
+    remove_member(team.first, None)
+    assert next_assignment(team.first) is None
+    assert next_assignment(team.third).case == held.case
+    assert team.sheet(done.case).complete
+
+
+def test_an_exposed_person_is_passed_over_while_others_can_label_blind(team):
+    case = team.add_case()
+    team.open_round()
+    expose(team.lead.user, team.rubric, [case.pk])
+    assert next_assignment(team.lead) is None
+
+
+def test_in_too_small_a_team_an_exposed_person_labels_and_is_marked(team):
+    case = team.add_case()
+    team.open_round(reviewers=4)
+    expose(team.lead.user, team.rubric, [case.pk])
+    assert team.label(team.lead, "good").labels.get().blind is False
+
+
+def test_several_rubrics_take_one_reading(team):
+    case = team.add_case()
+    safe = team.add_rubric(RUBRIC.replace("id: helpful", "id: safe"))
+    team.open_round(team.rubric, safe)
+    held = next_assignment(team.first)
+    save_labels(team.first, held, GOOD)
+    assert next_assignment(team.first) == held
+    save_labels(team.first, held, [Choice("safe", "bad")])
+    team.label(team.second, "good")
+    assert next_assignment(team.first) is None
+    assert sorted(case.sheets.values_list("dispute", flat=True)) == [0, 2]
+
+
+def test_an_empty_queue_says_why(team):
+    assert "No round" in desk.why_empty(team.first)
+    team.add_case()
+    round = team.open_round()
+    steering.set_state(round, "paused", None)
+    assert next_assignment(team.first) is None
+    assert "paused" in desk.why_empty(team.first)
+    steering.set_state(round, "open", None)
+    team.label(team.first, "good")
+    assert "done all" in desk.why_empty(team.first)
+    steering.set_state(round, "closed", None)
+    assert "closed" in desk.why_empty(team.first)
+
+
+def test_a_reviewer_sees_how_many_are_done_and_left(team):
+    team.add_cases(5)
+    team.open_round()
+    team.label(team.second, "good")
+    team.label(team.third, "good")
+    team.label(team.first, "good")
+    setting_aside.defer(next_assignment(team.first))
+    assert desk.workload(team.first) == {"done": 1, "left": 3, "exact": True, "total": 4}
+
+
+def test_what_is_left_of_a_long_round_comes_from_the_totals(team, monkeypatch):
+    monkeypatch.setattr(desk, "COUNTED", 2)
+    team.add_cases(9)
+    team.open_round()
+    team.label(team.first, "good")
+    assert desk.workload(team.first) == {"done": 1, "left": 8, "exact": False, "total": 9}
+
+
+def test_a_label_cycle_takes_as_many_queries_in_a_large_round_as_in_a_small_one(team):
+    counts = []
+    for size in (3, 60):
+        team.add_cases(size)
+        round = team.open_round()
+        team.label(team.first, "good")
+        with CaptureQueriesContext(connection) as queries:
+            team.label(team.first, "good")
+        counts.append(len(queries))
+        steering.set_state(round, "closed", None)
+    assert counts[0] == counts[1]
