@@ -9,7 +9,6 @@ from metrics.agreement.labelled import labelled_under
 from metrics.agreement.report import human_report
 from metrics.calibration.comparison import judge_report
 from metrics.calibration.limits import check_share
-from metrics.calibration.standard import standard_for
 from metrics.calibration.tuning import Tuning, tuning_of
 from metrics.calibration.visibility import withheld_sentence
 from metrics.judge.models import Judge
@@ -25,7 +24,7 @@ def tuning_under(rubric: Rubric, judge: Judge) -> Tuning:
             f"{judge} works from {judge.rubric}, so it cannot be compared with labels under "
             f"{rubric}. Name that rubric, or add a version of the judge for this one."
         )
-    return tuning_of(judge, standard_for(rubric))
+    return tuning_of(judge, rubric)
 
 
 def agreement_report(

@@ -16,8 +16,8 @@ COLUMNS = ("case", "score", "repeat", "reason", "error")
 
 def score_export(judge: Judge, viewer: User | None) -> Export:
     """Every decision that may be shown, in the columns that an import takes. For leads only."""
-    hidden = hidden_cases(judge.rubric)
     repeats = [scores_of(judge, repeat) for repeat in range(1, repeats_of(judge) + 1)]
+    hidden = hidden_cases(judge.rubric)
     decided = {case_id for scores in repeats for case_id in (*scores.scored, *scores.unscored)}
     expose(viewer, judge.rubric, (case_id for case_id in decided if case_id not in hidden))
     return Export(COLUMNS, _rows(judge, repeats, hidden), withheld_sentence(hidden.count(decided)))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from labeling.models.rubrics import Rubric
 from metrics.calibration.standard import Standard, standard_for
 from metrics.judge.models import Judge
 from metrics.judge.scores import scorers, scores_of
@@ -44,9 +45,11 @@ class Tuning:
         return choose_threshold(self.judged, limits, zero_fails=self.has_vetoes)
 
 
-def tuning_of(judge: Judge, standard: Standard | None = None) -> Tuning:
-    standard = standard or standard_for(judge.rubric)
+def tuning_of(judge: Judge, rubric: Rubric | None = None) -> Tuning:
+    """`rubric` is another wording of the judge's own."""
     first = scores_of(judge)  # the first repeat, because CI makes one call
+    # After the scores, so that a case imported meanwhile cannot be taken for an open one.
+    standard = standard_for(rubric or judge.rubric)
     shown = {c: score for c, score in first.scored.items() if c not in standard.hidden}
     return Tuning(judge, standard, shown, frozenset(first.scored), frozenset(first.unscored))
 

@@ -1,5 +1,26 @@
 """What the world needs for agreement and calibration."""
 
+from tests.judging import judge_with
+from tests.metrics.calibration.scored import calibrated, label
+
 
 def extend(world):
-    pass
+    # The way round the seal that needs no cunning: the same case again, in an open batch.
+    copy = world.add_case(split="monitor", batch="may", **world.sealed[0].content)
+    fresh = world.add_case(split="monitor", batch="may")
+    sealed = ([0.8, 0.3][world.secret], f"MARK-sealed-reason {world.secret}")
+    judge_with(world, {copy: sealed, fresh: 0.6})
+    # Sealed scores on the wrong side of gold in one world only, and in slices of their own.
+    world.swapped = [world.marked_case("held-out") for _ in range(2)]
+    label(world, dict.fromkeys(world.swapped, ("bad", "bad")))
+    judge_with(world, dict(zip(world.swapped, [0.9, 0.1][:: 1 - 2 * world.secret], strict=True)))
+    calibrated(world, max_false_pass=0.9, max_false_fail=0.9)
+
+    world.queries["agreement/"] += ["rubric=helpful&judge=recorded&threshold=0.5"]
+    for part in ("<judge>/errors/", "<judge>/slices/"):
+        world.queries[part] += ["threshold=0.05", "threshold=0.95"]
+    for part in ("<judge>/estimate/", "<judge>/worst/"):
+        world.queries[part] += ["batch=", "batch=may"]
+    limits = {"false_pass_cost": 2, "max_false_pass": 1, "max_false_fail": 1}
+    world.bodies["calibration/of/<judge>/"] += [limits | {"cases": 1, "size": 1, "reviewers": 2}]
+    world.bodies["calibrations/<judge>/"] += [limits | {"batch": "may"}, {"threshold": 0.5}]
