@@ -7,15 +7,32 @@ from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "goldsmith.settings")
 
+SWEEP_SECONDS = 5
+
 app = Celery("goldsmith")
 app.set_default()
-app.conf.task_ignore_result = True
+app.conf.update(
+    task_ignore_result=True,
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # Remote control keeps state in Redis, and fails when that is flushed.
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={"sweep": {"task": "judge.sweep", "schedule": SWEEP_SECONDS}},
+)
 if settings.REDIS_URL:
     app.conf.update(broker_url=settings.REDIS_URL)
+    # A page must not wait for a Redis that is down: the sweep sends its message later.
+    app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 2}
 else:
     queue = settings.HOME / "queue"
     queue.mkdir(mode=0o700, exist_ok=True)
-    app.conf.update(broker_url="filesystem://")
+    app.conf.update(
+        broker_url="filesystem://", broker_transport="goldsmith.folder_broker:Transport"
+    )
     app.conf.broker_transport_options = {
         "data_folder_in": str(queue),
         "data_folder_out": str(queue),

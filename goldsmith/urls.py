@@ -11,7 +11,6 @@ APPS = [
     "labeling",
     "labeling.transfer",
     "adjudication",
-    "metrics.judge",
     "metrics.calibration",
     "metrics.workbench",
     "goldens",

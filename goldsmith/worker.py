@@ -1,21 +1,110 @@
-"""A Celery worker as a child process, for `serve` and for commands that wait."""
+"""A Celery worker: in this process, or as a child of `serve` and of commands that wait."""
 
+import logging
+import os
+import secrets
+import signal
 import subprocess
 import sys
+import threading
+import time
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+from celery import beat, signals
+from celery.exceptions import SecurityWarning
+from django import db
+
+from goldsmith.celery import app
+from metrics.judge import tasks, workers
+
+THREADS = 2 * tasks.MOST_SHIFTS
+USUAL_CALLS = 128
+SECONDS_TO_STOP = 8
+
+log = logging.getLogger(__name__)
+
+
+def work(calls: int = USUAL_CALLS, *, embedded: bool = False) -> None:
+    """Until told to stop. An embedded worker keeps its own beat, and ends with its parent."""
+    name = f"worker-{os.getpid()}-{secrets.token_hex(4)}"
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    # Celery warns root about pickle, which this app never accepts.
+    warnings.simplefilter("ignore", SecurityWarning)
+    app.conf.judge_calls = calls
+    signals.worker_shutting_down.connect(lambda **_: tasks.stopping.set(), weak=False)
+    pulse = threading.Thread(target=_pulse, args=[name], daemon=True)
+    pulse.start()
+    if embedded:
+        threading.Thread(target=_end_with_parent, daemon=True).start()
+        threading.Thread(target=beat.Service(app).start, daemon=True).start()
+    try:
+        app.Worker(
+            hostname=f"goldsmith@{name}",
+            queues=["celery", name],
+            pool_cls="threads",
+            concurrency=THREADS,
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()
+    finally:
+        tasks.stopping.set()
+        pulse.join()
+
+
+def keep_beat() -> None:
+    app.Beat(quiet=True, redirect_stdouts=False).run()
 
 
 @contextmanager
-def running_worker() -> Iterator[subprocess.Popen[bytes]]:
-    command = [sys.executable, "-m", "celery", "--app", "goldsmith.celery", "--quiet", "worker"]
-    process = subprocess.Popen([*command, "--pool", "threads"], stdout=sys.__stderr__)
+def running_worker() -> Iterator[None]:
+    """A child process, started again if it dies."""
+    done = threading.Event()
+    keeper = threading.Thread(target=_keep_child, args=[done], daemon=True)
+    keeper.start()
     try:
-        yield process
+        yield
     finally:
-        process.terminate()
+        done.set()
+        keeper.join()
+
+
+def _keep_child(done: threading.Event) -> None:
+    command = [sys.executable, "-m", "goldsmith", "worker", "--embedded"]
+    while not done.is_set():
+        # In a session of its own, so that Ctrl-C reaches it once: by its input closing.
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=sys.__stderr__, start_new_session=True
+        ) as child:
+            while child.poll() is None and not done.wait(0.2):
+                pass
+        if not done.is_set():
+            log.warning("The worker ended with status %s. Starting another.", child.returncode)
+            done.wait(2)
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    signal.raise_signal(signal.SIGTERM)
+    time.sleep(SECONDS_TO_STOP)
+    os._exit(1)
+
+
+def _pulse(name: str) -> None:
+    """Says that this worker is alive. The first sweep brings it the work that was waiting."""
+    swept = False
+    while not tasks.stopping.is_set():
         try:
-            process.wait(5)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+            workers.pulse(name)
+            if not swept:
+                workers.sweep()
+                swept = True
+        except db.Error as error:
+            log.warning("The database cannot be reached: %s", error)
+            db.connection.close()
+        tasks.stopping.wait(workers.PULSE_SECONDS)
+    with suppress(db.Error):
+        workers.retire(name)

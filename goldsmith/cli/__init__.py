@@ -11,6 +11,8 @@ from accounts.refusals import Refused
 # Name: the module in this package, the command in it, and its line in --help.
 COMMANDS = {
     "serve": ("serve", "serve", "Run the web server and a worker."),
+    "worker": ("worker", "worker", "Run a worker on its own."),
+    "beat": ("worker", "beat", "Run the scheduler that separate workers need."),
     "project": ("projects", "project", "Create and list projects."),
     "member": ("people", "member", "Add, list and remove a project's members."),
     "token": ("people", "token", "Make or revoke an API token."),

@@ -11,6 +11,7 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling.definitions import read_definition, validated
+from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import find_rubric
 from metrics.judge.definitions import define
@@ -43,6 +44,12 @@ def find_judge(project: Project, reference: str) -> Judge:
             find_policy("")  # says how to add the policy that it waits for
     known = ", ".join(map(str, latest_judges(project))) or "none yet"
     raise Refused(f"{project.slug} has no judge {reference!r}. Its judges: {known}.")
+
+
+def find_case(project: Project, key: str) -> Case:
+    if case := project.cases.filter(key=key).first():
+        return case
+    raise Refused(f"{project.slug} has no case {key!r}.")
 
 
 def judge_or_404(project: Project, reference: str) -> Judge:

@@ -105,6 +105,14 @@ def retry_unscored(run: Run, actor: User | None = None) -> Run:
     )
 
 
+def steer(run: Run, action: str, actor: User | None, *, budget: float | None = None) -> Run:
+    if action == "resume":
+        return resume_run(run, actor, budget=budget)
+    if action not in ("cancel", "retry"):
+        raise Refused("The action is cancel, resume or retry.")
+    return cancel_run(run, actor) if action == "cancel" else retry_unscored(run, actor)
+
+
 def find_run(project: Project, number: int) -> Run:
     if run := project.runs.filter(number=number).select_related("judge").first():
         return run

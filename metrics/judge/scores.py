@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Max, QuerySet
 
 from metrics.judge.engine.reading import PLACES
 from metrics.judge.models import Judge, Score
@@ -65,10 +65,9 @@ def repeats_of(judge: Judge) -> int:
     return stored(judge).aggregate(most=Max("repeat"))["most"] or 0
 
 
-def models_of(judge: Judge) -> dict[str, int]:
+def models_of(judge: Judge) -> list[str]:
     """The models that the replies named. More than one means that a name was moved."""
-    counts = stored(judge).exclude(model="").values_list("model").annotate(Count("id"))
-    return dict(counts.order_by("model"))
+    return sorted(stored(judge).exclude(model="").values_list("model", flat=True).distinct())
 
 
 def stored(judge: Judge) -> QuerySet[Score]:

@@ -27,6 +27,10 @@ def any_alive() -> bool:
     return bool(alive())
 
 
+def notice() -> str:
+    return "" if any_alive() else NO_WORKER
+
+
 def pulse(name: str) -> None:
     Worker.objects.update_or_create({"seen_at": timezone.now()}, name=name)
 

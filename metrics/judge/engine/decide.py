@@ -35,8 +35,8 @@ async def decide(
         )
     return dataclasses.replace(
         decision,
-        reason=_storable(connection, decision.reason),
-        model=_storable(connection, guard.replies[-1].model)[:200] if guard.replies else "",
+        reason=storable(connection, decision.reason),
+        model=storable(connection, guard.replies[-1].model)[:200] if guard.replies else "",
         input_tokens=sum(reply.input_tokens for reply in guard.replies),
         output_tokens=sum(reply.output_tokens for reply in guard.replies),
         seconds=time.monotonic() - start,
@@ -59,7 +59,7 @@ async def draft_steps(
     metric = build_geval(definition, Guard(definition, connection, turn), {}, criteria=criteria)
     arguments = () if definition.conversational else (False,)
     drafted = await metric._a_generate_evaluation_steps(*arguments)
-    steps = [_storable(connection, step).strip() for step in drafted if step.strip()]
+    steps = [storable(connection, step).strip() for step in drafted if step.strip()]
     if not steps:
         raise Unscored(Cause.BROKEN_JSON, "the model drafted no steps")
     return steps
@@ -99,7 +99,7 @@ def _named(error: Exception) -> Unscored:
     return Unscored(Cause.METRIC_ERROR, f"{type(error).__name__}: {error}")
 
 
-def _storable(connection: Connection, text: str) -> str:
+def storable(connection: Connection, text: str) -> str:
     """A model can write NUL and half a surrogate pair; a database can hold neither."""
     text = connection.without_key(text)[:LONGEST_TEXT]
     return text.replace("\0", "").encode(errors="replace").decode()

@@ -1,0 +1,154 @@
+"""Commands that start and steer runs."""
+
+import time
+from contextlib import ExitStack, suppress
+
+import click
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from accounts.projects import find_project
+from accounts.refusals import Conflict, Refused
+from goldsmith.cli.judge import arguments
+from goldsmith.cli.output import Answer, answers, say, table
+from goldsmith.worker import running_worker
+from metrics.judge import runs, workers
+from metrics.judge.models import Judge, Run
+from metrics.judge.progress import count_run
+from metrics.workbench.plans import plan_run
+from metrics.workbench.spending import full_report
+
+SECONDS_BETWEEN_LINES = 10
+
+
+@click.command("run")
+@click.option("--repeats", default=1, show_default=True, help="More than 1 measures stability.")
+@click.option("--batch", help="Only this batch.")
+@click.option("--split", type=click.Choice(["tune", "held-out", "monitor"]), help="Only this.")
+@click.option("--dry-run", is_flag=True, help="Say what it would cost; call nothing.")
+@arguments.budget
+@arguments.wait
+@arguments.of_a_judge
+def run_judge(
+    judge: Judge,
+    repeats: int,
+    batch: str | None,
+    split: str | None,
+    dry_run: bool,
+    budget: float | None,
+    wait: bool,
+) -> Answer:
+    """Score the cases that this judge has not scored yet."""
+    scope = runs.Scope(repeats, batch, split or "")
+    plan = plan_run(judge, scope)
+    for warning in plan["warnings"]:
+        say(f"Warning: {warning}")
+    if dry_run:
+        return Answer(plan, plan["summary"])
+    say(plan["summary"])
+    return followed(runs.start_run(judge, scope=scope, budget=budget), wait)
+
+
+@click.command("runs")
+@click.argument("project")
+@answers
+def list_runs(project: str) -> Answer:
+    """List a project's runs."""
+    found = find_project(project).runs.select_related("judge").order_by("number")
+    rows = list(map(count_run, found))
+    columns = ["number", "judge", "purpose", "state", "total", "scored", "unscored", "cached"]
+    return Answer(rows, table(columns, ([row[name] for name in columns] for row in rows)))
+
+
+@click.command()
+@click.argument("project")
+@click.argument("number", type=int)
+@arguments.wait
+@answers
+def status(project: str, number: int, wait: bool) -> Answer:
+    """Show a run's progress, errors and cost."""
+    return followed(runs.find_run(find_project(project), number), wait, owned=False)
+
+
+@click.command()
+@click.argument("project")
+@click.argument("number", type=int)
+@answers
+def cancel(project: str, number: int) -> Answer:
+    """Stop a run. Its scores are kept."""
+    return followed(runs.cancel_run(runs.find_run(find_project(project), number)), wait=False)
+
+
+@click.command()
+@click.argument("project")
+@click.argument("number", type=int)
+@arguments.budget
+@arguments.wait
+@answers
+def resume(project: str, number: int, budget: float | None, wait: bool) -> Answer:
+    """Go on with a run that was cancelled or that stopped."""
+    run = runs.find_run(find_project(project), number)
+    return followed(runs.resume_run(run, budget=budget), wait)
+
+
+@click.command()
+@click.argument("project")
+@click.argument("number", type=int)
+@arguments.wait
+@answers
+def retry(project: str, number: int, wait: bool) -> Answer:
+    """Ask again for a run's unscored cases."""
+    return followed(runs.retry_unscored(runs.find_run(find_project(project), number)), wait)
+
+
+def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:
+    """Ctrl-C cancels a run that this command started, so that it does not go on spending."""
+    if wait and run.state == Run.State.RUNNING:
+        _wait_for(run, owned)
+    elif run.state == Run.State.RUNNING and not workers.any_alive():
+        say(f"{workers.NO_WORKER} The run waits until then.")
+    run.refresh_from_db()
+    report = full_report(run)
+    causes = [f"  {count:,} × {cause}" for cause, count in report["causes"].items()]
+    stopped = run.state == Run.State.STOPPED or (wait and run.state == Run.State.CANCELLED)
+    if stopped:
+        say(run.why or "The run was cancelled.")
+    counts = report["summary"].removesuffix(run.why).strip()
+    return Answer(
+        report, "\n".join(filter(None, [counts, *causes, report["spending"]])), not stopped
+    )
+
+
+def _wait_for(run: Run, owned: bool) -> None:
+    with ExitStack() as stack:
+        try:
+            _watch(run, stack)
+        except KeyboardInterrupt:
+            if not owned:
+                raise
+            with suppress(Conflict):
+                runs.cancel_run(run)
+            again = f"goldsmith judge resume {run.project.slug} {run.number} --wait"
+            raise Refused(f"Cancelled. Go on with: {again}") from None
+
+
+def _watch(run: Run, stack: ExitStack) -> None:
+    console, has_worker, said = Console(stderr=True), False, 0.0
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+        bar = progress.add_task(str(run.judge), total=run.total)
+        while run.state == Run.State.RUNNING:
+            if time.monotonic() - said > SECONDS_BETWEEN_LINES:
+                said = time.monotonic()
+                if not (has_worker or workers.any_alive()):
+                    stack.enter_context(running_worker())
+                    has_worker = True
+                workers.announce_run(run)  # in case no beat is running
+                if not console.is_terminal:
+                    say(count_run(run)["summary"])
+            time.sleep(0.2)
+            run.refresh_from_db()
+            progress.update(bar, completed=run.cached + run.scored + run.unscored)
+
+
+COMMANDS = [run_judge, list_runs, status, cancel, resume, retry]

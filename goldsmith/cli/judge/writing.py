@@ -1,0 +1,123 @@
+"""Commands that add and show judges. Those that need DeepEval import it late: it takes seconds."""
+
+from dataclasses import asdict
+
+import click
+
+from accounts.models import Project
+from accounts.projects import find_project
+from goldsmith.cli.judge.arguments import of_a_judge
+from goldsmith.cli.output import Answer, answers, open_file, say, table
+from labeling.definitions import MOST_BYTES
+from metrics.judge import describing, judges
+from metrics.judge.errands import case_to_preview
+from metrics.judge.lint import lint
+from metrics.judge.models import Judge
+from metrics.judge.own_metrics import register_metric
+from metrics.judge.spec import JudgeSpec
+from metrics.judge.versions import check_judge, earlier_draft
+
+
+@click.command()
+@click.argument("project")
+@click.argument("file", type=click.Path())
+@answers
+def add(project: str, file: str) -> Answer:
+    """Add a judge from a YAML file, or a new version of it."""
+    found, spec = find_project(project), _read(file)
+    criteria = spec.criteria
+    if criteria:
+        spec = earlier_draft(found, spec) or _drafted(found, spec)
+        say("\n".join(["Its steps, locked:", *(f"- {step}" for step in spec.steps)]))
+    added = judges.add_judge(found, spec, criteria=criteria)
+    findings = lint(added.spec, added.rubric)
+    for finding in findings:
+        say(f"Warning: {finding.message}")
+    data = describing.name_judge(added) | {"steps": spec.steps, "lint": list(map(asdict, findings))}
+    return Answer(data, f"Saved as {added}.")
+
+
+@click.command()
+@click.argument("project")
+@click.argument("file", type=click.Path())
+@answers
+def draft(project: str, file: str) -> Answer:
+    """Print the file with steps drafted from its criteria, to edit and then add."""
+    spec = _drafted(find_project(project), _read(file))
+    return Answer(spec.as_data(), spec.as_yaml().rstrip())
+
+
+@click.command("lint")
+@click.argument("project")
+@click.argument("file", type=click.Path())
+@answers
+def lint_file(project: str, file: str) -> Answer:
+    """Check a judge's file against its rubric and the cases. Saves nothing."""
+    checked = check_judge(find_project(project), _read(file))
+    lines = [finding["message"] for finding in checked["lint"]]
+    return Answer(checked, "\n".join(lines) or "Nothing to warn of.")
+
+
+@click.command("list")
+@click.argument("project")
+@answers
+def list_judges(project: str) -> Answer:
+    """List the latest version of each judge."""
+    rows = list(map(describing.name_judge, judges.latest_judges(find_project(project))))
+    columns = ["id", "version", "kind", "rubric", "policy", "model"]
+    return Answer(rows, table(columns, ([row[name] or "" for name in columns] for row in rows)))
+
+
+@click.command()
+@of_a_judge
+def show(judge: Judge) -> Answer:
+    """Print a judge as YAML; with --json, all that defines it."""
+    described = describing.describe_judge(judge)
+    return Answer(described, described["yaml"].rstrip() or f"{judge} holds imported scores.")
+
+
+@click.command()
+@click.option("--against", default="", help="[default: the version before]")
+@of_a_judge
+def diff(judge: Judge, against: str) -> Answer:
+    """Show what differs between two versions."""
+    lines = describing.diff(describing.other_judge(judge, against), judge)
+    signs = {"added": "+", "removed": "-", "same": " "}
+    text = "\n".join(f"{signs[line['kind']]} {line['text']}" for line in lines)
+    return Answer({"diff": lines}, text or "No difference.")
+
+
+@click.command()
+@click.option("--case", "key", default="", help="A case's id.  [default: the first]")
+@of_a_judge
+def prompt(judge: Judge, key: str) -> Answer:
+    """Print the exact prompt for one case. Nothing is sent."""
+    case = case_to_preview(judge, key)
+    from metrics.judge.asking import prompt_for
+
+    text = prompt_for(judge.definition, case.content)
+    return Answer({"case": case.key, "prompt": text}, text)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("path", metavar="MODULE:CLASS")
+@answers
+def register(name: str, path: str) -> Answer:
+    """Let judges use a team's own BaseMetric, as `metric: NAME`."""
+    own = register_metric(name, path)
+    return Answer({"name": own.name, "digest": own.digest}, f"Registered {path} as {own.name}.")
+
+
+def _read(file: str) -> JudgeSpec:
+    with open_file(file) as stream:
+        return judges.read_judge(stream.read(MOST_BYTES + 1), file)
+
+
+def _drafted(project: Project, spec: JudgeSpec) -> JudgeSpec:
+    from metrics.judge.answering import with_drafted_steps
+
+    return with_drafted_steps(project, spec)
+
+
+COMMANDS = [add, draft, lint_file, list_judges, show, diff, prompt, register]

@@ -1,0 +1,187 @@
+"""Sharing a run's work, and a policy's limits, between workers.
+
+Everything happens under the policy's row lock and then the run's, in that order.
+"""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from metrics.judge import runs
+from metrics.judge.models import Judge, Lease, Pending, Policy, Run, Score
+from metrics.judge.workers import SILENCE
+
+# A turn is booked no further ahead, so that a cancelled run leaves no long queue behind.
+BOOKED_AHEAD = timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class Job:
+    pending: int
+    content: dict[str, Any]
+
+
+@dataclass
+class Report:
+    """What a worker has to say since its last exchange."""
+
+    scores: dict[int, Score] = field(default_factory=dict)  # by pending row
+    most: int = 0  # the calls that it would make at once
+    using: int = 0  # the calls that it may have in flight until it hears back
+    paused_until: datetime | None = None
+    halt: str = ""  # why the run cannot go on
+
+
+@dataclass(frozen=True)
+class Grant:
+    policy: Policy
+    slots: int = 0
+    jobs: list[Job] = field(default_factory=list)
+    over: bool = False
+
+
+def open_lease(run_id: int, judge: Judge, worker: str) -> Lease:
+    until = timezone.now() + SILENCE
+    assert judge.policy
+    return judge.policy.leases.create(run_id=run_id, judge=judge, worker=worker, until=until)
+
+
+@transaction.atomic
+def exchange(lease: Lease, report: Report) -> Grant:
+    """Store what was decided, renew the lease, and take a share of the slots and of the work."""
+    policy = Policy.objects.select_for_update(no_key=True).get(pk=lease.policy_id)
+    run, now = runs.locked(lease.run_id), timezone.now()
+    _store(run, lease.judge, report.scores)
+    if report.paused_until and report.paused_until > policy.paused_until:
+        policy.paused_until = report.paused_until
+        policy.save(update_fields=["paused_until"])
+    mine, others = _living(policy, lease, now)
+    if run.state == Run.State.RUNNING:
+        _end_if_due(run, report.halt)
+    if mine is None:
+        return Grant(policy, over=True)
+    line = run.pending.filter(judge=lease.judge_id)
+    grant = Grant(policy, over=True)
+    mine.wanted = 0
+    if run.state == Run.State.RUNNING and report.most and line.exists():
+        grant = _share(run, policy, mine, others, report.most)
+    mine.slots, mine.until = max(grant.slots, report.using), now + SILENCE
+    mine.save()
+    return grant
+
+
+@transaction.atomic
+def close_lease(lease: Lease) -> None:
+    """Give back what was claimed and not done."""
+    Policy.objects.select_for_update(no_key=True).get(pk=lease.policy_id)
+    run = runs.locked(lease.run_id)
+    Lease.objects.filter(pk=lease.pk).delete()
+    if run.state != Run.State.RUNNING:
+        run.pending.filter(lease=None).delete()
+
+
+@transaction.atomic
+def book_turn(policy_id: int) -> tuple[bool, datetime]:
+    """A moment at which one request may go, or else (False, when to ask again)."""
+    policy, now = Policy.objects.select_for_update(no_key=True).get(pk=policy_id), timezone.now()
+    turn = max(now, policy.next_turn, policy.paused_until)
+    if turn > now + BOOKED_AHEAD:
+        return False, turn - BOOKED_AHEAD
+    if policy.per_minute:
+        policy.next_turn = turn + timedelta(minutes=1) / policy.per_minute
+        policy.save(update_fields=["next_turn"])
+    return True, turn
+
+
+def fair_shares(capacity: int, wanted: dict[int, int]) -> dict[int, int]:
+    """Equal shares, except that nobody gets more than they want."""
+    shares = {}
+    for place, key in enumerate(sorted(wanted, key=lambda key: (wanted[key], key))):
+        shares[key] = min(wanted[key], -(-capacity // (len(wanted) - place)))
+        capacity -= shares[key]
+    return shares
+
+
+def _living(policy: Policy, lease: Lease, now: datetime) -> tuple[Lease | None, list[Lease]]:
+    leases = {each.pk: each for each in policy.leases.all()}
+    mine = leases.pop(lease.pk, None)
+    if dead := [pk for pk, each in leases.items() if each.until < now]:
+        Lease.objects.filter(pk__in=dead).delete()
+    return mine, [each for each in leases.values() if each.until >= now]
+
+
+def _share(run: Run, policy: Policy, mine: Lease, others: list[Lease], most: int) -> Grant:
+    free = run.pending.filter(judge=mine.judge_id, lease=None).order_by("id")
+    holding = mine.pending.count()
+    mine.wanted = most if free.exists() else min(most, holding)
+    share = fair_shares(policy.concurrency, {each.pk: each.wanted for each in [mine, *others]})
+    slots = max(0, min(share[mine.pk], policy.concurrency - sum(each.slots for each in others)))
+    # Twice the slots, so that the next call never waits for the database.
+    room = 2 * slots - holding
+    if run.budget is not None:
+        room = min(room, _affordable(run) - _claimed(run))
+    rows = free.values_list("id", "case__content", "copy__content")[: max(room, 0)]
+    jobs = [Job(pk, copy if case is None else case) for pk, case, copy in rows]
+    Pending.objects.filter(pk__in=[job.pending for job in jobs]).update(lease=mine)
+    return Grant(policy, slots, jobs)
+
+
+def _affordable(run: Run) -> int:
+    """How many more decisions fit the budget, if each costs as much as the dearest so far."""
+    assert run.budget is not None
+    return int((run.budget - run.spent) / run.dearest + 1e-9) if run.dearest else 1
+
+
+def _claimed(run: Run) -> int:
+    return Pending.objects.filter(lease__run=run).count()
+
+
+def _end_if_due(run: Run, halt: str) -> None:
+    if not run.pending.exists():
+        runs.end(run, Run.State.DONE)
+    elif halt:
+        runs.end(run, Run.State.STOPPED, halt)
+    elif run.budget is not None and _affordable(run) < 1 and not _claimed(run):
+        why = f"It reached its budget of ${run.budget:g}. Resume it with a higher one."
+        runs.end(run, Run.State.STOPPED, why)
+
+
+def _store(run: Run, judge: Judge, scores: dict[int, Score]) -> None:
+    """Once each: a decision whose pending row is gone was stored by whoever took the lease over."""
+    if not scores:
+        return
+    rows = Pending.objects.filter(pk__in=scores)
+    fresh = {}
+    for pk, case, copy, repeat in rows.values_list("id", "case", "copy", "repeat"):
+        score = fresh[case, copy, repeat] = scores[pk]
+        score.judge_id, score.run = judge.basis_id, run
+        score.case_id, score.copy_id, score.repeat = case, copy, repeat
+    rows.delete()
+    run.cached += _clear_the_way(run, judge, fresh)
+    Score.objects.bulk_create(fresh.values())
+    run.scored += sum(score.value is not None for score in fresh.values())
+    run.unscored += sum(score.value is None for score in fresh.values())
+    costs = [score.cost or 0 for score in scores.values()]
+    run.spent, run.dearest = run.spent + sum(costs), max(run.dearest, *costs)
+    run.save(update_fields=["cached", "scored", "unscored", "spent", "dearest"])
+
+
+def _clear_the_way(run: Run, judge: Judge, fresh: dict[Any, Score]) -> int:
+    """An earlier error gives way. An earlier score, from a cancelled run's last calls, stands."""
+    of, place = ("copy", 1) if run.purpose else ("case", 0)
+    earlier = Score.objects.filter(
+        judge=judge.basis_id,
+        repeat__in={key[2] for key in fresh},
+        **{f"{of}__in": {key[place] for key in fresh}},
+    )
+    errors, standing = [], 0
+    for pk, value, *key in earlier.values_list("id", "value", "case", "copy", "repeat"):
+        if tuple(key) in fresh and value is None:
+            errors.append(pk)
+        elif fresh.pop(tuple(key), None):
+            standing += 1
+    Score.objects.filter(pk__in=errors).delete()
+    return standing

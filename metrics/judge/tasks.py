@@ -1,0 +1,45 @@
+"""Celery's tasks. Each may be sent twice, late or never: the rows say what there is to do."""
+
+import threading
+from importlib import import_module
+from types import ModuleType
+
+from celery import Task, shared_task
+
+from metrics.judge import workers
+
+# Fewer than the worker has threads, so that sweeps, errands and imports always find one.
+MOST_SHIFTS = 16
+
+stopping = threading.Event()
+_shifts: set[tuple[int, int]] = set()
+_joining, _importing = threading.Lock(), threading.Lock()
+
+
+@shared_task(name="judge.score", bind=True)
+def score(task: "Task[..., None]", run_id: int, judge_id: int) -> None:
+    with _joining:
+        if (run_id, judge_id) in _shifts or len(_shifts) >= MOST_SHIFTS or stopping.is_set():
+            return
+        _shifts.add((run_id, judge_id))
+    try:
+        worker = str(task.request.hostname).partition("@")[2]
+        _with_deepeval("shifts").work(run_id, judge_id, worker, task.app.conf.judge_calls, stopping)
+    finally:
+        _shifts.remove((run_id, judge_id))
+
+
+@shared_task(name="judge.errand")
+def errand(errand_id: int) -> None:
+    _with_deepeval("answering").answer(errand_id)
+
+
+@shared_task(name="judge.sweep")
+def sweep() -> None:
+    workers.sweep()
+
+
+def _with_deepeval(module: str) -> ModuleType:
+    """On first use, as it takes seconds; by one thread at a time, as it imports in circles."""
+    with _importing:
+        return import_module(f"metrics.judge.{module}")

@@ -1,0 +1,35 @@
+"""A rough count of tokens that needs neither DeepEval nor a tokenizer."""
+
+import json
+from typing import Any
+
+from labeling.content import shown
+from metrics.judge.engine.definition import Definition
+
+BYTES_A_TOKEN = 4
+# For each metric: its calls for one decision, and the size of DeepEval's own words in them.
+CALLS = {"faithfulness": 4, "answer_relevancy": 3}
+TEMPLATE_BYTES = {"geval": 1150, "faithfulness": 7000, "answer_relevancy": 4000}
+USUAL_TEMPLATE_BYTES = 800
+USUAL_REPLY_TOKENS = 100
+
+
+def usual_tokens(definition: Definition, content: dict[str, Any]) -> tuple[int, int]:
+    """Read and written, for one decision."""
+    calls = calls_of(definition)
+    case = _size(shown(content, [*definition.fields, *definition.turn_fields]))
+    own = _size([definition.steps, [band.outcome for band in definition.bands], definition.dag])
+    template = TEMPLATE_BYTES.get(definition.metric, USUAL_TEMPLATE_BYTES * calls)
+    # The built-in metrics send each field about once, and then what they drew from it.
+    readings = 2 if definition.metric in CALLS else calls
+    return (template + own + readings * case) // BYTES_A_TOKEN, calls * USUAL_REPLY_TOKENS
+
+
+def calls_of(definition: Definition) -> int:
+    if definition.dag:
+        return 1 + sum(node["type"] != "VerdictNode" for node in definition.dag["nodes"].values())
+    return CALLS.get(definition.metric, 1)
+
+
+def _size(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode())

@@ -1,0 +1,114 @@
+"""Pairs that should move the score: a good and a bad version of one answer."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.db.models import QuerySet
+
+from accounts.models import User
+from accounts.refusals import Refused
+from labeling.content import Content
+from labeling.files.cases import input_group
+from metrics.calibration.visibility import Hidden, hidden_cases
+from metrics.judge import runs
+from metrics.judge.engine.reading import PLACES, passes
+from metrics.judge.engine.vetoes import answer_of
+from metrics.judge.models import Judge, Run
+from metrics.judge.scores import scores_of
+from metrics.stats.figures import Figure, plain
+from metrics.stats.means import paired_difference
+from metrics.stats.rates import grouped_rate
+from metrics.workbench.models import Pair
+from metrics.workbench.plans import plan
+from metrics.workbench.showing import Row, in_hundred, threshold_for
+
+NOT_RUN = "No pair has been scored by this judge."
+
+
+def pairs_for(judge: Judge) -> QuerySet[Pair]:
+    pairs = judge.project.pairs.filter(rubric=judge.rubric.slug)
+    return pairs.select_related("good", "bad").order_by("id")
+
+
+def copies_for(judge: Judge) -> list[tuple[int, str, Content]]:
+    return [(c.pk, pair.key, c.content) for pair in pairs_for(judge) for c in (pair.good, pair.bad)]
+
+
+def plan_pairs(judge: Judge) -> dict[str, Any]:
+    runs.check_runnable(judge)
+    return plan(judge, copies_for(judge), 1, "copy")
+
+
+def start_pairs(judge: Judge, actor: User | None = None, *, budget: float | None = None) -> Run:
+    if not (copies := [pk for pk, *_ in copies_for(judge)]):
+        raise Refused(f"There are no pairs for {judge.rubric.slug} yet. Import some first.")
+    return runs.start_run(judge, actor, budget=budget, purpose="pairs", copies=copies)
+
+
+def hidden_copies(judge: Judge, hidden: Hidden) -> set[int]:
+    """Those that say what a hidden case says: their scores would be its score."""
+    copies = defaultdict(list)
+    for pk, _, content in copies_for(judge):
+        copies[_gist(content)].append(pk)
+    cases = judge.project.cases.values_list("id", "content").iterator() if copies else []
+    return {pk for case, text in cases if case in hidden for pk in copies.get(_gist(text), [])}
+
+
+def pair_report(judge: Judge, threshold: float | None = None) -> tuple[dict[str, Any], list[Row]]:
+    """The report, and the pairs that were not ordered rightly. A tie is not right."""
+    threshold, pairs = threshold_for(judge, threshold), list(pairs_for(judge))
+    hidden = hidden_copies(judge, hidden_cases(judge.rubric))
+    scores = scores_of(judge, of="copy").scored
+    open_pairs = [pair for pair in pairs if not {pair.good_id, pair.bad_id} & hidden]
+    rows = [_row(p, scores) for p in open_pairs if p.good_id in scores and p.bad_id in scores]
+    groups, right = [row["group"] for row in rows], _ordered_rightly(rows)
+    good, bad = ([row[side] for row in rows] for side in ("good", "bad"))
+    parted = [passes(r["good"], threshold) and not passes(r["bad"], threshold) for r in rows]
+    report = {
+        "threshold": threshold,
+        "pairs": len(pairs),
+        "measured": len(rows),
+        "withheld": len(pairs) - len(open_pairs),
+        "ties": sum(row["gap"] == 0 for row in rows),
+        "ordered_rightly": right,
+        "parted_by_threshold": grouped_rate(parted, groups, empty=NOT_RUN),
+        "gap": paired_difference(good, bad, groups, empty=NOT_RUN),
+        "by_difference": _by_difference(rows),
+        "summary": f"The judge scores the good version higher in {in_hundred(right, 'pairs')}."
+        if rows
+        else NOT_RUN,
+    }
+    return plain(report), sorted((r for r in rows if r["gap"] <= 0), key=lambda row: row["gap"])
+
+
+def _row(pair: Pair, scores: dict[int, float]) -> Row:
+    good, bad = scores[pair.good_id], scores[pair.bad_id]
+    return {
+        "pair": pair.key,
+        "differs": pair.differs,
+        "group": input_group(pair.good.content),
+        "good": good,
+        "bad": bad,
+        "good_answer": answer_of(pair.good.content),
+        "bad_answer": answer_of(pair.bad.content),
+        "gap": round(good - bad, PLACES),
+    }
+
+
+def _ordered_rightly(rows: list[Row]) -> Figure:
+    return grouped_rate([r["gap"] > 0 for r in rows], [r["group"] for r in rows], empty=NOT_RUN)
+
+
+def _by_difference(rows: list[Row]) -> list[Row]:
+    kinds = defaultdict(list)
+    for row in rows:
+        kinds[row["differs"]].append(row)
+    return [
+        {"differs": differs, "measured": len(each), "ordered_rightly": _ordered_rightly(each)}
+        for differs, each in sorted(kinds.items())
+        if differs
+    ]
+
+
+def _gist(content: Content) -> tuple[str, str]:
+    return input_group(content), "".join(filter(str.isalnum, answer_of(content).casefold()))

@@ -1,0 +1,46 @@
+"""Planning a run, and watching one."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django_htmx.http import HttpResponseClientRefresh
+
+from accounts.models import Member
+from accounts.pages import lead_page, page, posted, refusals_on
+from accounts.refusals import Refused
+from metrics.judge import runs, workers
+from metrics.judge.models import Judge, Run
+from metrics.workbench.forms import BudgetForm, ScopeForm, cleaned
+from metrics.workbench.plans import plan_run
+from metrics.workbench.spending import full_report
+from metrics.workbench.views.frame import framed, judge_page, to_run
+
+
+@judge_page
+def new_run(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
+    """The scope is in the address, so that what is started is what was estimated."""
+    scope, budget = ScopeForm(request.GET, member.project), BudgetForm(posted(request))
+    context = {"scope": scope, "form": budget, "no_worker": workers.notice()}
+    if budget.is_valid():
+        with refusals_on(budget):
+            dollars = budget.cleaned_data["budget"]
+            return to_run(runs.start_run(judge, member.user, scope=scope.scope(), budget=dollars))
+    try:
+        context["plan"] = plan_run(judge, scope.scope())
+    except Refused as refusal:
+        context["refusal"] = str(refusal)
+    return framed(request, member, judge, "plan", context)
+
+
+@lead_page
+def one_run(request: HttpRequest, member: Member, number: int) -> HttpResponse:
+    run = get_object_or_404(member.project.runs, number=number)
+    if request.method == "POST":
+        action, budget = request.POST.get("action", ""), cleaned(BudgetForm(request.POST))["budget"]
+        return to_run(runs.steer(run, action, member.user, budget=budget))
+    context = {"run": full_report(run), "no_worker": workers.notice()}
+    if not request.headers.get("HX-Request"):
+        form = BudgetForm(initial={"budget": run.budget})
+        return page(request, member, "judges/run.html", context | {"form": form})
+    if run.state != Run.State.RUNNING:
+        return HttpResponseClientRefresh()
+    return page(request, member, "judges/progress.html", context)
