@@ -6,15 +6,15 @@ from typing import Any
 from accounts.models import User
 from adjudication.gold import Gold, blocking_disputes, excluded_cases, gold_for, open_questions
 from labeling.exposure import expose
+from labeling.files.cases import GOLD_PREFIX
+from labeling.files.tools.deepeval import PLAIN_SCENARIO
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 from labeling.sheets import chunks, sheets_under
-from labeling.transfer.exports import case_columns, case_row
+from labeling.transfer.exports import STORED, case_row, columns_of
 from labeling.transfer.outcome import Export, counted
 from metrics.judge.engine.text import inert
 
-# DeepEval takes a golden for a conversation only if it has a scenario.
-SCENARIO = "A recorded conversation"
 GOLD_COLUMNS = ("verdict", "band", "settled", "cause", "reason", "rubric")
 
 
@@ -25,15 +25,19 @@ def export_gold(rubric: Rubric, viewer: User | None = None, *, table: bool = Fal
     pairs = ((case, provenance(rubric, gold[case.pk])) for case in _cases(list(gold)))
     if not table:
         return Export((), (golden(*pair) for pair in pairs), left_out(rubric))
-    columns = [*case_columns(_cases(list(gold))), *(f"gold.{name}" for name in GOLD_COLUMNS)]
+    of_cases = columns_of(_case_row(case) for case in _cases(list(gold)))
+    columns = [*of_cases, *(GOLD_PREFIX + name for name in GOLD_COLUMNS)]
     return Export(columns, (_table_row(*pair) for pair in pairs), left_out(rubric))
 
 
 def golden(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
-    scenario = {"scenario": SCENARIO} if "turns" in case.content else {}
-    metadata = dict(sorted(case.slices.items())) | {"gold": gold | _placing(case)}
     # The id, group and split stand at the top too, where `import cases` looks for them.
-    fields = {"name": case.key, "id": case.key} | _placing(case) | scenario | case.content
+    fields = {"name": case.key, "id": case.key} | _placing(case) | case.content
+    if "turns" in case.content:
+        fields["scenario"] = case.slices.get("scenario", PLAIN_SCENARIO)
+    if "gold" in case.slices:  # its place in the metadata is taken
+        fields["custom_column_key_values"] = {"gold": case.slices["gold"]}
+    metadata = dict(sorted(case.slices.items())) | {"gold": gold | _placing(case)}
     return dict(inert(fields | {"additional_metadata": metadata}))
 
 
@@ -68,5 +72,11 @@ def _cases(ids: list[int]) -> Iterator[Case]:
         yield from Case.objects.filter(pk__in=chunk).order_by("id")
 
 
+def _case_row(case: Case) -> dict[str, Any]:
+    return case_row(*(getattr(case, name) for name in STORED))
+
+
 def _table_row(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
-    return dict(inert(case_row(case) | {f"gold.{name}": value for name, value in gold.items()}))
+    return dict(
+        inert(_case_row(case) | {GOLD_PREFIX + name: value for name, value in gold.items()})
+    )

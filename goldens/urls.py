@@ -1,4 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
-api_urlpatterns: list[URLPattern] = []
+from goldens import api, views
+
+urlpatterns = [path("p/<slug:project>/releases/", views.releases, name="releases")]
+api_urlpatterns = [
+    path("projects/<slug:project>/goldens/", api.Goldens.as_view(), name="api-goldens")
+]

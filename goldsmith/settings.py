@@ -50,6 +50,14 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
+_caches = "django.core.cache.backends"
+CACHES = {
+    "default": {"BACKEND": f"{_caches}.locmem.LocMemCache"},
+    # Shared by web and worker, outside any transaction.
+    "progress": {"BACKEND": f"{_caches}.redis.RedisCache", "LOCATION": REDIS_URL}
+    if REDIS_URL
+    else {"BACKEND": f"{_caches}.filebased.FileBasedCache", "LOCATION": HOME / "progress"},
+}
 
 # Application
 
@@ -68,13 +76,13 @@ INSTALLED_APPS = [
     "rest_framework",
     "accounts",
     "labeling",
-    "labeling.transfer",
     "adjudication",
     "metrics.judge",
     "metrics.calibration",
     "metrics.workbench",
     "goldens",
     "goldsmith",
+    "goldsmith.exchange",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -9,11 +9,12 @@ from goldsmith import api_docs, views
 APPS = [
     "accounts",
     "labeling",
-    "labeling.transfer",
     "adjudication",
     "metrics.calibration",
     "metrics.workbench",
     "goldens",
+    "goldsmith.exchange",
+    "goldsmith.browse",
 ]
 _modules = [import_module(f"{app}.urls") for app in APPS]
 

@@ -1,6 +1,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -9,7 +10,8 @@ import click
 from accounts.projects import find_project
 from accounts.refusals import Refused
 from goldsmith.cli.output import Answer, answers, say
-from goldsmith.exchange.exports import KINDS, write_export
+from goldsmith.cli.row_bar import Advance, row_bar
+from goldsmith.exchange.exports import KINDS, Rows, write_export
 from labeling.transfer.outcome import counted
 
 
@@ -26,11 +28,19 @@ def export(kind: str, project: str, out: str, rubric: str, judge: str) -> Answer
     Labels on cases that are not complete, and sealed scores, are withheld.
     """
     found = find_project(project)
-    with _replacing(Path(out)) as file:
-        done = write_export(found, kind, file, out, rubric=rubric, judge=judge)
+    with _replacing(Path(out)) as file, row_bar(f"Writing {kind}") as advance:
+        track = partial(_counting, advance)
+        done = write_export(found, kind, file, out, rubric=rubric, judge=judge, track=track)
     if done.withheld:
         say(done.withheld)
     return Answer(done._asdict(), f"Wrote {counted(done.rows, 'row')} to {out}.")
+
+
+def _counting(advance: Advance, rows: Rows) -> Rows:
+    for count, row in enumerate(rows):
+        if not count % 500:
+            advance(count, None)
+        yield row
 
 
 @contextmanager

@@ -20,6 +20,8 @@ from labeling.rounds import open_round
 from labeling.rubrics import add_rubric, read_rubric
 from labeling.transfer.cases import import_cases
 from labeling.transfer.labels import import_labels
+from metrics.judge.drafts import add_when_possible
+from metrics.judge.judges import read_judge
 
 SLUG = "demo"
 PEOPLE = [
@@ -52,6 +54,7 @@ def _fill(project: Project) -> None:
     import_labels(rubric, _source(label for case in cases for label in _labels(case)))
     _rule(rubric, {case["id"]: case["ruling"] for case in cases if "ruling" in case})
     open_round(project, [rubric])
+    add_when_possible(project, read_judge(_text("judge.yaml"), "judge.yaml"))
 
 
 def _case(case: dict[str, Any], passages: dict[str, str]) -> dict[str, Any]:

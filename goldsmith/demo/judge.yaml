@@ -1,6 +1,5 @@
 id: support-geval
 rubric: support-resolution
-policy: house-model
 strict: false
 steps:
   - Find everything that the customer asks for in the input.

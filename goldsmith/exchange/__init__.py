@@ -1,1 +1,1 @@
-"""Files in and out, by command, page and API, and the case browser."""
+"""Files in and out, by command, page and API. It stands here because it needs every step."""

@@ -4,6 +4,8 @@ from accounts.models import Project
 from accounts.refusals import Refused
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import find_rubric, latest_rubrics
+from metrics.judge.judges import find_judge, latest_judges
+from metrics.judge.models import Judge
 
 
 def rubric_or_only(project: Project, reference: str) -> Rubric:
@@ -15,3 +17,17 @@ def rubric_or_only(project: Project, reference: str) -> Rubric:
     if len(rubrics) > 1:
         raise Refused(f"Name the rubric: one of {', '.join(one.slug for one in rubrics)}.")
     return rubrics[0]
+
+
+def judge_or_only(project: Project, reference: str, rubric: str = "") -> Judge:
+    if reference:
+        return find_judge(project, reference)
+    judges = latest_judges(project)
+    if rubric:
+        slug = find_rubric(project, rubric).slug
+        judges = [judge for judge in judges if judge.rubric.slug == slug]
+    if not judges:
+        raise Refused(f"{project.slug} has no judge yet, and so no scores.")
+    if len(judges) > 1:
+        raise Refused(f"Name the judge: one of {', '.join(one.slug for one in judges)}.")
+    return judges[0]

@@ -1,17 +1,22 @@
 """Every kind of export, behind the one call that commands, pages and the API make."""
 
-from typing import IO, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import IO, Any, NamedTuple
 
 from accounts import audit
 from accounts.models import Project, User
 from goldens.dataset import export_gold
-from goldsmith.exchange.choices import rubric_or_only
+from goldsmith.exchange.choices import judge_or_only, rubric_or_only
+from goldsmith.exchange.rulings import export_rulings
 from labeling.files.formats import format_of, is_table
 from labeling.files.writer import write_rows
 from labeling.transfer.exports import export_cases, export_labels
 from labeling.transfer.outcome import Export
+from metrics.calibration.score_export import score_export
 
-KINDS = ("cases", "labels", "gold")
+KINDS = ("cases", "labels", "rulings", "gold", "scores")
+
+Rows = Iterable[dict[str, Any]]
 
 
 class Exported(NamedTuple):
@@ -28,10 +33,11 @@ def write_export(
     *,
     rubric: str = "",
     judge: str = "",
+    track: Callable[[Rows], Rows] = iter,
 ) -> Exported:
     """Write it in the format that `name` gives. The viewer is exposed to the answers in it."""
     export = _export(project, kind, viewer, rubric, judge, table=is_table(name))
-    rows = write_rows(file, name, export.columns, export.rows)
+    rows = write_rows(file, name, export.columns, track(export.rows))
     audit.record(project, viewer, f"exported {kind}", f"as {format_of(name)}")
     return Exported(rows, export.withheld)
 
@@ -40,8 +46,12 @@ def _export(
     project: Project, kind: str, viewer: User | None, rubric: str, judge: str, *, table: bool
 ) -> Export:
     if kind == "cases":
-        return export_cases(project)
+        return export_cases(project, table=table)
+    if kind == "scores":
+        return score_export(judge_or_only(project, judge, rubric), viewer)
     found = rubric_or_only(project, rubric)
     if kind == "labels":
         return export_labels(found, viewer)
+    if kind == "rulings":
+        return export_rulings(found, viewer)
     return export_gold(found, viewer, table=table)

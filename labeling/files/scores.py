@@ -17,7 +17,7 @@ from labeling.files.tools import deepeval
 MOST_REPEATS = 100
 _TEXT = "(text)"
 ALIASES = {"case": ["id", "case_id"], "reason": ["rationale", "explanation"]}
-COLUMNS = Columns(["case", "score"], ["repeat", "reason"], ALIASES)
+COLUMNS = Columns(["case", "score"], ["repeat", "reason", "error"], ALIASES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +25,8 @@ class ScoreRow:
     where: str
     case: str
     score: float | None  # none for unscored
-    repeat: int  # from 1
-    reason: str
+    repeat: int = 1  # from 1
+    reason: str = ""
     text: str = ""  # `text_of` the case that was scored, where the file holds it
 
 
@@ -35,7 +35,8 @@ def read_scores(source: Source) -> Iterator[ScoreRow]:
     for row in read_rows(source, COLUMNS, _test_run):
         text = row.text(_TEXT)
         case = row.name("case", required=not text)
-        yield ScoreRow(row.where, case, _score(row), _repeat(row, first), row.prose("reason"), text)
+        reason = row.prose("reason") or row.prose("error")
+        yield ScoreRow(row.where, case, _score(row), _repeat(row, first), reason, text)
 
 
 def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
@@ -48,8 +49,8 @@ def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
             content = content_of(Row(row.where, dict(zip(names, case.values(), strict=True))))
             error = result.values.get("error")
             score = None if error else result.values.get("score")
-            reason = error or result.values.get("reason")
-            values = {"case": case["id"], "score": score, "reason": reason}
+            reason = result.values.get("reason")
+            values = {"case": case["id"], "score": score, "reason": reason, "error": error}
             yield Row(row.where, values | {_TEXT: text_of(content)})
 
 
@@ -68,12 +69,15 @@ def _score(row: Row) -> float | None:
     if "score" not in row.values:
         raise row.refusal("no score. Give null for a case that the judge could not score")
     score = row.number("score")
-    if score is not None and not 0 <= score <= 1:
+    if score is not None and row.text("error"):
+        raise row.refusal("there is both a score and an error. An error is never a score")
+    # A weighted mean of tens can come out a hair over 1.
+    if score is not None and not 0 <= round(score, 9) <= 1:
         raise row.refusal(
             f"score is {quoted(row.text('score'))}, but must be from 0 to 1. "
             "Divide a score out of 10 by 10"
         )
-    return score
+    return None if score is None else min(1.0, max(0.0, score))
 
 
 def _repeat(row: Row, first: int) -> int:

@@ -1,25 +1,27 @@
 """Exporting cases and labels, with at least the columns that import takes."""
 
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import Any
 
 from accounts.models import Project, User
-from labeling.answers import current_labels
-from labeling.content import FIELDS
+from labeling.answers import blind_answers, current_labels
+from labeling.content import FIELDS, Content
 from labeling.exposure import expose
 from labeling.files.cases import slice_columns
-from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 from labeling.sheets import sheets_under
 from labeling.transfer.outcome import Export, counted
 
-LABEL_COLUMNS = ("case", "reviewer", "label", "note", "blind", "rubric", "labelled_at")
+STORED = ("key", "group", "split", "content", "slices")  # what `case_row` takes
+LABEL_COLUMNS = ("case", "reviewer", "label", "note", "blind", "current", "rubric")
 BLIND = {True: "yes", False: "no", None: "unknown"}
 
 
-def export_cases(project: Project) -> Export:
-    cases = project.cases.order_by("id")
-    return Export(case_columns(cases.iterator()), map(case_row, cases.iterator()))
+def export_cases(project: Project, *, table: bool = True) -> Export:
+    cases = project.cases.order_by("id").values_list(*STORED)
+    columns = columns_of(starmap(case_row, cases.iterator())) if table else []
+    return Export(columns, starmap(case_row, cases.iterator()))
 
 
 def export_labels(rubric: Rubric, viewer: User | None = None) -> Export:
@@ -30,41 +32,49 @@ def export_labels(rubric: Rubric, viewer: User | None = None) -> Export:
     return Export(LABEL_COLUMNS, _label_rows(rubric, viewer), withheld if incomplete else "")
 
 
-def case_row(case: Case) -> dict[str, Any]:
-    placing = {"id": case.key, "group": case.group, "split": case.split}
-    return placing | case.content | slice_columns(dict(sorted(case.slices.items())))
+def case_row(
+    key: str, group: str, split: str, content: Content, slices: dict[str, str]
+) -> dict[str, Any]:
+    placing = {"id": key, "group": group, "split": split}
+    return placing | content | slice_columns(dict(sorted(slices.items())))
 
 
-def case_columns(cases: Iterable[Case]) -> list[str]:
+def columns_of(rows: Iterable[dict[str, Any]]) -> list[str]:
     """The columns that these cases fill: a table has to name them before its first row."""
-    filled = {column for case in cases for column in case_row(case)} or {"input"}
-    fields = [field for field in FIELDS if field in filled]
-    first = ["id", *fields, "group", "split"]
+    filled = {column for row in rows for column in row} or {"input"}
+    first = ["id", *(field for field in FIELDS if field in filled), "group", "split"]
     return [*first, *sorted(filled.difference(first))]
 
 
 def _label_rows(rubric: Rubric, viewer: User | None) -> Iterator[dict[str, Any]]:
-    labels = current_labels(sheets_under(rubric)).order_by("sheet__case", "reviewer__name")
-    rows = labels.values(
-        "sheet__case",
-        "sheet__case__key",
-        "reviewer__name",
-        "band",
-        "note",
-        "blind",
-        "rubric__version",
-        "created_at",
+    labels = current_labels(sheets_under(rubric))
+    bands = [band.name for band in rubric.spec.bands]
+    versions = {version.pk: str(version) for version in rubric.project.rubrics.all()}
+    earlier = _blind_bands(rubric) if labels.filter(blind=False).exists() else {}
+    rows = labels.order_by("sheet__case", "reviewer__name").values_list(
+        "sheet__case", "sheet__case__key", "reviewer__name", "band", "note", "blind", "rubric"
     )
     shown = set()
-    for label in rows.iterator():
-        shown.add(label["sheet__case"])
-        yield {
-            "case": label["sheet__case__key"],
-            "reviewer": label["reviewer__name"],
-            "label": rubric.spec.bands[label["band"]].name,
-            "note": label["note"],
-            "blind": BLIND[label["blind"]],
-            "rubric": f"{rubric.slug}@{label['rubric__version']}",
-            "labelled_at": label["created_at"].isoformat(timespec="seconds"),
+    for case_id, key, reviewer, band, note, blind, version in rows.iterator():
+        shown.add(case_id)
+        row = {
+            "case": key,
+            "reviewer": reviewer,
+            "label": bands[band],
+            "note": note,
+            "blind": BLIND[blind],
+            "current": "yes",
+            "rubric": versions[version],
         }
+        # Agreement is measured on the blind label, and gold is made from its amendment.
+        if blind is False and (first := earlier.get((case_id, reviewer))):
+            yield row | {"label": bands[first[0]], "note": "", "blind": first[1], "current": "no"}
+        yield row
     expose(viewer, rubric, shown)
+
+
+def _blind_bands(rubric: Rubric) -> dict[tuple[int, str], tuple[int, str]]:
+    return {
+        (answer.case_id, answer.reviewer): (answer.band, BLIND[None if answer.imported else True])
+        for answer in blind_answers(rubric)
+    }

@@ -1,5 +1,6 @@
 """Importing labels that were made elsewhere. It never touches or reveals one made at the desk."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from django.db import transaction
@@ -17,6 +18,8 @@ from labeling.models.labels import Label, Reviewer, Sheet
 from labeling.models.rubrics import Rubric
 from labeling.transfer.keys import case_ids
 from labeling.transfer.outcome import Imported, counted
+
+Histories = dict[tuple[int, int], list[Label]]  # by sheet and reviewer
 
 
 @transaction.atomic
@@ -38,7 +41,7 @@ class _Intake:
         # "Ana" and "ana" are one person; as two, they would agree with each other.
         self.reviewers = {one.name.lower(): one for one in self.project.reviewers.all()}
         self.members = dict(self.project.members.values_list("user__email", "user"))
-        self.given: dict[tuple[int, str], tuple[int, str]] = {}
+        self.given: dict[tuple[int, str, bool], tuple[int, str]] = {}
         self.rows = self.added = self.amended = self.left_to_desk = self.untold = 0
 
     def take(self, rows: list[LabelRow]) -> None:
@@ -46,10 +49,11 @@ class _Intake:
         locked = sheets.lock_or_create(self.rubric, ids.values())
         # Whoever uploads labels has read them.
         expose(self.actor, self.rubric, locked)
-        earlier = Label.objects.filter(sheet__in=locked.values()).order_by("number")
-        last = {(label.sheet_id, label.reviewer_id): label for label in earlier}
+        histories: Histories = defaultdict(list)
+        for label in Label.objects.filter(sheet__in=locked.values()).order_by("number"):
+            histories[label.sheet_id, label.reviewer_id].append(label)
         pairs = [(row, locked[ids[row.case]]) for row in rows]
-        labels = [self._label(row, sheet, last) for row, sheet in pairs if self._counts(row, sheet)]
+        labels = [self._label(*pair, histories) for pair in pairs if self._counts(*pair)]
         Label.objects.bulk_create(filter(None, labels))
         self.rows += len(rows)
         sheets.refresh(locked.values())
@@ -78,7 +82,7 @@ class _Intake:
                 f"{row.where}: {row.case} is waiting for labels in a round, where {row.reviewer} "
                 "labels at the desk only. Remove the row, or wait until the case is complete."
             )
-        key, answer = (sheet.pk, row.reviewer.lower()), (row.band, row.note)
+        key, answer = (sheet.pk, row.reviewer.lower(), row.sighted), (row.band, row.note)
         first = key not in self.given
         if self.given.setdefault(key, answer) != answer:
             raise Refused(
@@ -87,29 +91,32 @@ class _Intake:
             )
         return first
 
-    def _label(
-        self, row: LabelRow, sheet: Sheet, last: dict[tuple[int, int], Label]
-    ) -> Label | None:
+    def _label(self, row: LabelRow, sheet: Sheet, histories: Histories) -> Label | None:
         reviewer = self._reviewer(row.reviewer)
-        before = last.get((sheet.pk, reviewer.pk))
-        hidden = before is not None and not sheet.complete
+        history = histories[sheet.pk, reviewer.pk]
+        # An export gives an author's last blind label, and then an amendment that was not blind.
+        alike = [label for label in history if (label.blind is False) == row.sighted]
+        hidden = bool(alike) and not sheet.complete
         self.untold += hidden
-        if before and before.band == row.band and row.note in ("", before.note):
+        if alike and alike[-1].band == row.band and row.note in ("", alike[-1].note):
             return None
-        if before and before.assignment_id:
+        if any(label.assignment_id for label in history):
             self.left_to_desk += 1
             return None
         if not hidden:
             self.added += 1
-            self.amended += before is not None
-        return Label(
+            self.amended += bool(alike)
+        label = Label(
             sheet_id=sheet.pk,
             reviewer_id=reviewer.pk,
             rubric_id=self.rubric.pk,
-            number=before.number + 1 if before else 1,
+            number=len(history) + 1,
             band=row.band,
             note=row.note,
+            blind=False if row.sighted else None,
         )
+        history.append(label)
+        return label
 
     def _reviewer(self, name: str) -> Reviewer:
         key = name.lower()

@@ -1,0 +1,1 @@
+"""The case browser, for leads."""

@@ -1,0 +1,75 @@
+"""Cases as plain values, and the question that a page or an API call asks about them."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from accounts.models import Project
+from adjudication.models import Cause
+from goldsmith.browse.search import Filters
+from goldsmith.browse.states import STATES, Standing, standings
+from labeling.models.cases import Case, Split
+from labeling.models.rubrics import Rubric
+from labeling.rubrics import find_rubric, latest_rubrics
+
+_OPTIONAL: dict[str, Any] = {"default": "", "allow_blank": True}
+
+
+class CaseQuerySerializer(serializers.Serializer[Any]):
+    q = serializers.CharField(
+        max_length=200, help_text="Words that the id, content or slices must all hold.", **_OPTIONAL
+    )
+    slice = serializers.ListField(
+        child=serializers.CharField(allow_blank=True), default=list, help_text="As name=value."
+    )
+    state = serializers.ChoiceField(list(STATES), **_OPTIONAL)
+    cause = serializers.ChoiceField(Cause.values, **_OPTIONAL)
+    split = serializers.ChoiceField(Split.values, **_OPTIONAL)
+    batch = serializers.CharField(max_length=100, **_OPTIONAL)
+    rubric = serializers.CharField(
+        max_length=70, help_text="For state and cause. By default the first.", **_OPTIONAL
+    )
+    cursor = serializers.IntegerField(min_value=0, max_value=2**62, default=0)
+
+    def validate_slice(self, pairs: list[str]) -> list[str]:
+        if not all("=" in pair for pair in pairs if pair):
+            raise serializers.ValidationError("Write it as name=value.")
+        return [pair for pair in pairs if pair]
+
+
+def filters_of(project: Project, query: dict[str, Any]) -> Filters:
+    if query["rubric"]:
+        rubric: Rubric | None = find_rubric(project, query["rubric"])
+    else:
+        rubric = next(iter(latest_rubrics(project)), None)
+    slices = dict(pair.split("=", 1) for pair in query["slice"])
+    plain = {name: query[name] for name in ("state", "cause", "split", "batch")}
+    return Filters(rubric, query["q"], slices, **plain)
+
+
+def listed(cases: list[Case], rubric: Rubric | None) -> list[dict[str, Any]]:
+    found = standings(rubric, [case.pk for case in cases]) if rubric else {}
+    return [_described(case) | found.get(case.pk, Standing())._asdict() for case in cases]
+
+
+def one_case(project: Project, pk: int) -> dict[str, Any]:
+    case = get_object_or_404(project.cases.select_related("batch"), pk=pk)
+    rubrics = [
+        {"rubric": str(rubric), "name": rubric.spec.name}
+        | standings(rubric, [case.pk])[case.pk]._asdict()
+        for rubric in latest_rubrics(project)
+    ]
+    return _described(case) | {"rubrics": rubrics}
+
+
+def _described(case: Case) -> dict[str, Any]:
+    return {
+        "id": case.pk,
+        "case_id": case.key,
+        "content": case.content,
+        "slices": dict(sorted(case.slices.items())),
+        "group": case.group,
+        "split": case.split,
+        "batch": case.batch.name,
+    }

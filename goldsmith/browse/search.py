@@ -1,0 +1,107 @@
+"""Finding cases, a page at a time.
+
+One page looks through at most WINDOW cases and then hands on a cursor, so no request costs more
+in a large project than in a small one. Text is matched here rather than in SQL, where SQLite folds
+the letter case of ASCII alone and a field's name would match too. Notes are never searched.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from accounts.models import Project
+from goldsmith.browse.states import in_state, with_cause
+from labeling.models.cases import Case
+from labeling.models.rubrics import Rubric
+
+PAGE_SIZE = 50
+WINDOW = 10_000
+SLICES_FROM = 300  # cases at each end of the project
+MOST_VALUES = 30
+
+
+@dataclass(frozen=True)
+class Filters:
+    rubric: Rubric | None = None  # which `state` and `cause` are about
+    text: str = ""
+    slices: dict[str, str] = field(default_factory=dict)
+    state: str = ""
+    cause: str = ""
+    split: str = ""
+    batch: str = ""
+
+
+class Found(NamedTuple):
+    cases: list[Case]
+    cursor: int | None  # where to go on, unless this is the end
+
+
+def find(project: Project, filters: Filters, after: int = 0, size: int = PAGE_SIZE) -> Found:
+    ahead = project.cases.filter(pk__gt=after).order_by("id")
+    edge = list(ahead.values_list("pk", flat=True)[WINDOW - 1 : WINDOW + 1])
+    end = edge[0] if len(edge) == 2 else None
+    window = _narrowed(ahead.filter(pk__lte=end) if end else ahead, filters)
+    if filters.text or filters.slices:
+        ids = list(islice(_matching(window, filters), size + 1))
+    else:
+        ids = list(window.values_list("pk", flat=True)[: size + 1])
+    cases = Case.objects.filter(pk__in=ids[:size]).select_related("batch").order_by("id")
+    return Found(list(cases), ids[size - 1] if len(ids) > size else end)
+
+
+def common_slices(project: Project) -> dict[str, list[str]]:
+    """Values to offer as filters, from the oldest and newest cases."""
+    values = defaultdict(set)
+    for order in ("id", "-id"):
+        for slices in project.cases.order_by(order).values_list("slices", flat=True)[:SLICES_FROM]:
+            for name, value in slices.items():
+                values[name].add(value)
+    return {
+        name: sorted(found)
+        for name, found in sorted(values.items())
+        if len(found) <= MOST_VALUES and max(map(len, found)) <= 80
+    }
+
+
+def _narrowed(cases: QuerySet[Case], filters: Filters) -> QuerySet[Case]:
+    if filters.split:
+        cases = cases.filter(split=filters.split)
+    if filters.batch:
+        cases = cases.filter(batch__name=filters.batch)
+    if filters.rubric is None:
+        return cases.none() if filters.cause or filters.state not in ("", "unlabelled") else cases
+    if filters.state:
+        cases = cases.filter(in_state(filters.rubric, filters.state))
+    return cases.filter(with_cause(filters.rubric, filters.cause)) if filters.cause else cases
+
+
+def _matching(cases: QuerySet[Case], filters: Filters) -> Iterator[int]:
+    words = filters.text.casefold().split()
+    as_stored = [json.dumps(word, ensure_ascii=False)[1:-1] for word in words]
+    rows = cases.values_list("pk", "key", "slices", Cast("content", TextField()))
+    for pk, key, slices, content in rows.iterator(1000):
+        if any(slices.get(name) != value for name, value in filters.slices.items()):
+            continue
+        about = " ".join([key, *slices.values()]).casefold()
+        stored = content.casefold() if words else ""
+        # Most cases are ruled out before their JSON is parsed.
+        if all(w in about or s in stored for w, s in zip(words, as_stored, strict=True)):
+            text = " ".join([about, *_texts(json.loads(content))]).casefold()
+            if all(word in text for word in words):
+                yield pk
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [part for name, part in value.items() if name != "role"]
+    if isinstance(value, list):
+        for part in value:
+            yield from _texts(part)
+    else:
+        yield str(value)

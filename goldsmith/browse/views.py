@@ -1,0 +1,100 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.text import Truncator
+from django.views.decorators.http import require_safe
+
+from accounts.models import Member, Project
+from accounts.pages import lead_page, page
+from accounts.refusals import Refused
+from adjudication.models import Cause
+from goldsmith.browse.listing import CaseQuerySerializer, filters_of, listed, one_case
+from goldsmith.browse.search import PAGE_SIZE, common_slices, find
+from goldsmith.browse.states import STATES
+from labeling import tallies
+from labeling.models.cases import Split
+from labeling.reading import sections
+from labeling.rubrics import latest_rubrics
+
+TONES = {"gold": "good", "disputed": "bad", "question": "warn"}
+SLICES_IN_A_ROW = 4
+
+
+@lead_page
+@require_safe
+def cases(request: HttpRequest, member: Member) -> HttpResponse:
+    project, reader = member.project, CaseQuerySerializer(data=request.GET)
+    if not reader.is_valid():
+        raise Refused(f"The cases cannot be filtered by that {next(iter(reader.errors))}.")
+    query = reader.validated_data
+    filters = filters_of(project, query)
+    found, cursor = find(project, filters, query["cursor"])
+    context = {
+        "rows": [_row(case) for case in listed(found, filters.rubric)],
+        "cursor": cursor,
+        "unfinished": len(found) < PAGE_SIZE,
+        "query": query,
+    }
+    if request.headers.get("HX-Request"):
+        return page(request, member, "browse/rows.html", context)
+    context |= {
+        "total": tallies.read(project.pk)[tallies.CASES],
+        "filtered": any(value for name, value in query.items() if name != "rubric"),
+        "menus": _menus(project, query),
+        "named": project.cases.filter(key=query["q"]).values_list("pk", flat=True).first(),
+    }
+    return page(request, member, "browse/cases.html", context)
+
+
+@lead_page
+@require_safe
+def case(request: HttpRequest, member: Member, case: int) -> HttpResponse:
+    about = one_case(member.project, case)
+    context = {
+        "case": about,
+        "slices": list(about["slices"].items()),
+        "sections": sections(about["content"]),
+        "rubrics": [standing | _badge(standing) for standing in about["rubrics"]],
+    }
+    return page(request, member, "browse/case.html", context)
+
+
+def _row(case: dict[str, Any]) -> dict[str, Any]:
+    content = case["content"]
+    said = [turn["content"] for turn in content.get("turns", [])] or [""]
+    asked, answered = content.get("input", said[0]), content.get("actual_output", said[-1])
+    return (
+        case
+        | _badge(case)
+        | {
+            "asked": Truncator(asked[:400]).chars(140),
+            "answered": Truncator(answered[:400]).chars(140),
+            "slices": [pair for pair in case["slices"].items() if len(pair[1]) <= 80][
+                :SLICES_IN_A_ROW
+            ],
+        }
+    )
+
+
+def _badge(standing: dict[str, Any]) -> dict[str, str]:
+    return {"words": STATES[standing["state"]], "tone": TONES.get(standing["state"], "")}
+
+
+def _menus(project: Project, query: dict[str, Any]) -> list[dict[str, Any]]:
+    pairs = [f"{name}={v}" for name, values in common_slices(project).items() for v in values]
+    batches = project.batches.exclude(name="").order_by("name").values_list("name", flat=True)
+    rubrics = {rubric.slug: rubric.spec.name for rubric in latest_rubrics(project)}
+    options = {
+        "slice": {pair: pair.replace("=", ": ", 1) for pair in [*pairs, *query["slice"]]},
+        "rubric": rubrics if len(rubrics) > 1 else {},
+        "state": STATES,
+        "cause": {cause: cause.capitalize() for cause in Cause.values},
+        "split": {split: split.capitalize() for split in Split.values},
+        "batch": {name: name for name in batches},
+    }
+    chosen = query | {"slice": next(iter(query["slice"]), "")}
+    return [
+        {"name": name, "options": list(choices.items()), "chosen": chosen[name]}
+        for name, choices in options.items()
+        if choices
+    ]

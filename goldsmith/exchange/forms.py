@@ -1,0 +1,64 @@
+from typing import Any
+
+from django import forms
+
+from accounts.models import Project
+from goldsmith.exchange import exports, imports
+from labeling.files.formats import FORMATS
+from labeling.rubrics import latest_rubrics
+from metrics.judge.judges import latest_judges
+
+FORMAT_NAMES = {"json": "JSON", "jsonl": "JSON Lines", "csv": "CSV", "tsv": "TSV", "xlsx": "Excel"}
+
+
+def _rubrics(project: Project) -> list[tuple[str, str]]:
+    return [(rubric.slug, rubric.spec.name) for rubric in latest_rubrics(project)]
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        max_length=255,
+        help_text="CSV, TSV, Excel, JSON or JSON Lines. You see a preview before anything is added.",
+        widget=forms.FileInput({"accept": ",".join(f".{name}" for name in (*FORMATS, "ndjson"))}),
+    )
+    kind = forms.ChoiceField(
+        label="It holds",
+        choices=[(kind, kind.capitalize()) for kind in imports.KINDS],
+        initial="cases",
+        widget=forms.RadioSelect,
+    )
+    batch = forms.CharField(
+        required=False, help_text="Optional. A name such as march makes each id march/id."
+    )
+    monitor = forms.BooleanField(required=False, label="Monitor only: never use it to calibrate")
+    rubric = forms.ChoiceField(required=False)
+    judge = forms.CharField(
+        required=False,
+        max_length=70,
+        help_text="An id for the judge that gave them, such as gpt-4o.",
+    )
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["rubric"] = forms.ChoiceField(choices=_rubrics(project), required=False)
+
+    def options(self) -> imports.Options:
+        """Without what was typed for another kind of file, which the page no longer shows."""
+        data = self.cleaned_data
+        if data["kind"] == "cases":
+            return imports.Options("cases", batch=data["batch"], monitor=data["monitor"])
+        return imports.Options(data["kind"], data["rubric"], data["judge"])
+
+
+class ExportForm(forms.Form):
+    kind = forms.ChoiceField(
+        label="What", choices=[(kind, kind.capitalize()) for kind in exports.KINDS]
+    )
+    format = forms.ChoiceField(choices=FORMAT_NAMES, initial="csv")
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        judges = [(judge.slug, judge.slug) for judge in latest_judges(project)]
+        for name, choices in {"rubric": _rubrics(project), "judge": judges}.items():
+            if choices:
+                self.fields[name] = forms.ChoiceField(choices=choices, required=False)

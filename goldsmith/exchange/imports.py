@@ -1,0 +1,69 @@
+"""Every kind of import, behind the one call that commands, pages, the API and the worker make."""
+
+from dataclasses import dataclass, field
+
+from django.db import transaction
+
+from accounts.models import Project, User
+from accounts.refusals import Refused
+from goldsmith.exchange.choices import rubric_or_only
+from goldsmith.exchange.rulings import import_rulings
+from goldsmith.exchange.scores import import_score_file
+from labeling.files.source import Source
+from labeling.transfer.cases import import_cases
+from labeling.transfer.labels import import_labels
+from labeling.transfer.outcome import Imported, counted
+
+KINDS = ("cases", "labels", "rulings", "scores")
+
+
+@dataclass(frozen=True)
+class Options:
+    kind: str = "cases"
+    rubric: str = ""
+    judge: str = ""
+    batch: str = ""
+    monitor: bool = False
+    mapping: dict[str, str] = field(default_factory=dict)
+
+
+@transaction.atomic
+def run_import(
+    project: Project,
+    options: Options,
+    source: Source,
+    actor: User | None = None,
+    *,
+    dry_run: bool = False,
+) -> Imported:
+    """All or nothing. A dry run does all the work and then takes it back."""
+    check(project, options)
+    done = _run(project, options, source, actor)
+    done.notices[:0] = source.notices()
+    transaction.set_rollback(dry_run)
+    return done
+
+
+def check(project: Project, options: Options) -> None:
+    if options.kind != "cases":
+        rubric_or_only(project, options.rubric)
+        if options.batch or options.monitor:
+            raise Refused(
+                f"Only cases come in a batch. Name them as BATCH/id in the {options.kind}."
+            )
+    if options.kind == "scores" and not options.judge:
+        raise Refused("Name the judge that gave these scores, such as gpt-4o.")
+
+
+def summary(kind: str, added: int, unchanged: int, verb: str = "Added") -> str:
+    first = f"{verb} {counted(added, kind.removesuffix('s'))}"
+    return f"{first}; {unchanged:,} unchanged." if unchanged else f"{first}."
+
+
+def _run(project: Project, options: Options, source: Source, actor: User | None) -> Imported:
+    if options.kind == "cases":
+        return import_cases(project, source, actor, batch=options.batch, monitor=options.monitor)
+    rubric = rubric_or_only(project, options.rubric)
+    if options.kind == "scores":
+        return import_score_file(rubric, options.judge, source, actor)
+    return (import_labels if options.kind == "labels" else import_rulings)(rubric, source, actor)

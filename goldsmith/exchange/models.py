@@ -1,0 +1,29 @@
+"""An uploaded file, kept in the database so that a worker on any machine can read it."""
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.models import Project, User
+
+
+class Upload(models.Model):
+    class State(models.TextChoices):
+        PREVIEW = "preview"
+        QUEUED = "queued"
+        DONE = "done"
+        REFUSED = "refused"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="uploads")
+    # Nobody else may open it: it can hold labels and scores that are hidden from them.
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    options = models.JSONField()  # an `imports.Options`
+    state = models.CharField(max_length=7, choices=State, default=State.PREVIEW)
+    outcome = models.JSONField(default=dict)  # an `Imported`, or {"error"}
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Part(models.Model):
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="parts")
+    data = models.BinaryField()

@@ -1,0 +1,50 @@
+import pytest
+
+from adjudication import rulings
+from goldsmith.exchange.exports import KINDS
+from labeling.models.labels import Exposure
+from tests.judging import judge_with
+from tests.team import Team
+
+
+def world(slug, hidden_band, hidden_score):
+    team = Team(slug)
+    team.first, team.second = team.add("a"), team.add("b")
+    ruled = team.labelled("good", "bad")
+    rulings.rule(ruled, None, band="good", cause="rubric", reason="It answers.")
+    sealed, waiting = team.labelled("bad", "bad", split="held-out"), team.labelled(hidden_band)
+    judge_with(team, {ruled.case: 0.5, sealed.case: hidden_score, waiting.case: hidden_score})
+    return team
+
+
+def fetch(team, kind, member=None):
+    address = f"/api/v1/projects/{team.project.slug}/exports/?kind={kind}&format=csv"
+    return team.api(member or team.lead).get(address, HTTP_ACCEPT="text/csv")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_export_depends_on_a_hidden_label_or_score(db, kind):
+    first, second = (
+        fetch(world(*hidden), kind) for hidden in [("one", "good", 0.9), ("two", "bad", 0.1)]
+    )
+    bodies = [b"".join(answer.streaming_content) for answer in (first, second)]
+    assert bodies[0].replace(b"@one.", b"@two.") == bodies[1]
+    assert b"c1" in bodies[0]
+    assert first.get("Goldsmith-Withheld") == second.get("Goldsmith-Withheld")
+
+
+@pytest.mark.parametrize(
+    ("kind", "seen"),
+    [("cases", ""), ("labels", "c1 c2"), ("rulings", "c1"), ("gold", "c1 c2"), ("scores", "c1")],
+)
+def test_a_download_exposes_its_reader_to_just_what_it_shows(db, kind, seen):
+    team = world("one", "good", 0.9)
+    assert fetch(team, kind, team.first).status_code == 404
+    answer = team.pages(team.lead).get(f"/p/one/cases/export/?kind={kind}&format=xlsx")
+    assert b"".join(answer.streaming_content).startswith(b"PK")
+    assert sorted(Exposure.objects.values_list("case__key", flat=True)) == seen.split()
+
+
+def test_a_refused_download_says_why_on_the_form(team):
+    answer = team.pages(team.lead).get("/p/support/cases/export/?kind=scores&format=csv")
+    assert "has no judge yet" in answer.text

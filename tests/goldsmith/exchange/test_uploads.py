@@ -1,0 +1,130 @@
+import json
+import time
+
+import pytest
+from django.core.cache import caches
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from accounts.members import add_member
+from goldsmith.exchange import tasks, uploads
+from goldsmith.exchange.imports import Options
+from goldsmith.exchange.models import Part, Upload
+from goldsmith.worker import running_worker
+from labeling.models.labels import Exposure
+from tests.sources import case_rows
+from tests.team import Team
+
+API = "/api/v1/projects/support/"
+ODD = "Ask,Actual Output,Row\nHi,<b>Hello</b>,1\n"
+
+
+def file(text, name="cases.csv"):
+    return SimpleUploadedFile(name, text.encode())
+
+
+def post(team, text, name="cases.csv", **data):
+    return team.api(team.lead).post(
+        f"{API}imports/", {"file": file(text, name)} | data, format="multipart"
+    )
+
+
+def test_a_lead_maps_a_column_in_the_preview_and_then_imports(team):
+    pages = team.pages(team.lead)
+    address = pages.post("/p/support/cases/import/", {"file": file(ODD), "kind": "cases"}).url
+    assert "no column named input" in pages.get(address).text
+    preview = pages.post(address, {"column-0": "input", "column-2": "ignore"}, follow=True).text
+    assert "&lt;b&gt;Hello" in preview
+    assert not team.project.cases.exists()
+    assert "Added 1 case." in pages.post(address, {"import": ""}, follow=True).text
+    case = team.project.cases.get()
+    assert (case.content["input"], case.slices) == ("Hi", {})
+    assert not Part.objects.exists()
+
+
+def test_a_refused_upload_is_kept_so_that_another_mapping_can_be_tried(team):
+    api = team.api(team.lead)
+    preview = post(team, ODD, preview=True).data
+    assert preview["columns"][0] == {"heading": "Ask", "read_as": "keep"}
+    address = f"{API}imports/{preview['id']}/"
+    assert api.post(address).status_code == 400
+    assert api.post(address, {"mapping": {"Ask": "input"}}).data["added"] == 1
+    assert api.post(address).status_code == 409
+
+
+def test_the_api_imports_in_one_call(team):
+    answer = post(team, ODD, mapping=json.dumps({"Ask": "input"}), batch="may", monitor=True)
+    assert (answer.status_code, answer.data["added"]) == (201, 1)
+    assert team.project.cases.get().split == "monitor"
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "data"),
+    [
+        ("input,actual_output\na,b\0", "a.csv", {}),
+        ("in\0put,x\na,b", "a.csv", {}),
+        ('[{"input": "a", "actual_output": "\\ud83d"}]', "a.json", {}),
+        ('["\\ud83d\\u0000"]', "a.json", {}),
+        ('{"data": {"\\ud83d": 1}, "annotations": []}', "a.json", {}),
+        ("input\na", "a.exe", {}),
+        (ODD, "a.csv", {"mapping": '{"Ask": "\\u0000"}'}),
+        (ODD, "a.csv", {"mapping": "[1]"}),
+        (ODD, "a.csv", {"kind": "scores"}),
+        (ODD, "a.csv", {"kind": "labels", "rubric": "none"}),
+    ],
+)
+def test_bad_input_is_a_400_or_a_preview_that_says_why(team, text, name, data):
+    assert post(team, text, name, **data).status_code == 400
+    preview = post(team, text, name, preview=True, **data)
+    assert preview.status_code == 400 or preview.json()["error"]
+
+
+def test_an_upload_is_its_uploaders_alone(team):
+    number = post(team, ODD, preview=True).data["id"]
+    other = team.add("other", "lead")
+    assert team.api(other).get(f"{API}imports/{number}/").status_code == 404
+    assert team.pages(other).get(f"/p/support/cases/import/{number}/").status_code == 404
+
+
+def queued(team, count=3):
+    upload = uploads.store(team.lead, file(json.dumps(case_rows(count)), "a.json"), Options())
+    uploads.revise(upload, Upload.State.QUEUED)
+    return upload
+
+
+def test_a_message_that_comes_twice_imports_once(team):
+    upload = queued(team)
+    uploads.carry_out(upload.pk)
+    uploads.carry_out(upload.pk)
+    upload.refresh_from_db()
+    assert (upload.state, upload.outcome["added"]) == ("done", 3)
+
+
+def test_a_queued_upload_is_refused_once_its_uploader_is_no_lead(team):
+    upload = queued(team)
+    team.add("other", "lead")
+    add_member(team.project, team.lead.user.email, "reviewer")
+    uploads.carry_out(upload.pk)
+    assert not team.project.cases.exists()
+
+
+def test_a_worker_imports_a_big_file_and_one_whose_message_was_lost(transactional_db):
+    team = Team()
+    caches["progress"].clear()
+    api, lost = team.api(team.lead), queued(team)
+    big = json.dumps(case_rows(1200, filler="x" * 1000))
+    assert len(big) > tasks.AT_ONCE_BYTES
+    answer = post(team, big, "big.json", batch="big")
+    assert (answer.status_code, team.project.cases.count()) == (202, 0)
+    deadline = time.monotonic() + 120
+    with running_worker():
+        for number in (answer.data["id"], lost.pk):
+            while api.get(f"{API}imports/{number}/").data["state"] == "queued":
+                assert time.monotonic() < deadline
+                time.sleep(0.2)
+    assert team.project.cases.count() == 1203
+
+
+def test_whoever_uploads_scores_is_exposed(team):
+    case = team.add_case()
+    assert post(team, "case,score\nc1,0.5", kind="scores", judge="old").status_code == 201
+    assert Exposure.objects.filter(user=team.lead.user, case=case).exists()

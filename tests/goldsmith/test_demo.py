@@ -1,0 +1,34 @@
+import pytest
+
+from accounts.projects import create_project
+from accounts.refusals import Refused
+from adjudication.gold import blocking_disputes, gold_for
+from goldsmith.demo import load
+from labeling.assignment import next_assignment
+from metrics.judge.judges import latest_judges
+from metrics.judge.policies import PolicySpec, save_policy
+
+
+def test_the_demo_leaves_something_to_do_at_each_step_and_loads_once(db):
+    lead, *reviewers = load()
+    assert load() == [lead, *reviewers]
+    rubric = lead.project.rubrics.get()
+    assert (lead.project.cases.count(), len(gold_for(rubric))) == (100, 90)
+    assert blocking_disputes(rubric).count() == 3
+    assert all(map(next_assignment, reviewers))
+
+
+def test_one_policy_gives_the_demo_its_judge(db):
+    from metrics.judge.drafts import adopt_drafts
+
+    project = load()[0].project
+    assert not latest_judges(project)
+    adopt_drafts(save_policy(PolicySpec(name="any-name", provider="openai", model="m")))
+    assert [judge.policy.name for judge in latest_judges(project)] == ["any-name"]
+
+
+def test_the_demo_never_joins_a_real_project_of_its_name(db):
+    project = create_project("demo")
+    with pytest.raises(Refused, match="not Goldsmith's demo"):
+        load()
+    assert not project.members.exists()

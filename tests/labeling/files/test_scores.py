@@ -1,0 +1,33 @@
+import pytest
+
+from accounts.refusals import Refused
+from labeling.files.scores import read_scores
+from tests.sources import source
+
+
+def scores(text):
+    return [(r.case, r.score, r.repeat) for r in read_scores(source(text, "scores.csv"))]
+
+
+def test_an_empty_score_is_unscored_and_never_zero():
+    assert scores("Case;Score\n007;0,5\nNA;\n") == [("007", 0.5, 1), ("NA", None, 1)]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_repeats_count_from_zero_or_from_one(first):
+    text = f"case,score,repeat\na,1,{first + 1}\na,0,{first}\n"
+    assert scores(text) == [("a", 1, 2), ("a", 0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ("7,,", "must be from 0 to 1"),
+        ("NaN,,", "not a number"),
+        ("1,1.5,", "repeat is"),
+        ("0,,timeout", "both a score and an error"),
+    ],
+)
+def test_what_is_no_score_is_refused(cells, message):
+    with pytest.raises(Refused, match=f"row 2: .*{message}"):
+        scores(f"case,score,repeat,error\na,{cells}\n")

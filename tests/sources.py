@@ -1,0 +1,19 @@
+"""Files to import, made in memory."""
+
+import io
+import json
+
+from labeling.files.source import Source
+
+
+def source(rows, name="rows.json", **options):
+    """`rows` is the file's text or bytes, or else a value to save as JSON."""
+    data = rows if isinstance(rows, str | bytes) else json.dumps(rows)
+    return Source(io.BytesIO(data.encode() if isinstance(data, str) else data), name, **options)
+
+
+def case_rows(count, **more):
+    return [
+        {"id": f"k{n}", "input": f"Question {n}", "actual_output": f"Reply {n}"} | more
+        for n in range(count)
+    ]
