@@ -48,7 +48,7 @@ class CaseDetailSerializer(StoredCaseSerializer):
 class Cases(LeadView):
     @extend_schema(parameters=[CaseQuerySerializer], responses=CasePageSerializer)
     def get(self, request: Request, project: str) -> Response:
-        """Cases in the order they came. A filtered page can be short: go on until `next` is null."""
+        """Cases in the order they came. A page can be short: go on until `next` is null."""
         query = valid(CaseQuerySerializer, request.query_params)
         filters = filters_of(self.member.project, query)
         cases, cursor = find(self.member.project, filters, query["cursor"])

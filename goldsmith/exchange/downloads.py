@@ -20,7 +20,7 @@ CONTENT_TYPES = {
 def download(
     member: Member, kind: str, format: str, rubric: str = "", judge: str = ""
 ) -> FileResponse:
-    """Streamed through a file: exposure is on record, and a refusal known, before the first byte."""
+    """Through a file, so that exposure is on record and any refusal known before it starts."""
     name = f"{member.project.slug}-{kind}.{format}"
     with ExitStack() as on_failure:
         file = on_failure.enter_context(TemporaryFile())

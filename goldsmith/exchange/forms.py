@@ -18,7 +18,7 @@ def _rubrics(project: Project) -> list[tuple[str, str]]:
 class UploadForm(forms.Form):
     file = forms.FileField(
         max_length=255,
-        help_text="CSV, TSV, Excel, JSON or JSON Lines. You see a preview before anything is added.",
+        help_text="CSV, TSV, Excel, JSON or JSON Lines. A preview comes first.",
         widget=forms.FileInput({"accept": ",".join(f".{name}" for name in (*FORMATS, "ndjson"))}),
     )
     kind = forms.ChoiceField(

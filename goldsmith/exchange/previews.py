@@ -1,4 +1,4 @@
-"""What an upload would become, read from its first rows and without a look at the project's data."""
+"""What an upload would become, read from its first rows and without a look at stored data."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -19,7 +19,9 @@ BLIND = {True: "yes", False: "no", None: "unknown"}
 
 
 def export_cases(project: Project, *, table: bool = True) -> Export:
-    cases = project.cases.order_by("id").values_list(*STORED)
+    # A table is read twice, and a case that came in between could lose a column.
+    last = project.cases.order_by("id").values_list("pk", flat=True).last() or 0
+    cases = project.cases.filter(pk__lte=last).order_by("id").values_list(*STORED)
     columns = columns_of(starmap(case_row, cases.iterator())) if table else []
     return Export(columns, starmap(case_row, cases.iterator()))
 

@@ -1,5 +1,28 @@
 """What the world needs for uploads, downloads and the case browser."""
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from goldsmith.browse.states import STATES
+from goldsmith.exchange import exports, uploads
+from goldsmith.exchange.imports import Options
+
 
 def extend(world):
-    pass
+    # Each file guesses at what is hidden, rightly in one world and wrongly in the other.
+    waiting, sealed = world.incomplete[0].key, world.sealed[0].key
+    guesses = [
+        ("labels", f"case,reviewer,label\n{waiting},second@support.example,good"),
+        ("labels", f"case,reviewer,label\n{waiting},outsider,good"),
+        ("rulings", f"case,band,cause,reason\n{waiting},good,rubric,So."),
+        ("scores", f"case,score\n{waiting},0.9\n{sealed},0.8"),
+    ]
+    for kind, text in guesses:
+        file = SimpleUploadedFile("guess.csv", text.encode())
+        upload = uploads.store(world.lead, file, Options(kind, judge=world.judge.slug))
+        world.values["upload"].append(upload.pk)
+    world.bodies["<int:upload>"] += [{"import": ""}]
+    world.queries["/export"] += [
+        f"kind={kind}&format={format}" for kind in exports.KINDS for format in ("json", "csv")
+    ]
+    searches = ["q=MARK-hidden-note", "q=good", "cause=rubric"]
+    world.queries["/cases/"] += [*searches, *(f"state={state}" for state in STATES)]

@@ -34,7 +34,10 @@ def loaded(team, folder, kind="json", viewer=None):
 
 def plain(value):
     """As DeepEval holds it, less the defaults that it fills in."""
-    return value.model_dump(exclude_defaults=True)
+    tools = {"__all__": {"type"}}
+    return value.model_dump(
+        exclude_defaults=True, exclude={"tools_called": tools, "expected_tools": tools}
+    )
 
 
 @pytest.mark.parametrize("kind", ["json", "jsonl"])

@@ -63,7 +63,7 @@ def run_file(results, names=None):
     """A test run as DeepEval saves it. Each result maps a metric to its score; None is an error."""
     from deepeval.test_case import LLMTestCase
     from deepeval.test_case.api import create_api_test_case
-    from deepeval.test_run import MetricData, TestRun, TestRunEncoder
+    from deepeval.test_run.test_run import MetricData, TestRun, TestRunEncoder
 
     run = TestRun(testFile="test_app.py")
     for n, result in enumerate(results):

@@ -23,7 +23,8 @@ def fetch(team, kind, member=None):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_no_export_depends_on_a_hidden_label_or_score(db, kind):
+def test_no_export_depends_on_a_hidden_label_or_score(db, time_machine, kind):
+    time_machine.move_to("2030-01-01", tick=False)
     first, second = (
         fetch(world(*hidden), kind) for hidden in [("one", "good", 0.9), ("two", "bad", 0.1)]
     )

@@ -107,7 +107,8 @@ def test_a_queued_upload_is_refused_once_its_uploader_is_no_lead(team):
     assert not team.project.cases.exists()
 
 
-def test_a_worker_imports_a_big_file_and_one_whose_message_was_lost(transactional_db):
+def test_a_worker_imports_a_big_file_and_one_whose_message_was_lost(transactional_db, monkeypatch):
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "goldsmith.settings")
     team = Team()
     caches["progress"].clear()
     api, lost = team.api(team.lead), queued(team)
@@ -115,7 +116,7 @@ def test_a_worker_imports_a_big_file_and_one_whose_message_was_lost(transactiona
     assert len(big) > tasks.AT_ONCE_BYTES
     answer = post(team, big, "big.json", batch="big")
     assert (answer.status_code, team.project.cases.count()) == (202, 0)
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     with running_worker():
         for number in (answer.data["id"], lost.pk):
             while api.get(f"{API}imports/{number}/").data["state"] == "queued":
