@@ -24,5 +24,5 @@ def extend(world):
     world.queries["/export"] += [
         f"kind={kind}&format={format}" for kind in exports.KINDS for format in ("json", "csv")
     ]
-    searches = ["q=MARK-hidden-note", "q=good", "cause=rubric"]
+    searches = ["q=hidden-note", "q=good", "cause=rubric"]
     world.queries["/cases/"] += [*searches, *(f"state={state}" for state in STATES)]
