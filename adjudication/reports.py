@@ -27,7 +27,7 @@ def open_reports(project: Project) -> QuerySet[Report]:
 
 
 def describe_report(report: Report) -> dict[str, Any]:
-    case, rubrics = report.assignment.case, report.assignment.round.rubrics.all()
+    case, rubrics = report.assignment.case, report.assignment.round.versions
     return {
         "id": report.pk,
         "case_id": case.key,
@@ -45,8 +45,7 @@ def decide(report: Report, lead: User | None, *, broken: bool) -> None:
         raise Conflict("Someone has decided on this report already.")
     locked = sheets.lock(Sheet.objects.filter(case=assignment.case_id))
     if broken:
-        bases = {rubric.basis_id for rubric in round.rubrics.all()}
-        _exclude(report, [sheet for sheet in locked if sheet.rubric_id in bases], lead)
+        _exclude(report, [sheet for sheet in locked if sheet.rubric_id in round.bases], lead)
     else:
         _give_back(report)
     action = "excluded a broken case" if broken else "dismissed a report"
@@ -69,6 +68,6 @@ def _exclude(report: Report, locked: list[Sheet], lead: User | None) -> None:
 
 def _give_back(report: Report) -> None:
     Report.objects.filter(pk=report.pk).update(state=Report.State.DISMISSED)
-    slots.lock_case(report.assignment, [])
+    slots.lock_case(report.assignment)
     if report.assignment.state == Assignment.State.REPORTED:
         slots.move(report.assignment, Assignment.State.DEFERRED)

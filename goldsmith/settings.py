@@ -187,7 +187,9 @@ DEFAULT_FROM_EMAIL = os.environ.get("GOLDSMITH_MAIL_FROM", "goldsmith@localhost"
 # API
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["knox.auth.TokenAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.bearer.BearerToken"],
+    "DEFAULT_THROTTLE_CLASSES": ["accounts.bearer.CallLimit"],
+    "DEFAULT_THROTTLE_RATES": {"user": f"{int(os.environ.get('GOLDSMITH_API_RATE', 500))}/second"},
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "goldsmith.api.Schema",

@@ -24,6 +24,6 @@ urlpatterns = [
     path("api/docs/", api_docs.reference, name="api-docs"),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/v1/projects/<slug:project>/", views.Home.as_view(), name="api-home"),
-    *(path("", include(module.urlpatterns)) for module in _modules),
     *(path("api/v1/", include(module.api_urlpatterns)) for module in _modules),
+    *(path("", include(module.urlpatterns)) for module in _modules),
 ]

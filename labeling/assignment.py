@@ -6,14 +6,17 @@ the round is. Slots that were given back or ran out form a short second line, se
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 
-from accounts.models import Member, Project
+from accounts import prepared
+from accounts.models import Member, Project, User
 from labeling import slots, staffing
-from labeling.models.labels import Exposure, Label
+from labeling.models.labels import Exposure, Label, Sheet
 from labeling.models.rounds import Assignment, Bookmark, Round, Slot
 from labeling.sheets import chunks
 
@@ -23,26 +26,47 @@ State = Assignment.State
 def open_rounds(project: Project) -> list[Round]:
     """Those with work left. The oldest come first, except that a request for one more label does
     not wait for a long round."""
-    unfinished = Exists(Slot.objects.filter(round=OuterRef("pk"), state=Slot.State.OPEN))
-    rounds = project.rounds.filter(unfinished, state=Round.State.OPEN).defer("selections")
-    rounds = rounds.prefetch_related("rubrics")
+    rounds = _unfinished(project.pk)
     return sorted(rounds, key=lambda r: (r.chosen != Round.Chosen.TIE_BREAK, r.number))
+
+
+@prepared.select
+def _unfinished(project_id: int) -> QuerySet[Round]:
+    # As a first row in index order: for EXISTS, PostgreSQL would read the table until it met one.
+    waiting = Slot.objects.filter(round=OuterRef("pk"), state=Slot.State.OPEN)
+    first = waiting.order_by("-lease_until", "-position").values("position")[:1]
+    rounds = Round.objects.filter(project=project_id, state=Round.State.OPEN).defer("selections")
+    return rounds.alias(first=Subquery(first)).filter(first__isnull=False)
 
 
 @transaction.atomic
 def next_assignment(member: Member) -> Assignment | None:
     """The case that the reviewer holds, or else a new one, or else one that they deferred."""
     # One "next" at a time for one person, so that two tabs get the same case.
-    if not Member.objects.select_for_update(no_key=True).filter(pk=member.pk, active=True):
+    if not _lock_member(member.pk):
         return None
     rounds = open_rounds(member.project)
     return _held(member, rounds) or _new(member, rounds) or _deferred(member, rounds)
 
 
-def _own(member: Member, rounds: list[Round], state: str) -> Iterator[Assignment]:
-    own = Assignment.objects.filter(user=member.user, state=state).order_by("changed_at", "id")
-    ids = {round.pk for round in rounds}
-    return (a for a in own.select_for_update(no_key=True) if a.round_id in ids)
+@prepared.select
+def _lock_member(member_id: int) -> QuerySet[Member, int]:
+    member = Member.objects.select_for_update(no_key=True).filter(pk=member_id, active=True)
+    return member.values_list("pk", flat=True)
+
+
+@prepared.select
+def _assignments(user_id: int, state: str) -> QuerySet[Assignment]:
+    own = Assignment.objects.filter(user=user_id, state=state).order_by("changed_at", "id")
+    return own.select_for_update(no_key=True)
+
+
+def _own(member: Member, rounds: list[Round], state: State) -> Iterator[Assignment]:
+    by_id = {round.pk: round for round in rounds}
+    for assignment in _assignments(member.user_id, state.value):
+        if assignment.round_id in by_id:
+            assignment.round = by_id[assignment.round_id]
+            yield assignment
 
 
 def _held(member: Member, rounds: list[Round]) -> Assignment | None:
@@ -72,52 +96,83 @@ def _new(member: Member, rounds: list[Round]) -> Assignment | None:
     return None
 
 
+def _asking(member: Member, round: Round) -> tuple[int, int, list[int], bool]:
+    return member.user_id, round.pk, round.bases, round.again
+
+
 def unmet_slots(member: Member, round: Round) -> QuerySet[Slot]:
     """Open slots on cases that this person has not been given and may label."""
-    given = Assignment.objects.filter(case=OuterRef("case"), round=round, user=member.user)
-    unmet = Slot.objects.filter(~Exists(given), round=round, state=Slot.State.OPEN)
-    return unmet if round.again else unmet.exclude(_has_labelled(member, round))
+    return _unmet(*_asking(member, round))
 
 
-def _has_labelled(member: Member, round: Round) -> Q:
-    own = Label.objects.filter(sheet__case=OuterRef("case"), reviewer__name=member.user.email)
-    return Q(*(Exists(own.filter(sheet__rubric=r.basis_id)) for r in round.rubrics.all()))
+def _unmet(user_id: int, round_id: int, bases: list[int], again: bool) -> QuerySet[Slot]:
+    given = Assignment.objects.filter(case=OuterRef("case"), round=round_id, user=user_id)
+    unmet = Slot.objects.filter(~_probe(given), round=round_id, state=Slot.State.OPEN)
+    return unmet if again else unmet.filter(~_has_labelled(user_id, bases))
 
 
-def _is_exposed(member: Member, round: Round) -> Q:
-    bases = [rubric.basis_id for rubric in round.rubrics.all()]
-    seen = Exposure.objects.filter(case=OuterRef("case"), rubric__in=bases, user=member.user)
-    return Q(Exists(seen)) | _has_labelled(member, round) if round.again else Q(Exists(seen))
+def _probe(rows: QuerySet[Any]) -> Q:
+    """EXISTS, looked up afresh for each slot. With stale statistics PostgreSQL would read all of a
+    person's rows for every "next" instead; it never does that for a subquery that is ordered."""
+    return Q(IsNull(Subquery(rows.order_by("case").values("case")[:1]), False))
 
 
-def _blind_line(member: Member, round: Round) -> QuerySet[Slot]:
-    line = unmet_slots(member, round).exclude(_is_exposed(member, round))
-    return line.order_by("lease_until", "position")
+def _has_labelled(user_id: int, bases: list[int]) -> Q:
+    email = User.objects.filter(pk=user_id).values("email")[:1]
+    own = Label.objects.filter(sheet=OuterRef("pk"), reviewer__name=email)
+    theirs = Sheet.objects.filter(Exists(own), case=OuterRef("case"))
+    return Q(*(_probe(theirs.filter(rubric=basis)) for basis in bases))
+
+
+def _is_exposed(user_id: int, round_id: int, bases: list[int], again: bool) -> Q:
+    seen = _probe(Exposure.objects.filter(case=OuterRef("case"), rubric__in=bases, user=user_id))
+    return seen | _has_labelled(user_id, bases) if again else seen
+
+
+@prepared.select
+def _head(*asking: Any, **where: Any) -> QuerySet[Slot]:
+    """The first slot in line that the person can label blind and nobody is claiming right now."""
+    line = _unmet(*asking).filter(~_is_exposed(*asking), **where)
+    line = line.select_for_update(no_key=True, skip_locked=True)
+    return line.order_by("lease_until", "position").only("case", "position")[:1]
+
+
+def _heads(member: Member, round: Round, **where: Any) -> Iterator[Slot]:
+    while head := _head(*_asking(member, round), **where):
+        yield head[0]
+
+
+@prepared.select
+def _bookmark(round_id: int, user_id: int) -> QuerySet[Bookmark, int]:
+    return Bookmark.objects.filter(round=round_id, user=user_id).values_list("position", flat=True)
+
+
+@prepared.update
+def _move_bookmark(round_id: int, user_id: int, position: int) -> prepared.Change:
+    return Bookmark.objects.filter(round=round_id, user=user_id), {"position": position}
+
+
+def bookmark(member: Member, round: Round) -> int:
+    return max(_bookmark(round.pk, member.user_id), default=0)
 
 
 def _candidates_ahead(member: Member, round: Round) -> Iterator[Slot]:
-    line = _blind_line(member, round)
-    yield from _heads(line.filter(lease_until__lte=timezone.now()))
-    bookmark, _ = Bookmark.objects.get_or_create(round=round, user=member.user)
-    for slot in _heads(line.filter(lease_until=None, position__gt=bookmark.position)):
-        Bookmark.objects.filter(pk=bookmark.pk).update(position=slot.position)
+    yield from _heads(member, round, lease_until__lte=timezone.now())
+    start = bookmark(member, round)
+    for slot in _heads(member, round, lease_until__isnull=True, position__gt=start):
+        if not _move_bookmark(round.pk, member.user_id, slot.position):
+            Bookmark.objects.create(round=round, user=member.user, position=slot.position)
         yield slot
 
 
 def _candidates_behind(member: Member, round: Round) -> Iterator[Slot]:
     """Slots that were added, or locked by someone else, as the bookmark passed them."""
-    return _heads(_blind_line(member, round).filter(lease_until=None))
-
-
-def _heads(line: QuerySet[Slot]) -> Iterator[Slot]:
-    """The first slot in line that nobody else is claiming right now, again and again."""
-    while slot := line.select_for_update(no_key=True, skip_locked=True).first():
-        yield slot
+    return _heads(member, round, lease_until__isnull=True)
 
 
 def _exposed_candidates(member: Member, round: Round) -> Iterator[Slot]:
     """Cases whose answer this person has seen, where too few colleagues have not."""
-    line = unmet_slots(member, round).filter(slots.is_free(), _is_exposed(member, round))
+    line = unmet_slots(member, round).filter(slots.is_free(), _is_exposed(*_asking(member, round)))
     for chunk in chunks(line.order_by("position").iterator(), 200):
         short = staffing.short_of_blind_reviewers(round, {slot.case_id for slot in chunk})
         yield from (slot for slot in chunk if slot.case_id in short)

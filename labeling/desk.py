@@ -5,15 +5,17 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 
+from accounts import prepared
+from accounts.access import member_in
 from accounts.models import Member, User
 from labeling import tallies
-from labeling.assignment import open_rounds, unmet_slots
-from labeling.content import shown
+from labeling.assignment import bookmark, open_rounds, unmet_slots
+from labeling.content import Content, shown
+from labeling.models.cases import Case
 from labeling.models.labels import Label
 from labeling.models.rounds import Assignment, Round, Slot
-from labeling.models.rubrics import Rubric
 from labeling.reading import for_reviewers
 
 State = Assignment.State
@@ -21,22 +23,32 @@ COUNTED = 200  # past this many, what is left is worked out from the totals
 
 
 def assignment_for(user: User, key: UUID) -> tuple[Member, Assignment]:
-    own = Assignment.objects.filter(user=user).select_related("round", "case")
-    assignment = get_object_or_404(own.defer("round__selections"), key=key)
-    member = get_object_or_404(Member, user=user, project=assignment.round.project_id, active=True)
-    member.user = user
-    return member, assignment
+    for assignment in _assignment(key, user.pk):
+        [assignment.round] = _round(assignment.round_id)
+        return member_in(user, assignment.round.project_id), assignment
+    raise Http404
 
 
-def rubrics_of(assignment: Assignment) -> list[Rubric]:
-    return sorted(assignment.round.rubrics.all(), key=lambda rubric: rubric.slug)
+@prepared.select
+def _assignment(key: UUID, user_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(key=key, user=user_id)
+
+
+@prepared.select
+def _round(round_id: int) -> QuerySet[Round]:
+    return Round.objects.filter(pk=round_id).defer("selections")
+
+
+@prepared.select
+def _content(case_id: int) -> QuerySet[Case, Content]:
+    return Case.objects.filter(pk=case_id).values_list("content", flat=True)
 
 
 def describe(assignment: Assignment) -> dict[str, Any]:
-    rubrics = rubrics_of(assignment)
+    rubrics = assignment.round.versions
     return {
         "id": str(assignment.key),
-        "case": shown(assignment.case.content, rubrics[0].spec.fields),
+        "case": shown(_content(assignment.case_id)[0], rubrics[0].spec.fields),
         "rubrics": [for_reviewers(rubric.project_id, rubric.spec) for rubric in rubrics],
     }
 
@@ -90,9 +102,10 @@ def workload(member: Member) -> dict[str, Any]:
 
 
 def _left_in(member: Member, round: Round) -> int:
-    bookmark = round.bookmarks.filter(user=member.user).values_list("position", flat=True).first()
     unmet = unmet_slots(member, round).values_list("case", flat=True)
-    ahead = unmet.filter(lease_until=None, position__gt=bookmark or 0).order_by("position")
+    ahead = unmet.filter(lease_until=None, position__gt=bookmark(member, round)).order_by(
+        "position"
+    )
     most = (COUNTED + 1) * round.reviewers
     cases = {*ahead[:most], *unmet.filter(lease_until__isnull=False)[:most]}
     has_room = Slot.objects.filter(round=round, case=OuterRef("case"), state=Slot.State.OPEN)

@@ -65,7 +65,7 @@ def _sheets() -> Iterator[str]:
 def _slots(round: Round) -> Iterator[tuple[str, str]]:
     waiting = round.slots.filter(state=Slot.State.OPEN)
     checks = [("is open in a closed round", waiting)] if round.state == Round.State.CLOSED else []
-    for rubric in round.rubrics.all():
+    for rubric in round.versions:
         sheet = Sheet.objects.filter(case=OuterRef("case"), rubric=rubric.basis_id, round=round)
         labels = Label.objects.filter(sheet__case=OuterRef("case"), sheet__rubric=rubric.basis_id)
         empty = ~Exists(labels.filter(reviewer__user=OuterRef("holder")))

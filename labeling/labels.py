@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
+from accounts import prepared
 from accounts.models import Member
 from accounts.refusals import Refused
 from labeling import sheets, slots, tallies
@@ -28,16 +29,17 @@ class Choice:
 @transaction.atomic
 def save_labels(member: Member, assignment: Assignment, choices: Sequence[Choice]) -> None:
     """Store a reviewer's answers, whenever they come: after the lease, the round or a ruling."""
-    rubrics = list(assignment.round.rubrics.all())
-    locked = slots.lock_case(assignment, rubrics)
+    rubrics = assignment.round.versions
+    locked = slots.lock_case(assignment)
     reviewer = _reviewer(member)
     later = _later_rounds_awaiting(member, assignment, locked)
+    last = {label.sheet_id: label for label in _own([sheet.pk for sheet in locked], reviewer.pk)}
     for choice in choices:
         rubric = _rubric_named(rubrics, choice.rubric)
         sheet = next(sheet for sheet in locked if sheet.rubric_id == rubric.basis_id)
-        _append(member, reviewer, assignment, sheet, rubric, choice)
-    answered = set(assignment.labels.values_list("rubric", flat=True))
-    if assignment.state != Assignment.State.DONE and len(answered) == len(rubrics):
+        label = Label(sheet=sheet, reviewer=reviewer, rubric=rubric, assignment=assignment)
+        last[sheet.pk] = _append(member, label, choice, last.get(sheet.pk))
+    if assignment.state != Assignment.State.DONE and _answers_all(assignment, choices):
         slots.fill(assignment.round, assignment.case_id, member.user)
         slots.move(assignment, Assignment.State.DONE)
         tallies.add(member.project_id, {tallies.done(assignment.round_id, member.user_id): 1})
@@ -45,6 +47,12 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[Choice
         if _has_labelled(member, round, assignment.case_id):
             slots.fill(round, assignment.case_id, member.user)
     sheets.refresh(locked)
+
+
+def _answers_all(assignment: Assignment, choices: Sequence[Choice]) -> bool:
+    rubrics = assignment.round.versions
+    missing = {r.pk for r in rubrics} - {_rubric_named(rubrics, c.rubric).pk for c in choices}
+    return not missing or missing <= set(assignment.labels.values_list("rubric", flat=True))
 
 
 def _later_rounds_awaiting(
@@ -63,17 +71,25 @@ def _later_rounds_awaiting(
 
 
 def _has_labelled(member: Member, round: Round, case_id: int) -> bool:
-    bases = [rubric.basis_id for rubric in round.rubrics.all()]
-    return member.user.email in authors_of([case_id], bases)[case_id]
+    return member.user.email in authors_of([case_id], round.bases)[case_id]
+
+
+@prepared.select
+def _own(sheet_ids: list[int], reviewer_id: int) -> QuerySet[Label]:
+    return Label.objects.filter(sheet__in=sheet_ids, reviewer=reviewer_id).order_by("number")
+
+
+@prepared.select
+def _known(project_id: int, email: str) -> QuerySet[Reviewer]:
+    return Reviewer.objects.filter(project=project_id, name=email, user__isnull=False)
 
 
 def _reviewer(member: Member) -> Reviewer:
-    reviewer, _ = Reviewer.objects.get_or_create(
-        project=member.project, name=member.user.email, defaults={"user": member.user}
-    )
-    if reviewer.user_id is None:  # labels were imported under their address before they joined
-        Reviewer.objects.filter(pk=reviewer.pk).update(user=member.user)
-    return reviewer
+    if known := _known(member.project_id, member.user.email):
+        return known[0]
+    # Labels may have been imported under their address before they joined.
+    named = {"project_id": member.project_id, "name": member.user.email}
+    return Reviewer.objects.update_or_create({"user": member.user}, **named)[0]
 
 
 def _rubric_named(rubrics: list[Rubric], name: str) -> Rubric:
@@ -84,51 +100,46 @@ def _rubric_named(rubrics: list[Rubric], name: str) -> Rubric:
     raise Refused(f"This case is labelled under {known}, not {name!r}.")
 
 
-def _append(
-    member: Member,
-    reviewer: Reviewer,
-    assignment: Assignment,
-    sheet: Sheet,
-    rubric: Rubric,
-    choice: Choice,
-) -> None:
+def _append(member: Member, label: Label, choice: Choice, last: Label | None) -> Label:
+    """Fill in and store the label, unless it repeats the last. Returns the current one."""
     if len(choice.note) > LONGEST_NOTE:
         raise Refused(f"A note has at most {LONGEST_NOTE:,} characters.")
-    answer = {
-        "assignment_id": assignment.pk,
-        "band": rubric.spec.band_for(choice.band),
-        "note": choice.note.replace("\r\n", "\n"),
-        "unclear": choice.unclear,
-    }
-    last = sheet.labels.filter(reviewer=reviewer).order_by("number").last()
-    if last and all(getattr(last, name) == value for name, value in answer.items()):
-        return
-    Label.objects.create(
-        sheet=sheet,
-        reviewer=reviewer,
-        rubric=rubric,
-        number=last.number + 1 if last else 1,
-        blind=_is_blind(member, sheet, rubric, amends=last is not None),
-        seen_before=_saw_under_another_version(member, sheet, rubric),
-        **answer,
-    )
+    label.band = label.rubric.spec.band_for(choice.band)
+    label.note, label.unclear = choice.note.replace("\r\n", "\n"), choice.unclear
+    said = ("assignment_id", "band", "note", "unclear")
+    if last and all(getattr(last, name) == getattr(label, name) for name in said):
+        return last
+    label.number = last.number + 1 if last else 1
+    label.blind = _is_blind(member, label.sheet, label.rubric, amends=last is not None)
+    label.seen_before = _saw_under_another_version(member, label.sheet, label.rubric)
+    label.save()
+    return label
 
 
 def _is_blind(member: Member, sheet: Sheet, rubric: Rubric, *, amends: bool) -> bool:
     if amends and member.is_lead and sheet.was_complete:
         return False  # a lead can watch the dispute count move
-    if Rubric.objects.filter(slug=rubric.slug, example_cases=sheet.case_id).exists():
+    if _as_example(sheet.case_id, rubric.slug):
         return False  # its answer is printed in a version of the rubric
-    seen = Exposure.objects.filter(user=member.user, case=sheet.case_id, rubric=sheet.rubric_id)
-    return not seen.exists()
+    return not _exposure(member.user_id, sheet.case_id, sheet.rubric_id)
+
+
+@prepared.select
+def _as_example(case_id: int, slug: str) -> QuerySet[Rubric, int]:
+    return Rubric.objects.filter(slug=slug, example_cases=case_id).values_list("pk", flat=True)
+
+
+@prepared.select
+def _exposure(user_id: int, case_id: int, basis_id: int) -> QuerySet[Exposure]:
+    return Exposure.objects.filter(user=user_id, case=case_id, rubric=basis_id)
 
 
 def _saw_under_another_version(member: Member, sheet: Sheet, rubric: Rubric) -> bool:
-    others = Rubric.objects.filter(project=member.project, slug=rubric.slug).exclude(
+    if rubric.version == 1:
+        return False
+    others = Rubric.objects.filter(project=member.project_id, slug=rubric.slug).exclude(
         Q(pk=sheet.rubric_id) | Q(rewords=sheet.rubric_id)
     )
-    mine = {"user": member.user, "case": sheet.case_id}
-    return (rubric.version > 1) and (
-        Assignment.objects.filter(round__rubrics__in=others, **mine).exists()
-        or Exposure.objects.filter(rubric__in=others, **mine).exists()
-    )
+    given = Assignment.objects.filter(case=sheet.case_id, round__rubrics__in=others)
+    shown = Exposure.objects.filter(case=sheet.case_id, rubric__in=others)
+    return any(member.user_id in rows.values_list("user", flat=True) for rows in (given, shown))

@@ -26,7 +26,7 @@ def describe_round(round: Round, totals: Counter[str]) -> dict[str, Any]:
     finished = round.state != Round.State.CLOSED and labels == wanted
     return {
         "id": round.number,
-        "rubrics": sorted(str(rubric) for rubric in round.rubrics.all()),
+        "rubrics": [str(rubric) for rubric in round.versions],
         "reviewers": round.reviewers,
         "state": "finished" if finished else round.state,
         "chosen": round.get_chosen_display(),

@@ -50,9 +50,8 @@ def _text(value: Any) -> dict[str, str]:
 def for_reviewers(project_id: int, spec: RubricSpec) -> dict[str, Any]:
     """A rubric as the desk gives it. An example shows the rubric's fields of its case, no id."""
     keys = [example.case for example in spec.examples if example.case]
-    cases = dict(
-        Case.objects.filter(project=project_id, key__in=keys).values_list("key", "content")
-    )
+    named = Case.objects.filter(project=project_id, key__in=keys) if keys else []
+    cases = {case.key: case.content for case in named}
     return {
         "id": spec.id,
         "name": spec.name,

@@ -93,7 +93,7 @@ def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
     if round.chosen == Round.Chosen.TIE_BREAK:
         raise Refused(f"Round {round.number} holds requests for one more label. Open a new one.")
     fresh = round.project.cases.exclude(slots__round=round).values_list("pk", flat=True)
-    drawn = draw(round.project, list(round.rubrics.all()), selection, among=set(fresh))
+    drawn = draw(round.project, round.versions, selection, among=set(fresh))
     # Two selections together are no random sample of anything, whatever each was.
     if not round.chosen == selection.chosen == Round.Chosen.ALL:
         round.chosen = Round.Chosen.MIXED
@@ -120,7 +120,7 @@ def refuse_empty(drawn: Draw) -> None:
 
 def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
     refuse_empty(drawn)
-    rubrics = list(round.rubrics.all())
+    rubrics = round.versions
     bases = [rubric.basis_id for rubric in rubrics]
     for chunk in sheets.chunks(enumerate(drawn.case_ids, last_position(round) + 1)):
         ids = [case_id for _, case_id in chunk]

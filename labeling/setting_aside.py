@@ -33,12 +33,11 @@ def report(assignment: Assignment, problem: str) -> None:
 
 @transaction.atomic
 def _set_aside(assignment: Assignment, state: Assignment.State) -> bool:
-    slots.lock_case(assignment, assignment.round.rubrics.all())
+    slots.lock_case(assignment)
     if assignment.state == State.DONE:
         raise Refused("You have labelled this case. You can still amend your label.")
     if assignment.state == State.REPORTED:
         return False  # it stays so until a lead decides
-    own = slots.open_slots(assignment.round_id, assignment.case_id)
-    slots.release(own.filter(holder=assignment.user_id))
+    slots.release(assignment)
     slots.move(assignment, state)
     return True

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import QuerySet
 
+from accounts import prepared
 from labeling import tallies
 from labeling.models.labels import Dispute, Label, Sheet
 from labeling.models.rounds import Slot
@@ -45,9 +46,18 @@ def sheets_under(rubric: Rubric) -> QuerySet[Sheet]:
     return Sheet.objects.filter(rubric=rubric.basis_id).exclude(case__in=rubric.example_cases.all())
 
 
-def lock(sheets: QuerySet[Sheet]) -> list[Sheet]:
+def _locking(sheets: QuerySet[Sheet]) -> QuerySet[Sheet]:
     # Always in one order, so that two writers cannot deadlock.
-    return list(sheets.select_for_update(no_key=True, of=["self"]).order_by("id"))
+    return sheets.select_for_update(no_key=True, of=["self"]).order_by("id")
+
+
+def lock(sheets: QuerySet[Sheet]) -> list[Sheet]:
+    return list(_locking(sheets))
+
+
+@prepared.select
+def lock_case(case_id: int, bases: list[int]) -> QuerySet[Sheet]:
+    return _locking(Sheet.objects.filter(case=case_id, rubric__in=bases))
 
 
 def lock_or_create(rubric: Rubric, case_ids: Iterable[int]) -> dict[int, Sheet]:
@@ -81,9 +91,14 @@ def store(locked: Sequence[Sheet], **values: Any) -> None:
     moved = _tallied(locked)
     for sheet in locked:
         vars(sheet).update(values)
-    Sheet.objects.filter(pk__in=[sheet.pk for sheet in locked]).update(**values)
+    _store([sheet.pk for sheet in locked], **values)
     moved.subtract(_tallied(locked))
     tallies.add(locked[0].project_id, {name: -count for name, count in moved.items()})
+
+
+@prepared.update
+def _store(ids: list[int], **values: Any) -> prepared.Change:
+    return Sheet.objects.filter(pk__in=ids), values
 
 
 def _tallied(sheets: Sequence[Sheet]) -> Counter[str]:
@@ -103,15 +118,29 @@ def stored(sheet: Sheet) -> State:
 
 def derive(sheets: Sequence[Sheet]) -> Iterator[tuple[Sheet, State]]:
     answers = defaultdict(list)
-    labels = Label.objects.filter(sheet__in=sheets).order_by("number")
-    for sheet_id, reviewer_id, band in labels.values_list("sheet", "reviewer", "band"):
+    for sheet_id, reviewer_id, band in _answers([sheet.pk for sheet in sheets]):
         answers[sheet_id].append((reviewer_id, band))
-    slots = Slot.objects.filter(case__in={sheet.case_id for sheet in sheets})
-    slot_states = set(slots.values_list("round", "case", "state"))
-    rubrics = Rubric.objects.in_bulk({sheet.rubric_id for sheet in sheets})
+    slot_states = set(_slot_states([sheet.case_id for sheet in sheets]))
+    rubrics = {r.pk: r for r in _rubrics(list({sheet.rubric_id for sheet in sheets}))}
     for sheet in sheets:
         waiting = (sheet.round_id, sheet.case_id, Slot.State.OPEN) in slot_states
         yield sheet, _state(sheet, answers[sheet.pk], waiting, rubrics[sheet.rubric_id])
+
+
+@prepared.select
+def _answers(sheet_ids: list[int]) -> QuerySet[Label, tuple[int, int, int]]:
+    labels = Label.objects.filter(sheet__in=sheet_ids).order_by("number")
+    return labels.values_list("sheet", "reviewer", "band")
+
+
+@prepared.select
+def _slot_states(case_ids: list[int]) -> QuerySet[Slot, tuple[int, int, str]]:
+    return Slot.objects.filter(case__in=case_ids).values_list("round", "case", "state")
+
+
+@prepared.select
+def _rubrics(ids: list[int]) -> QuerySet[Rubric]:
+    return Rubric.objects.filter(pk__in=ids)
 
 
 def _state(sheet: Sheet, answers: list[tuple[int, int]], waiting: bool, rubric: Rubric) -> State:

@@ -1,16 +1,16 @@
 """Taking, filling and giving back slots. Each step is one conditional UPDATE."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from accounts import prepared
 from accounts.models import User
 from labeling import sheets, tallies
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Assignment, Round, Slot
-from labeling.models.rubrics import Rubric
 
 LEASE = timedelta(minutes=30)
 
@@ -25,18 +25,28 @@ def _own(round_id: int, case_id: int, user: User) -> QuerySet[Slot]:
     return Slot.objects.filter(round=round_id, case=case_id, holder=user)
 
 
-def is_free() -> Q:
-    return Q(lease_until=None) | Q(lease_until__lte=timezone.now())
+def is_free(now: datetime | None = None) -> Q:
+    return Q(lease_until=None) | Q(lease_until__lte=now or timezone.now())
 
 
 def claim(slot_id: int, user: User) -> bool:
-    free = Slot.objects.filter(is_free(), pk=slot_id, state=Slot.State.OPEN)
-    return bool(free.update(holder=user, lease_until=timezone.now() + LEASE))
+    now = timezone.now()
+    return bool(_claim(slot_id, user.pk, now, now + LEASE))
+
+
+@prepared.update
+def _claim(slot_id: int, user_id: int, now: datetime, until: datetime) -> prepared.Change:
+    free = Slot.objects.filter(is_free(now), pk=slot_id, state=Slot.State.OPEN)
+    return free, {"holder": user_id, "lease_until": until}
+
+
+@prepared.update
+def _change_own(round_id: int, case_id: int, user_id: int, **values: object) -> prepared.Change:
+    return open_slots(round_id, case_id).filter(holder=user_id), values
 
 
 def renew(round_id: int, case_id: int, user: User) -> bool:
-    mine = open_slots(round_id, case_id).filter(holder=user)
-    return bool(mine.update(lease_until=timezone.now() + LEASE))
+    return bool(_change_own(round_id, case_id, user.pk, lease_until=timezone.now() + LEASE))
 
 
 def hold(round_id: int, case_id: int, user: User) -> bool:
@@ -48,8 +58,9 @@ def hold(round_id: int, case_id: int, user: User) -> bool:
     return any(claim(slot.pk, user) for slot in open_slots(round_id, case_id).filter(is_free()))
 
 
-def release(slots: QuerySet[Slot]) -> None:
-    slots.filter(state=Slot.State.OPEN).update(holder=None, lease_until=timezone.now())
+def release(assignment: Assignment) -> None:
+    own = (assignment.round_id, assignment.case_id, assignment.user_id)
+    _change_own(*own, holder=None, lease_until=timezone.now())
 
 
 def create(round: Round, new: Iterable[Slot]) -> None:
@@ -68,8 +79,8 @@ def fill(round: Round, case_id: int, user: User) -> None:
     Late work takes even a slot that has passed to someone else, whose labels become the extra
     ones. Otherwise a case could wait forever on a holder who left, with all the labels it needs.
     """
-    slots = open_slots(round.pk, case_id)
-    if not slots.filter(holder=user).update(state=Slot.State.FILLED):
+    if not _change_own(round.pk, case_id, user.pk, state=Slot.State.FILLED.value):
+        slots = open_slots(round.pk, case_id)
         slot = slots.filter(is_free()).first() or slots.first()
         if slot is None or _own(round.pk, case_id, user).exists():
             return
@@ -79,13 +90,22 @@ def fill(round: Round, case_id: int, user: User) -> None:
 
 def move(assignment: Assignment, state: Assignment.State) -> None:
     assignment.state, assignment.changed_at = state, timezone.now()
-    assignment.save(update_fields=["state", "changed_at"])
+    _move(assignment.pk, state.value, assignment.changed_at)
 
 
-def lock_case(assignment: Assignment, rubrics: Iterable[Rubric]) -> list[Sheet]:
+@prepared.update
+def _move(assignment_id: int, state: str, now: datetime) -> prepared.Change:
+    return Assignment.objects.filter(pk=assignment_id), {"state": state, "changed_at": now}
+
+
+def lock_case(assignment: Assignment) -> list[Sheet]:
     """Lock an assignment's sheets and then the assignment, and read its state afresh."""
-    bases = [rubric.basis_id for rubric in rubrics]
-    locked = sheets.lock(Sheet.objects.filter(case=assignment.case_id, rubric__in=bases))
-    own = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment.pk)
-    assignment.state = own.values_list("state", flat=True).get()
+    locked = sheets.lock_case(assignment.case_id, assignment.round.bases)
+    [assignment.state] = _locked_state(assignment.pk)
     return locked
+
+
+@prepared.select
+def _locked_state(assignment_id: int) -> QuerySet[Assignment, str]:
+    own = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment_id)
+    return own.values_list("state", flat=True)

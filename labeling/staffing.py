@@ -24,7 +24,7 @@ def available(
     """For each case, the addresses of the members who could still label it in this round."""
     team = set(members.team(round.project).values_list("user__email", flat=True))
     people = {case_id: set(team) for case_id in case_ids}
-    bases = [rubric.basis_id for rubric in round.rubrics.all()]
+    bases = round.bases
     given = Assignment.objects.filter(round=round, case__in=case_ids)
     out = list(given.filter(state__in=FINISHED).values_list("case", "user__email"))
     if blind or not round.again:
@@ -89,6 +89,5 @@ def remove_member(member: Member, actor: User | None) -> None:
     members.deactivate(member, actor)
     held = Q(round__project=member.project, user=member.user, state=State.HELD)
     for assignment in Assignment.objects.select_for_update(of=["self"]).filter(held):
-        own = slots.open_slots(assignment.round_id, assignment.case_id).filter(holder=member.user)
-        slots.release(own)
+        slots.release(assignment)
         slots.move(assignment, State.DEFERRED)

@@ -57,7 +57,7 @@ def set_state(round: Round, state: str, actor: User | None) -> None:
 def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     """Ask for more labels on each case that no lead has ruled on."""
     lock_unclosed(round)
-    rubrics = list(round.rubrics.all())
+    rubrics = round.versions
     check_round(rubrics, reviewers)
     if reviewers <= round.reviewers:
         raise Refused(
@@ -90,7 +90,7 @@ def _labels_had_or_awaited(round: Round, case_ids: list[int]) -> Counter[int]:
     if round.again:
         done = round.assignments.filter(case__in=case_ids, state=Assignment.State.DONE)
         return have + Counter(done.values_list("case", flat=True))
-    authors = authors_of(case_ids, [rubric.basis_id for rubric in round.rubrics.all()])
+    authors = authors_of(case_ids, round.bases)
     return have + Counter({case_id: len(names) for case_id, names in authors.items()})
 
 
@@ -107,7 +107,7 @@ def offer_handed_back(round: Round, actor: User | None) -> None:
 def add_slot(sheet: Sheet) -> None:
     """Ask for one more label on a complete sheet. The caller has locked the project."""
     round = _round_for_one_more(sheet)
-    bases = [rubric.basis_id for rubric in round.rubrics.all()]
+    bases = round.bases
     locked = sheets.lock(Sheet.objects.filter(case=sheet.case_id, rubric__in=bases))
     authors = authors_of([sheet.case_id], [sheet.rubric_id])[sheet.case_id]
     if not available(round, [sheet.case_id])[sheet.case_id] - authors:

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from django.db import transaction
-from django.db.models import F, Sum
+from django.db.models import BigIntegerField, ExpressionWrapper, F, Sum
 
+from accounts import prepared
 from labeling.models.tallies import Tally
 
 CASES = "cases"
@@ -44,12 +45,17 @@ def done(round_id: int, user_id: int) -> str:
 @transaction.atomic(savepoint=False)
 def add(project_id: int, changes: Mapping[str, int]) -> None:
     for name, change in changes.items():
-        if not change:
-            continue
-        parts = Tally.objects.filter(project=project_id, name=name)
-        free = parts.select_for_update(skip_locked=True).values("pk")[:1]
-        if not Tally.objects.filter(pk=free).update(count=F("count") + change):
+        if change and not _add_to_a_free_part(project_id, name, change):
             Tally.objects.create(project_id=project_id, name=name, count=change)
+
+
+@prepared.update
+def _add_to_a_free_part(project_id: int, name: str, change: int) -> prepared.Change:
+    parts = Tally.objects.filter(project=project_id, name=name)
+    free = parts.select_for_update(skip_locked=True).values("pk")[:1]
+    return Tally.objects.filter(pk=free), {
+        "count": ExpressionWrapper(F("count") + change, BigIntegerField())
+    }
 
 
 def read(project_id: int) -> Counter[str]:

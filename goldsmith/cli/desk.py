@@ -8,7 +8,7 @@ from accounts.projects import find_project
 from accounts.refusals import Refused
 from goldsmith.cli.output import Answer, answers, as_yaml
 from labeling.assignment import next_assignment
-from labeling.desk import assignment_for, describe, rubrics_of, why_empty
+from labeling.desk import assignment_for, describe, why_empty
 from labeling.labels import Choice, save_labels
 
 as_reviewer = click.option("--as", "email", required=True, help="The reviewer's address.")
@@ -47,7 +47,7 @@ def label(key: UUID, band: str, email: str, rubric: str | None, note: str, uncle
         member, assignment = assignment_for(find_user(email), key)
     except Http404:
         raise Refused(f"{email} was not given the case {key}.") from None
-    ids = [known.slug for known in rubrics_of(assignment)]
+    ids = [known.slug for known in assignment.round.versions]
     if rubric is None and len(ids) > 1:
         raise Refused(f"Say which --rubric: {', '.join(ids)}.")
     save_labels(member, assignment, [Choice(rubric or ids[0], band, note, unclear)])

@@ -1,13 +1,20 @@
 """Rounds, their slots, and who was given which case."""
 
 import uuid
+from functools import cached_property
 
 from django.db import models
 from django.utils import timezone
 
+from accounts import prepared
 from accounts.models import Project, User
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
+
+
+@prepared.select
+def _rubrics_of(round_id: int) -> models.QuerySet[Rubric]:
+    return Rubric.objects.filter(rounds=round_id)
 
 
 class Round(models.Model):
@@ -42,6 +49,16 @@ class Round(models.Model):
             models.UniqueConstraint(name="one_round_a_number", fields=["project", "number"]),
             models.CheckConstraint(name="two_reviewers", condition=models.Q(reviewers__gte=2)),
         ]
+
+    @cached_property
+    def versions(self) -> list[Rubric]:
+        """Its rubrics, which never change, in the order of their ids."""
+        prefetched = getattr(self, "_prefetched_objects_cache", {}).get("rubrics")
+        return sorted(prefetched or _rubrics_of(self.pk), key=lambda rubric: rubric.slug)
+
+    @property
+    def bases(self) -> list[int]:
+        return [rubric.basis_id for rubric in self.versions]
 
     @property
     def is_pilot(self) -> bool:

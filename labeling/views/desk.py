@@ -58,7 +58,7 @@ def one_case(request: HttpRequest, member: Member, assignment: UUID) -> HttpResp
         if "list" in request.GET:
             return redirect(f"{reverse('labels', args=[member.project.slug])}?{_page(request)}")
         return redirect("desk", member.project.slug)
-    rubrics, said = desk.rubrics_of(own), desk.own_labels([own])[own.pk]
+    rubrics, said = own.round.versions, desk.own_labels([own])[own.pk]
     context = {
         "key": own.key,
         "amending": own.state == Assignment.State.DONE,
@@ -82,7 +82,7 @@ def _act(member: Member, assignment: Assignment, data: QueryDict) -> str:
         case "save":
             choices = [
                 Choice(rubric.slug, **cleaned(ChoiceForm(data, prefix=rubric.slug)))
-                for rubric in desk.rubrics_of(assignment)
+                for rubric in assignment.round.versions
             ]
             word = "Amended" if assignment.state == Assignment.State.DONE else "Saved"
             save_labels(member, assignment, choices)
@@ -116,7 +116,7 @@ def own_labels(request: HttpRequest, member: Member) -> HttpResponse:
         {
             "key": a.key,
             "at": a.changed_at,
-            "words": opening_words(a.case.content, desk.rubrics_of(a)[0].spec.fields),
+            "words": opening_words(a.case.content, a.round.versions[0].spec.fields),
             "labels": list(said[a.pk].values()),
         }
         for a in assignments

@@ -1,0 +1,32 @@
+"""Who an API call comes from, and how many calls they may make."""
+
+from typing import Any
+
+from django.core.cache.backends.locmem import LocMemCache
+from django.db.models import QuerySet
+from knox.auth import TokenAuthentication
+from knox.crypto import hash_token
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.throttling import UserRateThrottle
+
+from accounts import prepared
+from accounts.models import User
+
+
+@prepared.select
+def _owner(digest: str) -> QuerySet[User]:
+    return User.objects.filter(auth_token_set__digest=digest, is_active=True)
+
+
+class BearerToken(TokenAuthentication):
+    """Knox's own check also looks for expired tokens, on every call. These never expire."""
+
+    def authenticate_credentials(self, token: bytes) -> tuple[User, Any]:
+        for user in _owner(hash_token(token.decode(errors="replace"))):
+            return user, None
+        raise AuthenticationFailed("This token is unknown, or has been revoked.")
+
+
+class CallLimit(UserRateThrottle):
+    # In this process's memory, so that labelling goes on while Redis is down.
+    cache = LocMemCache("call-limit", {"OPTIONS": {"MAX_ENTRIES": 10_000}})  # type: ignore[assignment]

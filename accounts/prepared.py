@@ -1,0 +1,135 @@
+"""Queries that are compiled to SQL once, for the few that run on every label.
+
+Django takes several times longer to compile a small query than the database takes to answer it.
+A decorated function builds its queryset once, from blanks; each call fills them in. Arguments are
+plain values or lists of them. A bool, and a list's length, may decide the query's shape.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import lru_cache, wraps
+from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
+
+from django.db import connections
+from django.db.models import Expression, Field, QuerySet
+from django.db.models.query import FlatValuesListIterable, ModelIterable
+from django.db.models.sql import UpdateQuery
+
+P = ParamSpec("P")
+Row = TypeVar("Row")
+Shape = tuple[tuple[int | str, bool | range | None], ...]
+Change = tuple[QuerySet[Any], dict[str, Any]]
+
+
+class Blank(Expression):
+    output_field: Any = Field()
+
+    def __init__(self, name: int | str, index: int | None = None) -> None:
+        super().__init__()
+        self.name, self.index = name, index
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+
+class Blanks(Blank):
+    """A list, to use with `__in` or to loop over."""
+
+    def __init__(self, name: int | str, indexes: range) -> None:
+        super().__init__(name)
+        self.items = [Blank(name, index) for index in indexes]
+
+    def __iter__(self) -> Iterator[Blank]:
+        return iter(self.items)
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return f"({', '.join('%s' for _ in self.items) or 'NULL'})", self.items
+
+
+def select(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
+    """For a queryset of models or a `values_list`, without `select_related`."""
+
+    @lru_cache(maxsize=32)
+    def compiled(shape: Shape) -> tuple[Any, ...]:
+        queryset = _with_blanks(build, shape)
+        compiler = queryset.query.get_compiler("default")
+        sql, params = compiler.as_sql()
+        columns = [column for column, *_ in compiler.select]
+        return sql, params, compiler, compiler.get_converters(columns), _maker(queryset, columns)
+
+    @wraps(build)
+    def run(*args: P.args, **kwargs: P.kwargs) -> list[Row]:
+        given, connection = _given(args, kwargs), connections["default"]
+        sql, params, compiler, converters, make = compiled(_shape(given))
+        with connection.cursor() as cursor:
+            cursor.execute(sql, _filled(params, given, connection))
+            rows = cursor.fetchall()
+        return [make(row) for row in compiler.apply_converters(rows, converters)]
+
+    return run
+
+
+def update(build: Callable[P, Change]) -> Callable[P, int]:
+    """For a queryset and the values to set on it. A call returns how many rows it matched."""
+
+    @lru_cache(maxsize=32)
+    def compiled(shape: Shape) -> Any:
+        queryset, values = _with_blanks(build, shape)
+        query = queryset.query.chain(UpdateQuery)
+        query.add_update_values(values)
+        return query.get_compiler("default").as_sql()
+
+    @wraps(build)
+    def run(*args: P.args, **kwargs: P.kwargs) -> int:
+        given, connection = _given(args, kwargs), connections["default"]
+        sql, params = compiled(_shape(given))
+        with connection.cursor() as cursor:
+            cursor.execute(sql, _filled(params, given, connection))
+            return int(cursor.rowcount)
+
+    return run
+
+
+def _given(args: Any, kwargs: Any) -> dict[int | str, Any]:
+    return dict(enumerate(args)) | kwargs
+
+
+def _shape(given: dict[int | str, Any]) -> Shape:
+    return tuple(
+        (name, range(len(v)) if isinstance(v, list) else v if isinstance(v, bool) else None)
+        for name, v in given.items()
+    )
+
+
+def _with_blanks(build: Callable[..., Any], shape: Shape) -> Any:
+    blanks = {
+        name: Blanks(name, kind)
+        if isinstance(kind, range)
+        else Blank(name)
+        if kind is None
+        else kind
+        for name, kind in shape
+    }
+    positional = [blanks.pop(name) for name, _ in shape if isinstance(name, int)]
+    return build(*positional, **{str(name): blank for name, blank in blanks.items()})
+
+
+def _filled(params: Any, given: dict[int | str, Any], connection: Any) -> list[Any]:
+    filled = []
+    for value in params:
+        if isinstance(value, Blank):
+            value = given[value.name] if value.index is None else given[value.name][value.index]
+            if isinstance(value, datetime):
+                value = connection.ops.adapt_datetimefield_value(value)
+            elif isinstance(value, UUID):
+                value = value.hex
+        filled.append(value)
+    return filled
+
+
+def _maker(queryset: Any, columns: list[Any]) -> Callable[[Any], Any]:
+    if queryset._iterable_class is ModelIterable:
+        names = [column.target.attname for column in columns]
+        return lambda row: queryset.model.from_db("default", names, row)
+    return (lambda row: row[0]) if queryset._iterable_class is FlatValuesListIterable else tuple
