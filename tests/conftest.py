@@ -6,13 +6,12 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from tests import services
+from tests.browser.visitor import QUIET
 from tests.installation import Installation
 from tests.team import Team
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
-
-QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 def pytest_addoption(parser):
@@ -65,6 +64,6 @@ def browser():
     if program is None:
         pytest.skip("needs a browser: put chromium on PATH")
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=program, args=QUIET_BROWSER)
+        launched = playwright.chromium.launch(executable_path=program, args=QUIET)
         yield launched
         launched.close()
