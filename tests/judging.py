@@ -1,8 +1,16 @@
 """Judges for tests: with given scores, or on a loopback endpoint."""
 
+import copy
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from django.db import connections
+
 from labeling.files.scores import ScoreRow
 from metrics.judge.judges import add_judge, find_judge
 from metrics.judge.policies import PolicySpec, save_policy
+from metrics.judge.scores import scorers
 from metrics.judge.spec import JudgeSpec
 from metrics.workbench.imports import import_scores
 
@@ -26,3 +34,32 @@ def geval(team, name="helper", **written):
     """A GEval judge on the policy `house`."""
     written = {"id": name, "rubric": "helpful", "policy": "house", "steps": STEPS} | written
     return add_judge(team.project, JudgeSpec.model_validate(written))
+
+
+def work(run, calls=100, stopping=None):
+    """Do in this thread what a worker does on a message. Needs `transactional_db`."""
+    from metrics.judge import shifts
+
+    for scorer in scorers(run.judge):
+        if scorer.policy:
+            shifts.work(run.pk, scorer.pk, "test", calls, stopping or threading.Event())
+    run.refresh_from_db()
+    return run
+
+
+@contextmanager
+def working(*runs, calls=100, stopping=None):
+    """A worker for each run given, beside the test; leaving the block waits for them."""
+
+    def alone(run):
+        try:
+            work(run, calls, stopping)
+        finally:
+            connections.close_all()
+
+    with ThreadPoolExecutor(len(runs)) as pool:
+        futures = [pool.submit(alone, copy.copy(run)) for run in runs]
+        yield
+    for future, run in zip(futures, runs, strict=True):
+        future.result()
+        run.refresh_from_db()

@@ -3,13 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import QuerySet
-
 from accounts.models import User
 from accounts.refusals import Refused
-from labeling.content import Content
 from labeling.files.cases import input_group
-from metrics.calibration.visibility import Hidden, hidden_cases
+from metrics.calibration.visibility import hidden_cases
 from metrics.judge import runs
 from metrics.judge.engine.reading import PLACES, passes
 from metrics.judge.engine.vetoes import answer_of
@@ -19,19 +16,11 @@ from metrics.stats.figures import Figure, plain
 from metrics.stats.means import paired_difference
 from metrics.stats.rates import grouped_rate
 from metrics.workbench.models import Pair
+from metrics.workbench.pair_copies import copies_for, hidden_copies, pairs_for
 from metrics.workbench.plans import plan
 from metrics.workbench.showing import Row, in_hundred, threshold_for
 
 NOT_RUN = "No pair has been scored by this judge."
-
-
-def pairs_for(judge: Judge) -> QuerySet[Pair]:
-    pairs = judge.project.pairs.filter(rubric=judge.rubric.slug)
-    return pairs.select_related("good", "bad").order_by("id")
-
-
-def copies_for(judge: Judge) -> list[tuple[int, str, Content]]:
-    return [(c.pk, pair.key, c.content) for pair in pairs_for(judge) for c in (pair.good, pair.bad)]
 
 
 def plan_pairs(judge: Judge) -> dict[str, Any]:
@@ -43,15 +32,6 @@ def start_pairs(judge: Judge, actor: User | None = None, *, budget: float | None
     if not (copies := [pk for pk, *_ in copies_for(judge)]):
         raise Refused(f"There are no pairs for {judge.rubric.slug} yet. Import some first.")
     return runs.start_run(judge, actor, budget=budget, purpose="pairs", copies=copies)
-
-
-def hidden_copies(judge: Judge, hidden: Hidden) -> set[int]:
-    """Those that say what a hidden case says: their scores would be its score."""
-    copies = defaultdict(list)
-    for pk, _, content in copies_for(judge):
-        copies[_gist(content)].append(pk)
-    cases = judge.project.cases.values_list("id", "content").iterator() if copies else []
-    return {pk for case, text in cases if case in hidden for pk in copies.get(_gist(text), [])}
 
 
 def pair_report(judge: Judge, threshold: float | None = None) -> tuple[dict[str, Any], list[Row]]:
@@ -108,7 +88,3 @@ def _by_difference(rows: list[Row]) -> list[Row]:
         for differs, each in sorted(kinds.items())
         if differs
     ]
-
-
-def _gist(content: Content) -> tuple[str, str]:
-    return input_group(content), "".join(filter(str.isalnum, answer_of(content).casefold()))

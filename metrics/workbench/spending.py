@@ -10,7 +10,7 @@ from metrics.calibration.visibility import hidden_cases
 from metrics.judge.models import Run
 from metrics.judge.progress import describe_run
 from metrics.workbench.models import Probe
-from metrics.workbench.pairs import hidden_copies
+from metrics.workbench.pair_copies import hidden_copies
 from metrics.workbench.plans import usage
 
 

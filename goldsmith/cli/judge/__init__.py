@@ -1,8 +1,25 @@
+from collections.abc import Iterator
+from importlib import import_module
+
 import click
 
-from goldsmith.cli.judge import doubting, running, writing
+# The last imports SciPy, which the commonest commands should not wait for.
+MODULES = ["writing", "running", "doubting"]
 
 
-@click.group(commands=[*writing.COMMANDS, *running.COMMANDS, *doubting.COMMANDS])
+def _commands() -> Iterator[click.Command]:
+    for module in MODULES:
+        yield from import_module(f"{__name__}.{module}").COMMANDS
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [str(command.name) for command in _commands()]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return next((command for command in _commands() if command.name == cmd_name), None)
+
+
+@click.group(cls=Commands)
 def judge() -> None:
     """Write judges, run them, and find where they are unreliable."""

@@ -1,5 +1,6 @@
 """Commands that start and steer runs."""
 
+import signal
 import time
 from contextlib import ExitStack, suppress
 
@@ -120,6 +121,8 @@ def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:
 
 
 def _wait_for(run: Run, owned: bool) -> None:
+    # Also where a shell has told its background jobs to ignore the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with ExitStack() as stack:
         try:
             _watch(run, stack)

@@ -7,7 +7,7 @@ import subprocess
 import psutil
 
 from tests.endpoint import Endpoint, scored
-from tests.operating import JUDGE, set_up, until
+from tests.operating import JUDGE, running, set_up, until
 
 
 def test_a_run_that_waits_needs_no_server_and_a_second_costs_nothing(installation, tmp_path):
@@ -36,8 +36,8 @@ def test_criteria_are_drafted_once(installation, tmp_path):
 def test_ctrl_c_cancels_the_run_and_leaves_no_process(installation, tmp_path):
     with Endpoint(lambda prompt: scored(7, delay=600)) as endpoint:
         set_up(installation, tmp_path, endpoint, 3)
-        command = installation.command("judge", "run", "p", "--judge", "j", "--wait")
-        with subprocess.Popen(command, env=installation.env, stderr=subprocess.PIPE) as waiting:
+        command = "judge", "run", "p", "--judge", "j", "--wait"
+        with running(installation, *command, stderr=subprocess.PIPE) as waiting:
             until(lambda: endpoint.in_flight == 3)
             children = psutil.Process(waiting.pid).children(recursive=True)
             waiting.send_signal(signal.SIGINT)

@@ -1,0 +1,38 @@
+import pytest
+
+from accounts.refusals import Refused
+from labeling.files.scores import ScoreRow
+from metrics.judge.judges import find_judge
+from metrics.judge.scores import scores_of
+from metrics.workbench.imports import import_scores
+
+
+def load(team, *scores):
+    rows = [ScoreRow(f"row {n}", case.key, score, 1, "") for n, (case, score) in enumerate(scores)]
+    return import_scores(team.rubric, "old", rows)
+
+
+def test_a_second_import_adds_nothing_but_may_fill_a_gap(team):
+    first, second = team.add_cases(2)
+    assert load(team, (first, 0.4), (second, None)).added == 2
+    again = load(team, (first, 0.4), (second, 0.7))
+    assert (again.added, again.unchanged) == (1, 1)
+    assert scores_of(find_judge(team.project, "old")).scored == {first.pk: 0.4, second.pk: 0.7}
+
+
+def test_another_score_for_a_case_is_refused_and_nothing_is_kept(team):
+    first, second = team.add_cases(2)
+    with pytest.raises(Refused, match="row 1: the file has another score"):
+        load(team, (first, 0.4), (first, 0.5))
+    assert not team.project.judges.exists()
+    load(team, (first, 0.4))
+    with pytest.raises(Refused, match="row 1: old@1 already has another score"):
+        load(team, (second, 0.1), (first, 0.5))
+    assert scores_of(find_judge(team.project, "old")).scored == {first.pk: 0.4}
+
+
+def test_an_import_neither_confirms_nor_denies_a_guess_at_a_sealed_score(team):
+    sealed = team.add_case(split="held-out")
+    load(team, (sealed, 0.4))
+    assert load(team, (sealed, 0.4)) == load(team, (sealed, 0.9))
+    assert scores_of(find_judge(team.project, "old")).scored == {sealed.pk: 0.4}
