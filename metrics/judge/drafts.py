@@ -11,7 +11,7 @@ from metrics.judge.spec import JudgeSpec
 
 def add_when_possible(project: Project, spec: JudgeSpec) -> None:
     """For a judge that names no policy: it takes the oldest, now or when there is one."""
-    project.judge_drafts.update_or_create({"written": spec.as_data()}, slug=spec.id)
+    project.judge_drafts.update_or_create(slug=spec.id, defaults={"written": spec.as_data()})
     if policy := Policy.objects.order_by("id").first():
         adopt_drafts(policy)
 

@@ -1,0 +1,133 @@
+"""A judge run's speed and memory, on real workers and a loopback endpoint that takes 500 ms.
+
+    python -m benchmarks.judge_runs [speed] [memory] [workers]
+
+On SQLite and the embedded broker, unless TEST_DATABASE_URL and TEST_REDIS_URL are set.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from tests import services
+from tests.endpoint import Endpoint, Reply, scored
+from tests.installation import Installation
+from tests.operating import running, set_up
+
+LATENCY, CONCURRENCY = 0.5, 32
+PLAIN_DEEPEVAL = """
+import sys
+from deepeval import evaluate
+from deepeval.evaluate import AsyncConfig, CacheConfig, DisplayConfig
+from deepeval.metrics import GEval
+from deepeval.models import OpenAIModel
+from deepeval.test_case import LLMTestCase, SingleTurnParams
+
+url, cases, concurrency = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+metric = GEval(
+    name="helpful",
+    evaluation_params=[SingleTurnParams.INPUT, SingleTurnParams.ACTUAL_OUTPUT],
+    evaluation_steps=["Check that the actual output answers the input."],
+    model=OpenAIModel("small", api_key="unset", base_url=url),
+)
+evaluate(
+    [LLMTestCase(input=f"Question {n}?", actual_output=f"Reply {n}.") for n in range(cases)],
+    [metric],
+    async_config=AsyncConfig(max_concurrent=concurrency, throttle_value=0),
+    display_config=DisplayConfig(show_indicator=False, print_results=False),
+    cache_config=CacheConfig(write_cache=False),
+)
+"""
+
+
+class Measured(NamedTuple):
+    calls_a_second: float
+    peak_megabytes: float
+
+
+@contextmanager
+def timed_endpoint() -> Iterator[tuple[Endpoint, list[float]]]:
+    arrivals: list[float] = []
+
+    def answer(prompt: str) -> Reply:
+        arrivals.append(time.monotonic())
+        return scored(8, delay=LATENCY)
+
+    with Endpoint(answer, record=False) as endpoint:
+        yield endpoint, arrivals
+
+
+def rate(arrivals: list[float]) -> float:
+    """From the first request to the last reply, so that neither side pays for its imports."""
+    return len(arrivals) / (max(arrivals) + LATENCY - min(arrivals))
+
+
+def goldsmith(cases: int, workers: int = 1, calls: int = CONCURRENCY) -> Measured:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        installation = Installation(folder / "home", stack.enter_context(services.empty_servers()))
+        endpoint, arrivals = stack.enter_context(timed_endpoint())
+        set_up(installation, folder, endpoint, cases, "--concurrency", CONCURRENCY)
+        installation.run("judge", "run", "p", "--judge", "j")
+        started = [
+            psutil.Process(
+                stack.enter_context(running(installation, "worker", "--calls", calls)).pid
+            )
+            for _ in range(workers)
+        ]
+        peak = 0
+        while len(arrivals) < cases:
+            peak = max(peak, started[0].memory_info().rss)
+            time.sleep(0.2)
+        run = installation.run("judge", "status", "p", 1, "--wait")
+        assert run["scored"] == len(arrivals) == cases, run
+        assert endpoint.most_in_flight <= CONCURRENCY
+    return Measured(rate(arrivals), peak / 1e6)
+
+
+def plain_deepeval(cases: int) -> float:
+    quiet = {"DEEPEVAL_TELEMETRY_OPT_OUT": "1", "DEEPEVAL_DISABLE_DOTENV": "1"}
+    with timed_endpoint() as (endpoint, arrivals), tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-c", PLAIN_DEEPEVAL, endpoint.url, str(cases), str(CONCURRENCY)]
+        environment = {"PATH": os.environ["PATH"], "HOME": folder} | quiet
+        subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+    assert len(arrivals) == cases
+    return rate(arrivals)
+
+
+def speed(cases: int = 1280) -> None:
+    ours, theirs = goldsmith(cases).calls_a_second, plain_deepeval(cases)
+    limit = CONCURRENCY / LATENCY
+    print(f"{cases:,} cases at concurrency {CONCURRENCY}, which allows {limit:g} calls a second")
+    print(f"  Goldsmith          {ours:5.1f} a second, {ours / limit:.0%} of the limit (goal: 90%)")
+    print(
+        f"  deepeval.evaluate  {theirs:5.1f} a second; Goldsmith is {ours / theirs:.2f} times that"
+    )
+
+
+def memory() -> None:
+    print("A worker's peak memory")
+    for cases in (1000, 10_000):
+        speed, peak = goldsmith(cases)
+        print(f"  {cases:6,} cases  {peak:4.0f} MB, at {speed:.1f} calls a second")
+
+
+def workers(cases: int = 640, calls: int = 8) -> None:
+    one, two = (goldsmith(cases, count, calls).calls_a_second for count in (1, 2))
+    print(f"{cases} cases, each worker held to {calls} calls at once")
+    print(f"  one worker {one:.1f} a second, two {two:.1f}: {two / one:.2f} times (goal: 1.8)")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, memory, workers)}
+    print("PostgreSQL and Redis" if services.POSTGRES else "SQLite and the embedded broker")
+    for name in sys.argv[1:] or parts:
+        parts[name]()
