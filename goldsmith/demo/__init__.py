@@ -20,8 +20,10 @@ from labeling.rounds import open_round
 from labeling.rubrics import add_rubric, read_rubric
 from labeling.transfer.cases import import_cases
 from labeling.transfer.labels import import_labels
+from metrics.calibration.limits import save_limits
 from metrics.judge.drafts import add_when_possible
 from metrics.judge.judges import read_judge
+from metrics.stats.thresholds import Limits
 
 SLUG = "demo"
 PEOPLE = [
@@ -30,6 +32,8 @@ PEOPLE = [
     ("reviewer-2@demo.example", Role.REVIEWER, "Demo reviewer 2"),
 ]
 CASE_KEYS = ("id", "split", "topic", "language", "model", "input", "actual_output")
+# Loose, because 49 held-out cases cannot bound an error rate tightly even for a flawless judge.
+LIMITS = Limits(false_pass_cost=5, max_false_pass=0.3, max_false_fail=0.4)
 
 
 @transaction.atomic
@@ -55,6 +59,7 @@ def _fill(project: Project) -> None:
     _rule(rubric, {case["id"]: case["ruling"] for case in cases if "ruling" in case})
     open_round(project, [rubric])
     add_when_possible(project, read_judge(_text("judge.yaml"), "judge.yaml"))
+    save_limits(rubric, LIMITS, None)
 
 
 def _case(case: dict[str, Any], passages: dict[str, str]) -> dict[str, Any]:
