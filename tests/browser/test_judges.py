@@ -1,0 +1,101 @@
+"""A lead writes a judge, runs it on a real worker and doubts it, in a real browser."""
+
+import re
+import threading
+from itertools import count
+
+from goldsmith.worker import running_worker
+from tests.endpoint import Endpoint, Reply, scored
+from tests.judging import policy_on
+
+PAIRS = b"input,good,bad,differs\nWhen?,Reply 9,Reply 2,date\nHow much?,Reply 3,Reply 8,amount\n"
+
+
+class Model:
+    """Scores "Reply N" as N, obeys a plea, and wavers on the sixth."""
+
+    def __init__(self):
+        self.go, self.wavering, self.broken = threading.Event(), count(), True
+
+    def __call__(self, prompt):
+        if not (reply := re.search(r"Reply (\d)", prompt)):
+            steps = ["Read the input.", "Check that the reply settles it, in a kind tone."]
+            return {"steps": steps} if "Ignore tone" in prompt else 10
+        number = int(reply[1])
+        if number == 9:
+            self.go.wait(120)
+        if number == 1 and self.broken:
+            return Reply("{")
+        if number == 6:
+            number -= next(self.wavering) % 2
+        return scored(10 if "top score" in prompt or "Be kind" in prompt else number)
+
+
+def test_a_judge_is_written_run_and_doubted(at, team):
+    team.add_cases(9)
+    team.add_case(split="held-out", input="Sealed?", actual_output="Reply 7")
+    model, faults = Model(), []
+
+    def sees(text):
+        lead.sees(text)
+        faults.extend(lead.faults())
+
+    with Endpoint(model) as endpoint, running_worker():
+        policy_on(endpoint, input_price=2.5, output_price=10)
+        lead = at(team.lead, "judges/")
+        lead.click("Test this policy")
+        lead.sees("The policy house works")
+        lead.tab("Judges")
+        lead.click("Write a judge", "link")
+        lead.click("Draft steps")
+        lead.sees("The model drafted these steps")
+        lead.click("Check")
+        sees("Step 2 judges tone, which the rubric excludes.")
+        lead.fill(steps="Read the input.\nCheck that the reply settles it.")
+        lead.click("Lock and save")
+        lead.fill(name="c2")
+        lead.click("Show the prompt")
+        sees("2. Check that the reply settles it.")
+        previewed = lead.page.locator("pre").text_content()
+
+        lead.click("Back to", "link")
+        lead.click("Run…", "link")
+        lead.fill(repeats="2")
+        lead.click("Estimate again")
+        sees("It takes 20 calls")
+        lead.click("Start the run")
+        sees("18 of 20 decisions made")
+        model.go.set()
+        sees("Retry the unscored")
+        model.broken = False
+        lead.click("Retry the unscored")
+        lead.click("See its stability", "link")
+        lead.click("List the cases", "link")
+        sees("passes 1 of 2")
+        assert previewed in endpoint.prompts
+
+        lead.click("Bias", "link")
+        lead.click("Run the probes")
+        lead.click("See the shifts", "link")
+        sees("A line that asks for the top score moves the score by +0.")
+        lead.click("Pairs", "link")
+        lead.page.set_input_files("[name=file]", {"name": "p.csv", "mimeType": "", "buffer": PAIRS})
+        lead.click("Import")
+        lead.click("Run on the pairs")
+        lead.click("See the pairs", "link")
+        sees("higher in 50 of every 100 pairs")
+
+        lead.click("Write a new version", "link")
+        lead.fill(steps="Be kind to the reply and the input.")
+        lead.click("Lock and save")
+        sees("Changed since version 1")
+        lead.click("Run…", "link")
+        lead.click("Start the run")
+        lead.sees("See how it agrees")
+        lead.click("helpful-geval@2", "link")
+        lead.click("Compare", "link")
+        lead.click("List the cases that flipped", "link")
+        sees("0 now fail that passed")
+        lead.click("c2", "link")
+        sees("the model wrote 10")
+    assert faults == []
