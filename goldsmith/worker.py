@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from celery import beat, signals
 from celery.exceptions import SecurityWarning
 from django import db
+from django.conf import settings
 
 from goldsmith.celery import app
 from metrics.judge import tasks, workers
@@ -38,7 +39,8 @@ def work(calls: int = USUAL_CALLS, *, embedded: bool = False) -> None:
     pulse.start()
     if embedded:
         threading.Thread(target=_end_with_parent, daemon=True).start()
-        threading.Thread(target=beat.Service(app).start, daemon=True).start()
+        scheduler = beat.Service(app, scheduler_cls=app.conf.beat_scheduler)
+        threading.Thread(target=scheduler.start, daemon=True).start()
     try:
         app.Worker(
             hostname=f"goldsmith@{name}",
@@ -56,6 +58,7 @@ def work(calls: int = USUAL_CALLS, *, embedded: bool = False) -> None:
 
 
 def keep_beat() -> None:
+    signals.after_task_publish.connect(lambda **_: _show_life(), weak=False)
     app.Beat(quiet=True, redirect_stdouts=False).run()
 
 
@@ -73,11 +76,17 @@ def running_worker() -> Iterator[None]:
 
 
 def _keep_child(done: threading.Event) -> None:
-    command = [sys.executable, "-m", "goldsmith", "worker", "--embedded"]
+    # With this process's import path: a metrics.py in the current folder would hide Goldsmith's.
+    command = [sys.executable, "-P", "-m", "goldsmith", "worker", "--embedded"]
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     while not done.is_set():
         # In a session of its own, so that Ctrl-C reaches it once: by its input closing.
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=sys.__stderr__, start_new_session=True
+            command,
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
         ) as child:
             while child.poll() is None and not done.wait(0.2):
                 pass
@@ -93,12 +102,18 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
+def _show_life() -> None:
+    """For a container's health check, which reads the file's age."""
+    (settings.HOME / "pulse").touch()
+
+
 def _pulse(name: str) -> None:
     """Says that this worker is alive. The first sweep brings it the work that was waiting."""
     swept = False
     while not tasks.stopping.is_set():
         try:
             workers.pulse(name)
+            _show_life()
             if not swept:
                 workers.sweep()
                 swept = True

@@ -98,10 +98,5 @@ def key_of(policy: Policy) -> str:
     return key
 
 
-def for_leads(policy: Policy) -> dict[str, Any]:
-    """Without its address and its key's variable, which are the operator's business."""
-    return {k: v for k, v in describe_policy(policy).items() if k not in ("base_url", "key_env")}
-
-
 def describe_policy(policy: Policy) -> dict[str, Any]:
     return {name: getattr(policy, name) for name in PolicySpec.model_fields}

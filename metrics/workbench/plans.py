@@ -52,7 +52,7 @@ def usage(read: float, written: float, cost: float | None) -> str:
     tokens = f"{read:,.0f} tokens read and {written:,.0f} written"
     if cost is None:
         return f"{tokens} (the policy has no prices)"
-    return f"${cost:,.{2 if cost >= 0.1 or not cost else 4}f}, for {tokens}"
+    return f"${cost:,.{2 if cost >= 0.01 or not cost else 4}f}, for {tokens}"
 
 
 def _reusable(scorer: Judge, times: int, of: str) -> Counter[int | None]:

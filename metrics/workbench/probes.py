@@ -28,7 +28,7 @@ from metrics.workbench.showing import leaves_out_zero, signed, threshold_for
 USUAL_SAMPLE, MOST_CASES = 50, 900
 # Scored in the same run as the changed copies, so that a model's drift is not taken for bias.
 BASELINE = "unchanged"
-NOT_RUN = "No such copy has been scored."
+NOT_RUN = "It has not been run, or changes nothing that the judge reads."
 
 
 def plan_probes(judge: Judge, sample: int = USUAL_SAMPLE) -> dict[str, Any]:

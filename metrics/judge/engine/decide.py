@@ -66,10 +66,10 @@ async def draft_steps(
 
 
 async def _decide(definition: Definition, guard: Guard, content: dict[str, Any]) -> Decision:
-    if veto := first_broken(definition.vetoes, content):
-        return Decision(score=0.0, vetoed=True, reason=f"Vetoed by {veto}")
     if missing := missing_fields(definition.fields, content):
         raise Unscored(Cause.MISSING_FIELD, f"no {', '.join(missing)}")
+    if veto := first_broken(definition.vetoes, content):
+        return Decision(score=0.0, vetoed=True, reason=f"Vetoed by {veto}")
     try:
         metric = build_metric(definition, guard, content)
     except Exception as error:

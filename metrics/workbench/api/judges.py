@@ -12,7 +12,7 @@ from accounts.endpoints import LeadView, paged_response, pages, valid
 from metrics.judge import describing, errands
 from metrics.judge.judges import add_judge, read_judge
 from metrics.judge.models import Errand, Policy
-from metrics.judge.policies import for_leads
+from metrics.judge.policies import describe_policy
 from metrics.judge.versions import check_judge
 from metrics.workbench import decisions
 from metrics.workbench.api.base import JudgeView, PageQuery, results
@@ -111,7 +111,9 @@ class Policies(LeadView):
     @pages
     def get(self, request: Request, project: str) -> Response:
         """The policies that the operator has set."""
-        return paged_response(request, Policy.objects.all(), lambda p: list(map(for_leads, p)))
+        return paged_response(
+            request, Policy.objects.all(), lambda p: list(map(describe_policy, p))
+        )
 
 
 class Trials(LeadView):

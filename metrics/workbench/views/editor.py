@@ -43,8 +43,8 @@ def edit(
             if action == "check":
                 context["checked"] = check_judge(member.project, spec)
             else:
-                # Kept only where they did give the steps, edited since or not.
-                criteria = written.get("criteria", "") if number or judge else ""
+                # A new judge's criteria are only a suggestion until steps are drafted from them.
+                criteria = written.get("criteria", "") if number else ""
                 added = add_judge(member.project, spec, member.user, criteria=criteria)
                 messages.success(request, f"Locked as {added}.")
                 for finding in lint_cases(added.spec, added.rubric):

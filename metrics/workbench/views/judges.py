@@ -12,7 +12,7 @@ from metrics.judge import describing, workers
 from metrics.judge.judges import latest_judges
 from metrics.judge.lint import lint_steps
 from metrics.judge.models import Judge, Policy
-from metrics.judge.policies import HOW_TO_ADD, for_leads
+from metrics.judge.policies import HOW_TO_ADD, describe_policy
 from metrics.judge.progress import count_run
 from metrics.workbench import decisions
 from metrics.workbench.views.frame import framed, judge_page
@@ -25,7 +25,7 @@ def judge_list(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "judges": [describing.name_judge(judge) for judge in latest_judges(project)],
         "waiting": list(project.judge_drafts.values_list("slug", flat=True)),
-        "policies": [for_leads(policy) for policy in Policy.objects.order_by("name")],
+        "policies": [describe_policy(policy) for policy in Policy.objects.order_by("name")],
         "how_to_add": HOW_TO_ADD,
         "has_rubric": project.rubrics.exists(),
         "no_worker": workers.notice(),

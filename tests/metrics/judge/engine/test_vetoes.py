@@ -49,6 +49,11 @@ def test_a_veto_fails_the_case_whatever_the_model_would_say():
     assert decision.reason == "Vetoed by must_not_contain: Monday"
 
 
+def test_a_case_with_no_answer_is_unscored_and_not_vetoed():
+    decision = decision_on(9, {"input": "Well?"}, vetoes=[{"must_contain": "refund"}])
+    assert (decision.score, decision.cause) == (None, "missing field")
+
+
 def test_a_pattern_that_runs_away_leaves_the_case_unscored():
     content = CASE | {"actual_output": "a" * 200 + "!"}
     decision = decision_on(10, content, vetoes=[Veto(must_match=r"^(a|aa)+$")])
