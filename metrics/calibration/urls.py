@@ -14,7 +14,7 @@ urlpatterns = [
     path("p/<slug:project>/agreement/", agreement.agreement, name="agreement"),
     path("p/<slug:project>/calibration/", calibration.index, name="calibration"),
     path("p/<slug:project>/calibration/unseal/", calibration.unseal, name="unseal"),
-    path("p/<slug:project>/calibration/of/<judge>/", include(_judge_pages)),
+    path("p/<slug:project>/calibration/of/<str:judge>/", include(_judge_pages)),
 ]
 
 _judge_calls = [
@@ -29,10 +29,10 @@ _judge_calls = [
 ]
 api_urlpatterns = [
     path("projects/<slug:project>/agreement/", api.Agreement.as_view(), name="api-agreement"),
-    path("projects/<slug:project>/limits/<rubric>/", api.Limits.as_view(), name="api-limits"),
+    path("projects/<slug:project>/limits/<str:rubric>/", api.Limits.as_view(), name="api-limits"),
     path("projects/<slug:project>/unseal/", api.Unseal.as_view(), name="api-unseal"),
     path(
         "projects/<slug:project>/calibrations/", api.Calibrations.as_view(), name="api-calibrations"
     ),
-    path("projects/<slug:project>/calibrations/<judge>/", include(_judge_calls)),
+    path("projects/<slug:project>/calibrations/<str:judge>/", include(_judge_calls)),
 ]

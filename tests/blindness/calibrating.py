@@ -17,10 +17,12 @@ def extend(world):
     calibrated(world, max_false_pass=0.9, max_false_fail=0.9)
 
     world.queries["agreement/"] += ["rubric=helpful&judge=recorded&threshold=0.5"]
-    for part in ("<judge>/errors/", "<judge>/slices/"):
+    for part in ("<str:judge>/errors/", "<str:judge>/slices/"):
         world.queries[part] += ["threshold=0.05", "threshold=0.95"]
-    for part in ("<judge>/estimate/", "<judge>/worst/"):
+    for part in ("<str:judge>/estimate/", "<str:judge>/worst/"):
         world.queries[part] += ["batch=", "batch=may"]
     limits = {"false_pass_cost": 2, "max_false_pass": 1, "max_false_fail": 1}
-    world.bodies["calibration/of/<judge>/"] += [limits | {"cases": 1, "size": 1, "reviewers": 2}]
-    world.bodies["calibrations/<judge>/"] += [limits | {"batch": "may"}, {"threshold": 0.5}]
+    world.bodies["calibration/of/<str:judge>/"] += [
+        limits | {"cases": 1, "size": 1, "reviewers": 2}
+    ]
+    world.bodies["calibrations/<str:judge>/"] += [limits | {"batch": "may"}, {"threshold": 0.5}]

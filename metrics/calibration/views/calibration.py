@@ -1,5 +1,7 @@
 """The list of judges, one judge's calibration, its check and the seal."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -40,14 +42,15 @@ def calibration(request: HttpRequest, member: Member, judge: str) -> HttpRespons
             calibrations.calibrate(tuning, form.limits(), member.user, threshold=by_hand)
             return redirect("calibrate", member.project.slug, judge)
     shown = shown_threshold(tuning, asked_threshold(request.GET))
-    context = {
+    context: dict[str, Any] = {
         "judge": str(found),
         "form": form,
         "has_scores": tuning.has_scores,
         "panel": threshold_panel(plain(at_threshold(tuning, shown))),
-        "report": current and calibration_report(current, tuning),
-        "checks": check_history(found.rubric),
     }
+    if not request.headers.get("HX-Request"):  # the slider needs the panel alone
+        context["report"] = current and calibration_report(current, tuning)
+        context["checks"] = check_history(found.rubric)
     return page(request, member, "calibration/judge.html", context)
 
 

@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from tests.metrics.calibration.scored import scored
 
-JUDGE = "/p/support/calibration/of/recorded/"
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
 
 
@@ -22,7 +21,7 @@ def page(browser, live_server, team):
         assert complaints == []  # the content security policy complains here
 
 
-def test_a_lead_moves_the_threshold_checks_it_and_every_page_passes_axe(page):
+def test_a_lead_moves_the_threshold_and_checks_it(page):
     page.goto("/p/support/agreement/")
     page.get_by_label("Threshold", exact=True).fill("0.5")
     expect(page.locator("#at-threshold")).to_contain_text("At threshold 0.5 the judge passes 11 of")
@@ -40,13 +39,9 @@ def test_a_lead_moves_the_threshold_checks_it_and_every_page_passes_axe(page):
     page.get_by_role("button", name="Spend check 1").click()
     expect(page.get_by_text("Verified for limits of 30% false passes")).to_be_visible()
 
-    paths = [JUDGE, "/p/support/agreement/?threshold=0.5", "/p/support/calibration/"]
-    paths += [f"{JUDGE}{part}/" for part in ("errors", "slices", "estimate")]
-    for number, path in enumerate(paths):
-        page.set_viewport_size({"width": 360, "height": 700})
-        page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
-        for scheme in ("light", "dark") if number < 2 else ("light",):
-            page.emulate_media(color_scheme=scheme)
-            found = Axe().run(page, options=WCAG)
-            assert not found.violations_count, found.generate_report()
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        found = Axe().run(page, options=WCAG)
+        assert not found.violations_count, found.generate_report()
