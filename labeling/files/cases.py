@@ -4,9 +4,8 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from labeling.files.case_columns import COLUMNS, METADATA
 from labeling.files.fields import content_of
@@ -19,11 +18,12 @@ SPLITS = ("tune", "held-out", "monitor")
 TOOLS = (label_studio, argilla, deepeval, openai)
 # By these columns a tool's file is known, so a slice of such a name is not written as a column.
 TELLTALES = {name for tool in (label_studio, argilla, deepeval) for name in tool.TELLTALES}
+_SORTED_JSON = json.JSONEncoder(sort_keys=True).encode
+_KNOWN = frozenset(COLUMNS.known)
 GOLD_PREFIX = "gold."  # of the columns that a table of gold adds to its cases
 
 
-@dataclass(frozen=True, slots=True)
-class CaseRow:
+class CaseRow(NamedTuple):
     where: str
     key: str
     content: dict[str, Any]
@@ -53,14 +53,15 @@ def case_of(row: Row) -> CaseRow:
 
 def slice_columns(slices: dict[str, str]) -> dict[str, Any]:
     """Each slice as a column, or inside `metadata` if its name would not read back as it is."""
-    plain = {name: value for name, value in slices.items() if _is_slice_column(name)}
-    others = {name: value for name, value in slices.items() if name not in plain}
-    return plain | ({"metadata": others} if others else {})
+    columns: dict[str, Any] = {}
+    for name, value in sorted(slices.items()):  # PostgreSQL keeps them in an order of its own
+        (columns if _is_slice_column(name) else columns.setdefault("metadata", {}))[name] = value
+    return columns
 
 
 def digest_of(content: dict[str, Any]) -> str:
     """The same for contents that differ only in how a system saves line ends and accents."""
-    return _hash(json.dumps(_as_seen(content), sort_keys=True))
+    return _hash(_SORTED_JSON(_as_seen(content)))
 
 
 def text_of(content: dict[str, Any]) -> str:
@@ -79,21 +80,22 @@ def input_group(content: dict[str, Any]) -> str:
 
 
 def _split(row: Row) -> str | None:
-    typed = row.text("split")
+    if not (typed := row.text("split")):
+        return None
     split = keyword(typed).replace("heldout", "held-out")
-    if split and split not in SPLITS:
+    if split not in SPLITS:
         raise row.refusal(
             f"split is {quoted(typed)}, but must be tune, held-out or monitor. "
             "To keep the column as a slice, rename it"
         )
-    return split or None
+    return split
 
 
 def _slices(row: Row) -> dict[str, str]:
     pairs = [
         (column, value)
         for column, value in row.values.items()
-        if column not in COLUMNS.known and not column.startswith(GOLD_PREFIX)
+        if column not in _KNOWN and not column.startswith(GOLD_PREFIX)
     ]
     slices: dict[str, str] = {}
     for name, value in [*pairs, *_metadata(row)]:
@@ -105,7 +107,7 @@ def _slices(row: Row) -> dict[str, str]:
 
 
 def _metadata(row: Row) -> Iterator[tuple[str, Any]]:
-    for column in METADATA:
+    for column in filter(row.values.get, METADATA):
         metadata = row.nested(column)
         if not isinstance(metadata, dict | None):
             raise row.refusal(f'{column} must be an object, such as {{"language": "en"}}')
@@ -122,7 +124,8 @@ def _is_slice_column(name: str) -> bool:
 
 def _as_seen(value: Any) -> Any:
     if isinstance(value, str):
-        return unicodedata.normalize("NFC", value).replace("\r\n", "\n").replace("\r", "\n")
+        text = unicodedata.normalize("NFC", value)
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     if isinstance(value, dict):
         return {key: _as_seen(part) for key, part in value.items() if part != ""}
     if isinstance(value, list):

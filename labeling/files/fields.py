@@ -1,6 +1,7 @@
 """From a row to a case's content: a plain dict under DeepEval's field names."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from labeling.files.columns import Columns
@@ -21,13 +22,11 @@ _SOURCED = re.compile(r"\Adeepeval_source=(.*?),deepeval_context=")
 
 
 def content_of(row: Row) -> dict[str, Any]:
-    found = {
-        **{field: _text(row, field) for field in TEXTS},
-        **{field: _passages(row, field) for field in PASSAGES},
-        **{field: _tools(row, field) for field in TOOLS},
-        "turns": _turns(row),
+    content = {
+        field: value
+        for field, read in _READERS.items()
+        if row.values.get(field) is not None and (value := read(row, field)) is not None
     }
-    content = _present(found)
     if "turns" not in content and not content.get("input", "").strip():
         filled = [column for column, value in row.values.items() if value not in (None, "")]
         raise row.refusal(f"no input or turns; the row has only {', '.join(filled[:12])}")
@@ -46,9 +45,10 @@ def _passages(row: Row, field: str) -> list[str] | None:
     if isinstance(value, str) and LIST_OF_TEXTS.match(value):
         value = row.nested(field)
     passages = value if isinstance(value, list) else [value]
-    if any(passage is None or isinstance(passage, list | dict) for passage in passages):
+    if any(passage is None or isinstance(passage, (list, dict)) for passage in passages):
         raise row.refusal(f'{field} must be a text or a list of texts, such as ["one", "two"]')
-    return [_SOURCED.sub(r"\1: ", as_text(passage)) for passage in passages]
+    texts = map(as_text, passages)
+    return [_SOURCED.sub(r"\1: ", text) if _SOURCED.match(text) else text for text in texts]
 
 
 def _tools(row: Row, field: str) -> list[dict[str, Any]] | None:
@@ -71,8 +71,8 @@ def _tool(call: Row) -> dict[str, Any]:
     )
 
 
-def _turns(row: Row) -> list[dict[str, Any]] | None:
-    return [_turn(turn) for turn in _parts(row, "turns", _TURN) or []] or None
+def _turns(row: Row, field: str) -> list[dict[str, Any]] | None:
+    return [_turn(turn) for turn in _parts(row, field, _TURN) or []] or None
 
 
 def _turn(turn: Row) -> dict[str, Any]:
@@ -112,3 +112,11 @@ def _part(where: str, values: dict[str, Any], columns: Columns) -> Row:
 
 def _present(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
+
+
+_READERS: dict[str, Callable[[Row, str], Any]] = {
+    **dict.fromkeys(TEXTS, _text),
+    **dict.fromkeys(PASSAGES, _passages),
+    **dict.fromkeys(TOOLS, _tools),
+    "turns": _turns,
+}

@@ -1,10 +1,12 @@
 """From rows to labels made elsewhere: long (a label a row) or wide (a reviewer a column)."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
+from typing import NamedTuple
 
 from accounts.refusals import Refused
 from labeling.files import case_columns
@@ -32,14 +34,19 @@ _NO_PERSON = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class LabelRow:
+class LabelRow(NamedTuple):
     where: str
     case: str
     reviewer: str
     band: int
     note: str
     sighted: bool = False  # known not to be blind
+
+
+@lru_cache(maxsize=1024)
+def person_named(name: str) -> str:
+    """`Ana`, `ana` and `Ana.` are one person. As two, they would agree with each other."""
+    return unicodedata.normalize("NFKC", name).lower().removesuffix(".")
 
 
 def read_labels(source: Source, spec: RubricSpec) -> Iterator[LabelRow]:
@@ -57,14 +64,14 @@ def read_labels(source: Source, spec: RubricSpec) -> Iterator[LabelRow]:
 def _long(
     top: list[Row], rows: Iterator[Row], source: Source, spec: RubricSpec
 ) -> Iterator[LabelRow]:
-    column = _label_column(top, source, spec)
+    column, band_for = _label_column(top, source, spec), lru_cache(spec.band_for)
     _check_scale([row.text(column) for row in top], source, spec)
     for row in rows:
         if "annotation_id" in row.values and not row.text(column):  # it answers other questions
             source.notes[f"Annotations with no {column}, passed over: {{count}}."] += 1
         else:
-            sighted = keyword(row.text("blind")) in ("no", "false", "0")
-            yield _label(row, row.name("reviewer"), column, row.prose("note"), spec, sighted)
+            sighted = row.text("blind").lower() in ("no", "false", "0")
+            yield _label(row, row.name("reviewer"), column, row.prose("note"), band_for, sighted)
 
 
 def _label_column(top: list[Row], source: Source, spec: RubricSpec) -> str:
@@ -93,14 +100,14 @@ def _sample(rows: Iterator[Row]) -> list[Row]:
 
 
 def _wide(top: list[Row], source: Source, spec: RubricSpec) -> Iterator[LabelRow]:
-    people = _people(top, source, spec)
+    people, band_for = _people(top, source, spec), lru_cache(spec.band_for)
     source.notes[f"Read one column a reviewer: {', '.join(people.values())}."] += 1
     _check_scale([row.text(column) for row in top for column in people], source, spec)
     for row in read_rows(source, COLUMNS):
         for column, person in people.items():
             if row.text(column):
                 notes = (row.prose(f"{column}_{word}") for word in ("note", *ALIASES["note"]))
-                yield _label(row, person, column, next(filter(None, notes), ""), spec)
+                yield _label(row, person, column, next(filter(None, notes), ""), band_for)
 
 
 def _people(top: list[Row], source: Source, spec: RubricSpec) -> dict[str, str]:
@@ -166,11 +173,16 @@ def _check_scale(texts: list[str], source: Source, spec: RubricSpec) -> None:
 
 
 def _label(
-    row: Row, person: str, column: str, note: str, spec: RubricSpec, sighted: bool = False
+    row: Row,
+    person: str,
+    column: str,
+    note: str,
+    band_for: Callable[[str], int],
+    sighted: bool = False,
 ) -> LabelRow:
     case, text = row.name("case"), row.name(column)
     try:
-        band = spec.band_for(text)
+        band = band_for(unicodedata.normalize("NFKC", text) if text.isdigit() else text)
     except Refused as refusal:
         raise Refused(f"{row.where}: {refusal}") from None
     return LabelRow(row.where, case, " ".join(person.split())[:200], band, note, sighted)

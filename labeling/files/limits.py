@@ -1,7 +1,6 @@
 """What a file may hold. Each limit is far above real use, and stated in docs/files.md."""
 
 import math
-import re
 from typing import Any
 
 FILE_BYTES = 1_000_000_000
@@ -16,8 +15,6 @@ NESTING = 32
 TOO_DEEP = f"is nested more than {NESTING} levels deep"
 TOO_LONG = f"is longer than the limit of {ROW_CHARACTERS:,} characters a row"
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
 
 def fault_in(value: Any, depth: int = 0) -> str | None:
     """Why the value cannot be stored, as the end of a sentence; None if it can."""
@@ -25,12 +22,14 @@ def fault_in(value: Any, depth: int = 0) -> str | None:
         return _fault_in_text(value)
     if isinstance(value, float) and not math.isfinite(value):
         return "holds a number that is not finite"
-    if not isinstance(value, list | dict):
+    if not isinstance(value, (list, dict)):
         return None
     if depth >= NESTING:
         return TOO_DEEP
-    parts = [*value, *value.values()] if isinstance(value, dict) else value
-    return next(filter(None, (fault_in(part, depth + 1) for part in parts)), None)
+    for part in [*value, *value.values()] if isinstance(value, dict) else value:
+        if fault := fault_in(part, depth + 1):
+            return fault
+    return None
 
 
 def _fault_in_text(text: str) -> str | None:
@@ -38,9 +37,11 @@ def _fault_in_text(text: str) -> str | None:
         return f"is longer than the limit of {FIELD_CHARACTERS:,} characters"
     if "\0" in text:
         return "holds a NUL character (\\u0000), which cannot be stored; remove it"
-    if not text.isascii() and (half := _SURROGATE.search(text)):
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
         return (
-            f"holds half of a character (the lone surrogate \\u{ord(half[0]):x}), "
+            f"holds half of a character (the lone surrogate \\u{ord(text[error.start]):x}), "
             "as when text is cut inside an emoji; remove it"
         )
     return None

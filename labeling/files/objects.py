@@ -24,7 +24,7 @@ def read(text: TextIO, name: str) -> Iterator[Row]:
         where = f"{name} row {number}"
         if not isinstance(value, dict):
             raise Refused(f"{where}: expected an object in braces, not {quoted(as_text(value))}.")
-        if any(part not in (None, "") for part in value.values()):
+        if any(value.values()) or any(part not in (None, "") for part in value.values()):
             yield Row(where, value)
 
 

@@ -6,8 +6,7 @@ import math
 import re
 import unicodedata
 import warnings
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from accounts.refusals import Refused
 from labeling.files import limits
@@ -17,8 +16,7 @@ _DECIMAL_COMMA = re.compile(r"[+-]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
 _PYTHON_TEXT = re.compile(r"""(['"])(?:\\.|(?!\1)[^\\])*+\1""")
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     where: str  # "cases.csv row 14"
     values: dict[str, Any]  # by column name; an empty cell or a null is None
 
@@ -27,7 +25,8 @@ class Row:
 
     def text(self, column: str) -> str:
         """The value as text without space around it; empty if there is none."""
-        return trimmed(self.values.get(column))
+        value = self.values.get(column)
+        return "" if value is None else trimmed(value)
 
     def prose(self, column: str) -> str:
         """A note or a reason, the same whichever line ends the file has."""
@@ -38,7 +37,7 @@ class Row:
         name = self.text(column)
         if required and not name:
             raise self.refusal(f"no {column}")
-        if isinstance(self.values.get(column), list | dict):
+        if isinstance(self.values.get(column), (list, dict)):
             raise self.refusal(f"{column} must be one text or number, not a list or an object")
         if len(name) > limits.NAME_CHARACTERS:
             raise self.refusal(f"{column} is longer than {limits.NAME_CHARACTERS} characters")
@@ -73,6 +72,8 @@ def as_text(value: Any) -> str:
         return value
     if value is None:
         return ""
+    if type(value) is int:
+        return str(value)
     # Spreadsheets and pandas hold the id 7 as 7.0.
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
@@ -84,6 +85,7 @@ def trimmed(value: Any) -> str:
 
 
 def as_number(text: str) -> float | None:
+    text = unicodedata.normalize("NFKC", text)
     if _DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")
     try:

@@ -49,8 +49,8 @@ def rows_below(header: int, grid: Iterable[Cells], name: str, columns: Columns) 
             columns.names(cells, where)  # refuses two of one name, which a dict would hide
             headings = cells
             names = [cell.strip() or f"column_{place}" for place, cell in enumerate(cells, 1)]
-        # Files joined end to end repeat their header.
-        elif index > header and cells and cells != headings:
+        # Files joined end to end repeat their header, and one from a chat ends in a fence.
+        elif index > header and cells and cells != headings and list(cells) != ["```"]:
             yield _row(where, names, cells)
 
 

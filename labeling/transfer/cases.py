@@ -1,8 +1,8 @@
 """Importing cases: all or nothing, and never changing one that is there."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,9 +21,12 @@ from labeling.models.cases import Batch, Case, Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import latest_rubrics
 from labeling.sheets import chunks
+from labeling.transfer import bulk
 from labeling.transfer.outcome import Imported, counted
 from labeling.transfer.splits import Splitter
 
+STORED = ("project", "batch", "key", "content", "digest", "slices", "group", "split")
+_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 BATCH_NAME = re.compile(r"\w[\w .-]{0,59}")
 
 
@@ -43,8 +46,9 @@ def import_cases(
         )
     lock_project(project)
     intake = _Intake(project, batch)
-    for rows in chunks(_placed(read_cases(source), batch, monitor)):
-        intake.take(rows)
+    rows = read_cases(source)
+    for chunk in chunks(_placed(rows, batch, monitor) if batch or monitor else rows):
+        intake.take(chunk)
     if intake.added:
         tallies.add(project.pk, {tallies.CASES: intake.added})
         detail = counted(intake.added, "case") + (f" as the batch {batch}" if batch else "")
@@ -73,19 +77,13 @@ class _Intake:
 
     def take(self, rows: list[CaseRow]) -> None:
         new = list(self._new(rows))
-        Case.objects.bulk_create(
-            Case(
-                project_id=self.project.pk,
-                batch_id=self.batch.pk,
-                key=row.key,
-                content=row.content,
-                digest=row.digest,
-                slices=row.slices,
-                group=row.group,
-                split=split,
-            )
-            for row, split in zip(new, self.splitter.split(new), strict=True)
-        )
+        if new:
+            ids = (self.project.pk, self.batch.pk)
+            stored = [
+                (*ids, r.key, _JSON(r.content), r.digest, _JSON(r.slices), r.group, split)
+                for r, split in zip(new, self.splitter.split(new), strict=True)
+            ]
+            bulk.insert(Case, STORED, stored)
         self.added += len(new)
         self.unchanged += len(rows) - len(new)
 
@@ -126,13 +124,13 @@ def _placed(rows: Iterator[CaseRow], batch: str, monitor: bool) -> Iterator[Case
         key = prefix + row.key.removeprefix(prefix)  # an export's ids have it already
         if len(key) > NAME_CHARACTERS:
             raise Refused(f"{row.where}: {prefix}id is longer than {NAME_CHARACTERS} characters.")
-        yield replace(row, key=key, split=Split.MONITOR if monitor else row.split)
+        yield row._replace(key=key, split=Split.MONITOR if monitor else row.split)
 
 
 def _check_fields(row: CaseRow, rubrics: Sequence[Rubric]) -> None:
     """A case that fits no rubric could be neither labelled nor judged, nor mended afterwards."""
-    gaps = {rubric.slug: lacking(row.content, rubric.spec.fields) for rubric in rubrics}
-    if gaps and all(gaps.values()):
+    if rubrics and all(lacking(row.content, rubric.spec.fields) for rubric in rubrics):
+        gaps = {rubric.slug: lacking(row.content, rubric.spec.fields) for rubric in rubrics}
         slug, fields = min(gaps.items(), key=lambda gap: len(gap[1]))
         others = f" Its other columns are {', '.join(row.slices)[:200]}." if row.slices else ""
         raise Refused(f"{row.where}: no {' or '.join(fields)}, which rubric {slug} needs.{others}")

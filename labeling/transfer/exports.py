@@ -38,7 +38,7 @@ def case_row(
     key: str, group: str, split: str, content: Content, slices: dict[str, str]
 ) -> dict[str, Any]:
     placing = {"id": key, "group": group, "split": split}
-    return placing | content | slice_columns(dict(sorted(slices.items())))
+    return placing | content | slice_columns(slices)
 
 
 def columns_of(rows: Iterable[dict[str, Any]]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from django.db import transaction
 
@@ -11,15 +12,30 @@ from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling import sheets
 from labeling.exposure import expose
-from labeling.files.labels import LabelRow, read_labels
+from labeling.files.labels import LabelRow, person_named, read_labels
 from labeling.files.source import Source
 from labeling.labels import LONGEST_NOTE
 from labeling.models.labels import Label, Reviewer, Sheet
 from labeling.models.rubrics import Rubric
+from labeling.transfer import bulk
 from labeling.transfer.keys import case_ids
 from labeling.transfer.outcome import Imported, counted
 
-Histories = dict[tuple[int, int], list[Label]]  # by sheet and reviewer
+
+class _Stored(NamedTuple):
+    """A label, by its fields' names."""
+
+    sheet: int
+    reviewer: int
+    rubric: int
+    number: int
+    band: int
+    note: str
+    blind: bool | None
+    assignment: int | None
+
+
+Histories = dict[tuple[int, int], list[_Stored]]  # by sheet and reviewer
 
 
 @transaction.atomic
@@ -38,8 +54,7 @@ def import_labels(rubric: Rubric, source: Source, actor: User | None = None) -> 
 class _Intake:
     def __init__(self, rubric: Rubric, actor: User | None) -> None:
         self.rubric, self.project, self.actor = rubric, rubric.project, actor
-        # "Ana" and "ana" are one person; as two, they would agree with each other.
-        self.reviewers = {one.name.lower(): one for one in self.project.reviewers.all()}
+        self.reviewers = {person_named(one.name): one for one in self.project.reviewers.all()}
         self.members = dict(self.project.members.values_list("user__email", "user"))
         self.given: dict[tuple[int, str, bool], tuple[int, str]] = {}
         self.rows = self.added = self.amended = self.left_to_desk = self.untold = 0
@@ -50,11 +65,12 @@ class _Intake:
         # Whoever uploads labels has read them.
         expose(self.actor, self.rubric, locked)
         histories: Histories = defaultdict(list)
-        for label in Label.objects.filter(sheet__in=locked.values()).order_by("number"):
-            histories[label.sheet_id, label.reviewer_id].append(label)
+        earlier = Label.objects.filter(sheet__in=[s.pk for s in locked.values() if s.revision])
+        for label in map(_Stored._make, earlier.order_by("number").values_list(*_Stored._fields)):
+            histories[label.sheet, label.reviewer].append(label)
         pairs = [(row, locked[ids[row.case]]) for row in rows]
         labels = [self._label(*pair, histories) for pair in pairs if self._counts(*pair)]
-        Label.objects.bulk_create(filter(None, labels))
+        bulk.insert(Label, _Stored._fields, filter(None, labels))
         self.rows += len(rows)
         sheets.refresh(locked.values())
 
@@ -77,12 +93,12 @@ class _Intake:
         if len(row.note) > LONGEST_NOTE:
             raise Refused(f"{row.where}: the note is longer than {LONGEST_NOTE:,} characters.")
         # Decided without a look at the labels, so that the outcome cannot tell of one.
-        if sheet.round_id and not sheet.complete and row.reviewer.lower() in self.members:
+        if sheet.round_id and not sheet.complete and person_named(row.reviewer) in self.members:
             raise Refused(
                 f"{row.where}: {row.case} is waiting for labels in a round, where {row.reviewer} "
                 "labels at the desk only. Remove the row, or wait until the case is complete."
             )
-        key, answer = (sheet.pk, row.reviewer.lower(), row.sighted), (row.band, row.note)
+        key, answer = (sheet.pk, person_named(row.reviewer), row.sighted), (row.band, row.note)
         first = key not in self.given
         if self.given.setdefault(key, answer) != answer:
             raise Refused(
@@ -91,7 +107,7 @@ class _Intake:
             )
         return first
 
-    def _label(self, row: LabelRow, sheet: Sheet, histories: Histories) -> Label | None:
+    def _label(self, row: LabelRow, sheet: Sheet, histories: Histories) -> _Stored | None:
         reviewer = self._reviewer(row.reviewer)
         history = histories[sheet.pk, reviewer.pk]
         # An export gives an author's last blind label, and then an amendment that was not blind.
@@ -100,26 +116,27 @@ class _Intake:
         self.untold += hidden
         if alike and alike[-1].band == row.band and row.note in ("", alike[-1].note):
             return None
-        if any(label.assignment_id for label in history):
+        if any(label.assignment for label in history):
             self.left_to_desk += 1
             return None
         if not hidden:
             self.added += 1
             self.amended += bool(alike)
-        label = Label(
-            sheet_id=sheet.pk,
-            reviewer_id=reviewer.pk,
-            rubric_id=self.rubric.pk,
+        label = _Stored(
+            sheet=sheet.pk,
+            reviewer=reviewer.pk,
+            rubric=self.rubric.pk,
             number=len(history) + 1,
             band=row.band,
             note=row.note,
             blind=False if row.sighted else None,
+            assignment=None,
         )
         history.append(label)
         return label
 
     def _reviewer(self, name: str) -> Reviewer:
-        key = name.lower()
+        key = person_named(name)
         if key not in self.reviewers:
             # The desk names a member by their address in lower case, even one who joins later.
             self.reviewers[key], _ = self.project.reviewers.get_or_create(

@@ -13,6 +13,10 @@ def test_an_empty_score_is_unscored_and_never_zero():
     assert scores("Case;Score\n007;0,5\nNA;\n") == [("007", 0.5, 1), ("NA", None, 1)]
 
 
+def test_a_code_fence_is_no_unscored_case_and_wide_digits_are_digits():
+    assert scores("```csv\ncase,score\na,０．５\n```\n") == [("a", 0.5, 1)]
+
+
 @pytest.mark.parametrize("first", [0, 1])
 def test_repeats_count_from_zero_or_from_one(first):
     text = f"case,score,repeat\na,1,{first + 1}\na,0,{first}\n"

@@ -25,9 +25,9 @@ def test_two_imported_labels_complete_a_case_and_a_second_import_adds_nothing(te
     assert (team.sheet(case).lowest, team.sheet(case).highest) == (0, 2)
 
 
-def test_letter_case_makes_no_second_reviewer(team):
+def test_another_spelling_makes_no_second_reviewer(team):
     case = team.add_case()
-    assert load(team, "c1,Ana,good", "c1,ana,good").added == 1
+    assert load(team, "c1,Ana,good", "c1,ana,good", "c1,Ａｎａ.,good").added == 1
     assert not team.sheet(case).complete
 
 
