@@ -1,6 +1,6 @@
 """The case browser's time and query count, at 10,000 cases and at 1,000,000.
 
-    uv run python benchmarks/browse.py [LARGE]
+    uv run python -m benchmarks.browse [LARGE]
 
 Half of the cases are complete. Each figure is the median of nine requests.
 """
@@ -14,8 +14,7 @@ import time
 from importlib.resources import files
 from typing import Any
 
-import scratch
-import transfer
+from benchmarks import scratch, transfer
 
 SMALL = 10_000
 QUERIES = {

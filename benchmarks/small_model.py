@@ -1,6 +1,6 @@
 """Real GEval over the demo, against a small model that Ollama serves on loopback.
 
-    uv run python benchmarks/small_model.py MODEL.gguf
+    uv run python -m benchmarks.small_model MODEL.gguf
 
 Needs `ollama` on PATH. It works in a home of its own, and prints what the product says.
 """
@@ -73,7 +73,7 @@ def main() -> None:
     ):
         os.environ.update(GOLDSMITH_HOME=given.home or home, DATABASE_URL="", REDIS_URL="")
         policy = ("--provider", "ollama", "--model", "small", "--base-url", url)
-        goldsmith("policy", "add", "small", *policy, "--concurrency", SLOTS, "--timeout", 900)
+        goldsmith("policy", "add", "small", *policy, "--concurrency", SLOTS, "--timeout", 3600)
         goldsmith("manage", "shell", "-v0", "-c", "from goldsmith.demo import load; load()")
         judge = ("--judge", "support-geval")
         goldsmith("judge", "run", "demo", *judge, "--split", "tune", "--wait")

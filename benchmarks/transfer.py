@@ -1,6 +1,6 @@
 """Time and memory of imports and exports, at 10,000 and 100,000 cases.
 
-    uv run python benchmarks/transfer.py [FORMAT]
+    uv run python -m benchmarks.transfer [FORMAT]
 
 Each size runs in a process of its own, so that its peak memory is its own. Start-up is not timed.
 """
@@ -18,7 +18,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import scratch
+from benchmarks import scratch
 
 SIZES = (10_000, 100_000)
 
@@ -82,7 +82,11 @@ def main(format: str = "jsonl", count: str = "") -> None:
             print(json.dumps(measure(int(count), format, Path(folder))))
         return
     small, large = (
-        json.loads(subprocess.check_output([sys.executable, __file__, format, str(size)]))
+        json.loads(
+            subprocess.check_output(
+                [sys.executable, "-m", "benchmarks.transfer", format, str(size)]
+            )
+        )
         for size in SIZES
     )
     print(f"{format:14} {SIZES[0]:>19,} {SIZES[1]:>19,}  ratio (CPU)  peak")

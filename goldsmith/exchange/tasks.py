@@ -42,4 +42,4 @@ def follow(upload: Upload) -> dict[str, int]:
 def _send(upload: Upload) -> None:
     progress.report(upload.pk, 0, 0)
     with suppress(BrokerDown):
-        import_upload.apply_async([upload.pk], retry=False)
+        import_upload.apply_async((upload.pk,), retry=False)

@@ -28,7 +28,7 @@ KEPT_FOR = timedelta(days=1)
 
 
 def upload_of(member: Member, pk: int) -> Upload:
-    return get_object_or_404(member.project.uploads, user=member.user, pk=pk)
+    return get_object_or_404(Upload, project=member.project, user=member.user, pk=pk)
 
 
 @transaction.atomic
@@ -40,8 +40,8 @@ def store(member: Member, file: UploadedFile, options: Options) -> Upload:
     check(member.project, options)
     old = Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
     old.exclude(state=State.QUEUED).delete()
-    upload = member.project.uploads.create(
-        user=member.user, name=name, size=size, options=asdict(options)
+    upload = Upload.objects.create(
+        project=member.project, user=member.user, name=name, size=size, options=asdict(options)
     )
     for data in file.chunks(PART_BYTES):
         upload.parts.create(data=data)
