@@ -13,11 +13,11 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, payload: Any, **options: Any) -> None:
-        message = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
-        unfinished = message.with_suffix(".part")
-        unfinished.write_text(dumps(payload), encoding="utf-8")
-        unfinished.rename(message)
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+        file = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
+        unfinished = file.with_suffix(".part")
+        unfinished.write_text(dumps(message), encoding="utf-8")
+        unfinished.rename(file)
 
 
 class Transport(filesystem.Transport):

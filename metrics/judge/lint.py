@@ -108,9 +108,9 @@ def lint_cases(spec: JudgeSpec, rubric: Rubric) -> Iterator[Finding]:
         for fault in faults:
             counts[fault] += 1
             examples.setdefault(fault, key)
-    for (rule, fault), count in counts.items():
-        cases_like = f"{count:,} case{'s' * (count > 1)}, such as {examples[rule, fault]}"
-        yield Finding(rule, f"In {cases_like}, {fault}.")
+    for (rule, what), count in counts.items():
+        cases_like = f"{count:,} case{'s' * (count > 1)}, such as {examples[rule, what]}"
+        yield Finding(rule, f"In {cases_like}, {what}.")
 
 
 def _leaks(expected: str, actual: str) -> Iterator[tuple[str, str]]:

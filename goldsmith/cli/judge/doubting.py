@@ -72,7 +72,8 @@ def bias(
     if run:
         say(probes.plan_probes(judge, sample)["summary"])
         finished = _finishes(probes.start_probes(judge, sample=sample, budget=budget))
-    report = probes.probe_report(judge, threshold) | {"length": length_report(judge)}
+    report = probes.probe_report(judge, threshold)
+    report["length"] = length_report(judge)
     summary = f"{report['summary']}\n{report['length']['summary']}"
     rows = [row for row in report["probes"] if row["measured"]]
     return Answer(report, _listing(summary, rows, ["name", "shift", "fail_to_pass"]), finished)
