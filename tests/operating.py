@@ -1,13 +1,21 @@
-"""An installation with a judge, and its workers as real processes."""
+"""An installation with a judge, and its workers as real processes. It needs no Django."""
 
 import json
 import subprocess
 import time
 from contextlib import contextmanager
 
-from tests.judging import STEPS
-from tests.team import RUBRIC
-
+RUBRIC = """
+id: helpful
+name: Helpful replies
+construct: Does the reply settle the customer's question?
+fields: [input, actual_output]
+acceptable_from: 6
+bands:
+  - {name: bad, scores: [0, 5], description: Leaves the question open.}
+  - {name: good, scores: [6, 10], description: Right.}
+"""
+STEPS = ["Check that the actual output answers the input."]
 JUDGE = {"id": "j", "rubric": "helpful", "policy": "house", "steps": STEPS}
 # Several commands in one process: each start of Django takes a second.
 COMMANDS = """
