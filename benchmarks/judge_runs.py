@@ -51,6 +51,7 @@ evaluate(
 class Measured(NamedTuple):
     calls_a_second: float
     peak_megabytes: float
+    cpu_a_call: float  # milliseconds of the first worker's
 
 
 @contextmanager
@@ -77,20 +78,21 @@ def goldsmith(cases: int, workers: int = 1, calls: int = CONCURRENCY) -> Measure
         endpoint, arrivals = stack.enter_context(timed_endpoint())
         set_up(installation, folder, endpoint, cases, "--concurrency", CONCURRENCY)
         installation.run("judge", "run", "p", "--judge", "j")
+        command = installation, "worker", "--calls", calls
         started = [
-            psutil.Process(
-                stack.enter_context(running(installation, "worker", "--calls", calls)).pid
-            )
+            stack.enter_context(running(*command, stdout=subprocess.DEVNULL))
             for _ in range(workers)
         ]
-        peak = 0
+        first, peak, before = psutil.Process(started[0].pid), 0, 0.0
         while len(arrivals) < cases:
-            peak = max(peak, started[0].memory_info().rss)
+            peak = max(peak, first.memory_info().rss)
+            before = before if arrivals else sum(first.cpu_times()[:2])
             time.sleep(0.2)
+        busy = sum(first.cpu_times()[:2]) - before
         run = installation.run("judge", "status", "p", 1, "--wait")
         assert run["scored"] == len(arrivals) == cases, run
         assert endpoint.most_in_flight <= CONCURRENCY
-    return Measured(rate(arrivals), peak / 1e6)
+    return Measured(rate(arrivals), peak / 1e6, 1000 * busy / cases)
 
 
 def plain_deepeval(cases: int) -> float:
@@ -103,7 +105,7 @@ def plain_deepeval(cases: int) -> float:
     return rate(arrivals)
 
 
-def speed(cases: int = 1280) -> None:
+def speed(cases: int = 960) -> None:
     ours, theirs = goldsmith(cases).calls_a_second, plain_deepeval(cases)
     limit = CONCURRENCY / LATENCY
     print(f"{cases:,} cases at concurrency {CONCURRENCY}, which allows {limit:g} calls a second")
@@ -116,8 +118,10 @@ def speed(cases: int = 1280) -> None:
 def memory() -> None:
     print("A worker's peak memory")
     for cases in (1000, 10_000):
-        speed, peak = goldsmith(cases)
-        print(f"  {cases:6,} cases  {peak:4.0f} MB, at {speed:.1f} calls a second")
+        speed, peak, cpu = goldsmith(cases)
+        print(
+            f"  {cases:6,} cases  {peak:4.0f} MB; {speed:.1f} calls a second, {cpu:.1f} ms CPU each"
+        )
 
 
 def workers(cases: int = 640, calls: int = 8) -> None:

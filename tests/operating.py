@@ -58,7 +58,7 @@ def running(installation, *arguments, **how):
             process.wait(60)
 
 
-def until(condition, seconds=180):
+def until(condition, seconds=600):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"

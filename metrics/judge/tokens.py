@@ -9,7 +9,7 @@ from metrics.judge.engine.definition import Definition
 BYTES_A_TOKEN = 4
 # For each metric: its calls for one decision, and the size of DeepEval's own words in them.
 CALLS = {"faithfulness": 4, "answer_relevancy": 3}
-TEMPLATE_BYTES = {"geval": 900, "faithfulness": 7000, "answer_relevancy": 4000}
+TEMPLATE_BYTES = {"geval": 900, "faithfulness": 4700, "answer_relevancy": 3400}
 USUAL_TEMPLATE_BYTES = 800
 USUAL_REPLY_TOKENS = 100
 
