@@ -14,6 +14,7 @@ from adjudication.reports import open_reports
 from labeling import tallies
 from labeling.models.rounds import Round
 from labeling.rubrics import latest_rubrics
+from metrics.calibration.overview import summary
 from metrics.judge import workers
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Run
@@ -40,10 +41,12 @@ def line_of_work(project: Project) -> dict[str, Any]:
         _labels(project, totals, complete),
         _disputes(project, counts, complete),
         _judge(project),
+        *_calibration_and_release(project),
     ]
     home = reverse("home", args=[project.slug])
     next_step = next((step for step in steps if step.action), None)
     return {
+        "notice": None if workers.any_alive() else workers.NO_WORKER,
         "steps": [
             {"name": step.name, "state": step.state, "done": step.done}
             | {"url": f"{home}{step.page}/", "next": step is next_step}
@@ -124,9 +127,22 @@ def _judge(project: Project) -> Step:
         return Step("Judge", "judges", "There is no judge yet.", False, "Add a judge")
     if run := project.runs.filter(state=Run.State.RUNNING).order_by("id").last():
         done = run.cached + run.scored + run.unscored
-        state = f"Scoring: {done:,} of {run.total:,}." if workers.any_alive() else workers.NO_WORKER
+        state = f"Scoring: {done:,} of {run.total:,}."
         return Step("Judge", "judges", state, False, "Follow the run")
     names = ", ".join(map(str, judges))
     if project.runs.exists() or any(judge.kind == "imported" for judge in judges):
         return Step("Judge", "judges", names, True)
     return Step("Judge", "judges", f"{names} has scored nothing yet.", False, "Run the judge")
+
+
+def _calibration_and_release(project: Project) -> list[Step]:
+    last = summary(project)
+    if last is None:
+        state = "No threshold has been chosen yet."
+        calibration = Step("Calibration", "calibration", state, False, "Calibrate the judge")
+    else:
+        action = "See what is missing" if last["checked"] else "Check it on held-out cases"
+        done = last["verified"]
+        calibration = Step("Calibration", "calibration", last["finding"], done, action * (not done))
+    state = "The golden dataset can be exported at any time."
+    return [calibration, Step("Release", "releases", state, False, "Export the goldens")]

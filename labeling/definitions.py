@@ -1,4 +1,4 @@
-"""Reading the YAML in which rubrics and judges are defined."""
+"""Reading and writing the YAML in which rubrics and judges are defined."""
 
 from typing import Any, TypeVar
 
@@ -69,6 +69,17 @@ def read_definition(source: bytes | str, name: str) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise Refused(f"{name} must hold keys and values, such as `id: my-name`.")
     return data
+
+
+class _Writer(yaml.SafeDumper):
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: Any = None) -> Any:
+        short = all(isinstance(item, int | str) and len(str(item)) < 20 for item in sequence)
+        return super().represent_sequence(tag, sequence, short)
+
+
+def write_definition(data: dict[str, Any]) -> str:
+    """One value a line, however long, so that a diff shows what changed and nothing else."""
+    return yaml.dump(data, Dumper=_Writer, sort_keys=False, allow_unicode=True, width=MOST_BYTES)
 
 
 def validated(spec: type[Spec], data: Any, name: str = "") -> Spec:

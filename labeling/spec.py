@@ -4,11 +4,11 @@ import re
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
-import yaml
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from accounts.refusals import Refused
 from labeling.content import FIELDS, TURN_FIELDS, Content
+from labeling.definitions import write_definition
 
 
 def _key(text: Any) -> Any:
@@ -143,9 +143,7 @@ class RubricSpec(Definition):
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
     def as_yaml(self) -> str:
-        return yaml.safe_dump(
-            self.as_data(), sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
-        )
+        return write_definition(self.as_data())
 
 
 def _check_fields(fields: list[str]) -> None:
