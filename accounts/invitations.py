@@ -74,7 +74,7 @@ def revoke(project: Project, link: Link, actor: User | None) -> None:
 
 def sets_password(link: Link) -> bool:
     user = User.objects.filter(email=link.email).first()
-    return user is None or (link.made_by_id is None and not user.has_usable_password())
+    return user is None or (link.made_by_id is None and not user.can_sign_in)
 
 
 @transaction.atomic
@@ -96,7 +96,7 @@ def accept(link: Link, *, name: str = "", password: str | None = None) -> User:
 def set_up_link() -> str | None:
     """A link for the first lead, for as long as nobody can sign in."""
     links.withdraw(Link.Purpose.SET_UP)
-    if User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
+    if User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX, subject="").exists():
         return None
     return links.make_link(Link.Purpose.SET_UP)
 
@@ -105,7 +105,7 @@ def set_up_link() -> str | None:
 def found(link: Link, email: str, name: str, password: str) -> User:
     links.spend(link)
     user = User.objects.filter(email=clean_email(email)).first() or User(email=clean_email(email))
-    if user.pk and user.has_usable_password():
+    if user.pk and user.can_sign_in:
         raise Refused("This address has an account. Sign in instead.")
     user.is_founder = True
     _set_up(user, name, password)

@@ -20,6 +20,8 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     # Came in through the set-up link, and so may create a project without leading one.
     is_founder = models.BooleanField(default=False)
+    # The single sign-on provider and its id for this person, once they have signed in there.
+    subject = models.CharField(max_length=600, blank=True, db_index=True)
     reset_mailed_at = models.DateTimeField(null=True)
 
     objects = UserManager()
@@ -29,6 +31,10 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name or self.email
+
+    @property
+    def can_sign_in(self) -> bool:
+        return self.has_usable_password() or bool(self.subject)
 
 
 def new_key() -> str:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.forms import BaseForm
@@ -89,7 +90,8 @@ def _tabs(request: HttpRequest, member: Member) -> list[dict[str, Any]]:
 def signed_in(request: HttpRequest) -> dict[str, Any]:
     """Context processor: who is signed in, as plain values."""
     user = getattr(request, "user", None)
-    return {"me": {"name": str(user), "email": user.email} if isinstance(user, User) else None}
+    me = {"name": str(user), "email": user.email} if isinstance(user, User) else None
+    return {"me": me, "single_sign_on": bool(settings.OIDC_ISSUER)}
 
 
 @contextmanager

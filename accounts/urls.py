@@ -3,7 +3,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from accounts import api
-from accounts.views import entry, own, team
+from accounts.views import entry, own, provider, team
 
 _team_pages = [
     path("", team.members, name="team"),
@@ -22,6 +22,8 @@ urlpatterns = [
     path("", own.projects, name="projects"),
     path("account/", own.account, name="account"),
     path("sign-in/", entry.SignIn.as_view(), name="sign-in"),
+    path("sign-in/provider/", provider.leave, name="sso"),
+    path("sign-in/provider/return/", provider.come_back, name="sso-return"),
     path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
     path("join/<str:secret>/", entry.join, name="join"),
     path("password/", entry.forgotten, name="forgotten"),

@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
-from django.http import Http404
+from django.core.exceptions import RequestDataTooBig
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.defaults import page_not_found
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.types import OpenApiTypes
 from rest_framework.exceptions import NotFound, ValidationError
@@ -17,6 +19,8 @@ def as_error(error: Exception, context: dict[str, Any]) -> Response | None:
     """`{"detail": "…"}`, with `"fields"` when particular ones are wrong."""
     if isinstance(error, Refused):
         return Response({"detail": str(error)}, status=409 if isinstance(error, Conflict) else 400)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": "The body is over the limit of 2.5 MB."}, status=413)
     if isinstance(error, RecursionError):
         return Response({"detail": "The body is nested too deeply."}, status=400)
     if isinstance(error, ValidationError) and isinstance(error.detail, dict):
@@ -32,6 +36,12 @@ def _first(detail: Any) -> str:
     return str(detail)
 
 
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/v1/"):
+        return JsonResponse({"detail": NotFound.default_detail}, status=404)
+    return page_not_found(request, exception)
+
+
 class Schema(AutoSchema):
     """A call that declares no serializer takes no body and answers with a JSON object."""
 
@@ -40,6 +50,11 @@ class Schema(AutoSchema):
 
     def get_response_serializers(self) -> Any:
         return OpenApiTypes.OBJECT
+
+    def get_tags(self) -> list[str]:
+        """The kind of thing that a call is about: the first part of its path past the project."""
+        parts = self.path.removeprefix("/api/v1/").removeprefix("projects/{project}/").split("/")
+        return [{"next": "assignments", "": "projects"}.get(parts[0], parts[0])]
 
     def get_operation_id(self) -> str:
         return "_".join([self.method.lower(), *re.findall(r"[a-z]+", self.path)[2:]])

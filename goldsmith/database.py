@@ -39,3 +39,17 @@ def snapshot() -> Iterator[None]:
             cursor = stack.enter_context(connection.cursor())
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         yield
+
+
+def refresh_statistics() -> None:
+    """After a restore, so that PostgreSQL does not plan for tables that it believes are empty."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")
+
+
+def forget_old_pages() -> None:
+    """After an erasure: SQLite's write-ahead log still holds the rows as they were."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -29,7 +29,7 @@ CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 if _public.scheme == "https":  # behind a proxy that ends TLS
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -46,7 +46,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
@@ -85,6 +85,7 @@ INSTALLED_APPS = [
     "goldsmith.exchange",
 ]
 MIDDLEWARE = [
+    "goldsmith.monitoring.timed",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -149,6 +150,11 @@ SESSION_COOKIE_NAME = "goldsmith_session"
 CSRF_COOKIE_NAME = "goldsmith_csrf"
 CSRF_FAILURE_VIEW = "accounts.middleware.stale_form"
 
+OIDC_ISSUER = os.environ.get("GOLDSMITH_OIDC_ISSUER", "").rstrip("/")
+OIDC_CLIENT_ID = os.environ.get("GOLDSMITH_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = os.environ.get("GOLDSMITH_OIDC_CLIENT_SECRET", "")
+OIDC_TRUST_EMAIL = os.environ.get("GOLDSMITH_OIDC_TRUST_EMAIL") == "1"
+
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
@@ -201,10 +207,16 @@ REST_FRAMEWORK = {
 REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer"}
 SPECTACULAR_SETTINGS = {"TITLE": "Goldsmith", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
 
+# Watching
+
+METRICS_TOKEN = os.environ.get("GOLDSMITH_METRICS_TOKEN", "")
+_json_logs = os.environ.get("GOLDSMITH_LOG", "").lower() == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "formatters": {"safe": {"()": f"goldsmith.logs.{'JsonLines' if _json_logs else 'PlainLines'}"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "safe"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {name: {"level": "ERROR"} for name in ("django", "axes", "waitress.queue")},
+    "loggers": {name: {"level": "ERROR"} for name in ("django", "axes", "waitress.queue")}
+    | {"goldsmith.requests": {"level": "INFO" if _json_logs else "WARNING"}},
 }

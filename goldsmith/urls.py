@@ -3,7 +3,8 @@ from importlib import import_module
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from goldsmith import api_docs, views
+from goldsmith import api_docs, monitoring, views
+from goldsmith.erasure import views as erasure
 
 # Each has a `urls` module with `urlpatterns` for pages and `api_urlpatterns` for the API.
 APPS = [
@@ -19,7 +20,10 @@ APPS = [
 _modules = [import_module(f"{app}.urls") for app in APPS]
 
 urlpatterns = [
-    path("healthz", views.healthz, name="healthz"),
+    path("healthz", monitoring.healthz, name="healthz"),
+    path("metrics", monitoring.metrics),
+    path("p/<slug:project>/team/erase/", erasure.erase, name="erase"),
+    path("api/v1/projects/<slug:project>/erasures/", erasure.Erasures.as_view()),
     path("p/<slug:project>/", views.home, name="home"),
     path("api/docs/", api_docs.reference, name="api-docs"),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
@@ -27,3 +31,4 @@ urlpatterns = [
     *(path("api/v1/", include(module.api_urlpatterns)) for module in _modules),
     *(path("", include(module.urlpatterns)) for module in _modules),
 ]
+handler404 = "goldsmith.api.not_found"

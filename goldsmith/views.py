@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from django.contrib.auth.decorators import login_not_required
-from django.db import DatabaseError, connection
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,16 +11,6 @@ from accounts.models import Member
 from accounts.pages import member_page, page
 from goldsmith.line_of_work import line_of_work
 from labeling.desk import workload
-
-
-@login_not_required
-def healthz(request: HttpRequest) -> HttpResponse:
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-    except DatabaseError:
-        return JsonResponse({"ok": False, "why": "The database does not answer."}, status=503)
-    return JsonResponse({"ok": True})
 
 
 def _standing(member: Member) -> dict[str, Any]:

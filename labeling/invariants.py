@@ -30,7 +30,9 @@ def place(sheet: Sheet) -> str:
 
 
 def _cases() -> Iterator[str]:
-    rows = Case.objects.values_list("project__slug", "key", "content", "digest")
+    rows = Case.objects.filter(erased_at=None).values_list(
+        "project__slug", "key", "content", "digest"
+    )
     for slug, key, content, digest in rows.iterator():
         if digest_of(content) != digest:
             yield f"{slug}: the content of {key} has changed since it was imported"

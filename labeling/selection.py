@@ -78,7 +78,7 @@ def _unlabelled(
     sheets = Sheet.objects.filter(
         taken, case=OuterRef("pk"), rubric__in=[r.basis_id for r in rubrics]
     )
-    cases = project.cases.filter(~Exists(sheets)).exclude(example_of__in=rubrics)
+    cases = project.cases.filter(~Exists(sheets), erased_at=None).exclude(example_of__in=rubrics)
     if selection.batch is not None:
         if not project.batches.filter(name=selection.batch).exists():
             raise Refused(f"{project.slug} has no batch {selection.batch!r}.")

@@ -30,6 +30,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(blank=True, max_length=150)),
                 ("is_active", models.BooleanField(default=True)),
                 ("is_founder", models.BooleanField(default=False)),
+                ("subject", models.CharField(blank=True, db_index=True, max_length=600)),
                 ("reset_mailed_at", models.DateTimeField(null=True)),
             ],
             options={

@@ -32,6 +32,9 @@ COMMANDS = {
     "estimate": ("estimate", "estimate", "Estimate a batch's true pass rate."),
     "export": ("exports", "export", "Export cases, labels, gold or scores."),
     "verify": ("verify", "verify", "Check every invariant of the stored data."),
+    "backup": ("backups", "backup", "Write all the data to one file."),
+    "restore": ("backups", "restore", "Load a backup."),
+    "erase": ("erase", "erase", "Erase a case's content or a person's identity."),
     "manage": ("manage", "manage", "Run one of Django's own commands."),
 }
 

@@ -2,7 +2,7 @@ import json
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import click
@@ -25,8 +25,9 @@ THREADS = 8
 @click.option("--demo", is_flag=True, help="Add the demo project, and print ways into it.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets colleagues in.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--no-worker", is_flag=True, help="For when `goldsmith worker` runs separately.")
 @click.option("--json", "as_json", is_flag=True, help="Print the links as one JSON value.")
-def serve(demo: bool, host: str, port: int, as_json: bool) -> None:
+def serve(demo: bool, host: str, port: int, no_worker: bool, as_json: bool) -> None:
     """Run the web server and a Celery worker until Ctrl-C."""
     prepare_database()
     server = _listen(host, port)
@@ -36,7 +37,7 @@ def serve(demo: bool, host: str, port: int, as_json: bool) -> None:
     ways_in = _ways_in(demo)
     for stop in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         signal.signal(stop, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), running_worker():
+    with suppress(KeyboardInterrupt), nullcontext() if no_worker else running_worker():
         _announce(ways_in, as_json)
         server.run()
     links.withdraw(Link.Purpose.DEMO)

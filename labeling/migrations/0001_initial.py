@@ -63,6 +63,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
+                ("erased_at", models.DateTimeField(null=True)),
                 (
                     "batch",
                     models.ForeignKey(
@@ -542,6 +543,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="batch",
             constraint=models.UniqueConstraint(fields=("project", "name"), name="one_batch_a_name"),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("erased_at__isnull", False)),
+                fields=["project"],
+                name="erased_cases",
+            ),
         ),
         migrations.AddIndex(
             model_name="case",

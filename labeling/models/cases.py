@@ -41,7 +41,7 @@ class Batch(models.Model):
 
 
 class Case(models.Model):
-    """One DeepEval test case. Only `split` ever changes, when a lead unseals the held-out set."""
+    """One DeepEval test case. It changes only when a lead unseals or erases it."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="cases")
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="cases")
@@ -51,6 +51,7 @@ class Case(models.Model):
     slices = models.JSONField(default=dict)  # text to text
     group = models.CharField(max_length=400)
     split = models.CharField(max_length=8, choices=Split)
+    erased_at = models.DateTimeField(null=True)  # content and slices are empty from then on
 
     class Meta:
         constraints = [
@@ -59,4 +60,9 @@ class Case(models.Model):
                 name="split_is_known", condition=models.Q(split__in=Split.values)
             ),
         ]
-        indexes = [models.Index(name="cases_by_group", fields=["project", "group"])]
+        indexes = [
+            models.Index(
+                name="erased_cases", fields=["project"], condition=models.Q(erased_at__isnull=False)
+            ),
+            models.Index(name="cases_by_group", fields=["project", "group"]),
+        ]

@@ -1,0 +1,88 @@
+"""Erasing who a person is from one project. What they did stays, under a number."""
+
+import re
+from collections import deque
+
+from axes.models import AccessAttempt
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+from django.db.models import Model, Q
+from knox.models import AuthToken
+
+from accounts import audit
+from accounts.members import team
+from accounts.models import Event, Link, Project, User
+from accounts.projects import lock_project
+from accounts.refusals import Refused
+from adjudication.models import Ruling
+from goldsmith.database import forget_old_pages
+from goldsmith.exchange.models import Upload
+from labeling import tallies
+from labeling.models.tallies import Tally
+from labeling.staffing import remove_member
+
+ACTION = "erased a person"
+
+
+@transaction.atomic
+def erase_person(project: Project, name: str, reason: str, actor: User | None) -> str:
+    """`name` is an address, or a reviewer's name from an import. Returns their new name."""
+    lock_project(project)
+    user = User.objects.filter(email=name.lower(), memberships__project=project).first()
+    name = user.email if user else name
+    if not (user or project.reviewers.filter(name=name) or project.links.filter(email=name)):
+        raise Refused(f"{project.slug} knows nobody as {name!r}.")
+    if not reason.strip():
+        raise Refused("Give the reason, for the audit trail.")
+    if member := user and team(project).filter(user=user).first():
+        remove_member(member, actor)
+    number = project.events.filter(action=ACTION).count() + 1
+    alias = f"erased-{number}@project-{project.pk}.invalid"
+    audit.record(project, actor, ACTION, f"now {alias}: {reason.strip()}")
+    _rename(project, [name, *filter(None, [user and user.name])], alias)
+    if user:
+        _hand_over(project, user, alias)
+    transaction.on_commit(forget_old_pages)
+    return alias
+
+
+def _rename(project: Project, names: list[str], alias: str) -> None:
+    project.reviewers.filter(name=names[0]).update(name=alias)
+    project.links.filter(email=names[0]).update(email=alias, spent=True)
+    Ruling._base_manager.filter(sheet__project=project, owner__in=names).update(owner=alias)
+    project.uploads.exclude(state=Upload.State.QUEUED).delete()
+    if "@" in names[0]:  # the trail names people by their address alone
+        mention = re.compile(rf"(?<![\w.+-]){re.escape(names[0])}(?![\w-]|\.\w)", re.IGNORECASE)
+        for event in project.events.filter(detail__icontains=names[0]):
+            Event._base_manager.filter(pk=event.pk).update(detail=mention.sub(alias, event.detail))
+
+
+def _hand_over(project: Project, user: User, alias: str) -> None:
+    """Give this project's rows to an account that nobody owns. Other projects keep theirs."""
+    nobody = User.objects.create(email=alias, is_active=False, password=make_password(None))
+    for relation in User._meta.get_fields(include_hidden=True):
+        model, field = relation.related_model, getattr(relation, "field", None)
+        if field and isinstance(model, type) and (path := _path_to_project(model)):
+            rows = model._base_manager.filter(Q((path, project), (field.name, user)))
+            rows.update(**{field.name: nobody})
+    for round_id in project.rounds.values_list("pk", flat=True):
+        done = Tally.objects.filter(project=project, name=tallies.done(round_id, user.pk))
+        done.update(name=tallies.done(round_id, nobody.pk))
+    if not user.memberships.exists():
+        AuthToken.objects.filter(user=user).delete()
+        AccessAttempt.objects.filter(username=user.email).delete()
+        Link.objects.filter(project=None, email=user.email).delete()
+        User.objects.filter(pk=user.pk).delete()
+
+
+def _path_to_project(start: type[Model]) -> str | None:
+    """The shortest lookup from a model to its project, so that a new model is never missed."""
+    paths: deque[tuple[type[Model], list[str]]] = deque([(start, [])])
+    while paths:
+        model, path = paths.popleft()
+        for field in model._meta.concrete_fields:
+            if field.related_model is Project:
+                return "__".join([*path, field.name])
+            if isinstance(field.related_model, type) and not field.null:
+                paths.append((field.related_model, [*path, field.name]))
+    return None

@@ -1,0 +1,61 @@
+"""The page and the call that erase."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.endpoints import LeadView, valid
+from accounts.models import Member
+from accounts.pages import lead_page, page, posted, refusals_on
+from goldsmith.erasure.cases import erase_case
+from goldsmith.erasure.people import erase_person
+
+KINDS = {"case": "A case's content", "person": "A person's identity"}
+
+
+class ErasureForm(forms.Form):
+    kind = forms.ChoiceField(label="What to erase", choices=KINDS, widget=forms.RadioSelect)
+    name = forms.CharField(
+        label="Which", max_length=400, help_text="The case's id, or the person's address or name."
+    )
+    reason = forms.CharField(max_length=1000, help_text="It stays in the audit trail.")
+    sure = forms.BooleanField(label="I know that this cannot be undone")
+
+
+class ErasureSerializer(serializers.Serializer[Any]):
+    what = serializers.ChoiceField(list(KINDS))
+    name = serializers.CharField(max_length=400, help_text="A case's id, or an address or name.")
+    reason = serializers.CharField(max_length=1000)
+
+
+def _erase(lead: Member, what: str, name: str, reason: str) -> str:
+    if what == "case":
+        erase_case(lead.project, name, reason, lead.user)
+        return f"The content of {name} is erased."
+    return f"They are now {erase_person(lead.project, name, reason, lead.user)}."
+
+
+@lead_page
+def erase(request: HttpRequest, lead: Member) -> HttpResponse:
+    form = ErasureForm(posted(request))
+    with refusals_on(form):
+        if form.is_valid():
+            given = form.cleaned_data
+            messages.success(request, _erase(lead, given["kind"], given["name"], given["reason"]))
+            return redirect("audit", lead.project.slug)
+    return page(request, lead, "erase.html", {"form": form})
+
+
+class Erasures(LeadView):
+    @extend_schema(request=ErasureSerializer, responses={201: dict})
+    def post(self, request: Request, project: str) -> Response:
+        """Erase a case's content or a person's identity, for good."""
+        outcome = _erase(self.member, **valid(ErasureSerializer, request.data))
+        return Response({"outcome": outcome}, status=201)

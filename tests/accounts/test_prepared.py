@@ -1,0 +1,33 @@
+from django.utils import timezone
+
+from accounts import prepared
+from accounts.models import Project
+from accounts.projects import create_project
+
+
+@prepared.select
+def named(slugs, before, *, newest_first):
+    rows = Project.objects.filter(slug__in=slugs, created_at__lte=before)
+    return rows.order_by("-id" if newest_first else "id")
+
+
+@prepared.update
+def rename(slug, name):
+    return Project.objects.filter(slug=slug), {"name": name}
+
+
+def test_each_call_gets_its_own_values_lists_and_shape(db):
+    one, two, three = map(create_project, ["one", "two", "three"])
+    now = timezone.now()
+    assert named(["one", "two"], now, newest_first=False) == [one, two]
+    assert named(["three", "two"], now, newest_first=False) == [two, three]
+    assert named(["one", "two", "three"], two.created_at, newest_first=True) == [two, one]
+    assert named([], now, newest_first=True) == []
+    assert named(["one"], now, newest_first=True)[0].created_at == one.created_at
+
+
+def test_a_value_stays_a_value(db):
+    project, text = create_project("one"), "'; DROP TABLE accounts_project; -- %s"
+    assert (rename(text, "x"), rename("one", text)) == (0, 1)
+    project.refresh_from_db()
+    assert project.name == text

@@ -1,0 +1,76 @@
+import pytest
+from django.apps import apps
+
+from accounts.members import add_member
+from accounts.models import User
+from accounts.refusals import Refused
+from adjudication import rulings
+from goldens.dataset import export_gold
+from goldsmith.erasure.cases import erase_case
+from goldsmith.erasure.people import erase_person
+from goldsmith.invariants import find_problems
+from labeling.assignment import next_assignment
+from tests.judging import judge_with
+from tests.team import Team
+
+REPORT = "/api/v1/projects/support/agreement/?rubric=helpful&judge=recorded"
+
+
+def tables_with(text):
+    return [m.__name__ for m in apps.get_models() if text in str(list(m._base_manager.values()))]
+
+
+@pytest.fixture
+def case(team):
+    case = team.add_case(input="PRIVATE", actual_output="PRIVATE", slices={"who": "PRIVATE"})
+    team.open_round()
+    team.label(team.first, "weak", "It says PRIVATE.")
+    team.label(team.lead, "good")
+    rulings.rule(team.sheet(case), team.lead.user, band="good", cause="rubric", reason="PRIVATE")
+    others = {team.labelled(band, band).case: 0.5 for band in ("bad", "good", "best")}
+    judge_with(team, {case: (0.9, "PRIVATE is fine.")} | others)
+    return case
+
+
+def test_an_erased_case_is_in_no_table_and_its_figures_stay_and_are_explained(team, case):
+    api = team.api(team.lead)
+    before = api.get(REPORT).json()
+    body = {"what": "case", "name": case.key, "reason": "The customer asked."}
+    assert api.post("/api/v1/projects/support/erasures/", body).status_code == 201
+    after = api.get(REPORT).json()
+    assert tables_with("PRIVATE") == []
+    assert (after["humans"], after["judge"]["auc"]) == (before["humans"], before["judge"]["auc"])
+    assert "erased" in str(after["notes"])
+    assert "The customer asked." in team.project.events.last().detail
+    assert find_problems() == []
+
+
+def test_an_erased_case_leaves_the_goldens_and_the_desk(team, case):
+    waiting = team.labelled("good").case
+    for erased in (case, waiting):
+        erase_case(team.project, erased.key, "Asked.", None)
+    exported = export_gold(team.rubric)
+    assert len(list(exported.rows)) == 3
+    assert "erased" in exported.withheld
+    assert next_assignment(team.second) is None
+    assert team.pages(team.lead).get(f"/p/support/cases/{case.pk}/").status_code == 200
+
+
+def test_an_erased_person_is_in_no_table_and_their_labels_still_count(team, case):
+    api = team.api(team.lead)
+    before = api.get(REPORT).json()["humans"]["alpha_ordinal"]
+    team.api(team.first)
+    alias = erase_person(team.project, team.first.user.email.upper(), "They left.", team.lead.user)
+    assert tables_with(team.first.user.email) == []
+    assert api.get(REPORT).json()["humans"]["alpha_ordinal"] == before
+    assert alias in team.project.events.last().detail
+    assert find_problems() == []
+
+
+def test_a_lead_cannot_erase_someone_from_another_project(team, case):
+    other, email = Team("other"), team.first.user.email
+    add_member(other.project, email, "reviewer")
+    erase_person(team.project, email, "They left.", team.lead.user)
+    assert User.objects.get(email=email).memberships.get().project == other.project
+    with pytest.raises(Refused, match="knows nobody"):
+        erase_person(team.project, other.second.user.email, "So.", team.lead.user)
