@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.cache.backends.locmem import LocMemCache
 from django.db.models import QuerySet
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from knox.auth import TokenAuthentication
 from knox.crypto import hash_token
 from rest_framework.exceptions import AuthenticationFailed
@@ -30,3 +31,11 @@ class BearerToken(TokenAuthentication):
 class CallLimit(UserRateThrottle):
     # In this process's memory, so that labelling goes on while Redis is down.
     cache = LocMemCache("call-limit", {"OPTIONS": {"MAX_ENTRIES": 10_000}})  # type: ignore[assignment]
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerToken
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}

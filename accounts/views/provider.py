@@ -65,12 +65,13 @@ def come_back(request: HttpRequest) -> HttpResponse:
 
 def _claims(client: Any, request: HttpRequest) -> dict[str, Any]:
     from authlib.common.errors import AuthlibBaseError
+    from joserfc.errors import JoseError
 
     try:
         token = client.authorize_access_token(request)
         claims = dict(token["userinfo"])  # of the ID token, whose signature is checked
         # Some providers give the address only on request.
         more = {} if "email" in claims else client.userinfo(token=token)
-    except (AuthlibBaseError, OSError, KeyError) as error:
+    except (AuthlibBaseError, JoseError, OSError, KeyError) as error:
         raise Refused("The provider did not confirm this sign-in. Try again.") from error
     return dict(more) | claims if more.get("sub") == claims["sub"] else claims

@@ -8,6 +8,8 @@ from oidc_provider_mock import run_server_in_thread
 from accounts import invitations
 from accounts.models import User
 
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
 PASSWORD = "seven quiet lanterns"
 
 

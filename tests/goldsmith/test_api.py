@@ -63,7 +63,7 @@ def application(db):
 
 def test_schemathesis_finds_no_server_error(application):
     world, statuses = World(0), []
-    world.values["assignment"] = [world.label(world.lead, "good").key]
+    world.values["assignment"] = [str(world.label(world.lead, "good").key)]
     headers = {"Authorization": f"Bearer {create_token(world.lead.user, None)}"}
     loaded = schemathesis.openapi.from_dict(json.loads(json.dumps(schema(), default=str)))
     loaded.app = application
