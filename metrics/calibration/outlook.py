@@ -88,7 +88,7 @@ def _side(side: Side, calibration: Calibration, tuning: Tuning, number: int) -> 
     labelled = _cases_to_label(side, tuning, more) if more else more
     missing = _missing(side, rate, limit, more, labelled)
     if more and seen >= limit:
-        missing += f" The check's own rate, {phrases.percent(seen)}, is over the limit, so they may not help."
+        missing += f" But the check saw {phrases.percent(seen)}, so more cases may not help."
     return {
         "groups": groups,
         "lost": lost,
@@ -127,17 +127,14 @@ def _missing(side: Side, rate: Figure, limit: float, more: int | None, cases: in
         )
     if not more:
         return ""
-    needed = phrases.counted(more, f"more {side.cases} held-out case")
+    needed = phrases.counted(phrases.roughly(more), f"more {side.cases} held-out case")
     assumed = "the judge gets them all right" if rate.value is None else "the rate on tune holds"
-    effort = (
-        f" At the mix so far, that means labelling about {cases:,} more held-out cases."
-        if cases
-        else ""
-    )
-    return (
-        f"A {side.name.replace('_', '-')} bound under {phrases.limit(limit)} takes about {needed} with new inputs, if {assumed}."
-        f"{effort}"
-    )
+    bound = f"A {side.name.replace('_', '-')} bound under {phrases.limit(limit)}"
+    sentence = f"{bound} takes about {needed} with new inputs, if {assumed}."
+    if not cases:
+        return sentence
+    effort = f"labelling about {phrases.roughly(cases):,} more held-out cases"
+    return f"{sentence} At the mix so far, that means {effort}."
 
 
 def _forecast(number: int, chance: float, sides: dict[str, dict[str, Any]]) -> str:

@@ -9,6 +9,12 @@ def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
+def roughly(count: int) -> int:
+    """Rounded up to two digits, for a forecast."""
+    step = 10 ** max(len(str(count)) - 2, 0)
+    return -(-count // step) * step
+
+
 def per_hundred(share: float) -> str:
     """A share that is neither none nor all never reads as 0 or 100."""
     if 0 < share < 0.0005:

@@ -19,3 +19,7 @@ def test_a_bound_is_rounded_outward():
 
 def test_a_bound_under_its_limit_does_not_read_as_the_limit():
     assert phrases.at_most(0.0974, 0.1) == "9.8"
+
+
+def test_a_forecast_has_two_digits_and_is_not_too_low():
+    assert [phrases.roughly(count) for count in (7, 41, 100, 78_101)] == [7, 41, 100, 79_000]
