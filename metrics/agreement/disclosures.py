@@ -18,6 +18,7 @@ SENTENCES = {
     "majority": ("case", "got gold by majority, with no lead's ruling"),
     "excluded": ("case", "got no gold, being excluded by a lead"),
     "questions": ("case", "got no gold yet, because a product question is open"),
+    "erased": ("case", "had the content erased; labels, gold and scores still count"),
     "examples": ("case", "went into the rubric's boundary examples, and so into no figure"),
 }
 
@@ -35,6 +36,7 @@ def disclosures(rubric: Rubric, answers: list[Answer], gold: Collection[Gold]) -
         "majority": settled["majority"],
         "excluded": len(excluded_cases(rubric)),
         "questions": open_questions(rubric).count(),
+        "erased": sheets_under(rubric).filter(case__erased_at__isnull=False).count(),
         "examples": rubric.example_cases.count(),
     }
 

@@ -3,6 +3,7 @@ import re
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from accounts.projects import create_project
 from labeling.models.labels import Exposure
@@ -129,3 +130,12 @@ def test_the_pages_open_a_fresh_review_and_a_random_sample(team):
     pages.post(f"{JUDGE}estimate/?batch=may", {"size": 3, "reviewers": 2})
     rounds = team.project.rounds.order_by("number")
     assert [(r.chosen, r.selections[0]["cases"]) for r in rounds] == [("score", 2), ("random", 3)]
+
+
+def test_an_erased_case_still_counts_and_the_pages_say_so(team):
+    wrong = scored(team, good=[0.9], bad=[0.9])[1]
+    team.project.cases.filter(pk=wrong.pk).update(content={}, erased_at=timezone.now())
+    pages = team.pages(team.lead)
+    shown = "".join(text(pages.get(path, {"threshold": 0.5})) for path in PAGES)
+    assert "The judge passes 1 bad answer" in shown
+    assert "1 case had the content erased" in shown
