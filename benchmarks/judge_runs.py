@@ -100,7 +100,9 @@ def plain_deepeval(cases: int) -> float:
     with timed_endpoint() as (endpoint, arrivals), tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-c", PLAIN_DEEPEVAL, endpoint.url, str(cases), str(CONCURRENCY)]
         environment = {"PATH": os.environ["PATH"], "HOME": folder} | quiet
-        subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+        subprocess.run(
+            command, cwd=folder, env=environment, input=b"", capture_output=True, check=True
+        )
     assert len(arrivals) == cases
     return rate(arrivals)
 
