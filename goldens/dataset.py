@@ -11,7 +11,7 @@ from labeling.files.tools.deepeval import PLAIN_SCENARIO
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 from labeling.sheets import chunks, sheets_under
-from labeling.transfer.exports import STORED, case_row, columns_of
+from labeling.transfer.exports import STORED, case_row, columns_of, erased
 from labeling.transfer.outcome import Export, counted
 from metrics.judge.engine.text import inert
 
@@ -20,7 +20,7 @@ GOLD_COLUMNS = ("verdict", "band", "settled", "cause", "reason", "rubric")
 
 def export_gold(rubric: Rubric, viewer: User | None = None, *, table: bool = False) -> Export:
     """DeepEval's goldens, or with `table` the same cases with one value a column."""
-    gold = gold_for(rubric)
+    gold = exportable_gold(rubric)
     expose(viewer, rubric, gold)
     pairs = ((case, provenance(rubric, gold[case.pk])) for case in _cases(list(gold)))
     if not table:
@@ -28,6 +28,12 @@ def export_gold(rubric: Rubric, viewer: User | None = None, *, table: bool = Fal
     of_cases = columns_of(_case_row(case) for case in _cases(list(gold)))
     columns = [*of_cases, *(GOLD_PREFIX + name for name in GOLD_COLUMNS)]
     return Export(columns, (_table_row(*pair) for pair in pairs), left_out(rubric))
+
+
+def exportable_gold(rubric: Rubric) -> dict[int, Gold]:
+    """An erased case keeps its verdict in the figures, but has nothing left to test with."""
+    gone = set(erased(rubric.project).values_list("pk", flat=True))
+    return {case_id: gold for case_id, gold in gold_for(rubric).items() if case_id not in gone}
 
 
 def golden(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
@@ -58,9 +64,10 @@ def left_out(rubric: Rubric) -> str:
         "in a blocking dispute": blocking_disputes(rubric).count(),
         "behind a product question": open_questions(rubric).count(),
         "excluded": len(excluded_cases(rubric)),
+        "erased": sheets_under(rubric).filter(case__in=erased(rubric.project)).count(),
     }
     parts = [f"{counted(count, 'case')} {why}" for why, count in counts.items() if count]
-    return f"Left out, for want of gold: {', '.join(parts)}." if parts else ""
+    return f"Left out: {', '.join(parts)}." if parts else ""
 
 
 def _placing(case: Case) -> dict[str, str]:

@@ -4,8 +4,7 @@ from collections import Counter
 from typing import Any
 
 from accounts.models import Project
-from adjudication.gold import gold_for
-from goldens.dataset import left_out
+from goldens.dataset import exportable_gold, left_out
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import latest_rubrics
 
@@ -15,7 +14,7 @@ def datasets(project: Project) -> list[dict[str, Any]]:
 
 
 def _dataset(rubric: Rubric) -> dict[str, Any]:
-    settled = Counter(gold.settled for gold in gold_for(rubric).values())
+    settled = Counter(gold.settled for gold in exportable_gold(rubric).values())
     return {
         "rubric": rubric.slug,
         "version": rubric.version,

@@ -49,3 +49,11 @@ def test_a_download_exposes_its_reader_to_just_what_it_shows(db, kind, seen):
 def test_a_refused_download_says_why_on_the_form(team):
     answer = team.pages(team.lead).get("/p/support/cases/export/?kind=scores&format=csv")
     assert "has no judge yet" in answer.text
+
+
+@pytest.mark.parametrize("kind", ["cases", "gold"])
+def test_an_erased_case_is_left_out_and_counted(team, kind):
+    erased, _ = (team.labelled("good", "good").case for _ in range(2))
+    team.project.cases.filter(pk=erased.pk).update(content={})
+    answer = fetch(team, kind)
+    assert (answer["Goldsmith-Rows"], "erased" in answer["Goldsmith-Withheld"]) == ("1", True)
