@@ -33,7 +33,7 @@ def export_cases(project: Project, *, table: bool = True) -> Export:
 
 
 def erased(project: Project) -> QuerySet[Case]:
-    return project.cases.filter(content={})
+    return project.cases.filter(erased_at__isnull=False)
 
 
 def export_labels(rubric: Rubric, viewer: User | None = None) -> Export:

@@ -54,6 +54,6 @@ def test_a_refused_download_says_why_on_the_form(team):
 @pytest.mark.parametrize("kind", ["cases", "gold"])
 def test_an_erased_case_is_left_out_and_counted(team, kind):
     erased, _ = (team.labelled("good", "good").case for _ in range(2))
-    team.project.cases.filter(pk=erased.pk).update(content={})
+    team.project.cases.filter(pk=erased.pk).update(content={}, erased_at=team.project.created_at)
     answer = fetch(team, kind)
     assert (answer["Goldsmith-Rows"], "erased" in answer["Goldsmith-Withheld"]) == ("1", True)
