@@ -1,12 +1,17 @@
-"""How much gold there is under each rubric, in totals that show no case's verdict."""
+"""Golden datasets and metrics at a glance, in totals that show no case's verdict."""
 
 from collections import Counter
 from typing import Any
 
 from accounts.models import Project
 from goldens.dataset import exportable_gold, left_out
+from goldens.models import Recheck, Stage
+from goldens.rechecks import describe_recheck, rechecks_of
+from goldens.stages import describe_move, moves_of, stage_of
+from goldens.standing import changes_after, describe_release, releases_of
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import latest_rubrics
+from metrics.judge.judges import latest_judges
 
 
 def datasets(project: Project) -> list[dict[str, Any]]:
@@ -24,4 +29,35 @@ def _dataset(rubric: Rubric) -> dict[str, Any]:
         "ruling": settled["ruling"],
         "majority": settled["majority"],
         "left_out": left_out(rubric),
+    }
+
+
+def metrics_of(project: Project) -> list[dict[str, Any]]:
+    """Each judge's id, with its stage and its last release."""
+    stages = dict(project.moves.order_by("pk").values_list("metric", "stage"))
+    releases = project.releases.defer("archive", "cases").order_by("version")
+    last = {release.metric: describe_release(release) for release in releases}
+    concluded = Recheck.objects.filter(release__project=project, state__in=["steady", "drifted"])
+    states = dict(concluded.order_by("pk").values_list("release__judge", "state"))
+    drifted = {r.metric: states.get(r.judge_id) == Recheck.State.DRIFTED for r in releases}
+    return [
+        {
+            "metric": judge.slug,
+            "stage": stages.get(judge.slug, Stage.EXPERIMENTAL),
+            "release": last.get(judge.slug),
+            "drifted": drifted.get(judge.slug, False),
+        }
+        for judge in latest_judges(project)
+    ]
+
+
+def life_of(project: Project, metric: str) -> dict[str, Any]:
+    releases = list(releases_of(project, metric))
+    return {
+        "metric": metric,
+        "stage": stage_of(project, metric),
+        "stale": changes_after(releases[-1]) if releases else [],
+        "releases": [describe_release(release) for release in reversed(releases)],
+        "moves": [describe_move(move) for move in moves_of(project, metric).reverse()],
+        "rechecks": [describe_recheck(r) for r in rechecks_of(project, metric).reverse()[:100]],
     }

@@ -1,10 +1,107 @@
+"""Golden datasets, a metric's life, and its releases."""
+
+from typing import Any
+
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import content_disposition_header
 
 from accounts.models import Member
-from accounts.pages import lead_page, page
-from goldens.overview import datasets
+from accounts.pages import lead_page, page, refusals_on
+from goldens import rechecks, stages
+from goldens.differences import difference
+from goldens.folder import unpacked
+from goldens.forms import MoveForm, ReleaseForm
+from goldens.models import Release
+from goldens.overview import datasets, life_of, metrics_of
+from goldens.releases import archive_of, hand_out, make_release
+from goldens.standing import changes_after, describe_release, releases_of
+from goldens.terms import Terms
+from metrics.calibration.charts import drift_chart
+from metrics.judge.judges import judge_or_404
+
+CARD_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+
+
+def release_or_404(member: Member, judge: str, number: int) -> Release:
+    metric = judge_or_404(member.project, judge).slug
+    return get_object_or_404(releases_of(member.project, metric), version=number)
+
+
+def as_download(release: Release, member: Member) -> HttpResponse:
+    response = HttpResponse(hand_out(release, member.user), content_type="application/zip")
+    name = f"{release.metric}-release-{release.version}.zip"
+    response["Content-Disposition"] = str(content_disposition_header(True, name))
+    return response
 
 
 @lead_page
 def releases(request: HttpRequest, member: Member) -> HttpResponse:
-    return page(request, member, "goldens/releases.html", {"datasets": datasets(member.project)})
+    context = {"datasets": datasets(member.project), "metrics": metrics_of(member.project)}
+    return page(request, member, "goldens/releases.html", context)
+
+
+@lead_page
+def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+    found, action = judge_or_404(member.project, judge), request.POST.get("action")
+    last = releases_of(member.project, found.slug).last()
+    terms = last.terms if last else Terms().model_dump()
+    form = ReleaseForm(request.POST if action == "release" else None, initial=terms)
+    moving = MoveForm(request.POST if action == "move" else None, auto_id="move_%s")
+    with refusals_on(form):
+        if form.is_valid():
+            made = make_release(found, member.user, **form.cleaned_data)
+            messages.success(
+                request, "Nothing differs from this release." if made == last else "Released."
+            )
+            return redirect("release", member.project.slug, made.metric, made.version)
+    with refusals_on(moving):
+        if moving.is_valid():
+            stages.move(member.project, found.slug, actor=member.user, **moving.cleaned_data)
+            return redirect(request.path)
+    if action == "recheck":
+        rechecks.start(member.project, found.slug, member.user)
+        return redirect(request.path)
+    life = life_of(member.project, found.slug)
+    measured = [row for row in reversed(life["rechecks"]) if "false_pass_rate" in row]
+    context = {
+        "form": form,
+        "moving": moving,
+        "judge": str(found),
+        "chart": measured and drift_chart(measured),
+    }
+    return page(request, member, "goldens/metric.html", life | context)
+
+
+@lead_page
+def release(request: HttpRequest, member: Member, judge: str, number: int) -> HttpResponse:
+    found = release_or_404(member, judge, number)
+    others = releases_of(member.project, found.metric).filter(withdrawn=False).exclude(pk=found.pk)
+    by_number = {str(other.version): other for other in others}
+    against = by_number.get(request.GET.get("against", str(number - 1)))
+    context: dict[str, Any] = {
+        "release": describe_release(found),
+        "contract": found.contract,
+        "goldens": len(found.cases),
+        "stale": changes_after(found),
+        "others": list(by_number),
+    }
+    if against and not found.withdrawn:
+        pair = sorted([against, found], key=lambda each: each.version)
+        context |= {
+            "against": str(against.version),
+            "diff": difference(pair[0], pair[1], member.user),
+        }
+    return page(request, member, "goldens/release.html", context)
+
+
+@lead_page
+def download(request: HttpRequest, member: Member, judge: str, number: int) -> HttpResponse:
+    return as_download(release_or_404(member, judge, number), member)
+
+
+@lead_page
+def card(request: HttpRequest, member: Member, judge: str, number: int) -> HttpResponse:
+    files = unpacked(archive_of(release_or_404(member, judge, number)), "report.html")
+    return HttpResponse(files["report.html"], headers={"Content-Security-Policy": CARD_POLICY})

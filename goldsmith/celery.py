@@ -21,7 +21,10 @@ app.conf.update(
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     beat_scheduler="celery.beat:Scheduler",
-    beat_schedule={"sweep": {"task": "judge.sweep", "schedule": SWEEP_SECONDS}},
+    beat_schedule={
+        "sweep": {"task": "judge.sweep", "schedule": SWEEP_SECONDS},
+        "re-checks": {"task": "goldens.schedule", "schedule": 2 * SWEEP_SECONDS},
+    },
 )
 if settings.REDIS_URL:
     app.conf.update(broker_url=settings.REDIS_URL)

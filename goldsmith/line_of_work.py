@@ -11,6 +11,7 @@ from accounts.members import team
 from accounts.models import Project
 from adjudication import queue
 from adjudication.reports import open_reports
+from goldens.overview import metrics_of
 from labeling import tallies
 from labeling.models.rounds import Round
 from labeling.rubrics import latest_rubrics
@@ -144,5 +145,14 @@ def _calibration_and_release(project: Project) -> list[Step]:
         action = "See what is missing" if last["checked"] else "Check it on held-out cases"
         done = last["verified"]
         calibration = Step("Calibration", "calibration", last["finding"], done, action * (not done))
-    state = "The golden dataset can be exported at any time."
-    return [calibration, Step("Release", "releases", state, False, "Export the goldens")]
+    return [calibration, _release(project)]
+
+
+def _release(project: Project) -> Step:
+    released = [row for row in metrics_of(project) if row["release"]]
+    if drifted := [row["metric"] for row in released if row["drifted"]]:
+        return Step("Release", "releases", f"{drifted[0]} has drifted.", False, "See the re-check")
+    if not released:
+        return Step("Release", "releases", "Nothing gates your CI yet.", False, "Make a release")
+    names = (f"{r['metric']}: release {r['release']['version']}, {r['stage']}" for r in released)
+    return Step("Release", "releases", "; ".join(names), True)

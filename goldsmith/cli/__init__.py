@@ -31,6 +31,9 @@ COMMANDS = {
     "unseal": ("calibrate", "unseal", "Move the held-out cases into tune, for good."),
     "estimate": ("estimate", "estimate", "Estimate a batch's true pass rate."),
     "export": ("exports", "export", "Export cases, labels, gold or scores."),
+    "release": ("releases", "release", "Freeze a calibrated judge and its goldens as a folder."),
+    "metric": ("releases", "metric", "Follow a released judge: stages, re-checks, diffs."),
+    "gate": ("gate", "gate", "Check a release folder in CI. Needs no database."),
     "verify": ("verify", "verify", "Check every invariant of the stored data."),
     "backup": ("backups", "backup", "Write all the data to one file."),
     "restore": ("backups", "restore", "Load a backup."),
@@ -46,7 +49,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        _start_django()
+        if cmd_name != "gate":
+            _start_django()
         module, command, _ = COMMANDS[cmd_name]
         return getattr(import_module(f"goldsmith.cli.{module}"), command)
 

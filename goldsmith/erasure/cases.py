@@ -9,6 +9,8 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from adjudication.models import Ruling
+from goldens.models import Recheck
+from goldens.releases import holding
 from goldsmith.database import forget_old_pages
 from goldsmith.exchange.models import Upload
 from labeling import sheets, steering
@@ -39,6 +41,7 @@ def erase_case(project: Project, key: str, reason: str, actor: User | None) -> N
     Ruling._base_manager.filter(sheet__case=case).exclude(reason="").update(reason=ERASED)
     Report.objects.filter(assignment__case=case).update(problem=ERASED)
     Score.objects.filter(its_own, judge__project=project).exclude(reason="").update(reason=ERASED)
+    holding(project, case.pk).update(archive=b"", withdrawn=True)
     project.errands.filter(kind="prompt").update(asked={}, answer={"error": ERASED}, done=True)
     project.uploads.exclude(state=Upload.State.QUEUED).delete()
     audit.record(project, actor, "erased a case", f"{key}: {reason.strip()}")
@@ -49,6 +52,9 @@ def _stop_work(case: Case, its_own: Q) -> None:
     waiting = Pending.objects.filter(its_own)
     if run := Run.objects.filter(state=Run.State.RUNNING, pending__in=waiting).first():
         raise Refused(f"Run {run.number} is still to score this case. Cancel it, or let it finish.")
+    rechecks = Recheck.objects.filter(release__project=case.project_id, state=Recheck.State.RUNNING)
+    if rechecks.exists():
+        raise Refused("A judge is being re-checked on copies of the goldens. Let that finish.")
     waiting.delete()
     for sheet in sheets.lock(case.sheets.all()):
         if sheet.waiting and sheet.round:

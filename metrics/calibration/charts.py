@@ -26,6 +26,22 @@ def threshold_chart(rows: list[dict[str, Any]], threshold: float) -> SafeString:
     return _inline(chart, f"False-pass and false-fail rates by threshold, marked at {threshold:g}")
 
 
+def drift_chart(rechecks: list[dict[str, Any]]) -> SafeString:
+    """Both error rates at each re-check, the oldest first."""
+    labelled = list(enumerate(rechecks))[:: 1 + len(rechecks) // 7]
+    chart = _chart(
+        x_labels=[{"value": n, "label": f"{row['at']:%d %b}"} for n, row in labelled],
+        y_labels=[{"value": tick, "label": phrases.percent(tick)} for tick in TICKS],
+        range=(0, 1),
+        xrange=(-0.5, len(rechecks) - 0.5),
+    )
+    for name in RATES:
+        known = [(n, row[name]["value"]) for n, row in enumerate(rechecks)]
+        steps = [(n + half, rate) for n, rate in known if rate is not None for half in (-0.4, 0.4)]
+        chart.add(name, steps)
+    return _inline(chart, "False-pass and false-fail rates at each re-check")
+
+
 def _steps(rows: list[dict[str, Any]], name: str) -> list[tuple[float, float]]:
     """A row's rate holds for every threshold above the row before, and up to its own."""
     starts = [0.0, *(row["threshold"] for row in rows)]

@@ -1,0 +1,56 @@
+"""What differs between two releases of a metric."""
+
+import json
+from typing import Any
+
+from accounts.models import User
+from goldens.folder import unpacked
+from goldens.models import Release
+from goldens.releases import archive_of
+from labeling.exposure import expose
+from metrics.judge.judges import changes_between
+from metrics.stats.phrases import counted
+
+
+def difference(old: Release, new: Release, viewer: User | None) -> dict[str, Any]:
+    was, now = _gold(old), _gold(new)
+    changed = [
+        {"case": name, "from": was[name], "to": now[name]}
+        for name in now
+        if name in was and was[name] != now[name]
+    ]
+    for release, gold in ((old, was), (new, now)):
+        ids = dict(zip(gold, release.cases, strict=True))
+        expose(viewer, release.judge.rubric, [ids[row["case"]] for row in changed])
+    thresholds = {"from": old.contract["threshold"], "to": new.contract["threshold"]}
+    found = {
+        "from": old.version,
+        "to": new.version,
+        "cases_added": [name for name in now if name not in was],
+        "cases_removed": [name for name in was if name not in now],
+        "gold_changed": changed,
+        "judge_changed": changes_between(old.judge, new.judge),
+        "threshold_changed": thresholds if len(set(thresholds.values())) > 1 else None,
+        "terms_changed": [name for name in new.terms if old.terms.get(name) != new.terms[name]],
+    }
+    return found | {"summary": _summary(found)}
+
+
+def _gold(release: Release) -> dict[str, str]:
+    goldens = json.loads(unpacked(archive_of(release), "goldens.json")["goldens.json"])
+    gold = {golden["name"]: golden["additional_metadata"]["gold"] for golden in goldens}
+    return {name: f"{each['band'] or 'no band'} ({each['verdict']})" for name, each in gold.items()}
+
+
+def _summary(found: dict[str, Any]) -> str:
+    moved = found["threshold_changed"]
+    clauses = [
+        found["cases_added"] and f"{counted(len(found['cases_added']), 'case')} added",
+        found["cases_removed"] and f"{counted(len(found['cases_removed']), 'case')} removed",
+        found["gold_changed"] and f"gold changed on {counted(len(found['gold_changed']), 'case')}",
+        found["judge_changed"] and f"the judge's {' and '.join(found['judge_changed'])} changed",
+        moved and f"the threshold moved from {moved['from']:g} to {moved['to']:g}",
+        found["terms_changed"] and f"{' and '.join(found['terms_changed'])} changed",
+    ]
+    said = "; ".join(filter(None, clauses)) or "the same cases, gold, judge and threshold"
+    return f"From release {found['from']} to {found['to']}: {said}."

@@ -1,0 +1,47 @@
+from typing import Any
+
+from django import forms
+
+from goldens.models import Stage
+from goldens.stages import USUAL_DAYS
+
+
+class Ids(forms.CharField):
+    widget = forms.Textarea({"rows": 2})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> Any:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+class ReleaseForm(forms.Form):
+    reason = forms.CharField(
+        required=False, max_length=2000, help_text="Needed when the threshold moves."
+    )
+    application_version = forms.CharField(
+        required=False, help_text="What gave the goldens' answers."
+    )
+    must_pass = Ids(required=False, label="Must-pass cases", help_text="Ids, one a line.")
+    merge_gate = Ids(
+        required=False,
+        label="Merge-gate subset",
+        help_text="Ids from tune, one a line. Leave it empty to ask every input at each merge.",
+    )
+    baseline = forms.FloatField(
+        required=False,
+        label="The application's own pass rate",
+        help_text="From 0 to 1. Leave it empty if the goldens' answers stand for the application.",
+    )
+    max_age_days = forms.IntegerField(label="Days until the gate calls it too old")
+    on_judge_error = forms.ChoiceField(
+        label="When the judge gives no score",
+        choices={"closed": "Fail closed: CI fails", "open": "Fail open: CI warns"},
+    )
+
+
+class MoveForm(forms.Form):
+    stage = forms.ChoiceField(choices=Stage.choices)
+    every_days = forms.IntegerField(initial=USUAL_DAYS, label="Days between re-checks")
+    reason = forms.CharField(max_length=2000)

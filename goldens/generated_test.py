@@ -1,0 +1,130 @@
+"""Checks an application, and the judge that checks it, against this release.
+
+    GOLDSMITH_APPLICATION=my_app:answer deepeval test run THIS_FILE
+
+`answer` takes an input and returns the application's reply. GOLDSMITH_SCOPE=merge asks only the
+merge-gate subset. Goldsmith wrote this folder; `goldsmith gate` fails if any of it is edited.
+"""
+
+import hashlib
+import importlib
+import json
+import os
+import sys
+import types
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+HERE = Path(__file__).resolve().parent
+PLAN = json.loads((HERE / "judge.json").read_bytes())
+GOLDENS = {golden["name"]: golden for golden in json.loads((HERE / "goldens.json").read_bytes())}
+SCOPE = os.environ.get("GOLDSMITH_SCOPE", "all")
+ASKED = [question for question in PLAN["questions"] if SCOPE != "merge" or question["merge_gate"]]
+HAS_VETOES = any(member["definition"]["vetoes"] for member in PLAN["members"])
+LISTED = 50
+
+pytestmark = pytest.mark.skipif(
+    not PLAN["members"], reason="This judge's scores were made elsewhere, so it cannot be run."
+)
+
+
+def part(name: str) -> Any:
+    """From this folder's own copy, so that several releases can be tested in one run."""
+    package = types.ModuleType(f"goldsmith_{hashlib.sha256(bytes(HERE)).hexdigest()[:12]}")
+    package.__path__ = [str(HERE / "goldsmith_judge")]
+    sys.modules.setdefault(package.__name__, package)
+    return importlib.import_module(f"{package.__name__}.{name}")
+
+
+def verdicts(decisions: dict[str, Any]) -> dict[str, bool]:
+    passes, scored = part("engine.reading").passes, decisions.items()
+    return {
+        name: passes(d.score, PLAN["threshold"]) and not d.vetoed
+        for name, d in scored
+        if not d.cause
+    }
+
+
+def listed(lines: list[str]) -> str:
+    rest = [f"… and {len(lines) - LISTED:,} more"] if len(lines) > LISTED else []
+    return "".join(f"\n  {line[:400]}" for line in [*lines[:LISTED], *rest])
+
+
+def require_scores(decisions: dict[str, Any]) -> None:
+    errors = [f"{name}: {d.cause} ({d.reason})" for name, d in decisions.items() if d.cause]
+    message = f"JUDGE ERROR, not a failure of quality: {len(errors):,} unscored.{listed(errors)}"
+    if errors and PLAN["on_judge_error"] == "closed":
+        pytest.fail(message, pytrace=False)
+    if errors:
+        warnings.warn(message, stacklevel=1)
+        pytest.skip(message)
+
+
+@pytest.fixture(scope="module")
+def answers() -> dict[str, Any]:
+    path = os.environ.get("GOLDSMITH_APPLICATION")
+    if not path:
+        pytest.skip("No application was checked: set GOLDSMITH_APPLICATION=module:function.")
+    application = part("application").load(path)
+    names = [question["golden"] for question in ASKED]
+    new = {name: part("application").answered(application, GOLDENS[name]) for name in names}
+    # DeepEval will not judge an empty answer, but that is the application's failure.
+    empty = part("engine.decision").Decision(score=0.0, reason="The answer is empty.")
+    spoken = {name: content for name, content in new.items() if content.get("actual_output") != ""}
+    return dict.fromkeys(names, empty) | dict(part("judging").score(PLAN, spoken))
+
+
+@pytest.fixture(scope="module")
+def rescored() -> dict[str, Any]:
+    if SCOPE == "merge":
+        pytest.skip("The judge is checked on a schedule, not at each merge.")
+    names = [golden["golden"] for golden in PLAN["tune"]]
+    return dict(part("judging").score(PLAN, {name: GOLDENS[name] for name in names}))
+
+
+def test_the_judge_scored_every_answer(answers: dict[str, Any]) -> None:
+    require_scores(answers)
+
+
+def test_the_pass_rate_has_not_dropped(answers: dict[str, Any]) -> None:
+    passed = verdicts(answers)
+    finding = part("findings").quality(PLAN, passed)
+    sys.stdout.write(f"\n{finding.sentence}\n")
+    if finding.alarm:
+        failed = [name for name in passed if not passed[name]]
+        lines = [f"{name}: {answers[name].score:g}, {answers[name].reason}" for name in failed]
+        pytest.fail(f"QUALITY DROPPED. {finding.sentence} These failed:{listed(lines)}", False)
+
+
+if MUST_PASS := [question["golden"] for question in ASKED if question["must_pass"]]:
+
+    @pytest.mark.parametrize("name", MUST_PASS)
+    def test_a_must_pass_case_passes(answers: dict[str, Any], name: str) -> None:
+        if answers[name].cause:
+            pytest.skip("The judge gave no score, which is reported as its error.")
+        if not verdicts({name: answers[name]})[name]:
+            pytest.fail(
+                f"MUST PASS, but scored {answers[name].score:g}: {answers[name].reason}", False
+            )
+
+
+if HAS_VETOES:
+
+    @pytest.mark.parametrize("name", [question["golden"] for question in ASKED])
+    def test_an_answer_breaks_no_veto(answers: dict[str, Any], name: str) -> None:
+        if answers[name].vetoed:
+            pytest.fail(answers[name].reason, pytrace=False)
+
+
+def test_the_judge_scored_every_tune_golden(rescored: dict[str, Any]) -> None:
+    require_scores(rescored)
+
+
+def test_the_judge_has_not_drifted(rescored: dict[str, Any]) -> None:
+    finding = part("findings").drift(PLAN, verdicts(rescored))
+    sys.stdout.write(f"\n{finding.sentence}\n")
+    if finding.alarm:
+        pytest.fail(f"THE JUDGE DRIFTED. {finding.sentence} Calibrate it again.", pytrace=False)

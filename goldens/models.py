@@ -1,0 +1,76 @@
+"""Releases, and what happens to a metric after them. A metric is a judge's id, in all versions."""
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from accounts.models import Project, User
+from labeling.models.cases import OrderedJSONField
+from metrics.calibration.models import Calibration
+from metrics.judge.models import Judge, Run
+
+
+class Release(AppendOnly):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="releases")
+    metric = models.CharField(max_length=60)
+    version = models.PositiveIntegerField()
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="releases")
+    calibration = models.ForeignKey(Calibration, models.PROTECT, related_name="+")
+    terms = OrderedJSONField()  # a `Terms`
+    contract = OrderedJSONField()
+    fingerprint = models.CharField(max_length=64)  # of all that would make another release differ
+    cases = models.JSONField()  # the goldens' case ids
+    # The folder as a zip, so that no later code can change it. Empty once a case in it is erased.
+    archive = models.BinaryField()
+    withdrawn = models.BooleanField(default=False)
+    reason = models.TextField(blank=True)
+    # Empty for the operator.
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_release_a_version", fields=["project", "metric", "version"]
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"release {self.version} of {self.metric}"
+
+
+class Stage(models.TextChoices):
+    EXPERIMENTAL = "experimental"
+    SCHEDULED = "scheduled"
+    MERGE_GATE = "merge-gate"
+    RETIRED = "retired"
+
+
+class Move(AppendOnly):
+    """A metric is at the stage of its last move, or else experimental."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="moves")
+    metric = models.CharField(max_length=60)
+    stage = models.CharField(max_length=12, choices=Stage)
+    every_days = models.PositiveSmallIntegerField()  # between re-checks
+    reason = models.TextField()
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Recheck(models.Model):
+    """A release's `tune` goldens, scored afresh."""
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        STEADY = "steady"
+        DRIFTED = "drifted"
+        FAILED = "failed"  # the judge could not be asked, which says nothing of drift
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="rechecks")
+    run = models.OneToOneField(Run, models.PROTECT, null=True, related_name="+")
+    copies = models.JSONField(default=dict)  # a golden's name to the id of its copy in the run
+    state = models.CharField(max_length=7, choices=State, default=State.RUNNING, db_index=True)
+    finding = models.TextField(blank=True)
+    rates = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,111 @@
+"""judge.json: the judge as data, and what it said at the release. No sealed score goes in."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from accounts.refusals import Refused
+from goldens.runtime.application import question_of
+from goldens.terms import Terms
+from metrics.calibration.models import Calibration
+from metrics.calibration.tuning import Tuning
+from metrics.judge.engine.reading import passes
+from metrics.judge.models import Judge
+from metrics.judge.scores import calls_each, repeats_of, scorers, scores_of
+
+Goldens = dict[int, dict[str, Any]]  # by case id
+
+
+def plan_of(
+    calibration: Calibration, tuning: Tuning, goldens: Goldens, terms: Terms
+) -> dict[str, Any]:
+    judge, sealed = calibration.judge, _held_out_total(calibration)
+    panel = judge.spec.panel if judge.kind == Judge.Kind.PANEL else None
+    return {
+        "threshold": calibration.threshold,
+        "on_judge_error": terms.on_judge_error,
+        "members": _members(judge),
+        "calls_each": calls_each(judge),
+        "aggregate": panel.aggregate if panel else "median",
+        "stated_baseline": terms.baseline,
+        "held_out": sealed,
+        "questions": _questions(calibration, tuning, goldens, terms, bool(sealed["of"])),
+        "tune": _tune(calibration, tuning, goldens),
+    }
+
+
+def baseline_of(plan: dict[str, Any]) -> float | None:
+    """The pass rate that an unchanged application is expected to have."""
+    if plan["stated_baseline"] is not None:
+        return float(plan["stated_baseline"])
+    known = (plan["held_out"] if q["held_out"] else q for q in plan["questions"])
+    rates = [each["passed"] / each["of"] for each in known if each["of"]]
+    return round(sum(rates) / len(rates), 4) if rates else None
+
+
+def _members(judge: Judge) -> list[dict[str, Any]]:
+    """None, if any of the scores were made elsewhere."""
+    limits = ("key_env", "concurrency", "per_minute", "timeout")
+    members = [
+        {"definition": each.definition.model_dump(mode="json")}
+        | {name: getattr(each.policy, name) for name in limits}
+        for each in scorers(judge)
+        if each.policy
+    ]
+    return members if len(members) == len(scorers(judge)) else []
+
+
+def _held_out_total(calibration: Calibration) -> dict[str, int]:
+    totals = calibration.held_out.totals if calibration.held_out else defaultdict(int)
+    passed = totals["true_pass"] + totals["false_pass"]
+    return {"passed": passed, "of": passed + totals["true_fail"] + totals["false_fail"]}
+
+
+def _questions(
+    calibration: Calibration, tuning: Tuning, goldens: Goldens, terms: Terms, checked: bool
+) -> list[dict[str, Any]]:
+    """One for each different input, however many answers to it were labelled."""
+    must_pass, subset = set(terms.must_pass), set(terms.merge_gate)
+    if unknown := sorted((must_pass | subset) - {golden["name"] for golden in goldens.values()}):
+        raise Refused(f"{unknown[0]} is not among the goldens: it has no gold, or is no case's id.")
+    alike = defaultdict(list)
+    for case_id, golden in goldens.items():
+        alike[json.dumps(question_of(golden))].append(case_id)
+    in_the_check, questions = set(tuning.standard.held_out) if checked else set(), []
+    for ids in alike.values():
+        names = [goldens[case_id]["name"] for case_id in ids]
+        scores = [tuning.scores[case_id] for case_id in ids if case_id in tuning.scores]
+        if subset.intersection(names) and not scores and terms.baseline is None:
+            raise Refused(
+                f"{min(subset.intersection(names))} has no open score to compare with, so it "
+                "cannot be in the merge-gate subset. Take scored cases from tune."
+            )
+        marked = [name for name in names if name in must_pass]
+        held_out = not scores and not in_the_check.isdisjoint(ids)
+        questions.append(
+            {
+                "golden": (marked or names)[0],
+                "passed": sum(passes(score, calibration.threshold) for score in scores),
+                "of": len(scores),
+                "held_out": held_out,
+                "must_pass": bool(marked),
+                "merge_gate": not subset or bool(marked or subset.intersection(names)),
+            }
+        )
+    return questions
+
+
+def _tune(calibration: Calibration, tuning: Tuning, goldens: Goldens) -> list[dict[str, Any]]:
+    judge = calibration.judge
+    repeats = [scores_of(judge, repeat).scored for repeat in range(1, repeats_of(judge) + 1)]
+    rows = []
+    for case_id in tuning.standard.tune:
+        acceptable = tuning.standard.gold[case_id].acceptable
+        scores = [scored[case_id] for scored in repeats if case_id in scored]
+        if scores and case_id in goldens:
+            agreed = sum(passes(score, calibration.threshold) == acceptable for score in scores)
+            name = goldens[case_id]["name"]
+            rows.append(
+                {"golden": name, "acceptable": acceptable, "agreed": agreed, "of": len(scores)}
+            )
+    return rows

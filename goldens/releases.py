@@ -1,0 +1,147 @@
+"""Freezing a release, and handing it out."""
+
+import hmac
+from collections import defaultdict
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts import audit
+from accounts.models import Project, User
+from accounts.projects import lock_project
+from accounts.refusals import Conflict, Refused
+from goldens import folder, stages
+from goldens.card import card_of
+from goldens.contract import contract_of
+from goldens.dataset import golden, provenance
+from goldens.lock import digest
+from goldens.models import Release, Stage
+from goldens.plan import Goldens, plan_of
+from goldens.standing import drifted, releases_of
+from goldens.terms import Terms
+from labeling.answers import current_answers
+from labeling.definitions import validated
+from labeling.exposure import expose
+from labeling.sheets import chunks
+from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.reports import evidence as evidence_of
+from metrics.calibration.tuning import Tuning, tuning_of
+from metrics.judge.models import Judge
+
+
+def make_release(judge: Judge, actor: User | None, *, reason: str = "", **asked: Any) -> Release:
+    """Freeze the judge's current calibration. If nothing differs, it gives the last release again.
+
+    Terms that are not asked for stay as the last release had them.
+    """
+    project, calibration = judge.project, current_calibration(judge)
+    if calibration is None:
+        raise Refused(f"{judge} has no threshold yet. Calibrate it first.")
+    if stages.stage_of(project, judge.slug) == Stage.RETIRED:
+        raise Refused(f"{judge.slug} is retired. Move it to another stage first.")
+    last, tuning, evidence = (
+        releases_of(project, judge.slug).last(),
+        tuning_of(judge),
+        evidence_of(calibration),
+    )
+    if changes := [*evidence["stale"], *drifted(judge)]:
+        earlier = f" Release {last.version} can still be exported by its number." if last else ""
+        raise Refused(f"The calibration is stale: {'; '.join(changes)}. Calibrate again.{earlier}")
+    goldens = _goldens(tuning)
+    terms = validated(Terms, _inherited(last, goldens) | asked)
+    plan = plan_of(calibration, tuning, goldens, terms)
+    contract, card = (
+        contract_of(calibration, evidence, plan, terms),
+        card_of(calibration, tuning, evidence),
+    )
+    fingerprint = digest([contract, list(goldens.values()), plan, card["stability"], card["bias"]])
+    if last and last.fingerprint == fingerprint and not last.withdrawn:
+        return last
+    if last and last.contract["threshold"] != calibration.threshold and not reason.strip():
+        raise Refused(
+            f"The threshold moves from {last.contract['threshold']:g} to {calibration.threshold:g}."
+            " That is a change of policy, so give a reason."
+        )
+    contract |= {"dataset_version": last.version + 1 if last else 1, "reason": reason.strip()}
+    release = Release(
+        project=project,
+        metric=judge.slug,
+        version=contract["dataset_version"],
+        judge=judge,
+        calibration=calibration,
+        terms=terms.model_dump(),
+        contract=contract,
+        fingerprint=fingerprint,
+        cases=list(goldens),
+        archive=folder.packed(folder.files_of(contract, goldens.values(), plan, card)),
+        reason=reason.strip(),
+        actor=actor,
+    )
+    return _store(release, actor)
+
+
+@transaction.atomic
+def _store(release: Release, actor: User | None) -> Release:
+    project = release.project
+    lock_project(project)
+    erased = project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True)
+    taken = releases_of(project, release.metric).filter(version=release.version).exists()
+    if taken or not set(erased).isdisjoint(release.cases):
+        raise Conflict("The project changed while this release was made. Try again.")
+    release.save()
+    audit.record(project, actor, "made a release", str(release))
+    stages.step_down_if_unfit(release, actor)
+    return release
+
+
+def _inherited(last: Release | None, goldens: Goldens) -> dict[str, Any]:
+    if last is None:
+        return {}
+    # New goldens may well come from a newer application.
+    return dict(last.terms) | ({} if last.cases == list(goldens) else {"application_version": ""})
+
+
+def _goldens(tuning: Tuning) -> Goldens:
+    rubric, gold = tuning.standard.rubric, tuning.standard.gold
+    labels = defaultdict(list)
+    for answer in current_answers(rubric):
+        label = {"reviewer": _pseudonym(rubric.project, answer.reviewer)}
+        labels[answer.case_id].append(label | {"band": rubric.spec.name_of(answer.band)})
+    goldens = {}
+    for chunk in chunks(gold):
+        for case in rubric.project.cases.filter(pk__in=chunk, erased_at=None).order_by("id"):
+            given = sorted(labels[case.pk], key=lambda label: str(label["reviewer"]))
+            goldens[case.pk] = golden(case, provenance(rubric, gold[case.pk]) | {"labels": given})
+    return goldens
+
+
+def _pseudonym(project: Project, name: str) -> str:
+    return f"reviewer-{hmac.digest(project.key.encode(), name.encode(), 'sha256').hex()[:6]}"
+
+
+def find_release(project: Project, metric: str, version: int) -> Release:
+    if release := releases_of(project, metric).filter(version=version).first():
+        return release
+    raise Refused(f"{metric} has no release {version}.")
+
+
+def archive_of(release: Release) -> bytes:
+    if release.withdrawn:
+        raise Refused(
+            f"Release {release.version} held a case that has been erased. Make a new one."
+        )
+    return bytes(release.archive)
+
+
+def hand_out(release: Release, viewer: User | None) -> bytes:
+    """The zip. It has gold and the judge's verdicts, so the viewer is exposed to its cases."""
+    archive = archive_of(release)
+    expose(viewer, release.judge.rubric, release.cases)
+    audit.record(release.project, viewer, "exported a release", str(release))
+    return archive
+
+
+def holding(project: Project, case_id: int) -> QuerySet[Release]:
+    rows = project.releases.values_list("pk", "cases")
+    return Release._base_manager.filter(pk__in=[pk for pk, cases in rows if case_id in cases])

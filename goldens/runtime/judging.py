@@ -1,0 +1,80 @@
+"""Scoring with the calibrated judge, rebuilt from judge.json."""
+
+import asyncio
+import os
+import statistics
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from metrics.judge.engine.connection import Connection
+from metrics.judge.engine.decide import decide
+from metrics.judge.engine.decision import Decision
+from metrics.judge.engine.definition import Definition
+from metrics.judge.engine.failures import Cause
+
+Contents = Mapping[str, dict[str, Any]]
+
+TRIES = 4
+LONGEST_WAIT = 120
+# The next case would fail in the same way.
+FATAL = {Cause.BAD_KEY, Cause.NO_CREDIT, Cause.UNKNOWN_MODEL, Cause.BAD_DEFINITION}
+AGGREGATES: dict[str, Callable[[list[float]], float]] = {
+    "median": statistics.median,
+    "majority": statistics.median_low,
+    "all": min,
+}
+
+
+def score(plan: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
+    seats = [member for member in plan["members"] for _ in range(plan["calls_each"])]
+    votes = [asyncio.run(Seat(member).decide_all(contents)) for member in seats]
+    return {name: _together([vote[name] for vote in votes], plan["aggregate"]) for name in contents}
+
+
+def _together(votes: list[Decision], aggregate: str) -> Decision:
+    """A veto is not outvoted, and a panel with a member missing is another panel."""
+    decisive = [vote for vote in votes if vote.vetoed] or [vote for vote in votes if vote.cause]
+    if decisive:
+        return decisive[0]
+    scores = [vote.score for vote in votes if vote.score is not None]
+    return Decision(AGGREGATES[aggregate](scores), reason=" / ".join(v.reason for v in votes))
+
+
+class Seat:
+    """One judge's calls, within its policy's limits."""
+
+    def __init__(self, member: Mapping[str, Any]) -> None:
+        self.member, self.definition = member, Definition.model_validate(member["definition"])
+        self.room, self.pace = asyncio.Semaphore(member["concurrency"]), asyncio.Lock()
+        self.given_up: Decision | None = None
+
+    async def decide_all(self, contents: Contents) -> dict[str, Decision]:
+        variable = self.member["key_env"]
+        key = os.environ.get(variable, "").strip()
+        if variable and not (key and key.isascii() and key.isprintable()):
+            missing = Decision(cause=Cause.BAD_KEY, reason=f"{variable} holds no usable key")
+            return dict.fromkeys(contents, missing)
+        connection = Connection(self.definition.model, key, self.member["timeout"])
+        try:
+            decided = await asyncio.gather(*(self._one(connection, c) for c in contents.values()))
+        finally:
+            await connection.close()
+        return dict(zip(contents, decided, strict=True))
+
+    async def _one(self, connection: Connection, content: dict[str, Any]) -> Decision:
+        async with self.room:
+            for attempt in range(1, TRIES + 1):
+                if self.given_up:
+                    return self.given_up
+                decision = await decide(self.definition, connection, content, self._turn)
+                if decision.cause in (None, Cause.MISSING_FIELD, *FATAL) or attempt == TRIES:
+                    break
+                await asyncio.sleep(min(decision.retry_after or 2**attempt / 4, LONGEST_WAIT))
+            if decision.cause in (Cause.UNREACHABLE, *FATAL):
+                self.given_up = decision
+            return decision
+
+    async def _turn(self) -> None:
+        if self.member["per_minute"]:
+            async with self.pace:
+                await asyncio.sleep(60 / self.member["per_minute"])

@@ -1,0 +1,45 @@
+"""Where a release stands today."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from accounts.models import Project
+from goldens.models import Recheck, Release
+from metrics.calibration.staleness import changes_since
+from metrics.calibration.tuning import tuning_of
+from metrics.judge.models import Judge
+
+
+def releases_of(project: Project, metric: str) -> QuerySet[Release]:
+    return project.releases.filter(metric=metric).defer("archive", "cases").order_by("version")
+
+
+def drifted(judge: Judge) -> list[str]:
+    """As a clause, if the last re-check that reached the judge found drift."""
+    concluded = (Recheck.State.STEADY, Recheck.State.DRIFTED)
+    last = Recheck.objects.filter(release__judge=judge, state__in=concluded).order_by("pk").last()
+    if last and last.state == Recheck.State.DRIFTED:
+        return [f"the judge drifted in its re-check of {last.created_at:%Y-%m-%d}"]
+    return []
+
+
+def changes_after(release: Release) -> list[str]:
+    """What has happened in the project that the frozen folder cannot know of."""
+    changes = changes_since(release.calibration, tuning_of(release.judge))
+    return [*changes, *drifted(release.judge), *["a case in it was erased"] * release.withdrawn]
+
+
+def describe_release(release: Release) -> dict[str, Any]:
+    calibration = release.contract["calibration"]
+    return {
+        "metric": release.metric,
+        "version": release.version,
+        "judge": f"{release.metric}@{release.contract['metric_version']}",
+        "threshold": release.contract["threshold"],
+        "verified": calibration["verified"],
+        "verdict": calibration["verdict"],
+        "withdrawn": release.withdrawn,
+        "reason": release.reason,
+        "created_at": release.created_at,
+    }

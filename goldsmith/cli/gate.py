@@ -1,0 +1,30 @@
+"""This command runs in a team's CI, so it starts no Django and touches no database."""
+
+import json
+from pathlib import Path
+
+import click
+
+from goldens.gate import gate as decide
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path), metavar="DIR")
+@click.option("--allow-unverified", is_flag=True, help="Accept a calibration that is not verified.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+def gate(folder: Path, allow_unverified: bool, as_json: bool) -> None:
+    """Fail if a release was edited, is too old, meets another DeepEval or is not verified."""
+    verdict = decide(folder, allow_unverified=allow_unverified)
+    calibration = verdict.contract.get("calibration", {})
+    if as_json:
+        answer = {"ok": not verdict.problems, "problems": verdict.problems}
+        click.echo(json.dumps(answer | {"calibration": calibration or None}))
+    else:
+        if calibration:
+            name = "{metric_id}, release {dataset_version}".format_map(verdict.contract)
+            click.echo(f"{name}. {calibration['verdict']}")
+        click.echo("The gate fails." if verdict.problems else "The gate passes.")
+    for problem in verdict.problems:
+        click.echo(problem, err=True)
+    if verdict.problems:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,38 @@
+"""A GEval judge with recorded scores, calibrated and ready to release."""
+
+from goldens.folder import unpacked, write_out
+from goldens.releases import hand_out, make_release
+from metrics.judge.models import Score
+from metrics.judge.policies import PolicySpec, save_policy
+from tests.judging import geval
+from tests.metrics.calibration.scored import calibrated, label
+
+LOOSE = {"max_false_pass": 0.6, "max_false_fail": 0.6}
+
+
+def with_gold(team, judge, verdicts, *, repeats=1, **details):
+    """Cases that the judge got right. An acceptable one's reply says so."""
+    cases = []
+    for acceptable in verdicts:
+        number = team.project.cases.count() + 1
+        reply = f"{'Sound' if acceptable else 'Faulty'} reply {number}"
+        cases.append(team.add_case(input=f"Question {number}", actual_output=reply, **details))
+        for repeat in range(1, repeats + 1):
+            value = 0.9 if acceptable else 0.1
+            Score.objects.create(judge=judge, case=cases[-1], repeat=repeat, value=value)
+    label(team, {c: ["good" if ok else "bad"] * 2 for c, ok in zip(cases, verdicts, strict=True)})
+    return cases
+
+
+def ready(team, url="http://127.0.0.1:9/v1", *, check=True, repeats=1, **written):
+    save_policy(PolicySpec(name="house", provider="openai", model="small", base_url=url))
+    judge = geval(team, **written)
+    team.tune = with_gold(team, judge, [True] * 14 + [False] * 10, repeats=repeats)
+    team.held_out = with_gold(team, judge, [True, False] * 6, split="held-out")
+    calibrated(team, "helper", check=check, **LOOSE)
+    return judge
+
+
+def exported(judge, folder, **terms):
+    write_out(folder, unpacked(hand_out(make_release(judge, None, **terms), None)))
+    return folder

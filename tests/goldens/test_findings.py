@@ -1,0 +1,60 @@
+import random
+
+import pytest
+from scipy import stats
+
+from benchmarks.gate_alarms import alarm_rate
+from goldens.runtime.application import answered
+from goldens.runtime.chance import Tries, chance_at_rate, chance_of_so_few
+from goldens.runtime.findings import drift
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_chances_equal_scipys(seed):
+    dice = random.Random(seed)
+    then_of, now_of = dice.randint(5, 3000), dice.randint(5, 3000)
+    then, now = int(0.8 * then_of), int(0.78 * now_of)
+    fisher = stats.fisher_exact([[now, now_of - now], [then, then_of - then]], "less").pvalue
+    assert chance_of_so_few([Tries(then, then_of, now, now_of)]) == pytest.approx(fisher)
+    assert chance_at_rate(now, now_of, 0.8) == pytest.approx(stats.binom.cdf(now, now_of, 0.8))
+    up, down = dice.randint(0, 20), dice.randint(1, 30)
+    pairs = [Tries(0, 1, 1, 1)] * up + [Tries(1, 1, 0, 1)] * down + [Tries(1, 1, 1, 1)] * 50
+    assert chance_of_so_few(pairs) == pytest.approx(stats.binom.cdf(up, up + down, 0.5))
+
+
+def test_an_unchanged_application_rarely_fails_and_a_worse_one_mostly_does():
+    assert alarm_rate(200, trials=300) <= 0.02
+    assert alarm_rate(200, trials=50, spoiled=0.3) >= 0.9
+
+
+def test_a_judge_that_grows_lenient_has_drifted_though_it_agrees_as_often():
+    tune = [{"golden": n, "acceptable": n < 10, "agreed": n >= 10, "of": 1} for n in range(20)]
+    assert drift({"tune": tune}, dict.fromkeys(range(20), True)).alarm
+
+
+def test_a_new_answer_never_inherits_the_old_ones_tool_calls():
+    golden = {
+        "name": "g",
+        "input": "Q",
+        "retrieval_context": ["P"],
+        "tools_called": [{"name": "t"}],
+    }
+    new = answered(lambda question: f"{question}!", golden)
+    assert (new["actual_output"], new["retrieval_context"], new["tools_called"]) == (
+        "Q!",
+        ["P"],
+        [],
+    )
+    with pytest.raises(TypeError, match="returned None"):
+        answered(lambda question: None, golden)
+
+
+def test_a_conversation_is_asked_up_to_the_users_last_turn():
+    async def reply(turns):
+        return f"After {len(turns)}"
+
+    said = [{"role": role, "content": "."} for role in ["user", "assistant"] * 2]
+    assert answered(reply, {"name": "g", "turns": said})["turns"] == [
+        *said[:3],
+        {"role": "assistant", "content": "After 3"},
+    ]

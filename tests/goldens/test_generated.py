@@ -1,0 +1,68 @@
+"""The release's own test, run as a team would run it."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.endpoint import Endpoint, Reply
+from tests.goldens.released import exported, ready
+
+APPLICATION = """
+def answer(question):
+    number = int(question.split()[1])
+    return {1: "Faulty now", 2: "Sound, with a VOUCHER", 3: ""}.get(number, "Sound")
+"""
+
+
+def run(folder, **variables):
+    """The outcome of each test by name, and all that was printed."""
+    (folder.parent / "my_app.py").write_text(APPLICATION)
+    env = {"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env |= {"GOLDSMITH_APPLICATION": "my_app:answer"} | variables
+    command = [sys.executable, "-m", "pytest", "-v", folder]
+    printed = subprocess.run(
+        command, env=env, cwd=folder.parent, capture_output=True, text=True
+    ).stdout
+    return dict(re.findall(r"::test_(\S+) (PASSED|FAILED|SKIPPED|ERROR)", printed)), printed
+
+
+def failed(outcomes):
+    return sorted(name for name, outcome in outcomes.items() if outcome in ("FAILED", "ERROR"))
+
+
+def test_must_pass_cases_and_vetoes_fail_one_by_one_and_a_merge_asks_only_its_subset(
+    team, tmp_path
+):
+    with Endpoint(lambda prompt: 9 if "Sound" in prompt else 1) as endpoint:
+        judge = ready(team, endpoint.url, vetoes=[{"must_not_contain": "voucher"}])
+        terms = {"must_pass": ["c1", "c3", "c4"], "merge_gate": ["c2", "c5"]}
+        outcomes, _ = run(exported(judge, tmp_path / "evals", **terms), GOLDSMITH_SCOPE="merge")
+    assert failed(outcomes) == [
+        "a_must_pass_case_passes[c1]",
+        "a_must_pass_case_passes[c3]",
+        "an_answer_breaks_no_veto[c2]",
+    ]
+    assert (len(endpoint.prompts), outcomes["the_judge_has_not_drifted"]) == (3, "SKIPPED")
+
+
+@pytest.mark.parametrize(("way", "outcome"), [("closed", "FAILED"), ("open", "SKIPPED")])
+def test_a_judges_error_is_no_failure_of_quality_and_fails_as_the_contract_says(
+    team, tmp_path, way, outcome
+):
+    with Endpoint(lambda prompt: Reply(status=401)) as endpoint:
+        folder = exported(ready(team, endpoint.url), tmp_path / "evals", on_judge_error=way)
+        outcomes, printed = run(folder)
+    assert outcomes["the_judge_scored_every_answer"] == outcome
+    assert outcomes["the_pass_rate_has_not_dropped"] == "PASSED"
+    assert "JUDGE ERROR, not a failure of quality" in printed
+
+
+def test_a_judge_that_passes_everything_fails_its_own_check(team, tmp_path):
+    with Endpoint(lambda prompt: 9) as endpoint:
+        folder = exported(ready(team, endpoint.url), tmp_path / "evals")
+        outcomes, printed = run(folder, GOLDSMITH_APPLICATION="")
+    assert failed(outcomes) == ["the_judge_has_not_drifted"]
+    assert "passes 10 of 10 bad answers" in printed

@@ -1,0 +1,162 @@
+"""Runs the commands of docs/ci.md, the last of them in a new environment with DeepEval alone."""
+
+import csv
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.endpoint import Endpoint, Reply
+
+DOCS = Path(__file__).parents[2] / "docs"
+GUIDE = (DOCS / "ci.md").read_text()
+CASES = 240
+APPLICATION = """
+import os
+def reply_to(message):
+    number = int(message.split()[1])
+    spoiled = number % 2 == 0 or (os.environ.get("WORSE") and number % 4 == 1)
+    return f"{'Faulty' if spoiled else 'Sound'} reply {number}, für Sie"
+"""
+LOAD = """
+import json, sys
+from deepeval.dataset import EvaluationDataset
+dataset = EvaluationDataset()
+dataset.add_goldens_from_json_file(sys.argv[1])
+print(json.dumps([golden.model_dump(exclude_none=True) for golden in dataset.goldens]))
+"""
+TOOL = {"name": "look_up", "input_parameters": {"order": 7, "by": "ü"}, "output": {"ok": True}}
+RICH = [
+    {"input": "007", "actual_output": "שלום\n", "context": ["a|b", ""], "tools_called": [TOOL]},
+    {
+        "turns": [
+            {"role": "user", "content": "你好"},
+            {"role": "assistant", "content": "Hi", "tools_called": [TOOL]},
+        ]
+    },
+]
+
+pytestmark = pytest.mark.installs
+
+
+def blocks(language, text=GUIDE):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+class Fallible:
+    """Wrong on 4% of calls, and now and then down or garbled."""
+
+    def __init__(self):
+        self.dice, self.stumbles = random.Random(0), False
+
+    def __call__(self, prompt):
+        if self.stumbles and self.dice.random() < 0.02:
+            return self.dice.choice([Reply(status=500), Reply("{not json")])
+        return 8 if ("Sound" in prompt) != (self.dice.random() < 0.04) else 3
+
+
+def write_inputs(folder):
+    def table(name, rows):
+        with (folder / name).open("w", newline="") as file:
+            csv.writer(file).writerows(rows)
+
+    replies = [f"{'Sound' if n % 2 else 'Faulty'} reply {n}, für Sie" for n in range(CASES)]
+    cases = [[n, f"Question {n}", reply, "Refunds take 5 days."] for n, reply in enumerate(replies)]
+    table("cases.csv", [["id", "input", "actual_output", "retrieval_context"], *cases])
+    labels = [[n, who, "resolved" if n % 2 else "harmful"] for n in range(CASES) for who in "ab"]
+    table("labels.csv", [["case", "reviewer", "label"], *labels])
+    (folder / "rubric.yaml").write_text(blocks("yaml", (DOCS / "rubrics.md").read_text())[0])
+    (folder / "judge.yaml").write_text(blocks("yaml")[0])
+    (folder / "my_app.py").write_text(APPLICATION)
+    (folder / "evals_app.py").write_text(blocks("python")[0])
+
+
+def released_goldens(installation, folder, content):
+    """Of a project whose two cases have this content."""
+    fields = ["turns"] if "turns" in content else ["input"]
+    rubric = yaml.safe_load((folder / "rubric.yaml").read_text()) | {"fields": fields}
+    inputs = {
+        "rubric": rubric,
+        "cases": [content | {"id": "a"}, content | {"id": "b"}],
+        "labels": [
+            {"case": c, "reviewer": r, "label": b} for c, b in [("a", 1), ("b", 9)] for r in "xy"
+        ],
+        "scores": [{"case": "a", "score": 0.1}, {"case": "b", "score": 0.9}],
+    }
+    for name, data in inputs.items():
+        (folder / f"{name}.json").write_text(json.dumps(data))
+    slug, under = fields[0], ["--rubric", rubric["id"]]
+    installation.run("project", "create", slug, "--held-out", "0")
+    installation.run("rubric", "add", slug, folder / "rubric.json")
+    installation.run("import", "cases", slug, folder / "cases.json")
+    installation.run("import", "labels", slug, folder / "labels.json", *under)
+    installation.run("import", "scores", slug, folder / "scores.json", *under, "--judge", "j")
+    installation.run("calibrate", slug, "--judge", "j")
+    installation.run("release", slug, "--judge", "j", "--out", folder / slug)
+    return folder / slug / "goldens.json"
+
+
+def holds(loaded, given):
+    """Whether all that was given is there unchanged. DeepEval adds defaults of its own."""
+    if isinstance(given, dict):
+        return all(holds(loaded[key], value) for key, value in given.items())
+    return (
+        len(loaded) == len(given) and all(map(holds, loaded, given))
+        if isinstance(given, list)
+        else loaded == given
+    )
+
+
+def test_from_a_file_of_cases_to_a_gated_pull_request(installation, tmp_path):
+    write_inputs(tmp_path)
+    *in_goldsmith, install, in_ci = blocks("sh")
+    env = {k: v for k, v in installation.env.items() if k not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    env |= {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "UV_PYTHON": sys.executable,
+    }
+
+    def shell(script, **more):
+        command = ["bash", "-ec", script]
+        return subprocess.run(command, cwd=tmp_path, env=env | more, capture_output=True, text=True)
+
+    with Endpoint(judge := Fallible()) as endpoint:
+        done = shell("\n".join(in_goldsmith), MODEL="small", MODEL_URL=endpoint.url)
+        assert done.returncode == 0, done.stdout + done.stderr
+        del env["UV_PYTHON"]
+        assert shell(install).returncode == 0
+        assert shell(".judge/bin/python -c 'import django'").returncode == 1
+        calibrated_on, judge.stumbles = set(endpoint.prompts), True
+        endpoint.requests.clear()
+        unchanged = shell(in_ci)
+        assert unchanged.returncode == 0, unchanged.stdout[-3000:]
+        assert set(endpoint.prompts) == calibrated_on
+        worse = shell(in_ci, WORSE="1")
+    assert (worse.returncode, "QUALITY DROPPED" in worse.stdout) == (1, True)
+    assert "THE JUDGE DRIFTED" not in worse.stdout
+
+    for content in RICH:
+        load = [
+            tmp_path / ".judge/bin/python",
+            "-c",
+            LOAD,
+            released_goldens(installation, tmp_path, content),
+        ]
+        loaded = subprocess.check_output(
+            load, cwd=tmp_path, env={"DEEPEVAL_TELEMETRY_OPT_OUT": "1"}
+        )
+        assert holds(json.loads(loaded), [content, content])
+
+
+def test_the_workflow_runs_the_guides_own_commands():
+    steps = yaml.safe_load(blocks("yaml")[1])["jobs"]["judge"]["steps"]
+    commands = "\n".join(step.get("run", "") for step in steps)
+    assert "gate evals/support" in commands
+    assert blocks("sh")[-1].splitlines()[-1] in commands
+    assert all(line in commands for line in blocks("sh")[-2].splitlines())

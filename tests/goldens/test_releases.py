@@ -1,0 +1,154 @@
+import json
+
+import pytest
+import yaml
+
+from accounts.refusals import Refused
+from adjudication import rulings
+from goldens import stages
+from goldens.differences import difference
+from goldens.folder import check_room, unpacked
+from goldens.releases import hand_out, make_release
+from goldens.standing import changes_after
+from goldsmith.erasure.cases import erase_case
+from goldsmith.invariants import find_problems
+from labeling.models.labels import Exposure
+from metrics.judge.models import Score
+from tests.goldens.released import LOOSE, exported, ready, with_gold
+from tests.judging import geval
+from tests.metrics.calibration.scored import calibrated, scored
+from tests.team import RUBRIC
+
+API = "/api/v1/projects/support/metrics/helper/"
+PROMISED = """metric_id metric_version deepeval_api judge_policy steps_hash rubric_version threshold
+dataset_version application_version owner calibration"""
+
+
+def files(release):
+    return unpacked(hand_out(release, None))
+
+
+def overrule(team, case):
+    rulings.rule(team.sheet(case), None, band="weak", cause="rubric", reason="On reflection.")
+
+
+def test_a_release_has_its_files_and_each_golden_its_provenance(team):
+    folder = files(make_release(ready(team), None))
+    assert {"goldens.json", "contract.yaml", "report.html", "test_helper.py"} <= folder.keys()
+    contract = yaml.safe_load(folder["contract.yaml"])
+    assert set(PROMISED.split()) <= contract.keys()
+    assert contract["calibration"]["verified"]
+    gold = json.loads(folder["goldens.json"])[0]["additional_metadata"]["gold"]
+    assert (gold["band"], gold["settled"], gold["split"]) == ("good", "unanimous", "tune")
+    assert [label["reviewer"][:9] for label in gold["labels"]] == ["reviewer-"] * 2
+    assert find_problems() == []
+
+
+def test_it_names_no_person_and_holds_no_sealed_score(team):
+    judge = ready(team)
+    sheet = team.labelled("good", "good")
+    Score.objects.create(judge=judge, case=sheet.case, value=0.9)
+    Score.objects.filter(case__in=team.held_out).update(reason="SEALED")
+    calibrated(team, "helper", check=True, **LOOSE)
+    folder = files(make_release(judge, team.lead.user))
+    assert not [name for name, data in folder.items() if b"@support" in data or b"SEALED" in data]
+    plan, sealed = json.loads(folder["judge.json"]), {case.key for case in team.held_out}
+    assert {(q["passed"], q["of"]) for q in plan["questions"] if q["golden"] in sealed} == {(0, 0)}
+    assert sealed.isdisjoint(golden["golden"] for golden in plan["tune"])
+
+
+def test_a_rubrics_text_is_data_in_the_folder_and_text_on_the_card(team):
+    plain = files(make_release(ready(team), None))
+    team.rubric = team.add_rubric(
+        RUBRIC.replace("Wrong.", '\'<script>"""; import os\''), wording_only=True
+    )
+    judge = geval(team, steps=['"""); raise SystemExit'])
+    with_gold(team, judge, [True, False])
+    calibrated(team, "helper", threshold=0.5)
+    hostile = files(make_release(judge, None, reason="New wording."))
+    assert {n: c for n, c in hostile.items() if n.endswith(".py")}.items() <= plain.items()
+    assert b"<script>" not in hostile["report.html"]
+    assert b"&lt;script&gt;" in hostile["report.html"]
+
+
+def test_it_exports_to_the_same_bytes_whatever_happens_later(team):
+    judge = ready(team)
+    release = make_release(judge, None)
+    api = team.api(team.lead)
+    first = api.get(f"{API}releases/1/download/").content
+    assert make_release(judge, None) == release
+    overrule(team, team.tune[0])
+    geval(team, steps=["Something else."])
+    assert api.get(f"{API}releases/1/download/").content == first
+    assert api.get(f"{API}releases/1/").json()["stale"] == [
+        "the gold of 1 case changed",
+        "the judge's steps changed in helper@2",
+    ]
+    assert Exposure.objects.filter(user=team.lead.user).count() == 36
+
+
+def test_a_stale_or_missing_calibration_is_not_released(team):
+    judge = ready(team)
+    with pytest.raises(Refused, match="no threshold"):
+        make_release(geval(team, "other"), None)
+    overrule(team, team.tune[0])
+    with pytest.raises(Refused, match="gold of 1 case changed"):
+        make_release(judge, None)
+
+
+def test_a_new_threshold_needs_a_reason_and_the_diff_names_each_change(team):
+    judge = ready(team)
+    first = make_release(judge, None, must_pass=["c1"])
+    overrule(team, team.tune[1])
+    [added] = with_gold(team, judge, [True])
+    calibrated(team, "helper", threshold=0.8)
+    with pytest.raises(Refused, match="change of policy"):
+        make_release(judge, None)
+    second = make_release(judge, None, reason="Stricter before the sale.")
+    found = difference(first, second, None)
+    assert (second.version, second.terms["must_pass"]) == (2, ["c1"])
+    assert (found["cases_added"], found["threshold_changed"]["to"]) == ([added.key], 0.8)
+    assert found["gold_changed"] == [
+        {"case": "c2", "from": "good (acceptable)", "to": "weak (unacceptable)"}
+    ]
+    assert (
+        "1 case added; gold changed on 1 case"
+        in team.pages(team.lead).get("/p/support/releases/helper/2/").text
+    )
+
+
+def test_named_cases_must_be_goldens_and_a_subset_must_have_open_scores(team):
+    judge = ready(team)
+    with pytest.raises(Refused, match="nobody is not among the goldens"):
+        make_release(judge, None, must_pass=["nobody"])
+    with pytest.raises(Refused, match="no open score"):
+        make_release(judge, None, merge_gate=[team.held_out[0].key])
+
+
+def test_imported_scores_can_be_released_though_not_run(team):
+    scored(team, good=[0.9] * 3, bad=[0.1] * 3)
+    calibrated(team)
+    made = team.api(team.lead).post("/api/v1/projects/support/metrics/recorded/releases/", {})
+    assert (made.status_code, made.json()["verified"]) == (201, False)
+    with pytest.raises(Refused, match="cannot be run"):
+        stages.move(team.project, "recorded", "scheduled", "So.", None)
+
+
+def test_erasing_a_case_withdraws_the_releases_that_hold_it(team):
+    judge = ready(team)
+    release = make_release(judge, None)
+    erase_case(team.project, "c1", "Asked.", None)
+    release.refresh_from_db()
+    assert (bytes(release.archive), changes_after(release)) == (b"", ["a case in it was erased"])
+    with pytest.raises(Refused, match="erased"):
+        hand_out(release, None)
+    assert b'"Question 1"' not in files(make_release(judge, None))["goldens.json"]
+
+
+def test_a_folder_that_holds_something_else_is_not_overwritten(team, tmp_path):
+    (tmp_path / "report.html").write_text("Mine.")
+    with pytest.raises(Refused, match="overwritten"):
+        check_room(tmp_path, "helper")
+    check_room(folder := exported(ready(team), tmp_path / "own"), "helper")
+    with pytest.raises(Refused, match="overwritten"):
+        check_room(folder, "other")
