@@ -30,7 +30,7 @@ class BearerToken(TokenAuthentication):
 
 class CallLimit(UserRateThrottle):
     # In this process's memory, so that labelling goes on while Redis is down.
-    cache = LocMemCache("call-limit", {"OPTIONS": {"MAX_ENTRIES": 10_000}})  # type: ignore[assignment]
+    cache = LocMemCache("call-limit", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

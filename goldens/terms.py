@@ -10,10 +10,10 @@ MOST_NAMED = 1000
 class Terms(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
-    application_version: str = Field("", max_length=200)
+    application_version: str = Field(default="", max_length=200)
     # The application's own pass rate, where the goldens' answers do not stand for it.
-    baseline: float | None = Field(None, gt=0, lt=1)
-    max_age_days: int = Field(90, ge=0, le=3650)
+    baseline: float | None = Field(default=None, gt=0, lt=1)
+    max_age_days: int = Field(default=90, ge=0, le=3650)
     on_judge_error: Literal["closed", "open"] = "closed"
-    must_pass: list[str] = Field([], max_length=MOST_NAMED)
-    merge_gate: list[str] = Field([], max_length=MOST_NAMED)
+    must_pass: list[str] = Field(default=[], max_length=MOST_NAMED)
+    merge_gate: list[str] = Field(default=[], max_length=MOST_NAMED)

@@ -44,7 +44,7 @@ def _describe(method: str, path: str, call: Schema) -> Schema:
 
 
 def _resolved(part: Schema) -> Schema:
-    reference = part.get("$ref") or next(iter(part.get("allOf", [])), {}).get("$ref")
+    reference = part.get("$ref") or part.get("allOf", [{}])[0].get("$ref")
     return schema()["components"]["schemas"][reference.split("/")[-1]] | part if reference else part
 
 

@@ -88,8 +88,9 @@ def _reviewer(member: Member) -> Reviewer:
     if known := _known(member.project_id, member.user.email):
         return known[0]
     # Labels may have been imported under their address before they joined.
-    named = {"project_id": member.project_id, "name": member.user.email}
-    return Reviewer.objects.update_or_create({"user": member.user}, **named)[0]
+    return Reviewer.objects.update_or_create(
+        {"user": member.user}, project=member.project, name=member.user.email
+    )[0]
 
 
 def _rubric_named(rubrics: list[Rubric], name: str) -> Rubric:

@@ -25,9 +25,9 @@ STARTER: dict[str, Any] = {
 
 
 class Lines(forms.CharField):
-    def __init__(self, rows: int = 2, **options: Any) -> None:
-        widget = forms.Textarea({"rows": rows, "dir": "auto"})
-        super().__init__(widget=widget, **{"required": False} | options)
+    def __init__(self, *, required: bool = False, **options: Any) -> None:
+        widget = forms.Textarea({"rows": 2, "dir": "auto"})
+        super().__init__(widget=widget, required=required, **options)
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")

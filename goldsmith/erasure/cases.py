@@ -17,8 +17,8 @@ from labeling import sheets, steering
 from labeling.models.cases import Case
 from labeling.models.labels import Label
 from labeling.models.rounds import Report
-from metrics.judge.models import Copy, Pending, Run, Score
-from metrics.workbench.models import Probe
+from metrics.judge.models import Pending, Run
+from metrics.workbench.erasure import forget_text_of
 
 ERASED = "[erased]"
 
@@ -31,25 +31,21 @@ def erase_case(project: Project, key: str, reason: str, actor: User | None) -> N
         raise Refused(f"{project.slug} has no case {key!r} that is still to erase.")
     if not reason.strip():
         raise Refused("Give the reason, for the audit trail. Do not quote the case in it.")
-    copies = list(Probe.objects.filter(case=case).values_list("copy", flat=True))
-    its_own = Q(case=case) | Q(copy__in=copies)
-    _stop_work(case, its_own)
+    _stop_work(case)
     Case.objects.filter(pk=case.pk).update(content={}, slices={}, erased_at=timezone.now())
-    Copy.objects.filter(pk__in=copies).update(content={})
     # Past the append-only managers: this is the one thing that may change such a record.
     Label._base_manager.filter(sheet__case=case).exclude(note="").update(note=ERASED)
     Ruling._base_manager.filter(sheet__case=case).exclude(reason="").update(reason=ERASED)
     Report.objects.filter(assignment__case=case).update(problem=ERASED)
-    Score.objects.filter(its_own, judge__project=project).exclude(reason="").update(reason=ERASED)
+    forget_text_of(case)
     holding(project, case.pk).update(archive=b"", withdrawn=True)
-    project.errands.filter(kind="prompt").update(asked={}, answer={"error": ERASED}, done=True)
     project.uploads.exclude(state=Upload.State.QUEUED).delete()
     audit.record(project, actor, "erased a case", f"{key}: {reason.strip()}")
     transaction.on_commit(forget_old_pages)
 
 
-def _stop_work(case: Case, its_own: Q) -> None:
-    waiting = Pending.objects.filter(its_own)
+def _stop_work(case: Case) -> None:
+    waiting = Pending.objects.filter(Q(case=case) | Q(copy__in=case.probes.values("copy")))
     if run := Run.objects.filter(state=Run.State.RUNNING, pending__in=waiting).first():
         raise Refused(f"Run {run.number} is still to score this case. Cancel it, or let it finish.")
     rechecks = Recheck.objects.filter(release__project=case.project_id, state=Recheck.State.RUNNING)

@@ -39,7 +39,7 @@ def erase_person(project: Project, name: str, reason: str, actor: User | None) -
     number = project.events.filter(action=ACTION).count() + 1
     alias = f"erased-{number}@project-{project.pk}.invalid"
     audit.record(project, actor, ACTION, f"now {alias}: {reason.strip()}")
-    _rename(project, [name, *filter(None, [user and user.name])], alias)
+    _rename(project, [name, user.name] if user and user.name else [name], alias)
     if user:
         _hand_over(project, user, alias)
     transaction.on_commit(forget_old_pages)
@@ -61,9 +61,9 @@ def _hand_over(project: Project, user: User, alias: str) -> None:
     """Give this project's rows to an account that nobody owns. Other projects keep theirs."""
     nobody = User.objects.create(email=alias, is_active=False, password=make_password(None))
     for relation in User._meta.get_fields(include_hidden=True):
-        model, field = relation.related_model, getattr(relation, "field", None)
-        if field and isinstance(model, type) and (path := _path_to_project(model)):
-            rows = model._base_manager.filter(Q((path, project), (field.name, user)))
+        field = getattr(relation, "field", None)
+        if field and (path := _path_to_project(field.model)):
+            rows = field.model._base_manager.filter(Q((path, project), (field.name, user)))
             rows.update(**{field.name: nobody})
     for round_id in project.rounds.values_list("pk", flat=True):
         done = Tally.objects.filter(project=project, name=tallies.done(round_id, user.pk))
