@@ -36,7 +36,7 @@ def gate(folder: Path, *, allow_unverified: bool = False) -> Verdict:
             return Verdict([f"{folder} is from a later Goldsmith. Upgrade this one."])
         if lock.digest(locked["files"]) != locked["sha256"]:
             raise ValueError
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return Verdict([f"{folder} is not a release: it has no {lock.NAME}."])
     except UNREADABLE:
         return Verdict([f"{lock.NAME} was edited. {AGAIN}"])

@@ -10,9 +10,11 @@ import hashlib
 import importlib
 import json
 import os
+import pkgutil
 import sys
 import types
 import warnings
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,9 @@ SCOPE = os.environ.get("GOLDSMITH_SCOPE", "all")
 ASKED = [question for question in PLAN["questions"] if SCOPE != "merge" or question["merge_gate"]]
 HAS_VETOES = any(member["definition"]["vetoes"] for member in PLAN["members"])
 LISTED = 50
+
+# The application, and a team's own metric, are imported from where the test is run.
+sys.path.insert(0, str(Path.cwd()))
 
 pytestmark = pytest.mark.skipif(
     not PLAN["members"], reason="This judge's scores were made elsewhere, so it cannot be run."
@@ -66,15 +71,13 @@ def require_scores(decisions: dict[str, Any]) -> None:
 @pytest.fixture(scope="module")
 def answers() -> dict[str, Any]:
     path = os.environ.get("GOLDSMITH_APPLICATION")
+    if not path and SCOPE == "merge":
+        pytest.fail("NOTHING WAS CHECKED: set GOLDSMITH_APPLICATION=module:function.", False)
     if not path:
         pytest.skip("No application was checked: set GOLDSMITH_APPLICATION=module:function.")
-    application = part("application").load(path)
-    names = [question["golden"] for question in ASKED]
-    new = {name: part("application").answered(application, GOLDENS[name]) for name in names}
-    # DeepEval will not judge an empty answer, but that is the application's failure.
-    empty = part("engine.decision").Decision(score=0.0, reason="The answer is empty.")
-    spoken = {name: content for name, content in new.items() if content.get("actual_output") != ""}
-    return dict.fromkeys(names, empty) | dict(part("judging").score(PLAN, spoken))
+    goldens = [GOLDENS[question["golden"]] for question in ASKED]
+    new = part("application").answer_all(pkgutil.resolve_name(path), goldens)
+    return dict(part("judging").score_answers(PLAN, new))
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +86,13 @@ def rescored() -> dict[str, Any]:
         pytest.skip("The judge is checked on a schedule, not at each merge.")
     names = [golden["golden"] for golden in PLAN["tune"]]
     return dict(part("judging").score(PLAN, {name: GOLDENS[name] for name in names}))
+
+
+def test_deepeval_is_the_calibrated_one() -> None:
+    """The gate asks this too, but it may run in an environment of its own."""
+    installed, wanted = version("deepeval"), PLAN["members"][0]["definition"]["deepeval"]
+    if installed != wanted:
+        pytest.fail(f"ANOTHER DEEPEVAL: {installed}, but calibrated with {wanted}.", pytrace=False)
 
 
 def test_the_judge_scored_every_answer(answers: dict[str, Any]) -> None:
@@ -97,6 +107,10 @@ def test_the_pass_rate_has_not_dropped(answers: dict[str, Any]) -> None:
         failed = [name for name in passed if not passed[name]]
         lines = [f"{name}: {answers[name].score:g}, {answers[name].reason}" for name in failed]
         pytest.fail(f"QUALITY DROPPED. {finding.sentence} These failed:{listed(lines)}", False)
+    if not part("findings").could_alarm(PLAN, passed):
+        message = f"TOO FEW ANSWERS to show a drop, even if all failed. {finding.sentence}"
+        warnings.warn(message, stacklevel=1)
+        pytest.skip(message)
 
 
 if MUST_PASS := [question["golden"] for question in ASKED if question["must_pass"]]:
@@ -127,4 +141,4 @@ def test_the_judge_has_not_drifted(rescored: dict[str, Any]) -> None:
     finding = part("findings").drift(PLAN, verdicts(rescored))
     sys.stdout.write(f"\n{finding.sentence}\n")
     if finding.alarm:
-        pytest.fail(f"THE JUDGE DRIFTED. {finding.sentence} Calibrate it again.", pytrace=False)
+        pytest.fail(f"THE JUDGE DRIFTED. {finding.sentence} Calibrate a new version.", False)

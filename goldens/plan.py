@@ -6,7 +6,9 @@ from typing import Any
 
 from accounts.refusals import Refused
 from goldens.runtime.application import question_of
+from goldens.runtime.findings import could_alarm
 from goldens.terms import Terms
+from labeling.content import lacking
 from metrics.calibration.models import Calibration
 from metrics.calibration.tuning import Tuning
 from metrics.judge.engine.reading import passes
@@ -14,6 +16,7 @@ from metrics.judge.models import Judge
 from metrics.judge.scores import calls_each, repeats_of, scorers, scores_of
 
 Goldens = dict[int, dict[str, Any]]  # by case id
+ALWAYS_ANSWERED = ("actual_output", "tools_called")
 
 
 def plan_of(
@@ -21,7 +24,7 @@ def plan_of(
 ) -> dict[str, Any]:
     judge, sealed = calibration.judge, _held_out_total(calibration)
     panel = judge.spec.panel if judge.kind == Judge.Kind.PANEL else None
-    return {
+    plan = {
         "threshold": calibration.threshold,
         "on_judge_error": terms.on_judge_error,
         "members": _members(judge),
@@ -32,6 +35,19 @@ def plan_of(
         "questions": _questions(calibration, tuning, goldens, terms, bool(sealed["of"])),
         "tune": _tune(calibration, tuning, goldens),
     }
+    _check_subset(plan, terms)
+    return plan
+
+
+def _check_subset(plan: dict[str, Any], terms: Terms) -> None:
+    asked = [question for question in plan["questions"] if question["merge_gate"]]
+    by_rate = terms.merge_gate and not all(question["must_pass"] for question in asked)
+    if by_rate and not could_alarm(plan, (question["golden"] for question in asked)):
+        raise Refused(
+            "The merge-gate subset is too small: if every answer failed, chance could still "
+            "explain it. Name more inputs (about seven that pass are the fewest), or mark them all "
+            "must-pass."
+        )
 
 
 def baseline_of(plan: dict[str, Any]) -> float | None:
@@ -68,9 +84,14 @@ def _questions(
     must_pass, subset = set(terms.must_pass), set(terms.merge_gate)
     if unknown := sorted((must_pass | subset) - {golden["name"] for golden in goldens.values()}):
         raise Refused(f"{unknown[0]} is not among the goldens: it has no gold, or is no case's id.")
+    # A golden that lacks one of these would be a judge error in every run.
+    needed = [name for name in tuning.standard.rubric.spec.fields if name not in ALWAYS_ANSWERED]
     alike = defaultdict(list)
     for case_id, golden in goldens.items():
-        alike[json.dumps(question_of(golden))].append(case_id)
+        if not (missing := lacking(golden, needed)):
+            alike[json.dumps(question_of(golden))].append(case_id)
+        elif golden["name"] in must_pass or golden["name"] in subset:
+            raise Refused(f"{golden['name']} has no {missing[0]}, so the judge cannot score it.")
     in_the_check, questions = set(tuning.standard.held_out) if checked else set(), []
     for ids in alike.values():
         names = [goldens[case_id]["name"] for case_id in ids]

@@ -18,7 +18,7 @@ from goldens.dataset import golden, provenance
 from goldens.lock import digest
 from goldens.models import Release, Stage
 from goldens.plan import Goldens, plan_of
-from goldens.standing import drifted, releases_of
+from goldens.standing import AFTER_DRIFT, drifted, releases_of
 from goldens.terms import Terms
 from labeling.answers import current_answers
 from labeling.definitions import validated
@@ -45,9 +45,11 @@ def make_release(judge: Judge, actor: User | None, *, reason: str = "", **asked:
         tuning_of(judge),
         evidence_of(calibration),
     )
-    if changes := [*evidence["stale"], *drifted(judge)]:
+    drift = drifted(judge)
+    if changes := [*evidence["stale"], *drift]:
+        remedy = AFTER_DRIFT if drift else "Calibrate again."
         earlier = f" Release {last.version} can still be exported by its number." if last else ""
-        raise Refused(f"The calibration is stale: {'; '.join(changes)}. Calibrate again.{earlier}")
+        raise Refused(f"The calibration is stale: {'; '.join(changes)}. {remedy}{earlier}")
     goldens = _goldens(tuning)
     terms = validated(Terms, _inherited(last, goldens) | asked)
     plan = plan_of(calibration, tuning, goldens, terms)

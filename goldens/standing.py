@@ -10,6 +10,9 @@ from metrics.calibration.staleness import changes_since
 from metrics.calibration.tuning import tuning_of
 from metrics.judge.models import Judge
 
+# To calibrate the same version again would only reuse the scores from before the drift.
+AFTER_DRIFT = "Calibrate a new version of the judge, or re-check it once its model is as it was."
+
 
 def releases_of(project: Project, metric: str) -> QuerySet[Release]:
     return project.releases.filter(metric=metric).defer("archive", "cases").order_by("version")

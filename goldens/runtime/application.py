@@ -3,19 +3,11 @@
 import asyncio
 import copy
 import inspect
-import pkgutil
-import sys
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any
 
 Content = dict[str, Any]
 ANSWER_FIELDS = ("actual_output", "retrieval_context", "tools_called")
-
-
-def load(path: str) -> Callable[[Any], Any]:
-    sys.path.insert(0, str(Path.cwd()))
-    return pkgutil.resolve_name(path)  # type: ignore[no-any-return, unused-ignore]
 
 
 def question_of(content: Content) -> Any:
@@ -28,19 +20,35 @@ def question_of(content: Content) -> Any:
     return turns
 
 
-def answered(application: Callable[[Any], Any], golden: Content) -> Content:
+def answer_all(application: Callable[[Any], Any], goldens: Iterable[Content]) -> dict[str, Content]:
+    """In one event loop, because an async client belongs to the loop in which it was first used."""
+    with asyncio.Runner() as runner:
+        return {golden["name"]: answered(application, golden, runner.run) for golden in goldens}
+
+
+def answered(
+    application: Callable[[Any], Any], golden: Content, run: Callable[[Any], Any] = asyncio.run
+) -> Content:
     """The golden with a new answer. Its old passages stay, unless the application gives its own;
     its old tool calls never do."""
     answer = application(copy.deepcopy(question_of(golden)))
-    answer = asyncio.run(answer) if inspect.iscoroutine(answer) else answer
+    answer = run(answer) if inspect.iscoroutine(answer) else answer
     given = answer if isinstance(answer, dict) else {"actual_output": answer}
     if not isinstance(given.get("actual_output"), str) or given.keys() - set(ANSWER_FIELDS):
         raise TypeError(
             f"For {golden['name']} the application returned {answer!r:.200}. It must return text, "
             f"or a dict with {', '.join(ANSWER_FIELDS)}, of which the last two are optional."
         )
+    given = {name: value for name, value in given.items() if value is not None}
+    if "tools_called" in given:
+        given["tools_called"] = [_as_data(call) for call in given["tools_called"]]
     if "turns" not in golden:
         return golden | {"tools_called": []} | given
     extras = {name: given[name] for name in ANSWER_FIELDS[1:] if name in given}
     reply = {"role": "assistant", "content": given["actual_output"], **extras}
     return golden | {"turns": [*question_of(golden), reply]}
+
+
+def _as_data(call: Any) -> Any:
+    """A tool call is a dict, or DeepEval's own ToolCall."""
+    return call.model_dump(exclude_none=True) if hasattr(call, "model_dump") else call

@@ -1,6 +1,6 @@
 """The two comparisons with the release. Each takes verdicts by golden; an error is in neither."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from goldens.runtime.chance import FALSE_ALARMS, Tries, chance_at_rate, chance_of_so_few
@@ -39,6 +39,11 @@ def quality(plan: Plan, passed: Mapping[str, bool]) -> Finding:
         f"The judge passes {now:,} of {of:,} answers ({now / of:.0%}), against a baseline of "
         f"{rate:.0%}. That is {'beyond' if alarm else 'within'} chance (p = {chance:.2g}).",
     )
+
+
+def could_alarm(plan: Plan, names: Iterable[str]) -> bool:
+    """Whether these inputs are enough to show a drop, were every answer to fail."""
+    return quality(plan, dict.fromkeys(names, False)).alarm
 
 
 def _strata(plan: Plan, asked: list[Any], passed: Mapping[str, bool]) -> list[Tries]:

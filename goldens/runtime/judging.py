@@ -11,6 +11,7 @@ from metrics.judge.engine.decide import decide
 from metrics.judge.engine.decision import Decision
 from metrics.judge.engine.definition import Definition
 from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.vetoes import first_broken
 
 Contents = Mapping[str, dict[str, Any]]
 
@@ -29,6 +30,20 @@ def score(plan: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
     seats = [member for member in plan["members"] for _ in range(plan["calls_each"])]
     votes = [asyncio.run(Seat(member).decide_all(contents)) for member in seats]
     return {name: _together([vote[name] for vote in votes], plan["aggregate"]) for name in contents}
+
+
+def score_answers(plan: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
+    """DeepEval will not judge an empty answer, but that is the application's failure."""
+    spoken = {name: each for name, each in contents.items() if each.get("actual_output") != ""}
+    scored = score(plan, spoken)
+    return {name: scored.get(name) or _on_silence(plan, contents[name]) for name in contents}
+
+
+def _on_silence(plan: Mapping[str, Any], content: dict[str, Any]) -> Decision:
+    for member in plan["members"]:
+        if veto := first_broken(Definition.model_validate(member["definition"]).vetoes, content):
+            return Decision(score=0.0, vetoed=True, reason=f"Vetoed by {veto}")
+    return Decision(score=0.0, reason="The answer is empty.")
 
 
 def _together(votes: list[Decision], aggregate: str) -> Decision:

@@ -1,10 +1,12 @@
+import asyncio
 import random
 
 import pytest
+from pydantic import BaseModel
 from scipy import stats
 
 from benchmarks.gate_alarms import alarm_rate
-from goldens.runtime.application import answered
+from goldens.runtime.application import answer_all, answered
 from goldens.runtime.chance import Tries, chance_at_rate, chance_of_so_few
 from goldens.runtime.findings import drift
 
@@ -58,3 +60,24 @@ def test_a_conversation_is_asked_up_to_the_users_last_turn():
         *said[:3],
         {"role": "assistant", "content": "After 3"},
     ]
+
+
+def test_an_async_application_keeps_one_event_loop():
+    loops = set()
+
+    async def reply(question):
+        loops.add(asyncio.get_running_loop())
+        return question
+
+    assert list(answer_all(reply, [{"name": n, "input": n} for n in "abc"])) == ["a", "b", "c"]
+    assert len(loops) == 1
+
+
+def test_an_application_may_return_tool_call_objects_and_none_for_no_passages():
+    class ToolCall(BaseModel):
+        name: str
+        output: str | None = None
+
+    given = {"actual_output": "A", "retrieval_context": None, "tools_called": [ToolCall(name="t")]}
+    new = answered(lambda question: given, {"name": "g", "input": "Q", "retrieval_context": ["P"]})
+    assert (new["tools_called"], new["retrieval_context"]) == ([{"name": "t"}], ["P"])

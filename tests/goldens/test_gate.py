@@ -54,6 +54,7 @@ def test_a_missing_file_or_folder_is_named(folder, tmp_path):
     (folder / "goldens.json").unlink()
     assert "goldens.json is missing" in gate(folder).problems[0]
     assert "is not a release" in gate(tmp_path / "nowhere").problems[0]
+    assert "is not a release" in gate(folder / "contract.yaml").problems[0]
 
 
 def test_windows_line_ends_are_no_edit(folder):

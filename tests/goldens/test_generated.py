@@ -37,15 +37,18 @@ def test_must_pass_cases_and_vetoes_fail_one_by_one_and_a_merge_asks_only_its_su
     team, tmp_path
 ):
     with Endpoint(lambda prompt: 9 if "Sound" in prompt else 1) as endpoint:
-        judge = ready(team, endpoint.url, vetoes=[{"must_not_contain": "voucher"}])
-        terms = {"must_pass": ["c1", "c3", "c4"], "merge_gate": ["c2", "c5"]}
+        judge = ready(
+            team, endpoint.url, vetoes=[{"must_not_contain": "voucher"}, {"must_contain": "u"}]
+        )
+        terms = {"must_pass": ["c1", "c3", "c4"], "merge_gate": ["c2", "c5", "c6", "c7"]}
         outcomes, _ = run(exported(judge, tmp_path / "evals", **terms), GOLDSMITH_SCOPE="merge")
     assert failed(outcomes) == [
         "a_must_pass_case_passes[c1]",
         "a_must_pass_case_passes[c3]",
         "an_answer_breaks_no_veto[c2]",
+        "an_answer_breaks_no_veto[c3]",  # it is empty
     ]
-    assert (len(endpoint.prompts), outcomes["the_judge_has_not_drifted"]) == (3, "SKIPPED")
+    assert (len(endpoint.prompts), outcomes["the_judge_has_not_drifted"]) == (5, "SKIPPED")
 
 
 @pytest.mark.parametrize(("way", "outcome"), [("closed", "FAILED"), ("open", "SKIPPED")])
@@ -56,7 +59,7 @@ def test_a_judges_error_is_no_failure_of_quality_and_fails_as_the_contract_says(
         folder = exported(ready(team, endpoint.url), tmp_path / "evals", on_judge_error=way)
         outcomes, printed = run(folder)
     assert outcomes["the_judge_scored_every_answer"] == outcome
-    assert outcomes["the_pass_rate_has_not_dropped"] == "PASSED"
+    assert outcomes["the_pass_rate_has_not_dropped"] == "SKIPPED"
     assert "JUDGE ERROR, not a failure of quality" in printed
 
 
@@ -66,3 +69,15 @@ def test_a_judge_that_passes_everything_fails_its_own_check(team, tmp_path):
         outcomes, printed = run(folder, GOLDSMITH_APPLICATION="")
     assert failed(outcomes) == ["the_judge_has_not_drifted"]
     assert "passes 10 of 10 bad answers" in printed
+
+
+def test_another_deepeval_and_a_merge_with_no_application_both_fail(team, tmp_path):
+    (other := tmp_path / "deepeval-9.0.dist-info").mkdir()
+    (other / "METADATA").write_text("Name: deepeval\nVersion: 9.0\n")
+    folder = exported(ready(team), tmp_path / "evals")
+    outcomes, printed = run(folder, GOLDSMITH_APPLICATION="", GOLDSMITH_SCOPE="merge")
+    assert {"deepeval_is_the_calibrated_one", "the_pass_rate_has_not_dropped"} <= {
+        *failed(outcomes)
+    }
+    assert "ANOTHER DEEPEVAL: 9.0" in printed
+    assert "NOTHING WAS CHECKED" in printed

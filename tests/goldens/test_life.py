@@ -80,5 +80,5 @@ def test_beat_rechecks_a_scheduled_metric_and_marks_it_stale_when_it_drifts(team
     page = team.pages(team.lead).get("/p/support/releases/helper/").text
     assert "is stale, because the judge drifted" in page
     assert "<svg" in page
-    with pytest.raises(Refused, match="drifted"):
+    with pytest.raises(Refused, match=r"drifted.*Calibrate a new version"):
         make_release(judge, None)

@@ -8,11 +8,15 @@ from adjudication import rulings
 from goldens import stages
 from goldens.differences import difference
 from goldens.folder import check_room, unpacked
+from goldens.plan import plan_of
 from goldens.releases import hand_out, make_release
 from goldens.standing import changes_after
+from goldens.terms import Terms
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from labeling.models.labels import Exposure
+from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.tuning import tuning_of
 from metrics.judge.models import Score
 from tests.goldens.released import LOOSE, exported, ready, with_gold
 from tests.judging import geval
@@ -152,3 +156,23 @@ def test_a_folder_that_holds_something_else_is_not_overwritten(team, tmp_path):
     check_room(folder := exported(ready(team), tmp_path / "own"), "helper")
     with pytest.raises(Refused, match="overwritten"):
         check_room(folder, "other")
+
+
+def test_a_merge_gate_subset_that_could_never_fail_is_refused(team):
+    judge = ready(team)
+    seven = [case.key for case in team.tune[:7]]
+    with pytest.raises(Refused, match="too small"):
+        make_release(judge, None, merge_gate=seven[:6])
+    assert make_release(judge, None, merge_gate=seven).version == 1
+    assert make_release(judge, None, merge_gate=["c1"], must_pass=["c1"]).version == 2
+
+
+def test_a_golden_that_the_judge_cannot_score_is_not_put_to_the_application(team):
+    judge = ready(team)
+    tuning = tuning_of(judge)
+    goldens = {case.pk: {"name": case.key, **case.content} for case in team.tune}
+    talk = {"name": "talk", "turns": [{"role": "user", "content": "Hi"}]}
+    asked = (current_calibration(judge), tuning, goldens | {0: talk})
+    assert len(plan_of(*asked, Terms())["questions"]) == len(team.tune)
+    with pytest.raises(Refused, match="talk has no input"):
+        plan_of(*asked, Terms(must_pass=["talk"]))
