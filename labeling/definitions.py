@@ -9,6 +9,7 @@ from accounts.refusals import Refused
 
 MOST_BYTES = 500_000
 DEEPEST = 20
+NO_COLON = "no colon"  # tags the value that YAML supplies for `b` in `{a: 1, b}`
 
 Spec = TypeVar("Spec", bound=BaseModel)
 
@@ -29,13 +30,19 @@ class _TextLoader(yaml.BaseLoader):
         self.depth -= 1
         return node
 
+    def parse_flow_mapping_empty_value(self) -> Any:
+        event = super().parse_flow_mapping_empty_value()
+        event.tag = NO_COLON
+        return event
+
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         seen = set()
-        for key, _ in node.value:
+        given = _commas_rejoined(node.value)
+        for key, _ in given:
             if (name := str(key.value).casefold()) in seen:
                 raise yaml.YAMLError(f"line {key.start_mark.line + 1}: {key.value} is given twice")
             seen.add(name)
-        pairs = [(k, v) for k, v in node.value if not self._is_null(v)]
+        pairs = [(k, v) for k, v in given if v.tag == NO_COLON or not self._is_null(v)]
         return super().construct_mapping(yaml.MappingNode(node.tag, pairs), deep)
 
     def construct_scalar(self, node: Any) -> Any:
@@ -47,8 +54,25 @@ class _TextLoader(yaml.BaseLoader):
 
     @staticmethod
     def _is_null(node: Any) -> bool:
-        plain = isinstance(node, yaml.ScalarNode) and not node.style
-        return plain and node.value in ("", "~", "null")
+        return _is_plain(node) and node.value in ("", "~", "null")
+
+
+def _is_plain(node: Any) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style
+
+
+def _commas_rejoined(pairs: list[Any]) -> list[Any]:
+    """In `{description: Wrong, or late}`, YAML ends the text at the comma and takes the rest for a
+    key. No key of a definition stands alone, so the rest belongs to the text."""
+    joined: list[Any] = []
+    for key, value in pairs:
+        text = joined[-1][1] if joined else None
+        if value.tag == NO_COLON and text and _is_plain(text) and text.value and _is_plain(key):
+            comma = "," if key.start_mark.index == text.end_mark.index + 1 else ", "
+            text.value, text.end_mark = f"{text.value}{comma}{key.value}", key.end_mark
+        else:
+            joined.append((key, value))
+    return joined
 
 
 def read_definition(source: bytes | str, name: str) -> dict[str, Any]:

@@ -111,3 +111,19 @@ def test_the_form_gives_back_what_it_was_given():
     forms = [shown.form, *shown.bands, *shown.examples]
     sent = {f.html_name: f.value() or "" for form in forms for f in form} | {"band0-first": "0"}
     assert Editor(sent, spec.as_data()).spec() == spec
+
+
+@pytest.mark.parametrize(
+    "text", ["Wrong, or promises too much.", "Late, late, late", "Over 1,000 words, by name"]
+)
+def test_a_description_in_braces_keeps_what_follows_a_comma(text):
+    assert read(RUBRIC.replace("Wrong.", text)).bands[0].description == text
+
+
+def test_a_key_in_braces_with_a_colon_and_no_value_is_left_out():
+    assert read(RUBRIC.replace("Wrong.", "Wrong., note: ")) == read(RUBRIC)
+
+
+def test_stray_words_in_braces_are_refused_by_name():
+    with pytest.raises(Refused, match="late is not a known key"):
+        read(RUBRIC.replace("Wrong.", '"Wrong", or late'))
