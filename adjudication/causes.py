@@ -77,7 +77,9 @@ def _finding(total: Counter[str]) -> str:
 
 def offered_examples(rubric: Rubric, lead: User | None) -> list[dict[str, Any]]:
     """Cases that the rubric left open and does not show yet. Exposes the lead to them."""
-    rulings = _rulings(rubric.project, rubric.slug).filter(cause=Cause.RUBRIC)
+    rulings = _rulings(rubric.project, rubric.slug).filter(
+        cause=Cause.RUBRIC, sheet__case__erased_at=None
+    )
     rulings = rulings.exclude(sheet__case__in=rubric.example_cases.all()).order_by("-id")
     offered = list(rulings.prefetch_related("sheet__case", "sheet__rubric")[:MOST_ROWS])
     expose_to_sheets(lead, [ruling.sheet for ruling in offered])

@@ -67,6 +67,7 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     locked = sheets.lock(round.sheets.all())
     here = Counter(sheet.case_id for sheet in locked)  # a later round may have taken a sheet
     unruled = {s.case_id for s in locked if not s.standing and here[s.case_id] == len(rubrics)}
+    unruled -= set(round.project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True))
     positions = dict(round.slots.values_list("case", "position"))
     for chunk in sheets.chunks(sorted(unruled)):
         have = _labels_had_or_awaited(round, chunk)
@@ -105,14 +106,17 @@ def offer_handed_back(round: Round, actor: User | None) -> None:
 
 
 def add_slot(sheet: Sheet) -> None:
-    """Ask for one more label on a complete sheet. The caller has locked the project."""
+    """Ask for one more blind label on a complete sheet. The caller has locked the project."""
+    if sheet.case.erased_at:
+        raise Refused("This case is erased, so nobody can read it. Rule on it, or exclude it.")
     round = _round_for_one_more(sheet)
     bases = round.bases
     locked = sheets.lock(Sheet.objects.filter(case=sheet.case_id, rubric__in=bases))
     authors = authors_of([sheet.case_id], [sheet.rubric_id])[sheet.case_id]
-    if not available(round, [sheet.case_id])[sheet.case_id] - authors:
+    if not available(round, [sheet.case_id], blind=True)[sheet.case_id] - authors:
         raise Refused(
-            "Everyone on the team has had this case. Invite another reviewer, or rule on it."
+            "Nobody on the team can still label this case blind. Invite another reviewer, or rule "
+            "on it."
         )
     earlier = Slot.objects.filter(round=round, case=sheet.case_id).first()
     position = earlier.position if earlier else last_position(round) + 1

@@ -174,3 +174,11 @@ def test_an_exclusion_that_nobody_reported_is_told_apart(team):
     sheet = team.labelled("weak", "good")
     rulings.exclude(sheet, team.lead.user, reason="Too hard.")
     assert (gold(team, sheet), excluded_cases(team.rubric)) == (None, {sheet.case_id: False})
+
+
+def test_one_more_blind_label_is_never_left_to_the_lead_who_has_read_the_others(team):
+    sheet = team.labelled("weak", "good")
+    remove_member(team.third, None)
+    with pytest.raises(Refused, match="Invite another"):
+        rulings.ask_for_another_label(sheet, team.lead.user)
+    assert queue.read_page(team.project).sheets == [sheet]

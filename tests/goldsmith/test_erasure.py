@@ -5,10 +5,12 @@ from accounts.members import add_member
 from accounts.models import User
 from accounts.refusals import Refused
 from adjudication import rulings
+from adjudication.causes import offered_examples
 from goldens.dataset import export_gold
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
 from goldsmith.invariants import find_problems
+from labeling import steering
 from labeling.assignment import next_assignment
 from tests.judging import judge_with
 from tests.team import Team
@@ -74,3 +76,18 @@ def test_a_lead_cannot_erase_someone_from_another_project(team, case):
     assert User.objects.get(email=email).memberships.get().project == other.project
     with pytest.raises(Refused, match="knows nobody"):
         erase_person(team.project, other.second.user.email, "So.", team.lead.user)
+
+
+def test_asking_for_more_labels_never_brings_an_erased_case_to_the_desk(team):
+    sheet = team.labelled("weak", "good")
+    erase_case(team.project, sheet.case.key, "Asked.", None)
+    steering.raise_reviewers(sheet.round, 3, None)
+    with pytest.raises(Refused, match="erased"):
+        rulings.ask_for_another_label(team.sheet(sheet.case), team.lead.user)
+    assert next_assignment(team.third) is None
+    assert team.sheet(sheet.case).complete
+
+
+def test_an_erased_case_is_not_offered_as_a_boundary_example(team, case):
+    erase_case(team.project, case.key, "Asked.", None)
+    assert offered_examples(team.rubric, None) == []
