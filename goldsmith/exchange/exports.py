@@ -10,8 +10,8 @@ from goldsmith.exchange.choices import judge_or_only, rubric_or_only
 from goldsmith.exchange.rulings import export_rulings
 from labeling.files.formats import format_of, is_table
 from labeling.files.writer import write_rows
-from labeling.transfer.exports import export_cases, export_labels
-from labeling.transfer.outcome import Export
+from labeling.transfer.exports import erased, export_cases, export_labels
+from labeling.transfer.outcome import Export, counted
 from metrics.calibration.score_export import score_export
 
 KINDS = ("cases", "labels", "rulings", "gold", "scores")
@@ -48,10 +48,19 @@ def _export(
     if kind == "cases":
         return export_cases(project, table=table)
     if kind == "scores":
-        return score_export(judge_or_only(project, judge, rubric), viewer)
+        return _unerased(project, score_export(judge_or_only(project, judge, rubric), viewer))
     found = rubric_or_only(project, rubric)
     if kind == "labels":
-        return export_labels(found, viewer)
+        return _unerased(project, export_labels(found, viewer))
     if kind == "rulings":
-        return export_rulings(found, viewer)
+        return _unerased(project, export_rulings(found, viewer))
     return export_gold(found, viewer, table=table)
+
+
+def _unerased(project: Project, export: Export) -> Export:
+    """The cases' own export lacks the erased ones, so a row about one could not be imported."""
+    gone = set(erased(project).values_list("key", flat=True))
+    if not gone:
+        return export
+    withheld = f"{export.withheld} Left out: {counted(len(gone), 'erased case')}.".strip()
+    return Export(export.columns, (row for row in export.rows if row["case"] not in gone), withheld)

@@ -1,7 +1,7 @@
 """Rulings out and in, each case's in order, so that another project reaches the same gold."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +20,7 @@ from labeling.files.reader import read_rows
 from labeling.files.rows import Row, keyword, quoted
 from labeling.files.source import Source
 from labeling.labels import LONGEST_NOTE
-from labeling.models.labels import Sheet
+from labeling.models.labels import Label, Sheet
 from labeling.models.rubrics import Rubric
 from labeling.spec import RubricSpec
 from labeling.transfer.keys import case_ids
@@ -88,6 +88,8 @@ def _fault(action: str, band: int | None, cause: str, reason: str) -> str:
         return f"action is {quoted(action)}, but must be {', '.join(Action.values)}"
     if action in (Action.RULE, Action.ANSWER) and cause not in Cause.values:
         return f"cause is {quoted(cause)}, but must be {', '.join(Cause.values)}"
+    if action == Action.ANSWER and cause != Cause.PRODUCT:
+        return "the action answer has the cause product"
     if action not in (Action.RULE, Action.ANSWER) and cause:
         return f"the action {action} has no cause"
     if action in (Action.EXCLUDE, Action.REOPEN):
@@ -113,6 +115,7 @@ def import_rulings(rubric: Rubric, source: Source, actor: User | None = None) ->
         histories = defaultdict(list)
         for ruling in Ruling.objects.filter(sheet__in=locked.values()).order_by("number"):
             histories[ruling.sheet_id].append(ruling)
+        labelled = _labelled_by(actor, locked.values())
         for row in rows:
             sheet = locked[ids[row.case]]
             places[sheet.pk] += 1
@@ -120,12 +123,20 @@ def import_rulings(rubric: Rubric, source: Source, actor: User | None = None) ->
                 _compare(row, histories[sheet.pk][places[sheet.pk] - 1])
                 done.unchanged += 1
             else:
-                histories[sheet.pk].append(_append(row, sheet, places[sheet.pk], actor))
+                history = histories[sheet.pk]
+                history.append(_append(row, sheet, history, actor, sheet.pk in labelled))
                 done.added += 1
     if done.added:
         detail = f"{counted(done.added, 'ruling')} under {rubric}"
         audit.record(rubric.project, actor, "imported rulings", detail)
     return done
+
+
+def _labelled_by(lead: User | None, among: Iterable[Sheet]) -> set[int]:
+    if lead is None:
+        return set()
+    theirs = Label.objects.filter(sheet__in=among, reviewer__name=lead.email)
+    return set(theirs.values_list("sheet", flat=True))
 
 
 def _compare(row: RulingRow, ruling: Ruling) -> None:
@@ -136,15 +147,21 @@ def _compare(row: RulingRow, ruling: Ruling) -> None:
         )
 
 
-def _append(row: RulingRow, sheet: Sheet, number: int, actor: User | None) -> Ruling:
+def _append(
+    row: RulingRow, sheet: Sheet, history: list[Ruling], actor: User | None, lead_labelled: bool
+) -> Ruling:
     if sheet.waiting or not (sheet.complete or row.band is None):
         raise Refused(f"{row.where}: {row.case} is not complete. Import its labels first.")
     if sheet.standing and row.action not in (Action.REOPEN, Action.ANSWER):
         raise Refused(f"{row.where}: an earlier row has ruled on {row.case}. Keep one of the two.")
+    if sheet.standing and row.action == Action.ANSWER and not history[-1].is_question:
+        raise Refused(f"{row.where}: {row.case} has a ruling, and no open product question.")
+    number = len(history) + 1
     ruling = sheet.rulings.create(
         number=number,
         **{name: getattr(row, name) for name in ("action", "band", "cause", "reason", "owner")},
         lead=actor,
+        lead_labelled=lead_labelled,
         revision=sheet.revision,
         lowest=sheet.lowest,
         highest=sheet.highest,

@@ -8,6 +8,7 @@ from accounts.refusals import Refused
 from adjudication import rulings
 from adjudication.gold import excluded_cases, gold_for
 from adjudication.majority import settle_by_majority
+from goldsmith.erasure.cases import erase_case
 from goldsmith.exchange.exports import write_export
 from goldsmith.exchange.imports import KINDS, Options, run_import
 from labeling.answers import blind_answers, current_answers
@@ -132,3 +133,36 @@ def test_an_imported_ruling_follows_the_rules_of_one_made_here(busy, row, messag
             busy.project, Options("rulings"), source(f"case,band,cause,reason\n{row}", "r.csv")
         )
     assert answers_of(busy) == before
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("c1,rule,good,rubric,Why\nc1,answer,bad,product,Why", "no open product question"),
+        ("c1,rule,,product,Why\nc1,answer,bad,rubric,Why", "has the cause product"),
+    ],
+)
+def test_an_imported_answer_replaces_nothing_but_a_question(team, rows, message):
+    team.labelled("good", "bad")
+    file = source(f"case,action,band,cause,reason\n{rows}", "r.csv")
+    with pytest.raises(Refused, match=message):
+        run_import(team.project, Options("rulings"), file)
+
+
+def test_a_lead_who_imports_a_ruling_on_a_case_they_labelled_is_shown_as_such(team):
+    theirs = team.labelled("good")
+    team.label(team.lead, "bad")
+    other = team.labelled("good", "bad")
+    file = source("case,band,cause,reason\nc1,good,rubric,Why\nc2,good,rubric,Why", "r.csv")
+    run_import(team.project, Options("rulings"), file, team.lead.user)
+    assert [sheet.rulings.get().lead_labelled for sheet in (theirs, other)] == [True, False]
+
+
+def test_exports_still_import_after_a_case_is_erased(busy):
+    erase_case(busy.project, "c2", "Asked.", None)
+    copy = Team("copy")
+    for kind in KINDS:
+        run_import(copy.project, Options(kind, judge="recorded"), exported(busy, kind, "csv"))
+        assert "1 erased case" in write_export(busy.project, kind, io.BytesIO(), "o.csv").withheld
+    gold = answers_of(busy)["gold"]
+    assert answers_of(copy)["gold"] == {key: gold[key] for key in gold if key != "c2"}
