@@ -12,7 +12,13 @@ FORMAT_NAMES = {"json": "JSON", "jsonl": "JSON Lines", "csv": "CSV", "tsv": "TSV
 
 
 def _rubrics(project: Project) -> list[tuple[str, str]]:
-    return [(rubric.slug, rubric.spec.name) for rubric in latest_rubrics(project)]
+    """The latest versions, and then the earlier ones, which have labels of their own."""
+    latest = latest_rubrics(project)
+    earlier = [r for r in project.rubrics.order_by("slug", "-version") if r not in latest]
+    return [
+        *((rubric.slug, rubric.spec.name) for rubric in latest),
+        *((str(rubric), f"{rubric.spec.name}, version {rubric.version}") for rubric in earlier),
+    ]
 
 
 class UploadForm(forms.Form):

@@ -4,7 +4,7 @@ from adjudication import rulings
 from goldsmith.exchange.exports import KINDS
 from labeling.models.labels import Exposure
 from tests.judging import judge_with
-from tests.team import Team
+from tests.team import RUBRIC, Team
 
 
 def world(slug, hidden_band, hidden_score):
@@ -57,3 +57,11 @@ def test_an_erased_case_is_left_out_and_counted(team, kind):
     team.project.cases.filter(pk=erased.pk).update(content={}, erased_at=team.project.created_at)
     answer = fetch(team, kind)
     assert (answer["Goldsmith-Rows"], "erased" in answer["Goldsmith-Withheld"]) == ("1", True)
+
+
+def test_the_page_downloads_labels_made_under_an_earlier_version(team):
+    team.labelled("good", "bad")
+    team.add_rubric(RUBRIC.replace("Wrong.", "False."))
+    query = {"kind": "labels", "format": "csv", "rubric": "helpful@1"}
+    answer = team.pages(team.lead).get("/p/support/cases/export/", query)
+    assert (answer["Goldsmith-Rows"], answer.getvalue().count(b"helpful@1")) == ("2", 2)
