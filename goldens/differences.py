@@ -11,6 +11,15 @@ from labeling.exposure import expose
 from metrics.judge.judges import changes_between
 from metrics.stats.phrases import counted
 
+TERMS = {
+    "application_version": "the application's version",
+    "baseline": "the baseline",
+    "max_age_days": "the age allowed",
+    "on_judge_error": "what a judge's error does",
+    "must_pass": "the must-pass cases",
+    "merge_gate": "the merge-gate subset",
+}
+
 
 def difference(old: Release, new: Release, viewer: User | None) -> dict[str, Any]:
     was, now = _gold(old), _gold(new)
@@ -43,14 +52,14 @@ def _gold(release: Release) -> dict[str, str]:
 
 
 def _summary(found: dict[str, Any]) -> str:
-    moved = found["threshold_changed"]
+    moved, terms = found["threshold_changed"], [TERMS[name] for name in found["terms_changed"]]
     clauses = [
         found["cases_added"] and f"{counted(len(found['cases_added']), 'case')} added",
         found["cases_removed"] and f"{counted(len(found['cases_removed']), 'case')} removed",
         found["gold_changed"] and f"gold changed on {counted(len(found['gold_changed']), 'case')}",
         found["judge_changed"] and f"the judge's {' and '.join(found['judge_changed'])} changed",
         moved and f"the threshold moved from {moved['from']:g} to {moved['to']:g}",
-        found["terms_changed"] and f"{' and '.join(found['terms_changed'])} changed",
+        terms and f"{' and '.join(terms)} changed",
     ]
     said = "; ".join(filter(None, clauses)) or "the same cases, gold, judge and threshold"
     return f"From release {found['from']} to {found['to']}: {said}."

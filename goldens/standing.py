@@ -1,5 +1,6 @@
 """Where a release stands today."""
 
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
@@ -35,6 +36,8 @@ def changes_after(release: Release) -> list[str]:
 
 def describe_release(release: Release) -> dict[str, Any]:
     calibration = release.contract["calibration"]
+    allowed = timedelta(days=release.contract["max_age_days"])
+    good_until = date.fromisoformat(calibration["confirmed_on"]) + allowed
     return {
         "metric": release.metric,
         "version": release.version,
@@ -42,6 +45,9 @@ def describe_release(release: Release) -> dict[str, Any]:
         "threshold": release.contract["threshold"],
         "verified": calibration["verified"],
         "verdict": calibration["verdict"],
+        "baseline_pass_rate": release.contract["baseline_pass_rate"],
+        "good_until": good_until,
+        "expired": datetime.now(UTC).date() > good_until,
         "withdrawn": release.withdrawn,
         "reason": release.reason,
         "created_at": release.created_at,

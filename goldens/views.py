@@ -16,7 +16,7 @@ from goldens.forms import MoveForm, ReleaseForm
 from goldens.models import Release
 from goldens.overview import datasets, life_of, metrics_of
 from goldens.releases import archive_of, hand_out, make_release
-from goldens.standing import changes_after, describe_release, releases_of
+from goldens.standing import AFTER_DRIFT, changes_after, describe_release, drifted, releases_of
 from goldens.terms import Terms
 from metrics.calibration.charts import drift_chart
 from metrics.judge.judges import judge_or_404
@@ -48,7 +48,8 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     last = releases_of(member.project, found.slug).last()
     terms = last.terms if last else Terms().model_dump()
     form = ReleaseForm(request.POST if action == "release" else None, initial=terms)
-    moving = MoveForm(request.POST if action == "move" else None, auto_id="move_%s")
+    now = stages.moves_of(member.project, found.slug).values("stage", "every_days").last()
+    moving = MoveForm(request.POST if action == "move" else None, initial=now, auto_id="move_%s")
     with refusals_on(form):
         if form.is_valid():
             made = make_release(found, member.user, **form.cleaned_data)
@@ -69,6 +70,8 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
         "form": form,
         "moving": moving,
         "judge": str(found),
+        "after_drift": AFTER_DRIFT if last and drifted(last.judge) else "",
+        "last_finding": measured and measured[-1]["finding"],
         "chart": measured and drift_chart(measured),
     }
     return page(request, member, "goldens/metric.html", life | context)
@@ -83,6 +86,7 @@ def release(request: HttpRequest, member: Member, judge: str, number: int) -> Ht
     context: dict[str, Any] = {
         "release": describe_release(found),
         "contract": found.contract,
+        "stated_baseline": found.terms["baseline"],
         "goldens": len(found.cases),
         "stale": changes_after(found),
         "others": list(by_number),

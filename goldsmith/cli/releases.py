@@ -54,7 +54,13 @@ def release(
         made = find_release(found.project, found.slug, version)
     folder.write_out(out, folder.unpacked(hand_out(made, None)))
     described = describe_release(made)
-    return Answer(described, f"Wrote {made} to {out}. {described['verdict']}")
+    lines = [f"Wrote {made} to {out}. {described['verdict']}"]
+    if made.terms["baseline"] is None and (rate := described["baseline_pass_rate"]) is not None:
+        lines.append(
+            f"Its test holds your application to the pass rate of the goldens' answers, {rate:.0%}."
+            " If the application does better, give its own rate with --baseline."
+        )
+    return Answer(described, "\n".join(lines))
 
 
 @click.group()

@@ -6,13 +6,14 @@ from django.utils import timezone
 
 from accounts.refusals import Refused
 from goldens import rechecks, stages
+from goldens.gate import gate
 from goldens.models import Recheck
 from goldens.releases import make_release
 from goldsmith.worker import running_worker
 from metrics.judge.models import Copy
 from metrics.judge.runs import cancel_run
 from tests.endpoint import Endpoint
-from tests.goldens.released import LOOSE, ready
+from tests.goldens.released import LOOSE, exported, ready
 from tests.metrics.calibration.scored import calibrated
 from tests.operating import until
 
@@ -79,6 +80,25 @@ def test_beat_rechecks_a_scheduled_metric_and_marks_it_stale_when_it_drifts(team
     assert not any(Copy.objects.values_list("content", flat=True))
     page = team.pages(team.lead).get("/p/support/releases/helper/").text
     assert "is stale, because the judge drifted" in page
+    assert "Calibrate a new version" in page
     assert "<svg" in page
     with pytest.raises(Refused, match=r"drifted.*Calibrate a new version"):
         make_release(judge, None)
+
+
+def test_the_pages_say_a_release_is_too_old_from_the_day_that_the_gate_does(team, tmp_path):
+    folder = exported(ready(team), tmp_path, max_age_days=1)
+    for days, too_old in ((1, False), (2, True)):
+        with time_machine.travel(timezone.now() + timedelta(days=days)):
+            assert bool(gate(folder).problems) == too_old
+            for path in ("", "helper/"):
+                page = team.pages(team.lead).get(f"/p/support/releases/{path}").text
+                assert ("too old</span>" in page) == too_old
+
+
+def test_the_stage_form_starts_from_the_metrics_own_stage_and_pace(team):
+    make_release(ready(team), None)
+    stages.move(team.project, "helper", "scheduled", "So.", None, every_days=30)
+    page = team.pages(team.lead).get("/p/support/releases/helper/").text
+    assert 'value="scheduled" selected' in page
+    assert 'name="every_days" value="30"' in page

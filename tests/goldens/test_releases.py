@@ -165,6 +165,8 @@ def test_a_merge_gate_subset_that_could_never_fail_is_refused(team):
         make_release(judge, None, merge_gate=seven[:6])
     assert make_release(judge, None, merge_gate=seven).version == 1
     assert make_release(judge, None, merge_gate=["c1"], must_pass=["c1"]).version == 2
+    summary = difference(*team.project.releases.order_by("version"), None)["summary"]
+    assert summary.endswith(": the must-pass cases and the merge-gate subset changed.")
 
 
 def test_a_golden_that_the_judge_cannot_score_is_not_put_to_the_application(team):
