@@ -20,9 +20,13 @@ def releases_of(project: Project, metric: str) -> QuerySet[Release]:
 
 
 def drifted(judge: Judge) -> list[str]:
-    """As a clause, if the last re-check that reached the judge found drift."""
+    """As a clause, if the last re-check that reached the judge found drift.
+
+    By hash: another version with the same definition reuses the scores from before the drift.
+    """
     concluded = (Recheck.State.STEADY, Recheck.State.DRIFTED)
-    last = Recheck.objects.filter(release__judge=judge, state__in=concluded).order_by("pk").last()
+    alike = Recheck.objects.filter(release__project=judge.project, release__judge__hash=judge.hash)
+    last = alike.filter(state__in=concluded).order_by("pk").last()
     if last and last.state == Recheck.State.DRIFTED:
         return [f"the judge drifted in its re-check of {last.created_at:%Y-%m-%d}"]
     return []

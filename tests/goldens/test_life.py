@@ -9,11 +9,13 @@ from goldens import rechecks, stages
 from goldens.gate import gate
 from goldens.models import Recheck
 from goldens.releases import make_release
+from goldens.standing import drifted
 from goldsmith.worker import running_worker
 from metrics.judge.models import Copy
 from metrics.judge.runs import cancel_run
 from tests.endpoint import Endpoint
 from tests.goldens.released import LOOSE, exported, ready
+from tests.judging import geval
 from tests.metrics.calibration.scored import calibrated
 from tests.operating import until
 
@@ -102,3 +104,13 @@ def test_the_stage_form_starts_from_the_metrics_own_stage_and_pace(team):
     page = team.pages(team.lead).get("/p/support/releases/helper/").text
     assert 'value="scheduled" selected' in page
     assert 'name="every_days" value="30"' in page
+
+
+def test_a_new_version_with_the_old_definition_has_drifted_too(team):
+    make_release(first := ready(team), None).rechecks.create(state="drifted")
+    assert not drifted(geval(team, steps=["Something else."]))
+    again = geval(team)
+    assert (again.version, again.hash) == (3, first.hash)
+    calibrated(team, "helper", **LOOSE)
+    with pytest.raises(Refused, match="drifted"):
+        make_release(again, None)
