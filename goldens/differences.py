@@ -52,14 +52,15 @@ def _gold(release: Release) -> dict[str, str]:
 
 
 def _summary(found: dict[str, Any]) -> str:
-    moved, terms = found["threshold_changed"], [TERMS[name] for name in found["terms_changed"]]
+    moved = found["threshold_changed"]
+    terms = " and ".join(TERMS[name] for name in found["terms_changed"])
     clauses = [
         found["cases_added"] and f"{counted(len(found['cases_added']), 'case')} added",
         found["cases_removed"] and f"{counted(len(found['cases_removed']), 'case')} removed",
         found["gold_changed"] and f"gold changed on {counted(len(found['gold_changed']), 'case')}",
         found["judge_changed"] and f"the judge's {' and '.join(found['judge_changed'])} changed",
         moved and f"the threshold moved from {moved['from']:g} to {moved['to']:g}",
-        terms and f"{' and '.join(terms)} changed",
+        terms and f"{terms} changed",
     ]
     said = "; ".join(filter(None, clauses)) or "the same cases, gold, judge and threshold"
     return f"From release {found['from']} to {found['to']}: {said}."

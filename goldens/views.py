@@ -48,7 +48,8 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     last = releases_of(member.project, found.slug).last()
     terms = last.terms if last else Terms().model_dump()
     form = ReleaseForm(request.POST if action == "release" else None, initial=terms)
-    now = stages.moves_of(member.project, found.slug).values("stage", "every_days").last()
+    moved = stages.moves_of(member.project, found.slug).last()
+    now = {"stage": moved.stage, "every_days": moved.every_days} if moved else {}
     moving = MoveForm(request.POST if action == "move" else None, initial=now, auto_id="move_%s")
     with refusals_on(form):
         if form.is_valid():
