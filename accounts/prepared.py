@@ -2,7 +2,7 @@
 
 Django takes several times longer to compile a small query than the database takes to answer it.
 A decorated function builds its queryset once, from blanks; each call fills them in. Arguments are
-plain values or lists of them. A bool, and a list's length, may decide the query's shape.
+plain values, or lists of ids or texts. A bool, and a list's length, may decide the query's shape.
 """
 
 from collections.abc import Callable, Iterator
@@ -38,13 +38,13 @@ class Blanks(Blank):
 
     def __init__(self, name: int | str, indexes: range) -> None:
         super().__init__(name)
-        self.items = [Blank(name, index) for index in indexes]
+        self.indexes = indexes
 
     def __iter__(self) -> Iterator[Blank]:
-        return iter(self.items)
+        return (Blank(self.name, index) for index in self.indexes)
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return f"({', '.join('%s' for _ in self.items) or 'NULL'})", self.items
+        return f"({', '.join(['%s'] * len(self.indexes)) or 'NULL'})", [self]
 
 
 def select(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
@@ -118,6 +118,9 @@ def _with_blanks(build: Callable[..., Any], shape: Shape) -> Any:
 def _filled(params: Any, given: dict[int | str, Any], connection: Any) -> list[Any]:
     filled = []
     for value in params:
+        if isinstance(value, Blanks):
+            filled += given[value.name]
+            continue
         if isinstance(value, Blank):
             value = given[value.name] if value.index is None else given[value.name][value.index]
             if isinstance(value, datetime):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
+from itertools import count, product
 
 from django.db import transaction
 from django.db.models import Max
@@ -11,9 +12,9 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
-from labeling import sheets, slots, tallies
+from labeling import bulk, sheets, slots, tallies
 from labeling.models.labels import Sheet
-from labeling.models.rounds import Round, Slot
+from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
 from labeling.selection import Draw, Selection, draw
 from labeling.staffing import authors_of
@@ -120,20 +121,9 @@ def refuse_empty(drawn: Draw) -> None:
 
 def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
     refuse_empty(drawn)
-    rubrics = round.versions
-    bases = [rubric.basis_id for rubric in rubrics]
-    for chunk in sheets.chunks(enumerate(drawn.case_ids, last_position(round) + 1)):
-        ids = [case_id for _, case_id in chunk]
-        locked = [s for rubric in rubrics for s in sheets.lock_or_create(rubric, ids).values()]
-        # A label from an import or a closed round counts toward N.
-        authors = {} if round.again else authors_of(ids, bases)
-        new = [
-            Slot(round=round, case_id=case_id, position=position)
-            for position, case_id in chunk
-            for _ in range(max(1, round.reviewers - len(authors.get(case_id, ()))))
-        ]
-        slots.create(round, new)
-        move_into(round, locked)
+    positions = zip(drawn.case_ids, count(last_position(round) + 1))
+    for chunk in sheets.chunks(sorted(positions)):  # by id, which keeps index writes together
+        _enter_some(round, dict(chunk))
     tallies.add(round.project_id, {tallies.round_cases(round.pk): len(drawn.case_ids)})
     record = asdict(selection) | {"cases": len(drawn.case_ids), "eligible": len(drawn.pool)}
     if round.chosen == Round.Chosen.RANDOM:
@@ -141,6 +131,19 @@ def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
         record["pool"] = _runs(drawn.pool)
     round.selections.append(record)
     round.save()
+
+
+def _enter_some(round: Round, positions: dict[int, int]) -> None:
+    locked = sheets.lock_cases(list(positions), round.bases)
+    known = {(sheet.case_id, sheet.rubric_id) for sheet in locked}
+    new = (pair for pair in product(positions, round.bases) if pair not in known)
+    rows = ((round.project_id, *pair, round.pk, True) for pair in new)
+    bulk.insert(Sheet, ("project", "case", "rubric", "round", "waiting"), rows)
+    # A label from an import or a closed round counts toward N.
+    authors = {} if round.again else authors_of({case for case, _ in known}, round.bases)
+    wanted = {case: max(1, round.reviewers - len(authors.get(case, ()))) for case in positions}
+    slots.create(round, [place for place in positions.items() for _ in range(wanted[place[0]])])
+    move_into(round, locked)
 
 
 def _runs(ids: list[int]) -> list[list[int]]:

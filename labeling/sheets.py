@@ -56,8 +56,8 @@ def lock(sheets: QuerySet[Sheet]) -> list[Sheet]:
 
 
 @prepared.select
-def lock_case(case_id: int, bases: list[int]) -> QuerySet[Sheet]:
-    return _locking(Sheet.objects.filter(case=case_id, rubric__in=bases))
+def lock_cases(case_ids: list[int], bases: list[int]) -> QuerySet[Sheet]:
+    return _locking(Sheet.objects.filter(case__in=case_ids, rubric__in=bases))
 
 
 def lock_or_create(rubric: Rubric, case_ids: Iterable[int]) -> dict[int, Sheet]:

@@ -1,6 +1,6 @@
 """Taking, filling and giving back slots. Each step is one conditional UPDATE."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts import prepared
 from accounts.models import User
-from labeling import sheets, tallies
+from labeling import bulk, sheets, tallies
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Assignment, Round, Slot
 
@@ -63,8 +63,10 @@ def release(assignment: Assignment) -> None:
     _change_own(*own, holder=None, lease_until=timezone.now())
 
 
-def create(round: Round, new: Iterable[Slot]) -> None:
-    tallies.add(round.project_id, {tallies.wanted(round.pk): len(Slot.objects.bulk_create(new))})
+def create(round: Round, places: Sequence[tuple[int, int]]) -> None:
+    """One slot for each pair of a case's id and its position."""
+    bulk.insert(Slot, ("round", "case", "position"), ((round.pk, *place) for place in places))
+    tallies.add(round.project_id, {tallies.wanted(round.pk): len(places)})
 
 
 def cancel(round: Round, **which: int) -> None:
@@ -100,7 +102,7 @@ def _move(assignment_id: int, state: str, now: datetime) -> prepared.Change:
 
 def lock_case(assignment: Assignment) -> list[Sheet]:
     """Lock an assignment's sheets and then the assignment, and read its state afresh."""
-    locked = sheets.lock_case(assignment.case_id, assignment.round.bases)
+    locked = sheets.lock_cases([assignment.case_id], assignment.round.bases)
     [assignment.state] = _locked_state(assignment.pk)
     return locked
 

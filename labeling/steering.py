@@ -71,12 +71,8 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     positions = dict(round.slots.values_list("case", "position"))
     for chunk in sheets.chunks(sorted(unruled)):
         have = _labels_had_or_awaited(round, chunk)
-        new = [
-            Slot(round=round, case_id=case_id, position=positions[case_id])
-            for case_id in chunk
-            for _ in range(reviewers - have[case_id])
-        ]
-        slots.create(round, new)
+        more = [(case, positions[case]) for case in chunk for _ in range(reviewers - have[case])]
+        slots.create(round, more)
     round.bookmarks.all().delete()
     round.reviewers = reviewers
     round.save(update_fields=["reviewers"])
@@ -121,8 +117,8 @@ def add_slot(sheet: Sheet) -> None:
     earlier = Slot.objects.filter(round=round, case=sheet.case_id).first()
     position = earlier.position if earlier else last_position(round) + 1
     # With a lease that has run out, it joins the line that is served first.
-    slot = Slot(round=round, case_id=sheet.case_id, position=position, lease_until=timezone.now())
-    slots.create(round, [slot])
+    round.slots.create(case_id=sheet.case_id, position=position, lease_until=timezone.now())
+    tallies.add(round.project_id, {tallies.wanted(round.pk): 1})
     tallies.add(round.project_id, {tallies.round_cases(round.pk): 0 if earlier else 1})
     move_into(round, locked)
 

@@ -4,15 +4,16 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from accounts import audit
+from accounts import audit, prepared
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
-from labeling import tallies
+from labeling import bulk, tallies
 from labeling.content import lacking
 from labeling.files.cases import CaseRow, read_cases
 from labeling.files.limits import NAME_CHARACTERS
@@ -21,7 +22,6 @@ from labeling.models.cases import Batch, Case, Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import latest_rubrics
 from labeling.sheets import chunks
-from labeling.transfer import bulk
 from labeling.transfer.outcome import Imported, counted
 from labeling.transfer.splits import Splitter
 
@@ -63,6 +63,11 @@ class _Known(NamedTuple):
     split: str | None
 
 
+@prepared.select
+def _with_ids(project_id: int, keys: list[str]) -> QuerySet[Case, Any]:
+    return Case.objects.filter(project=project_id, key__in=keys).values_list("key", *_Known._fields)
+
+
 class _Intake:
     def __init__(self, project: Project, batch_name: str) -> None:
         self.project, self.batch_name = project, batch_name
@@ -96,8 +101,8 @@ class _Intake:
         return [notice for notice in (self.splitter.too_few_groups(), differing) if notice]
 
     def _new(self, rows: list[CaseRow]) -> Iterator[CaseRow]:
-        stored = self.project.cases.filter(key__in={row.key for row in rows})
-        known = {key: _Known(*rest) for key, *rest in stored.values_list("key", *_Known._fields)}
+        stored = _with_ids(self.project.pk, [row.key for row in rows])
+        known = {key: _Known(*rest) for key, *rest in stored}
         for row in rows:
             if row.key in known:
                 self._compare(row, known[row.key])

@@ -10,14 +10,13 @@ from accounts import audit
 from accounts.models import User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
-from labeling import sheets
+from labeling import bulk, sheets
 from labeling.exposure import expose
 from labeling.files.labels import LabelRow, person_named, read_labels
 from labeling.files.source import Source
 from labeling.labels import LONGEST_NOTE
 from labeling.models.labels import Label, Reviewer, Sheet
 from labeling.models.rubrics import Rubric
-from labeling.transfer import bulk
 from labeling.transfer.keys import case_ids
 from labeling.transfer.outcome import Imported, counted
 

@@ -3,10 +3,13 @@
 import hmac
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
+
+from accounts import prepared
 from accounts.models import Project
 from accounts.refusals import Refused
 from labeling.files.cases import CaseRow
-from labeling.models.cases import Split
+from labeling.models.cases import Case, Split
 from labeling.transfer.outcome import counted
 
 # With fewer, chance alone can leave one side all but empty.
@@ -17,6 +20,12 @@ def drawn_split(project: Project, group: str) -> Split:
     """Keyed, so that nobody can name groups to land on the side that they want."""
     digest = hmac.digest(project.key.encode(), group.encode(), "sha256")
     return Split.HELD_OUT if int.from_bytes(digest[:6]) < project.held_out * 2**48 else Split.TUNE
+
+
+@prepared.select
+def _sides(project_id: int, groups: list[str]) -> QuerySet[Case, tuple[str, str]]:
+    cases = Case.objects.filter(project=project_id, group__in=groups)
+    return cases.exclude(split=Split.MONITOR).values_list("group", "split")
 
 
 class Splitter:
@@ -34,7 +43,7 @@ class Splitter:
         sided = [row for row in rows if row.split != Split.MONITOR]
         self.cases += len(sided)
         unseen = {row.group for row in sided if not self._of(row.group)}
-        self.fixed.update(self.split_cases.filter(group__in=unseen).values_list("group", "split"))
+        self.fixed.update(_sides(self.project.pk, list(unseen)))
         for row in sided:
             if row.split:
                 self._fix(row, row.split)
