@@ -33,8 +33,11 @@ def move(
     stage: str,
     reason: str,
     actor: User | None,
-    every_days: int = USUAL_DAYS,
+    every_days: int | None = None,
 ) -> Move:
+    if every_days is None:
+        last = moves_of(project, metric).last()
+        every_days = last.every_days if last else USUAL_DAYS
     if not reason.strip():
         raise Refused("Give the reason for the move.")
     if not 1 <= every_days <= 365:

@@ -10,6 +10,7 @@ from accounts import prepared
 from accounts.models import Member
 from accounts.refusals import Refused
 from labeling import sheets, slots, tallies
+from labeling.models.cases import Case
 from labeling.models.labels import Exposure, Label, Reviewer, Sheet
 from labeling.models.rounds import Assignment, Round
 from labeling.models.rubrics import Rubric
@@ -105,6 +106,8 @@ def _append(member: Member, label: Label, choice: Choice, last: Label | None) ->
     """Fill in and store the label, unless it repeats the last. Returns the current one."""
     if len(choice.note) > LONGEST_NOTE:
         raise Refused(f"A note has at most {LONGEST_NOTE:,} characters.")
+    if choice.note and _erased(label.sheet.case_id):
+        raise Refused("This case has been erased, so it takes no note.")
     label.band = label.rubric.spec.band_for(choice.band)
     label.note, label.unclear = choice.note.replace("\r\n", "\n"), choice.unclear
     said = ("assignment_id", "band", "note", "unclear")
@@ -115,6 +118,11 @@ def _append(member: Member, label: Label, choice: Choice, last: Label | None) ->
     label.seen_before = _saw_under_another_version(member, label.sheet, label.rubric)
     label.save()
     return label
+
+
+@prepared.select
+def _erased(case_id: int) -> QuerySet[Case, int]:
+    return Case.objects.filter(pk=case_id, erased_at__isnull=False).values_list("pk", flat=True)
 
 
 def _is_blind(member: Member, sheet: Sheet, rubric: Rubric, *, amends: bool) -> bool:

@@ -102,11 +102,9 @@ def show(project: str, judge: str) -> Answer:
 @of_judge
 @click.option("--to", "stage", type=click.Choice(Stage.values), required=True)
 @click.option("--reason", required=True)
-@click.option(
-    "--every-days", default=stages.USUAL_DAYS, show_default=True, help="Between re-checks."
-)
+@click.option("--every-days", type=int, help="Between re-checks. At first, 7.")
 @answers
-def move(project: str, judge: str, stage: str, reason: str, every_days: int) -> Answer:
+def move(project: str, judge: str, stage: str, reason: str, every_days: int | None) -> Answer:
     """Move a metric to another stage."""
     found = find_judge(find_project(project), judge)
     made = stages.move(found.project, found.slug, stage, reason, None, every_days)

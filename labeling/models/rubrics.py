@@ -1,6 +1,7 @@
 """Rubric versions."""
 
-from functools import cached_property
+import json
+from functools import cached_property, lru_cache
 
 from django.db import models
 from django.utils import timezone
@@ -9,6 +10,12 @@ from accounts.append_only import AppendOnly
 from accounts.models import Project
 from labeling.models.cases import Case, OrderedJSONField
 from labeling.spec import RubricSpec
+
+
+@lru_cache(maxsize=64)
+def _parsed(definition: str) -> RubricSpec:
+    """Every label needs its rubric, and checking one takes longer than fetching it."""
+    return RubricSpec.model_validate(json.loads(definition))
 
 
 class Rubric(AppendOnly):
@@ -36,7 +43,7 @@ class Rubric(AppendOnly):
 
     @cached_property
     def spec(self) -> RubricSpec:
-        return RubricSpec.model_validate(self.definition)
+        return _parsed(json.dumps(self.definition))
 
     @property
     def basis_id(self) -> int:

@@ -12,6 +12,7 @@ from goldsmith.erasure.people import erase_person
 from goldsmith.invariants import find_problems
 from labeling import steering
 from labeling.assignment import next_assignment
+from labeling.labels import Choice, save_labels
 from tests.judging import judge_with
 from tests.team import Team
 
@@ -91,3 +92,12 @@ def test_asking_for_more_labels_never_brings_an_erased_case_to_the_desk(team):
 def test_an_erased_case_is_not_offered_as_a_boundary_example(team, case):
     erase_case(team.project, case.key, "Asked.", None)
     assert offered_examples(team.rubric, None) == []
+
+
+def test_a_note_from_a_tab_that_was_still_open_is_not_stored(team):
+    case = team.add_case()
+    team.open_round()
+    held = next_assignment(team.first)
+    erase_case(team.project, case.key, "Asked.", None)
+    with pytest.raises(Refused, match="erased"):
+        save_labels(team.first, held, [Choice("helpful", "good", "It said PRIVATE.")])
