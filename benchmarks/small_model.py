@@ -79,8 +79,6 @@ def main() -> None:
         goldsmith("judge", "run", "demo", *judge, "--split", "tune", "--wait")
         goldsmith("agreement", "demo", "--rubric", "support-resolution", *judge)
         goldsmith("calibrate", "demo", *judge)
-        goldsmith("judge", "run", "demo", *judge, "--split", "held-out", "--wait")
-        goldsmith("calibrate", "demo", *judge, "--check")
 
 
 if __name__ == "__main__":

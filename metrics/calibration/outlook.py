@@ -46,14 +46,19 @@ def obstacle(tuning: Tuning) -> str:
         return f"A check needs a version of the judge that works from {latest}."
     if changes := outdated(tuning.judge):
         return f"A check needs a new version of the judge, because {'; '.join(changes)}."
-    unseen = set(standard.held_out) - tuning.scored - tuning.failed
-    # A score that an import left out is an error: otherwise the worst could be left out.
-    if unseen and any(judge.kind != Judge.Kind.IMPORTED for judge in scorers(tuning.judge)):
+    if unseen := _still_to_run(tuning):
         cases = phrases.counted(len(unseen), "held-out case")
         return f"Run the judge before a check: it has yet to see {cases} with gold."
     if tuning.scored.isdisjoint(standard.held_out):
         return "The judge has no score for any held-out case with gold."
     return ""
+
+
+def _still_to_run(tuning: Tuning) -> set[int]:
+    """A score that an import left out is an error instead: the worst could have been left out."""
+    if all(judge.kind == Judge.Kind.IMPORTED for judge in scorers(tuning.judge)):
+        return set()
+    return set(tuning.standard.held_out) - tuning.scored - tuning.failed
 
 
 def outlook(calibration: Calibration, tuning: Tuning) -> dict[str, Any]:
@@ -103,7 +108,8 @@ def _side(side: Side, calibration: Calibration, tuning: Tuning, number: int) -> 
 def _held_out_groups(side: Side, tuning: Tuning) -> tuple[int, float]:
     """How many groups a check would have on this side, and how many are errors already."""
     standard = tuning.standard
-    blanked = standard.judged(standard.held_out, dict.fromkeys(tuning.scored, 0.0))
+    no_error = tuning.scored | _still_to_run(tuning)
+    blanked = standard.judged(standard.held_out, dict.fromkeys(no_error, 0.0))
     strict = checks.with_excluded(standard, blanked)
     here = strict.where(strict.acceptable == side.acceptable)
     lost = group_means(np.isnan(here.scores), here.groups)
