@@ -14,6 +14,7 @@ from tests import services
 for _name in list(os.environ):
     if _name.startswith("GOLDSMITH_") and _name != "GOLDSMITH_REFERENCE_DATA":
         del os.environ[_name]
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each child process compiles DeepEval afresh
 os.environ["GOLDSMITH_HOME"] = tempfile.mkdtemp(prefix="goldsmith-test-")
 atexit.register(shutil.rmtree, os.environ["GOLDSMITH_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = services.database_url(f"goldsmith_test_{secrets.token_hex(4)}")

@@ -3,10 +3,10 @@
 import csv
 import json
 import os
-import random
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -50,15 +50,19 @@ def blocks(language, text=GUIDE):
 
 
 class Fallible:
-    """Wrong on 4% of calls, and now and then down or garbled."""
+    """Wrong on one case in 25, another one each time it is asked; now and then down or garbled."""
 
     def __init__(self):
-        self.dice, self.stumbles = random.Random(0), False
+        self.asked, self.stumbles, self.stumbled = Counter(), False, set()
 
     def __call__(self, prompt):
-        if self.stumbles and self.dice.random() < 0.02:
-            return self.dice.choice([Reply(status=500), Reply("{not json")])
-        return 8 if ("Sound" in prompt) != (self.dice.random() < 0.04) else 3
+        number = int(re.search(r"Question (\d+)", prompt)[1])
+        if self.stumbles and number % 41 == 0 and number not in self.stumbled:
+            self.stumbled.add(number)
+            return Reply(status=500) if number % 2 else Reply("{not json")
+        self.asked[number] += 1
+        is_wrong = number % 25 == 7 * self.asked[number] % 25
+        return 8 if ("Sound" in prompt) != is_wrong else 3
 
 
 def write_inputs(folder):
@@ -68,7 +72,8 @@ def write_inputs(folder):
 
     replies = [f"{'Sound' if n % 2 else 'Faulty'} reply {n}, für Sie" for n in range(CASES)]
     cases = [[n, f"Question {n}", reply, "Refunds take 5 days."] for n, reply in enumerate(replies)]
-    table("cases.csv", [["id", "input", "actual_output", "retrieval_context"], *cases])
+    cases = [[*row, "tune" if n < CASES / 2 else "held-out"] for n, row in enumerate(cases)]
+    table("cases.csv", [["id", "input", "actual_output", "retrieval_context", "split"], *cases])
     labels = [[n, who, "resolved" if n % 2 else "harmful"] for n in range(CASES) for who in "ab"]
     table("labels.csv", [["case", "reviewer", "label"], *labels])
     (folder / "rubric.yaml").write_text(blocks("yaml", (DOCS / "rubrics.md").read_text())[0])
