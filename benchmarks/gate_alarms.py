@@ -67,6 +67,6 @@ def alarm_rate(inputs: int, *, spoiled: float = 0, trials: int = TRIALS) -> floa
 
 if __name__ == "__main__":
     print("| Inputs | Unchanged | 10% of good answers go bad | 30% go bad |")
-    for size in (50, 200, 1000):
+    for size in (50, 200):
         rates = (f"{alarm_rate(size, spoiled=share):.1%}" for share in (0, 0.1, 0.3))
         print(f"| {size:,} | {' | '.join(rates)} |", flush=True)
