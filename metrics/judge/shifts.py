@@ -20,7 +20,7 @@ from metrics.judge.models import Judge, Lease, Run, Score
 from metrics.judge.policies import key_of
 
 # Scores are written in small batches: at most this often, and at least that often.
-SHORTEST_BEAT, LONGEST_BEAT = 0.1, 0.5
+SHORTEST_BEAT, LONGEST_BEAT = 0.25, 0.5
 GRACE_SECONDS = 2
 
 T = TypeVar("T")

@@ -1,5 +1,7 @@
 """Celery's tasks. Each may be sent twice, late or never: the rows say what there is to do."""
 
+import gc
+import sys
 import threading
 from importlib import import_module
 from types import ModuleType
@@ -42,4 +44,8 @@ def sweep() -> None:
 def _with_deepeval(module: str) -> ModuleType:
     """On first use, as it takes seconds; by one thread at a time, as it imports in circles."""
     with _importing:
-        return import_module(f"metrics.judge.{module}")
+        name = f"metrics.judge.{module}"
+        if name not in sys.modules:
+            import_module(name)
+            gc.freeze()  # or each full collection walks all of DeepEval, while every call waits
+        return sys.modules[name]
