@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx2
 
-BANDS = ["bad", "weak", "good", "good", "good", "best"]
+BANDS = ["bad", "good", "good", "good"]
 
 
 class People:

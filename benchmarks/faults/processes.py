@@ -1,6 +1,5 @@
 """The processes of a production installation, each of which can be killed and started again."""
 
-import glob
 import os
 import shutil
 import signal
@@ -38,7 +37,7 @@ class Process:
 @contextmanager
 def postgres(folder: Path) -> Iterator[tuple[Process, str]]:
     """Stop it with SIGQUIT, which is a crash: it has to recover from its log."""
-    initdb = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"))  # noqa: PTH207
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=shutil.which("initdb"))
     (data := folder / "postgres").mkdir()
     owner: dict[str, Any] = {"cwd": data}
     if os.geteuid() == 0:  # PostgreSQL will not run as root
