@@ -15,6 +15,7 @@ from goldens.overview import metrics_of
 from labeling import tallies
 from labeling.models.rounds import Round
 from labeling.rubrics import latest_rubrics
+from labeling.transfer.outcome import counted
 from metrics.calibration.overview import summary
 from metrics.judge import workers
 from metrics.judge.judges import latest_judges
@@ -62,10 +63,6 @@ def line_of_work(project: Project) -> dict[str, Any]:
     }
 
 
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{pluralize(count)}"
-
-
 def _rubric(project: Project) -> Step:
     if rubrics := latest_rubrics(project):
         names = ", ".join(f"{r.spec.name} (version {r.version})" for r in rubrics)
@@ -77,14 +74,14 @@ def _rubric(project: Project) -> Step:
 
 def _cases(count: int) -> Step:
     if count:
-        return Step("Cases", "cases", _some(count, "case"), True)
+        return Step("Cases", "cases", counted(count, "case"), True)
     return Step("Cases", "cases", "There are no cases yet.", False, "Import cases")
 
 
 def _team(project: Project, complete: int) -> Step:
     size = team(project).count()
     if size >= 2 or complete:
-        return Step("Team", "team", _some(size, "member"), True)
+        return Step("Team", "team", counted(size, "member"), True)
     return Step(
         "Team", "team", "Each case needs two people to label it.", False, "Invite reviewers"
     )
@@ -93,15 +90,15 @@ def _team(project: Project, complete: int) -> Step:
 def _labels(project: Project, totals: Counter[str], complete: int) -> Step:
     running = project.rounds.exclude(state=Round.State.CLOSED).values_list("pk", flat=True)
     waiting = sum(totals[tallies.wanted(pk)] - totals[tallies.filled(pk)] for pk in running)
-    state = f"{_some(complete, 'case')} complete."
+    state = f"{counted(complete, 'case')} complete."
     if waiting:
-        state = f"{_some(waiting, 'label')} to come; {_some(complete, 'case')} complete."
+        state = f"{counted(waiting, 'label')} to come; {counted(complete, 'case')} complete."
         return Step("Labels", "rounds", state, False, "" if complete else "Follow the round")
     if not complete:
         state = "No case has been labelled yet."
         return Step("Labels", "rounds", state, False, "Open a pilot round", "rounds/new")
     if (left := totals[tallies.CASES] - complete) > 0:
-        state = f"{_some(complete, 'case')} complete; {left:,} not yet labelled."
+        state = f"{counted(complete, 'case')} complete; {left:,} not yet labelled."
         only_a_pilot = project.rounds.count() == 1 and project.rounds.get().is_pilot
         if only_a_pilot and not queue.with_blocking_disputes(project):
             return Step("Labels", "rounds", state, False, "Open the main round", "rounds/new")
@@ -110,13 +107,13 @@ def _labels(project: Project, totals: Counter[str], complete: int) -> Step:
 
 def _disputes(project: Project, counts: dict[str, int], complete: int) -> Step:
     if blocking := counts["blocking"]:
-        state = f"{_some(blocking, 'dispute')} {pluralize(blocking, 'holds,hold')} up gold."
+        state = f"{counted(blocking, 'dispute')} {pluralize(blocking, 'holds,hold')} up gold."
         return Step("Disputes", "disputes", state, False, "Rule on them")
     if reported := open_reports(project).count():
-        state = f"Reviewers reported {_some(reported, 'case')} as broken."
+        state = f"Reviewers reported {counted(reported, 'case')} as broken."
         return Step("Disputes", "disputes", state, False, "Decide on them", "disputes/reports")
     if asked := counts["questions"]:
-        state = f"{_some(asked, 'product question')} {pluralize(asked, 'is,are')} open."
+        state = f"{counted(asked, 'product question')} {pluralize(asked, 'is,are')} open."
         return Step("Disputes", "disputes", state, False)
     state = f"None holds up gold. {counts['ruled']:,} ruled." if complete else "None yet."
     return Step("Disputes", "disputes", state, bool(complete))

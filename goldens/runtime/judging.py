@@ -2,28 +2,23 @@
 
 import asyncio
 import os
-import statistics
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
 from metrics.judge.engine.decision import Decision
 from metrics.judge.engine.definition import Definition
-from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.failures import FATAL, Cause
+from metrics.judge.engine.reading import AGGREGATES
 from metrics.judge.engine.vetoes import first_broken
 
 Contents = Mapping[str, dict[str, Any]]
 
 TRIES = 4
 LONGEST_WAIT = 120
-# The next case would fail in the same way.
-FATAL = {Cause.BAD_KEY, Cause.NO_CREDIT, Cause.UNKNOWN_MODEL, Cause.BAD_DEFINITION}
-AGGREGATES: dict[str, Callable[[list[float]], float]] = {
-    "median": statistics.median,
-    "majority": statistics.median_low,
-    "all": min,
-}
+# An endpoint that cannot be reached may come back, so it is tried again before it is given up.
+NOT_RETRIED = {None, Cause.MISSING_FIELD, *FATAL} - {Cause.UNREACHABLE}
 
 
 def score(plan: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
@@ -82,10 +77,10 @@ class Seat:
                 if self.given_up:
                     return self.given_up
                 decision = await decide(self.definition, connection, content, self._turn)
-                if decision.cause in (None, Cause.MISSING_FIELD, *FATAL) or attempt == TRIES:
+                if decision.cause in NOT_RETRIED or attempt == TRIES:
                     break
                 await asyncio.sleep(min(decision.retry_after or 2**attempt / 4, LONGEST_WAIT))
-            if decision.cause in (Cause.UNREACHABLE, *FATAL):
+            if decision.cause in FATAL:
                 self.given_up = decision
             return decision
 

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -15,6 +16,10 @@ from labeling.rubrics import find_rubric
 
 as_lead = click.option("--as", "email", help="The lead to put on record. Default: the operator.")
 with_reason = click.option("--reason", required=True)
+
+
+def names_a_dispute(command: Callable[..., None]) -> Callable[..., None]:
+    return click.argument("project")(click.argument("number", type=int, metavar="ID")(command))
 
 
 @click.command()
@@ -74,8 +79,7 @@ def _bands(row: dict[str, Any]) -> str:
 
 
 @dispute.command()
-@click.argument("project")
-@click.argument("number", type=int, metavar="ID")
+@names_a_dispute
 @as_lead
 @answers
 def show(project: str, number: int, email: str | None) -> Answer:
@@ -93,8 +97,7 @@ def _decide(decision: str, project: str, number: int, email: str | None, **field
 
 
 @dispute.command()
-@click.argument("project")
-@click.argument("number", type=int, metavar="ID")
+@names_a_dispute
 @click.option("--band", default="", help="The final band. A product question needs none yet.")
 @click.option("--cause", type=click.Choice(Cause.values, case_sensitive=False), required=True)
 @with_reason
@@ -107,8 +110,7 @@ def rule(**given: Any) -> Answer:
 
 
 @dispute.command()
-@click.argument("project")
-@click.argument("number", type=int, metavar="ID")
+@names_a_dispute
 @click.option("--band", required=True)
 @with_reason
 @as_lead
@@ -119,8 +121,7 @@ def answer(**given: Any) -> Answer:
 
 
 @dispute.command()
-@click.argument("project")
-@click.argument("number", type=int, metavar="ID")
+@names_a_dispute
 @with_reason
 @as_lead
 @answers
@@ -130,8 +131,7 @@ def exclude(**given: Any) -> Answer:
 
 
 @dispute.command()
-@click.argument("project")
-@click.argument("number", type=int, metavar="ID")
+@names_a_dispute
 @with_reason
 @as_lead
 @answers
@@ -141,8 +141,7 @@ def reopen(**given: Any) -> Answer:
 
 
 @dispute.command()
-@click.argument("project")
-@click.argument("number", type=int, metavar="ID")
+@names_a_dispute
 @as_lead
 @answers
 def another_label(**given: Any) -> Answer:

@@ -19,7 +19,7 @@ from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
 from metrics.judge.engine.decision import Decision
 from metrics.judge.engine.definition import Definition
-from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.failures import FATAL, Cause
 from metrics.judge.models import Policy, Score
 from metrics.judge.tokens import usual_tokens
 
@@ -29,13 +29,6 @@ TRIES = {
     Cause.CONNECTION_LOST: 3,
     Cause.UNREACHABLE: 3,
     Cause.RATE_LIMITED: 8,
-}
-FATAL = {
-    Cause.UNREACHABLE,
-    Cause.BAD_KEY,
-    Cause.NO_CREDIT,
-    Cause.UNKNOWN_MODEL,
-    Cause.BAD_DEFINITION,
 }
 FIRST_BACKOFF = 0.5
 LONGEST_PAUSE = 900

@@ -1,23 +1,15 @@
 """Reading a judge's scores. Nothing here asks whether they may be shown: calibration does."""
 
-import statistics
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import Max, QuerySet
 
-from metrics.judge.engine.reading import PLACES
+from metrics.judge.engine.reading import AGGREGATES, PLACES
 from metrics.judge.models import Judge, Score
 
 IDS_AT_ONCE = 900
-# Each gives a score, so that a panel is calibrated like any judge. At every threshold, more than
-# half of the scores pass when the lower median does, and all of them when the least does.
-AGGREGATES: dict[str, Callable[[list[float]], float]] = {
-    "median": statistics.median,
-    "majority": statistics.median_low,
-    "all": min,
-}
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,15 @@ class Cause(StrEnum):
     BAD_DEFINITION = "unusable definition"
 
 
+FATAL = {
+    Cause.UNREACHABLE,
+    Cause.BAD_KEY,
+    Cause.NO_CREDIT,
+    Cause.UNKNOWN_MODEL,
+    Cause.BAD_DEFINITION,
+}
+
+
 class Unscored(Exception):
     def __init__(self, cause: Cause, detail: str = "", retry_after: float | None = None) -> None:
         super().__init__(f"{cause}: {detail}" if detail else cause)
