@@ -14,6 +14,7 @@ from adjudication.gold import blocking_disputes
 from adjudication.models import Ruling
 from labeling import sheets
 from labeling.answers import current_labels
+from labeling.chunks import chunks
 from labeling.models.labels import Sheet
 from labeling.models.rubrics import Rubric
 from labeling.spec import RubricSpec
@@ -37,7 +38,7 @@ def majority_band(spec: RubricSpec, bands: list[int]) -> int | None:
 def settle_by_majority(rubric: Rubric, lead: User | None) -> Settled:
     lock_project(rubric.project)
     disputed = sheets.lock(blocking_disputes(rubric))
-    settled = sum(_settle(rubric, chunk, lead) for chunk in sheets.chunks(disputed))
+    settled = sum(_settle(rubric, chunk, lead) for chunk in chunks(disputed))
     if settled:
         audit.record(rubric.project, lead, "settled by majority", f"{settled} under {rubric}")
     return Settled(settled, len(disputed) - settled)

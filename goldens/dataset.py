@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from accounts.models import User
+from accounts.plurals import counted
 from adjudication.gold import Gold, blocking_disputes, excluded_cases, gold_for, open_questions
+from labeling.chunks import chunks
 from labeling.exposure import expose
 from labeling.files.cases import GOLD_PREFIX
 from labeling.files.tools.deepeval import PLAIN_SCENARIO
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
-from labeling.sheets import chunks, sheets_under
+from labeling.sheets import sheets_under
 from labeling.transfer.exports import STORED, case_row, columns_of, erased
-from labeling.transfer.outcome import Export, counted
+from labeling.transfer.outcome import Export
 from metrics.judge.engine.text import inert
 
 GOLD_COLUMNS = ("verdict", "band", "settled", "cause", "reason", "rubric")

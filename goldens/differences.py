@@ -4,12 +4,12 @@ import json
 from typing import Any
 
 from accounts.models import User
+from accounts.plurals import counted
 from goldens.folder import unpacked
 from goldens.models import Release
 from goldens.releases import archive_of
 from labeling.exposure import expose
 from metrics.judge.judges import changes_between
-from metrics.stats.phrases import counted
 
 TERMS = {
     "application_version": "the application's version",

@@ -21,9 +21,9 @@ from goldens.plan import Goldens, plan_of
 from goldens.standing import AFTER_DRIFT, drifted, releases_of
 from goldens.terms import Terms
 from labeling.answers import current_answers
+from labeling.chunks import chunks
 from labeling.definitions import validated
 from labeling.exposure import expose
-from labeling.sheets import chunks
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.reports import evidence as evidence_of
 from metrics.calibration.tuning import Tuning, tuning_of

@@ -20,7 +20,7 @@ from django.db.models import Model
 from accounts.refusals import Refused
 from goldsmith.database import refresh_statistics, snapshot
 from goldsmith.home import private_file
-from labeling.sheets import chunks
+from labeling.chunks import chunks
 
 MARK = int.from_bytes(b"Gold")  # SQLite's application id, which says that a file is a backup
 # Django fills the first two itself. The others are sign-ins, which need not outlive a move.

@@ -9,13 +9,13 @@ from django.urls import reverse
 
 from accounts.members import team
 from accounts.models import Project
+from accounts.plurals import counted
 from adjudication import queue
 from adjudication.reports import open_reports
 from goldens.overview import metrics_of
 from labeling import tallies
 from labeling.models.rounds import Round
 from labeling.rubrics import latest_rubrics
-from labeling.transfer.outcome import counted
 from metrics.calibration.overview import summary
 from metrics.judge import workers
 from metrics.judge.judges import latest_judges

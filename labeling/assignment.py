@@ -16,9 +16,9 @@ from django.utils import timezone
 from accounts import prepared
 from accounts.models import Member, Project, User
 from labeling import slots, staffing
+from labeling.chunks import chunks
 from labeling.models.labels import Exposure, Label, Sheet
 from labeling.models.rounds import Assignment, Bookmark, Round, Slot
-from labeling.sheets import chunks
 
 State = Assignment.State
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from accounts.models import User
+from labeling.chunks import chunks
 from labeling.models.labels import Exposure, Sheet
 from labeling.models.rubrics import Rubric
-from labeling.sheets import chunks
 
 
 def expose(user: User | None, rubric: Rubric, case_ids: Iterable[int]) -> None:

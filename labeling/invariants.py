@@ -7,6 +7,7 @@ from django.db.models import Count, Exists, F, Max, OuterRef, Q
 
 from accounts.models import Project
 from labeling import sheets, tallies
+from labeling.chunks import chunks
 from labeling.files.cases import digest_of
 from labeling.models.cases import Case, Split
 from labeling.models.labels import Label, Sheet
@@ -58,7 +59,7 @@ def _labels() -> Iterator[str]:
 
 
 def _sheets() -> Iterator[str]:
-    for chunk in sheets.chunks(Sheet.objects.order_by("id").iterator()):
+    for chunk in chunks(Sheet.objects.order_by("id").iterator()):
         for sheet, state in sheets.derive(chunk):
             if state != sheets.stored(sheet):
                 yield f"{place(sheet)} is stored in a state that its labels and slots do not give"

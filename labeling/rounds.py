@@ -13,6 +13,7 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling import bulk, sheets, slots, tallies
+from labeling.chunks import chunks
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
@@ -122,7 +123,7 @@ def refuse_empty(drawn: Draw) -> None:
 def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
     refuse_empty(drawn)
     positions = zip(drawn.case_ids, count(last_position(round) + 1))
-    for chunk in sheets.chunks(sorted(positions)):  # by id, which keeps index writes together
+    for chunk in chunks(sorted(positions)):  # by id, which keeps index writes together
         _enter_some(round, dict(chunk))
     tallies.add(round.project_id, {tallies.round_cases(round.pk): len(drawn.case_ids)})
     record = asdict(selection) | {"cases": len(drawn.case_ids), "eligible": len(drawn.pool)}

@@ -5,18 +5,17 @@ To change labels or slots: `lock` the sheets, make the change, `refresh` them, i
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
 from accounts import prepared
 from labeling import tallies
+from labeling.chunks import chunks
 from labeling.models.labels import Dispute, Label, Sheet
 from labeling.models.rounds import Slot
 from labeling.models.rubrics import Rubric
 
-T = TypeVar("T")
 STAGES: dict[int, str] = {
     Dispute.NONE: "agreed",
     Dispute.MINOR: "minor",
@@ -32,13 +31,6 @@ class State(NamedTuple):
     lowest: int | None
     highest: int | None
     dispute: int
-
-
-def chunks(rows: Iterable[T], size: int = 900) -> Iterator[list[T]]:
-    """Lists short enough to be a query's parameters."""
-    source = iter(rows)
-    while chunk := list(islice(source, size)):
-        yield chunk
 
 
 def sheets_under(rubric: Rubric) -> QuerySet[Sheet]:

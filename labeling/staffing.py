@@ -9,9 +9,9 @@ from django.db.models import Q
 from accounts import members
 from accounts.models import Member, User
 from labeling import slots
+from labeling.chunks import chunks
 from labeling.models.labels import Exposure, Label
 from labeling.models.rounds import Assignment, Round, Slot
-from labeling.sheets import chunks
 
 State = Assignment.State
 FINISHED = (State.DONE, State.HANDED_BACK, State.REPORTED)

@@ -9,6 +9,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.refusals import Refused
 from labeling import sheets, slots, tallies
+from labeling.chunks import chunks
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.rounds import check_round, last_position, lock_unclosed, move_into, new_round
@@ -69,7 +70,7 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     unruled = {s.case_id for s in locked if not s.standing and here[s.case_id] == len(rubrics)}
     unruled -= set(round.project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True))
     positions = dict(round.slots.values_list("case", "position"))
-    for chunk in sheets.chunks(sorted(unruled)):
+    for chunk in chunks(sorted(unruled)):
         have = _labels_had_or_awaited(round, chunk)
         more = [(case, positions[case]) for case in chunk for _ in range(reviewers - have[case])]
         slots.create(round, more)

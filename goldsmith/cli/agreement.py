@@ -4,13 +4,13 @@ from typing import Any
 import click
 from rich.console import RenderableType
 
+from accounts.plurals import counted
 from accounts.projects import find_project
 from goldsmith.cli.figures import cell, confusion_table, paragraphs
 from goldsmith.cli.output import Answer, answers, table
 from labeling.rubrics import find_rubric
 from metrics.calibration.agreement import EPSILON, agreement_report, tuning_under
 from metrics.judge.judges import find_judge
-from metrics.stats.phrases import counted
 
 # Its name for people, its key on bands, and its key on the verdict.
 HUMANS = (

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from accounts.plurals import counted
 from accounts.projects import find_project
 from goldsmith.cli.figures import confusion_table, paragraphs
 from goldsmith.cli.output import Answer, answers, say
@@ -11,7 +12,6 @@ from metrics.calibration.outlook import outlook
 from metrics.calibration.reports import calibration_report
 from metrics.calibration.tuning import tuning_of
 from metrics.judge.judges import find_judge
-from metrics.stats.phrases import counted
 
 
 @click.command()

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from accounts.plurals import counted
 from accounts.projects import find_project
 from goldsmith.cli.figures import cell, paragraphs
 from goldsmith.cli.output import Answer, answers, table
@@ -12,7 +13,6 @@ from metrics.calibration.slices import RATES, slice_report
 from metrics.calibration.tuning import Tuning, tuning_of
 from metrics.judge.judges import find_judge
 from metrics.stats.figures import plain
-from metrics.stats.phrases import counted
 
 judge_option = click.option("--judge", required=True)
 threshold_option = click.option("--threshold", type=float, help="[default: the calibrated one]")

@@ -7,12 +7,12 @@ from typing import IO
 
 import click
 
+from accounts.plurals import counted
 from accounts.projects import find_project
 from accounts.refusals import Refused
 from goldsmith.cli.output import Answer, answers, say
 from goldsmith.cli.row_bar import Advance, row_bar
 from goldsmith.exchange.exports import KINDS, Rows, write_export
-from labeling.transfer.outcome import counted
 
 
 @click.command()

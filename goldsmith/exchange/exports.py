@@ -5,13 +5,14 @@ from typing import IO, Any, NamedTuple
 
 from accounts import audit
 from accounts.models import Project, User
+from accounts.plurals import counted
 from goldens.dataset import export_gold
 from goldsmith.exchange.choices import judge_or_only, rubric_or_only
 from goldsmith.exchange.rulings import export_rulings
 from labeling.files.formats import format_of, is_table
 from labeling.files.writer import write_rows
 from labeling.transfer.exports import erased, export_cases, export_labels
-from labeling.transfer.outcome import Export, counted
+from labeling.transfer.outcome import Export
 from metrics.calibration.score_export import score_export
 
 KINDS = ("cases", "labels", "rulings", "gold", "scores")

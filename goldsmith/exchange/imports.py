@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from accounts.models import Project, User
+from accounts.plurals import counted
 from accounts.refusals import Refused
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.rulings import import_rulings
@@ -12,7 +13,7 @@ from goldsmith.exchange.scores import import_score_file
 from labeling.files.source import Source
 from labeling.transfer.cases import import_cases
 from labeling.transfer.labels import import_labels
-from labeling.transfer.outcome import Imported, counted
+from labeling.transfer.outcome import Imported
 
 KINDS = ("cases", "labels", "rulings", "scores")
 

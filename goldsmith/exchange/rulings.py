@@ -9,11 +9,13 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
+from accounts.plurals import counted
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from adjudication.disputes import open_to_leads
 from adjudication.models import Cause, Ruling
 from labeling import sheets
+from labeling.chunks import chunks
 from labeling.exposure import expose
 from labeling.files.columns import Columns
 from labeling.files.reader import read_rows
@@ -24,7 +26,7 @@ from labeling.models.labels import Label, Sheet
 from labeling.models.rubrics import Rubric
 from labeling.spec import RubricSpec
 from labeling.transfer.keys import case_ids
-from labeling.transfer.outcome import Export, Imported, counted
+from labeling.transfer.outcome import Export, Imported
 
 Action = Ruling.Action
 COLUMNS = Columns(
@@ -108,7 +110,7 @@ def import_rulings(rubric: Rubric, source: Source, actor: User | None = None) ->
     lock_project(rubric.project)
     done = Imported()
     places: Counter[int] = Counter()
-    for rows in sheets.chunks(read_rulings(source, rubric.spec)):
+    for rows in chunks(read_rulings(source, rubric.spec)):
         ids = case_ids(rubric.project, rows)
         locked = sheets.lock_or_create(rubric, ids.values())
         expose(actor, rubric, locked)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from accounts.models import User
+from labeling.chunks import chunks
 from labeling.exposure import expose
 from labeling.files.scores import ScoreRow, read_scores
 from labeling.files.source import Source
 from labeling.models.rubrics import Rubric
-from labeling.sheets import chunks
 from labeling.transfer.keys import case_ids
 from labeling.transfer.matching import matched
 from labeling.transfer.outcome import Imported

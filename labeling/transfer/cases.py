@@ -11,9 +11,11 @@ from django.db.models import QuerySet
 
 from accounts import audit, prepared
 from accounts.models import Project, User
+from accounts.plurals import counted
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling import bulk, tallies
+from labeling.chunks import chunks
 from labeling.content import lacking
 from labeling.files.cases import CaseRow, read_cases
 from labeling.files.limits import NAME_CHARACTERS
@@ -21,8 +23,7 @@ from labeling.files.source import Source
 from labeling.models.cases import Batch, Case, Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import latest_rubrics
-from labeling.sheets import chunks
-from labeling.transfer.outcome import Imported, counted
+from labeling.transfer.outcome import Imported
 from labeling.transfer.splits import Splitter
 
 STORED = ("project", "batch", "key", "content", "digest", "slices", "group", "split")

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from accounts.models import Project, User
+from accounts.plurals import counted
 from labeling.answers import blind_answers, current_labels
 from labeling.content import FIELDS, Content
 from labeling.exposure import expose
@@ -14,7 +15,7 @@ from labeling.files.cases import slice_columns
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 from labeling.sheets import sheets_under
-from labeling.transfer.outcome import Export, counted
+from labeling.transfer.outcome import Export
 
 STORED = ("key", "group", "split", "content", "slices")  # what `case_row` takes
 LABEL_COLUMNS = ("case", "reviewer", "label", "note", "blind", "current", "rubric")

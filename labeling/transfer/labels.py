@@ -8,9 +8,11 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
+from accounts.plurals import counted
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling import bulk, sheets
+from labeling.chunks import chunks
 from labeling.exposure import expose
 from labeling.files.labels import LabelRow, person_named, read_labels
 from labeling.files.source import Source
@@ -18,7 +20,7 @@ from labeling.labels import LONGEST_NOTE
 from labeling.models.labels import Label, Reviewer, Sheet
 from labeling.models.rubrics import Rubric
 from labeling.transfer.keys import case_ids
-from labeling.transfer.outcome import Imported, counted
+from labeling.transfer.outcome import Imported
 
 
 class _Stored(NamedTuple):
@@ -42,7 +44,7 @@ def import_labels(rubric: Rubric, source: Source, actor: User | None = None) -> 
     """Add the file's labels. One that differs from an earlier import's is an amendment."""
     lock_project(rubric.project)
     intake = _Intake(rubric, actor)
-    for rows in sheets.chunks(read_labels(source, rubric.spec)):
+    for rows in chunks(read_labels(source, rubric.spec)):
         intake.take(rows)
     if intake.added or intake.untold:
         detail = f"{counted(intake.added + intake.untold, 'label')} under {rubric}"

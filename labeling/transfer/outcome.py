@@ -17,7 +17,3 @@ class Export:
     columns: Sequence[str]  # for a table; JSON gets each row as it is
     rows: Iterable[dict[str, Any]]
     withheld: str = ""  # a sentence on what was left out, and why
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 
 from accounts import prepared
 from accounts.models import Project
+from accounts.plurals import counted
 from accounts.refusals import Refused
 from labeling.files.cases import CaseRow
 from labeling.models.cases import Case, Split
-from labeling.transfer.outcome import counted
 
 # With fewer, chance alone can leave one side all but empty.
 ENOUGH_GROUPS = 10

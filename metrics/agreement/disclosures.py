@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Collection
 
+from accounts.plurals import counted
 from adjudication.gold import Gold, excluded_cases, open_questions
 from labeling.answers import Answer, current_labels
 from labeling.models.rubrics import Rubric
 from labeling.sheets import sheets_under
-from metrics.stats.phrases import counted
 
 # What is counted, and what is said of it. Each reads rightly for one and for many.
 SENTENCES = {

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from accounts.plurals import counted
 from labeling.models.rubrics import Rubric
 from metrics.agreement.labelled import labelled_under
 from metrics.stats import phrases
@@ -62,7 +63,7 @@ def _finding(previous: Rubric, rubric: Rubric, alpha: dict[str, Figure], same_ca
     else:
         outcome = "has made no difference that chance does not explain"
     where = (
-        f"on the same {phrases.counted(alpha['after'].n, 'case')}"
+        f"on the same {counted(alpha['after'].n, 'case')}"
         if same_cases
         else "though on different cases"
     )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from accounts.plurals import counted
 from accounts.refusals import Refused
 from adjudication.gold import gold_for
 from labeling.models.rubrics import Rubric
@@ -13,7 +14,6 @@ from metrics.calibration.tuning import Tuning, tuning_of
 from metrics.calibration.visibility import withheld_sentence
 from metrics.judge.models import Judge
 from metrics.stats.figures import plain
-from metrics.stats.phrases import counted
 
 EPSILON = 0.2
 

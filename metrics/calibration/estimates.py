@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from accounts.models import User
+from accounts.plurals import counted
 from accounts.refusals import Refused
 from adjudication.gold import awaiting_verdict
 from labeling.models.cases import Batch
@@ -99,7 +100,7 @@ def _best_sample(tuning: Tuning, cases: frozenset[int]) -> tuple[Sample | None, 
     if finished := [s for s in samples if s.drawn.isdisjoint(waiting) and s.drawn & gold]:
         return max(finished, key=lambda sample: len(sample.drawn & gold)), ""
     if samples and (left := len(samples[-1].drawn & waiting)):
-        return None, f"The random sample still has {phrases.counted(left, 'case')} with no verdict."
+        return None, f"The random sample still has {counted(left, 'case')} with no verdict."
     return None, NO_SAMPLE
 
 
@@ -146,7 +147,7 @@ def _notes(
             "The interval allows for either verdict on {} without gold.",
         ),
     )
-    notes = [text.format(phrases.counted(count, "case")) for count, text in counts if count]
+    notes = [text.format(counted(count, "case")) for count, text in counts if count]
     if not report["calibrated"]:
         notes.append("The judge is not calibrated, so the threshold is the rubric's pass line.")
     return list(filter(None, [*notes, withheld_sentence(report["withheld"])]))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from accounts.plurals import counted
 from labeling.rubrics import latest_version
 from metrics.calibration import checks
 from metrics.calibration.models import Calibration
@@ -47,7 +48,7 @@ def obstacle(tuning: Tuning) -> str:
     if changes := outdated(tuning.judge):
         return f"A check needs a new version of the judge, because {'; '.join(changes)}."
     if unseen := _still_to_run(tuning):
-        cases = phrases.counted(len(unseen), "held-out case")
+        cases = counted(len(unseen), "held-out case")
         return f"Run the judge before a check: it has yet to see {cases} with gold."
     if tuning.scored.isdisjoint(standard.held_out):
         return "The judge has no score for any held-out case with gold."
@@ -133,7 +134,7 @@ def _missing(side: Side, rate: Figure, limit: float, more: int | None, cases: in
         )
     if not more:
         return ""
-    needed = phrases.counted(phrases.roughly(more), f"more {side.cases} held-out case")
+    needed = counted(phrases.roughly(more), f"more {side.cases} held-out case")
     assumed = "the judge gets them all right" if rate.value is None else "the rate on tune holds"
     bound = f"A {side.name.replace('_', '-')} bound under {phrases.limit(limit)}"
     sentence = f"{bound} takes about {needed} with new inputs, if {assumed}."

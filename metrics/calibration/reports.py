@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from accounts.plurals import counted
 from labeling.answers import blind_answers
 from labeling.models.rubrics import Rubric
 from metrics.agreement.disclosures import disclosure_notes, disclosures
@@ -101,7 +102,7 @@ def _notes(calibration: Calibration, tuning: Tuning) -> list[str]:
         (held_out.get("excluded"), "The check counts {} that a lead excluded against both rates."),
         (tuning.standard.seen_copies, "A check leaves out {} whose text was open beforehand."),
     )
-    notes = [text.format(phrases.counted(count, "case")) for count, text in counts if count]
+    notes = [text.format(counted(count, "case")) for count, text in counts if count]
     if splits := calibration.repeated_splits:
         rates = (Figure(**splits[name]) for name in ("false_pass_rate", "false_fail_rate"))
         false_pass, false_fail = (phrases.in_full(rate, share=True) for rate in rates)

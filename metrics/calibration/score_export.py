@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from accounts.models import User
+from labeling.chunks import chunks
 from labeling.exposure import expose
-from labeling.sheets import chunks
 from labeling.transfer.outcome import Export
 from metrics.calibration.visibility import Hidden, hidden_cases, withheld_sentence
 from metrics.judge.models import Judge

@@ -4,10 +4,10 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import Project, User
+from accounts.plurals import counted
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling.models.cases import Split
-from metrics.stats.phrases import counted
 
 
 def sealed_count(project: Project) -> int:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from accounts.plurals import counted
 from labeling.models.cases import Split
 from metrics.calibration.tuning import Tuning
-from metrics.stats.phrases import counted
 from metrics.stats.slices import slice_rates
 
 # A column with more values than this is an id or free text, and no way to divide cases.

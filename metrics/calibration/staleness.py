@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from accounts.plurals import counted
 from labeling.rubrics import latest_version as latest_rubric
 from metrics.calibration.models import Calibration
 from metrics.calibration.tuning import Tuning
 from metrics.judge.definitions import outdated
 from metrics.judge.judges import changes_between, latest_version
 from metrics.judge.models import Judge
-from metrics.stats.phrases import counted
 
 
 def basis_of(tuning: Tuning) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from accounts.plurals import counted
 from adjudication.gold import blocking_disputes, open_questions
 from labeling.models.cases import Split
 from labeling.models.rubrics import Rubric
@@ -51,7 +52,7 @@ def unsettled(rubric: Rubric) -> str:
     disputes = blocking_disputes(rubric).exclude(case__split=Split.MONITOR).count()
     questions = open_questions(rubric).exclude(sheet__case__split=Split.MONITOR).count()
     counts = ((disputes, "blocking dispute"), (questions, "product question"))
-    named = " and ".join(phrases.counted(*count) for count in counts if count[0])
+    named = " and ".join(counted(*count) for count in counts if count[0])
     return named and f"{named} {'is' if disputes + questions == 1 else 'are'} open"
 
 

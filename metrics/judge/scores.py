@@ -6,10 +6,9 @@ from typing import Any
 
 from django.db.models import Max, QuerySet
 
+from labeling.chunks import chunks
 from metrics.judge.engine.reading import AGGREGATES, PLACES
 from metrics.judge.models import Judge, Score
-
-IDS_AT_ONCE = 900
 
 
 @dataclass(frozen=True)
@@ -99,6 +98,5 @@ def _aggregated(votes: list[Scores], aggregate: Callable[[list[float]], float]) 
 
 
 def _among(rows: QuerySet[Score], case_ids: Collection[int], *columns: str) -> Iterator[Any]:
-    ids = list(case_ids)
-    for start in range(0, len(ids), IDS_AT_ONCE):
-        yield from rows.filter(case__in=ids[start : start + IDS_AT_ONCE]).values_list(*columns)
+    for chunk in chunks(case_ids):
+        yield from rows.filter(case__in=chunk).values_list(*columns)

@@ -5,10 +5,6 @@ import math
 from metrics.stats.figures import Figure
 
 
-def counted(count: int, singular: str, plural: str = "") -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
-
-
 def roughly(count: int) -> int:
     """Rounded up to two digits, for a forecast."""
     step = 10 ** max(len(str(count)) - 2, 0)

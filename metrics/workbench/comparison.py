@@ -3,9 +3,9 @@
 from typing import Any
 
 from accounts.models import Member
+from accounts.plurals import counted
 from accounts.refusals import Refused
 from adjudication.gold import gold_for
-from labeling.transfer.outcome import counted
 from metrics.calibration.visibility import hidden_cases
 from metrics.judge.engine.reading import passes
 from metrics.judge.judges import changes_between

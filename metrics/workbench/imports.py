@@ -6,12 +6,13 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
+from accounts.plurals import counted
 from accounts.refusals import Refused
+from labeling.chunks import chunks
 from labeling.files.scores import ScoreRow
 from labeling.models.rubrics import Rubric
-from labeling.sheets import chunks
 from labeling.transfer.keys import case_ids
-from labeling.transfer.outcome import Imported, counted
+from labeling.transfer.outcome import Imported
 from metrics.calibration.visibility import Hidden, hidden_cases
 from metrics.judge.engine.reading import PLACES
 from metrics.judge.judges import imported_judge

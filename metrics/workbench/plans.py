@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from labeling.transfer.outcome import counted
+from accounts.plurals import counted
 from metrics.judge import runs
 from metrics.judge.engine.decision import missing_fields
 from metrics.judge.lint import lint_cases

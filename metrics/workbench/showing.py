@@ -5,8 +5,8 @@ from typing import Any
 
 from accounts.models import Member
 from accounts.refusals import Refused
+from labeling.chunks import chunks
 from labeling.models.cases import Case
-from labeling.sheets import chunks
 from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.visibility import Hidden, reveal
 from metrics.judge.models import Judge

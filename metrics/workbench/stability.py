@@ -4,10 +4,10 @@ from collections import defaultdict
 from typing import Any
 
 from accounts.models import User
+from accounts.plurals import counted
 from accounts.refusals import Refused
 from labeling.models.rounds import Round
 from labeling.rounds import open_round
-from labeling.transfer.outcome import counted
 from metrics.calibration.visibility import hidden_cases
 from metrics.judge.engine.reading import PLACES, passes
 from metrics.judge.models import Judge

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import Member
 from accounts.pages import lead_page, page, posted, refusals_on
+from accounts.plurals import counted
 from accounts.refusals import Refused
 from metrics.calibration import calibrations, seal
 from metrics.calibration.comparison import at_threshold, shown_threshold
@@ -20,7 +21,6 @@ from metrics.calibration.tuning import tuning_of
 from metrics.calibration.views.parts import threshold_panel
 from metrics.judge.judges import judge_or_404
 from metrics.stats.figures import plain
-from metrics.stats.phrases import counted
 
 
 @lead_page

@@ -6,13 +6,13 @@ from django.shortcuts import redirect
 
 from accounts.models import Member
 from accounts.pages import lead_page, page, posted, refusals_on
+from accounts.plurals import counted
 from metrics.calibration import estimates
 from metrics.calibration.errors import describe_scored
 from metrics.calibration.forms import SampleForm
 from metrics.calibration.tuning import tuning_of
 from metrics.calibration.views.parts import readable
 from metrics.judge.judges import judge_or_404
-from metrics.stats.phrases import counted
 
 
 @lead_page

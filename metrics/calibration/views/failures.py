@@ -6,6 +6,7 @@ from django.shortcuts import redirect
 
 from accounts.models import Member
 from accounts.pages import lead_page, page, paged, posted, refusals_on
+from accounts.plurals import counted
 from metrics.calibration.comparison import shown_threshold
 from metrics.calibration.errors import error_cases, false_passes
 from metrics.calibration.forms import FreshReviewForm, asked_threshold
@@ -15,7 +16,6 @@ from metrics.calibration.tuning import Tuning, tuning_of
 from metrics.calibration.views.parts import error_cards
 from metrics.judge.judges import judge_or_404
 from metrics.stats.figures import plain
-from metrics.stats.phrases import counted
 
 
 @lead_page
