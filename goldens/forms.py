@@ -32,7 +32,7 @@ class ReleaseForm(forms.Form):
     baseline = forms.FloatField(
         required=False,
         label="The application's own pass rate",
-        help_text="From 0 to 1. Leave it empty if the goldens' answers stand for the application.",
+        help_text="From 0 to 1. Leave it empty, and the test finds the baseline itself.",
     )
     max_age_days = forms.IntegerField(label="Days until the gate calls it too old")
     on_judge_error = forms.ChoiceField(

@@ -27,6 +27,10 @@ SCOPE = os.environ.get("GOLDSMITH_SCOPE", "all")
 ASKED = [question for question in PLAN["questions"] if SCOPE != "merge" or question["merge_gate"]]
 HAS_VETOES = any(member["definition"]["vetoes"] for member in PLAN["members"])
 LISTED = 50
+RECORD = HERE / "baseline.json"
+# Chances below which an application has outdone the goldens' answers. CI asks for more evidence,
+# so that where it fails for want of a record, a run elsewhere all but surely makes one.
+WORTH_A_RECORD, NEEDS_A_RECORD = 0.01, 0.0001
 
 # The application, and a team's own metric, are imported from where the test is run.
 sys.path.insert(0, str(Path.cwd()))
@@ -68,8 +72,7 @@ def require_scores(decisions: dict[str, Any]) -> None:
         pytest.skip(message)
 
 
-@pytest.fixture(scope="module")
-def answers() -> dict[str, Any]:
+def ask_the_application() -> dict[str, Any]:
     path = os.environ.get("GOLDSMITH_APPLICATION")
     if not path and SCOPE == "merge":
         pytest.fail("NOTHING WAS CHECKED: set GOLDSMITH_APPLICATION=module:function.", False)
@@ -78,6 +81,11 @@ def answers() -> dict[str, Any]:
     goldens = [GOLDENS[question["golden"]] for question in ASKED]
     new = part("application").answer_all(pkgutil.resolve_name(path), goldens)
     return dict(part("judging").score_answers(PLAN, new))
+
+
+@pytest.fixture(scope="module")
+def answers() -> dict[str, Any]:
+    return ask_the_application()
 
 
 @pytest.fixture(scope="module")
@@ -100,17 +108,41 @@ def test_the_judge_scored_every_answer(answers: dict[str, Any]) -> None:
 
 
 def test_the_pass_rate_has_not_dropped(answers: dict[str, Any]) -> None:
-    passed = verdicts(answers)
-    finding = part("findings").quality(PLAN, passed)
+    passed, plan = verdicts(answers), part("baseline").with_recorded(RECORD, PLAN) or PLAN
+    finding = part("findings").quality(plan, passed)
     sys.stdout.write(f"\n{finding.sentence}\n")
     if finding.alarm:
         failed = [name for name in passed if not passed[name]]
         lines = [f"{name}: {answers[name].score:g}, {answers[name].reason}" for name in failed]
         pytest.fail(f"QUALITY DROPPED. {finding.sentence} These failed:{listed(lines)}", False)
-    if not part("findings").could_alarm(PLAN, passed):
+    if not part("findings").could_alarm(plan, passed):
         message = f"TOO FEW ANSWERS to show a drop, even if all failed. {finding.sentence}"
         warnings.warn(message, stacklevel=1)
         pytest.skip(message)
+
+
+if PLAN["stated_baseline"] is None and PLAN["questions"] == ASKED:
+
+    def test_the_baseline_stands_for_the_application(answers: dict[str, Any]) -> None:
+        """An application far above its baseline could get much worse and still pass."""
+        if part("baseline").with_recorded(RECORD, PLAN):
+            return
+        chance = part("findings").chance_of_so_many(PLAN, verdicts(answers))
+        in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+        if in_ci and chance <= NEEDS_A_RECORD:
+            pytest.fail(
+                "BASELINE TOO LOW. The application does far better than the goldens' answers, so a "
+                f"drop would go unseen. Run this test once outside CI, and commit {RECORD}.",
+                pytrace=False,
+            )
+        if not in_ci and chance <= WORTH_A_RECORD:
+            # Afresh: a run that was picked for being high would set the bar too high.
+            again = ask_the_application()
+            # The judge may have gone down, and what is unscored keeps the goldens' low bar.
+            if len(passed := verdicts(again)) < 0.9 * len(again):
+                require_scores(again)
+            part("baseline").record(RECORD, PLAN, passed)
+            warnings.warn(f"BASELINE RECORDED from the application. Commit {RECORD}.", stacklevel=1)
 
 
 if MUST_PASS := [question["golden"] for question in ASKED if question["must_pass"]]:

@@ -46,6 +46,15 @@ def could_alarm(plan: Plan, names: Iterable[str]) -> bool:
     return quality(plan, dict.fromkeys(names, False)).alarm
 
 
+def chance_of_so_many(plan: Plan, passed: Mapping[str, bool]) -> float:
+    """The chance of so many passes, if the goldens' answers stand for the application."""
+    asked = [question for question in plan["questions"] if question["golden"] in passed]
+    return chance_of_so_few(
+        Tries(s.then_of - s.then, s.then_of, s.now_of - s.now, s.now_of)
+        for s in _strata(plan, asked, passed)
+    )
+
+
 def _strata(plan: Plan, asked: list[Any], passed: Mapping[str, bool]) -> list[Tries]:
     """An input is compared with its own recorded answers. Sealed ones have only their total."""
     strata = [Tries(q["passed"], q["of"], passed[q["golden"]], 1) for q in asked if q["of"]]

@@ -58,7 +58,7 @@ def release(
     if made.terms["baseline"] is None and (rate := described["baseline_pass_rate"]) is not None:
         lines.append(
             f"Its test holds your application to the pass rate of the goldens' answers, {rate:.0%}."
-            " If the application does better, give its own rate with --baseline."
+            " If the application does better, the test records its own rate in baseline.json."
         )
     return Answer(described, "\n".join(lines))
 

@@ -7,13 +7,22 @@ import sys
 
 import pytest
 
+from goldens.gate import gate
 from tests.endpoint import Endpoint, Reply
-from tests.goldens.released import exported, ready
+from tests.goldens.released import LOOSE, exported, ready, with_gold
+from tests.metrics.calibration.scored import calibrated
 
 APPLICATION = """
 def answer(question):
     number = int(question.split()[1])
     return {1: "Faulty now", 2: "Sound, with a VOUCHER", 3: ""}.get(number, "Sound")
+"""
+OTHERS = """
+def good(question):
+    return "Sound"
+
+def worse(question):
+    return "Sound" if int(question.split()[1]) % 3 else "Faulty"
 """
 
 
@@ -81,3 +90,22 @@ def test_another_deepeval_and_a_merge_with_no_application_both_fail(team, tmp_pa
     }
     assert "ANOTHER DEEPEVAL: 9.0" in printed
     assert "NOTHING WAS CHECKED" in printed
+
+
+def test_an_application_that_outdoes_a_curated_mix_is_held_to_its_own_rate(team, tmp_path):
+    (tmp_path / "other.py").write_text(OTHERS)
+    good, worse = ({"GOLDSMITH_APPLICATION": f"other:{name}"} for name in ("good", "worse"))
+    with Endpoint(lambda prompt: 9 if "Sound" in prompt else 1) as endpoint:
+        judge = ready(team, endpoint.url)
+        with_gold(team, judge, [False] * 10)
+        calibrated(team, "helper", check=True, **LOOSE)
+        folder = exported(judge, tmp_path / "evals")
+        outcomes, printed = run(folder, CI="true", **good)
+        assert failed(outcomes) == ["the_baseline_stands_for_the_application"]
+        assert not (folder / "baseline.json").exists()
+        outcomes, printed = run(folder, **good)
+        assert (failed(outcomes), "BASELINE RECORDED" in printed) == ([], True)
+        outcomes, printed = run(folder, CI="true", **worse)
+    assert failed(outcomes) == ["the_pass_rate_has_not_dropped"]
+    assert "31 of 46 answers (67%), against a baseline of 100%" in printed
+    assert gate(folder).problems == []
