@@ -5,10 +5,10 @@ from typing import Any
 
 from accounts.models import Project
 from goldens.dataset import exportable_gold, left_out
-from goldens.models import Recheck, Stage
+from goldens.models import Stage
 from goldens.rechecks import describe_recheck, rechecks_of
 from goldens.stages import describe_move, moves_of, stage_of
-from goldens.standing import changes_after, describe_release, releases_of
+from goldens.standing import changes_after, describe_release, drifts_in, releases_of
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import latest_rubrics
 from metrics.judge.judges import latest_judges
@@ -37,15 +37,13 @@ def metrics_of(project: Project) -> list[dict[str, Any]]:
     stages = dict(project.moves.order_by("pk").values_list("metric", "stage"))
     releases = project.releases.defer("archive", "cases").order_by("version")
     last = {release.metric: describe_release(release) for release in releases}
-    concluded = Recheck.objects.filter(release__project=project, state__in=["steady", "drifted"])
-    states = dict(concluded.order_by("pk").values_list("release__judge", "state"))
-    drifted = {r.metric: states.get(r.judge_id) == Recheck.State.DRIFTED for r in releases}
+    hashes, drifts = dict(releases.values_list("metric", "judge__hash")), drifts_in(project)
     return [
         {
             "metric": judge.slug,
             "stage": stages.get(judge.slug, Stage.EXPERIMENTAL),
             "release": last.get(judge.slug),
-            "drifted": drifted.get(judge.slug, False),
+            "drifted": hashes.get(judge.slug) in drifts,
         }
         for judge in latest_judges(project)
     ]

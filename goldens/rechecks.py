@@ -18,9 +18,10 @@ from accounts.refusals import Refused
 from goldens.folder import unpacked
 from goldens.models import Move, Recheck, Release
 from goldens.releases import archive_of
+from goldens.runtime.chance import FALSE_ALARMS
 from goldens.runtime.findings import drift
 from goldens.stages import WATCHED
-from goldens.standing import releases_of
+from goldens.standing import drifted, releases_of
 from labeling.content import FIELDS
 from metrics.judge import runs
 from metrics.judge.engine.reading import passes
@@ -32,6 +33,9 @@ from metrics.stats.rates import grouped_rate
 State = Recheck.State
 PURPOSE = "re-check"
 AFTER_A_FAILURE = timedelta(days=1)
+# A drift that was just large enough to be found would be missed by every other re-check at the
+# usual level. At this one the judge has to come about half the way back.
+LEVEL_AFTER_DRIFT = 0.2
 
 
 def rechecks_of(project: Project, metric: str) -> QuerySet[Recheck]:
@@ -117,7 +121,7 @@ def _conclude(recheck: Recheck) -> None:
         recheck.finding = run.why or f"{missing:,} of {len(recheck.copies):,} goldens got no score."
     else:
         plan, goldens = _frozen(release)
-        found = drift(plan, passed)
+        found = drift(plan, passed, LEVEL_AFTER_DRIFT if drifted(release.judge) else FALSE_ALARMS)
         recheck.state = State.DRIFTED if found.alarm else State.STEADY
         recheck.finding = found.sentence + (f" Unscored: {missing:,}." if missing else "")
         recheck.rates = _rates(plan, goldens, passed)

@@ -19,17 +19,23 @@ def releases_of(project: Project, metric: str) -> QuerySet[Release]:
     return project.releases.filter(metric=metric).defer("archive", "cases").order_by("version")
 
 
-def drifted(judge: Judge) -> list[str]:
-    """As a clause, if the last re-check that reached the judge found drift.
+def drifts_in(project: Project) -> dict[str, datetime]:
+    """When a judge was last re-checked, if the last re-check that reached it found drift.
 
     By hash: another version with the same definition reuses the scores from before the drift.
     """
-    concluded = (Recheck.State.STEADY, Recheck.State.DRIFTED)
-    alike = Recheck.objects.filter(release__project=judge.project, release__judge__hash=judge.hash)
-    last = alike.filter(state__in=concluded).order_by("pk").last()
-    if last and last.state == Recheck.State.DRIFTED:
-        return [f"the judge drifted in its re-check of {last.created_at:%Y-%m-%d}"]
-    return []
+    concluded = Recheck.objects.filter(
+        release__project=project, state__in=(Recheck.State.STEADY, Recheck.State.DRIFTED)
+    )
+    rows = concluded.order_by("pk").values_list("release__judge__hash", "state", "created_at")
+    last = {judge: (state, at) for judge, state, at in rows}
+    return {judge: at for judge, (state, at) in last.items() if state == Recheck.State.DRIFTED}
+
+
+def drifted(judge: Judge) -> list[str]:
+    """As a clause, if it has."""
+    at = drifts_in(judge.project).get(judge.hash)
+    return [f"the judge drifted in its re-check of {at:%Y-%m-%d}"] if at else []
 
 
 def changes_after(release: Release) -> list[str]:

@@ -64,7 +64,7 @@ def _strata(plan: Plan, asked: list[Any], passed: Mapping[str, bool]) -> list[Tr
     return strata
 
 
-def drift(plan: Plan, passed: Mapping[str, bool]) -> Drift:
+def drift(plan: Plan, passed: Mapping[str, bool], level: float = FALSE_ALARMS) -> Drift:
     """Does the judge agree with gold less than its repeats did at the release?
 
     Bad and good answers are tested apart: a judge that grows lenient gains on the one what it
@@ -75,7 +75,7 @@ def drift(plan: Plan, passed: Mapping[str, bool]) -> Drift:
         if (verdict := passed.get(golden["golden"])) is not None:
             agrees = verdict == golden["acceptable"]
             sides[golden["acceptable"]].append(Tries(golden["agreed"], golden["of"], agrees, 1))
-    alarm = min(map(chance_of_so_few, sides.values())) <= FALSE_ALARMS / 2
+    alarm = min(map(chance_of_so_few, sides.values())) <= level / 2
     bad, good = (Tries(*(sum(s[n] for s in side) for n in range(4))) for side in sides.values())
     sentence = (
         f"The judge passes {_errors(bad, 'bad')}, and fails {_errors(good, 'good')}. "

@@ -8,11 +8,12 @@ from accounts.refusals import Refused
 from goldens import rechecks, stages
 from goldens.gate import gate
 from goldens.models import Recheck
+from goldens.overview import metrics_of
 from goldens.releases import make_release
 from goldens.standing import drifted
 from goldsmith.worker import running_worker
+from metrics.judge import runs
 from metrics.judge.models import Copy
-from metrics.judge.runs import cancel_run
 from tests.endpoint import Endpoint
 from tests.goldens.released import LOOSE, exported, ready
 from tests.judging import geval
@@ -56,7 +57,7 @@ def test_only_a_watched_metric_is_rechecked_and_a_failure_is_no_drift(team):
     assert not Recheck.objects.exists()
     move(team, "scheduled")
     rechecks.keep_schedule()
-    cancel_run(Recheck.objects.get().run)
+    runs.cancel_run(Recheck.objects.get().run)
     rechecks.keep_schedule()
     assert Recheck.objects.get().state == "failed"
     with time_machine.travel(timezone.now() + timedelta(days=1, minutes=1)):
@@ -114,3 +115,29 @@ def test_a_new_version_with_the_old_definition_has_drifted_too(team):
     calibrated(team, "helper", **LOOSE)
     with pytest.raises(Refused, match="drifted"):
         make_release(again, None)
+
+
+def rechecked(team, bad_passed):
+    """The state of a re-check in which the judge passes that many of the ten bad answers."""
+    recheck = rechecks.start(team.project, "helper", None)
+    for place, copy in enumerate(recheck.copies[case.key] for case in team.tune):
+        value = 0.9 if place < 14 + bad_passed else 0.1
+        recheck.run.scores.create(judge=recheck.release.judge, copy_id=copy, value=value)
+    runs.end(recheck.run, "done")
+    rechecks.conclude_ended()
+    return Recheck.objects.get(pk=recheck.pk).state
+
+
+def test_a_drift_is_cleared_by_a_recovery_and_not_by_a_near_miss(team):
+    make_release(ready(team), None)
+    states = [rechecked(team, bad_passed) for bad_passed in (7, 8, 7, 4, 1, 4)]
+    assert states == ["steady", "drifted", "drifted", "drifted", "steady", "steady"]
+
+
+def test_the_list_of_metrics_marks_each_one_that_shares_a_drifted_definition(team):
+    first = make_release(ready(team), None)
+    twin = geval(team, "twin")
+    calibrated(team, "twin", **LOOSE)
+    make_release(twin, None)
+    first.rechecks.create(state="drifted")
+    assert [row["drifted"] for row in metrics_of(team.project)] == [True, True]
