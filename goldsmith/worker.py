@@ -108,7 +108,8 @@ def _show_life() -> None:
 
 
 def _pulse(name: str) -> None:
-    """Says that this worker is alive. The first sweep brings it the work that was waiting."""
+    """Says that this worker is alive. It sweeps at the start and when the database comes back, to
+    get the work that was waiting."""
     swept = False
     while not tasks.stopping.is_set():
         try:
@@ -120,6 +121,7 @@ def _pulse(name: str) -> None:
         except db.Error as error:
             log.warning("The database cannot be reached: %s", error)
             db.connection.close()
+            swept = False
         tasks.stopping.wait(workers.PULSE_SECONDS)
     with suppress(db.Error):
         workers.retire(name)

@@ -40,9 +40,10 @@ def work(run, calls=100, stopping=None):
     """Do in this thread what a worker does on a message. Needs `transactional_db`."""
     from metrics.judge import shifts
 
+    worker = f"test-{threading.get_ident()}"
     for scorer in scorers(run.judge):
         if scorer.policy:
-            shifts.work(run.pk, scorer.pk, "test", calls, stopping or threading.Event())
+            shifts.work(run.pk, scorer.pk, worker, calls, stopping or threading.Event())
     run.refresh_from_db()
     return run
 

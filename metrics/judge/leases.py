@@ -43,10 +43,15 @@ class Grant:
     over: bool = False
 
 
+@transaction.atomic
 def open_lease(run_id: int, judge: Judge, worker: str) -> Lease:
-    until = timezone.now() + SILENCE
-    assert judge.policy
-    return judge.policy.leases.create(run_id=run_id, judge=judge, worker=worker, until=until)
+    """A worker has one shift for a run and judge, so any earlier lease of its own is left over
+    from a shift that lost the database. Its slots and work need not wait for it to expire."""
+    assert judge.policy_id
+    policy = Policy.objects.select_for_update(no_key=True).get(pk=judge.policy_id)
+    own = {"run": runs.locked(run_id), "judge": judge, "worker": worker}
+    policy.leases.filter(**own).delete()
+    return policy.leases.create(**own, until=timezone.now() + SILENCE)
 
 
 @transaction.atomic

@@ -49,14 +49,15 @@ def sweep() -> None:
 
 
 def announce_run(run: Run) -> None:
-    """To each worker on its own queue, so that all of them join in."""
+    """To each worker on its own queue, so that all of them join in.
+
+    Also to one that holds a lease: only the worker knows whether the shift behind it still runs.
+    """
     workers = alive()
-    held = set(run.leases.filter(until__gt=timezone.now()).values_list("judge", "worker"))
     for judge in scorers(run.judge):
         if run.pending.filter(judge=judge).exists():
             for worker in workers:
-                if (judge.pk, worker) not in held:
-                    _send("judge.score", [run.pk, judge.pk], worker)
+                _send("judge.score", [run.pk, judge.pk], worker)
 
 
 def announce_errand(errand: Errand) -> None:

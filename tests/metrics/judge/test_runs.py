@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accounts.refusals import Conflict, Refused
-from metrics.judge import attempts, invariants, leases, runs
+from metrics.judge import attempts, invariants, leases, runs, workers
 from metrics.judge.judges import add_judge
 from metrics.judge.models import Lease, Score
 from metrics.judge.runs import Scope, start_run
@@ -215,6 +215,21 @@ def test_a_worker_taken_for_dead_cannot_store_a_second_score(team, endpoint):
     work(run)
     assert leases.exchange(slow, leases.Report({job.pending: Score(value=0.1)}, most=1)).over
     assert scores_of(run.judge).scored == {case.pk: 0.8}
+
+
+def test_a_worker_that_lost_the_database_does_not_wait_for_its_own_lease(
+    team, endpoint, monkeypatch
+):
+    team.add_cases(8)
+    run, told = start_run(geval(team)), []
+    lost = leases.open_lease(run.pk, run.judge, "cut-off")
+    jobs = leases.exchange(lost, leases.Report(most=8)).jobs
+    monkeypatch.setattr(workers, "_send", lambda task, arguments, queue: told.append(queue))
+    workers.pulse("cut-off")
+    workers.sweep()
+    assert told == ["cut-off"]
+    again = leases.exchange(leases.open_lease(run.pk, run.judge, "cut-off"), leases.Report(most=8))
+    assert (again.slots, again.jobs) == (8, jobs)
 
 
 @given(st.integers(1, 50), st.dictionaries(st.integers(1, 9), st.integers(0, 40), min_size=1))
