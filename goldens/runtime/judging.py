@@ -1,7 +1,6 @@
 """Scoring with the calibrated judge, rebuilt from judge.json."""
 
 import asyncio
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,8 +8,9 @@ from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
 from metrics.judge.engine.decision import Decision
 from metrics.judge.engine.definition import Definition
-from metrics.judge.engine.failures import FATAL, Cause
-from metrics.judge.engine.reading import AGGREGATES
+from metrics.judge.engine.failures import FATAL, Cause, Unscored
+from metrics.judge.engine.keys import key_in
+from metrics.judge.engine.panel import together
 from metrics.judge.engine.vetoes import first_broken
 
 Contents = Mapping[str, dict[str, Any]]
@@ -24,7 +24,7 @@ NOT_RETRIED = {None, Cause.MISSING_FIELD, *FATAL} - {Cause.UNREACHABLE}
 def score(plan: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
     seats = [member for member in plan["members"] for _ in range(plan["calls_each"])]
     votes = [asyncio.run(Seat(member).decide_all(contents)) for member in seats]
-    return {name: _together([vote[name] for vote in votes], plan["aggregate"]) for name in contents}
+    return {name: together([vote[name] for vote in votes], plan["aggregate"]) for name in contents}
 
 
 def score_answers(plan: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
@@ -41,15 +41,6 @@ def _on_silence(plan: Mapping[str, Any], content: dict[str, Any]) -> Decision:
     return Decision(score=0.0, reason="The answer is empty.")
 
 
-def _together(votes: list[Decision], aggregate: str) -> Decision:
-    """A veto is not outvoted, and a panel with a member missing is another panel."""
-    decisive = [vote for vote in votes if vote.vetoed] or [vote for vote in votes if vote.cause]
-    if decisive:
-        return decisive[0]
-    scores = [vote.score for vote in votes if vote.score is not None]
-    return Decision(AGGREGATES[aggregate](scores), reason=" / ".join(v.reason for v in votes))
-
-
 class Seat:
     """One judge's calls, within its policy's limits."""
 
@@ -59,11 +50,10 @@ class Seat:
         self.given_up: Decision | None = None
 
     async def decide_all(self, contents: Contents) -> dict[str, Decision]:
-        variable = self.member["key_env"]
-        key = os.environ.get(variable, "").strip()
-        if variable and not (key and key.isascii() and key.isprintable()):
-            missing = Decision(cause=Cause.BAD_KEY, reason=f"{variable} holds no usable key")
-            return dict.fromkeys(contents, missing)
+        try:
+            key = key_in(self.member["key_env"])
+        except Unscored as error:
+            return dict.fromkeys(contents, Decision(cause=error.cause, reason=error.detail))
         connection = Connection(self.definition.model, key, self.member["timeout"])
         try:
             decided = await asyncio.gather(*(self._one(connection, c) for c in contents.values()))

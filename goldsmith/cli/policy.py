@@ -7,8 +7,9 @@ from labeling.definitions import validated
 from metrics.judge.definitions import outdated
 from metrics.judge.drafts import adopt_drafts
 from metrics.judge.engine.failures import Unscored
+from metrics.judge.engine.keys import key_in
 from metrics.judge.models import Policy
-from metrics.judge.policies import PolicySpec, describe_policy, find_policy, key_of, save_policy
+from metrics.judge.policies import PolicySpec, describe_policy, find_policy, save_policy
 
 PROVIDERS = ["openai", "azure", "anthropic", "gemini", "ollama"]
 
@@ -39,7 +40,7 @@ def add(**options: Any) -> Answer:
     if saved.input_price is None and not saved.base_url and saved.provider != "ollama":
         _look_up_prices(saved)
     try:
-        key_of(saved)
+        key_in(saved.key_env)
     except Unscored:
         say(f"Set {saved.key_env} in the environment of `goldsmith serve` or of the workers.")
     if any(outdated(judge) for judge in saved.judges.all()):

@@ -1,7 +1,5 @@
 """The held-out check: the only code that uses a sealed score, and it gives only totals."""
 
-import hashlib
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +14,7 @@ from labeling.models.rubrics import Rubric
 from metrics.calibration.models import Check
 from metrics.calibration.standard import Standard
 from metrics.calibration.tuning import Tuning
+from metrics.judge.engine.definition import digest
 from metrics.judge.scores import scores_of
 from metrics.stats.confusion import confusion, error_rates
 from metrics.stats.figures import plain
@@ -48,7 +47,7 @@ def spend_check(tuning: Tuning, threshold: float, actor: User | None) -> Check:
     question = {
         "threshold": threshold,
         "cases_digest": _cases_digest(tuning),
-        "scores_digest": _digest([scores.get(case_id) for case_id in standard.held_out]),
+        "scores_digest": digest([scores.get(case_id) for case_id in standard.held_out]),
     }
     with transaction.atomic():
         lock_project(standard.rubric.project)
@@ -100,8 +99,4 @@ def _groups(standard: Standard) -> list[int]:
 def _cases_digest(tuning: Tuning) -> str:
     standard = tuning.standard
     cases = [(c, standard.gold[c].acceptable, c in tuning.scored) for c in standard.held_out]
-    return _digest([cases, standard.excluded])
-
-
-def _digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data).encode()).hexdigest()
+    return digest([cases, standard.excluded])

@@ -14,9 +14,9 @@ from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decision import missing_fields
 from metrics.judge.engine.definition import Definition
 from metrics.judge.engine.failures import Unscored
+from metrics.judge.engine.keys import key_in
 from metrics.judge.leases import book_turn
 from metrics.judge.models import Policy
-from metrics.judge.policies import key_of
 
 LONGEST_WAIT = 120
 TRIAL = {"input": "What is two and two?", "actual_output": "Four."}
@@ -70,7 +70,7 @@ def listed_prices(policy: Policy) -> tuple[float, float] | None:
 def _connected(policy: Policy, ask: Callable[[Connection], Awaitable[T]]) -> T:
     async def once() -> T:
         connection = Connection(
-            policy.as_model(), key_of(policy), min(policy.timeout, LONGEST_WAIT)
+            policy.as_model(), key_in(policy.key_env), min(policy.timeout, LONGEST_WAIT)
         )
         try:
             return await ask(connection)

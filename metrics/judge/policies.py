@@ -9,7 +9,6 @@ from pydantic import Field, field_validator, model_validator
 from accounts.refusals import Refused
 from labeling.spec import Definition
 from metrics.judge.engine.definition import Provider
-from metrics.judge.engine.failures import Cause, Unscored
 from metrics.judge.models import Policy
 from metrics.judge.spec import ID, Word
 
@@ -85,17 +84,6 @@ def find_policy(name: str) -> Policy:
         raise Refused(f"There is no policy yet. The operator adds one, such as: {HOW_TO_ADD}")
     problem = f"There is no policy {name!r}" if name else "The judge names no policy"
     raise Refused(f"{problem}. Policies: {', '.join(policies)}.")
-
-
-def key_of(policy: Policy) -> str:
-    """From this process's environment, at the moment of use."""
-    key = os.environ.get(policy.key_env, "").strip()
-    if policy.key_env and not key:
-        raise Unscored(Cause.BAD_KEY, f"{policy.key_env} is not set where the worker runs")
-    # An HTTP library would quote a header that it cannot send.
-    if not (key.isascii() and key.isprintable()):
-        raise Unscored(Cause.BAD_KEY, f"{policy.key_env} holds a character that no key has")
-    return key
 
 
 def describe_policy(policy: Policy) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """Reading a judge's scores. Nothing here asks whether they may be shown: calibration does."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
+from typing import cast
 
 from django.db.models import Max, QuerySet
 
 from labeling.chunks import chunks
-from metrics.judge.engine.reading import AGGREGATES, PLACES
+from metrics.judge.engine.decision import Decision
+from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.panel import together
 from metrics.judge.models import Judge, Score
 
 
@@ -25,7 +27,7 @@ def scores_of(judge: Judge, repeat: int = 1, *, of: str = "case") -> Scores:
     if judge.kind == Judge.Kind.PANEL:
         assert judge.spec.panel
         votes = [scores_of(member, turn, of=of) for member, turn in _seats(judge, repeat)]
-        return _aggregated(votes, AGGREGATES[judge.spec.panel.aggregate])
+        return _aggregated(votes, judge.spec.panel.aggregate)
     scores = Scores()
     rows = stored(judge).filter(repeat=repeat, **{f"{of}__isnull": False})
     for key, value, cause, vetoed in rows.values_list(of, "value", "cause", "vetoed").iterator():
@@ -41,7 +43,8 @@ def scores_of(judge: Judge, repeat: int = 1, *, of: str = "case") -> Scores:
 def reasons_of(judge: Judge, case_ids: Collection[int], repeat: int = 1) -> dict[int, str]:
     """The judge's reasons by case id. An error's detail can quote a score, so hide it like one."""
     if judge.kind != Judge.Kind.PANEL:
-        return dict(_among(stored(judge).filter(repeat=repeat), case_ids, "case", "reason"))
+        rows = stored(judge).filter(repeat=repeat).values_list("case", "reason")
+        return dict(row for chunk in chunks(case_ids) for row in rows.filter(case__in=chunk))
     lines: dict[int, list[str]] = {}
     for member, turn in _seats(judge, repeat):
         for case_id, reason in reasons_of(member, case_ids, turn).items():
@@ -83,20 +86,20 @@ def _seats(panel: Judge, repeat: int) -> list[tuple[Judge, int]]:
     return [(member, turn) for member in scorers(panel) for turn in turns]
 
 
-def _aggregated(votes: list[Scores], aggregate: Callable[[list[float]], float]) -> Scores:
-    """A veto is not outvoted, and a panel with a member missing is another panel."""
-    panel = Scores(vetoed={key for vote in votes for key in vote.vetoed})
-    for key in {*votes[0].scored, *votes[0].unscored}:
-        causes = [vote.unscored[key] for vote in votes if key in vote.unscored]
-        values = [vote.scored[key] for vote in votes if key in vote.scored]
-        if causes and key not in panel.vetoed:
-            panel.unscored[key] = causes[0]
-        elif len(values) == len(votes):
-            panel.scored[key] = round(aggregate(values), PLACES)
-    panel.scored.update(dict.fromkeys(panel.vetoed, 0.0))
+def _aggregated(votes: list[Scores], aggregate: str) -> Scores:
+    panel = Scores()
+    for key in {key for vote in votes for key in (*vote.scored, *vote.unscored)}:
+        decision = together([_decision(vote, key) for vote in votes], aggregate)
+        if decision.score is not None:
+            panel.scored[key] = decision.score
+        elif decision.cause:
+            panel.unscored[key] = decision.cause
+        if decision.vetoed:
+            panel.vetoed.add(key)
     return panel
 
 
-def _among(rows: QuerySet[Score], case_ids: Collection[int], *columns: str) -> Iterator[Any]:
-    for chunk in chunks(case_ids):
-        yield from rows.filter(case__in=chunk).values_list(*columns)
+def _decision(scores: Scores, key: int) -> Decision:
+    # An imported judge's cause is none of the engine's, which only passes it on.
+    cause = cast(Cause | None, scores.unscored.get(key))
+    return Decision(scores.scored.get(key), vetoed=key in scores.vetoed, cause=cause)

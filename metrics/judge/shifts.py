@@ -15,9 +15,9 @@ from metrics.judge import leases, runs
 from metrics.judge.attempts import Attempts, stopped_by
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.failures import Unscored
+from metrics.judge.engine.keys import key_in
 from metrics.judge.leases import Grant, Job, Report
 from metrics.judge.models import Judge, Lease, Run, Score
-from metrics.judge.policies import key_of
 
 # Scores are written in small batches: at most this often, and at least that often.
 SHORTEST_BEAT, LONGEST_BEAT = 0.25, 0.5
@@ -32,7 +32,8 @@ def work(run_id: int, judge_id: int, worker: str, calls: int, stopping: threadin
     assert judge.policy
     try:
         runs.check_runnable(judge)
-        connection = Connection(judge.definition.model, key_of(judge.policy), judge.policy.timeout)
+        key = key_in(judge.policy.key_env)
+        connection = Connection(judge.definition.model, key, judge.policy.timeout)
     except Refused as refusal:
         return _stop(run_id, str(refusal))
     except Exception as error:

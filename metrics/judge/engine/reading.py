@@ -3,8 +3,6 @@
 import json
 import math
 import re
-import statistics
-from collections.abc import Callable
 from typing import Any
 
 from .failures import Cause, Unscored
@@ -14,13 +12,6 @@ PLACES = 6
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 SCORE_KEY = re.compile(r'(?<!\\)"score"\s*:\s*"?')
 LEAST_LIKELY = math.log(0.01)
-# Each gives a score, so that a panel is calibrated like any judge. At every threshold, more than
-# half of the scores pass when the lower median does, and all of them when the least does.
-AGGREGATES: dict[str, Callable[[list[float]], float]] = {
-    "median": statistics.median,
-    "majority": statistics.median_low,
-    "all": min,
-}
 
 
 def passes(score: float, threshold: float) -> bool:
