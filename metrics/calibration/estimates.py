@@ -1,5 +1,6 @@
 """A batch's pass rate: the judge's own, and corrected by gold on a random sample."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -21,12 +22,11 @@ from metrics.judge.models import Judge
 from metrics.stats import phrases
 from metrics.stats.figures import Figure, figure, plain, undefined
 from metrics.stats.groups import count_groups
-from metrics.stats.pass_rate import corrected_pass_rate, with_the_rest
+from metrics.stats.pass_rate import NO_SAMPLE, corrected_pass_rate, with_the_rest
 from metrics.stats.rates import exact_rate
 from metrics.stats.thresholds import passes
 
 SAMPLE, WORST = 100, 10
-NO_SAMPLE = "No random sample of the batch has gold yet."
 
 
 def find_batch(judge: Judge, name: str) -> Batch:
@@ -125,10 +125,10 @@ def _corrected(
 def _finding(raw: Figure, corrected: Figure) -> str:
     own = "" if raw.value is None else f"the judge passes {phrases.percent(raw.value)}"
     if corrected.value is not None:
-        return (
-            f"About {phrases.percent(corrected.value)} of this batch is acceptable "
-            f"({phrases.interval(corrected, share=True)}).{own and f' Uncorrected, {own}.'}"
-        )
+        found = f"{phrases.percent(corrected.value)} of this batch is acceptable"
+        if not math.isclose(corrected.low, corrected.high):  # some cases have no gold
+            found = f"About {found} ({phrases.interval(corrected, share=True)})"
+        return f"{found}.{own and f' Uncorrected, {own}.'}"
     if not own:
         return raw.why
     return f"Uncorrected, {own} of this batch, its own mistakes included. {corrected.why}"

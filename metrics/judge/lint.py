@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from accounts.plurals import counted
 from labeling.models.rubrics import Rubric
 from labeling.spec import RubricSpec
 from metrics.judge.models import Policy
@@ -109,7 +110,7 @@ def lint_cases(spec: JudgeSpec, rubric: Rubric) -> Iterator[Finding]:
             counts[fault] += 1
             examples.setdefault(fault, key)
     for (rule, what), count in counts.items():
-        cases_like = f"{count:,} case{'s' * (count > 1)}, such as {examples[rule, what]}"
+        cases_like = f"{counted(count, 'case')}, such as {examples[rule, what]}"
         yield Finding(rule, f"In {cases_like}, {what}.")
 
 

@@ -6,6 +6,8 @@ from metrics.stats.figures import Figure, figure, undefined
 from metrics.stats.groups import Bools, Ints, members
 from metrics.stats.rates import exact_rate
 
+NO_SAMPLE = "No random sample of the batch has gold yet."
+
 
 def corrected_pass_rate(verdicts: Ints, sampled: Bools, acceptable: Bools) -> Figure:
     """Stratified prediction-powered inference (Fisch and others, 2024), with exact strata.
@@ -15,7 +17,7 @@ def corrected_pass_rate(verdicts: Ints, sampled: Bools, acceptable: Bools) -> Fi
     batch, so groups add no error. The strata's intervals join as in Zou and Donner (2008).
     """
     if not sampled.any():
-        return undefined("No random sample of the batch has gold yet.")
+        return undefined(NO_SAMPLE)
     overall = acceptable[sampled].mean()
     value = below = above = 0.0
     for stratum in members(verdicts):

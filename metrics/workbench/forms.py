@@ -35,7 +35,7 @@ class GEvalForm(forms.Form):
         widget=_lines(3),
         help_text="The model drafts steps from these, once. Only the steps reach the judge.",
     )
-    steps = forms.CharField(required=False, widget=_lines(8), help_text="One to a line.")
+    steps = forms.CharField(required=False, widget=_lines(8), help_text="One a line.")
     strict = forms.BooleanField(required=False, label="Strict: pass or fail, with no score between")
     vetoes = forms.CharField(
         required=False,

@@ -88,6 +88,7 @@ def test_cases_added_after_the_draw_could_be_anything(team, truth):
     team.add_cases(8, **MONTH)
     corrected = estimate(team)["corrected"]
     assert (corrected["low"], corrected["high"]) == pytest.approx((12 / 32, 20 / 32))
+    assert estimate(team)["finding"].startswith("About 50% of this batch is acceptable (37 to 63%)")
 
 
 def test_an_excluded_case_of_the_sample_could_have_been_either(team, truth):
@@ -102,3 +103,8 @@ def test_sealed_cases_of_a_batch_are_left_out_of_the_raw_rate(team, truth):
     judge_with(team, dict.fromkeys(team.add_cases(5, batch="may", split="held-out"), 0.0))
     report = estimate(team)
     assert (report["raw"]["value"], report["withheld"]["sealed"]) == (0.75, 5)
+
+
+def test_a_batch_whose_every_case_has_gold_has_an_exact_rate(team, truth):
+    label(team, {case: [band] * 2 for case, band in truth.items()})
+    assert estimate(team)["finding"].startswith("50% of this batch is acceptable. ")
