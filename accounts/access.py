@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 
 from accounts import prepared
-from accounts.models import Member, Project, Role, User
+from accounts.models import Member, Role, User
 
 
 def user_of(request: HttpRequest) -> User:
@@ -19,15 +19,15 @@ def memberships(user: User) -> QuerySet[Member]:
 
 
 def member_of(user: User, slug: str) -> Member:
-    for project in _project(slug):
-        member = member_in(user, project.pk)
-        member.project = project
-        return member
-    raise Http404
+    return _as(user, _by_slug(user.pk, slug))
 
 
 def member_in(user: User, project_id: int) -> Member:
-    for member in _member(user.pk, project_id):
+    return _as(user, _by_id(user.pk, project_id))
+
+
+def _as(user: User, found: list[Member]) -> Member:
+    for member in found:
         member.user = user
         return member
     raise Http404
@@ -40,12 +40,13 @@ def lead_of(user: User, slug: str) -> Member:
 
 
 @prepared.select
-def _project(slug: str) -> QuerySet[Project]:
-    return Project.objects.filter(slug=slug)
+def _by_slug(user_id: int, slug: str) -> QuerySet[Member]:
+    own = Member.objects.filter(user=user_id, project__slug=slug, active=True)
+    return own.select_related("project")
 
 
 @prepared.select
-def _member(user_id: int, project_id: int) -> QuerySet[Member]:
+def _by_id(user_id: int, project_id: int) -> QuerySet[Member]:
     return Member.objects.filter(user=user_id, project=project_id, active=True)
 
 

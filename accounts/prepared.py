@@ -8,12 +8,13 @@ plain values, or lists of ids or texts. A bool, and a list's length, may decide 
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import lru_cache, wraps
+from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
 from django.db import connections
 from django.db.models import Expression, Field, QuerySet
-from django.db.models.query import FlatValuesListIterable, ModelIterable
+from django.db.models.query import FlatValuesListIterable, ModelIterable, get_related_populators
 from django.db.models.sql import UpdateQuery
 
 P = ParamSpec("P")
@@ -48,7 +49,7 @@ class Blanks(Blank):
 
 
 def select(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
-    """For a queryset of models or a `values_list`, without `select_related`."""
+    """For a queryset of models, or a `values_list`."""
 
     @lru_cache(maxsize=32)
     def compiled(shape: Shape) -> tuple[Any, ...]:
@@ -56,7 +57,7 @@ def select(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
         compiler = queryset.query.get_compiler("default")
         sql, params = compiler.as_sql()
         columns = [column for column, *_ in compiler.select]
-        return sql, params, compiler, compiler.get_converters(columns), _maker(queryset, columns)
+        return sql, params, compiler, compiler.get_converters(columns), _maker(queryset, compiler)
 
     @wraps(build)
     def run(*args: P.args, **kwargs: P.kwargs) -> list[Row]:
@@ -131,8 +132,16 @@ def _filled(params: Any, given: dict[int | str, Any], connection: Any) -> list[A
     return filled
 
 
-def _maker(queryset: Any, columns: list[Any]) -> Callable[[Any], Any]:
-    if queryset._iterable_class is ModelIterable:
-        names = [column.target.attname for column in columns]
-        return lambda row: queryset.model.from_db("default", names, row)
-    return (lambda row: row[0]) if queryset._iterable_class is FlatValuesListIterable else tuple
+def _maker(queryset: Any, compiler: Any) -> Callable[[Any], Any]:
+    if queryset._iterable_class is not ModelIterable:
+        return itemgetter(0) if queryset._iterable_class is FlatValuesListIterable else tuple
+    names = [compiler.select[at][0].target.attname for at in compiler.klass_info["select_fields"]]
+    related = get_related_populators(compiler.klass_info, compiler.select, "default")
+
+    def make(row: Any) -> Any:
+        made = queryset.model.from_db("default", names, row[: len(names)])
+        for populator in related:
+            populator.populate(row, made)
+        return made
+
+    return make

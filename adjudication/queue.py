@@ -12,6 +12,7 @@ from adjudication.gold import questions
 from labeling import tallies
 from labeling.models.labels import Dispute, Sheet
 from labeling.models.rubrics import Rubric
+from labeling.ordering import in_order
 
 LISTS = {
     "open": "To rule on",
@@ -41,7 +42,7 @@ def read_page(
     first, after = int(place[1]), int(place[2])
     found: list[tuple[int, Sheet]] = []
     for number, lane in list(enumerate(_lanes(project, show)))[first:]:
-        rows = lane.filter(pk__gt=after if number == first else 0).order_by("id")
+        rows = lane.filter(pk__gt=after if number == first else 0)
         rows = rows.filter(rubric=rubric.basis_id) if rubric else rows
         rows = rows.prefetch_related("case", "rubric")
         found += [(number, sheet) for sheet in rows[: size + 1 - len(found)]]
@@ -50,14 +51,15 @@ def read_page(
 
 
 def _lanes(project: Project, show: str) -> list[QuerySet[Sheet]]:
-    unruled = project.sheets.filter(standing=0)
+    sheets = in_order(Sheet, project)
+    unruled = sheets.filter(standing=0)
     match show:
         case "open":
             return [unruled.filter(dispute=kind) for kind in (Dispute.BLOCKING, Dispute.MINOR)]
         case "questions":
-            return [project.sheets.filter(pk__in=questions().values("sheet"))]
+            return [sheets.filter(pk__in=questions().values("sheet"))]
         case "ruled":
-            return [project.sheets.filter(standing__gt=0)]
+            return [sheets.filter(standing__gt=0)]
         case "agreed":
             return [unruled.filter(dispute=Dispute.NONE, complete=True)]
     raise Refused(f"There is no list {show!r}. The lists: {', '.join(LISTS)}.")
@@ -65,7 +67,7 @@ def _lanes(project: Project, show: str) -> list[QuerySet[Sheet]]:
 
 def following(project: Project, sheet_id: int, dispute: int) -> Sheet | None:
     """The next open dispute of the same kind as this one, or else the first that is left."""
-    blocking, minor = (lane.exclude(pk=sheet_id).order_by("id") for lane in _lanes(project, "open"))
+    blocking, minor = (lane.exclude(pk=sheet_id) for lane in _lanes(project, "open"))
     if dispute == Dispute.MINOR:
         order = [minor.filter(pk__gt=sheet_id), blocking, minor]
     else:
@@ -73,8 +75,7 @@ def following(project: Project, sheet_id: int, dispute: int) -> Sheet | None:
     return next(filter(None, (lane.first() for lane in order)), None)
 
 
-def counts(project: Project, totals: Counter[str] | None = None) -> dict[str, int]:
-    totals = tallies.read(project.pk) if totals is None else totals
+def counts(project: Project, totals: Counter[str]) -> dict[str, int]:
     bases = list(project.rubrics.filter(rewords=None).values_list("pk", flat=True))
     found = {
         stage: sum(totals[tallies.sheets(basis, stage)] for basis in bases)
@@ -84,8 +85,7 @@ def counts(project: Project, totals: Counter[str] | None = None) -> dict[str, in
     return found | {"open": found["blocking"] + found["minor"], "questions": asked}
 
 
-def with_blocking_disputes(project: Project) -> list[str]:
+def with_blocking_disputes(project: Project, totals: Counter[str]) -> list[str]:
     """The rubric versions that have any."""
-    totals = tallies.read(project.pk)
     bases = project.rubrics.filter(rewords=None).order_by("slug", "version")
     return [str(rubric) for rubric in bases if totals[tallies.sheets(rubric.pk, "blocking")]]

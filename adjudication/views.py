@@ -14,6 +14,7 @@ from adjudication import causes, disputes, queue, reports, rulings
 from adjudication.feedback import describe_feedback, settled_labels
 from adjudication.majority import settle_by_majority
 from adjudication.models import Cause
+from labeling import tallies
 from labeling.content import FIELDS, opening_words
 from labeling.labels import LONGEST_NOTE
 from labeling.models.labels import Sheet
@@ -32,10 +33,12 @@ class DecisionForm(forms.Form):
 
 
 def _frame(member: Member, show: str) -> dict[str, Any]:
-    counts = queue.counts(member.project)
+    totals = tallies.read(member.project_id)
+    counts = queue.counts(member.project, totals)
     return {
         "counts": counts,
         "show": show,
+        "settleable": queue.with_blocking_disputes(member.project, totals),
         "lists": [
             {"name": n, "label": text, "count": counts[n]} for n, text in queue.LISTS.items()
         ],
@@ -52,7 +55,6 @@ def dispute_list(request: HttpRequest, member: Member) -> HttpResponse:
     context = _frame(member, show) | {
         "rows": [row | {"words": opening_words(row["case"], list(FIELDS))} for row in rows],
         "next": found.next,
-        "settleable": queue.with_blocking_disputes(member.project),
     }
     return page(request, member, "adjudication/disputes.html", context)
 
@@ -72,7 +74,7 @@ def one_dispute(request: HttpRequest, member: Member, dispute: int) -> HttpRespo
         "sections": sections(described["case"]),
         "rubric": rubric_panel(project.pk, wording.spec),
         "causes": Cause.choices,
-        "counts": queue.counts(project),
+        "counts": queue.counts(project, tallies.read(project.pk)),
         "following": following and following.pk,
         "longest_note": LONGEST_NOTE,
     }

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -20,6 +22,12 @@ def prepare_database() -> None:
                 call_command("migrate", verbosity=0, skip_checks=True)
     except OperationalError as error:
         raise Refused(f"The database cannot be used: {error}") from error
+
+
+def without_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """PostgreSQL takes 100 ms to compile a query that it guesses is long, each time it is asked."""
+    if connection.vendor == "postgresql":
+        connection.connection.execute("SET jit = off")
 
 
 @contextmanager

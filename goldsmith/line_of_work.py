@@ -100,7 +100,7 @@ def _labels(project: Project, totals: Counter[str], complete: int) -> Step:
     if (left := totals[tallies.CASES] - complete) > 0:
         state = f"{counted(complete, 'case')} complete; {left:,} not yet labelled."
         only_a_pilot = project.rounds.count() == 1 and project.rounds.get().is_pilot
-        if only_a_pilot and not queue.with_blocking_disputes(project):
+        if only_a_pilot and not queue.with_blocking_disputes(project, totals):
             return Step("Labels", "rounds", state, False, "Open the main round", "rounds/new")
     return Step("Labels", "rounds", state, True)
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
-from django.db.models.lookups import IsNull
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from accounts import prepared
@@ -21,6 +21,8 @@ from labeling.models.labels import Exposure, Label, Sheet
 from labeling.models.rounds import Assignment, Bookmark, Round, Slot
 
 State = Assignment.State
+# As the index has them. By position alone, PostgreSQL would sort the whole round.
+IN_LINE = ("lease_until", "position")
 
 
 def open_rounds(project: Project) -> list[Round]:
@@ -105,27 +107,36 @@ def unmet_slots(member: Member, round: Round) -> QuerySet[Slot]:
     return _unmet(*_asking(member, round))
 
 
+def unmet_cases(member: Member, round: Round, most: int) -> set[int]:
+    """The cases of the first `most` such slots ahead of the person, and of as many begun ones."""
+    unmet = unmet_slots(member, round).order_by(*IN_LINE).values_list("case", flat=True)
+    ahead = unmet.filter(lease_until=None, position__gt=_place(member, round))
+    return {*ahead[:most], *unmet.filter(lease_until__isnull=False)[:most]}
+
+
 def _unmet(user_id: int, round_id: int, bases: list[int], again: bool) -> QuerySet[Slot]:
     given = Assignment.objects.filter(case=OuterRef("case"), round=round_id, user=user_id)
-    unmet = Slot.objects.filter(~_probe(given), round=round_id, state=Slot.State.OPEN)
+    unmet = Slot.objects.filter(~probe(given), round=round_id, state=Slot.State.OPEN)
     return unmet if again else unmet.filter(~_has_labelled(user_id, bases))
 
 
-def _probe(rows: QuerySet[Any]) -> Q:
+def probe(rows: QuerySet[Any]) -> Q:
     """EXISTS, looked up afresh for each slot. With stale statistics PostgreSQL would read all of a
-    person's rows for every "next" instead; it never does that for a subquery that is ordered."""
-    return Q(IsNull(Subquery(rows.order_by("case").values("case")[:1]), False))
+    person's rows for every "next" instead; it never does that for a subquery that is ordered.
+    It takes IS NULL for rare, and would plan to read the whole round, so this is a boolean."""
+    first = rows.order_by("case").values(found=Value(True))[:1]
+    return Q(Coalesce(Subquery(first), False))
 
 
 def _has_labelled(user_id: int, bases: list[int]) -> Q:
     email = User.objects.filter(pk=user_id).values("email")[:1]
     own = Label.objects.filter(sheet=OuterRef("pk"), reviewer__name=email)
     theirs = Sheet.objects.filter(Exists(own), case=OuterRef("case"))
-    return Q(*(_probe(theirs.filter(rubric=basis)) for basis in bases))
+    return Q(*(probe(theirs.filter(rubric=basis)) for basis in bases))
 
 
 def _is_exposed(user_id: int, round_id: int, bases: list[int], again: bool) -> Q:
-    seen = _probe(Exposure.objects.filter(case=OuterRef("case"), rubric__in=bases, user=user_id))
+    seen = probe(Exposure.objects.filter(case=OuterRef("case"), rubric__in=bases, user=user_id))
     return seen | _has_labelled(user_id, bases) if again else seen
 
 
@@ -134,7 +145,7 @@ def _head(*asking: Any, **where: Any) -> QuerySet[Slot]:
     """The first slot in line that the person can label blind and nobody is claiming right now."""
     line = _unmet(*asking).filter(~_is_exposed(*asking), **where)
     line = line.select_for_update(no_key=True, skip_locked=True)
-    return line.order_by("lease_until", "position").only("case", "position")[:1]
+    return line.order_by(*IN_LINE).only("case", "position")[:1]
 
 
 def _heads(member: Member, round: Round, **where: Any) -> Iterator[Slot]:
@@ -152,13 +163,13 @@ def _move_bookmark(round_id: int, user_id: int, position: int) -> prepared.Chang
     return Bookmark.objects.filter(round=round_id, user=user_id), {"position": position}
 
 
-def bookmark(member: Member, round: Round) -> int:
+def _place(member: Member, round: Round) -> int:
     return max(_bookmark(round.pk, member.user_id), default=0)
 
 
 def _candidates_ahead(member: Member, round: Round) -> Iterator[Slot]:
     yield from _heads(member, round, lease_until__lte=timezone.now())
-    start = bookmark(member, round)
+    start = _place(member, round)
     for slot in _heads(member, round, lease_until__isnull=True, position__gt=start):
         if not _move_bookmark(round.pk, member.user_id, slot.position):
             Bookmark.objects.create(round=round, user=member.user, position=slot.position)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 from django.http import Http404
 
 from accounts import prepared
 from accounts.access import member_in
 from accounts.models import Member, User
 from labeling import tallies
-from labeling.assignment import bookmark, open_rounds, unmet_slots
+from labeling.assignment import open_rounds, probe, unmet_cases, unmet_slots
 from labeling.content import Content, shown
 from labeling.models.cases import Case
 from labeling.models.labels import Label
@@ -24,19 +24,14 @@ COUNTED = 200  # past this many, what is left is worked out from the totals
 
 def assignment_for(user: User, key: UUID) -> tuple[Member, Assignment]:
     for assignment in _assignment(key, user.pk):
-        [assignment.round] = _round(assignment.round_id)
         return member_in(user, assignment.round.project_id), assignment
     raise Http404
 
 
 @prepared.select
 def _assignment(key: UUID, user_id: int) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(key=key, user=user_id)
-
-
-@prepared.select
-def _round(round_id: int) -> QuerySet[Round]:
-    return Round.objects.filter(pk=round_id).defer("selections")
+    own = Assignment.objects.filter(key=key, user=user_id)
+    return own.select_related("round").defer("round__selections")
 
 
 @prepared.select
@@ -84,33 +79,42 @@ def labelled_before(member: Member, assignment: Assignment | None) -> UUID | Non
 
 def workload(member: Member) -> dict[str, Any]:
     """How many cases are done and how many are left. `exact` is false for an upper limit."""
-    totals = tallies.read(member.project_id)
-    mine = tallies.done_by(member.user_id)
-    done = sum(count for name, count in totals.items() if name.startswith(mine))
+    own = [tallies.done(round_id, member.user_id) for round_id in _round_ids(member.project_id)]
+    done = tallies.some(member.project_id, own)
     left, exact = 0, True
     for round in open_rounds(member.project):
-        count = _left_in(member, round)
-        if count > COUNTED:
+        count = _most_left_in(round, done[tallies.done(round.pk, member.user_id)])
+        if count <= COUNTED * round.reviewers and (found := _left_in(member, round)) <= COUNTED:
+            count = found
+        else:
             exact = False
-            count = min(
-                totals[tallies.round_cases(round.pk)]
-                - totals[tallies.done(round.pk, member.user_id)],
-                totals[tallies.wanted(round.pk)] - totals[tallies.filled(round.pk)],
-            )
         left += count
-    return {"done": done, "left": left, "exact": exact, "total": done + left}
+    return {"done": done.total(), "left": left, "exact": exact, "total": done.total() + left}
+
+
+@prepared.select
+def _round_ids(project_id: int) -> QuerySet[Round, int]:
+    return Round.objects.filter(project=project_id).values_list("pk", flat=True)
+
+
+def _most_left_in(round: Round, done: int) -> int:
+    names = [name(round.pk) for name in (tallies.round_cases, tallies.wanted, tallies.filled)]
+    totals = tallies.some(round.project_id, names)
+    cases, wanted, filled = (totals[name] for name in names)
+    return min(cases - done, wanted - filled)
 
 
 def _left_in(member: Member, round: Round) -> int:
-    unmet = unmet_slots(member, round).values_list("case", flat=True)
-    ahead = unmet.filter(lease_until=None, position__gt=bookmark(member, round)).order_by(
-        "position"
-    )
-    most = (COUNTED + 1) * round.reviewers
-    cases = {*ahead[:most], *unmet.filter(lease_until__isnull=False)[:most]}
-    has_room = Slot.objects.filter(round=round, case=OuterRef("case"), state=Slot.State.OPEN)
-    own = Assignment.objects.filter(user=member.user, state__in=[State.HELD, State.DEFERRED])
-    return len(cases) + own.filter(Exists(has_room), round=round).count()
+    """Exact up to COUNTED, and past that, some number that is more."""
+    cases = unmet_cases(member, round, most=(COUNTED + 1) * round.reviewers)
+    return len(cases) + len(_unanswered(member.user_id, round.pk))
+
+
+@prepared.select
+def _unanswered(user_id: int, round_id: int) -> QuerySet[Assignment, int]:
+    has_room = Slot.objects.filter(round=round_id, case=OuterRef("case"), state=Slot.State.OPEN)
+    own = Assignment.objects.filter(user=user_id, state__in=[State.HELD, State.DEFERRED])
+    return own.filter(probe(has_room), round=round_id).values_list("pk", flat=True)
 
 
 def why_empty(member: Member) -> str:

@@ -44,14 +44,15 @@ def describe_rounds(project: Project) -> list[dict[str, Any]]:
 
 
 def progress_of(round: Round) -> dict[str, Any]:
-    progress = describe_round(round, tallies.read(round.project_id))
+    totals = tallies.read(round.project_id)
+    progress = describe_round(round, totals)
     stuck = stuck_cases(round)
     keys = Case.objects.filter(pk__in=stuck[:NAMED_CASES]).order_by("key")
     progress |= {
         "minutes_left": _minutes_left(round, progress["labels_waiting"]),
         "stuck": len(stuck),
         "stuck_cases": list(keys.values_list("key", flat=True)),
-        "people": (people := _people(round)),
+        "people": (people := _people(round, totals)),
         "handed_back": sum(person["handed_back"] for person in people),
     }
     return progress | {"finding": _finding(round, progress)}
@@ -89,9 +90,12 @@ def _minutes_left(round: Round, labels_waiting: int) -> int | None:
     return max(1, int(median(seconds) * labels_waiting / 60))
 
 
-def _people(round: Round) -> list[dict[str, Any]]:
-    tally = round.assignments.values_list("user__email", "state").annotate(Count("id"))
+def _people(round: Round, totals: Counter[str]) -> list[dict[str, Any]]:
+    aside = round.assignments.filter(state__in=[State.HANDED_BACK, State.REPORTED])
+    tally = aside.values_list("user__email", "state").annotate(Count("id"))
     counts = Counter({(email, state): count for email, state, count in tally})
+    for user_id, email in round.project.members.values_list("user", "user__email"):
+        counts[email, State.DONE] = totals[tallies.done(round.pk, user_id)]
     members = set(team(round.project).values_list("user__email", flat=True))
     return [
         {
@@ -101,5 +105,5 @@ def _people(round: Round) -> list[dict[str, Any]]:
             "handed_back": counts[email, State.HANDED_BACK],
             "reported": counts[email, State.REPORTED],
         }
-        for email in sorted(members | {email for email, _ in counts})
+        for email in sorted(members | {email for email, _ in +counts})
     ]

@@ -15,6 +15,10 @@ from labeling.models.cases import Case, Split
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
+from labeling.ordering import in_order
+
+SLICES_FROM = 500  # cases at each end of the project
+MOST_SLICES, MOST_VALUES = 100, 30
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,10 @@ def draw(
     if selection.stratify and not selection.sample:
         raise Refused("A stratified round needs a sample size.")
     strata, incomplete, held_out = defaultdict(list), {}, {}
-    for case in _unlabelled(project, rubrics, selection, again).order_by("id").iterator():
-        if (among is not None and case.pk not in among) or not _matches(case, selection.where):
+    cases = _unlabelled(project, rubrics, selection, again).order_by("id")
+    columns = ("pk", "key", "content", "slices", "split", "group")
+    for case in cases.values_list(*columns, named=True).iterator():
+        if (among is not None and case.pk not in among) or not _matches(case.slices, selection):
             continue
         if missing := lacking(case.content, rubrics[0].spec.fields):
             incomplete[case.key] = missing
@@ -86,8 +92,8 @@ def _unlabelled(
     return cases.filter(split=Split.TUNE) if selection.pilot else cases
 
 
-def _matches(case: Case, where: dict[str, str]) -> bool:
-    return all(case.slices.get(name) == value for name, value in where.items())
+def _matches(slices: dict[str, str], selection: Selection) -> bool:
+    return all(slices.get(name) == value for name, value in selection.where.items())
 
 
 def _sample(strata: list[list[int]], size: int | None) -> list[int]:
@@ -104,10 +110,10 @@ def _sample(strata: list[list[int]], size: int | None) -> list[int]:
 
 
 def some_slices(project: Project) -> dict[str, list[str]]:
-    """Slices and values to suggest, from the first and the last cases."""
-    rows = project.cases.values_list("slices", flat=True)
+    """Slices and their values, to suggest, from the oldest and the newest cases."""
+    oldest = in_order(Case, project).values_list("slices", flat=True)
     found = defaultdict(set)
-    for slices in chain(rows.order_by("id")[:500], rows.order_by("-id")[:500]):
+    for slices in chain(oldest[:SLICES_FROM], oldest.reverse()[:SLICES_FROM]):
         for name, value in slices.items():
             found[name].add(value)
-    return {name: sorted(found[name])[:30] for name in sorted(found)[:100]}
+    return {name: sorted(found[name]) for name in sorted(found)[:MOST_SLICES]}

@@ -4,7 +4,8 @@ To change labels or slots: `lock` the sheets, make the change, `refresh` them, i
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
@@ -113,10 +114,10 @@ def derive(sheets: Sequence[Sheet]) -> Iterator[tuple[Sheet, State]]:
     for sheet_id, reviewer_id, band in _answers([sheet.pk for sheet in sheets]):
         answers[sheet_id].append((reviewer_id, band))
     slot_states = set(_slot_states([sheet.case_id for sheet in sheets]))
-    rubrics = {r.pk: r for r in _rubrics(list({sheet.rubric_id for sheet in sheets}))}
+    pass_line = cache(lambda rubric_id: _rubric(rubric_id)[0].spec.pass_line)
     for sheet in sheets:
         waiting = (sheet.round_id, sheet.case_id, Slot.State.OPEN) in slot_states
-        yield sheet, _state(sheet, answers[sheet.pk], waiting, rubrics[sheet.rubric_id])
+        yield sheet, _state(sheet, answers[sheet.pk], waiting, pass_line)
 
 
 @prepared.select
@@ -131,16 +132,19 @@ def _slot_states(case_ids: list[int]) -> QuerySet[Slot, tuple[int, int, str]]:
 
 
 @prepared.select
-def _rubrics(ids: list[int]) -> QuerySet[Rubric]:
-    return Rubric.objects.filter(pk__in=ids)
+def _rubric(rubric_id: int) -> QuerySet[Rubric]:
+    return Rubric.objects.filter(pk=rubric_id)
 
 
-def _state(sheet: Sheet, answers: list[tuple[int, int]], waiting: bool, rubric: Rubric) -> State:
+def _state(
+    sheet: Sheet, answers: list[tuple[int, int]], waiting: bool, pass_line: Callable[[int], int]
+) -> State:
     bands = dict(answers).values()  # each author's last
     if waiting or len(bands) < 2:
         return State(len(answers), waiting, False, sheet.was_complete, None, None, Dispute.NONE)
     lowest, highest = min(bands), max(bands)
-    dispute = Dispute.NONE if lowest == highest else Dispute.MINOR
-    if lowest < rubric.spec.pass_line <= highest:
-        dispute = Dispute.BLOCKING
+    dispute = Dispute.NONE
+    if lowest < highest:
+        blocks = lowest < pass_line(sheet.rubric_id) <= highest
+        dispute = Dispute.BLOCKING if blocks else Dispute.MINOR
     return State(len(answers), False, True, True, lowest, highest, dispute)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from django.db import transaction
-from django.db.models import BigIntegerField, ExpressionWrapper, F, Sum
+from django.db.models import BigIntegerField, ExpressionWrapper, F, QuerySet, Sum
 
 from accounts import prepared
 from labeling.models.tallies import Tally
@@ -33,13 +33,8 @@ def filled(round_id: int) -> str:
     return f"round/{round_id}/filled"
 
 
-def done_by(user_id: int) -> str:
-    """How the name of each of this person's `done` totals starts."""
-    return f"done/{user_id}/"
-
-
 def done(round_id: int, user_id: int) -> str:
-    return f"{done_by(user_id)}{round_id}"
+    return f"done/{user_id}/{round_id}"
 
 
 @transaction.atomic(savepoint=False)
@@ -61,3 +56,14 @@ def _add_to_a_free_part(project_id: int, name: str, change: int) -> prepared.Cha
 def read(project_id: int) -> Counter[str]:
     parts = Tally.objects.filter(project=project_id)
     return Counter(dict(parts.values_list("name").annotate(Sum("count"))))
+
+
+def some(project_id: int, names: list[str]) -> Counter[str]:
+    """For a reviewer's pages: a project has a total for each person in each round."""
+    return Counter(dict(_named(project_id, names)))
+
+
+@prepared.select
+def _named(project_id: int, names: list[str]) -> QuerySet[Tally, tuple[str, int]]:
+    parts = Tally.objects.filter(project=project_id, name__in=names)
+    return parts.values_list("name").annotate(Sum("count"))

@@ -6,7 +6,6 @@ the letter case of ASCII alone and a field's name would match too. Notes are nev
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -19,11 +18,11 @@ from accounts.models import Project
 from goldsmith.browse.states import in_state, with_cause
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
+from labeling.ordering import in_order
+from labeling.selection import MOST_VALUES, some_slices
 
 PAGE_SIZE = 50
 WINDOW = 10_000
-SLICES_FROM = 300  # cases at each end of the project
-MOST_VALUES = 30
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Found(NamedTuple):
 
 
 def find(project: Project, filters: Filters, after: int = 0, size: int = PAGE_SIZE) -> Found:
-    ahead = project.cases.filter(pk__gt=after).order_by("id")
+    ahead = in_order(Case, project).filter(pk__gt=after)
     edge = list(ahead.values_list("pk", flat=True)[WINDOW - 1 : WINDOW + 1])
     end = edge[0] if len(edge) == 2 else None
     window = _narrowed(ahead.filter(pk__lte=end) if end else ahead, filters)
@@ -56,15 +55,10 @@ def find(project: Project, filters: Filters, after: int = 0, size: int = PAGE_SI
 
 
 def common_slices(project: Project) -> dict[str, list[str]]:
-    """Values to offer as filters, from the oldest and newest cases."""
-    values = defaultdict(set)
-    for order in ("id", "-id"):
-        for slices in project.cases.order_by(order).values_list("slices", flat=True)[:SLICES_FROM]:
-            for name, value in slices.items():
-                values[name].add(value)
+    """Those with few enough values, and short enough ones, for a menu."""
     return {
-        name: sorted(found)
-        for name, found in sorted(values.items())
+        name: found
+        for name, found in some_slices(project).items()
         if len(found) <= MOST_VALUES and max(map(len, found)) <= 80
     }
 

@@ -43,7 +43,7 @@ class Batch(models.Model):
 class Case(models.Model):
     """One DeepEval test case. It changes only when a lead unseals or erases it."""
 
-    project = models.ForeignKey(Project, models.PROTECT, related_name="cases")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="cases", db_index=False)
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="cases")
     key = models.CharField(max_length=400)  # the id that users know it by
     content = OrderedJSONField()  # DeepEval's fields, by name
@@ -64,5 +64,6 @@ class Case(models.Model):
             models.Index(
                 name="erased_cases", fields=["project"], condition=models.Q(erased_at__isnull=False)
             ),
+            models.Index(name="cases_in_order", fields=["project", "id"]),
             models.Index(name="cases_by_group", fields=["project", "group"]),
         ]

@@ -62,6 +62,11 @@ class Sheet(models.Model):
         indexes = [
             models.Index(name="dispute_queue", fields=["project", "standing", "dispute", "id"]),
             models.Index(
+                name="agreed_sheets",
+                fields=["project", "standing", "dispute", "id"],
+                condition=models.Q(complete=True, dispute=Dispute.NONE),
+            ),
+            models.Index(
                 name="ruled_sheets", fields=["project", "id"], condition=models.Q(standing__gt=0)
             ),
         ]

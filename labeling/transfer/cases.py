@@ -76,6 +76,8 @@ class _Intake:
         self.splitter = Splitter(project)
         self.added = self.unchanged = self.differing = 0
         self.first_differing = ""
+        # In a project's first import, only an id that the file repeats needs looking up.
+        self.met: set[int] | None = None if project.cases.exists() else set()
 
     @cached_property
     def batch(self) -> Batch:
@@ -102,7 +104,7 @@ class _Intake:
         return [notice for notice in (self.splitter.too_few_groups(), differing) if notice]
 
     def _new(self, rows: list[CaseRow]) -> Iterator[CaseRow]:
-        stored = _with_ids(self.project.pk, [row.key for row in rows])
+        stored = _with_ids(self.project.pk, self._perhaps_stored([row.key for row in rows]))
         known = {key: _Known(*rest) for key, *rest in stored}
         for row in rows:
             if row.key in known:
@@ -111,6 +113,13 @@ class _Intake:
                 _check_fields(row, self.rubrics)
                 known[row.key] = _Known(row.digest, row.slices, row.group, row.split)
                 yield row
+
+    def _perhaps_stored(self, keys: list[str]) -> list[str]:
+        if self.met is None:
+            return keys
+        repeated = [key for key in keys if hash(key) in self.met]
+        self.met.update(map(hash, keys))
+        return repeated
 
     def _compare(self, row: CaseRow, known: _Known) -> None:
         if row.digest != known.digest:

@@ -34,6 +34,7 @@ class Splitter:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.split_cases = project.cases.exclude(split=Split.MONITOR)
+        self.is_first = not self.split_cases.exists()
         self.fixed: dict[str, str] = {}  # by an earlier import, or by the file
         self.drawn: dict[str, str] = {}
         self.cases = 0
@@ -43,7 +44,8 @@ class Splitter:
         sided = [row for row in rows if row.split != Split.MONITOR]
         self.cases += len(sided)
         unseen = {row.group for row in sided if not self._of(row.group)}
-        self.fixed.update(_sides(self.project.pk, list(unseen)))
+        if not self.is_first:
+            self.fixed.update(_sides(self.project.pk, list(unseen)))
         for row in sided:
             if row.split:
                 self._fix(row, row.split)

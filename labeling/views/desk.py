@@ -33,10 +33,15 @@ class ReportForm(forms.Form):
 
 @member_page
 def next_case(request: HttpRequest, member: Member) -> HttpResponse:
-    if assignment := next_assignment(member):
-        return redirect("assignment", member.project.slug, assignment.key)
+    if onward := _on_to_next(member):
+        return onward
     context = {"why": desk.why_empty(member), **_bar(member, None)}
     return page(request, member, "labeling/desk_empty.html", context)
+
+
+def _on_to_next(member: Member) -> HttpResponse | None:
+    assignment = next_assignment(member)
+    return assignment and redirect("assignment", member.project.slug, assignment.key)
 
 
 def _bar(member: Member, assignment: Assignment | None) -> dict[str, Any]:
@@ -57,7 +62,7 @@ def one_case(request: HttpRequest, member: Member, assignment: UUID) -> HttpResp
         messages.success(request, _act(member, own, request.POST))
         if "list" in request.GET:
             return redirect(f"{reverse('labels', args=[member.project.slug])}?{_page(request)}")
-        return redirect("desk", member.project.slug)
+        return _on_to_next(member) or redirect("desk", member.project.slug)
     rubrics, said = own.round.versions, desk.own_labels([own])[own.pk]
     context = {
         "key": own.key,

@@ -15,7 +15,7 @@ from labeling.plans import left_out, plan_round
 from labeling.progress import describe_rounds, progress_of
 from labeling.rounds import MOST_REVIEWERS, add_cases, open_round, round_or_404
 from labeling.rubrics import find_rubric, latest_rubrics
-from labeling.selection import Selection, some_slices
+from labeling.selection import MOST_VALUES, Selection, some_slices
 
 PILOT_SIZE = 30
 
@@ -44,7 +44,9 @@ class SelectionForm(forms.Form):
         super().__init__(*args, **kwargs)
         slices = some_slices(project)
         batches = project.batches.exclude(name="").order_by("name").values_list("name", flat=True)
-        self.suggestions = [f"{name}={value}" for name in slices for value in slices[name]]
+        self.suggestions = [
+            f"{name}={value}" for name in slices for value in slices[name][:MOST_VALUES]
+        ]
         self.offer("batch", [("", "Any"), *((name, name) for name in batches)])
         self.offer("stratify", [("", "Nothing"), *((name, name) for name in slices)])
 

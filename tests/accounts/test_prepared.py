@@ -1,7 +1,7 @@
 from django.utils import timezone
 
 from accounts import prepared
-from accounts.models import Project
+from accounts.models import Member, Project
 from accounts.projects import create_project
 
 
@@ -24,6 +24,18 @@ def test_each_call_gets_its_own_values_lists_and_shape(db):
     assert named(["one", "two", "three"], two.created_at, newest_first=True) == [two, one]
     assert named([], now, newest_first=True) == []
     assert named(["one"], now, newest_first=True)[0].created_at == one.created_at
+
+
+@prepared.select
+def with_project(user_id):
+    return Member.objects.filter(user=user_id).select_related("project")
+
+
+def test_a_related_row_comes_in_the_same_query(team, django_assert_num_queries):
+    with django_assert_num_queries(1):
+        [member] = with_project(team.first.user_id)
+        found = member.role, member.project.slug, member.project.created_at
+    assert found == ("reviewer", "support", team.project.created_at)
 
 
 def test_a_value_stays_a_value(db):

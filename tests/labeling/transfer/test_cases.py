@@ -46,6 +46,14 @@ def test_an_id_with_other_content_is_refused_by_name_but_fits_a_new_batch(team):
     assert set(splits(team)) == {"k0", "march/k0"}
 
 
+def test_an_id_that_comes_again_many_rows_later_is_known_in_a_first_import(team):
+    rows = case_rows(2000)
+    with pytest.raises(Refused, match="row 2001: the id k0 already belongs"):
+        load(team, [*rows, rows[0] | {"input": "Another question"}])
+    done = load(team, [*rows, rows[0]])
+    assert (done.added, done.unchanged) == (2000, 1)
+
+
 def test_two_ids_may_hold_the_same_text(team):
     assert load(team, case_rows(2, input="Same", actual_output="Same")).added == 2
 

@@ -1,0 +1,66 @@
+"""A page's work does not grow with its project. Work is counted by the database, not timed."""
+
+from itertools import count
+
+from django.db import connection
+
+from goldsmith.browse import search
+from goldsmith.database import refresh_statistics
+from labeling.transfer.cases import import_cases
+from labeling.transfer.labels import import_labels
+from tests.sources import case_rows, source
+from tests.team import Team
+
+ROWS_READ = """SELECT sum(pg_stat_get_xact_tuples_returned(oid))::int FROM pg_class
+    WHERE relnamespace = 'public'::regnamespace"""
+LEADS_PAGES = ["", "disputes/", "disputes/?show=agreed", "cases/", "rounds/", "rounds/1/"]
+
+
+def work_of(action):
+    """Rows and index entries read on PostgreSQL; tens of SQLite's instructions."""
+    if connection.vendor == "sqlite":
+        steps = count()
+        connection.connection.set_progress_handler(lambda: next(steps) < 0, 10)
+        action()
+        connection.connection.set_progress_handler(None, 0)
+        return next(steps)
+    with connection.cursor() as cursor:
+        # Reading whole tables would be right for ones this small.
+        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_mergejoin = off")
+        before = cursor.execute(ROWS_READ).fetchone()[0]
+        action()
+        return cursor.execute(ROWS_READ).fetchone()[0] - before
+
+
+def half_labelled(size):
+    team, rows = Team(f"of-{size}"), case_rows(size)
+    import_cases(team.project, source(rows))
+    labels = [
+        {"case": row["id"], "reviewer": name, "label": "bad" if n % 4 == slip else "good"}
+        for n, row in enumerate(rows[: size // 2])
+        for slip, name in enumerate(["ana", "ben"])
+    ]
+    import_labels(team.rubric, source(labels))
+    team.open_round()
+    refresh_statistics()
+    return team
+
+
+def work_by_page(team):
+    home, lead, reviewer = f"/p/{team.project.slug}/", team.pages(team.lead), team.pages(team.first)
+
+    def label():
+        case = reviewer.get(f"{home}desk/")["Location"]
+        assert b"Saved" in reviewer.post(case, {"helpful-band": "good"}, follow=True).content
+
+    def visit(page):
+        assert lead.get(home + page).status_code == 200
+
+    return {"desk": work_of(label)} | {p: work_of(lambda p=p: visit(p)) for p in LEADS_PAGES}
+
+
+def test_no_everyday_page_reads_more_of_a_larger_project(db, monkeypatch):
+    monkeypatch.setattr(search, "WINDOW", 200)
+    small, large = (work_by_page(half_labelled(size)) for size in (1000, 4000))
+    grown = {page: (small[page], work) for page, work in large.items() if work > small[page] + 1500}
+    assert grown == {}
