@@ -26,7 +26,8 @@ def work_of(action):
         return next(steps)
     with connection.cursor() as cursor:
         # Reading whole tables would be right for ones this small.
-        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_mergejoin = off")
+        for plan in ("seqscan", "mergejoin", "hashjoin"):
+            cursor.execute(f"SET LOCAL enable_{plan} = off")
         before = cursor.execute(ROWS_READ).fetchone()[0]
         action()
         return cursor.execute(ROWS_READ).fetchone()[0] - before
