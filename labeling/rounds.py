@@ -13,9 +13,8 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling import bulk, sheets, slots, tallies
-from labeling.chunks import chunks
 from labeling.models.labels import Sheet
-from labeling.models.rounds import Round
+from labeling.models.rounds import Round, Slot
 from labeling.models.rubrics import Rubric
 from labeling.selection import Draw, Selection, draw
 from labeling.staffing import authors_of
@@ -123,7 +122,8 @@ def refuse_empty(drawn: Draw) -> None:
 def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
     refuse_empty(drawn)
     positions = zip(drawn.case_ids, count(last_position(round) + 1))
-    for chunk in chunks(sorted(positions)):  # by id, which keeps index writes together
+    # By id, which keeps index writes together.
+    for chunk in bulk.growing(sorted(positions), Sheet, Slot):
         _enter_some(round, dict(chunk))
     tallies.add(round.project_id, {tallies.round_cases(round.pk): len(drawn.case_ids)})
     record = asdict(selection) | {"cases": len(drawn.case_ids), "eligible": len(drawn.pool)}

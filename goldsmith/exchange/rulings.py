@@ -15,7 +15,7 @@ from accounts.refusals import Refused
 from adjudication.disputes import open_to_leads
 from adjudication.models import Cause, Ruling
 from labeling import sheets
-from labeling.chunks import chunks
+from labeling.bulk import growing
 from labeling.exposure import expose
 from labeling.files.columns import Columns
 from labeling.files.reader import read_rows
@@ -110,7 +110,7 @@ def import_rulings(rubric: Rubric, source: Source, actor: User | None = None) ->
     lock_project(rubric.project)
     done = Imported()
     places: Counter[int] = Counter()
-    for rows in chunks(read_rulings(source, rubric.spec)):
+    for rows in growing(read_rulings(source, rubric.spec), Sheet, Ruling):
         ids = case_ids(rubric.project, rows)
         locked = sheets.lock_or_create(rubric, ids.values())
         expose(actor, rubric, locked)

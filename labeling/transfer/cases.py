@@ -15,7 +15,6 @@ from accounts.plurals import counted
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling import bulk, tallies
-from labeling.chunks import chunks
 from labeling.content import lacking
 from labeling.files.cases import CaseRow, read_cases
 from labeling.files.limits import NAME_CHARACTERS
@@ -48,7 +47,7 @@ def import_cases(
     lock_project(project)
     intake = _Intake(project, batch)
     rows = read_cases(source)
-    for chunk in chunks(_placed(rows, batch, monitor) if batch or monitor else rows):
+    for chunk in bulk.growing(_placed(rows, batch, monitor) if batch or monitor else rows, Case):
         intake.take(chunk)
     if intake.added:
         tallies.add(project.pk, {tallies.CASES: intake.added})

@@ -12,7 +12,6 @@ from accounts.plurals import counted
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling import bulk, sheets
-from labeling.chunks import chunks
 from labeling.exposure import expose
 from labeling.files.labels import LabelRow, person_named, read_labels
 from labeling.files.source import Source
@@ -44,7 +43,7 @@ def import_labels(rubric: Rubric, source: Source, actor: User | None = None) -> 
     """Add the file's labels. One that differs from an earlier import's is an amendment."""
     lock_project(rubric.project)
     intake = _Intake(rubric, actor)
-    for rows in chunks(read_labels(source, rubric.spec)):
+    for rows in bulk.growing(read_labels(source, rubric.spec), Sheet, Label):
         intake.take(rows)
     if intake.added or intake.untold:
         detail = f"{counted(intake.added + intake.untold, 'label')} under {rubric}"

@@ -8,7 +8,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.plurals import counted
 from accounts.refusals import Refused
-from labeling.chunks import chunks
+from labeling.bulk import growing
 from labeling.files.scores import ScoreRow
 from labeling.models.rubrics import Rubric
 from labeling.transfer.keys import case_ids
@@ -29,7 +29,7 @@ def import_scores(
     """All or nothing. A row with no score is stored as unscored, and a later file may fill it."""
     judge = imported_judge(rubric, slug, actor)
     loader = _Loader(judge, hidden_cases(rubric))
-    for chunk in chunks(rows):
+    for chunk in growing(rows, Score):
         loader.load(chunk)
     if loader.outcome.added:
         audit.record(

@@ -1,7 +1,9 @@
 """A page's work does not grow with its project. Work is counted by the database, not timed."""
 
+import json
 from itertools import count
 
+import pytest
 from django.db import connection
 
 from goldsmith.browse import search
@@ -65,3 +67,12 @@ def test_no_everyday_page_reads_more_of_a_larger_project(db, monkeypatch):
     small, large = (work_by_page(half_labelled(size)) for size in (1000, 4000))
     grown = {page: (small[page], work) for page, work in large.items() if work > small[page] + 1500}
     assert grown == {}
+
+
+@pytest.mark.postgres
+def test_postgresql_learns_that_a_project_is_large_while_it_is_being_imported(team):
+    import_cases(Team("earlier").project, source(case_rows(100)))
+    refresh_statistics()
+    import_cases(team.project, source(case_rows(4000)))
+    [explained] = json.loads(team.project.cases.explain(format="json"))
+    assert explained["Plan"]["Plan Rows"] > 3000
