@@ -1,6 +1,6 @@
 """A judge run's speed and memory, on real workers and a loopback endpoint that takes 500 ms.
 
-    python -m benchmarks.judge_runs [speed] [memory] [workers]
+    python -m benchmarks.judge_runs [speed] [memory]
 
 On SQLite and the embedded broker, unless TEST_DATABASE_URL and TEST_REDIS_URL are set.
 """
@@ -71,10 +71,13 @@ def rate(arrivals: list[float]) -> float:
     return len(arrivals) / (max(arrivals) + LATENCY - min(arrivals))
 
 
-def goldsmith(cases: int, workers: int = 1, calls: int = CONCURRENCY) -> Measured:
+def goldsmith(
+    cases: int, workers: int = 1, calls: int = CONCURRENCY, postgres: bool = True
+) -> Measured:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        installation = Installation(folder / "home", stack.enter_context(services.empty_servers()))
+        servers = stack.enter_context(services.empty_servers(postgres))
+        installation = Installation(folder / "home", servers)
         endpoint, arrivals = stack.enter_context(timed_endpoint())
         set_up(installation, folder, endpoint, cases, "--concurrency", CONCURRENCY)
         installation.run("judge", "run", "p", "--judge", "j")
@@ -126,14 +129,13 @@ def memory() -> None:
         )
 
 
-def workers(cases: int = 640, calls: int = 8) -> None:
-    one, two = (goldsmith(cases, count, calls).calls_a_second for count in (1, 2))
-    print(f"{cases} cases, each worker held to {calls} calls at once")
-    print(f"  one worker {one:.1f} a second, two {two:.1f}: {two / one:.2f} times (goal: 1.8)")
+def one_and_two_workers(postgres: bool, cases: int = 640, calls: int = 8) -> list[float]:
+    """Calls a second, with each worker held to `calls` at once."""
+    return [goldsmith(cases, count, calls, postgres).calls_a_second for count in (1, 2)]
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, memory, workers)}
+    parts = {part.__name__: part for part in (speed, memory)}
     print("PostgreSQL and Redis" if services.POSTGRES else "SQLite and the embedded broker")
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -6,14 +6,13 @@ It works in a new SQLite database, in a temporary folder.
 import io
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
 from time import process_time
 from typing import Any
 
-import django
 import numpy as np
 
+from benchmarks import scratch
 from benchmarks.simulated import World
 
 SIZES = (10_000, 100_000)
@@ -76,16 +75,10 @@ def seconds(report: Callable[[], Any]) -> float:
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(
-            GOLDSMITH_HOME=home, DATABASE_URL="", DJANGO_SETTINGS_MODULE="goldsmith.settings"
-        )
-        django.setup()
-        from goldsmith.database import prepare_database
-
-        prepare_database()
-        reports = [build(size) for size in SIZES]
-        small, large = np.median([list(map(seconds, reports)) for _ in range(REPEATS)], axis=0)
+    os.environ["DATABASE_URL"] = ""
+    scratch.start()
+    reports = [build(size) for size in SIZES]
+    small, large = np.median([list(map(seconds, reports)) for _ in range(REPEATS)], axis=0)
     print(f"{SIZES[0]:,} cases: {small:.2f} s\n{SIZES[1]:,} cases: {large:.2f} s")
     print(f"{large / small:.1f} times as long")
     return int(large / small > MOST_RATIO)

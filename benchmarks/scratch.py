@@ -6,6 +6,7 @@ import shutil
 import tempfile
 
 import django
+from django.conf import settings
 
 
 def start() -> None:
@@ -13,6 +14,7 @@ def start() -> None:
     atexit.register(shutil.rmtree, home, ignore_errors=True)
     os.environ.update(GOLDSMITH_HOME=home, DJANGO_SETTINGS_MODULE="goldsmith.settings")
     django.setup()
+    settings.ALLOWED_HOSTS.append("testserver")
     from goldsmith.database import prepare_database
 
     prepare_database()

@@ -23,8 +23,11 @@ def redis_url(index):
 
 
 @contextmanager
-def empty_servers():
+def empty_servers(postgres=True):
     """DATABASE_URL and REDIS_URL for a new installation; both empty on SQLite."""
+    if not postgres:
+        yield {"DATABASE_URL": "", "REDIS_URL": ""}
+        return
     name = f"goldsmith_test_{secrets.token_hex(4)}"
     if REDIS:
         redis.Redis.from_url(redis_url(1)).flushdb()

@@ -3,8 +3,8 @@
     python -m benchmarks.speed --label-studio PYTHON
 
 PYTHON is the interpreter of an environment that has label-studio. It runs on SQLite, and on
-PostgreSQL too when TEST_DATABASE_URL names a server. Both products are driven in process, through
-Django's test client, with their default settings.
+PostgreSQL and Redis too when TEST_DATABASE_URL and TEST_REDIS_URL name servers. It exits with 1
+if a goal is missed. docs/speed.md has the method.
 """
 
 import argparse
@@ -16,37 +16,45 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from benchmarks.judge_runs import one_and_two_workers
+from benchmarks.speed.work import LARGE, MEDIUM, SMALL
 from tests import services
 
-SMALL, MEDIUM, LARGE = 10_000, 100_000, 1_000_000
 NO_REPORTING = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
     "SENTRY_DSN": "",
     "FRONTEND_SENTRY_DSN": "",
 }
+TIMES_FASTER = {SMALL: {"cycle": 10, "import": 3, "export": 10}, MEDIUM: {"cycle": 30}}
 Times = dict[str, Any]
+
+
+class Row(NamedTuple):
+    work: str
+    figures: str
+    ratio: float
+    goal: str
+    met: bool
 
 
 @contextmanager
 def place(postgres: bool) -> Iterator[dict[str, str]]:
     """The environment of a new installation of either product."""
-    with tempfile.TemporaryDirectory() as home, services.empty_servers() as servers:
+    with tempfile.TemporaryDirectory() as home, services.empty_servers(postgres) as servers:
         url = urlsplit(servers["DATABASE_URL"])
         theirs = {"HOST": url.hostname, "PORT": url.port or 5432, "USER": url.username}
         theirs |= {"PASSWORD": url.password or "", "NAME": url.path[1:]}
         yield {
             **os.environ,
             **NO_REPORTING,
+            **servers,
             **{f"POSTGRE_{name}": str(value) for name, value in theirs.items() if postgres},
             "DJANGO_DB": "postgresql" if postgres else "sqlite",
             "BASE_DATA_DIR": home,
-            "GOLDSMITH_HOME": home,
-            "DATABASE_URL": url.geturl() if postgres else "",
-            "REDIS_URL": "",
         }
 
 
@@ -58,42 +66,56 @@ def measure(python: str, side: str, cases: int, postgres: bool) -> Times:
     return dict(times)
 
 
-def row(work: str, one: float, other: float, goal: str, met: bool) -> None:
-    times = f"{1000 * one:,.1f} ms against {1000 * other:,.1f} ms"
-    ratio = f"{other / one:.1f} times faster" if "faster" in goal else f"{one / other:.2f} times"
-    print(f"| {work} | {times} | {ratio} | {goal} | {'met' if met else 'MISSED'} |", flush=True)
+def against(one: float, other: float) -> str:
+    return f"{1000 * one:,.1f} ms against {1000 * other:,.1f} ms"
 
 
-def compare(python: str, postgres: bool, sizes: list[int]) -> None:
-    print(f"\n{'PostgreSQL' if postgres else 'SQLite'}\n")
+def faster(size: int, ours: Times, theirs: Times) -> Iterator[Row]:
+    for work, goal in TIMES_FASTER[size].items():
+        ratio, figures = theirs[work] / ours[work], against(ours[work], theirs[work])
+        yield Row(f"{work}, {size:,}", figures, ratio, f"{goal} times faster", ratio >= goal)
+
+
+def as_fast(large: Times, small: Times) -> Iterator[Row]:
+    for work in ("cycle", "late cycle", "desk", "late desk"):
+        pair = large[work], small[work.removeprefix("late ")]
+        ratio = pair[0] / pair[1]
+        yield Row(f"{work}, {LARGE:,}", against(*pair), ratio, "at most 1.5", ratio <= 1.5)
+    for page, count in small["queries"].items():
+        ratio, queries = large[page] / small[page], large["queries"][page]
+        figures = f"{against(large[page], small[page])}; {queries} and {count} queries"
+        yield Row(
+            f"{page}, {LARGE:,}", figures, ratio, "at most 3", ratio <= 3 and queries == count
+        )
+
+
+def rows(label_studio: str, postgres: bool, sizes: list[int]) -> Iterator[Row]:
     ours = {}
-    goals = {SMALL: {"cycle": 10, "import": 3, "export": 10}, MEDIUM: {"cycle": 30}}
     for size in sorted({SMALL, *sizes}):
-        ours[size] = mine = measure(sys.executable, "ours", size, postgres)
-        if python and size in goals:
-            theirs = measure(python, "theirs", size, postgres)
-            for work, goal in goals[size].items():
-                met = theirs[work] / mine[work] >= goal
-                row(f"{work}, {size:,}", mine[work], theirs[work], f"{goal} times faster", met)
+        ours[size] = measure(sys.executable, "ours", size, postgres)
+        if label_studio and size in TIMES_FASTER:
+            yield from faster(size, ours[size], measure(label_studio, "theirs", size, postgres))
     if LARGE in ours:
-        large, small = ours[LARGE], ours[SMALL]
-        for work in ("cycle", "late cycle"):
-            met = large[work] <= 1.5 * small["cycle"]
-            row(f"{work}, {LARGE:,}", large[work], small["cycle"], "at most 1.5", met)
-        for work in small["queries"]:
-            counts = small["queries"][work], large["queries"][work]
-            met = large[work] <= 3 * small[work] and counts[0] == counts[1]
-            row(f"{work}, queries {counts}", large[work], small[work], "at most 3", met)
+        yield from as_fast(ours[LARGE], ours[SMALL])
+    one, two = one_and_two_workers(postgres)
+    figures = f"{two:.1f} calls a second against {one:.1f}"
+    yield Row("two workers", figures, two / one, "at least 1.8", two / one >= 1.8)
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--label-studio", default="", metavar="PYTHON")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[SMALL, MEDIUM, LARGE])
-    given = parser.parse_args()
+    every = [SMALL, MEDIUM, LARGE]
+    parser.add_argument("--sizes", type=int, nargs="+", choices=every, default=every)
+    given, missed = parser.parse_args(), False
     python = given.label_studio and str(Path(given.label_studio).absolute())
-    for postgres in [False, True] if services.POSTGRES else [False]:
-        compare(python, postgres, given.sizes)
+    for postgres in [True, False] if services.POSTGRES else [False]:
+        print(f"\n{'PostgreSQL and Redis' if postgres else 'SQLite'}\n", flush=True)
+        for work, figures, ratio, goal, met in rows(python, postgres, given.sizes):
+            verdict = "met" if met else "MISSED"
+            print(f"| {work} | {figures} | {ratio:.2f} | {goal} | {verdict} |", flush=True)
+            missed |= not met
+    return int(missed)
 
 
-main()
+sys.exit(main())

@@ -1,11 +1,19 @@
-"""Most of a round, labelled by two reviewers in a few statements and not in hours."""
+"""A large project: its cases uploaded, and labelled by two reviewers in a few statements."""
+
+import json
+import time
+from tempfile import NamedTemporaryFile
 
 from django.db import connection, transaction
 from django.db.models import Max
 
+from benchmarks.speed import work
+from goldsmith.worker import running_worker
 from labeling import tallies
 from labeling.invariants import count_afresh
 from labeling.models.tallies import Tally
+from metrics.judge import workers
+from tests.operating import until
 from tests.team import Team
 
 NEW_KEY = {"sqlite": "lower(hex(randomblob(16)))", "postgresql": "gen_random_uuid()"}
@@ -28,6 +36,23 @@ FOR_EACH_REVIEWER = [
 SHEETS = """UPDATE labeling_sheet SET revision = 2, waiting = FALSE, complete = TRUE,
     was_complete = TRUE, highest = 2, lowest = {band}, dispute = 2 * (2 - {band})
     WHERE case_id IN ({chosen})"""
+
+
+def upload_cases(team: Team, size: int) -> float:
+    """Seconds from sending the file until the API says that a worker has imported it."""
+    api, path = team.api(team.lead), f"/api/v1/projects/{team.project.slug}/imports/"
+    with NamedTemporaryFile(suffix=".jsonl") as file, running_worker():
+        file.writelines(f"{json.dumps(case)}\n".encode() for case in work.cases(size))
+        file.seek(0)
+        until(workers.any_alive)
+        time.sleep(5)  # it reports before it has finished starting
+        start = time.perf_counter()
+        upload = api.post(path, {"file": file}, format="multipart").json()
+        while upload["state"] == "queued":
+            time.sleep(size / 200_000)
+            upload = api.get(f"{path}{upload['id']}/").json()
+        assert upload["added"] == size, upload
+        return time.perf_counter() - start
 
 
 def label_up_to(team: Team, end: int) -> None:

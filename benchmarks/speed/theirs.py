@@ -88,7 +88,7 @@ def main(size: int) -> None:
         call("post", f"tasks/{task}/annotations/", json.dumps({"result": answer("good")}), n % 2)
 
     times["cycle"] = work.typical(cycle)
-    if size == work.EXPORTED:
+    if size == work.SMALL:
         label_the_rest(project)
         path = f"projects/{project}/export?exportType=JSON&download_all_tasks=true"
         times["export"] = work.seconds(lambda: call("get", path).getvalue())

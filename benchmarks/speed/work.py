@@ -7,7 +7,7 @@ from statistics import median
 
 CYCLES = 100
 BANDS = ["bad", "weak", "good", "best"]
-EXPORTED = 10_000  # the one size at which export is compared
+SMALL, MEDIUM, LARGE = 10_000, 100_000, 1_000_000
 
 
 def cases(count: int) -> Iterator[dict[str, str]]:
