@@ -66,7 +66,7 @@ def line_of_work(project: Project) -> dict[str, Any]:
 def _rubric(project: Project) -> Step:
     if rubrics := latest_rubrics(project):
         names = ", ".join(f"{r.spec.name} (version {r.version})" for r in rubrics)
-        return Step("Rubric", "rubrics", names, True)
+        return Step("Rubric", "rubrics", f"{names}.", True)
     return Step(
         "Rubric", "rubrics", "Nothing says yet what a good answer is.", False, "Write a rubric"
     )
@@ -74,14 +74,14 @@ def _rubric(project: Project) -> Step:
 
 def _cases(count: int) -> Step:
     if count:
-        return Step("Cases", "cases", counted(count, "case"), True)
+        return Step("Cases", "cases", f"{counted(count, 'case')}.", True)
     return Step("Cases", "cases", "There are no cases yet.", False, "Import cases")
 
 
 def _team(project: Project, complete: int) -> Step:
     size = team(project).count()
     if size >= 2 or complete:
-        return Step("Team", "team", counted(size, "member"), True)
+        return Step("Team", "team", f"{counted(size, 'member')}.", True)
     return Step(
         "Team", "team", "Each case needs two people to label it.", False, "Invite reviewers"
     )
@@ -121,6 +121,9 @@ def _disputes(project: Project, counts: dict[str, int], complete: int) -> Step:
 
 def _judge(project: Project) -> Step:
     judges = latest_judges(project)
+    if not judges and (draft := project.judge_drafts.order_by("id").first()):
+        state = f"{draft.slug} waits for the operator to add a policy."
+        return Step("Judge", "judges", state, False, "See how")
     if not judges:
         return Step("Judge", "judges", "There is no judge yet.", False, "Add a judge")
     if run := project.runs.filter(state=Run.State.RUNNING).order_by("id").last():
@@ -129,7 +132,7 @@ def _judge(project: Project) -> Step:
         return Step("Judge", "judges", state, False, "Follow the run")
     names = ", ".join(map(str, judges))
     if project.runs.exists() or any(judge.kind == "imported" for judge in judges):
-        return Step("Judge", "judges", names, True)
+        return Step("Judge", "judges", f"{names}.", True)
     return Step("Judge", "judges", f"{names} has scored nothing yet.", False, "Run the judge")
 
 
@@ -152,4 +155,4 @@ def _release(project: Project) -> Step:
     if not released:
         return Step("Release", "releases", "Nothing gates your CI yet.", False, "Make a release")
     names = (f"{r['metric']}: release {r['release']['version']}, {r['stage']}" for r in released)
-    return Step("Release", "releases", "; ".join(names), True)
+    return Step("Release", "releases", f"{'; '.join(names)}.", True)

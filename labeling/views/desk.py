@@ -22,7 +22,7 @@ from labeling.reading import rubric_panel, sections
 
 
 class ChoiceForm(forms.Form):
-    band = forms.CharField(error_messages={"required": "choose one first."})
+    band = forms.CharField(required=False)
     note = forms.CharField(required=False)
     unclear = forms.BooleanField(required=False)
 
@@ -89,6 +89,8 @@ def _act(member: Member, assignment: Assignment, data: QueryDict) -> str:
                 Choice(rubric.slug, **cleaned(ChoiceForm(data, prefix=rubric.slug)))
                 for rubric in assignment.round.versions
             ]
+            if not all(choice.band for choice in choices):
+                raise Refused("Choose a band first.")
             word = "Amended" if assignment.state == Assignment.State.DONE else "Saved"
             save_labels(member, assignment, choices)
             return f"{word}: {', '.join(choice.band for choice in choices)}."

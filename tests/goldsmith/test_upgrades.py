@@ -24,7 +24,7 @@ def stored(request, tmp_path):
 
 
 def files_in(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+    return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
 
 
 def assert_whole(installation, stored):
