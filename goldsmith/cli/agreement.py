@@ -6,8 +6,8 @@ from rich.console import RenderableType
 
 from accounts.plurals import counted
 from accounts.projects import find_project
-from goldsmith.cli.figures import cell, confusion_table, paragraphs
-from goldsmith.cli.output import Answer, answers, table
+from goldsmith.cli.figures import cell, confusion_table
+from goldsmith.cli.output import Answer, answers, paragraphs, table
 from labeling.rubrics import find_rubric
 from metrics.calibration.agreement import EPSILON, agreement_report, tuning_under
 from metrics.judge.judges import find_judge

@@ -4,19 +4,18 @@ import click
 
 from accounts.plurals import counted
 from accounts.projects import find_project
-from goldsmith.cli.figures import confusion_table, paragraphs
-from goldsmith.cli.output import Answer, answers, say
+from goldsmith.cli.arguments import of_a_judge
+from goldsmith.cli.figures import confusion_table
+from goldsmith.cli.output import Answer, answers, paragraphs, say
 from metrics.calibration import calibrations, seal
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.outlook import outlook
 from metrics.calibration.reports import calibration_report
 from metrics.calibration.tuning import tuning_of
-from metrics.judge.judges import find_judge
+from metrics.judge.models import Judge
 
 
 @click.command()
-@click.argument("project")
-@click.option("--judge", required=True)
 @click.option("--false-pass-cost", type=float, help="In false fails.  [default: 5]")
 @click.option("--max-false-pass", type=float, help="Share of bad answers.  [default: 0.1]")
 @click.option("--max-false-fail", type=float, help="Share of good answers.  [default: 0.3]")
@@ -24,10 +23,9 @@ from metrics.judge.judges import find_judge
 @click.option("--threshold", type=float, help="Use this one, and choose none.")
 @click.option("--check", is_flag=True, help="Spend a check on the held-out cases.")
 @click.option("--show", is_flag=True, help="Show the current calibration, and change nothing.")
-@answers
+@of_a_judge
 def calibrate(
-    project: str,
-    judge: str,
+    judge: Judge,
     threshold: float | None,
     check: bool,
     keep: bool,
@@ -40,13 +38,12 @@ def calibrate(
     """
     if show and (check or keep or any(v is not None for v in (threshold, *given.values()))):
         raise click.UsageError("--show changes nothing, so it goes with --judge alone.")
-    found = find_judge(find_project(project), judge)
-    tuning = tuning_of(found)
+    tuning = tuning_of(judge)
     if show:
-        return _answer(calibration_report(calibrations.require_calibration(found), tuning))
-    limits = limits_for(found.rubric, **given)
+        return _answer(calibration_report(calibrations.require_calibration(judge), tuning))
+    limits = limits_for(judge.rubric, **given)
     if keep:
-        save_limits(found.rubric, limits, None)
+        save_limits(judge.rubric, limits, None)
     made = calibrations.calibrate(tuning, limits, None, threshold=threshold)
     if check and not made.held_out:
         if forecast := outlook(made, tuning)["forecast"]:

@@ -10,7 +10,7 @@ from accounts.refusals import Refused
 from adjudication import disputes, queue, rulings
 from adjudication.majority import settle_by_majority
 from adjudication.models import Cause
-from goldsmith.cli.output import Answer, answers, as_yaml, say, table
+from goldsmith.cli.output import Answer, answers, as_yaml, listing, say
 from labeling.models.labels import Sheet
 from labeling.rubrics import find_rubric
 
@@ -60,17 +60,14 @@ def _find(project: str, number: int, email: str | None) -> tuple[Sheet, User | N
 @as_lead
 @answers
 def list_disputes(project: str, show: str, cursor: str, email: str | None) -> Answer:
-    """List disputes, those that cross the pass line first."""
+    """List disputes, the blocking ones first."""
     found = find_project(project)
     page = queue.read_page(found, show, cursor=cursor)
     rows = disputes.describe(found, page.sheets, _lead(found, email))
     if page.next:
         say(f"There are more: --cursor {page.next}")
-    cells = (
-        [r["id"], r["case_id"], r["rubric"], _bands(r), "yes" if r["blocking"] else "no"]
-        for r in rows
-    )
-    text = table(["Id", "Case", "Rubric", "Labels", "Crosses the pass line"], cells)
+    shown = [row | {"case": row["case_id"], "labels": _bands(row)} for row in rows]
+    text = listing(shown, "id", "case", "rubric", "labels", "blocking")
     return Answer({"results": rows, "next": page.next}, text)
 
 

@@ -3,19 +3,16 @@ from typing import Any
 import click
 
 from accounts.plurals import counted
-from accounts.projects import find_project
-from goldsmith.cli.figures import cell, paragraphs
-from goldsmith.cli.output import Answer, answers, table
+from goldsmith.cli import arguments
+from goldsmith.cli.figures import cell
+from goldsmith.cli.output import Answer, paragraphs, table
 from metrics.calibration import fresh_review
 from metrics.calibration.comparison import shown_threshold
 from metrics.calibration.errors import describe_errors, error_cases
 from metrics.calibration.slices import RATES, slice_report
 from metrics.calibration.tuning import Tuning, tuning_of
-from metrics.judge.judges import find_judge
+from metrics.judge.models import Judge
 from metrics.stats.figures import plain
-
-judge_option = click.option("--judge", required=True)
-threshold_option = click.option("--threshold", type=float, help="[default: the calibrated one]")
 
 
 @click.group()
@@ -23,20 +20,18 @@ def errors() -> None:
     """See where a judge fails on the tune split."""
 
 
-def _asked(project: str, judge: str, threshold: float | None) -> tuple[Tuning, float]:
-    tuning = tuning_of(find_judge(find_project(project), judge))
+def _asked(judge: Judge, threshold: float | None) -> tuple[Tuning, float]:
+    tuning = tuning_of(judge)
     return tuning, shown_threshold(tuning, threshold)
 
 
 @errors.command("list")
-@click.argument("project")
-@judge_option
-@threshold_option
+@arguments.threshold
 @click.option("--most", type=click.IntRange(1, 900), default=50, show_default=True)
-@answers
-def list_errors(project: str, judge: str, threshold: float | None, most: int) -> Answer:
+@arguments.of_a_judge
+def list_errors(judge: Judge, threshold: float | None, most: int) -> Answer:
     """False passes, then false fails, with the judge's reason and the reviewers'."""
-    tuning, at = _asked(project, judge, threshold)
+    tuning, at = _asked(judge, threshold)
     wrong = error_cases(tuning, at)
     rows = describe_errors(tuning, None, wrong[:most])
     cells = (
@@ -56,19 +51,17 @@ def list_errors(project: str, judge: str, threshold: float | None, most: int) ->
 
 
 @errors.command()
-@click.argument("project")
-@judge_option
-@threshold_option
-@answers
-def slices(project: str, judge: str, threshold: float | None) -> Answer:
+@arguments.threshold
+@arguments.of_a_judge
+def slices(judge: Judge, threshold: float | None) -> Answer:
     """Both error rates in every slice, the worst first."""
-    report = plain(slice_report(*_asked(project, judge, threshold)))
+    report = plain(slice_report(*_asked(judge, threshold)))
     cells = (
         [f"{row['slice']} = {row['value']}", row["cases"], *(_marked(row[name]) for name in RATES)]
         for row in report["rows"]
     )
-    listing = table(["Slice", "Cases", "False passes", "False fails"], cells)
-    return Answer(report, paragraphs(report["finding"], listing if report["rows"] else ""))
+    rates = table(["Slice", "Cases", "False passes", "False fails"], cells)
+    return Answer(report, paragraphs(report["finding"], rates if report["rows"] else ""))
 
 
 def _marked(side: dict[str, Any]) -> str:
@@ -77,15 +70,13 @@ def _marked(side: dict[str, Any]) -> str:
 
 
 @errors.command()
-@click.argument("project")
-@judge_option
-@threshold_option
+@arguments.threshold
 @click.option("--cases", default=fresh_review.CASES, show_default=True, help="Errors to send.")
 @click.option("--reviewers", default=2, show_default=True, help="Fresh labels for each case.")
-@answers
-def review(project: str, judge: str, threshold: float | None, cases: int, reviewers: int) -> Answer:
+@arguments.of_a_judge
+def review(judge: Judge, threshold: float | None, cases: int, reviewers: int) -> Answer:
     """Send errors, mixed with as many cases that the judge got right, to fresh review."""
-    tuning, at = _asked(project, judge, threshold)
+    tuning, at = _asked(judge, threshold)
     round, sent = fresh_review.send_to_fresh_review(
         tuning, at, None, cases=cases, reviewers=reviewers
     )

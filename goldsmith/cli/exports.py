@@ -19,8 +19,8 @@ from goldsmith.exchange.exports import KINDS, Rows, write_export
 @click.argument("kind", type=click.Choice(KINDS))
 @click.argument("project")
 @click.option("--out", required=True, help="A .json, .jsonl, .csv, .tsv or .xlsx file.")
-@click.option("--rubric", default="", help="Needed if the project has more than one.")
-@click.option("--judge", default="", help="For scores; needed if the project has more than one.")
+@click.option("--rubric", default="", help="Needed if the project has several.")
+@click.option("--judge", default="", help="For scores; needed if the project has several.")
 @answers
 def export(kind: str, project: str, out: str, rubric: str, judge: str) -> Answer:
     """Export in the format that the file's name gives.

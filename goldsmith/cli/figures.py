@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from rich.console import Group, RenderableType
 from rich.table import Table
-from rich.text import Text
 
-from goldsmith.cli.output import printable, table
+from goldsmith.cli.output import table
 from metrics.stats import phrases
 from metrics.stats.figures import Figure
 
@@ -35,9 +33,3 @@ def confusion_table(splits: dict[str, dict[str, Any]]) -> Table:
         for key, name in FIGURES.items()
     ]
     return table(["", *splits], counts + figures)
-
-
-def paragraphs(*parts: RenderableType) -> Group:
-    """Sentences and tables with a blank line between them. Empty ones are left out."""
-    shown = [Text(printable(part)) if isinstance(part, str) else part for part in parts if part]
-    return Group(*[piece for part in shown for piece in ("", part)][1:])

@@ -3,10 +3,9 @@ from dataclasses import asdict
 from typing import Any
 
 import click
-from rich.console import Group
 
 from accounts.projects import find_project
-from goldsmith.cli.output import Answer, answers, open_file, say, table
+from goldsmith.cli.output import Answer, answers, open_file, paragraphs, say, table
 from goldsmith.cli.row_bar import row_bar
 from goldsmith.exchange.imports import Options, run_import, summary
 from labeling.files.source import Source
@@ -93,4 +92,4 @@ def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Ans
     if not dry_run:
         return Answer(data, summary(kind, done.added, done.unchanged))
     outcome = summary(kind, done.added, done.unchanged, "Would add")
-    return Answer(data, Group(table(["Column", "Read as"], source.columns.items()), outcome))
+    return Answer(data, paragraphs(table(["Column", "Read as"], source.columns.items()), outcome))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import click
 import yaml
 from django.core.serializers.json import DjangoJSONEncoder
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -43,7 +43,7 @@ def answers(command: Callable[..., Answer]) -> Callable[..., None]:
         elif isinstance(answer.text, str):
             click.echo(printable(answer.text))
         else:
-            Console(markup=False, highlight=False, emoji=False).print(answer.text)
+            Console(markup=False, highlight=False, emoji=False).print(answer.text, crop=False)
         if not answer.ok:
             raise click.exceptions.Exit(1)
 
@@ -79,6 +79,33 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
     for row in rows:
         result.add_row(*(Text(printable(str(cell))) for cell in row))
     return result
+
+
+def listing(rows: Sequence[Mapping[str, Any]], *keys: str) -> RenderableType:
+    """A table of these keys of each row, which also head its columns."""
+    if not rows:
+        return "There are none."
+    headings = [key.replace("_", " ").capitalize() for key in keys]
+    return table(headings, ([_cell(row[key]) for key in keys] for row in rows))
+
+
+def paragraphs(*parts: RenderableType) -> Group:
+    """Sentences and tables with a blank line between them. Empty ones are left out."""
+    shown = [_unbroken(part) if isinstance(part, str) else part for part in parts if part]
+    return Group(*[piece for part in shown for piece in ("", part)][1:])
+
+
+def _unbroken(sentence: str) -> Text:
+    # The terminal wraps it, so that grep finds it and a command in it can be pasted.
+    return Text(printable(sentence), no_wrap=True, overflow="ignore")
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "" if value is None else value
 
 
 def _refuse_undecodable(values: Iterable[Any]) -> None:

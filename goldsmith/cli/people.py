@@ -6,7 +6,7 @@ from accounts.models import Role
 from accounts.passwords import reset_url
 from accounts.projects import find_project
 from accounts.refusals import Refused
-from goldsmith.cli.output import Answer, answers, say, table
+from goldsmith.cli.output import Answer, answers, listing, say
 from labeling.staffing import remove_member
 
 
@@ -35,7 +35,7 @@ def add(project: str, email: str, role: str) -> Answer:
 def list_members(project: str) -> Answer:
     """List a project's members."""
     rows = [{"email": m.user.email, "role": m.role} for m in team(find_project(project))]
-    return Answer(rows, table(["Email", "Role"], (list(row.values()) for row in rows)))
+    return Answer(rows, listing(rows, "email", "role"))
 
 
 @member.command()

@@ -1,17 +1,18 @@
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from goldsmith.cli.output import Answer, answers, say, table
+from goldsmith.cli.output import Answer, answers, listing, say
 from labeling.definitions import validated
 from metrics.judge.definitions import outdated
 from metrics.judge.drafts import adopt_drafts
+from metrics.judge.engine.definition import Provider
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
 from metrics.judge.models import Policy
 from metrics.judge.policies import PolicySpec, describe_policy, find_policy, save_policy
 
-PROVIDERS = ["openai", "azure", "anthropic", "gemini", "ollama"]
+PROVIDERS = get_args(Provider)
 
 
 @click.group()
@@ -57,7 +58,7 @@ def list_policies() -> Answer:
     """List the policies."""
     rows = [describe_policy(each) for each in Policy.objects.order_by("name")]
     columns = ["name", "provider", "model", "base_url", "key_env", "concurrency", "per_minute"]
-    return Answer(rows, table(columns, ([row[name] or "" for name in columns] for row in rows)))
+    return Answer(rows, listing(rows, *columns))
 
 
 @policy.command()

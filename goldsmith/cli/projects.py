@@ -2,7 +2,7 @@ import click
 
 from accounts.models import Project
 from accounts.projects import create_project
-from goldsmith.cli.output import Answer, answers, table
+from goldsmith.cli.output import Answer, answers, listing
 
 
 @click.group()
@@ -26,4 +26,4 @@ def create(slug: str, name: str, held_out: float) -> Answer:
 def list_projects() -> Answer:
     """List the projects."""
     rows = list(Project.objects.order_by("slug").values("slug", "name", "held_out"))
-    return Answer(rows, table(["Slug", "Name", "Held out"], (list(row.values()) for row in rows)))
+    return Answer(rows, listing(rows, "slug", "name", "held_out"))

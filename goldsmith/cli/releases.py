@@ -12,17 +12,14 @@ from goldens.models import Recheck, Stage
 from goldens.overview import life_of, metrics_of
 from goldens.releases import find_release, hand_out, make_release
 from goldens.standing import describe_release
-from goldsmith.cli.output import Answer, answers, as_yaml, table
+from goldsmith.cli.arguments import of_a_judge
+from goldsmith.cli.output import Answer, answers, as_yaml, listing
 from goldsmith.worker import running_worker
 from metrics.judge import workers
-from metrics.judge.judges import find_judge
-
-of_judge = click.option("--judge", required=True)
+from metrics.judge.models import Judge
 
 
 @click.command()
-@click.argument("project")
-@of_judge
 @click.option("--out", type=click.Path(path_type=Path), required=True, metavar="DIR")
 @click.option("--version", type=int, help="Export this earlier release; make no new one.")
 @click.option("--reason", default="", help="Needed when the threshold moves.")
@@ -32,26 +29,23 @@ of_judge = click.option("--judge", required=True)
 @click.option("--baseline", type=float, help="The application's own pass rate. 0 for the goldens'.")
 @click.option("--max-age-days", type=int, help="When the gate calls it too old. At first, 90.")
 @click.option("--on-judge-error", type=click.Choice(["closed", "open"]), help="At first, closed.")
-@answers
-def release(
-    project: str, judge: str, out: Path, version: int | None, reason: str, **terms: Any
-) -> Answer:
+@of_a_judge
+def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: Any) -> Answer:
     """Freeze a judge's calibration and its goldens, and write the folder for your repository.
 
     With nothing changed it writes the last release again. Options that you leave out stay as the
     last release had them.
     """
-    found = find_judge(find_project(project), judge)
-    folder.check_room(out, found.slug)
+    folder.check_room(out, judge.slug)
     asked = {name: value for name, value in terms.items() if value not in (None, ())}
     asked |= {n: list(filter(None, asked[n])) for n in ("must_pass", "merge_gate") if n in asked}
     asked |= {"baseline": None} if asked.get("baseline") == 0 else {}
     if version is None:
-        made = make_release(found, None, reason=reason, **asked)
+        made = make_release(judge, None, reason=reason, **asked)
     elif asked or reason:
         raise click.UsageError("A release never changes, so --version takes no other option.")
     else:
-        made = find_release(found.project, found.slug, version)
+        made = find_release(judge.project, judge.slug, version)
     folder.write_out(out, folder.unpacked(hand_out(made, None)))
     described = describe_release(made)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
@@ -74,51 +68,34 @@ def metric() -> None:
 def list_metrics(project: str) -> Answer:
     """List each metric's stage and last release."""
     rows = metrics_of(find_project(project))
-    cells = (
-        [
-            r["metric"],
-            r["stage"],
-            r["release"]["version"] if r["release"] else "none",
-            "yes" * r["drifted"],
-        ]
-        for r in rows
-    )
-    return Answer(rows, table(["Metric", "Stage", "Release", "Drifted"], cells))
+    shown = [row | {"release": row["release"] and row["release"]["version"]} for row in rows]
+    return Answer(rows, listing(shown, "metric", "stage", "release", "drifted"))
 
 
 @metric.command()
-@click.argument("project")
-@of_judge
-@answers
-def show(project: str, judge: str) -> Answer:
+@of_a_judge
+def show(judge: Judge) -> Answer:
     """Print a metric's releases, moves and re-checks, and what has gone stale."""
-    found = find_judge(find_project(project), judge)
-    life = life_of(found.project, found.slug)
+    life = life_of(judge.project, judge.slug)
     return Answer(life, as_yaml(life))
 
 
 @metric.command()
-@click.argument("project")
-@of_judge
 @click.option("--to", "stage", type=click.Choice(Stage.values), required=True)
 @click.option("--reason", required=True)
 @click.option("--every-days", type=int, help="Between re-checks. At first, 7.")
-@answers
-def move(project: str, judge: str, stage: str, reason: str, every_days: int | None) -> Answer:
+@of_a_judge
+def move(judge: Judge, stage: str, reason: str, every_days: int | None) -> Answer:
     """Move a metric to another stage."""
-    found = find_judge(find_project(project), judge)
-    made = stages.move(found.project, found.slug, stage, reason, None, every_days)
-    return Answer(stages.describe_move(made), f"{found.slug} is {stage}.")
+    made = stages.move(judge.project, judge.slug, stage, reason, None, every_days)
+    return Answer(stages.describe_move(made), f"{judge.slug} is {stage}.")
 
 
 @metric.command()
-@click.argument("project")
-@of_judge
-@answers
-def recheck(project: str, judge: str) -> Answer:
+@of_a_judge
+def recheck(judge: Judge) -> Answer:
     """Score the last release's tune goldens again now. Exits with 1 unless the judge is steady."""
-    found = find_judge(find_project(project), judge)
-    started = rechecks.start(found.project, found.slug, None)
+    started = rechecks.start(judge.project, judge.slug, None)
     with nullcontext() if workers.any_alive() else running_worker():
         while started.state == Recheck.State.RUNNING:
             time.sleep(0.5)
@@ -129,14 +106,11 @@ def recheck(project: str, judge: str) -> Answer:
 
 
 @metric.command()
-@click.argument("project")
-@of_judge
+@of_a_judge
 @click.argument("old", type=int)
 @click.argument("new", type=int)
-@answers
-def diff(project: str, judge: str, old: int, new: int) -> Answer:
+def diff(judge: Judge, old: int, new: int) -> Answer:
     """Say what differs between two releases."""
-    found = find_judge(find_project(project), judge)
-    one, other = (find_release(found.project, found.slug, number) for number in (old, new))
+    one, other = (find_release(judge.project, judge.slug, number) for number in (old, new))
     differs = difference(one, other, None)
     return Answer(differs, differs["summary"])

@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
+from accounts.plurals import counted
 from accounts.projects import find_project
 from accounts.refusals import Refused
-from goldsmith.cli.output import Answer, answers, say, table
+from goldsmith.cli.output import Answer, answers, listing, say
 from labeling import steering
 from labeling.models.rounds import Round
 from labeling.plans import plan_round
@@ -79,7 +80,7 @@ def add(project: str, number: int, **chosen: Any) -> Answer:
     for key, fields in drawn.lacking.items():
         say(f"Left out {key}: it has no {', '.join(fields)}.")
     count = len(drawn.case_ids)
-    return Answer({"added": count, "lacking": drawn.lacking}, f"Added {count:,} cases.")
+    return Answer({"added": count, "lacking": drawn.lacking}, f"Added {counted(count, 'case')}.")
 
 
 @rounds.command("set")
@@ -94,7 +95,9 @@ def set_(project: str, number: int, **changes: Any) -> Answer:
     found = _find_round(project, number)
     steering.steer(found, None, **changes)
     progress = progress_of(found)
-    return Answer(progress, f"Round {number} is {progress['state']}. {progress['finding']}")
+    closed = progress["state"] == Round.State.CLOSED  # its finding says so
+    state = f"Round {number}:" if closed else f"Round {number} is {progress['state']}."
+    return Answer(progress, f"{state} {progress['finding']}")
 
 
 @rounds.command("list")
@@ -103,5 +106,5 @@ def set_(project: str, number: int, **changes: Any) -> Answer:
 def list_rounds(project: str) -> Answer:
     """Show each round's progress."""
     rows = [progress_of(found) for found in find_project(project).rounds.order_by("number")]
-    cells = ([r["id"], ", ".join(r["rubrics"]), r["state"], r["finding"]] for r in rows)
-    return Answer(rows, table(["Round", "Rubrics", "State", "Progress"], cells))
+    shown = [row | {"round": row["id"], "progress": row["finding"]} for row in rows]
+    return Answer(rows, listing(shown, "round", "rubrics", "state", "progress"))

@@ -4,13 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 import click
-from rich.console import Group, RenderableType
-from rich.text import Text
+from rich.console import RenderableType
 
 from accounts.projects import find_project
-from goldsmith.cli.judge import arguments
+from goldsmith.cli import arguments
+from goldsmith.cli.figures import cell
 from goldsmith.cli.judge.running import followed
-from goldsmith.cli.output import Answer, answers, open_file, printable, say, table
+from goldsmith.cli.output import Answer, answers, listing, open_file, paragraphs, say
 from labeling.files.source import Source
 from labeling.rubrics import find_rubric
 from metrics.judge.describing import other_judge
@@ -75,7 +75,11 @@ def bias(
     report = probes.probe_report(judge, threshold)
     report["length"] = length_report(judge)
     summary = f"{report['summary']}\n{report['length']['summary']}"
-    rows = [row for row in report["probes"] if row["measured"]]
+    rows = [
+        row | {"shift": cell(row["shift"]), "fail_to_pass": cell(row["fail_to_pass"], share=True)}
+        for row in report["probes"]
+        if row["measured"]
+    ]
     return Answer(report, _listing(summary, rows, ["name", "shift", "fail_to_pass"]), finished)
 
 
@@ -109,7 +113,7 @@ def show_pairs(judge: Judge, run: bool, budget: float | None, threshold: float |
 
 
 @click.command()
-@click.option("--against", default="", help="[default: the version before]")
+@arguments.against
 @arguments.threshold
 @arguments.of_a_judge
 def compare(judge: Judge, against: str, threshold: float | None) -> Answer:
@@ -130,16 +134,9 @@ def _finishes(run: Run) -> bool:
 def _listing(summary: str, rows: list[Row], columns: list[str]) -> RenderableType:
     if not rows:
         return summary
-    cells = ([_cell(row[name]) for name in columns] for row in rows[:ROWS_PRINTED])
     more = len(rows) - ROWS_PRINTED
-    rest = [Text(f"And {more:,} more, which --json lists.")] if more > 0 else []
-    return Group(Text(printable(summary)), table(columns, cells), *rest)
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, dict):
-        return value.get("why") or "{value:.2f} ({low:.2f} to {high:.2f}), n = {n}".format(**value)
-    return "" if value is None else value
+    rest = f"And {more:,} more, which --json lists." if more > 0 else ""
+    return paragraphs(summary, listing(rows[:ROWS_PRINTED], *columns), rest)
 
 
 COMMANDS = [scores, show_stability, bias, add_pairs, show_pairs, compare]

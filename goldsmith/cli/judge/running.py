@@ -10,9 +10,10 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from accounts.projects import find_project
 from accounts.refusals import Conflict, Refused
-from goldsmith.cli.judge import arguments
-from goldsmith.cli.output import Answer, answers, say, table
+from goldsmith.cli import arguments
+from goldsmith.cli.output import Answer, answers, listing, say
 from goldsmith.worker import running_worker
+from labeling.models.cases import Split
 from metrics.judge import runs, workers
 from metrics.judge.models import Judge, Run
 from metrics.judge.progress import count_run
@@ -25,7 +26,7 @@ SECONDS_BETWEEN_LINES = 10
 @click.command("run")
 @click.option("--repeats", default=1, show_default=True, help="More than 1 measures stability.")
 @click.option("--batch", help="Only this batch.")
-@click.option("--split", type=click.Choice(["tune", "held-out", "monitor"]), help="Only this.")
+@click.option("--split", type=click.Choice(Split.values), help="Only this.")
 @click.option("--dry-run", is_flag=True, help="Say what it would cost; call nothing.")
 @arguments.budget
 @arguments.wait
@@ -57,8 +58,9 @@ def list_runs(project: str) -> Answer:
     """List a project's runs."""
     found = find_project(project).runs.select_related("judge").order_by("number")
     rows = list(map(count_run, found))
-    columns = ["number", "judge", "purpose", "state", "total", "scored", "unscored", "cached"]
-    return Answer(rows, table(columns, ([row[name] for name in columns] for row in rows)))
+    shown = [row | {"run": row["number"], "reused": row["cached"]} for row in rows]
+    columns = ["run", "judge", "purpose", "state", "scored", "unscored", "reused", "total"]
+    return Answer(rows, listing(shown, *columns))
 
 
 @click.command()

@@ -6,8 +6,8 @@ import click
 
 from accounts.models import Project
 from accounts.projects import find_project
-from goldsmith.cli.judge.arguments import of_a_judge
-from goldsmith.cli.output import Answer, answers, open_file, say, table
+from goldsmith.cli import arguments
+from goldsmith.cli.output import Answer, answers, listing, open_file, say
 from labeling.definitions import MOST_BYTES
 from metrics.judge import describing, judges
 from metrics.judge.errands import case_to_preview
@@ -64,12 +64,11 @@ def lint_file(project: str, file: str) -> Answer:
 def list_judges(project: str) -> Answer:
     """List the latest version of each judge."""
     rows = list(map(describing.name_judge, judges.latest_judges(find_project(project))))
-    columns = ["id", "version", "kind", "rubric", "policy", "model"]
-    return Answer(rows, table(columns, ([row[name] or "" for name in columns] for row in rows)))
+    return Answer(rows, listing(rows, "id", "version", "kind", "rubric", "policy", "model"))
 
 
 @click.command()
-@of_a_judge
+@arguments.of_a_judge
 def show(judge: Judge) -> Answer:
     """Print a judge as YAML; with --json, all that defines it."""
     described = describing.describe_judge(judge)
@@ -77,8 +76,8 @@ def show(judge: Judge) -> Answer:
 
 
 @click.command()
-@click.option("--against", default="", help="[default: the version before]")
-@of_a_judge
+@arguments.against
+@arguments.of_a_judge
 def diff(judge: Judge, against: str) -> Answer:
     """Show what differs between two versions."""
     lines = describing.diff(describing.other_judge(judge, against), judge)
@@ -89,7 +88,7 @@ def diff(judge: Judge, against: str) -> Answer:
 
 @click.command()
 @click.option("--case", "key", default="", help="A case's id.  [default: the first]")
-@of_a_judge
+@arguments.of_a_judge
 def prompt(judge: Judge, key: str) -> Answer:
     """Print the exact prompt for one case. Nothing is sent."""
     case = case_to_preview(judge, key)

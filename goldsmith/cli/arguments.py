@@ -1,3 +1,5 @@
+"""The arguments and options of commands that are about a judge."""
+
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -10,7 +12,8 @@ from metrics.judge.judges import find_judge
 
 wait = click.option("--wait", is_flag=True, help="Show progress; starts a worker if none runs.")
 budget = click.option("--budget", type=float, help="Stop at this many dollars.")
-threshold = click.option("--threshold", type=float, help="[default: the judge's own]")
+threshold = click.option("--threshold", type=float, help="[default: the calibrated one]")
+against = click.option("--against", default="", help="[default: the version before]")
 
 
 def of_a_judge(command: Callable[..., Answer]) -> Callable[..., None]:
