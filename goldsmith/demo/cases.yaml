@@ -240,6 +240,7 @@
   ruling:
     band: resolved
     cause: product
+    owner: the support lead
     reason: The policy is silent on closed cards. Is pointing the customer to their bank enough, or should support offer store credit?
 
 - id: s023

@@ -61,7 +61,6 @@ def test_a_judge_is_written_run_and_doubted(at, team):
         lead.click("Back to", "link")
         lead.click("Run…", "link")
         lead.fill(repeats="2")
-        lead.click("Estimate again")
         sees("It takes 20 calls")
         lead.click("Start the run")
         sees("18 of 20 decisions made")

@@ -31,6 +31,7 @@ function press(key) {
     band.click();
     // Enter must save next, and not press whichever button was clicked last.
     band.focus({ preventScroll: true });
+    band.scrollIntoView({ block: "nearest" });
     moveTo(unanswered());
   } else if (key === "[" || key === "]") {
     moveTo(groups()[groups().indexOf(current()) + (key === "]" ? 1 : -1)]);
