@@ -143,7 +143,7 @@ def _calibration_and_release(project: Project) -> list[Step]:
         calibration = Step("Calibration", "calibration", state, False, "Calibrate the judge")
     else:
         action = "See what is missing" if last["checked"] else "Check it on held-out cases"
-        done = last["verified"]
+        done = last["passed"]
         calibration = Step("Calibration", "calibration", last["finding"], done, action * (not done))
     return [calibration, _release(project)]
 

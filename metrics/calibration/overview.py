@@ -5,11 +5,14 @@ from typing import Any
 from django.db.models import Max
 
 from accounts.models import Project
+from labeling import tallies
 from metrics.calibration.limits import in_words
 from metrics.calibration.models import Calibration
 from metrics.calibration.tuning import tuning_of
 from metrics.calibration.verdicts import bounds_in_words, meets_limits, verdict_on
 from metrics.judge.judges import latest_judges
+
+MOST_REREAD = 10_000  # cases whose gold the home page reads, to see whether a check still holds
 
 
 def judge_rows(project: Project) -> list[dict[str, Any]]:
@@ -26,16 +29,18 @@ def judge_rows(project: Project) -> list[dict[str, Any]]:
 
 
 def summary(project: Project) -> dict[str, Any] | None:
-    """The project's last calibration. Only one whose check met its limits costs a look at gold."""
+    """The project's last calibration. `passed` is false if its check is known not to hold."""
     last = Calibration.objects.filter(judge__project=project).order_by("pk").defer("basis").last()
     if last is None:
         return None
-    verified, sentence = False, _on_record(last)["finding"]
-    if last.held_out and meets_limits(last.held_out, last.limits):
+    recorded = _on_record(last)
+    passed, sentence = bool(recorded["met_limits"]), recorded["finding"]
+    if passed and tallies.some(project.pk, [tallies.CASES]).total() > MOST_REREAD:
+        sentence += " The judge's calibration page says whether that still holds."
+    elif passed:
         verdict = verdict_on(last, tuning_of(last.judge))
-        verified, sentence = verdict.state == "verified", verdict.sentence
-    checked = last.held_out is not None
-    return {"judge": str(last.judge), "checked": checked, "verified": verified, "finding": sentence}
+        passed, sentence = verdict.state == "verified", verdict.sentence
+    return {"checked": last.held_out is not None, "passed": passed, "finding": sentence}
 
 
 def _on_record(calibration: Calibration) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import pytest
 
 from accounts.refusals import Refused
 from adjudication import rulings
+from metrics.calibration import overview
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.overview import summary
 from metrics.calibration.reports import evidence
@@ -33,7 +34,18 @@ def test_changed_gold_is_named_and_the_old_totals_do_not_move(team, verified):
     after = standing(team)
     assert (after["verified"], after["stale"]) == (False, ["the gold of 1 case changed"])
     assert after["held_out"] == before["held_out"]
-    assert summary(team.project)["verified"] is False
+    assert summary(team.project)["passed"] is False
+
+
+def test_a_large_projects_home_reads_no_gold_and_does_not_say_verified(
+    team, verified, monkeypatch, django_assert_max_num_queries
+):
+    assert summary(team.project)["finding"].startswith("Verified")
+    monkeypatch.setattr(overview, "MOST_REREAD", 10)
+    with django_assert_max_num_queries(3):
+        finding = summary(team.project)["finding"]
+    assert finding.startswith("The check met")
+    assert finding.endswith("says whether that still holds.")
 
 
 def test_calibrating_again_after_held_out_gold_changed_needs_a_new_check(team, verified):
@@ -47,7 +59,7 @@ def test_new_tune_gold_that_leaves_the_threshold_keeps_the_check(team, verified)
     scored(team, good=[0.9])
     assert standing(team)["stale"] == ["1 case gained gold"]
     assert calibrated(team)["verified"]
-    assert summary(team.project)["verified"] is True
+    assert summary(team.project)["passed"] is True
 
 
 def test_a_new_rubric_version_is_named_and_no_check_is_spent_under_the_old(team, verified):
