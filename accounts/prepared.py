@@ -14,7 +14,11 @@ from uuid import UUID
 
 from django.db import connections
 from django.db.models import Expression, Field, QuerySet
-from django.db.models.query import FlatValuesListIterable, ModelIterable, get_related_populators
+from django.db.models.query import (  # type: ignore[attr-defined]
+    FlatValuesListIterable,
+    ModelIterable,
+    get_related_populators,
+)
 from django.db.models.sql import UpdateQuery
 
 P = ParamSpec("P")

@@ -41,7 +41,7 @@ def next_case(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _on_to_next(member: Member) -> HttpResponse | None:
     assignment = next_assignment(member)
-    return assignment and redirect("assignment", member.project.slug, assignment.key)
+    return redirect("assignment", member.project.slug, assignment.key) if assignment else None
 
 
 def _bar(member: Member, assignment: Assignment | None) -> dict[str, Any]:
