@@ -12,6 +12,7 @@ from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
+import psycopg
 from django.db import connections
 from django.db.models import Expression, Field, QuerySet
 from django.db.models.query import (  # type: ignore[attr-defined]
@@ -21,6 +22,7 @@ from django.db.models.query import (  # type: ignore[attr-defined]
 )
 from django.db.models.sql import UpdateQuery
 
+MOST_BOUND = 50  # with more values it is bulk work, whose best plan changes as it goes
 P = ParamSpec("P")
 Row = TypeVar("Row")
 Shape = tuple[tuple[int | str, bool | range | None], ...]
@@ -67,8 +69,7 @@ def select(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     def run(*args: P.args, **kwargs: P.kwargs) -> list[Row]:
         given, connection = _given(args, kwargs), connections["default"]
         sql, params, compiler, converters, make = compiled(_shape(given))
-        with connection.cursor() as cursor:
-            cursor.execute(sql, _filled(params, given, connection))
+        with _executed(connection, sql, _filled(params, given, connection)) as cursor:
             rows = cursor.fetchall()
         return [make(row) for row in compiler.apply_converters(rows, converters)]
 
@@ -89,11 +90,19 @@ def update(build: Callable[P, Change]) -> Callable[P, int]:
     def run(*args: P.args, **kwargs: P.kwargs) -> int:
         given, connection = _given(args, kwargs), connections["default"]
         sql, params = compiled(_shape(given))
-        with connection.cursor() as cursor:
-            cursor.execute(sql, _filled(params, given, connection))
+        with _executed(connection, sql, _filled(params, given, connection)) as cursor:
             return int(cursor.rowcount)
 
     return run
+
+
+def _executed(connection: Any, sql: str, values: list[Any]) -> Any:
+    """Bound by the server, a statement that a connection repeats is also planned only once."""
+    cursor = connection.cursor()
+    if connection.vendor == "postgresql" and len(values) <= MOST_BOUND:
+        cursor.cursor = psycopg.Cursor(connection.connection)
+    cursor.execute(sql, values)
+    return cursor
 
 
 def _given(args: Any, kwargs: Any) -> dict[int | str, Any]:

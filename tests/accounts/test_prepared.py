@@ -1,3 +1,5 @@
+import pytest
+from django.db import connection
 from django.utils import timezone
 
 from accounts import prepared
@@ -43,3 +45,11 @@ def test_a_value_stays_a_value(db):
     assert (rename(text, "x"), rename("one", text)) == (0, 1)
     project.refresh_from_db()
     assert project.name == text
+
+
+@pytest.mark.postgres
+def test_postgresql_keeps_the_plan_of_a_query_that_is_repeated(team):
+    for _ in range(20):
+        with_project(team.first.user_id)
+    kept = "SELECT max(generic_plans) FROM pg_prepared_statements WHERE statement LIKE '%_member%'"
+    assert connection.cursor().execute(kept).fetchone()[0] >= 10
