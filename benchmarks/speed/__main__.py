@@ -8,29 +8,18 @@ if a goal is missed. docs/speed.md has the method.
 """
 
 import argparse
-import json
-import os
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from statistics import median
+from typing import NamedTuple
 
 from benchmarks.judge_runs import one_and_two_workers
-from benchmarks.speed.work import LARGE, MEDIUM, SMALL
+from benchmarks.speed.sides import in_turn, started
+from benchmarks.speed.work import LARGE, MEDIUM, PAGES, SMALL
 from tests import services
 
-NO_REPORTING = {
-    "COLLECT_ANALYTICS": "false",
-    "LATEST_VERSION_CHECK": "false",
-    "SENTRY_DSN": "",
-    "FRONTEND_SENTRY_DSN": "",
-}
-TIMES_FASTER = {SMALL: {"cycle": 10, "import": 3, "export": 10}, MEDIUM: {"cycle": 30}}
-Times = dict[str, Any]
+CYCLES = {"cycle": "Label cycle", "desk": "Label cycle at the desk"}
 
 
 class Row(NamedTuple):
@@ -41,65 +30,70 @@ class Row(NamedTuple):
     met: bool
 
 
-@contextmanager
-def place(postgres: bool) -> Iterator[dict[str, str]]:
-    """The environment of a new installation of either product."""
-    with tempfile.TemporaryDirectory() as home, services.empty_servers(postgres) as servers:
-        url = urlsplit(servers["DATABASE_URL"])
-        theirs = {"HOST": url.hostname, "PORT": url.port or 5432, "USER": url.username}
-        theirs |= {"PASSWORD": url.password or "", "NAME": url.path[1:]}
-        yield {
-            **os.environ,
-            **NO_REPORTING,
-            **servers,
-            **{f"POSTGRE_{name}": str(value) for name, value in theirs.items() if postgres},
-            "DJANGO_DB": "postgresql" if postgres else "sqlite",
-            "BASE_DATA_DIR": home,
-        }
-
-
-def measure(python: str, side: str, cases: int, postgres: bool) -> Times:
-    with place(postgres) as env:
-        command = [python, "-m", f"benchmarks.speed.{side}", str(cases)]
-        times = json.loads(subprocess.check_output(command, env=env).splitlines()[-1])
-    print(side, f"{cases:,}", times, file=sys.stderr)
-    return dict(times)
-
-
 def against(one: float, other: float) -> str:
     return f"{1000 * one:,.1f} ms against {1000 * other:,.1f} ms"
 
 
-def faster(size: int, ours: Times, theirs: Times) -> Iterator[Row]:
-    for work, goal in TIMES_FASTER[size].items():
-        ratio, figures = theirs[work] / ours[work], against(ours[work], theirs[work])
-        yield Row(f"{work}, {size:,}", figures, ratio, f"{goal} times faster", ratio >= goal)
+def faster(work: str, goal: int, ours: float, theirs: float) -> Row:
+    ratio = theirs / ours
+    return Row(work, against(ours, theirs), ratio, f"{goal} times faster", ratio >= goal)
 
 
-def as_fast(large: Times, small: Times) -> Iterator[Row]:
-    for work in ("cycle", "late cycle", "desk", "late desk"):
-        pair = large[work], small[work.removeprefix("late ")]
-        ratio = pair[0] / pair[1]
-        yield Row(f"{work}, {LARGE:,}", against(*pair), ratio, "at most 1.5", ratio <= 1.5)
-    for page, count in small["queries"].items():
-        ratio, queries = large[page] / small[page], large["queries"][page]
-        figures = f"{against(large[page], small[page])}; {queries} and {count} queries"
-        yield Row(
-            f"{page}, {LARGE:,}", figures, ratio, "at most 3", ratio <= 3 and queries == count
-        )
+def as_fast(work: str, goal: float, large: float, small: float) -> Row:
+    ratio = large / small
+    return Row(f"{work}, {LARGE:,}", against(large, small), ratio, f"at most {goal}", ratio <= goal)
+
+
+def against_label_studio(python: str, size: int, postgres: bool) -> Iterator[Row]:
+    with (
+        started(sys.executable, "ours", size, postgres) as ours,
+        started(python, "theirs", size, postgres) as theirs,
+    ):
+
+        def both(order: str) -> list[float]:
+            return [ours(order), theirs(order)]
+
+        imports = [both("import")]
+        both("open")
+        goal = 10 if size == SMALL else 30
+        yield faster(f"Label cycle, {size:,}", goal, *in_turn("cycle", ours, theirs))
+        if size == SMALL:
+            both("finish")
+            yield faster(f"Export, {size:,}", 10, *both("export"))
+            imports += [both("import"), both("import")]
+            yield faster(f"Import, {size:,}", 3, *map(median, zip(*imports, strict=True)))
+
+
+def against_itself(postgres: bool) -> Iterator[Row]:
+    with (
+        started(sys.executable, "ours", LARGE, postgres) as large,
+        started(sys.executable, "ours", SMALL, postgres) as small,
+    ):
+        for side in (large, small):
+            side("import")
+            side("open")
+        for order, name in CYCLES.items():
+            yield as_fast(f"{name}, at the start", 1.5, *in_turn(order, large, small))
+        large("label most")
+        for order, name in reversed(CYCLES.items()):
+            yield as_fast(f"{name}, at 90%", 1.5, *in_turn(order, large, small))
+        small("label most")
+        for page in PAGES:
+            row = as_fast(page, 3, *in_turn(page, large, small))
+            many, few = large(f"{page}: queries"), small(f"{page}: queries")
+            figures = f"{row.figures}; {many} and {few} queries"
+            yield row._replace(figures=figures, met=row.met and many == few)
 
 
 def rows(label_studio: str, postgres: bool, sizes: list[int]) -> Iterator[Row]:
-    ours = {}
-    for size in sorted({SMALL, *sizes}):
-        ours[size] = measure(sys.executable, "ours", size, postgres)
-        if label_studio and size in TIMES_FASTER:
-            yield from faster(size, ours[size], measure(label_studio, "theirs", size, postgres))
-    if LARGE in ours:
-        yield from as_fast(ours[LARGE], ours[SMALL])
+    for size in sizes:
+        if size == LARGE:
+            yield from against_itself(postgres)
+        elif label_studio:
+            yield from against_label_studio(label_studio, size, postgres)
     one, two = one_and_two_workers(postgres)
     figures = f"{two:.1f} calls a second against {one:.1f}"
-    yield Row("two workers", figures, two / one, "at least 1.8", two / one >= 1.8)
+    yield Row("Two workers", figures, two / one, "at least 1.8", two / one >= 1.8)
 
 
 def main() -> int:

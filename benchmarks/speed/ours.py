@@ -1,7 +1,9 @@
-"""Goldsmith's side. Prints its times as JSON."""
+"""Goldsmith's side. It takes orders on standard input."""
 
-import json
 import sys
+from collections.abc import Callable
+from functools import partial
+from itertools import count
 from typing import Any
 
 from benchmarks import scratch
@@ -17,13 +19,7 @@ from goldsmith.database import refresh_statistics
 from goldsmith.invariants import find_problems
 from tests.team import Team
 
-PAGES = {
-    "Project home": "",
-    "Dispute queue": "disputes/",
-    "Case browser": "cases/",
-    "Case browser, a state that no case has": "cases/?state=excluded",
-    "Case browser, a word that no case has": "cases/?q=zeppelin",
-}
+Cycle = Callable[[int], None]
 
 
 def fetch(client: Any, path: str) -> bytes:
@@ -32,7 +28,7 @@ def fetch(client: Any, path: str) -> bytes:
     return bytes(response.getvalue())
 
 
-def by_api(team: Team) -> float:
+def by_api(team: Team) -> Cycle:
     clients = [team.api(team.first), team.api(team.second)]
 
     def cycle(n: int) -> None:
@@ -40,30 +36,27 @@ def by_api(team: Team) -> float:
         label = {"rubric": "helpful", "band": "good"}
         assert clients[n % 2].post(f"/api/v1/assignments/{key}/labels/", label).status_code == 201
 
-    return work.typical(cycle)
+    return cycle
 
 
-def at_the_desk(team: Team) -> float:
+def at_the_desk(team: Team) -> Cycle:
     """From sending the form to having the next case's page."""
-    clients = [team.pages(team.first), team.pages(team.second)]
-    at = [client.get("/p/support/desk/")["Location"] for client in clients]
+    clients, at = [team.pages(team.first), team.pages(team.second)], dict[int, str]()
 
     def cycle(n: int) -> None:
-        page = clients[n % 2].post(at[n % 2], {"helpful-band": "good"}, follow=True)
+        client = clients[n % 2]
+        case = at.get(n % 2) or client.get("/p/support/desk/")["Location"]
+        page = client.post(case, {"helpful-band": "good"}, follow=True)
         assert b"Saved: good" in page.content
         at[n % 2] = page.request["PATH_INFO"]
 
-    return work.typical(cycle)
+    return cycle
 
 
-def pages(team: Team) -> dict[str, Any]:
-    lead, times = team.pages(team.lead), dict[str, Any](queries={})
-    for name, path in PAGES.items():
-        times[name] = work.typical(lambda _, path=path: fetch(lead, f"/p/support/{path}"), 20)
-        with CaptureQueriesContext(connection) as queries:
-            fetch(lead, f"/p/support/{path}")
-        times["queries"][name] = len(queries)
-    return times
+def queries_for(lead: Any, path: str) -> int:
+    with CaptureQueriesContext(connection) as queries:
+        fetch(lead, path)
+    return len(queries)
 
 
 def export(team: Team) -> float:
@@ -72,18 +65,40 @@ def export(team: Team) -> float:
 
 
 def main(size: int) -> None:
-    team = Team()
-    times = {"import": upload_cases(team, size), "open": work.seconds(team.open_round)}
-    refresh_statistics()  # as autovacuum would have, by the time people start
-    times |= {"desk": at_the_desk(team), "cycle": by_api(team)}
-    if size != work.MEDIUM:
+    team, numbers = Team(), count()
+    lead, api = team.pages(team.lead), by_api(team)
+
+    def new_project() -> float:
+        return upload_cases(Team(f"other-{n}") if (n := next(numbers)) else team, size)
+
+    def open_round() -> None:
+        team.open_round()
+        refresh_statistics()  # as autovacuum would have, by the time people start
+
+    def label_most() -> None:
+        for n in range(2):  # the cases that the desk left them holding
+            api(n)
         label_up_to(team, int(0.9 * size))
-        times |= {"late desk": at_the_desk(team), "late cycle": by_api(team)} | pages(team)
-    if size == work.SMALL:
+        orders["desk"] = work.turns(at_the_desk(team))
+
+    def finish() -> None:
         label_up_to(team, size)
         assert find_problems() == [], "the shortcut must leave what labelling would"
-        times["export"] = export(team)
-    print(json.dumps(times))
+
+    orders: dict[str, Callable[[], object]] = {
+        "import": new_project,
+        "open": open_round,
+        "cycle": work.turns(api),
+        "desk": work.turns(at_the_desk(team)),
+        "label most": label_most,
+        "finish": finish,
+        "export": partial(export, team),
+    }
+    for name, page in work.PAGES.items():
+        path = f"/p/support/{page}"
+        orders[name] = work.turns(lambda _, path=path: fetch(lead, path))
+        orders[f"{name}: queries"] = partial(queries_for, lead, path)
+    work.obey(orders)
 
 
 main(int(sys.argv[1]))

@@ -17,12 +17,16 @@ from tests.operating import until
 from tests.team import Team
 
 NEW_KEY = {"sqlite": "lower(hex(randomblob(16)))", "postgresql": "gen_random_uuid()"}
+EARLIER = {
+    "sqlite": "datetime('now', -id || ' seconds')",
+    "postgresql": "now() - id * interval '1 second'",
+}
 CHOSEN = "SELECT case_id FROM labeling_slot WHERE position > {start} AND position <= {end}"
 # The second reviewer crosses the pass line on every tenth case.
 BAND = "CASE WHEN {second} AND {case} % 10 = 0 THEN 1 ELSE 2 END"
 FOR_EACH_REVIEWER = [
     """INSERT INTO labeling_assignment (key, round_id, case_id, user_id, state, changed_at)
-    SELECT {key}, {round}, id, {user}, 'done', CURRENT_TIMESTAMP FROM labeling_case
+    SELECT {key}, {round}, id, {user}, 'done', {earlier} FROM labeling_case
     WHERE id IN ({chosen})""",
     """INSERT INTO labeling_label (sheet_id, reviewer_id, number, rubric_id, band, note, unclear,
         blind, seen_before, assignment_id, created_at)
@@ -44,6 +48,7 @@ def upload_cases(team: Team, size: int) -> float:
     with NamedTemporaryFile(suffix=".jsonl") as file, running_worker():
         file.writelines(f"{json.dumps(case)}\n".encode() for case in work.cases(size))
         file.seek(0)
+        assert api.get(f"/api/v1/projects/{team.project.slug}/").status_code == 200  # warms up
         until(workers.any_alive)
         time.sleep(5)  # it reports before it has finished starting
         start = time.perf_counter()
@@ -58,7 +63,8 @@ def upload_cases(team: Team, size: int) -> float:
 def label_up_to(team: Team, end: int) -> None:
     round = team.project.rounds.get()
     span = {"start": round.bookmarks.aggregate(at=Max("position"))["at"], "end": end}
-    known = span | {"chosen": CHOSEN.format(**span), "key": NEW_KEY[connection.vendor]}
+    known = span | {"chosen": CHOSEN.format(**span)}
+    known |= {"key": NEW_KEY[connection.vendor], "earlier": EARLIER[connection.vendor]}
     with transaction.atomic(), connection.cursor() as cursor:
         for second, reviewer in enumerate(team.project.reviewers.order_by("id")):
             own = {"user": reviewer.user_id, "reviewer": reviewer.pk, "parity": second}

@@ -1,4 +1,4 @@
-"""Label Studio's side, run by its own interpreter. Prints its times as JSON."""
+"""Label Studio's side, run by its own interpreter. It takes orders on standard input."""
 
 import json
 import os
@@ -68,7 +68,7 @@ def label_the_rest(project: int) -> None:
 def main(size: int) -> None:
     from django.db import connection
 
-    clients = two_clients()
+    clients, projects = two_clients(), list[int]()
 
     def call(method: str, path: str, body: Any = None, who: int = 0) -> Any:
         options = {} if method == "get" else {"content_type": "application/json"}
@@ -76,23 +76,33 @@ def main(size: int) -> None:
         assert response.status_code < 300, (path, response.status_code)
         return response
 
-    described = {"title": "Speed", "label_config": LAYOUT, "maximum_annotations": 2}
-    project = call("post", "projects/", json.dumps(described)).json()["id"]
-    body = json.dumps(list(work.cases(size)))
-    times = {"import": work.seconds(lambda: call("post", f"projects/{project}/import", body))}
-    if connection.vendor == "postgresql":  # as autovacuum would have, by the time people start
-        connection.cursor().execute("ANALYZE")
+    def new_project() -> float:
+        described = {"title": "Speed", "label_config": LAYOUT, "maximum_annotations": 2}
+        projects.append(call("post", "projects/", json.dumps(described)).json()["id"])
+        body = json.dumps(list(work.cases(size)))
+        return work.seconds(lambda: call("post", f"projects/{projects[-1]}/import", body))
+
+    def get_ready() -> None:
+        if connection.vendor == "postgresql":  # as autovacuum would have, by the time people start
+            connection.cursor().execute("ANALYZE")
 
     def cycle(n: int) -> None:
-        task = call("get", f"projects/{project}/next/", who=n % 2).json()["id"]
+        task = call("get", f"projects/{projects[0]}/next/", who=n % 2).json()["id"]
         call("post", f"tasks/{task}/annotations/", json.dumps({"result": answer("good")}), n % 2)
 
-    times["cycle"] = work.typical(cycle)
-    if size == work.SMALL:
-        label_the_rest(project)
-        path = f"projects/{project}/export?exportType=JSON&download_all_tasks=true"
-        times["export"] = work.seconds(lambda: call("get", path).getvalue())
-    print(json.dumps(times))
+    def export() -> float:
+        path = f"projects/{projects[0]}/export?exportType=JSON&download_all_tasks=true"
+        return work.seconds(lambda: call("get", path).getvalue())
+
+    work.obey(
+        {
+            "import": new_project,
+            "open": get_ready,
+            "cycle": work.turns(cycle),
+            "finish": lambda: label_the_rest(projects[0]) or get_ready(),
+            "export": export,
+        }
+    )
 
 
 start()
