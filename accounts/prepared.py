@@ -153,6 +153,8 @@ def _maker(queryset: Any, compiler: Any) -> Callable[[Any], Any]:
 
     def make(row: Any) -> Any:
         made = queryset.model.from_db("default", names, row[: len(names)])
+        for name, at in compiler.annotation_col_map.items():
+            setattr(made, name, row[at])
         for populator in related:
             populator.populate(row, made)
         return made

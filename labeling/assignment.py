@@ -37,8 +37,10 @@ def _unfinished(project_id: int) -> QuerySet[Round]:
     # As a first row in index order: for EXISTS, PostgreSQL would read the table until it met one.
     waiting = Slot.objects.filter(round=OuterRef("pk"), state=Slot.State.OPEN)
     first = waiting.order_by("-lease_until", "-position").values("position")[:1]
+    lapse = waiting.filter(lease_until__isnull=False).order_by(*IN_LINE).values("lease_until")[:1]
     rounds = Round.objects.filter(project=project_id, state=Round.State.OPEN).defer("selections")
-    return rounds.alias(first=Subquery(first)).filter(first__isnull=False)
+    rounds = rounds.alias(first=Subquery(first)).filter(first__isnull=False)
+    return rounds.annotate(first_lapse=Subquery(lapse))  # type: ignore[no-redef]
 
 
 @transaction.atomic
@@ -110,7 +112,7 @@ def unmet_slots(member: Member, round: Round) -> QuerySet[Slot]:
 def unmet_cases(member: Member, round: Round, most: int) -> set[int]:
     """The cases of the first `most` such slots ahead of the person, and of as many begun ones."""
     unmet = unmet_slots(member, round).order_by(*IN_LINE).values_list("case", flat=True)
-    ahead = unmet.filter(lease_until=None, position__gt=_place(member, round))
+    ahead = unmet.filter(_is_ahead(member.user_id, round.pk))
     return {*ahead[:most], *unmet.filter(lease_until__isnull=False)[:most]}
 
 
@@ -140,10 +142,16 @@ def _is_exposed(user_id: int, round_id: int, bases: list[int], again: bool) -> Q
     return seen | _has_labelled(user_id, bases) if again else seen
 
 
+def _is_ahead(user_id: int, round_id: int) -> Q:
+    bookmark = Bookmark.objects.filter(round=round_id, user=user_id).values("position")
+    return Q(lease_until=None, position__gt=Coalesce(Subquery(bookmark), 0))
+
+
 @prepared.select
-def _head(*asking: Any, **where: Any) -> QuerySet[Slot]:
+def _head(*asking: Any, ahead: bool = False, **where: Any) -> QuerySet[Slot]:
     """The first slot in line that the person can label blind and nobody is claiming right now."""
     line = _unmet(*asking).filter(~_is_exposed(*asking), **where)
+    line = line.filter(_is_ahead(*asking[:2])) if ahead else line
     line = line.select_for_update(no_key=True, skip_locked=True)
     return line.order_by(*IN_LINE).only("case", "position")[:1]
 
@@ -153,24 +161,16 @@ def _heads(member: Member, round: Round, **where: Any) -> Iterator[Slot]:
         yield head[0]
 
 
-@prepared.select
-def _bookmark(round_id: int, user_id: int) -> QuerySet[Bookmark, int]:
-    return Bookmark.objects.filter(round=round_id, user=user_id).values_list("position", flat=True)
-
-
 @prepared.update
 def _move_bookmark(round_id: int, user_id: int, position: int) -> prepared.Change:
     return Bookmark.objects.filter(round=round_id, user=user_id), {"position": position}
 
 
-def _place(member: Member, round: Round) -> int:
-    return max(_bookmark(round.pk, member.user_id), default=0)
-
-
 def _candidates_ahead(member: Member, round: Round) -> Iterator[Slot]:
-    yield from _heads(member, round, lease_until__lte=timezone.now())
-    start = _place(member, round)
-    for slot in _heads(member, round, lease_until__isnull=True, position__gt=start):
+    now = timezone.now()
+    if round.first_lapse and round.first_lapse <= now:
+        yield from _heads(member, round, lease_until__lte=now)
+    for slot in _heads(member, round, ahead=True):
         if not _move_bookmark(round.pk, member.user_id, slot.position):
             Bookmark.objects.create(round=round, user=member.user, position=slot.position)
         yield slot

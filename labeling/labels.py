@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -128,19 +129,15 @@ def _erased(case_id: int) -> QuerySet[Case, int]:
 def _is_blind(member: Member, sheet: Sheet, rubric: Rubric, *, amends: bool) -> bool:
     if amends and member.is_lead and sheet.was_complete:
         return False  # a lead can watch the dispute count move
-    if _as_example(sheet.case_id, rubric.slug):
-        return False  # its answer is printed in a version of the rubric
-    return not _exposure(member.user_id, sheet.case_id, sheet.rubric_id)
+    return not _answers_seen(member.user_id, sheet.case_id, sheet.rubric_id, rubric.slug)
 
 
 @prepared.select
-def _as_example(case_id: int, slug: str) -> QuerySet[Rubric, int]:
-    return Rubric.objects.filter(slug=slug, example_cases=case_id).values_list("pk", flat=True)
-
-
-@prepared.select
-def _exposure(user_id: int, case_id: int, basis_id: int) -> QuerySet[Exposure]:
-    return Exposure.objects.filter(user=user_id, case=case_id, rubric=basis_id)
+def _answers_seen(user_id: int, case_id: int, basis_id: int, slug: str) -> QuerySet[Any]:
+    """Shown to this person, or printed as an example in a version of the rubric."""
+    shown = Exposure.objects.filter(user=user_id, case=case_id, rubric=basis_id)
+    printed = Rubric.objects.filter(slug=slug, example_cases=case_id)
+    return shown.values_list("pk").union(printed.values_list("pk"), all=True)
 
 
 def _saw_under_another_version(member: Member, sheet: Sheet, rubric: Rubric) -> bool:

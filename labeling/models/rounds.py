@@ -1,6 +1,7 @@
 """Rounds, their slots, and who was given which case."""
 
 import uuid
+from datetime import datetime
 from functools import cached_property
 
 from django.db import models
@@ -43,6 +44,8 @@ class Round(models.Model):
     # A fresh review of complete cases, in which a small team's earlier authors may label again.
     again = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+    first_lapse: datetime | None  # when the earliest lease ends; `open_rounds` sets it
 
     class Meta:
         constraints = [
