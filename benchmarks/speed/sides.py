@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from benchmarks.speed.work import ANSWER
 from tests import services
 
-TURNS = 10
+TURNS = 20
 NO_REPORTING = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
