@@ -5,7 +5,7 @@ from typing import Literal
 
 from django.db.models import F, Q, QuerySet
 
-from adjudication.models import Cause, Ruling
+from adjudication.models import QUESTION, Ruling
 from labeling.models.labels import Dispute, Sheet
 from labeling.models.rounds import Report
 from labeling.models.rubrics import Rubric
@@ -67,7 +67,7 @@ def blocking_disputes(rubric: Rubric) -> QuerySet[Sheet]:
 
 
 def questions() -> QuerySet[Ruling]:
-    return standing_rulings().filter(action=Ruling.Action.RULE, cause=Cause.PRODUCT)
+    return standing_rulings().filter(QUESTION)
 
 
 def open_questions(rubric: Rubric) -> QuerySet[Ruling]:
@@ -88,9 +88,11 @@ def excluded_cases(rubric: Rubric) -> dict[int, bool]:
 
 def awaiting_verdict(rubric: Rubric) -> set[int]:
     """Ids of the cases whose scores under this rubric are hidden from everyone: those in a round,
-    under this version or a later one, that have no verdict yet."""
+    under this version or a later one, that have no verdict yet; and those that are still being
+    labelled under an earlier one, whose judge may share its scores with this one's."""
     in_a_round = Sheet.objects.filter(
-        Q(rubric=rubric.basis_id) | Q(rubric__slug=rubric.slug, rubric__version__gt=rubric.version),
+        Q(rubric=rubric.basis_id) | Q(rubric__version__gt=rubric.version) | Q(waiting=True),
+        rubric__slug=rubric.slug,
         project=rubric.project_id,
         round__isnull=False,
     )

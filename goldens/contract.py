@@ -56,7 +56,10 @@ def _policy(judge: Judge) -> dict[str, Any]:
 
 def _dates(calibration: Calibration) -> dict[str, str]:
     """By the check, if there was one: to calibrate again on the same evidence renews nothing."""
-    made = (calibration.held_out or calibration).created_at
+    check = calibration.held_out
+    if check and check.repeats and check.repeats.judge.hash == check.judge.hash:
+        check = check.repeats  # another version with the same definition reuses its scores
+    made = (check or calibration).created_at
     steady = Recheck.objects.filter(release__judge=calibration.judge, state=Recheck.State.STEADY)
     confirmed = max([made, *steady.values_list("created_at", flat=True)])
     return {"date": _day(made), "confirmed_on": _day(confirmed)}

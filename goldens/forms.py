@@ -21,7 +21,8 @@ class ReleaseForm(forms.Form):
         required=False, max_length=2000, help_text="Needed when the threshold moves."
     )
     application_version = forms.CharField(
-        required=False, help_text="What gave the goldens' answers."
+        required=False,
+        help_text="What gave the goldens' answers. Empty keeps the last, for the same cases.",
     )
     must_pass = Ids(required=False, label="Must-pass cases", help_text="Ids, one a line.")
     merge_gate = Ids(
@@ -39,6 +40,10 @@ class ReleaseForm(forms.Form):
         label="When the judge gives no score",
         choices={"closed": "Fail closed: CI fails", "open": "Fail open: CI warns"},
     )
+
+    def asked(self) -> dict[str, Any]:
+        given = self.cleaned_data.items()
+        return {name: value for name, value in given if value or name != "application_version"}
 
 
 class MoveForm(forms.Form):

@@ -62,13 +62,19 @@ def listed(lines: list[str]) -> str:
     return "".join(f"\n  {line[:400]}" for line in [*lines[:LISTED], *rest])
 
 
+def warn(message: str) -> None:
+    """Printed as well, because `deepeval test run` hides warnings and the reasons for skips."""
+    sys.stdout.write(f"\n{message}\n")
+    warnings.warn(message, stacklevel=2)
+
+
 def require_scores(decisions: dict[str, Any]) -> None:
     errors = [f"{name}: {d.cause} ({d.reason})" for name, d in decisions.items() if d.cause]
     message = f"JUDGE ERROR, not a failure of quality: {len(errors):,} unscored.{listed(errors)}"
     if errors and PLAN["on_judge_error"] == "closed":
         pytest.fail(message, pytrace=False)
     if errors:
-        warnings.warn(message, stacklevel=1)
+        warn(message)
         pytest.skip(message)
 
 
@@ -80,7 +86,7 @@ def ask_the_application() -> dict[str, Any]:
         pytest.skip("No application was checked: set GOLDSMITH_APPLICATION=module:function.")
     goldens = [GOLDENS[question["golden"]] for question in ASKED]
     new = part("application").answer_all(pkgutil.resolve_name(path), goldens)
-    return dict(part("judging").score_answers(PLAN, new))
+    return dict(part("judging").score(PLAN, new))
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +114,8 @@ def test_the_judge_scored_every_answer(answers: dict[str, Any]) -> None:
 
 
 def test_the_pass_rate_has_not_dropped(answers: dict[str, Any]) -> None:
-    passed, plan = verdicts(answers), part("baseline").with_recorded(RECORD, PLAN) or PLAN
+    passed, baseline = verdicts(answers), part("baseline")
+    plan = baseline.against(PLAN, baseline.recorded(RECORD, PLAN), passed)
     finding = part("findings").quality(plan, passed)
     sys.stdout.write(f"\n{finding.sentence}\n")
     if finding.alarm:
@@ -117,7 +124,7 @@ def test_the_pass_rate_has_not_dropped(answers: dict[str, Any]) -> None:
         pytest.fail(f"QUALITY DROPPED. {finding.sentence} These failed:{listed(lines)}", False)
     if not part("findings").could_alarm(plan, passed):
         message = f"TOO FEW ANSWERS to show a drop, even if all failed. {finding.sentence}"
-        warnings.warn(message, stacklevel=1)
+        warn(message)
         pytest.skip(message)
 
 
@@ -125,9 +132,9 @@ if PLAN["stated_baseline"] is None and PLAN["questions"] == ASKED:
 
     def test_the_baseline_stands_for_the_application(answers: dict[str, Any]) -> None:
         """An application far above its baseline could get much worse and still pass."""
-        if part("baseline").with_recorded(RECORD, PLAN):
-            return
-        chance = part("findings").chance_of_so_many(PLAN, verdicts(answers))
+        own = part("baseline").recorded(RECORD, PLAN)
+        rest = {name: verdict for name, verdict in verdicts(answers).items() if name not in own}
+        chance = part("findings").chance_of_so_many(PLAN, rest)
         in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
         if in_ci and chance <= NEEDS_A_RECORD:
             pytest.fail(
@@ -141,8 +148,8 @@ if PLAN["stated_baseline"] is None and PLAN["questions"] == ASKED:
             # The judge may have gone down, and what is unscored keeps the goldens' low bar.
             if len(passed := verdicts(again)) < 0.9 * len(again):
                 require_scores(again)
-            part("baseline").record(RECORD, PLAN, passed)
-            warnings.warn(f"BASELINE RECORDED from the application. Commit {RECORD}.", stacklevel=1)
+            part("baseline").record(RECORD, PLAN, passed | own)
+            warn(f"BASELINE RECORDED from the application. Commit {RECORD}.")
 
 
 if MUST_PASS := [question["golden"] for question in ASKED if question["must_pass"]]:

@@ -83,7 +83,10 @@ def _questions(
     """One for each different input, however many answers to it were labelled."""
     must_pass, subset = set(terms.must_pass), set(terms.merge_gate)
     if unknown := sorted((must_pass | subset) - {golden["name"] for golden in goldens.values()}):
-        raise Refused(f"{unknown[0]} is not among the goldens: it has no gold, or is no case's id.")
+        raise Refused(
+            f"{unknown[0]} is not among the goldens: it has no gold, or is no case's id. "
+            "Give the must-pass and merge-gate cases without it, or the last release's are kept."
+        )
     # A golden that lacks one of these would be a judge error in every run.
     needed = [name for name in tuning.standard.rubric.spec.fields if name not in ALWAYS_ANSWERED]
     alike = defaultdict(list)

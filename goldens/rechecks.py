@@ -31,7 +31,6 @@ from metrics.stats.figures import plain
 from metrics.stats.rates import grouped_rate
 
 State = Recheck.State
-PURPOSE = "re-check"
 AFTER_A_FAILURE = timedelta(days=1)
 # A drift that was just large enough to be found would be missed by every other re-check at the
 # usual level. At this one the judge has to come about half the way back.
@@ -68,7 +67,7 @@ def start(project: Project, metric: str, actor: User | None) -> Recheck:
     contents = ({k: v for k, v in goldens[name].items() if k in FIELDS} for name in names)
     copies = Copy.objects.bulk_create([Copy(project=project, content=c) for c in contents], 500)
     ids = [copy.pk for copy in copies]
-    run = runs.start_run(release.judge, actor, purpose=PURPOSE, copies=ids)
+    run = runs.start_run(release.judge, actor, purpose=runs.RECHECK, copies=ids)
     return release.rechecks.create(run=run, copies=dict(zip(names, ids, strict=True)))
 
 

@@ -46,14 +46,14 @@ def releases(request: HttpRequest, member: Member) -> HttpResponse:
 def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     found, action = judge_or_404(member.project, judge), request.POST.get("action")
     last = releases_of(member.project, found.slug).last()
-    terms = last.terms if last else Terms().model_dump()
+    terms = (last.terms if last else Terms().model_dump()) | {"application_version": ""}
     form = ReleaseForm(request.POST if action == "release" else None, initial=terms)
     moved = stages.moves_of(member.project, found.slug).last()
     now = {"stage": moved.stage, "every_days": moved.every_days} if moved else {}
     moving = MoveForm(request.POST if action == "move" else None, initial=now, auto_id="move_%s")
     with refusals_on(form):
         if form.is_valid():
-            made = make_release(found, member.user, **form.cleaned_data)
+            made = make_release(found, member.user, **form.asked())
             messages.success(
                 request, "Nothing differs from this release." if made == last else "Released."
             )

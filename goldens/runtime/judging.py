@@ -11,7 +11,6 @@ from metrics.judge.engine.definition import Definition
 from metrics.judge.engine.failures import FATAL, Cause, Unscored
 from metrics.judge.engine.keys import key_in
 from metrics.judge.engine.panel import together
-from metrics.judge.engine.vetoes import first_broken
 
 Contents = Mapping[str, dict[str, Any]]
 
@@ -25,20 +24,6 @@ def score(plan: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
     seats = [member for member in plan["members"] for _ in range(plan["calls_each"])]
     votes = [asyncio.run(Seat(member).decide_all(contents)) for member in seats]
     return {name: together([vote[name] for vote in votes], plan["aggregate"]) for name in contents}
-
-
-def score_answers(plan: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
-    """DeepEval will not judge an empty answer, but that is the application's failure."""
-    spoken = {name: each for name, each in contents.items() if each.get("actual_output") != ""}
-    scored = score(plan, spoken)
-    return {name: scored.get(name) or _on_silence(plan, contents[name]) for name in contents}
-
-
-def _on_silence(plan: Mapping[str, Any], content: dict[str, Any]) -> Decision:
-    for member in plan["members"]:
-        if veto := first_broken(Definition.model_validate(member["definition"]).vetoes, content):
-            return Decision(score=0.0, vetoed=True, reason=f"Vetoed by {veto}")
-    return Decision(score=0.0, reason="The answer is empty.")
 
 
 class Seat:

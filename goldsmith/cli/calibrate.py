@@ -62,7 +62,7 @@ def _answer(report: dict[str, Any]) -> Answer:
         f"{report['judge']} at threshold {report['threshold']:g}, {how}.",
         report["why"],
         confusion_table(splits),
-        forecast and f"{forecast} To spend it, run the same command with --check.",
+        forecast and f"{forecast} To spend it, calibrate in the same way with --check.",
         *report["notes"],
     )
     return Answer(report, text)

@@ -46,13 +46,17 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
         raise click.UsageError("A release never changes, so --version takes no other option.")
     else:
         made = find_release(judge.project, judge.slug, version)
-    folder.write_out(out, folder.unpacked(hand_out(made, None)))
+    folder.write_out(out, files := folder.unpacked(hand_out(made, None)))
     described = describe_release(made)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
     if made.terms["baseline"] is None and (rate := described["baseline_pass_rate"]) is not None:
         lines.append(
             f"Its test holds your application to the pass rate of the goldens' answers, {rate:.0%}."
-            " If the application does better, the test records its own rate in baseline.json."
+        )
+        lines.append(
+            "If the application does better, the test records its own rate in baseline.json."
+            if "goldsmith_judge/baseline.py" in files
+            else "If the application does better, give its own rate with --baseline."
         )
     return Answer(described, "\n".join(lines))
 

@@ -63,12 +63,12 @@ class Unseal(LeadView):
         return Response({"unsealed": moved})
 
 
-class JudgeView(LeadView):
+class TuningView(LeadView):
     def tuning(self) -> Tuning:
         return tuning_of(judge_or_404(self.member.project, self.kwargs["judge"]))
 
 
-class Calibration(JudgeView):
+class Calibration(TuningView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The judge's current calibration, and whether it still holds."""
         tuning = self.tuning()
@@ -90,7 +90,7 @@ class Checks(LeadView):
         return Response({"checks": check_history(judge_or_404(self.member.project, judge).rubric)})
 
 
-class Errors(JudgeView):
+class Errors(TuningView):
     @extend_schema(parameters=[takes.PageOfErrors])
     def get(self, request: Request, project: str, judge: str) -> Response:
         """False passes on tune, then false fails. Reading a page exposes you to its cases."""
@@ -102,7 +102,7 @@ class Errors(JudgeView):
         return Response({"results": rows, "next": after if end < len(wrong) else None})
 
 
-class FreshReview(JudgeView):
+class FreshReview(TuningView):
     @extend_schema(request=takes.FreshReview, responses={201: dict})
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over the judge's errors, mixed with cases that it got right."""
@@ -112,7 +112,7 @@ class FreshReview(JudgeView):
         return Response({"round": round.number, "cases": cases}, status=201)
 
 
-class Slices(JudgeView):
+class Slices(TuningView):
     @extend_schema(parameters=[takes.AtThreshold])
     def get(self, request: Request, project: str, judge: str) -> Response:
         tuning, asked = self.tuning(), valid(takes.AtThreshold, request.query_params)
@@ -121,7 +121,7 @@ class Slices(JudgeView):
         )
 
 
-class Estimate(JudgeView):
+class Estimate(TuningView):
     @extend_schema(parameters=[takes.OfBatch])
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A batch's pass rate. Totals only, so it exposes nobody."""
@@ -131,7 +131,7 @@ class Estimate(JudgeView):
         )
 
 
-class Worst(JudgeView):
+class Worst(TuningView):
     @extend_schema(parameters=[takes.OfBatch])
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A batch's lowest scores. Reading them exposes you to those cases."""

@@ -8,6 +8,7 @@ from accounts.models import User
 from accounts.refusals import Refused
 from adjudication.rulings import reopen
 from labeling.models.rounds import Round
+from labeling.models.rubrics import Rubric
 from labeling.rounds import open_round
 from labeling.sheets import sheets_under
 from metrics.calibration.errors import error_cases
@@ -16,7 +17,6 @@ from metrics.calibration.tuning import Tuning
 CASES, MOST_CASES = 20, 400
 
 
-@transaction.atomic
 def send_to_fresh_review(
     tuning: Tuning, threshold: float, actor: User | None, *, cases: int = CASES, reviewers: int = 2
 ) -> tuple[Round, int]:
@@ -32,14 +32,22 @@ def send_to_fresh_review(
         raise Refused("The judge agrees with gold on no case, so there is none to mix in.")
     disputed = errors[:cases]
     mixed = disputed + random.sample(agreed, min(len(disputed), len(agreed)))
+    return send_to_round(rubric, mixed, actor, reviewers=reviewers, again=True)
+
+
+@transaction.atomic
+def send_to_round(
+    rubric: Rubric, cases: list[int], actor: User | None, *, reviewers: int, again: bool
+) -> tuple[Round, int]:
+    """For cases that were picked by their scores. `again` also takes those that have labels."""
     round, drawn = open_round(
         rubric.project,
         [rubric],
         actor,
         reviewers=reviewers,
-        cases=mixed,
+        cases=cases,
         chosen=Round.Chosen.SCORE,
-        again=True,
+        again=again,
     )
     # A ruling that stood would outrank the fresh labels, and keep the score in sight.
     for sheet in sheets_under(rubric).filter(case__in=drawn.case_ids, standing__gt=0):

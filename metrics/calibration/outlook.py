@@ -12,8 +12,8 @@ from metrics.calibration import checks
 from metrics.calibration.models import Calibration
 from metrics.calibration.tuning import Tuning
 from metrics.judge.definitions import outdated
-from metrics.judge.models import Judge
-from metrics.judge.scores import scorers
+from metrics.judge.runs import turns_of
+from metrics.judge.scores import scores_of
 from metrics.stats import phrases, verification
 from metrics.stats.figures import Figure
 from metrics.stats.groups import count_groups, group_means
@@ -57,9 +57,9 @@ def obstacle(tuning: Tuning) -> str:
 
 def _still_to_run(tuning: Tuning) -> set[int]:
     """A score that an import left out is an error instead: the worst could have been left out."""
-    if all(judge.kind == Judge.Kind.IMPORTED for judge in scorers(tuning.judge)):
-        return set()
-    return set(tuning.standard.held_out) - tuning.scored - tuning.failed
+    lacking = set(tuning.standard.held_out) - tuning.scored - tuning.failed
+    asked = [scores_of(*turn) for turn in turns_of(tuning.judge, 1)] if lacking else []
+    return {c for c in lacking if any(c not in s.scored and c not in s.unscored for s in asked)}
 
 
 def outlook(calibration: Calibration, tuning: Tuning) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from accounts.models import Project
 from labeling import tallies
 from metrics.calibration.limits import in_words
 from metrics.calibration.models import Calibration
+from metrics.calibration.staleness import changes_of_version
 from metrics.calibration.tuning import tuning_of
 from metrics.calibration.verdicts import bounds_in_words, meets_limits, verdict_on
 from metrics.judge.judges import latest_judges
@@ -36,7 +37,10 @@ def summary(project: Project) -> dict[str, Any] | None:
     recorded = _on_record(last)
     passed, sentence = bool(recorded["met_limits"]), recorded["finding"]
     if passed and tallies.some(project.pk, [tallies.CASES]).total() > MOST_REREAD:
-        sentence += " The judge's calibration page says whether that still holds."
+        if changes := changes_of_version(last):
+            passed, sentence = False, f"The calibration is stale, because {'; '.join(changes)}."
+        else:
+            sentence += " The judge's calibration page says whether that still holds."
     elif passed:
         verdict = verdict_on(last, tuning_of(last.judge))
         passed, sentence = verdict.state == "verified", verdict.sentence

@@ -57,7 +57,6 @@ def evidence(calibration: Calibration) -> dict[str, Any]:
     return calibration_report(calibration, tuning) | {
         "slices": plain(slice_report(tuning, threshold)),
         "agreement": agreement_report(tuning.standard.rubric, tuning, threshold=threshold),
-        "checks": check_history(calibration.judge.rubric),
     }
 
 

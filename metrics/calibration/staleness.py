@@ -32,6 +32,11 @@ def changes_since(calibration: Calibration, tuning: Tuning) -> list[str]:
     return [*data, *_judge_changes(calibration), *_threshold_changes(calibration)]
 
 
+def changes_of_version(calibration: Calibration) -> list[str]:
+    """Those that take no look at gold."""
+    return [*_rubric_changes(calibration.judge), *_judge_changes(calibration)]
+
+
 def _rubric_changes(judge: Judge) -> list[str]:
     latest = latest_rubric(judge.project, judge.rubric.slug)
     return [] if latest == judge.rubric else [f"the rubric went from {judge.rubric} to {latest}"]
@@ -41,7 +46,7 @@ def _judge_changes(calibration: Calibration) -> list[str]:
     judge, latest = calibration.judge, _latest(calibration.judge)
     changes = outdated(judge)
     # To calibrate an earlier version on purpose is no change.
-    is_new = latest.version > calibration.basis["judge_versions"]
+    is_new = latest != judge and latest.version > calibration.basis["judge_versions"]
     if is_new and (parts := changes_between(judge, latest)):
         changes.append(f"the judge's {' and '.join(parts)} changed in {latest}")
     return changes

@@ -9,7 +9,7 @@ from adjudication.gold import Gold, excluded_cases, gold_for
 from labeling.models.cases import Split
 from labeling.models.rubrics import Rubric
 from metrics.agreement.labelled import group_numbers
-from metrics.calibration.visibility import Hidden, copies, hidden_cases
+from metrics.calibration.visibility import Hidden, duplicates, hidden_cases
 from metrics.stats.thresholds import Judged
 
 
@@ -23,7 +23,7 @@ class Standard:
     tune: list[int]  # with gold, and with a score that may be read
     held_out: list[int]  # with gold
     excluded: list[int]  # held out, and excluded though nobody reported them broken
-    seen_copies: int  # held out with gold, but no evidence: see `Copies`
+    seen_copies: int  # held out with gold, but no evidence: see `Duplicates`
 
     def judged(self, case_ids: Sequence[int], scores: Mapping[int, float | None]) -> Judged:
         return Judged(
@@ -36,7 +36,7 @@ class Standard:
 def standard_for(rubric: Rubric) -> Standard:
     gold, hidden, cases = gold_for(rubric), hidden_cases(rubric), rubric.project.cases
     in_tune = frozenset(cases.filter(split=Split.TUNE).values_list("pk", flat=True))
-    across = copies(rubric.project)
+    across = duplicates(rubric.project)
     evidence = hidden.sealed - across.of_held_out - across.of_open
     excluded = [case_id for case_id, broken in excluded_cases(rubric).items() if not broken]
     return Standard(

@@ -43,7 +43,7 @@ class Hidden:
 def hidden_cases(rubric: Rubric) -> Hidden:
     """What is hidden of any judge that works from this rubric version."""
     held_out = rubric.project.cases.filter(split=Split.HELD_OUT).values_list("pk", flat=True)
-    sealed = frozenset(held_out) | copies(rubric.project).of_held_out
+    sealed = frozenset(held_out) | duplicates(rubric.project).of_held_out
     return Hidden(sealed, frozenset(awaiting_verdict(rubric)) - sealed)
 
 
@@ -71,23 +71,23 @@ def withheld_sentence(withheld: dict[str, int]) -> str:
 
 
 @dataclass(frozen=True)
-class Copies:
+class Duplicates:
     """Cases whose content also stands across the seal. It belongs where it came in first."""
 
     of_held_out: frozenset[int]  # outside the held-out split, yet their scores would betray it
     of_open: frozenset[int]  # held out, yet no evidence: their scores could already be read
 
 
-def copies(project: Project) -> Copies:
+def duplicates(project: Project) -> Duplicates:
     held_out = project.cases.filter(split=Split.HELD_OUT)
     others = project.cases.exclude(split=Split.HELD_OUT)
     outside = list(others.filter(digest__in=held_out.values("digest")).values_list("pk", "digest"))
     if not outside:
-        return Copies(frozenset(), frozenset())
+        return Duplicates(frozenset(), frozenset())
     inside = held_out.filter(digest__in=others.values("digest"))
     first_inside = dict(inside.values_list("digest").annotate(Min("pk")))
     seen_first = {digest for pk, digest in outside if pk < first_inside[digest]}
-    return Copies(
+    return Duplicates(
         frozenset(pk for pk, digest in outside if digest not in seen_first),
         frozenset(pk for pk, digest in inside.values_list("pk", "digest") if digest in seen_first),
     )

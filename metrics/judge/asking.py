@@ -11,7 +11,7 @@ from accounts.refusals import Refused
 from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.engine import decide
 from metrics.judge.engine.connection import Connection
-from metrics.judge.engine.decision import missing_fields
+from metrics.judge.engine.decision import is_silent, missing_fields
 from metrics.judge.engine.definition import Definition
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
@@ -27,6 +27,8 @@ T = TypeVar("T")
 def prompt_for(definition: Definition, content: dict[str, Any]) -> str:
     if missing := missing_fields(definition.fields, content):
         raise Refused(f"This case has no {', '.join(missing)}, so nothing would be sent.")
+    if is_silent(definition.fields, content):
+        raise Refused("This case's answer is empty, so it scores 0 and nothing is sent.")
     try:
         return asyncio.run(decide.first_prompt(definition, content))
     except Exception as error:

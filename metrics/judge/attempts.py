@@ -1,7 +1,7 @@
 """One decision, tried again only where the fault was the network's or the endpoint's.
 
-A broken or out-of-range reply is not asked for again: CI makes one call too, and a calibration
-has to count the errors that CI will meet.
+A broken or out-of-range reply is not asked for again: a calibration has to count it, or a judge
+that often fails would look as sound as one that never does.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
-from metrics.judge.engine.decision import Decision
+from metrics.judge.engine.decision import Decision, is_silent
 from metrics.judge.engine.definition import Definition
 from metrics.judge.engine.failures import FATAL, Cause
 from metrics.judge.models import Policy, Score
@@ -136,7 +136,8 @@ class Attempts:
         last = tries[-1]
         tokens = sum(t.input_tokens for t in tries), sum(t.output_tokens for t in tries)
         # An endpoint that reports no usage must not slip past the budget.
-        unreported = not any(tokens) and last.score is not None and not last.vetoed
+        free = last.vetoed or is_silent(self.definition.fields, content)
+        unreported = not any(tokens) and last.score is not None and not free
         charged = usual_tokens(self.definition, content) if unreported else tokens
         return Score(
             value=last.score,

@@ -65,7 +65,7 @@ def exchange(lease: Lease, report: Report) -> Grant:
         policy.save(update_fields=["paused_until"])
     mine, others = _living(policy, lease, now)
     if run.state == Run.State.RUNNING:
-        _end_if_due(run, report.halt)
+        _end_if_due(run, report.halt or _unpriced(run, policy))
     if mine is None:
         return Grant(policy, over=True)
     line = run.pending.filter(judge=lease.judge_id)
@@ -142,6 +142,13 @@ def _affordable(run: Run) -> int:
 
 def _claimed(run: Run) -> int:
     return Pending.objects.filter(lease__run=run).count()
+
+
+def _unpriced(run: Run, policy: Policy) -> str:
+    """The operator may replace a policy while a run uses it."""
+    if run.budget is None or policy.input_price is not None:
+        return ""
+    return f"Its budget cannot be kept: the policy {policy.name} has no prices now. Set them again."
 
 
 def _end_if_due(run: Run, halt: str) -> None:

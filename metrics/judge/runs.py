@@ -20,6 +20,7 @@ from metrics.judge.workers import announce_run
 
 MOST_REPEATS = 20
 ROWS_AT_ONCE = 5000
+RECHECK = "re-check"  # the purpose of a run whose copies are emptied when it ends
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ def cancel_run(run: Run, actor: User | None = None) -> Run:
 @transaction.atomic
 def resume_run(run: Run, actor: User | None = None, *, budget: float | None = None) -> Run:
     """Go on with what is left. A new `budget` is for the whole run; without one the old stands."""
+    _refuse_recheck(run)
     lock_project(run.project)
     run = locked(run.pk)
     if run.state not in (Run.State.CANCELLED, Run.State.STOPPED):
@@ -97,6 +99,7 @@ def resume_run(run: Run, actor: User | None = None, *, budget: float | None = No
 
 def retry_unscored(run: Run, actor: User | None = None) -> Run:
     """A new run over the same cases. Scores are reused, so it asks only where there is none."""
+    _refuse_recheck(run)
     if run.state != Run.State.DONE:
         raise Conflict(f"Run {run.number} has not finished: it is {run.state}.")
     copies = list(run.copies.values_list("id", flat=True))
@@ -166,6 +169,11 @@ def end(run: Run, state: str, why: str = "") -> None:
     run.state, run.why, run.ended_at = state, why, timezone.now()
     run.pending.filter(lease=None).delete()
     run.save()
+
+
+def _refuse_recheck(run: Run) -> None:
+    if run.purpose == RECHECK:
+        raise Conflict("A re-check cannot be taken up again. Start another.")
 
 
 def _batch(project: Project, name: str | None) -> Batch | None:

@@ -7,6 +7,7 @@ from django import forms
 from django.http import HttpRequest
 
 from accounts.models import Project
+from accounts.pages import cleaned
 from accounts.refusals import Refused
 from labeling.definitions import MOST_BYTES, read_definition, validated
 from labeling.models.cases import Split
@@ -138,12 +139,6 @@ class PairsForm(forms.Form):
         help_text="CSV, TSV, xlsx, JSON or JSON Lines, with the rubric's fields and the columns "
         "good and bad in place of the answer. Optional: id, and differs to name what differs."
     )
-
-
-def cleaned(form: forms.Form) -> dict[str, Any]:
-    if not form.is_valid():
-        raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items()))
-    return form.cleaned_data
 
 
 def view_of(request: HttpRequest) -> dict[str, Any]:

@@ -32,8 +32,8 @@ def length_report(judge: Judge) -> dict[str, Any]:
 def _by_band(judge: Judge) -> dict[int, list[tuple[float, int, str]]]:
     hidden, scores = hidden_cases(judge.rubric), scores_of(judge)
     gold, by_band = gold_for(judge.rubric), defaultdict(list)
-    cases = judge.project.cases.order_by("id").values_list("id", "content", "group")
-    for pk, content, group in cases.iterator():
+    cases = judge.project.cases.filter(erased_at=None).order_by("id")
+    for pk, content, group in cases.values_list("id", "content", "group").iterator():
         band = gold[pk].band if pk in gold else None
         if band is not None and pk in scores.scored and not (pk in hidden or pk in scores.vetoed):
             by_band[band].append((scores.scored[pk], len(answer_of(content)), group))

@@ -6,7 +6,7 @@ from typing import Any
 
 from accounts.plurals import counted
 from metrics.judge import runs
-from metrics.judge.engine.decision import missing_fields
+from metrics.judge.engine.decision import is_silent, missing_fields
 from metrics.judge.lint import lint_cases
 from metrics.judge.models import Judge
 from metrics.judge.scores import scorers, stored
@@ -42,6 +42,8 @@ def plan(
                 continue
             needed = times - reusable[scorer][pk]
             tally["cached"] += times - needed
+            if is_silent(scorer.definition.fields, content):
+                continue
             tally["calls"] += needed * calls_of(scorer.definition)
             for side, count in enumerate(usual_tokens(scorer.definition, content)):
                 tokens[scorer][side] += needed * count

@@ -6,8 +6,7 @@ from typing import Any
 from accounts.models import User
 from accounts.plurals import counted
 from accounts.refusals import Refused
-from labeling.models.rounds import Round
-from labeling.rounds import open_round
+from metrics.calibration.fresh_review import send_to_round
 from metrics.calibration.visibility import hidden_cases
 from metrics.judge.engine.reading import PLACES, passes
 from metrics.judge.models import Judge
@@ -63,17 +62,9 @@ def send_unstable_to_round(
     cases = [row["pk"] for row in stability(judge, threshold)[1] if row["unstable"]]
     if not cases:
         raise Refused(f"{judge} has no unstable case.")
-    round, drawn = open_round(
-        judge.project,
-        [judge.rubric],
-        actor,
-        reviewers=reviewers,
-        cases=cases,
-        chosen=Round.Chosen.SCORE,
-        again=again,
-    )
-    summary = f"Round {round.number} is open, with {counted(len(drawn.case_ids), 'unstable case')}."
-    return {"round": round.number, "cases": len(drawn.case_ids), "summary": summary}
+    round, sent = send_to_round(judge.rubric, cases, actor, reviewers=reviewers, again=again)
+    summary = f"Round {round.number} is open, with {counted(sent, 'unstable case')}."
+    return {"round": round.number, "cases": sent, "summary": summary}
 
 
 def _repeated(judge: Judge) -> dict[int, list[float]]:

@@ -1,6 +1,6 @@
 import pytest
 
-from goldens.runtime.baseline import record, with_recorded
+from goldens.runtime.baseline import against, record, recorded
 from goldens.runtime.findings import chance_of_so_many, quality
 
 NAMES = [f"c{n}" for n in range(40)]
@@ -25,12 +25,17 @@ def test_only_an_application_above_the_goldens_outdoes_them():
     assert chance_of_so_many(PLAN, {}) == 1
 
 
-def test_a_record_shows_a_drop_that_the_goldens_hide(tmp_path):
-    record(file := tmp_path / "baseline.json", PLAN, ALL_PASS)
+def test_a_record_shows_a_drop_that_the_goldens_hide():
     worse = {name: n % 4 > 0 for n, name in enumerate(NAMES)}
     assert not quality(PLAN, worse).alarm
-    assert quality(with_recorded(file, PLAN), worse).alarm
-    assert not quality(with_recorded(file, PLAN), ALL_PASS).alarm
+    assert quality(against(PLAN, ALL_PASS, worse), worse).alarm
+    assert not quality(against(PLAN, ALL_PASS, ALL_PASS), ALL_PASS).alarm
+
+
+def test_a_record_never_blinds_a_subset_that_could_show_a_drop():
+    few = [question | {"passed": 4, "of": 4} for question in PLAN["questions"][:4]]
+    failed = dict.fromkeys(NAMES[:4], False)
+    assert quality(against(PLAN | {"questions": few}, ALL_PASS, failed), failed).alarm
 
 
 @pytest.mark.parametrize(
@@ -38,10 +43,11 @@ def test_a_record_shows_a_drop_that_the_goldens_hide(tmp_path):
     [
         ({"threshold": 0.6}, False),
         ({"members": [{"definition": {"steps": ["Skim."]}}]}, False),
-        ({"questions": PLAN["questions"][1:]}, False),
+        ({"questions": PLAN["questions"][1:]}, True),
         ({"members": [PLAN["members"][0] | {"concurrency": 2}]}, True),
     ],
 )
-def test_a_record_holds_for_one_judge_threshold_and_set_of_inputs(tmp_path, change, holds):
+def test_a_record_holds_for_one_judge_and_threshold(tmp_path, capsys, change, holds):
     record(file := tmp_path / "baseline.json", PLAN, ALL_PASS)
-    assert bool(with_recorded(file, PLAN | change)) == holds
+    assert recorded(file, PLAN | change) == (ALL_PASS if holds else {})
+    assert ("BASELINE IGNORED" in capsys.readouterr().out) != holds

@@ -17,6 +17,7 @@ def answer(question):
     number = int(question.split()[1])
     return {1: "Faulty now", 2: "Sound, with a VOUCHER", 3: ""}.get(number, "Sound")
 """
+OUTCOME = re.compile(r"::test_(\S+) (?:.*?\n)??(PASSED|FAILED|SKIPPED|ERROR)", re.DOTALL)
 OTHERS = """
 def good(question):
     return "Sound"
@@ -31,11 +32,12 @@ def run(folder, **variables):
     (folder.parent / "my_app.py").write_text(APPLICATION)
     env = {"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     env |= {"GOLDSMITH_APPLICATION": "my_app:answer"} | variables
-    command = [sys.executable, "-m", "pytest", "-v", folder]
+    # With the options that `deepeval test run` gives pytest.
+    command = [sys.executable, "-m", "pytest", "-v", "-s", "--disable-warnings", folder]
     printed = subprocess.run(
         command, env=env, cwd=folder.parent, capture_output=True, text=True
     ).stdout
-    return dict(re.findall(r"::test_(\S+) (PASSED|FAILED|SKIPPED|ERROR)", printed)), printed
+    return dict(re.findall(OUTCOME, printed)), printed
 
 
 def failed(outcomes):

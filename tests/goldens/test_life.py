@@ -60,6 +60,8 @@ def test_only_a_watched_metric_is_rechecked_and_a_failure_is_no_drift(team):
     runs.cancel_run(Recheck.objects.get().run)
     rechecks.keep_schedule()
     assert Recheck.objects.get().state == "failed"
+    with pytest.raises(Refused, match="Start another"):
+        runs.resume_run(Recheck.objects.get().run)
     with time_machine.travel(timezone.now() + timedelta(days=1, minutes=1)):
         rechecks.keep_schedule()
     assert Recheck.objects.count() == 2

@@ -1,7 +1,9 @@
 import json
 
 import pytest
+import time_machine
 import yaml
+from django.urls import reverse
 
 from accounts.refusals import Refused
 from adjudication import rulings
@@ -17,7 +19,9 @@ from goldsmith.invariants import find_problems
 from labeling.models.labels import Exposure
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.tuning import tuning_of
+from metrics.judge.engine import reading
 from metrics.judge.models import Score
+from metrics.stats import thresholds
 from tests.goldens.released import LOOSE, exported, ready, with_gold
 from tests.judging import geval
 from tests.metrics.calibration.scored import calibrated, scored
@@ -178,3 +182,37 @@ def test_a_golden_that_the_judge_cannot_score_is_not_put_to_the_application(team
     assert len(plan_of(*asked, Terms())["questions"]) == len(team.tune)
     with pytest.raises(Refused, match="talk has no input"):
         plan_of(*asked, Terms(must_pass=["talk"]))
+
+
+def test_a_version_that_reuses_old_scores_does_not_renew_the_calibrations_date(team):
+    with time_machine.travel("2026-01-05T12:00+00:00"):
+        ready(team)
+    geval(team, steps=["Read the input and the actual output."])
+    reverted = geval(team)
+    calibrated(team, "helper", check=True, **LOOSE)
+    assert make_release(reverted, None).contract["calibration"]["confirmed_on"] == "2026-01-05"
+
+
+def test_the_page_keeps_the_applications_version_only_for_the_same_cases(team):
+    judge, pages = ready(team), team.pages(team.lead)
+    make_release(judge, None, application_version="March")
+
+    def released_as_prefilled():
+        url = reverse("metric", args=["support", "helper"])
+        form = pages.get(url).context["form"]
+        pages.post(url, {field.name: field.value() or "" for field in form} | {"action": "release"})
+        return list(team.project.releases.order_by("pk").values_list("terms", flat=True))
+
+    assert [terms["application_version"] for terms in released_as_prefilled()] == ["March"]
+    with_gold(team, judge, [True])
+    calibrated(team, "helper", **LOOSE)
+    assert [terms["application_version"] for terms in released_as_prefilled()] == ["March", ""]
+
+
+@pytest.mark.parametrize("threshold", [0.6, 0.6000001, 0.5999999, 0.1 + 0.5])
+def test_the_released_test_passes_the_scores_that_the_calibration_passed(threshold):
+    assert (
+        reading.passes(0.6, threshold)
+        == thresholds.passes(0.6, threshold)
+        == (threshold < 0.60000005)
+    )

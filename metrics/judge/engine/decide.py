@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from .connection import Connection
-from .decision import Decision, missing_fields
+from .decision import Decision, is_silent, missing_fields
 from .definition import Definition
 from .failures import Cause, Unscored
 from .guard import Guard, Turn
@@ -70,6 +70,8 @@ async def _decide(definition: Definition, guard: Guard, content: dict[str, Any])
         raise Unscored(Cause.MISSING_FIELD, f"no {', '.join(missing)}")
     if veto := first_broken(definition.vetoes, content):
         return Decision(score=0.0, vetoed=True, reason=f"Vetoed by {veto}")
+    if is_silent(definition.fields, content):
+        return Decision(score=0.0, reason="The answer is empty.")
     try:
         metric = build_metric(definition, guard, content)
     except Exception as error:

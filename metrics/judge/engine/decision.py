@@ -23,10 +23,10 @@ class Decision:
 
 
 def missing_fields(fields: list[str], content: dict[str, Any]) -> list[str]:
-    """DeepEval takes an empty list, but no empty answer and no conversation without turns."""
-    return [
-        field
-        for field in fields
-        if content.get(field) is None
-        or (field in ("actual_output", "turns") and not content[field])
-    ]
+    """DeepEval takes an empty list, but no conversation without turns."""
+    return [f for f in fields if content.get(f) is None or (f == "turns" and not content[f])]
+
+
+def is_silent(fields: list[str], content: dict[str, Any]) -> bool:
+    """DeepEval will not judge an empty answer, but that is the application's failure."""
+    return "actual_output" in fields and content.get("actual_output") == ""

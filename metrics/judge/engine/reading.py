@@ -15,7 +15,8 @@ LEAST_LIKELY = math.log(0.01)
 
 
 def passes(score: float, threshold: float) -> bool:
-    return round(score, PLACES) >= round(threshold, PLACES)
+    """To as many places as a calibration, whose threshold may lie between two scores."""
+    return round(score, 9) >= round(threshold, 9)
 
 
 def json_in(text: str) -> dict[str, Any]:

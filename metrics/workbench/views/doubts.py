@@ -8,14 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from accounts.models import Member
-from accounts.pages import paged, posted, refusals_on
+from accounts.pages import cleaned, paged, posted, refusals_on
 from accounts.refusals import Refused
 from labeling.files.source import Source
 from metrics.judge.describing import diff
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.workbench import comparison, pairs, probes
-from metrics.workbench.forms import BudgetForm, PairsForm, RoundForm, cleaned, view_of
+from metrics.workbench.forms import BudgetForm, PairsForm, RoundForm, view_of
 from metrics.workbench.length import length_report
 from metrics.workbench.pair_files import import_pairs
 from metrics.workbench.showing import Row, revealed

@@ -6,10 +6,10 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.models import Member
-from accounts.pages import lead_page, page
+from accounts.pages import cleaned, lead_page, page
 from metrics.judge import errands, workers
 from metrics.judge.models import Errand, Judge
-from metrics.workbench.forms import NameForm, cleaned
+from metrics.workbench.forms import NameForm
 from metrics.workbench.views.frame import judge_page
 
 

@@ -5,11 +5,12 @@ from django.shortcuts import get_object_or_404
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.models import Member
-from accounts.pages import lead_page, page, posted, refusals_on
+from accounts.pages import cleaned, lead_page, page, posted, refusals_on
 from accounts.refusals import Refused
+from labeling import tallies
 from metrics.judge import runs, workers
 from metrics.judge.models import Judge, Run
-from metrics.workbench.forms import BudgetForm, ScopeForm, cleaned
+from metrics.workbench.forms import BudgetForm, ScopeForm
 from metrics.workbench.plans import plan_run
 from metrics.workbench.spending import full_report
 from metrics.workbench.views.frame import framed, judge_page, to_run
@@ -37,7 +38,9 @@ def one_run(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     if request.method == "POST":
         action, budget = request.POST.get("action", ""), cleaned(BudgetForm(request.POST))["budget"]
         return to_run(runs.steer(run, action, member.user, budget=budget))
-    context = {"run": full_report(run), "no_worker": workers.notice()}
+    # A report reads every score and hidden case, so a large one is asked for less often.
+    rows = max(run.total, tallies.some(run.project_id, [tallies.CASES]).total())
+    context = {"run": full_report(run), "no_worker": workers.notice(), "every": 1 + rows // 10_000}
     if not request.headers.get("HX-Request"):
         form = BudgetForm(initial={"budget": run.budget})
         return page(request, member, "judges/run.html", context | {"form": form})

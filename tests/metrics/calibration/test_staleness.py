@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from accounts.refusals import Refused
 from adjudication import rulings
@@ -37,15 +39,16 @@ def test_changed_gold_is_named_and_the_old_totals_do_not_move(team, verified):
     assert summary(team.project)["passed"] is False
 
 
-def test_a_large_projects_home_reads_no_gold_and_does_not_say_verified(
-    team, verified, monkeypatch, django_assert_max_num_queries
-):
+def test_a_large_projects_home_reads_no_gold_and_does_not_say_verified(team, verified, monkeypatch):
     assert summary(team.project)["finding"].startswith("Verified")
     monkeypatch.setattr(overview, "MOST_REREAD", 10)
-    with django_assert_max_num_queries(3):
+    with CaptureQueriesContext(connection) as queries:
         finding = summary(team.project)["finding"]
     assert finding.startswith("The check met")
     assert finding.endswith("says whether that still holds.")
+    assert not any("labeling_sheet" in query["sql"] for query in queries)
+    team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."))
+    assert "stale, because the rubric went" in summary(team.project)["finding"]
 
 
 def test_calibrating_again_after_held_out_gold_changed_needs_a_new_check(team, verified):
@@ -129,4 +132,3 @@ def test_the_evidence_for_a_release_is_plain_data_and_the_same_each_time(team, v
     assert frozen == evidence(calibration)
     assert (frozen["verified"], frozen["held_out"]["true_fail"], frozen["stale"]) == (True, 40, [])
     assert frozen["agreement"]["humans"]["percent"]["value"] == 1
-    assert [check["number"] for check in frozen["checks"]] == [1]

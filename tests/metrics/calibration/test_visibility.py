@@ -1,5 +1,6 @@
 from labeling.models.labels import Exposure
-from metrics.calibration.visibility import copies, hidden_cases, reveal, withheld_sentence
+from metrics.calibration.visibility import duplicates, hidden_cases, reveal, withheld_sentence
+from tests.team import RUBRIC
 
 TEXT = {"input": "Where is it?", "actual_output": "On its way."}
 
@@ -36,7 +37,7 @@ def test_a_held_out_copy_of_an_open_case_is_no_evidence(team):
     first = team.add_case(**TEXT)
     again = team.add_case(split="held-out", **TEXT)
     assert first.pk not in hidden_cases(team.rubric)
-    assert copies(team.project).of_open == {again.pk}
+    assert duplicates(team.project).of_open == {again.pk}
 
 
 def test_what_is_withheld_is_said_by_reason():
@@ -45,3 +46,10 @@ def test_what_is_withheld_is_said_by_reason():
         "Scores are withheld for 1,200 cases that are held out and sealed, and 1 case that is in "
         "a round with no verdict."
     )
+
+
+def test_a_later_versions_judge_hides_what_is_still_being_labelled_under_an_earlier(team):
+    disputed, waiting = team.labelled("good", "bad"), team.labelled("good")
+    later = team.add_rubric(RUBRIC.replace("excludes: [tone]", "excludes: [length]"))
+    assert hidden_cases(later).awaiting == {waiting.case_id}
+    assert disputed.case_id in hidden_cases(team.rubric)

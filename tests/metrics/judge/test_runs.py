@@ -278,3 +278,12 @@ def test_verify_finds_a_score_that_went_missing(team):
         work(start_run(geval(team)))
     Score.objects.all().delete()
     assert list(invariants.problems()) == ["support: run 1 counts 1 scores and has 0."]
+
+
+def test_a_run_with_a_budget_stops_when_its_policy_loses_its_prices(team, endpoint):
+    policy_on(endpoint, **PRICES)
+    team.add_cases(3)
+    run = start_run(geval(team), budget=5)
+    policy_on(endpoint)
+    assert (work(run).state, endpoint.requests) == ("stopped", [])
+    assert "no prices" in run.why

@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from accounts.refusals import Refused
+from adjudication import rulings
 from adjudication.gold import gold_for
 from labeling.files.source import Source
 from metrics.workbench import pairs, probes
@@ -158,3 +159,11 @@ def test_judges_of_different_rubrics_are_not_compared(team):
     case, other = team.add_case(), team.add_rubric(RUBRIC.replace("id: helpful", "id: other"))
     with pytest.raises(Refused, match="different rubrics"):
         compare(judge_with(team, {case: 1}), judge_with(team, {case: 1}, "b", rubric=other))
+
+
+def test_an_unstable_case_that_is_sent_again_loses_its_ruling_and_hides_its_score(team):
+    sheet = team.labelled("good", "bad")
+    rulings.rule(sheet, None, band="good", cause="rubric", reason="Both readings.")
+    judge = repeated(team, {sheet.case: [0.9, 0.1]})
+    assert send_unstable_to_round(judge, again=True)["cases"] == 1
+    assert (gold_for(team.rubric), stability(judge)[0]["unstable"]) == ({}, 0)

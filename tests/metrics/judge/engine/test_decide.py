@@ -97,10 +97,15 @@ def test_inert_text_is_left_as_it_is(marker):
     assert inert({"a": ["[plain]", 1, None]}) == {"a": ["[plain]", 1, None]}
 
 
-@pytest.mark.parametrize("content", [{"input": "Hi"}, CASE | {"actual_output": ""}])
-def test_a_missing_field_costs_no_call(content):
+def test_an_empty_answer_fails_with_no_call():
     with Endpoint() as endpoint:
-        decision = ask(endpoint, content)
+        decision = ask(endpoint, CASE | {"actual_output": ""})
+    assert (decision.score, decision.cause, endpoint.requests) == (0, None, [])
+
+
+def test_a_missing_field_costs_no_call():
+    with Endpoint() as endpoint:
+        decision = ask(endpoint, {"input": "Hi"})
     assert (decision.cause, decision.reason) == (Cause.MISSING_FIELD, "no actual_output")
     assert endpoint.requests == []
 
