@@ -99,9 +99,16 @@ def update(build: Callable[P, Change]) -> Callable[P, int]:
 def _executed(connection: Any, sql: str, values: list[Any]) -> Any:
     """Bound by the server, a statement that a connection repeats is also planned only once."""
     cursor = connection.cursor()
-    if connection.vendor == "postgresql" and len(values) <= MOST_BOUND:
-        cursor.cursor = psycopg.Cursor(connection.connection)
-    cursor.execute(sql, values)
+    if connection.vendor != "postgresql" or len(values) > MOST_BOUND:
+        cursor.execute(sql, values)
+        return cursor
+    server = connection.connection
+    # For this statement alone: psycopg would also remember Django's own, with all their values.
+    cursor.cursor, server.prepare_threshold = psycopg.Cursor(server), 2
+    try:
+        cursor.execute(sql, values)
+    finally:
+        server.prepare_threshold = None
     return cursor
 
 

@@ -15,7 +15,6 @@ MOST_TOKENS = 100
 
 @transaction.atomic
 def create_token(user: User, actor: User | None) -> str:
-    # Each API call reads all of its user's tokens.
     if AuthToken.objects.filter(user=user).count() >= MOST_TOKENS:
         raise Refused(f"{user.email} has {MOST_TOKENS} tokens, the limit. Revoke one first.")
     stored, token = AuthToken.objects.create(user, expiry=None)

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from django.db.models import QuerySet
-from django.template.defaultfilters import pluralize
 
 from accounts.models import Project, User
+from accounts.plurals import counted
 from adjudication.gold import standing_rulings
 from adjudication.models import Cause, Ruling
 from labeling.answers import current_labels
@@ -69,7 +69,7 @@ def _finding(total: Counter[str]) -> str:
     if not ruled:
         return "No ruling has recorded a cause yet."
     leading = [cause for cause, count in counts.items() if count == most]
-    share = f"{most:,} of {ruled:,} ruling{pluralize(ruled)}"
+    share = f"{most:,} of {counted(ruled, 'ruling')}"
     if len(leading) > 1:
         return f"The causes {' and '.join(leading)} are equally common, with {share} each."
     return f"The commonest cause is {leading[0]}, in {share}. {ADVICE[leading[0]]}"

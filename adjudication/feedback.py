@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Member
 from adjudication.gold import gold_of, standing_rulings
-from adjudication.models import Cause, Ruling
+from adjudication.models import QUESTION
 from labeling.answers import current_labels
 from labeling.content import shown
 from labeling.exposure import expose_to_sheets
-from labeling.models.labels import Dispute, Label, Sheet
+from labeling.models.labels import Dispute, Exposure, Label, Sheet
 
 
 def settled_labels(member: Member, *, differing: bool = False) -> QuerySet[Label]:
@@ -20,9 +20,10 @@ def settled_labels(member: Member, *, differing: bool = False) -> QuerySet[Label
         project=member.project_id, complete=True, labels__reviewer__name=member.user.email
     )
     # All of them: a complete case that is missing from the list is one in dispute.
-    expose_to_sheets(member.user, theirs.only("case", "rubric").iterator())
-    with_gold = standing_rulings().exclude(band=None)
-    with_gold = with_gold.exclude(action=Ruling.Action.RULE, cause=Cause.PRODUCT)
+    known = Exposure.objects.filter(case=OuterRef("case"), rubric=OuterRef("rubric"))
+    unseen = theirs.filter(~Exists(known.filter(user=member.user)))
+    expose_to_sheets(member.user, unseen.only("case", "rubric").iterator())
+    with_gold = standing_rulings().exclude(band=None).exclude(QUESTION)
     own = current_labels(theirs).filter(reviewer__name=member.user.email)
     if differing:
         other_band = with_gold.filter(sheet=OuterRef("sheet")).exclude(band=OuterRef("band"))
@@ -50,8 +51,8 @@ def describe_feedback(labels: Sequence[Label]) -> list[dict[str, Any]]:
                     "gold": {"acceptable": gold.acceptable, "band": spec.name_of(gold.band)},
                     "settled": gold.settled,
                     "differs": differs,
-                    # A colleague's slip is their own business.
-                    "cause": gold.cause if differs or gold.cause != Cause.LABELLING else "",
+                    # A colleague's slip is their own business, and one blank cause would name it.
+                    "cause": gold.cause if differs else "",
                     "reason": gold.reason,
                 }
             )

@@ -14,6 +14,9 @@ class Cause(models.TextChoices):
     RUBRIC = "rubric", "The rubric allows both readings"
 
 
+QUESTION = models.Q(action="rule", cause=Cause.PRODUCT)  # `Ruling.is_question`, for a query
+
+
 class Ruling(AppendOnly):
     class Action(models.TextChoices):
         RULE = "rule"  # with the cause `product`, this opens a question and gives no gold

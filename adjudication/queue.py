@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from operator import itemgetter
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -21,6 +22,7 @@ LISTS = {
     "agreed": "Agreed",
 }
 PAGE_SIZE = 50
+STAGES = ("blocking", "minor", "ruled", "agreed")
 
 
 class Page(NamedTuple):
@@ -78,11 +80,20 @@ def following(project: Project, sheet_id: int, dispute: int) -> Sheet | None:
 def counts(project: Project, totals: Counter[str]) -> dict[str, int]:
     bases = list(project.rubrics.filter(rewords=None).values_list("pk", flat=True))
     found = {
-        stage: sum(totals[tallies.sheets(basis, stage)] for basis in bases)
-        for stage in ("blocking", "minor", "ruled", "agreed")
+        stage: sum(totals[tallies.sheets(basis, stage)] for basis in bases) for stage in STAGES
     }
     asked = questions().filter(sheet__project=project).count()
     return found | {"open": found["blocking"] + found["minor"], "questions": asked}
+
+
+def most_complete(project: Project, totals: Counter[str]) -> tuple[int, str]:
+    """The most cases complete under one rubric version, and its name if others have some too."""
+    found = [
+        (sum(totals[tallies.sheets(rubric.pk, stage)] for stage in STAGES), str(rubric))
+        for rubric in project.rubrics.filter(rewords=None).defer("definition").order_by("-id")
+    ]
+    count, name = max(found, key=itemgetter(0), default=(0, ""))
+    return count, name if sum(each for each, _ in found) > count else ""
 
 
 def with_blocking_disputes(project: Project, totals: Counter[str]) -> list[str]:

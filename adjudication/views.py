@@ -66,7 +66,7 @@ def one_dispute(request: HttpRequest, member: Member, dispute: int) -> HttpRespo
     if request.method == "POST":
         return _decide(request, member, sheet)
     [described] = disputes.describe(project, [sheet], member.user)
-    wording = sheet.rubric.rewordings.order_by("version").last() or sheet.rubric
+    wording = sheet.rubric.latest_wording()
     following = queue.following(project, sheet.pk, sheet.dispute)
     context = {
         "dispute": described,

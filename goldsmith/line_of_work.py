@@ -35,12 +35,12 @@ class Step:
 def line_of_work(project: Project) -> dict[str, Any]:
     totals = tallies.read(project.pk)
     counts = queue.counts(project, totals)
-    complete = counts["open"] + counts["ruled"] + counts["agreed"]
+    complete, under = queue.most_complete(project, totals)
     steps = [
         _rubric(project),
         _cases(totals[tallies.CASES]),
         _team(project, complete),
-        _labels(project, totals, complete),
+        _labels(project, totals, complete, under),
         _disputes(project, counts, complete),
         _judge(project),
         *_calibration_and_release(project),
@@ -87,18 +87,19 @@ def _team(project: Project, complete: int) -> Step:
     )
 
 
-def _labels(project: Project, totals: Counter[str], complete: int) -> Step:
+def _labels(project: Project, totals: Counter[str], complete: int, under: str) -> Step:
     running = project.rounds.exclude(state=Round.State.CLOSED).values_list("pk", flat=True)
     waiting = sum(totals[tallies.wanted(pk)] - totals[tallies.filled(pk)] for pk in running)
-    state = f"{counted(complete, 'case')} complete."
+    so_far = f"{counted(complete, 'case')} complete{under and f' under {under}'}"
+    state = f"{so_far}."
     if waiting:
-        state = f"{counted(waiting, 'label')} to come; {counted(complete, 'case')} complete."
+        state = f"{counted(waiting, 'label')} to come; {so_far}."
         return Step("Labels", "rounds", state, False, "" if complete else "Follow the round")
     if not complete:
         state = "No case has been labelled yet."
         return Step("Labels", "rounds", state, False, "Open a pilot round", "rounds/new")
     if (left := totals[tallies.CASES] - complete) > 0:
-        state = f"{counted(complete, 'case')} complete; {left:,} not yet labelled."
+        state = f"{so_far}; {left:,} not yet labelled."
         only_a_pilot = project.rounds.count() == 1 and project.rounds.get().is_pilot
         if only_a_pilot and not queue.with_blocking_disputes(project, totals):
             return Step("Labels", "rounds", state, False, "Open the main round", "rounds/new")

@@ -39,8 +39,8 @@ class Work(Collector):
             ("decisions_scored", "Decisions that gave a score.", made["good"]),
             ("decisions_unscored", "Decisions that ended in an error.", made["bad"]),
             ("cases", "Cases in all projects.", _total("cases")),
-            ("slots_filled", "Readings done in rounds.", _total("/filled")),
-            ("slots_open", "Readings that rounds wait for.", _total("/wanted") - _total("/filled")),
+            ("slots_filled", "Slots in rounds that have their labels.", _total("/filled")),
+            ("slots_open", "Slots that rounds wait for.", _total("/wanted") - _total("/filled")),
         ]
         for name, meaning, value in gauges:
             yield GaugeMetricFamily(f"goldsmith_{name}", meaning, value or 0)

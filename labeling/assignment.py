@@ -6,6 +6,7 @@ the round is. Slots that were given back or ran out form a short second line, se
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from django.db import transaction
@@ -60,14 +61,20 @@ def _lock_member(member_id: int) -> QuerySet[Member, int]:
 
 
 @prepared.select
-def _assignments(user_id: int, state: str) -> QuerySet[Assignment]:
+def _assignments(user_id: int, state: str, with_room: bool) -> QuerySet[Assignment]:
     own = Assignment.objects.filter(user=user_id, state=state).order_by("changed_at", "id")
-    return own.select_for_update(no_key=True)
+    return (own.filter(has_room()) if with_room else own).select_for_update(no_key=True)
+
+
+def has_room() -> Q:
+    """For assignments: colleagues have not finished the case."""
+    slots_of = Slot.objects.filter(round=OuterRef("round"), case=OuterRef("case"))
+    return probe(slots_of.filter(state=Slot.State.OPEN))
 
 
 def _own(member: Member, rounds: list[Round], state: State) -> Iterator[Assignment]:
     by_id = {round.pk: round for round in rounds}
-    for assignment in _assignments(member.user_id, state.value):
+    for assignment in _assignments(member.user_id, state.value, state == State.DEFERRED):
         if assignment.round_id in by_id:
             assignment.round = by_id[assignment.round_id]
             yield assignment
@@ -90,7 +97,7 @@ def _deferred(member: Member, rounds: list[Round]) -> Assignment | None:
 
 
 def _new(member: Member, rounds: list[Round]) -> Assignment | None:
-    for search in (_candidates_ahead, _candidates_behind, _exposed_candidates):
+    for search in (_candidates_ahead, _exposed_candidates, _candidates_behind):
         for round in rounds:
             for slot in search(member, round):
                 if slots.claim(slot.pk, member.user):
@@ -110,10 +117,14 @@ def unmet_slots(member: Member, round: Round) -> QuerySet[Slot]:
 
 
 def unmet_cases(member: Member, round: Round, most: int) -> set[int]:
-    """The cases of the first `most` such slots ahead of the person, and of as many begun ones."""
-    unmet = unmet_slots(member, round).order_by(*IN_LINE).values_list("case", flat=True)
-    ahead = unmet.filter(_is_ahead(member.user_id, round.pk))
-    return {*ahead[:most], *unmet.filter(lease_until__isnull=False)[:most]}
+    """Cases that the person may yet get: from up to `most` slots ahead, begun, and exposed."""
+    blind = unmet_slots(member, round).filter(~_is_exposed(*_asking(member, round)))
+    cases = blind.order_by(*IN_LINE).values_list("case", flat=True)
+    return {
+        *cases.filter(_is_ahead(member.user_id, round.pk))[:most],
+        *cases.filter(lease_until__isnull=False)[:most],
+        *(slot.case_id for slot in islice(_exposed_candidates(member, round), most)),
+    }
 
 
 def _unmet(user_id: int, round_id: int, bases: list[int], again: bool) -> QuerySet[Slot]:
@@ -171,9 +182,17 @@ def _candidates_ahead(member: Member, round: Round) -> Iterator[Slot]:
     if round.first_lapse and round.first_lapse <= now:
         yield from _heads(member, round, lease_until__lte=now)
     for slot in _heads(member, round, ahead=True):
-        if not _move_bookmark(round.pk, member.user_id, slot.position):
-            Bookmark.objects.create(round=round, user=member.user, position=slot.position)
+        _mark(member, round, slot.position)
         yield slot
+    # Nothing ahead suits them. The next search need not find that out again.
+    ahead = round.slots.filter(_is_ahead(member.user_id, round.pk), state=Slot.State.OPEN)
+    if last := ahead.order_by(*IN_LINE).last():
+        _mark(member, round, last.position)
+
+
+def _mark(member: Member, round: Round, position: int) -> None:
+    if not _move_bookmark(round.pk, member.user_id, position):
+        Bookmark.objects.create(round=round, user=member.user, position=position)
 
 
 def _candidates_behind(member: Member, round: Round) -> Iterator[Slot]:
@@ -184,6 +203,6 @@ def _candidates_behind(member: Member, round: Round) -> Iterator[Slot]:
 def _exposed_candidates(member: Member, round: Round) -> Iterator[Slot]:
     """Cases whose answer this person has seen, where too few colleagues have not."""
     line = unmet_slots(member, round).filter(slots.is_free(), _is_exposed(*_asking(member, round)))
-    for chunk in chunks(line.order_by("position").iterator(), 200):
+    for chunk in chunks(line.order_by(*IN_LINE).iterator(200), 200):
         short = staffing.short_of_blind_reviewers(round, {slot.case_id for slot in chunk})
         yield from (slot for slot in chunk if slot.case_id in short)

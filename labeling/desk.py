@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404
 
 from accounts import prepared
 from accounts.access import member_in
 from accounts.models import Member, User
 from labeling import tallies
-from labeling.assignment import open_rounds, probe, unmet_cases, unmet_slots
+from labeling.assignment import has_room, open_rounds, unmet_cases, unmet_slots
 from labeling.content import Content, shown
 from labeling.models.cases import Case
 from labeling.models.labels import Label
-from labeling.models.rounds import Assignment, Round, Slot
+from labeling.models.rounds import Assignment, Round
 from labeling.reading import for_reviewers
 
 State = Assignment.State
@@ -84,6 +84,8 @@ def workload(member: Member) -> dict[str, Any]:
     left, exact = 0, True
     for round in open_rounds(member.project):
         count = _most_left_in(round, done[tallies.done(round.pk, member.user_id)])
+        if not count:
+            continue
         if count <= COUNTED * round.reviewers and (found := _left_in(member, round)) <= COUNTED:
             count = found
         else:
@@ -112,22 +114,23 @@ def _left_in(member: Member, round: Round) -> int:
 
 @prepared.select
 def _unanswered(user_id: int, round_id: int) -> QuerySet[Assignment, int]:
-    has_room = Slot.objects.filter(round=round_id, case=OuterRef("case"), state=Slot.State.OPEN)
     own = Assignment.objects.filter(user=user_id, state__in=[State.HELD, State.DEFERRED])
-    return own.filter(probe(has_room), round=round_id).values_list("pk", flat=True)
+    return own.filter(has_room(), round=round_id).values_list("pk", flat=True)
 
 
 def why_empty(member: Member) -> str:
     """For a reviewer whom "next" gave nothing."""
     rounds = open_rounds(member.project)
-    if any(unmet_slots(member, round).exists() or _left_in(member, round) for round in rounds):
+    if any(_left_in(member, round) for round in rounds):
         return (
             "The cases that are left are with colleagues. One that they leave unanswered "
             "comes back within half an hour."
         )
+    if any(unmet_slots(member, round).exists() for round in rounds):
+        return "The cases that are left go to colleagues, because you have seen answers for them."
     states = set(member.project.rounds.values_list("state", flat=True))
     if Round.State.PAUSED in states:
         return "A lead has paused the round."
     if Round.State.OPEN in states:
-        return "You have done all that there is for you."
+        return "No case is left for you."
     return "Every round is closed." if states else "No round is open yet. A lead opens one."

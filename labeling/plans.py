@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.template.defaultfilters import pluralize
-
 from accounts.members import team
 from accounts.models import Project
+from accounts.plurals import counted
 from labeling.models.rubrics import Rubric
 from labeling.rounds import check_round, refuse_empty
-from labeling.selection import Selection, draw
+from labeling.selection import Draw, Selection, draw
 
 NAMED_CASES = 20
 ASSUMED_BAD_SHARE = 0.3
@@ -21,12 +20,16 @@ def plan_round(
     check_round(rubrics, reviewers)
     drawn = draw(project, rubrics, selection)
     refuse_empty(drawn)
+    return describe_draw(project, reviewers, drawn)
+
+
+def describe_draw(project: Project, reviewers: int, drawn: Draw) -> dict[str, Any]:
     cases = len(drawn.case_ids)
     warnings = [left_out(drawn.lacking), too_few_people(team(project).count(), reviewers)]
     return {
         "cases": cases,
         "lacking": drawn.lacking,
-        "summary": f"{cases:,} case{pluralize(cases)}, each read by {reviewers} reviewers.",
+        "summary": f"{counted(cases, 'case')}, each read by {reviewers} reviewers.",
         "warnings": [warning for warning in warnings if warning],
         "reach": _reach(drawn.held_out_groups),
     }

@@ -11,6 +11,7 @@ from django.template.defaultfilters import pluralize
 
 from accounts.members import team
 from accounts.models import Project
+from accounts.plurals import counted
 from labeling import tallies
 from labeling.models.cases import Case
 from labeling.models.rounds import Assignment, Round
@@ -63,18 +64,14 @@ def _finding(round: Round, progress: dict[str, Any]) -> str:
     if progress["state"] == Round.State.CLOSED:
         return f"Closed with {progress['labels']:,} labels."
     if stuck := progress["stuck"]:
-        cases = f"{'At least ' * (stuck == MOST_STUCK)}{stuck:,} case{pluralize(stuck)}"
+        cases = f"{'At least ' * (stuck == MOST_STUCK)}{counted(stuck, 'case')}"
         why = too_few_people(team(round.project).count(), round.reviewers) or (
             f"{cases} can never finish as the team stands: everyone who could help has labelled, "
             f"handed back or reported {pluralize(stuck, 'it,them')}."
         )
         return f"{done} {why}"
     if minutes := progress["minutes_left"]:
-        work = (
-            f"{minutes / 60:.1f} hours"
-            if minutes >= 90
-            else f"{minutes} minute{pluralize(minutes)}"
-        )
+        work = f"{minutes / 60:.1f} hours" if minutes >= 90 else counted(minutes, "minute")
         return f"{done} At the pace so far, the rest is about {work} of work in all."
     return done
 

@@ -59,6 +59,7 @@ def open_round(
     lock_project(project)
     among = None if cases is None else set(cases)
     drawn = draw(project, rubrics, selection, among=among, again=again)
+    refuse_empty(drawn)
     chosen = chosen or (selection.chosen if cases is None else Round.Chosen.FILTER)
     round = new_round(project, rubrics, reviewers, chosen, again=again)
     _enter(round, selection, drawn)
@@ -95,6 +96,7 @@ def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
         raise Refused(f"Round {round.number} holds requests for one more label. Open a new one.")
     fresh = round.project.cases.exclude(slots__round=round).values_list("pk", flat=True)
     drawn = draw(round.project, round.versions, selection, among=set(fresh))
+    refuse_empty(drawn)
     # Two selections together are no random sample of anything, whatever each was.
     if not round.chosen == selection.chosen == Round.Chosen.ALL:
         round.chosen = Round.Chosen.MIXED
@@ -120,7 +122,6 @@ def refuse_empty(drawn: Draw) -> None:
 
 
 def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
-    refuse_empty(drawn)
     positions = zip(drawn.case_ids, count(last_position(round) + 1))
     # By id, which keeps index writes together.
     for chunk in bulk.growing(sorted(positions), Sheet, Slot):

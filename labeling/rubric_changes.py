@@ -2,12 +2,10 @@
 
 import difflib
 
-from django.template.defaultfilters import pluralize
-
 from accounts.models import Project
-from accounts.refusals import Refused
+from accounts.plurals import counted
 from labeling.answers import current_labels
-from labeling.rubrics import example_cases, latest_version, more_than_wording
+from labeling.rubrics import check_wording_only, example_cases, latest_version
 from labeling.sheets import sheets_under
 from labeling.spec import RubricSpec
 
@@ -17,15 +15,15 @@ def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> st
     previous = latest_version(project, spec.id)
     if previous and previous.spec == spec:
         return f"Nothing differs from {previous}."
-    if wording_only and (obstacle := more_than_wording(previous, spec)):
-        raise Refused(f"This is more than a change of wording: {obstacle}.")
+    if wording_only:
+        check_wording_only(previous, spec)
     if previous is None:
         return f"This is the first version of {spec.id}."
     complete = sheets_under(previous).filter(complete=True).exclude(case__in=examples.values())
     cases, labels = complete.count(), current_labels(complete).count()
     if not cases:
         return f"No case is complete under {previous}, so no labelling has to be repeated."
-    counts = f"{labels:,} labels on {cases:,} case{pluralize(cases)}"
+    counts = f"{labels:,} labels on {counted(cases, 'case')}"
     if wording_only:
         return f"The {counts} carry over from {previous}, and reports will say so."
     return f"This version starts with no labels. Catching up with {previous} takes {counts}."

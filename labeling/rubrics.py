@@ -54,8 +54,8 @@ def add_rubric(
     previous = latest_version(project, spec.id)
     if previous and previous.spec == spec:
         return previous
-    if wording_only and (obstacle := more_than_wording(previous, spec)):
-        raise Refused(f"This is more than a change of wording: {obstacle}.")
+    if wording_only:
+        check_wording_only(previous, spec)
     examples = example_cases(project, spec)
     rubric = Rubric.objects.create(
         project=project,
@@ -70,7 +70,12 @@ def add_rubric(
     return rubric
 
 
-def more_than_wording(previous: Rubric | None, spec: RubricSpec) -> str | None:
+def check_wording_only(previous: Rubric | None, spec: RubricSpec) -> None:
+    if obstacle := _more_than_wording(previous, spec):
+        raise Refused(f"This is more than a change of wording: {obstacle}.")
+
+
+def _more_than_wording(previous: Rubric | None, spec: RubricSpec) -> str | None:
     """Why labels made under the previous version cannot be carried over, if they cannot."""
     if previous is None:
         return "there is no earlier version"

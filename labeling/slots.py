@@ -15,10 +15,10 @@ from labeling.models.rounds import Assignment, Round, Slot
 LEASE = timedelta(minutes=30)
 
 
-def open_slots(round_id: int, case_id: int) -> QuerySet[Slot]:
-    # By id, from the case's few rows: SQLite would rather walk the round's whole line.
-    of_case = Slot.objects.filter(round=round_id, case=case_id).values("pk")
-    return Slot.objects.filter(pk__in=of_case, state=Slot.State.OPEN)
+def open_slots(round_id: int, **cases: object) -> QuerySet[Slot]:
+    # By id, from the cases' few rows: SQLite would rather walk the round's whole line.
+    of_cases = Slot.objects.filter(round=round_id, **cases).values("pk")
+    return Slot.objects.filter(pk__in=of_cases, state=Slot.State.OPEN)
 
 
 def _own(round_id: int, case_id: int, user: User) -> QuerySet[Slot]:
@@ -42,7 +42,7 @@ def _claim(slot_id: int, user_id: int, now: datetime, until: datetime) -> prepar
 
 @prepared.update
 def _change_own(round_id: int, case_id: int, user_id: int, **values: object) -> prepared.Change:
-    return open_slots(round_id, case_id).filter(holder=user_id), values
+    return open_slots(round_id, case=case_id).filter(holder=user_id), values
 
 
 def renew(round_id: int, case_id: int, user: User) -> bool:
@@ -55,7 +55,9 @@ def hold(round_id: int, case_id: int, user: User) -> bool:
         return True
     if _own(round_id, case_id, user).exists():  # filled already
         return False
-    return any(claim(slot.pk, user) for slot in open_slots(round_id, case_id).filter(is_free()))
+    return any(
+        claim(slot.pk, user) for slot in open_slots(round_id, case=case_id).filter(is_free())
+    )
 
 
 def release(assignment: Assignment) -> None:
@@ -82,7 +84,7 @@ def fill(round: Round, case_id: int, user: User) -> None:
     ones. Otherwise a case could wait forever on a holder who left, with all the labels it needs.
     """
     if not _change_own(round.pk, case_id, user.pk, state=Slot.State.FILLED.value):
-        slots = open_slots(round.pk, case_id)
+        slots = open_slots(round.pk, case=case_id)
         slot = slots.filter(is_free()).first() or slots.first()
         if slot is None or _own(round.pk, case_id, user).exists():
             return

@@ -52,7 +52,7 @@ def authors_of(case_ids: Collection[int], bases: Collection[int]) -> dict[int, s
 def short_of_blind_reviewers(round: Round, case_ids: Collection[int]) -> set[int]:
     """The cases with more free slots than people who could fill them blind."""
     people = available(round, case_ids, blind=True)
-    waiting = Slot.objects.filter(round=round, case__in=case_ids, state=Slot.State.OPEN)
+    waiting = slots.open_slots(round.pk, case__in=case_ids)
     for case_id, email in waiting.exclude(slots.is_free()).values_list("case", "holder__email"):
         people[case_id].discard(email)
     free = Counter(waiting.filter(slots.is_free()).values_list("case", flat=True))

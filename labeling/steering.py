@@ -66,8 +66,9 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
             "To finish with fewer, close it."
         )
     locked = sheets.lock(round.sheets.all())
-    here = Counter(sheet.case_id for sheet in locked)  # a later round may have taken a sheet
-    unruled = {s.case_id for s in locked if not s.standing and here[s.case_id] == len(rubrics)}
+    # Under every rubric. A later round may have taken one of a case's sheets.
+    here = Counter(sheet.case_id for sheet in locked if not sheet.standing)
+    unruled = {case_id for case_id, count in here.items() if count == len(rubrics)}
     unruled -= set(round.project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True))
     positions = dict(round.slots.values_list("case", "position"))
     for chunk in chunks(sorted(unruled)):
@@ -82,9 +83,7 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
 
 
 def _labels_had_or_awaited(round: Round, case_ids: list[int]) -> Counter[int]:
-    have = Counter(
-        round.slots.filter(case__in=case_ids, state=Slot.State.OPEN).values_list("case", flat=True)
-    )
+    have = Counter(slots.open_slots(round.pk, case__in=case_ids).values_list("case", flat=True))
     if round.again:
         done = round.assignments.filter(case__in=case_ids, state=Assignment.State.DONE)
         return have + Counter(done.values_list("case", flat=True))
@@ -131,7 +130,7 @@ def _round_for_one_more(sheet: Sheet) -> Round:
         here = Sheet.objects.filter(case=sheet.case_id, round=own)
         if here.count() == own.rubrics.count():
             return own
-    wording = sheet.rubric.rewordings.order_by("version").last() or sheet.rubric
+    wording = sheet.rubric.latest_wording()
     requests = sheet.project.rounds.filter(
         chosen=Round.Chosen.TIE_BREAK, state=Round.State.OPEN, rubrics=wording
     )

@@ -41,17 +41,17 @@ class Found(NamedTuple):
     cursor: int | None  # where to go on, unless this is the end
 
 
-def find(project: Project, filters: Filters, after: int = 0, size: int = PAGE_SIZE) -> Found:
+def find(project: Project, filters: Filters, after: int = 0) -> Found:
     ahead = in_order(Case, project).filter(pk__gt=after)
     edge = list(ahead.values_list("pk", flat=True)[WINDOW - 1 : WINDOW + 1])
     end = edge[0] if len(edge) == 2 else None
     window = _narrowed(ahead.filter(pk__lte=end) if end else ahead, filters)
     if filters.text or filters.slices:
-        ids = list(islice(_matching(window, filters), size + 1))
+        ids = list(islice(_matching(window, filters), PAGE_SIZE + 1))
     else:
-        ids = list(window.values_list("pk", flat=True)[: size + 1])
-    cases = Case.objects.filter(pk__in=ids[:size]).select_related("batch").order_by("id")
-    return Found(list(cases), ids[size - 1] if len(ids) > size else end)
+        ids = list(window.values_list("pk", flat=True)[: PAGE_SIZE + 1])
+    cases = Case.objects.filter(pk__in=ids[:PAGE_SIZE]).select_related("batch").order_by("id")
+    return Found(list(cases), ids[PAGE_SIZE - 1] if len(ids) > PAGE_SIZE else end)
 
 
 def common_slices(project: Project) -> dict[str, list[str]]:

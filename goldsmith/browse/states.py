@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from adjudication.gold import standing_rulings
-from adjudication.models import Cause, Ruling
+from adjudication.models import QUESTION, Ruling
 from labeling.models.labels import Dispute, Sheet
 from labeling.models.rubrics import Rubric
 
@@ -18,7 +18,6 @@ STATES = {
     "excluded": "Excluded",
     "gold": "Has gold",
 }
-QUESTION = Q(action=Ruling.Action.RULE, cause=Cause.PRODUCT)
 EXCLUSION = Q(action=Ruling.Action.EXCLUDE)
 
 

@@ -9,7 +9,7 @@ from accounts.refusals import Refused
 from goldsmith.cli.output import Answer, answers, listing, say
 from labeling import steering
 from labeling.models.rounds import Round
-from labeling.plans import plan_round
+from labeling.plans import describe_draw, plan_round
 from labeling.progress import progress_of
 from labeling.rounds import add_cases, open_round
 from labeling.rubrics import find_rubric
@@ -59,14 +59,18 @@ def open_(
     """Open a round over the cases not yet labelled under a rubric."""
     found, selection = find_project(project), _selection(**chosen)
     rubrics = [find_rubric(found, reference) for reference in references]
-    plan = plan_round(found, rubrics, reviewers, selection)
-    for sentence in [*plan["warnings"], plan["reach"]]:
-        say(sentence)
     if dry_run:
+        plan = _told(plan_round(found, rubrics, reviewers, selection))
         return Answer(plan | {"id": None}, plan["summary"])
     opened, drawn = open_round(found, rubrics, reviewers=reviewers, selection=selection)
-    data = {"id": opened.number, "cases": len(drawn.case_ids), "lacking": drawn.lacking}
-    return Answer(data, f"Opened round {opened.number}: {plan['summary']}")
+    plan = _told(describe_draw(found, reviewers, drawn))
+    return Answer(plan | {"id": opened.number}, f"Opened round {opened.number}: {plan['summary']}")
+
+
+def _told(plan: dict[str, Any]) -> dict[str, Any]:
+    for sentence in [*plan["warnings"], plan["reach"]]:
+        say(sentence)
+    return plan
 
 
 @rounds.command()

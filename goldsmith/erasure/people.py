@@ -31,7 +31,7 @@ def erase_person(project: Project, name: str, reason: str, actor: User | None) -
     user = User.objects.filter(email=name.lower(), memberships__project=project).first()
     name = user.email if user else name
     if not (user or project.reviewers.filter(name=name) or project.links.filter(email=name)):
-        raise Refused(f"{project.slug} knows nobody as {name!r}.")
+        raise Refused(f"{project.slug} knows nobody as {name!r}. Name a member by their address.")
     if not reason.strip():
         raise Refused("Give the reason, for the audit trail.")
     if member := user and team(project).filter(user=user).first():

@@ -17,21 +17,20 @@ from accounts.pages import lead_page, page, posted, refusals_on
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
 
+WHICH = "A case's id, a member's address, or an imported reviewer's name."
 KINDS = {"case": "A case's content", "person": "A person's identity"}
 
 
 class ErasureForm(forms.Form):
     kind = forms.ChoiceField(label="What to erase", choices=KINDS, widget=forms.RadioSelect)
-    name = forms.CharField(
-        label="Which", max_length=400, help_text="The case's id, or the person's address or name."
-    )
+    name = forms.CharField(label="Which", max_length=400, help_text=WHICH)
     reason = forms.CharField(max_length=1000, help_text="It stays in the audit trail.")
     sure = forms.BooleanField(label="I know that this cannot be undone")
 
 
 class ErasureSerializer(serializers.Serializer[Any]):
     what = serializers.ChoiceField(list(KINDS))
-    name = serializers.CharField(max_length=400, help_text="A case's id, or an address or name.")
+    name = serializers.CharField(max_length=400, help_text=WHICH)
     reason = serializers.CharField(max_length=1000)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from accounts import audit
 from accounts.models import User
@@ -47,12 +48,18 @@ class RulingRow:
 
 
 def export_rulings(rubric: Rubric, viewer: User | None = None) -> Export:
-    return Export(EXPORTED, _rows(rubric, viewer))
+    """Not those on a case that waits for labels again: an import would need its hidden labels."""
+    rulings = Ruling.objects.filter(sheet__in=sheets.sheets_under(rubric))
+    shown = Q(sheet__in=open_to_leads().filter(waiting=False))
+    held = rulings.exclude(shown).values("sheet").distinct().count()
+    withheld = f"Withheld: the rulings on {counted(held, 'case')} not yet complete."
+    return Export(EXPORTED, _rows(rubric, rulings.filter(shown), viewer), withheld if held else "")
 
 
-def _rows(rubric: Rubric, viewer: User | None) -> Iterator[dict[str, Any]]:
-    visible = sheets.sheets_under(rubric).filter(pk__in=open_to_leads().values("pk"))
-    rulings = Ruling.objects.filter(sheet__in=visible).order_by("sheet__case", "number")
+def _rows(
+    rubric: Rubric, rulings: QuerySet[Ruling], viewer: User | None
+) -> Iterator[dict[str, Any]]:
+    rulings = rulings.order_by("sheet__case", "number")
     own = ("action", "band", "cause", "reason", "owner", "created_at")
     shown = set()
     for ruling in rulings.values("sheet__case", "sheet__case__key", "lead__email", *own).iterator():
@@ -152,7 +159,7 @@ def _compare(row: RulingRow, ruling: Ruling) -> None:
 def _append(
     row: RulingRow, sheet: Sheet, history: list[Ruling], actor: User | None, lead_labelled: bool
 ) -> Ruling:
-    if sheet.waiting or not (sheet.complete or row.band is None):
+    if sheet.waiting or not (sheet.complete or row.action in (Action.EXCLUDE, Action.REOPEN)):
         raise Refused(f"{row.where}: {row.case} is not complete. Import its labels first.")
     if sheet.standing and row.action not in (Action.REOPEN, Action.ANSWER):
         raise Refused(f"{row.where}: an earlier row has ruled on {row.case}. Keep one of the two.")

@@ -49,7 +49,7 @@ class Next(MemberView):
 class OwnLabels(MemberView):
     @pages
     def get(self, request: Request, project: str) -> Response:
-        """The cases that you have labelled, the latest first."""
+        """The cases that you have labelled, the one that you were given last first."""
         return paged_response(request, desk.labelled(self.member), _with_labels, "-id")
 
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from accounts.endpoints import LeadView, paged_response, pages, valid
 from labeling import steering, tallies
 from labeling.models.rounds import Round
-from labeling.plans import plan_round
+from labeling.plans import describe_draw, plan_round
 from labeling.progress import describe_round, progress_of
 from labeling.rounds import add_cases, open_round, round_or_404
 from labeling.rubrics import find_rubric
@@ -53,13 +53,12 @@ class Rounds(LeadView):
         given, found = valid(RoundSerializer, request.data), self.member.project
         rubrics = [find_rubric(found, reference) for reference in given.pop("rubrics")]
         size, dry_run = given.pop("reviewers"), given.pop("dry_run")
-        plan = plan_round(found, rubrics, size, Selection(**given))
         if dry_run:
-            return Response(plan)
+            return Response(plan_round(found, rubrics, size, Selection(**given)))
         opened, drawn = open_round(
             found, rubrics, self.member.user, reviewers=size, selection=Selection(**given)
         )
-        return Response(plan | {"id": opened.number, "cases": len(drawn.case_ids)}, status=201)
+        return Response(describe_draw(found, size, drawn) | {"id": opened.number}, status=201)
 
 
 class OneRound(LeadView):

@@ -45,6 +45,9 @@ class Rubric(AppendOnly):
     def spec(self) -> RubricSpec:
         return _parsed(json.dumps(self.definition))
 
+    def latest_wording(self) -> "Rubric":
+        return self.rewordings.order_by("version").last() or self
+
     @property
     def basis_id(self) -> int:
         """The version under which this one's sheets and exposures are kept."""

@@ -95,8 +95,8 @@ class _Intake:
         # Decided without a look at the labels, so that the outcome cannot tell of one.
         if sheet.round_id and not sheet.complete and person_named(row.reviewer) in self.members:
             raise Refused(
-                f"{row.where}: {row.case} is waiting for labels in a round, where {row.reviewer} "
-                "labels at the desk only. Remove the row, or wait until the case is complete."
+                f"{row.where}: {row.case} went into a round and is not complete, so {row.reviewer} "
+                "labels it at the desk only. Remove the row, or finish the case in a round first."
             )
         key, answer = (sheet.pk, person_named(row.reviewer), row.sighted), (row.band, row.note)
         first = key not in self.given

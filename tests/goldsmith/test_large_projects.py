@@ -8,6 +8,7 @@ from django.db import connection
 
 from goldsmith.browse import search
 from goldsmith.database import refresh_statistics
+from labeling.exposure import expose
 from labeling.transfer.cases import import_cases
 from labeling.transfer.labels import import_labels
 from tests.sources import case_rows, source
@@ -76,3 +77,26 @@ def test_postgresql_learns_that_a_project_is_large_while_it_is_being_imported(te
     import_cases(team.project, source(case_rows(4000)))
     [explained] = json.loads(team.project.cases.explain(format="json"))
     assert explained["Plan"]["Plan Rows"] > 3000
+
+
+@pytest.mark.parametrize("exposed", [False, True])
+def test_next_does_not_search_again_where_nothing_suited_the_reviewer(db, exposed):
+    """They have either seen answers for all of a round, or labelled it all before it opened."""
+
+    def work_of_next(size):
+        team, rows = Team(f"of-{size}"), case_rows(size)
+        import_cases(team.project, source(rows))
+        if exposed:
+            expose(team.first.user, team.rubric, team.project.cases.values_list("pk", flat=True))
+        else:
+            own = {"reviewer": team.first.user.email, "label": "good"}
+            import_labels(team.rubric, source([own | {"case": row["id"]} for row in rows]))
+        team.open_round(reviewers=4)
+        if not exposed:
+            team.add_cases(2)
+            team.open_round()
+        refresh_statistics()
+        team.label(team.first, "good")
+        return work_of(lambda: team.label(team.first, "good").pk)
+
+    assert work_of_next(2000) < work_of_next(500) + 1000

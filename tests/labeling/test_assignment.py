@@ -147,7 +147,7 @@ def test_an_empty_queue_says_why(team):
     assert "paused" in desk.why_empty(team.first)
     steering.set_state(round, "open", None)
     team.label(team.first, "good")
-    assert "done all" in desk.why_empty(team.first)
+    assert "No case is left" in desk.why_empty(team.first)
     steering.set_state(round, "closed", None)
     assert "closed" in desk.why_empty(team.first)
 
@@ -181,3 +181,31 @@ def test_a_label_cycle_takes_as_many_queries_in_a_large_round_as_in_a_small_one(
         counts.append(len(queries))
         steering.set_state(round, "closed", None)
     assert counts[0] == counts[1]
+
+
+def test_an_exposed_persons_count_is_of_the_cases_that_they_will_get(team):
+    cases = team.add_cases(5)
+    team.open_round(reviewers=3)
+    expose(team.lead.user, team.rubric, [case.pk for case in cases[:3]])
+    assert desk.workload(team.lead)["left"] == 2
+    team.label_all(team.lead, "good")
+    assert "you have seen answers" in desk.why_empty(team.lead)
+    remove_member(team.third, None)
+    assert desk.workload(team.lead)["left"] == 3
+    team.label_all(team.lead, "good")
+    assert desk.workload(team.lead) == {"done": 5, "left": 0, "exact": True, "total": 5}
+
+
+def test_deferred_cases_that_colleagues_finished_cost_nothing_more(team):
+    team.add_cases(12)
+    team.open_round()
+    for _ in range(10):
+        setting_aside.defer(next_assignment(team.first))
+    for colleague in (team.second, team.third):
+        team.label_all(colleague, "good")
+    team.add_case()
+    team.open_round()
+    team.label(team.first, "good")
+    with CaptureQueriesContext(connection) as queries:
+        assert next_assignment(team.first) is None
+    assert len(queries) < 20

@@ -6,6 +6,7 @@ import time_machine
 from django.utils import timezone
 
 from accounts.refusals import Refused
+from adjudication import rulings
 from labeling import setting_aside, steering
 from labeling.assignment import next_assignment
 from labeling.labels import Choice, save_labels
@@ -148,3 +149,31 @@ def test_the_api_opens_steers_and_extends_a_round(team):
     assert (changed["state"], changed["labels_wanted"]) == ("paused", 15)
     assert api.patch(f"{url}1/", {"state": "open", "reviewers": 2}).status_code == 400
     assert api.get(url).json()["results"][0]["state"] == "paused"
+
+
+def test_raising_n_leaves_a_case_that_is_ruled_under_one_of_its_rubrics(team):
+    case = team.add_case()
+    round = team.open_round(team.rubric, team.add_rubric(RUBRIC.replace("id: helpful", "id: safe")))
+    team.label(team.first, "good")
+    team.label(team.second, "bad")
+    rulings.rule(team.sheet(case), None, band="good", cause="rubric", reason="Both readings.")
+    steering.raise_reviewers(round, 3, None)
+    assert list(case.sheets.values_list("complete", flat=True)) == [True, True]
+
+
+def test_a_refused_addition_leaves_a_random_round_random(team):
+    team.add_cases(2)
+    round = team.open_round(selection=Selection(sample=2))
+    with pytest.raises(Refused, match="No case is left"):
+        add_cases(round, Selection(), None)
+    assert round.chosen == "random"
+
+
+def test_the_home_page_counts_a_case_once_however_many_rubrics_it_has(team):
+    team.add_cases(3)
+    safe = team.add_rubric(RUBRIC.replace("id: helpful", "id: safe"))
+    team.open_round(team.rubric, safe, selection=Selection(sample=2))
+    for reviewer in (team.first, team.second):
+        team.label_all(reviewer, "good")
+    home = team.pages(team.lead).get("/p/support/").text
+    assert "2 cases complete under safe@1; 1 not yet labelled." in home

@@ -166,3 +166,24 @@ def test_exports_still_import_after_a_case_is_erased(busy):
         assert "1 erased case" in write_export(busy.project, kind, io.BytesIO(), "o.csv").withheld
     gold = answers_of(busy)["gold"]
     assert answers_of(copy)["gold"] == {key: gold[key] for key in gold if key != "c2"}
+
+
+def test_rulings_on_a_case_that_waits_again_are_withheld_so_that_the_rest_imports(team):
+    sheets = [team.labelled("good", "bad") for _ in range(2)]
+    for sheet in sheets:
+        rulings.rule(sheet, None, band="good", cause="rubric", reason="Both readings.")
+    team.open_round(cases=[sheets[0].case_id], again=True)
+    copy = Team("copy")
+    for kind in ("cases", "labels", "rulings"):
+        run_import(copy.project, Options(kind), exported(team, kind, "csv"))
+    assert copy.project.sheets.get(standing=1).case.key == "c2"
+    assert (
+        "rulings on 1 case" in write_export(team.project, "rulings", io.BytesIO(), "o.csv").withheld
+    )
+
+
+def test_an_imported_question_needs_labels_like_one_asked_here(team):
+    team.add_case()
+    file = source("case,band,cause,reason\nc1,,product,Why", "r.csv")
+    with pytest.raises(Refused, match="c1 is not complete"):
+        run_import(team.project, Options("rulings"), file)

@@ -57,7 +57,7 @@ def test_one_bad_row_leaves_no_label(team, line, message):
 @pytest.mark.parametrize("at_the_desk", [(), ("good",), ("bad",)])
 def test_a_members_label_on_a_waiting_case_is_refused_whatever_they_did(team, at_the_desk):
     team.labelled(*at_the_desk)
-    with pytest.raises(Refused, match="row 2: c1 is waiting for labels in a round, where First@"):
+    with pytest.raises(Refused, match="row 2: c1 went into a round and is not complete, so First@"):
         load(team, "c1,First@support.example,good")
 
 
