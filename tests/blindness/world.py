@@ -148,6 +148,8 @@ class World(Team):
 @contextmanager
 def world(secret):
     """A World on a fixed clock, ids and seed, which is gone afterwards. Yields it and the clock."""
+    for cache in caches.all():  # before the seed: a first connection to Redis draws on it
+        cache.clear()
     source = random.Random(1)
     random.seed(1)
     with (
@@ -158,8 +160,6 @@ def world(secret):
         transaction.atomic(),
     ):
         _restart_ids()
-        for cache in caches.all():
-            cache.clear()
         yield World(secret), clock
         transaction.set_rollback(True)
 
