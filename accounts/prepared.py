@@ -14,7 +14,7 @@ from uuid import UUID
 
 import psycopg
 from django.db import connections
-from django.db.models import Expression, Field, QuerySet
+from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.query import (  # type: ignore[attr-defined]
     FlatValuesListIterable,
     ModelIterable,
@@ -25,6 +25,7 @@ from django.db.models.sql import UpdateQuery
 MOST_BOUND = 50  # with more values it is bulk work, whose best plan changes as it goes
 P = ParamSpec("P")
 Row = TypeVar("Row")
+M = TypeVar("M", bound=Model)
 Shape = tuple[tuple[int | str, bool | range | None], ...]
 Change = tuple[QuerySet[Any], dict[str, Any]]
 
@@ -94,6 +95,26 @@ def update(build: Callable[P, Change]) -> Callable[P, int]:
             return int(cursor.rowcount)
 
     return run
+
+
+def insert(row: M) -> M:
+    """As `save` does for a new row."""
+    connection = connections["default"]
+    sql, fields = _insertion(type(row))
+    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    with _executed(connection, sql, values) as cursor:
+        row.pk = cursor.fetchone()[0] if cursor.description else cursor.lastrowid
+    row._state.adding, row._state.db = False, "default"
+    return row
+
+
+@lru_cache
+def _insertion(model: Any) -> tuple[str, list[Any]]:
+    connection, fields = connections["default"], model._meta.concrete_fields[1:]
+    columns = ", ".join(connection.ops.quote_name(field.column) for field in fields)
+    marks = ", ".join(["%s"] * len(fields))
+    sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
+    return sql + " RETURNING id" * (connection.vendor == "postgresql"), fields
 
 
 def _executed(connection: Any, sql: str, values: list[Any]) -> Any:

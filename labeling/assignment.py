@@ -101,9 +101,8 @@ def _new(member: Member, rounds: list[Round]) -> Assignment | None:
         for round in rounds:
             for slot in search(member, round):
                 if slots.claim(slot.pk, member.user):
-                    return Assignment.objects.create(
-                        round=round, case_id=slot.case_id, user=member.user
-                    )
+                    given = Assignment(round=round, case_id=slot.case_id, user=member.user)
+                    return prepared.insert(given)
     return None
 
 

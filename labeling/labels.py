@@ -117,8 +117,7 @@ def _append(member: Member, label: Label, choice: Choice, last: Label | None) ->
     label.number = last.number + 1 if last else 1
     label.blind = _is_blind(member, label.sheet, label.rubric, amends=last is not None)
     label.seen_before = _saw_under_another_version(member, label.sheet, label.rubric)
-    label.save()
-    return label
+    return prepared.insert(label)
 
 
 @prepared.select

@@ -1,21 +1,22 @@
 """Rounds, their slots, and who was given which case."""
 
 import uuid
+from copy import copy
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.db import models
 from django.utils import timezone
 
-from accounts import prepared
 from accounts.models import Project, User
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 
 
-@prepared.select
-def _rubrics_of(round_id: int) -> models.QuerySet[Rubric]:
-    return Rubric.objects.filter(rounds=round_id)
+@lru_cache(maxsize=256)
+def _rubrics_of(round_id: int, created_at: datetime) -> list[Rubric]:
+    """With its time, since an id can be given out again after a rollback."""
+    return list(Rubric.objects.filter(rounds=round_id))
 
 
 class Round(models.Model):
@@ -57,7 +58,8 @@ class Round(models.Model):
     def versions(self) -> list[Rubric]:
         """Its rubrics, which never change, in the order of their ids."""
         prefetched = getattr(self, "_prefetched_objects_cache", {}).get("rubrics")
-        return sorted(prefetched or _rubrics_of(self.pk), key=lambda rubric: rubric.slug)
+        rubrics = prefetched or map(copy, _rubrics_of(self.pk, self.created_at))
+        return sorted(rubrics, key=lambda rubric: rubric.slug)
 
     @property
     def bases(self) -> list[int]:

@@ -86,10 +86,11 @@ class _Intake:
         new = list(self._new(rows))
         if new:
             ids = (self.project.pk, self.batch.pk)
-            stored = [
+            # Made as they are sent, while PostgreSQL stores the ones before.
+            stored = (
                 (*ids, r.key, _JSON(r.content), r.digest, _JSON(r.slices), r.group, split)
                 for r, split in zip(new, self.splitter.split(new), strict=True)
-            ]
+            )
             bulk.insert(Case, STORED, stored)
         self.added += len(new)
         self.unchanged += len(rows) - len(new)

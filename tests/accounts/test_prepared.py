@@ -1,10 +1,12 @@
 import pytest
 from django.db import connection
+from django.forms import model_to_dict
 from django.utils import timezone
 
 from accounts import prepared
 from accounts.models import Member, Project
 from accounts.projects import create_project
+from labeling.models.rounds import Assignment
 
 
 @prepared.select
@@ -53,3 +55,9 @@ def test_postgresql_keeps_the_plan_of_a_query_that_is_repeated(team):
         with_project(team.first.user_id)
     kept = "SELECT max(generic_plans) FROM pg_prepared_statements WHERE statement LIKE '%_member%'"
     assert connection.cursor().execute(kept).fetchone()[0] >= 10
+
+
+def test_an_inserted_row_is_as_save_would_leave_it(team):
+    case = team.add_case()
+    made = prepared.insert(Assignment(round=team.open_round(), case=case, user=team.first.user))
+    assert model_to_dict(Assignment.objects.get()) == model_to_dict(made)
