@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from accounts import audit
 from accounts.models import Project, User
@@ -18,7 +18,11 @@ from labeling.models.rounds import Assignment, Report
 
 
 def reports_of(project: Project) -> QuerySet[Report]:
-    reports = Report.objects.filter(assignment__round__project=project).order_by("id")
+    # Not as a join, which SQLite would start from every assignment of the project.
+    owner = Assignment.objects.filter(pk=OuterRef("assignment")).values("round__project")
+    reports = (
+        Report.objects.alias(project=Subquery(owner)).filter(project=project.pk).order_by("id")
+    )
     return reports.prefetch_related("assignment__case", "assignment__round__rubrics")
 
 

@@ -43,7 +43,7 @@ SHEETS = """UPDATE labeling_sheet SET revision = 2, waiting = FALSE, complete = 
 
 
 def upload_cases(team: Team, size: int) -> float:
-    """Seconds from sending the file until the API says that a worker has imported it."""
+    """Seconds from sending the file until the API says that it is imported."""
     api, path = team.api(team.lead), f"/api/v1/projects/{team.project.slug}/imports/"
     with NamedTemporaryFile(suffix=".jsonl") as file, running_worker():
         file.writelines(f"{json.dumps(case)}\n".encode() for case in work.cases(size))

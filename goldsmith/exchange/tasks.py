@@ -8,8 +8,10 @@ from kombu.exceptions import OperationalError as BrokerDown
 from goldsmith.celery import app
 from goldsmith.exchange import progress, uploads
 from goldsmith.exchange.models import Upload
+from labeling.files.formats import format_of
 
 AT_ONCE_BYTES = 1_000_000
+CASES_AT_ONCE_BYTES = 5_000_000  # as text; their rows are long, so this is no more work
 
 
 @app.task
@@ -25,7 +27,7 @@ def import_upload(pk: int) -> None:
 
 def start(upload: Upload, mapping: dict[str, str] | None = None) -> None:
     uploads.revise(upload, Upload.State.QUEUED, mapping)
-    if upload.size <= AT_ONCE_BYTES:
+    if _is_small(upload):
         import_upload(upload.pk)
         upload.refresh_from_db()
     else:
@@ -37,6 +39,11 @@ def follow(upload: Upload) -> dict[str, int]:
     if (so_far := progress.read(upload.pk)) is None:
         _send(upload)
     return so_far or {"rows": 0, "percent": 0}
+
+
+def _is_small(upload: Upload) -> bool:
+    cases = uploads.options_of(upload).kind == "cases" and format_of(upload.name) != "xlsx"
+    return upload.size <= (CASES_AT_ONCE_BYTES if cases else AT_ONCE_BYTES)
 
 
 def _send(upload: Upload) -> None:

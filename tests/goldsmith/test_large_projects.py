@@ -9,6 +9,7 @@ from django.db import connection
 from goldsmith.browse import search
 from goldsmith.database import refresh_statistics
 from labeling.exposure import expose
+from labeling.models.rounds import Assignment
 from labeling.transfer.cases import import_cases
 from labeling.transfer.labels import import_labels
 from tests.sources import case_rows, source
@@ -16,6 +17,7 @@ from tests.team import Team
 
 ROWS_READ = """SELECT sum(pg_stat_get_xact_tuples_returned(oid))::int FROM pg_class
     WHERE relnamespace = 'public'::regnamespace"""
+SLACK = {"postgresql": 1500, "sqlite": 500}
 LEADS_PAGES = ["", "disputes/", "disputes/?show=agreed", "cases/", "rounds/", "rounds/1/"]
 
 
@@ -45,7 +47,11 @@ def half_labelled(size):
         for slip, name in enumerate(["ana", "ben"])
     ]
     import_labels(team.rubric, source(labels))
-    team.open_round()
+    round, user = team.open_round(), team.third.user
+    Assignment.objects.bulk_create(
+        Assignment(round=round, case=case, user=user, state="done")
+        for case in team.project.cases.all()
+    )
     refresh_statistics()
     return team
 
@@ -66,7 +72,11 @@ def work_by_page(team):
 def test_no_everyday_page_reads_more_of_a_larger_project(db, monkeypatch):
     monkeypatch.setattr(search, "WINDOW", 200)
     small, large = (work_by_page(half_labelled(size)) for size in (1000, 4000))
-    grown = {page: (small[page], work) for page, work in large.items() if work > small[page] + 1500}
+    grown = {
+        page: (small[page], work)
+        for page, work in large.items()
+        if work > small[page] + SLACK[connection.vendor]
+    }
     assert grown == {}
 
 

@@ -112,8 +112,8 @@ def test_a_worker_imports_a_big_file_and_one_whose_message_was_lost(transactiona
     team = Team()
     caches["progress"].clear()
     api, lost = team.api(team.lead), queued(team)
-    big = json.dumps(case_rows(1200, filler="x" * 1000))
-    assert len(big) > tasks.AT_ONCE_BYTES
+    big = json.dumps(case_rows(1200, filler="x" * 5000))
+    assert len(big) > tasks.CASES_AT_ONCE_BYTES
     answer = post(team, big, "big.json", batch="big")
     assert (answer.status_code, team.project.cases.count()) == (202, 0)
     deadline = time.monotonic() + 60
@@ -123,6 +123,11 @@ def test_a_worker_imports_a_big_file_and_one_whose_message_was_lost(transactiona
                 assert time.monotonic() < deadline
                 time.sleep(0.2)
     assert team.project.cases.count() == 1203
+
+
+def test_a_few_megabytes_of_cases_need_no_worker(team):
+    rows = json.dumps(case_rows(200, filler="x" * 10_000))
+    assert (post(team, rows, "cases.json").status_code, team.project.cases.count()) == (201, 200)
 
 
 def test_whoever_uploads_scores_is_exposed(team):
