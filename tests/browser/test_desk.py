@@ -45,7 +45,7 @@ def test_a_case_is_labelled_amended_and_deferred_by_keyboard_alone(desk):
     desk.press("d", "4", "Enter")
     assert desk.page.url == second
     desk.press("1", "Enter")
-    desk.sees("You have done all")
+    desk.sees("No case is left for you")
     assert said() == [
         (2, "1 detail due", True),
         (1, "1 detail due", True),

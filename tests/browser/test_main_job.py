@@ -73,7 +73,7 @@ def label_everything(reviewer, column):
     reviewer.tab("Desk")
     for _ in CASES:
         reviewer.press(CASES[number_in(reviewer.page.inner_text(".case"))][column], "Enter")
-    reviewer.sees("You have done all")
+    reviewer.sees("No case is left for you")
 
 
 def rule(lead):
