@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
@@ -12,6 +11,7 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Conflict, Refused
+from labeling.chunks import chunks
 from labeling.models.cases import Batch, Case, Split
 from metrics.judge.definitions import outdated
 from metrics.judge.models import Judge, Pending, Run, Score
@@ -198,7 +198,7 @@ def _lay_out(run: Run) -> None:
             for pk in needed.order_by("id").values_list("id", flat=True)
             if pk not in waiting
         )
-        while chunk := list(islice(rows, ROWS_AT_ONCE)):
+        for chunk in chunks(rows, ROWS_AT_ONCE):
             Pending.objects.bulk_create(chunk)
     left = run.pending.count()
     run.total = subjects.count() * len(turns)
