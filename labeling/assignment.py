@@ -69,7 +69,7 @@ def _assignments(user_id: int, state: str, with_room: bool) -> QuerySet[Assignme
 def has_room() -> Q:
     """For assignments: colleagues have not finished the case."""
     slots_of = Slot.objects.filter(round=OuterRef("round"), case=OuterRef("case"))
-    return probe(slots_of.filter(state=Slot.State.OPEN))
+    return _probe(slots_of.filter(state=Slot.State.OPEN))
 
 
 def _own(member: Member, rounds: list[Round], state: State) -> Iterator[Assignment]:
@@ -128,11 +128,11 @@ def unmet_cases(member: Member, round: Round, most: int) -> set[int]:
 
 def _unmet(user_id: int, round_id: int, bases: list[int], again: bool) -> QuerySet[Slot]:
     given = Assignment.objects.filter(case=OuterRef("case"), round=round_id, user=user_id)
-    unmet = Slot.objects.filter(~probe(given), round=round_id, state=Slot.State.OPEN)
+    unmet = Slot.objects.filter(~_probe(given), round=round_id, state=Slot.State.OPEN)
     return unmet if again else unmet.filter(~_has_labelled(user_id, bases))
 
 
-def probe(rows: QuerySet[Any]) -> Q:
+def _probe(rows: QuerySet[Any]) -> Q:
     """EXISTS, looked up afresh for each slot. With stale statistics PostgreSQL would read all of a
     person's rows for every "next" instead; it never does that for a subquery that is ordered.
     It takes IS NULL for rare, and would plan to read the whole round, so this is a boolean."""
@@ -144,11 +144,11 @@ def _has_labelled(user_id: int, bases: list[int]) -> Q:
     email = User.objects.filter(pk=user_id).values("email")[:1]
     own = Label.objects.filter(sheet=OuterRef("pk"), reviewer__name=email)
     theirs = Sheet.objects.filter(Exists(own), case=OuterRef("case"))
-    return Q(*(probe(theirs.filter(rubric=basis)) for basis in bases))
+    return Q(*(_probe(theirs.filter(rubric=basis)) for basis in bases))
 
 
 def _is_exposed(user_id: int, round_id: int, bases: list[int], again: bool) -> Q:
-    seen = probe(Exposure.objects.filter(case=OuterRef("case"), rubric__in=bases, user=user_id))
+    seen = _probe(Exposure.objects.filter(case=OuterRef("case"), rubric__in=bases, user=user_id))
     return seen | _has_labelled(user_id, bases) if again else seen
 
 
