@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -10,25 +11,15 @@ from tests.browser.visitor import QUIET
 from tests.installation import Installation
 from tests.team import Team
 
+pytest_plugins = ["tests.tiers"]
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
 
-def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="Count a skipped test as failed.")
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("postgres") and not (services.POSTGRES and services.REDIS):
-        pytest.skip("needs PostgreSQL and Redis: set TEST_DATABASE_URL and TEST_REDIS_URL")
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    report = yield
-    if report.skipped and item.config.getoption("--no-skips"):
-        report.outcome = "failed"
-    return report
+def pytest_collection_finish():
+    """What was imported lives to the end, so the garbage collector need not walk it again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -41,10 +32,21 @@ def team(db):
     return Team()
 
 
-@pytest.fixture
-def installation(tmp_path):
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """An installation that has run its first command. Copying it is quicker than migrating."""
     with services.empty_servers() as servers:
-        yield Installation(tmp_path / "home", servers)
+        original = Installation(tmp_path_factory.mktemp("migrated"), servers)
+        assert original.run("project", "list") == []
+        yield original
+
+
+@pytest.fixture
+def installation(migrated, tmp_path):
+    """For a test that needs real processes. `tests.commands` runs a command in this one."""
+    home = shutil.copytree(migrated.home, tmp_path / "home")
+    with services.empty_servers(template=migrated.env["DATABASE_URL"]) as servers:
+        yield Installation(home, servers)
 
 
 @pytest.fixture(scope="session")

@@ -23,15 +23,15 @@ def redis_url(index):
 
 
 @contextmanager
-def empty_servers(postgres=True):
-    """DATABASE_URL and REDIS_URL for a new installation; both empty on SQLite."""
-    if not postgres:
-        yield {"DATABASE_URL": "", "REDIS_URL": ""}
-        return
+def empty_servers(template=""):
+    """DATABASE_URL and REDIS_URL for a new installation; both empty on SQLite.
+
+    `template` is the URL of a database to copy.
+    """
     name = f"goldsmith_test_{secrets.token_hex(4)}"
     if REDIS:
         redis.Redis.from_url(redis_url(1)).flushdb()
-    _administer(f"CREATE DATABASE {name}")
+    _administer(f"CREATE DATABASE {name} TEMPLATE {urlsplit(template).path[1:] or 'template1'}")
     try:
         yield {"DATABASE_URL": database_url(name), "REDIS_URL": redis_url(1)}
     finally:

@@ -27,4 +27,8 @@ from goldsmith.settings import DATABASES  # noqa: E402
 
 DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
 DATABASES["default"]["CONN_MAX_AGE"] = 0
+if not services.POSTGRES:
+    # No test cuts the power, so none needs to wait for the disk.
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+WHITENOISE_AUTOREFRESH = True  # or each test client lists all the static files as it starts
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -42,8 +42,6 @@ RICH = [
     },
 ]
 
-pytestmark = pytest.mark.installs
-
 
 def blocks(language, text=GUIDE):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
@@ -118,6 +116,7 @@ def holds(loaded, given):
     )
 
 
+@pytest.mark.installs
 def test_from_a_file_of_cases_to_a_gated_pull_request(installation, tmp_path):
     write_inputs(tmp_path)
     *in_goldsmith, install, in_ci = blocks("sh")

@@ -68,6 +68,7 @@ def test_only_a_watched_metric_is_rechecked_and_a_failure_is_no_drift(team):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_beat_rechecks_a_scheduled_metric_and_marks_it_stale_when_it_drifts(team):
     def concluded(count):
         states = list(Recheck.objects.order_by("pk").values_list("state", flat=True))

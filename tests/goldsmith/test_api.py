@@ -61,6 +61,7 @@ def application(db):
         signal.connect(close_old_connections)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(application):
     world, statuses = World(0), []
     world.values["assignment"] = [str(world.label(world.lead, "good").key)]

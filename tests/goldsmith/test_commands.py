@@ -65,6 +65,7 @@ def test_help_starts_no_django_and_the_web_imports_no_deepeval(installation):
     assert ("rest_framework" in web, "deepeval" in web) == (True, False)
 
 
+@pytest.mark.slow
 def test_serve_prints_a_set_up_link_and_ctrl_c_stops_everything(installation):
     with installation.serving() as server:
         [link] = server["links"].values()

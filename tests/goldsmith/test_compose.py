@@ -17,12 +17,20 @@ from tests.operating import set_up, until
 ROOT = Path(__file__).parents[2]
 SECRETS = f"GOLDSMITH_SECRET_KEY={'0123456789' * 5}\nPOSTGRES_PASSWORD=p@ss/word\n"
 
+pytestmark = pytest.mark.slow
+
+
+def find_compose():
+    """Docker can be installed without Compose, and Compose without Docker."""
+    for command in (["docker-compose"], ["docker", "compose"]):
+        version = [*command, "version"]
+        if shutil.which(command[0]) and not subprocess.run(version, capture_output=True).returncode:
+            return command
+    pytest.skip("needs Docker Compose, but no engine: put docker-compose on PATH")
+
 
 def config(folder, secrets):
-    plugin = shutil.which("docker") and ["docker", "compose"]
-    compose = ["docker-compose"] if shutil.which("docker-compose") else plugin
-    if not compose:
-        pytest.skip("needs Docker Compose, but no engine: put docker-compose on PATH")
+    compose = find_compose()
     shutil.copy(ROOT / "docker-compose.yml", folder)
     (folder / ".env").write_text((ROOT / ".env.example").read_text() + secrets)
     env = {"PATH": os.environ["PATH"]}

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
+import pytest
 
 from tests.team import RUBRIC
 
@@ -31,6 +32,8 @@ def work(url, token):
     return statuses + Counter([given.status_code])
 
 
+@pytest.mark.slow
+@pytest.mark.both_engines
 def test_each_case_gets_exactly_n_labels_from_n_people(installation, tmp_path):
     rubric, cases, labels = (tmp_path / name for name in ("r.yaml", "c.jsonl", "l.json"))
     rubric.write_text(RUBRIC)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 import psutil
+import pytest
 
 from tests.endpoint import Endpoint, scored
 from tests.operating import JUDGE, running, set_up, until
@@ -33,6 +34,7 @@ def test_criteria_are_drafted_once(installation, tmp_path):
     assert len(endpoint.requests) == 1
 
 
+@pytest.mark.slow
 def test_ctrl_c_cancels_the_run_and_leaves_no_process(installation, tmp_path):
     with Endpoint(lambda prompt: scored(7, delay=600)) as endpoint:
         set_up(installation, tmp_path, endpoint, 3)

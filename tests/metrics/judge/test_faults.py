@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 
 import psutil
+import pytest
 import redis
 
 from tests.endpoint import Endpoint, Reply, scored
@@ -49,6 +50,8 @@ def empty_the_broker(installation):
         message.unlink(missing_ok=True)
 
 
+@pytest.mark.slow
+@pytest.mark.both_engines
 def test_three_kills_and_a_lost_broker_leave_one_outcome_a_case(installation, tmp_path):
     unruly = Unruly()
     with Endpoint(unruly) as endpoint, running(installation, "beat"):
@@ -71,6 +74,7 @@ def test_three_kills_and_a_lost_broker_leave_one_outcome_a_case(installation, tm
     assert installation.run("verify")["ok"]
 
 
+@pytest.mark.slow
 def test_serve_replaces_a_dead_worker_and_ctrl_c_stops_everything(installation, tmp_path):
     with Endpoint(lambda prompt: scored(8, delay=600)) as endpoint:
         set_up(installation, tmp_path, endpoint, 4)
