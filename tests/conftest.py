@@ -32,6 +32,13 @@ def team(db):
     return Team()
 
 
+@pytest.fixture
+def backups_allowed(transactional_db, django_db_blocker):
+    """`backup` and `restore` open a second database, which Django otherwise forbids in a test."""
+    with django_db_blocker.unblock():
+        yield
+
+
 @pytest.fixture(scope="session")
 def migrated(tmp_path_factory):
     """An installation that has run its first command. Copying it is quicker than migrating."""

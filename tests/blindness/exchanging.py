@@ -25,4 +25,4 @@ def extend(world):
         f"kind={kind}&format={format}" for kind in exports.KINDS for format in ("json", "csv")
     ]
     searches = ["q=hidden-note", "q=good", "cause=rubric"]
-    world.queries["/cases/"] += [*searches, *(f"state={state}" for state in STATES)]
+    world.queries["/cases/$"] += [*searches, *(f"state={state}" for state in STATES)]

@@ -7,6 +7,7 @@ from labeling.files.source import Source
 from metrics.judge import errands, leases, runs
 from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
+from metrics.judge.spec import JudgeSpec
 from metrics.workbench.models import Probe
 from metrics.workbench.pair_files import import_pairs
 from metrics.workbench.pairs import start_pairs
@@ -28,9 +29,11 @@ def extend(world):
     moved.update(case=world.disputed)
     _decide(world, probing, copies)
     errands.ask_for_prompt(judge)
+    to_draft = JudgeSpec(id="drafted", rubric="helpful", policy="house", criteria="Helpful?")
+    errands.ask_for_steps(world.project, to_draft)
     world.values["judge"] += [judge.slug]
     world.values["number"] += [3]
-    for part in ("/stability/", "<str:judge>/scores/"):
+    for part in ("/stability/", "<str:judge>/scores/$"):
         world.queries[part] += ["cases=true"]
     for part in ("/compare/", "/comparison/"):
         world.queries[part] += ["against=recorded&cases=true"]

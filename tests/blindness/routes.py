@@ -44,11 +44,15 @@ def paths(route, values):
         yield PARAMETER.sub(lambda found, filling=filling: str(filling[found[1]]), route.pattern)
 
 
+def meant_for(route, by_part):
+    """A key is a part of a route's pattern. One that ends in `$` must be the pattern's end."""
+    return [one for part, some in by_part.items() if part in f"{route.pattern}$" for one in some]
+
+
 def requests(world):
     """(route, method, path, body). A route's own queries and bodies come after the plain ones."""
     for route in routes():
-        queries = [q for part, some in world.queries.items() if part in route.pattern for q in some]
-        bodies = [b for part, some in world.bodies.items() if part in route.pattern for b in some]
+        queries, bodies = (meant_for(route, each) for each in (world.queries, world.bodies))
         for path, method in itertools.product(paths(route, world.values), route.methods):
             if method == "get":
                 yield from ((route, method, f"{path}?{query}", None) for query in ["", *queries])
@@ -57,15 +61,21 @@ def requests(world):
 
 
 def ask(client, method, path, body):
-    """Send one request and undo what it did. Returns the response and all that it disclosed."""
+    """Send one request and undo what it did."""
     cookies = {name: morsel.value for name, morsel in client.cookies.items()}
-    mail.outbox.clear()
     with transaction.atomic():
-        response = getattr(client, method)(path, body, follow=method != "get")
-        content = b"".join(response.streaming_content) if response.streaming else response.content
+        answer = send(client, method, path, body)
         transaction.set_rollback(True)
     client.cookies.clear()
     client.cookies.load(cookies)
+    return answer
+
+
+def send(client, method, path, body, **how):
+    """Returns the response and all that it disclosed."""
+    mail.outbox.clear()
+    response = getattr(client, method)(path, body, follow=method != "get", **how)
+    content = b"".join(response.streaming_content) if response.streaming else response.content
     if content.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             content = b"".join(archive.read(name) for name in archive.namelist())

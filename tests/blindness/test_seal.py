@@ -1,12 +1,11 @@
 """The seal beyond the sweep of routes: the commands, and what a check gives away."""
 
 import pytest
-from click.testing import CliRunner
 
-from goldsmith.cli import main
 from tests.blindness.routes import ask, requests
 from tests.blindness.test_two_worlds import differences, markers_in
-from tests.blindness.world import world
+from tests.blindness.world import in_both
+from tests.commands import attempt
 from tests.metrics.calibration.scored import calibrated
 
 pytestmark = pytest.mark.django_db
@@ -23,24 +22,15 @@ COMMANDS = [
 ]
 
 
-def in_both(look):
-    seen = []
-    for secret in (0, 1):
-        with world(secret) as (here, _):
-            seen.append(look(here))
-    return seen
-
-
-def test_the_operators_commands_give_the_same_in_both_worlds(monkeypatch, tmp_path):
-    def look(here):
+def test_the_operators_commands_give_the_same_in_both_worlds(tmp_path):
+    def look(here, clock):
         outputs = {}
         for command in [*COMMANDS, ["export", "scores", *JUDGE, "--out", str(file)]]:
-            done = CliRunner().invoke(main, [*command, "--json"], catch_exceptions=False)
+            done = attempt(*command, "--json")
             assert done.exit_code == 0, done.output
             outputs[" ".join(command)] = done.output
         return outputs | {"the file": file.read_text()}
 
-    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")  # the command changes it
     file = tmp_path / "scores.jsonl"
     one, other = in_both(look)
     assert differences(one, other) == {}
@@ -51,7 +41,7 @@ def test_the_operators_commands_give_the_same_in_both_worlds(monkeypatch, tmp_pa
 def test_a_check_shows_totals_and_nothing_of_which_case_was_wrong():
     """At 0.25 the worlds have the same totals, from different cases. At 0.5 the totals differ."""
 
-    def look(here):
+    def look(here, clock):
         assert calibrated(here, threshold=0.25, check=True)["held_out"]["false_pass"] == 2
         clients = here.pages(here.lead), here.api(here.lead)
         shown = {

@@ -8,7 +8,8 @@ from django.test import Client
 from rest_framework.test import APIClient
 
 from tests.blindness.routes import ask, requests, routes
-from tests.blindness.world import MARKERS, world
+from tests.blindness.steps import API, spend_a_day
+from tests.blindness.world import MARKERS, in_both, world
 
 pytestmark = pytest.mark.django_db
 
@@ -16,22 +17,23 @@ INSIDE = ["lead", "first", "third"]
 OUTSIDE = ["outsider", "removed", "nobody"]
 
 
-def sweep(secret, role):
-    """What every request disclosed to one role, and the models that reached its templates."""
+def sweep(here, clock, role):
+    """What every request disclosed to one role. No template may be given a model."""
+    if role == "nobody":
+        clients = Client(), APIClient()
+    else:
+        clients = here.pages(getattr(here, role)), here.api(getattr(here, role))
     disclosed, models = {}, set()
-    with world(secret) as (here, clock):
-        if role == "nobody":
-            clients = Client(), APIClient()
-        else:
-            clients = here.pages(getattr(here, role)), here.api(getattr(here, role))
-        for route, method, path, body in requests(here):
-            clock.shift(0.05)
-            response, text = ask(clients[route.is_api], method, path, body)
-            disclosed[f"{method} {path} {body or ''}"] = text
-            if response.context:
-                values = {key: response.context[key] for key in response.context.keys()}  # noqa: SIM118
-                models |= {f"{path}: {name}" for name in models_in(values)}
-    return disclosed, models
+    for route, method, path, body in requests(here):
+        clock.shift(0.05)
+        response, text = ask(clients[route.is_api], method, path, body)
+        disclosed[f"{method} {path} {body or ''}"] = text
+        if response.context and role in INSIDE:
+            values = {key: response.context[key] for key in response.context.keys()}  # noqa: SIM118
+            models |= {f"{path}: {name}" for name in models_in(values)}
+    assert models == set(), role
+    assert [request for request, text in disclosed.items() if text.startswith("5")] == [], role
+    return disclosed
 
 
 def models_in(value):
@@ -58,43 +60,69 @@ def markers_in(disclosed):
     return {m: request for request, text in disclosed.items() for m in MARKERS if m in text}
 
 
-def failures(disclosed):
-    return [request for request, text in disclosed.items() if text.startswith("5")]
+def markers_for(role):
+    return {marker for marker, roles in MARKERS.items() if role in roles}
 
 
-@pytest.mark.parametrize("role", INSIDE)
-def test_a_member_gets_the_same_in_both_worlds_and_only_the_markers_of_their_role(role):
-    (one, models), (other, _) = sweep(0, role), sweep(1, role)
-    assert differences(one, other) == {}
-    allowed = {marker for marker, roles in MARKERS.items() if role in roles}
+def assert_blind(role, one, other):
+    assert differences(one, other) == {}, role
     seen = markers_in(one)
-    assert {marker: seen[marker] for marker in seen.keys() - allowed} == {}
-    assert allowed <= seen.keys(), "the sweep must reach what this role may see"
-    assert models == set()
-    assert failures(one) == []
+    assert {marker: seen[marker] for marker in seen.keys() - markers_for(role)} == {}, role
 
 
-@pytest.mark.parametrize("role", OUTSIDE)
-def test_someone_outside_the_project_learns_nothing_of_it(role):
-    disclosed, _ = sweep(0, role)
-    assert markers_in(disclosed) == {}
-    assert failures(disclosed) == []
-    answered = {
-        request
-        for request, text in disclosed.items()
-        if "/support/" in request and text[:3] not in ("401", "404") and "/sign-in/" not in text
-    }
-    assert {request for request in answered if not disclosed[request].startswith("405")} == set()
+@pytest.mark.parametrize("roles", [INSIDE[:1], INSIDE[1:]], ids=["lead", "reviewers"])
+def test_a_member_gets_the_same_in_both_worlds_and_only_the_markers_of_their_role(roles):
+    one, other = in_both(lambda here, clock: {role: sweep(here, clock, role) for role in roles})
+    for role in roles:
+        assert_blind(role, one[role], other[role])
+        reached = markers_in(one[role]).keys()
+        assert markers_for(role) <= reached, f"the sweep must reach all that {role} may see"
 
 
-def test_the_worlds_differ_for_the_author_of_the_hidden_labels():
-    """So the comparison above can fail."""
-    texts = []
-    for secret in (0, 1):
-        with world(secret) as (here, _):
-            texts.append({"": ask(here.pages(here.second), "get", "/p/support/labels/", None)[1]})
-    assert "MARK-hidden-note 1" in texts[1][""]
-    assert differences(*texts)
+def test_someone_outside_the_project_learns_nothing_of_it():
+    with world(0) as (here, clock):
+        by_role = {role: sweep(here, clock, role) for role in OUTSIDE}
+    for role, disclosed in by_role.items():
+        assert markers_in(disclosed) == {}, role
+        answered = [
+            request
+            for request, text in disclosed.items()
+            if "/support/" in request
+            and text[:3] not in ("401", "404", "405")
+            and "/sign-in/" not in text
+        ]
+        assert answered == [], role
+
+
+def test_steps_that_build_on_each_other_show_nothing_until_the_cases_are_complete():
+    def look(here, clock):
+        authors_own = ask(here.pages(here.second), "get", "/p/support/labels/", None)[1]
+        day = spend_a_day(here, clock)
+        during = {role: day.seen_by(role) for role in INSIDE}
+        day.do("lead", "patch", f"{API}rounds/2/", {"state": "closed"})
+        return (
+            during,
+            authors_own,
+            ask(here.api(here.lead), "get", f"{API}exports/?kind=labels", None)[1],
+        )
+
+    (one, *shown), (other, *other_shown) = in_both(look)
+    for role in INSIDE:
+        assert_blind(role, one[role], other[role])
+    # The worlds do differ: for the hidden labels' author, and for the lead once the round closes.
+    for secret, texts in enumerate([shown, other_shown]):
+        assert all(f"MARK-hidden-note {secret}" in text for text in texts)
+
+
+@pytest.mark.slow
+def test_after_those_steps_every_route_still_gives_the_same_in_both_worlds():
+    def look(here, clock):
+        spend_a_day(here, clock)
+        return {role: sweep(here, clock, role) for role in ("lead", "first")}
+
+    one, other = in_both(look)
+    for role in one:
+        assert_blind(role, one[role], other[role])
 
 
 def test_the_sweep_reads_the_url_configuration():

@@ -135,7 +135,7 @@ class World(Team):
             token=["set-password"],
             start=["0123456789abcde"],
         )
-        self.queries["disputes/"] += ["show=agreed", "show=ruled", "show=questions"]
+        self.queries["disputes/$"] += ["show=agreed", "show=ruled", "show=questions"]
         self.queries["feedback/"] += ["differing"]
         self.bodies["<uuid:assignment>"] += [COMMON]
         self.bodies["<int:dispute>"] += [RULING | {"decision": "rule"}]
@@ -162,6 +162,15 @@ def world(secret):
         _restart_ids()
         yield World(secret), clock
         transaction.set_rollback(True)
+
+
+def in_both(look):
+    """What `look(world, clock)` returns in each of the two worlds."""
+    seen = []
+    for secret in (0, 1):
+        with world(secret) as (here, clock):
+            seen.append(look(here, clock))
+    return seen
 
 
 def _restart_ids():

@@ -1,9 +1,15 @@
-"""The release's own test, run as a team would run it."""
+"""The release's own test, run by pytest.
 
+It runs inside this process, where DeepEval is imported already. test_guide.py runs it as a team
+would, in an environment that has no Goldsmith.
+"""
+
+import io
 import os
 import re
-import subprocess
 import sys
+from contextlib import chdir, redirect_stdout
+from unittest import mock
 
 import pytest
 
@@ -30,14 +36,25 @@ def worse(question):
 def run(folder, **variables):
     """The outcome of each test by name, and all that was printed."""
     (folder.parent / "my_app.py").write_text(APPLICATION)
-    env = {"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "CI": ""}
     env |= {"GOLDSMITH_APPLICATION": "my_app:answer"} | variables
-    # With the options that `deepeval test run` gives pytest.
-    command = [sys.executable, "-m", "pytest", "-v", "-s", "--disable-warnings", folder]
-    printed = subprocess.run(
-        command, env=env, cwd=folder.parent, capture_output=True, text=True
-    ).stdout
-    return dict(re.findall(OUTCOME, printed)), printed
+    with (
+        mock.patch.dict(os.environ, env),
+        mock.patch.object(sys, "path", list(sys.path)),
+        chdir(folder.parent),
+        redirect_stdout(io.StringIO()) as output,
+    ):
+        # With the options that `deepeval test run` gives pytest.
+        pytest.main(["-v", "-s", "--disable-warnings", "-pno:faulthandler", str(folder)])
+    forget_modules_from(folder.parent)
+    return dict(re.findall(OUTCOME, output.getvalue())), output.getvalue()
+
+
+def forget_modules_from(folder):
+    """The next run must import the test afresh, because it reads its variables on import."""
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(folder)):
+            del sys.modules[name]
 
 
 def failed(outcomes):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.commands import run
 from tests.endpoint import Endpoint, Reply
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -80,7 +81,7 @@ def write_inputs(folder):
     (folder / "evals_app.py").write_text(blocks("python")[0])
 
 
-def released_goldens(installation, folder, content):
+def released_goldens(folder, content):
     """Of a project whose two cases have this content."""
     fields = ["turns"] if "turns" in content else ["input"]
     rubric = yaml.safe_load((folder / "rubric.yaml").read_text()) | {"fields": fields}
@@ -95,13 +96,13 @@ def released_goldens(installation, folder, content):
     for name, data in inputs.items():
         (folder / f"{name}.json").write_text(json.dumps(data))
     slug, under = fields[0], ["--rubric", rubric["id"]]
-    installation.run("project", "create", slug, "--held-out", "0")
-    installation.run("rubric", "add", slug, folder / "rubric.json")
-    installation.run("import", "cases", slug, folder / "cases.json")
-    installation.run("import", "labels", slug, folder / "labels.json", *under)
-    installation.run("import", "scores", slug, folder / "scores.json", *under, "--judge", "j")
-    installation.run("calibrate", slug, "--judge", "j")
-    installation.run("release", slug, "--judge", "j", "--out", folder / slug)
+    run("project", "create", slug, "--held-out", "0")
+    run("rubric", "add", slug, folder / "rubric.json")
+    run("import", "cases", slug, folder / "cases.json")
+    run("import", "labels", slug, folder / "labels.json", *under)
+    run("import", "scores", slug, folder / "scores.json", *under, "--judge", "j")
+    run("calibrate", slug, "--judge", "j")
+    run("release", slug, "--judge", "j", "--out", folder / slug)
     return folder / slug / "goldens.json"
 
 
@@ -117,7 +118,7 @@ def holds(loaded, given):
 
 
 @pytest.mark.installs
-def test_from_a_file_of_cases_to_a_gated_pull_request(installation, tmp_path):
+def test_from_a_file_of_cases_to_a_gated_pull_request(db, installation, tmp_path):
     write_inputs(tmp_path)
     *in_goldsmith, install, in_ci = blocks("sh")
     env = {k: v for k, v in installation.env.items() if k not in ("PYTHONPATH", "VIRTUAL_ENV")}
@@ -150,7 +151,7 @@ def test_from_a_file_of_cases_to_a_gated_pull_request(installation, tmp_path):
             tmp_path / ".judge/bin/python",
             "-c",
             LOAD,
-            released_goldens(installation, tmp_path, content),
+            released_goldens(tmp_path, content),
         ]
         loaded = subprocess.check_output(
             load, cwd=tmp_path, env={"DEEPEVAL_TELEMETRY_OPT_OUT": "1"}

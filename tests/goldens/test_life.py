@@ -16,7 +16,7 @@ from metrics.judge import runs
 from metrics.judge.models import Copy
 from tests.endpoint import Endpoint
 from tests.goldens.released import LOOSE, exported, ready
-from tests.judging import geval
+from tests.judging import geval, work
 from tests.metrics.calibration.scored import calibrated
 from tests.operating import until
 
@@ -67,21 +67,31 @@ def test_only_a_watched_metric_is_rechecked_and_a_failure_is_no_drift(team):
     assert Recheck.objects.count() == 2
 
 
-@pytest.mark.django_db(transaction=True)
 @pytest.mark.slow
-def test_beat_rechecks_a_scheduled_metric_and_marks_it_stale_when_it_drifts(team):
-    def concluded(count):
-        states = list(Recheck.objects.order_by("pk").values_list("state", flat=True))
-        return len(states) == count and states[-1] != "running" and states
+def test_a_workers_beat_starts_a_recheck_that_is_due(transactional_db, team):
+    with Endpoint() as endpoint:
+        make_release(ready(team, endpoint.url), None)
+        move(team, "scheduled")
+        with running_worker():
+            until(lambda: Recheck.objects.filter(run__state="done").exists())
+    assert len(endpoint.prompts) == len(team.tune)
 
-    with Endpoint(lambda prompt: 9 if "Sound" in prompt else 1) as endpoint, running_worker():
+
+def test_a_scheduled_metric_is_rechecked_and_marked_stale_when_it_drifts(transactional_db, team):
+    def states_after_a_recheck():
+        rechecks.keep_schedule()
+        work(Recheck.objects.get(state="running").run)
+        rechecks.keep_schedule()
+        return list(Recheck.objects.order_by("pk").values_list("state", flat=True))
+
+    with Endpoint(lambda prompt: 9 if "Sound" in prompt else 1) as endpoint:
         judge = ready(team, endpoint.url)
         make_release(judge, None)
         move(team, "scheduled")
-        assert until(lambda: concluded(1)) == ["steady"]
+        assert states_after_a_recheck() == ["steady"]
         endpoint.answer = lambda prompt: 9
         Recheck.objects.update(created_at=timezone.now() - timedelta(days=7))
-        assert until(lambda: concluded(2)) == ["steady", "drifted"]
+        assert states_after_a_recheck() == ["steady", "drifted"]
     assert len(endpoint.prompts) == 2 * len(team.tune)
     assert not any(Copy.objects.values_list("content", flat=True))
     page = team.pages(team.lead).get("/p/support/releases/helper/").text

@@ -2,44 +2,37 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from django.core.management import call_command
 
-from tests.backups import contents
-from tests.installation import Installation
-
-FILL = """
-from tests.blindness.world import World
 from accounts.tokens import create_token
-create_token(World(0).lead.user, None)
-"""
+from tests.backups import contents
+from tests.blindness.world import World
+from tests.commands import attempt, run
+
+pytestmark = pytest.mark.usefixtures("backups_allowed")
 
 
-@pytest.fixture(scope="module")
-def backup(tmp_path_factory):
-    """Of a laptop's SQLite project with something in every state."""
-    folder = tmp_path_factory.mktemp("laptop")
-    laptop = Installation(folder / "home", {"DATABASE_URL": "", "REDIS_URL": ""})
-    filled = laptop.attempt("manage", "shell", "-c", FILL)
-    assert filled.returncode == 0, filled.stderr
-    laptop.run("backup", file := folder / "laptop.backup")
-    return file
+def slugs():
+    return [project["slug"] for project in run("project", "list")]
 
 
-def test_a_laptops_project_moves_whole_to_this_engine_and_work_goes_on(
-    installation, backup, tmp_path
-):
-    installation.run("restore", backup)
-    installation.run("backup", again := tmp_path / "again.backup")
+def test_a_project_moves_whole_to_an_empty_database_and_work_goes_on(tmp_path):
+    create_token(World(0).lead.user, None)
+    run("backup", backup := tmp_path / "first.backup")
+    call_command("flush", interactive=False)  # which also starts the ids again from 1
+    run("restore", backup)
+    run("backup", again := tmp_path / "again.backup")
     assert contents(again) == contents(backup)
     assert len(contents(backup)["labeling_label"]) > 10
     assert again.stat().st_mode & 0o077 == 0
-    assert installation.run("member", "add", "support", "late@example.com", "--role", "reviewer")
-    assert installation.run("verify") == {"ok": True, "problems": []}
+    assert run("member", "add", "support", "late@example.com", "--role", "reviewer")
+    assert run("verify") == {"ok": True, "problems": []}
 
 
-def test_restore_replaces_data_only_when_told_and_only_with_a_sound_backup(
-    installation, backup, tmp_path
-):
-    installation.run("project", "create", "mine")
+def test_restore_replaces_data_only_when_told_and_only_with_a_sound_backup(team, tmp_path):
+    team.labelled("weak", "good")
+    run("backup", backup := tmp_path / "sound.backup")
+    run("project", "create", "mine")
     (cut := tmp_path / "cut.backup").write_bytes(backup.read_bytes()[:100_000])
     (later := tmp_path / "later.backup").write_bytes(backup.read_bytes())
     with closing(sqlite3.connect(later)) as database, database:
@@ -51,14 +44,14 @@ def test_restore_replaces_data_only_when_told_and_only_with_a_sound_backup(
         ([cut, "--overwrite"], "damaged"),
         ([later, "--overwrite"], "later Goldsmith"),
     ]:
-        refused = installation.attempt("restore", *arguments)
-        assert (refused.returncode, why in refused.stderr) == (1, True), refused.stderr
-    assert [project["slug"] for project in installation.run("project", "list")] == ["mine"]
-    installation.run("restore", backup, "--overwrite")
-    assert "mine" not in [project["slug"] for project in installation.run("project", "list")]
+        refused = attempt("restore", *arguments)
+        assert (refused.exit_code, why in refused.stderr) == (1, True), refused.stderr
+    assert sorted(slugs()) == ["mine", "support"]
+    run("restore", backup, "--overwrite")
+    assert slugs() == ["support"]
 
 
-def test_a_backup_never_replaces_another_kind_of_file(installation, tmp_path):
+def test_a_backup_never_replaces_another_kind_of_file(tmp_path):
     (notes := tmp_path / "notes.txt").write_text("Mine.")
-    assert installation.attempt("backup", notes).returncode == 1
+    assert attempt("backup", notes).exit_code == 1
     assert notes.read_text() == "Mine."

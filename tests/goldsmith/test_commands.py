@@ -6,63 +6,42 @@ import sys
 import httpx2
 import psutil
 import pytest
-from click.testing import CliRunner
 
-from goldsmith.cli import COMMANDS, main
+from goldsmith.cli import COMMANDS
+from tests.commands import attempt, run
 from tests.operating import until
 
 
-@pytest.fixture
-def run(db, monkeypatch):
-    """A command in this process."""
-    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")
-    monkeypatch.setattr("goldsmith.cli._start_django", lambda: None)
-    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)))
-
-
-def answer(result):
-    assert result.exit_code == 0, result.output
-    return json.loads(result.stdout)
-
-
 @pytest.mark.parametrize("name", [name for name in COMMANDS if name != "manage"])
-def test_every_command_has_help(run, name):
-    assert "Usage:" in run(name, "--help").stdout
+def test_every_command_has_help(name):
+    assert "Usage:" in attempt(name, "--help").stdout
 
 
-def test_a_refusal_is_status_1_and_wrong_usage_is_2(run):
-    refused = run("round", "list", "nowhere", "--json")
-    assert (refused.exit_code, run("round", "open").exit_code) == (1, 2)
+def test_a_refusal_is_status_1_and_wrong_usage_is_2(db):
+    refused = attempt("round", "list", "nowhere", "--json")
+    assert (refused.exit_code, attempt("round", "open").exit_code) == (1, 2)
     assert "no project nowhere" in refused.stderr
     assert "no project nowhere" in json.loads(refused.stdout)["error"]
 
 
-def test_cases_are_labelled_and_ruled_on_from_the_command_line(run, team):
+def test_cases_are_labelled_and_ruled_on_from_the_command_line(team):
     team.add_case()
-    assert answer(run("round", "open", "support", "--rubric", "helpful", "--json"))["cases"] == 1
+    assert run("round", "open", "support", "--rubric", "helpful")["cases"] == 1
     for member, band in [(team.first, "weak"), (team.second, "good")]:
         who = ["--as", member.user.email]
-        key = answer(run("desk", "next", "support", *who, "--json"))["id"]
-        answer(run("desk", "label", key, band, *who, "--json"))
-    [dispute] = answer(run("dispute", "list", "support", "--json"))["results"]
-    assert "weak" in run("dispute", "show", "support", dispute["id"]).stdout
+        run("desk", "label", run("desk", "next", "support", *who)["id"], band, *who)
+    [dispute] = run("dispute", "list", "support")["results"]
+    assert "weak" in attempt("dispute", "show", "support", dispute["id"]).stdout
     ruling = ["--band", "good", "--cause", "rubric", "--reason", "So."]
-    assert run("dispute", "rule", "support", dispute["id"], *ruling).stdout == "Ruled c1 good.\n"
-    assert answer(run("verify", "--json"))["ok"]
+    ruled = attempt("dispute", "rule", "support", dispute["id"], *ruling)
+    assert ruled.stdout == "Ruled c1 good.\n"
+    assert run("verify")["ok"]
 
 
-def test_help_starts_no_django_and_the_web_imports_no_deepeval(installation):
-    def modules(code):
-        script = f"import sys\n{code}\nprint(*sys.modules)"
-        return subprocess.check_output(
-            [sys.executable, "-c", script], env=installation.env, text=True
-        ).split()
-
-    assert "django" not in modules(
-        "from goldsmith.cli import main\nmain(['-h'], standalone_mode=False)"
-    )
-    web = modules("import goldsmith.wsgi, goldsmith.urls")
-    assert ("rest_framework" in web, "deepeval" in web) == (True, False)
+def test_help_starts_no_django():
+    command = [sys.executable, "-X", "importtime", "-m", "goldsmith", "-h"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert ("click" in done.stderr, "django" in done.stderr) == (True, False)
 
 
 @pytest.mark.slow

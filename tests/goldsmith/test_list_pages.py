@@ -1,6 +1,9 @@
-import pytest
+import re
+
+import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from accounts import invitations
 from adjudication import rulings
@@ -11,6 +14,7 @@ from tests.team import Team
 LEAD_LISTS = ["", "rounds/", "rubrics/", "disputes/", "disputes/?show=ruled"]
 PAGES = [*LEAD_LISTS, "team/", "team/audit/", "disputes/reports/", "disputes/causes/helpful/"]
 CALLS = [*LEAD_LISTS, "members/", "invitations/", "audit/", "reports/"]
+CSRF_TOKEN = re.compile(r"\b[A-Za-z0-9]{64}\b")  # it is masked afresh for each page
 
 
 def grow(team):
@@ -58,8 +62,18 @@ def test_no_list_takes_more_queries_for_more_rows(team):
     assert query_counts(asked) == before
 
 
-@pytest.mark.django_db
-def test_no_list_shows_another_project():
-    grow(Team("elsewhere"))
-    grow(team := Team())
-    assert [path for client, path in lists(team) if "elsewhere" in client.get(path).text] == []
+def test_no_list_shows_another_project(team):
+    """Its rows would change a list even where they print nothing that names their project."""
+
+    def read():
+        responses = {path: client.get(path) for client, path in asked}
+        assert [path for path, response in responses.items() if response.status_code != 200] == []
+        return {path: CSRF_TOKEN.sub("", response.text) for path, response in responses.items()}
+
+    with time_machine.travel(timezone.now(), tick=False):
+        grow(team)
+        asked = lists(team)
+        alone = read()
+        grow(Team("elsewhere"))
+        assert read() == alone
+    assert "About support" in alone["/p/support/disputes/"]

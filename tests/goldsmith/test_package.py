@@ -33,8 +33,12 @@ def wheel(folder):
     return built
 
 
-def git_url(folder):
-    return f"goldsmith @ git+{ROOT.as_uri()}"
+def test_the_git_address_installs_the_same_files_as_the_wheel(tmp_path):
+    """So the main job below stands for both. It fails while a new file is not committed."""
+    source, site = f"goldsmith @ git+{ROOT.as_uri()}", tmp_path / "site"
+    uv("pip", "install", "--python", sys.executable, "--no-deps", "--target", site, source)
+    with zipfile.ZipFile(wheel(tmp_path / "dist")) as archive:
+        assert [name for name in archive.namelist() if not (site / name).exists()] == []
 
 
 class Installed(Installation):
@@ -42,10 +46,9 @@ class Installed(Installation):
         return [str(self.home.parent / "env/bin/goldsmith"), *map(str, arguments)]
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_goldsmith_runs_the_main_job(source, tmp_path, monkeypatch):
+def test_an_installed_goldsmith_runs_the_main_job(tmp_path, monkeypatch):
     uv("venv", "--python", sys.executable, tmp_path / "env")
-    uv("pip", "install", "--python", tmp_path / "env", source(tmp_path / "dist"))
+    uv("pip", "install", "--python", tmp_path / "env", wheel(tmp_path / "dist"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
     installed = Installed(tmp_path / "home", {"DATABASE_URL": "", "REDIS_URL": ""})

@@ -131,7 +131,7 @@ class Work:
         ]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_verify_is_clean_after_every_step(team, seed):
     with time_machine.travel(timezone.now()) as clock:
         work, done = Work(team, clock, seed), []

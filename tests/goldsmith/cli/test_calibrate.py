@@ -1,23 +1,14 @@
 import json
 
-import pytest
-from click.testing import CliRunner
-
-from goldsmith.cli import main
 from metrics.calibration.models import Calibration
+from tests.commands import attempt
 from tests.metrics.calibration.scored import scored, sound
 
 JUDGE = ["support", "--judge", "recorded"]
 
 
-@pytest.fixture(autouse=True)
-def same_settings(monkeypatch):
-    """The command names the product's settings in the environment, which later tests inherit."""
-    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")
-
-
 def run(*arguments, status=0):
-    done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    done = attempt(*arguments)
     assert done.exit_code == status, done.output
     return done
 

@@ -1,14 +1,14 @@
 import json
 
+from tests.commands import attempt, run
 from tests.team import RUBRIC
 
 
-def test_files_go_in_and_come_out_by_command(installation, tmp_path):
+def test_files_go_in_and_come_out_by_command(db, tmp_path):
     def written(name, text):
         (tmp_path / name).write_text(text)
         return tmp_path / name
 
-    run = installation.run
     run("project", "create", "p", "--held-out", "0")
     run("rubric", "add", "p", written("rubric.yaml", RUBRIC))
     cases = ["import", "cases", "p", written("cases.csv", "ID;Ask;Reply\n007;Hi;Hello\n")]
@@ -20,6 +20,6 @@ def test_files_go_in_and_come_out_by_command(installation, tmp_path):
 
     out = tmp_path / "gold.json"
     assert run("export", "gold", "p", "--out", out)["rows"] == 1
-    refused = installation.attempt("export", "scores", "p", "--out", out)
-    assert (refused.returncode, "no judge yet" in refused.stderr) == (1, True)
+    refused = attempt("export", "scores", "p", "--out", out)
+    assert (refused.exit_code, "no judge yet" in refused.stderr) == (1, True)
     assert json.loads(out.read_text())[0]["name"] == "007"  # the earlier file is still whole

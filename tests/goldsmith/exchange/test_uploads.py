@@ -107,6 +107,8 @@ def test_a_queued_upload_is_refused_once_its_uploader_is_no_lead(team):
     assert not team.project.cases.exists()
 
 
+@pytest.mark.slow
+@pytest.mark.both_engines
 def test_a_worker_imports_a_big_file_and_one_whose_message_was_lost(transactional_db, monkeypatch):
     monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "goldsmith.settings")
     team = Team()

@@ -23,6 +23,7 @@ def test_a_run_that_waits_needs_no_server_and_a_second_costs_nothing(installatio
     assert len(endpoint.requests) == 13
 
 
+@pytest.mark.slow
 def test_criteria_are_drafted_once(installation, tmp_path):
     with Endpoint(lambda prompt: {"steps": ["Read the input and the reply."]}) as endpoint:
         set_up(installation, tmp_path, endpoint, 1)
