@@ -115,7 +115,7 @@ def _conclude(recheck: Recheck) -> None:
     passed = {n: passes(scores[c], threshold) for n, c in recheck.copies.items() if c in scores}
     missing = len(recheck.copies) - len(passed)
     # With many missing, "no drift" would speak for too few cases.
-    if run.state != Run.State.DONE or missing > len(recheck.copies) / 10:
+    if run.state == Run.State.CANCELLED or missing > len(recheck.copies) / 10:
         recheck.state = State.FAILED
         recheck.finding = run.why or f"{missing:,} of {len(recheck.copies):,} goldens got no score."
     else:
@@ -128,6 +128,7 @@ def _conclude(recheck: Recheck) -> None:
     # No second store of the cases' text is left for an erasure to find.
     Copy.objects.filter(pk__in=run.copies.values("pk")).update(content={})
     run.scores.update(reason="")
+    run.faults.update(reason="")
     audit.record(release.project, None, "re-checked a judge", f"{release}: {recheck.state}")
 
 

@@ -17,9 +17,9 @@ from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
 from metrics.judge.leases import book_turn
 from metrics.judge.models import Policy
+from metrics.judge.trial import made_up_case
 
 LONGEST_WAIT = 120
-TRIAL = {"input": "What is two and two?", "actual_output": "Four."}
 
 T = TypeVar("T")
 
@@ -44,11 +44,12 @@ def try_policy(policy: Policy) -> dict[str, Any]:
     definition = Definition(
         name="trial",
         model=policy.as_model(),
-        fields=list(TRIAL),
+        fields=["input", "actual_output"],
         steps=["Check that the actual output answers the input correctly."],
         deepeval=DEEPEVAL,
     )
-    decision = _connected(policy, lambda made: decide.decide(definition, made, TRIAL))
+    case = made_up_case(definition)
+    decision = _connected(policy, lambda made: decide.decide(definition, made, case))
     if decision.cause:
         raise _failure(policy, Unscored(decision.cause, decision.reason))
     return {

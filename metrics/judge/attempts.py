@@ -1,43 +1,28 @@
-"""One decision, tried again only where the fault was the network's or the endpoint's.
-
-A broken or out-of-range reply is not asked for again: a calibration has to count it, or a judge
-that often fails would look as sound as one that never does.
-"""
+"""One worker's calls for one run: the engine's tries, at the pace that all workers share."""
 
 import asyncio
-import random
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db import Error as DatabaseError
-from django.utils import timezone
 
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
-from metrics.judge.engine.decision import Decision, is_silent
+from metrics.judge.engine.decision import Decision
 from metrics.judge.engine.definition import Definition
-from metrics.judge.engine.failures import FATAL, Cause
+from metrics.judge.engine.failures import FAULTS
+from metrics.judge.engine.tries import Tries
 from metrics.judge.models import Policy, Score
+from metrics.judge.progress import described, stopped_by
 from metrics.judge.tokens import usual_tokens
+from metrics.judge.trial import made_up_case
 
-TRIES = {
-    Cause.TIMEOUT: 3,
-    Cause.SERVER_ERROR: 3,
-    Cause.CONNECTION_LOST: 3,
-    Cause.UNREACHABLE: 3,
-    Cause.RATE_LIMITED: 8,
-}
-FIRST_BACKOFF = 0.5
-LONGEST_PAUSE = 900
-FAILURES_IN_A_ROW = 200
+SLOW_SECONDS = 20
 
 
-class Attempts:
-    """The calls of one worker for one run: their pace, their retries, and when to give up."""
-
+class Attempts(Tries):
     def __init__(
         self,
         definition: Definition,
@@ -45,117 +30,96 @@ class Attempts:
         policy: Policy,
         book_turn: Callable[[], Awaitable[tuple[bool, datetime]]],
     ) -> None:
-        self.definition, self.connection, self.policy = definition, connection, policy
-        self.paused_until = policy.paused_until
-        self.halt = ""
-        self.closing = asyncio.Event()
+        super().__init__(definition, connection)
+        self.policy, self.paused_until = policy, policy.paused_until.timestamp()
+        self.new_pause: datetime | None = None  # which the other workers have yet to hear of
+        self.why = ""  # the run has to stop
         self._book_turn, self._booking = book_turn, asyncio.Lock()
-        self._failures = 0
+        self._heard_at: float | None = None  # the last outcome, or else the first request
+        self._explaining = False
 
     async def score(self, content: dict[str, Any]) -> Score:
         """Is cancelled, leaving the case for later, if the run ends before it has an outcome."""
-        tries: list[Decision] = []
-        while True:
-            decision, seconds = await self._once(content)
-            tries.append(decision)
-            if decision.retry_after is not None or decision.cause == Cause.RATE_LIMITED:
-                self._pause(decision, len(tries))
-            if decision.cause is None or len(tries) >= TRIES.get(decision.cause, 1):
-                break
-            if decision.retry_after is None:
-                await self._sleep(_backoff(len(tries)))
-        if decision.cause in FATAL:
-            self.give_up(f"{decision.cause} ({decision.reason})")
-            raise asyncio.CancelledError
-        self._count(decision)
-        return self._as_score(tries, content, seconds)
+        try:
+            decision = await self.decide(content)
+        finally:
+            self._heard_at = time.monotonic()
+            if self.halt and not self._explaining:
+                self._explaining = True
+                self.why = await self._explained(self.halt)
+        return self._as_score(decision, content)
 
-    async def _once(self, content: dict[str, Any]) -> tuple[Decision, float]:
-        waits = []
+    async def pace(self) -> None:
+        if self.policy.per_minute:
+            await self.sleep((await self._booked()).timestamp() - time.time())
+        self._heard_at = self._heard_at or time.monotonic()
 
-        async def turn() -> None:
-            start = time.monotonic()
-            try:
-                await self._turn()
-            except DatabaseError:
-                # No fault of the case, so it must not be stored as one. The sweep starts afresh.
-                self.closing.set()
-                raise asyncio.CancelledError from None
-            waits.append(time.monotonic() - start)
+    def pause(self, until: float) -> None:
+        super().pause(until)
+        self.new_pause = datetime.fromtimestamp(self.paused_until, UTC)
 
-        decision = await decide(self.definition, self.connection, content, turn)
-        return decision, decision.seconds - sum(waits)
+    def follow(self, policy: Policy) -> None:
+        """Take over the policy as it is stored now, whose pause may have been set or lifted."""
+        self.policy = policy
+        self.paused_until = (self.new_pause or policy.paused_until).timestamp()
 
-    async def _turn(self) -> None:
-        while True:
-            await self._sleep_until(self.paused_until)
-            if self.policy.per_minute:
-                await self._sleep_until(await self._booked())
-            if self.paused_until <= timezone.now():
-                return
+    def trouble(self) -> str:
+        """What is holding the calls up, for the run's page."""
+        wait = self.paused_until - time.time()
+        failed = f"A call failed: {described(self.fault)}. " if self.fault else ""
+        if wait > 1:
+            return f"{failed}The provider asked for a wait, so calls go on in {_span(wait)}."
+        silence = time.monotonic() - (self._heard_at or time.monotonic())
+        if not failed and silence > SLOW_SECONDS + 60 / (self.policy.per_minute or 60):
+            limit = f"A call is given up after {self.policy.timeout:g} s."
+            return f"The model has not answered for {_span(silence)}. {limit}"
+        return failed.strip()
 
     async def _booked(self) -> datetime:
         async with self._booking:
             while True:
-                booked, moment = await self._book_turn()
+                try:
+                    booked, moment = await self._book_turn()
+                except DatabaseError:
+                    # No fault of the case, so nothing is stored. The sweep starts afresh.
+                    self.closing.set()
+                    raise asyncio.CancelledError from None
                 if booked:
                     return moment
-                await self._sleep_until(moment)
+                await self.sleep(min(moment.timestamp() - time.time(), 1))
 
-    async def _sleep_until(self, moment: datetime) -> None:
-        await self._sleep((moment - timezone.now()).total_seconds())
+    async def _explained(self, halt: Decision) -> str:
+        if halt.cause in FAULTS:
+            return stopped_by(self.policy, described(halt))
+        problem = (
+            f"The judge gave no score for {self.in_a_row} cases in a row ({halt.cause}), so the "
+            "run stopped before spending more."
+        )
+        advice = "Change the judge or its model, or resume the run to go on as it is."
+        # The reply on a real case may hint at a score that is sealed.
+        trial = await decide(self.definition, self.connection, made_up_case(self.definition))
+        if trial.cause and trial.calls:
+            return f"{problem} On a made-up case it gave {described(trial)}. {advice}"
+        return f"{problem} The replies are listed with the judge's scores. {advice}"
 
-    async def _sleep(self, seconds: float) -> None:
-        if seconds > 0:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.closing.wait(), seconds)
-        if self.closing.is_set():
-            raise asyncio.CancelledError
-
-    def _pause(self, decision: Decision, tries: int) -> None:
-        """For every call under the policy: the others would only be refused too."""
-        seconds = _backoff(tries) if decision.retry_after is None else decision.retry_after
-        if seconds > LONGEST_PAUSE:
-            self.give_up(f"{decision.cause} (it asks for a wait of {seconds / 60:,.0f} minutes)")
-            raise asyncio.CancelledError
-        self.paused_until = max(self.paused_until, timezone.now() + timedelta(seconds=seconds))
-
-    def _count(self, decision: Decision) -> None:
-        if decision.cause in (*TRIES, Cause.REJECTED):
-            self._failures += 1
-        elif decision.model:
-            self._failures = 0
-        if self._failures >= FAILURES_IN_A_ROW:
-            self.give_up(f"{decision.cause} ({self._failures} cases in a row got no reply)")
-
-    def give_up(self, cause: str) -> None:
-        self.halt = self.halt or stopped_by(self.policy, cause)
-        self.closing.set()
-
-    def _as_score(self, tries: list[Decision], content: dict[str, Any], seconds: float) -> Score:
-        last = tries[-1]
-        tokens = sum(t.input_tokens for t in tries), sum(t.output_tokens for t in tries)
+    def _as_score(self, decision: Decision, content: dict[str, Any]) -> Score:
+        tokens = decision.input_tokens, decision.output_tokens
         # An endpoint that reports no usage must not slip past the budget.
-        free = last.vetoed or is_silent(self.definition.fields, content)
-        unreported = not any(tokens) and last.score is not None and not free
+        unreported = decision.calls and not any(tokens)
         charged = usual_tokens(self.definition, content) if unreported else tokens
         return Score(
-            value=last.score,
-            stated=last.stated,
-            vetoed=last.vetoed,
-            cause=last.cause or "",
-            reason=last.reason,
-            model=last.model,
+            value=decision.score,
+            stated=decision.stated,
+            vetoed=decision.vetoed,
+            cause=decision.cause or "",
+            reason=decision.reason,
+            model=decision.model,
             input_tokens=tokens[0],
             output_tokens=tokens[1],
             cost=self.policy.price_of(*charged),
-            seconds=seconds,
+            seconds=decision.seconds,
         )
 
 
-def stopped_by(policy: Policy, cause: str) -> str:
-    return f"Under the policy {policy.name}: {cause}. Put that right, then resume the run."
-
-
-def _backoff(tries: int) -> float:
-    return FIRST_BACKOFF * 2 ** (tries - 1) * random.uniform(1, 1.5)
+def _span(seconds: float) -> str:
+    return f"{seconds:.0f} seconds" if seconds < 90 else f"{seconds / 60:.0f} minutes"

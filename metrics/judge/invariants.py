@@ -33,6 +33,6 @@ def _runs() -> Iterator[str]:
         name = f"{run.project.slug}: run {run.number}"
         if run.stored != run.scored:
             yield f"{name} counts {run.scored} scores and has {run.stored}."
-        accounted = run.cached + run.scored + run.unscored + run.left
+        accounted = run.cached + run.scored + run.unscored + run.failed + run.left
         if run.state in (Run.State.RUNNING, Run.State.DONE) and accounted != run.total:
             yield f"{name} has {run.total} decisions to make and accounts for {accounted}."

@@ -11,11 +11,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from metrics.judge import runs
-from metrics.judge.models import Judge, Lease, Pending, Policy, Run, Score
+from metrics.judge.engine.failures import FAULTS
+from metrics.judge.models import Fault, Judge, Lease, Pending, Policy, Run, Score
+from metrics.judge.progress import left_by_faults
 from metrics.judge.workers import SILENCE
 
 # A turn is booked no further ahead, so that a cancelled run leaves no long queue behind.
 BOOKED_AHEAD = timedelta(seconds=1)
+FAULT_COLUMNS = ("case_id", "copy_id", "cause", "reason", "input_tokens", "output_tokens", "cost")
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,12 @@ class Job:
 class Report:
     """What a worker has to say since its last exchange."""
 
-    scores: dict[int, Score] = field(default_factory=dict)  # by pending row
+    scores: dict[int, Score] = field(default_factory=dict)  # by pending row; faults too
     most: int = 0  # the calls that it would make at once
     using: int = 0  # the calls that it may have in flight until it hears back
     paused_until: datetime | None = None
     halt: str = ""  # why the run cannot go on
+    trouble: str = ""  # what is holding its calls up
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Grant:
     slots: int = 0
     jobs: list[Job] = field(default_factory=list)
     over: bool = False
+    abandon: bool = False  # the calls in flight
+    rejoin: bool = False  # under a new lease: this one expired, or the run was resumed
 
 
 @transaction.atomic
@@ -65,13 +71,16 @@ def exchange(lease: Lease, report: Report) -> Grant:
         policy.save(update_fields=["paused_until"])
     mine, others = _living(policy, lease, now)
     if run.state == Run.State.RUNNING:
-        _end_if_due(run, report.halt or _unpriced(run, policy))
+        _end_if_due(run, (report.halt if mine else "") or _unpriced(run, policy))
+    running = run.state == Run.State.RUNNING
+    # An ended run's last calls are paid for, so they are awaited, unless they are in the way.
+    in_the_way = not running and any(each.wanted for each in others)
     if mine is None:
-        return Grant(policy, over=True)
+        return Grant(policy, over=True, abandon=True, rejoin=running)
     line = run.pending.filter(judge=lease.judge_id)
-    grant = Grant(policy, over=True)
-    mine.wanted = 0
-    if run.state == Run.State.RUNNING and report.most and line.exists():
+    grant = Grant(policy, over=True, abandon=in_the_way)
+    mine.wanted, mine.trouble = 0, report.trouble
+    if running and report.most and line.exists():
         grant = _share(run, policy, mine, others, report.most)
     mine.slots, mine.until = max(grant.slots, report.using), now + SILENCE
     mine.save()
@@ -152,10 +161,10 @@ def _unpriced(run: Run, policy: Policy) -> str:
 
 
 def _end_if_due(run: Run, halt: str) -> None:
-    if not run.pending.exists():
+    if not run.pending.exists() and not run.failed:
         runs.end(run, Run.State.DONE)
-    elif halt:
-        runs.end(run, Run.State.STOPPED, halt)
+    elif halt or not run.pending.exists():
+        runs.end(run, Run.State.STOPPED, halt or left_by_faults(run))
     elif run.budget is not None and _affordable(run) < 1 and not _claimed(run):
         why = f"It reached its budget of ${run.budget:g}. Resume it with a higher one."
         runs.end(run, Run.State.STOPPED, why)
@@ -166,34 +175,40 @@ def _store(run: Run, judge: Judge, scores: dict[int, Score]) -> None:
     if not scores:
         return
     rows = Pending.objects.filter(pk__in=scores)
-    fresh = {}
-    for pk, case, copy, repeat in rows.values_list("id", "case", "copy", "repeat"):
-        score = fresh[case, copy, repeat] = scores[pk]
+    fresh, faults = {}, []
+    for pk, case, copy, repeat in rows.values_list("id", "case", "copy", "repeat").order_by("id"):
+        score = scores[pk]
         score.judge_id, score.run = judge.basis_id, run
         score.case_id, score.copy_id, score.repeat = case, copy, repeat
+        if score.cause in FAULTS:
+            faults.append(Fault(run=run, **{name: getattr(score, name) for name in FAULT_COLUMNS}))
+        else:
+            fresh[case, copy, repeat] = score
     rows.delete()
-    run.cached += _clear_the_way(run, judge, fresh)
+    _keep_earlier(run, judge, fresh)
     Score.objects.bulk_create(fresh.values())
+    run.failed += len(Fault.objects.bulk_create(faults))
     run.scored += sum(score.value is not None for score in fresh.values())
     run.unscored += sum(score.value is None for score in fresh.values())
     costs = [score.cost or 0 for score in scores.values()]
     run.spent, run.dearest = run.spent + sum(costs), max(run.dearest, *costs)
-    run.save(update_fields=["cached", "scored", "unscored", "spent", "dearest"])
+    counts = ["cached", "scored", "unscored", "earlier_errors", "failed"]
+    run.save(update_fields=[*counts, "spent", "dearest"])
 
 
-def _clear_the_way(run: Run, judge: Judge, fresh: dict[Any, Score]) -> int:
-    """An earlier error gives way. An earlier score, from a cancelled run's last calls, stands."""
+def _keep_earlier(run: Run, judge: Judge, fresh: dict[Any, Score]) -> None:
+    """A decision stored meanwhile, by a cancelled run's last calls, stands: score or error."""
     of, place = ("copy", 1) if run.purpose else ("case", 0)
     earlier = Score.objects.filter(
         judge=judge.basis_id,
         repeat__in={key[2] for key in fresh},
         **{f"{of}__in": {key[place] for key in fresh}},
     )
-    errors, standing = [], 0
-    for pk, value, *key in earlier.values_list("id", "value", "case", "copy", "repeat"):
-        if tuple(key) in fresh and value is None:
-            errors.append(pk)
-        elif fresh.pop(tuple(key), None):
-            standing += 1
-    Score.objects.filter(pk__in=errors).delete()
-    return standing
+    for cause, *key in earlier.values_list("cause", "case", "copy", "repeat"):
+        if fresh.pop(tuple(key), None) is None:
+            continue
+        if cause:
+            run.unscored += 1
+            run.earlier_errors[cause] = run.earlier_errors.get(cause, 0) + 1
+        else:
+            run.cached += 1

@@ -4,6 +4,7 @@ import os
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
+from django.utils import timezone
 from pydantic import Field, field_validator, model_validator
 
 from accounts.refusals import Refused
@@ -74,6 +75,12 @@ def save_policy(spec: PolicySpec) -> Policy:
     if spec.provider == "azure":
         values["api_version"] = spec.api_version or AZURE_API_VERSION
     return Policy.objects.update_or_create(values, name=spec.name)[0]
+
+
+def lift_pause(policy_ids: list[int]) -> None:
+    """Whoever resumes a run may have raised the limit. If not, the provider will ask again."""
+    now = timezone.now()
+    Policy.objects.filter(pk__in=policy_ids, paused_until__gt=now).update(paused_until=now)
 
 
 def find_policy(name: str) -> Policy:

@@ -1,15 +1,28 @@
 """How far a run has come. Counts and causes say nothing of any score, so they are open."""
 
+from collections import Counter
 from typing import Any
 
 from django.db.models import Count
 from django.utils import timezone
+from django.utils.text import Truncator
 
-from metrics.judge.models import Run
+from accounts.plurals import counted
+from metrics.judge.engine.decision import Decision
+from metrics.judge.models import Fault, Policy, Run
+
+QUOTED = 300  # characters of a provider's message or a model's reply
 
 
 def describe_run(run: Run) -> dict[str, Any]:
-    return count_run(run) | {"causes": _causes(run), "seconds_left": _seconds_left(run)}
+    trouble = trouble_of(run)
+    return count_run(run) | {
+        "causes": _causes(run),
+        "faults": _faults(run),
+        "trouble": trouble,
+        "seconds_left": None if trouble else _seconds_left(run),
+        "successor": run.successor.number if run.successor else None,
+    }
 
 
 def count_run(run: Run) -> dict[str, Any]:
@@ -28,16 +41,52 @@ def count_run(run: Run) -> dict[str, Any]:
         "scored": run.scored,
         "unscored": run.unscored,
         "cached": run.cached,
+        "to_be_scored": run.total - done,
         "started_at": run.started_at,
         "ended_at": run.ended_at,
         "summary": _summary(run, run.total - done),
     }
 
 
+def trouble_of(run: Run) -> str:
+    """What is holding up a run that is under way, as its workers last said."""
+    if run.state != Run.State.RUNNING:
+        return ""
+    troubled = run.leases.filter(until__gt=timezone.now()).exclude(trouble="").order_by("id")
+    return troubled.values_list("trouble", flat=True).first() or ""
+
+
+def described(failure: Decision | Fault) -> str:
+    quoted = Truncator(" ".join(failure.reason.split())).chars(QUOTED)
+    return f"{failure.cause} ({quoted})" if quoted else str(failure.cause)
+
+
+def stopped_by(policy: Policy, cause: str) -> str:
+    return f"Under the policy {policy.name}: {cause}. Put that right, then resume the run."
+
+
+def left_by_faults(run: Run) -> str:
+    return (
+        f"The provider gave no reply for {counted(run.failed, 'decision')}, which does not count "
+        f"against the judge. The last fault: {described(run.faults.latest('id'))}. Resume the run "
+        "to ask again."
+    )
+
+
 def _causes(run: Run) -> dict[str, int]:
-    """Of the decisions that are still unscored: a later run may have scored some."""
-    counts = run.scores.filter(value=None).values_list("cause").annotate(count=Count("id"))
-    return dict(counts.order_by("-count", "cause"))
+    """The judge's errors on the run's cases, whichever run met them."""
+    own = run.scores.filter(value=None).values_list("cause").annotate(Count("id"))
+    return _most_first(Counter(dict(own)) + Counter(run.earlier_errors))
+
+
+def _faults(run: Run) -> dict[str, int]:
+    """Those since it was last resumed."""
+    latest = run.faults.order_by("-id").values_list("cause", flat=True)[: run.failed]
+    return _most_first(Counter(latest))
+
+
+def _most_first(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
 def _seconds_left(run: Run) -> int | None:
@@ -45,7 +94,7 @@ def _seconds_left(run: Run) -> int | None:
         return None
     # From the latest scores alone, since a run can lie stopped for days.
     times = list(run.scores.order_by("-id").values_list("created_at", flat=True)[:500])
-    left = run.total - run.cached - run.scored - run.unscored
+    left = run.total - run.cached - run.scored - run.unscored - run.failed
     return round(left * (timezone.now() - min(times)).total_seconds() / len(times))
 
 

@@ -4,22 +4,23 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Conflict, Refused
-from labeling.chunks import chunks
 from labeling.models.cases import Batch, Case, Split
 from metrics.judge.definitions import outdated
-from metrics.judge.models import Judge, Pending, Run, Score
+from metrics.judge.layout import lay_out
+from metrics.judge.models import Judge, Run
+from metrics.judge.policies import lift_pause
+from metrics.judge.renewal import renewed
 from metrics.judge.scores import calls_each, scorers
 from metrics.judge.workers import announce_run
 
 MOST_REPEATS = 20
-ROWS_AT_ONCE = 5000
 RECHECK = "re-check"  # the purpose of a run whose copies are emptied when it ends
 
 
@@ -35,6 +36,7 @@ class Scope:
 EVERYTHING = Scope()
 
 
+@transaction.atomic
 def start_run(
     judge: Judge,
     actor: User | None = None,
@@ -44,8 +46,10 @@ def start_run(
     purpose: str = "",
     copies: Collection[int] = (),
 ) -> Run:
-    """Queue each decision that the judge has not scored yet. Asked twice, it gives the same run."""
+    """Queue each decision that the judge has not made yet. Asked twice, it gives the same run."""
     project = judge.project
+    lock_project(project)
+    judge = judge if purpose else renewed(judge, actor)
     check_runnable(judge, budget)
     if not purpose and not cases_in(project, scope).exists():
         raise Refused("There are no such cases to score. Import some first.")
@@ -57,16 +61,14 @@ def start_run(
         "purpose": purpose,
         "budget": budget,
     }
-    with transaction.atomic():
-        lock_project(project)
-        running = project.runs.filter(state=Run.State.RUNNING, **asked)
-        run = running.select_for_update(no_key=True).first()
-        if run is None:
-            number = (project.runs.aggregate(last=Max("number"))["last"] or 0) + 1
-            run = project.runs.create(number=number, **asked)
-            audit.record(project, actor, "started a run", f"run {number} of {judge}")
-        run.copies.add(*copies)
-        _lay_out(run)
+    running = project.runs.filter(state=Run.State.RUNNING, **asked)
+    run = running.select_for_update(no_key=True).first()
+    if run is None:
+        number = (project.runs.aggregate(last=Max("number"))["last"] or 0) + 1
+        run = project.runs.create(number=number, **asked)
+        audit.record(project, actor, "started a run", f"run {number} of {judge}")
+    run.copies.add(*copies)
+    _lay_out(run)
     return run
 
 
@@ -83,29 +85,37 @@ def cancel_run(run: Run, actor: User | None = None) -> Run:
 
 @transaction.atomic
 def resume_run(run: Run, actor: User | None = None, *, budget: float | None = None) -> Run:
-    """Go on with what is left. A new `budget` is for the whole run; without one the old stands."""
+    """Go on with what is left. A new `budget` is for the whole run; without one the old stands.
+
+    If the judge is renewed for a corrected policy, the answer is a new run of that version.
+    """
     _refuse_recheck(run)
     lock_project(run.project)
     run = locked(run.pk)
     if run.state not in (Run.State.CANCELLED, Run.State.STOPPED):
         raise Conflict(f"Run {run.number} cannot be resumed: it is {run.state}.")
+    if run.successor:
+        raise Conflict(f"Run {run.number} went on as run {run.successor.number}.")
     run.budget = run.budget if budget is None else budget
+    # After the commit, because workers lock the policy before the run.
+    policies = [scorer.policy_id for scorer in scorers(run.judge) if scorer.policy_id]
+    transaction.on_commit(lambda: lift_pause(policies))
+    if (judge := renewed(run.judge, actor)) != run.judge:
+        run.successor = _again(run, judge, actor)
+        run.save(update_fields=["successor"])
+        return run.successor
     check_runnable(run.judge, run.budget)
+    run.leases.all().delete()  # so that calls which hang are not waited for
     run.state, run.why, run.ended_at = Run.State.RUNNING, "", None
     _lay_out(run)
     audit.record(run.project, actor, "resumed a run", f"run {run.number}")
     return run
 
 
-def retry_unscored(run: Run, actor: User | None = None) -> Run:
-    """A new run over the same cases. Scores are reused, so it asks only where there is none."""
+def retry_run(run: Run, actor: User | None = None) -> Run:
+    """Ask again wherever a fault left one of the run's cases without a decision."""
     _refuse_recheck(run)
-    if run.state != Run.State.DONE:
-        raise Conflict(f"Run {run.number} has not finished: it is {run.state}.")
-    copies = list(run.copies.values_list("id", flat=True))
-    return start_run(
-        run.judge, actor, scope=scope_of(run), budget=run.budget, purpose=run.purpose, copies=copies
-    )
+    return _again(run, run.judge, actor) if run.state == Run.State.DONE else resume_run(run, actor)
 
 
 def steer(run: Run, action: str, actor: User | None, *, budget: float | None = None) -> Run:
@@ -113,7 +123,7 @@ def steer(run: Run, action: str, actor: User | None, *, budget: float | None = N
         return resume_run(run, actor, budget=budget)
     if action not in ("cancel", "retry"):
         raise Refused("The action is cancel, resume or retry.")
-    return cancel_run(run, actor) if action == "cancel" else retry_unscored(run, actor)
+    return cancel_run(run, actor) if action == "cancel" else retry_run(run, actor)
 
 
 def find_run(project: Project, number: int) -> Run:
@@ -141,8 +151,8 @@ def check_runnable(judge: Judge, budget: float | None = None) -> None:
         raise Refused(f"{judge} holds scores made elsewhere, so it cannot be run. Import more.")
     if changes := outdated(judge):
         raise Refused(
-            f"{judge} cannot be run as it was defined: {'; '.join(changes)}. Add the judge again "
-            "to make a new version."
+            f"{judge} cannot be run as it was defined: {'; '.join(changes)}. Choose “Write a "
+            "new version” on its page and save it, or repeat `goldsmith judge add`."
         )
     if budget is not None and not 0 < budget < 1e9:
         raise Refused("A budget is a number of dollars above 0.")
@@ -183,30 +193,17 @@ def _batch(project: Project, name: str | None) -> Batch | None:
     return batch
 
 
+def _again(run: Run, judge: Judge, actor: User | None) -> Run:
+    copies = list(run.copies.values_list("id", flat=True))
+    return start_run(
+        judge, actor, scope=scope_of(run), budget=run.budget, purpose=run.purpose, copies=copies
+    )
+
+
 def _lay_out(run: Run) -> None:
-    """Add a pending row for each decision that is neither made nor waiting."""
     _refuse_overlap(run)
-    of = "copy" if run.purpose else "case"
     subjects = run.copies.all() if run.purpose else cases_in(run.project, scope_of(run))
-    turns = list(turns_of(run.judge, run.repeats))
-    for scorer, repeat in turns:
-        settled = Score.objects.filter(Q(value__isnull=False) | Q(run=run), judge=scorer.basis_id)
-        needed = subjects.filter(~Exists(settled.filter(repeat=repeat, **{of: OuterRef("pk")})))
-        waiting = set(run.pending.filter(judge=scorer, repeat=repeat).values_list(of, flat=True))
-        rows = (
-            Pending(run=run, judge=scorer, repeat=repeat, **{f"{of}_id": pk})
-            for pk in needed.order_by("id").values_list("id", flat=True)
-            if pk not in waiting
-        )
-        for chunk in chunks(rows, ROWS_AT_ONCE):
-            Pending.objects.bulk_create(chunk)
-    left = run.pending.count()
-    run.total = subjects.count() * len(turns)
-    run.scored = run.scores.exclude(value=None).count()
-    run.unscored = run.scores.filter(value=None).count()
-    run.cached = max(run.total - left - run.scored - run.unscored, 0)
-    run.save()
-    if left:
+    if lay_out(run, subjects, list(turns_of(run.judge, run.repeats))):
         transaction.on_commit(lambda: announce_run(run))
     else:
         end(run, Run.State.DONE)

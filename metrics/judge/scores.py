@@ -15,10 +15,10 @@ from metrics.judge.models import Judge, Score
 
 @dataclass(frozen=True)
 class Scores:
-    """By case id. A case that is in neither has not been put to the judge."""
+    """By case id. A case that is in neither is still to be scored, perhaps after a fault."""
 
     scored: dict[int, float] = field(default_factory=dict)  # from 0 to 1
-    unscored: dict[int, str] = field(default_factory=dict)  # the cause
+    unscored: dict[int, str] = field(default_factory=dict)  # the judge's own error
     vetoed: set[int] = field(default_factory=set)  # among the scored, with 0
 
 

@@ -12,12 +12,13 @@ from django.db import connections, transaction
 
 from accounts.refusals import Refused
 from metrics.judge import leases, runs
-from metrics.judge.attempts import Attempts, stopped_by
+from metrics.judge.attempts import Attempts
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
 from metrics.judge.leases import Grant, Job, Report
 from metrics.judge.models import Judge, Lease, Run, Score
+from metrics.judge.progress import stopped_by
 
 # Scores are written in small batches: at most this often, and at least that often.
 SHORTEST_BEAT, LONGEST_BEAT = 0.25, 0.5
@@ -28,6 +29,14 @@ T = TypeVar("T")
 
 def work(run_id: int, judge_id: int, worker: str, calls: int, stopping: threading.Event) -> None:
     """Score until the run has nothing left for this judge, or the worker is `stopping`."""
+    while _one_shift(run_id, judge_id, worker, calls, stopping) and not stopping.is_set():
+        pass
+
+
+def _one_shift(
+    run_id: int, judge_id: int, worker: str, calls: int, stopping: threading.Event
+) -> bool:
+    """Whether it lost its lease while the run goes on."""
     judge = Judge.objects.select_related("policy").get(pk=judge_id)
     assert judge.policy
     try:
@@ -35,15 +44,19 @@ def work(run_id: int, judge_id: int, worker: str, calls: int, stopping: threadin
         key = key_in(judge.policy.key_env)
         connection = Connection(judge.definition.model, key, judge.policy.timeout)
     except Refused as refusal:
-        return _stop(run_id, str(refusal))
+        _stop(run_id, str(refusal))
+        return False
     except Exception as error:
         cause = f"{error.cause} ({error.detail})" if isinstance(error, Unscored) else repr(error)
-        return _stop(run_id, stopped_by(judge.policy, cause))
+        _stop(run_id, stopped_by(judge.policy, cause))
+        return False
     lease = leases.open_lease(run_id, judge, worker)
+    shift = Shift(lease, connection, calls, stopping)
     try:
-        return asyncio.run(Shift(lease, connection, calls, stopping).work())
+        asyncio.run(shift.work())
     finally:
         leases.close_lease(lease)
+    return shift.rejoin
 
 
 @transaction.atomic
@@ -65,6 +78,7 @@ class Shift:
             lambda: self._in_database(leases.book_turn, lease.policy_id),
         )
         self.slots = 0
+        self.rejoin = False
         self.waiting: deque[Job] = deque()
         self.in_flight: dict[asyncio.Task[Score], Job] = {}
         self.decided: dict[int, Score] = {}
@@ -74,8 +88,9 @@ class Shift:
     async def work(self) -> None:
         try:
             while True:
+                told = self.attempts.why
                 over = await self._exchange()
-                if over and not (self.in_flight or self.decided):
+                if over and not (self.in_flight or self.decided) and told == self.attempts.why:
                     return
                 await self._rest()
         finally:
@@ -89,24 +104,28 @@ class Shift:
     async def _exchange(self) -> bool:
         if self.stopping.is_set():
             self.attempts.closing.set()
-            asyncio.get_running_loop().call_later(GRACE_SECONDS, self._abandon)
+            self._abandon_soon()
         decided, self.decided = self.decided, {}
+        new_pause, self.attempts.new_pause = self.attempts.new_pause, None
         report = Report(
             scores=decided,
             most=0 if self.attempts.closing.is_set() else self.calls,
             using=max(self.slots, len(self.in_flight)),
-            paused_until=self.attempts.paused_until,
-            halt=self.attempts.halt,
+            paused_until=new_pause,
+            halt=self.attempts.why,
+            trouble=self.attempts.trouble() if self.in_flight else "",
         )
         grant = await self._in_database(leases.exchange, self.lease, report)
         self._take(grant)
         return grant.over
 
     def _take(self, grant: Grant) -> None:
-        self.attempts.policy = grant.policy
-        self.attempts.paused_until = max(self.attempts.paused_until, grant.policy.paused_until)
+        self.attempts.follow(grant.policy)
         if grant.over:
             self.attempts.closing.set()
+        self.rejoin = grant.rejoin
+        if grant.abandon:
+            self._abandon_soon()
         self.slots = grant.slots
         self.waiting.extend(grant.jobs)
         self._start_calls()
@@ -130,11 +149,16 @@ class Shift:
         job = self.in_flight.pop(call)
         if not call.cancelled():
             if fault := call.exception():
-                self.attempts.give_up(f"a fault in the worker ({type(fault).__name__})")
+                cause = f"a fault in the worker ({type(fault).__name__})"
+                self.attempts.why = stopped_by(self.attempts.policy, cause)
+                self.attempts.closing.set()
             else:
                 self.decided[job.pending] = call.result()
         self.news.set()
         self._start_calls()
+
+    def _abandon_soon(self) -> None:
+        asyncio.get_running_loop().call_later(GRACE_SECONDS, self._abandon)
 
     def _abandon(self) -> None:
         for call in self.in_flight:

@@ -26,7 +26,7 @@ NO_SCORE = "no score in the file"
 def import_scores(
     rubric: Rubric, slug: str, rows: Iterable[ScoreRow], actor: User | None = None
 ) -> Imported:
-    """All or nothing. A row with no score is stored as unscored, and a later file may fill it."""
+    """All or nothing. A row with no score is stored as unscored, which no later file changes."""
     judge = imported_judge(rubric, slug, actor)
     loader = _Loader(judge, hidden_cases(rubric))
     for chunk in growing(rows, Score):
@@ -40,13 +40,19 @@ def import_scores(
             f"{judge} already had {counted(loader.uncompared, 'hidden score')}, which were kept "
             "and not compared with the file's. Import changed scores under another judge id."
         )
+    if loader.still_unscored:
+        loader.outcome.notices.append(
+            f"{judge} keeps {counted(loader.still_unscored, 'unscored case')} that this file "
+            "scores: an error counts, even if a later try works. To replace the scores, import "
+            "them under another judge id."
+        )
     return loader.outcome
 
 
 class _Loader:
     def __init__(self, judge: Judge, hidden: Hidden) -> None:
         self.judge, self.hidden = judge, hidden
-        self.outcome, self.uncompared = Imported(), 0
+        self.outcome, self.uncompared, self.still_unscored = Imported(), 0, 0
         self.in_file: dict[tuple[int, int], float | None] = {}
 
     def load(self, rows: list[ScoreRow]) -> None:
@@ -56,12 +62,7 @@ class _Loader:
         )
         before = {(c, r): value for c, r, value in known.values_list("case", "repeat", "value")}
         new = [score for row in rows if (score := self._if_new(row, ids[row.case], before))]
-        Score.objects.bulk_create(
-            new,
-            update_conflicts=True,
-            unique_fields=["judge", "repeat", "case"],
-            update_fields=["value", "cause", "reason"],
-        )
+        Score.objects.bulk_create(new)
         self.outcome.added += len(new)
         self.outcome.unchanged += len(rows) - len(new)
 
@@ -78,7 +79,7 @@ class _Loader:
                 )
             return None
         self.in_file[key] = value
-        if key not in before or (before[key] is None and value is not None):
+        if key not in before:
             return Score(
                 judge_id=self.judge.basis_id,
                 case_id=case_id,
@@ -87,8 +88,10 @@ class _Loader:
                 cause=NO_SCORE if value is None else "",
                 reason=row.reason,
             )
-        # A refusal here would confirm or deny a guess at a sealed score.
-        if case_id in self.hidden:
+        if before[key] is None:
+            self.still_unscored += value is not None
+        elif case_id in self.hidden:
+            # A refusal here would confirm or deny a guess at a sealed score.
             self.uncompared += 1
         elif value not in (None, before[key]):
             raise Refused(

@@ -9,6 +9,7 @@ from metrics.judge import runs
 from metrics.judge.engine.decision import is_silent, missing_fields
 from metrics.judge.lint import lint_cases
 from metrics.judge.models import Judge
+from metrics.judge.renewal import can_be_renewed
 from metrics.judge.scores import scorers, stored
 from metrics.judge.tokens import calls_of, usual_tokens
 
@@ -16,12 +17,15 @@ NAMED_CASES = 20
 
 
 def plan_run(judge: Judge, scope: runs.Scope) -> dict[str, Any]:
-    runs.check_runnable(judge)
+    if not (renewing := can_be_renewed(judge)):
+        runs.check_runnable(judge)
     cases = runs.cases_in(judge.project, scope).order_by("id").values_list("id", "key", "content")
     planned = plan(judge, cases.iterator(), scope.repeats, "case")
     # Cases may have come in since the judge was linted.
     written = [scorer for scorer in scorers(judge) if scorer.built]
     findings = [f.message for each in written for f in lint_cases(each.spec, each.rubric)]
+    if renewing:
+        findings.append(f"The policy of {judge} has changed, so a new version of it will be run.")
     return planned | {"warnings": [*planned["warnings"], *dict.fromkeys(findings)]}
 
 
@@ -59,7 +63,7 @@ def usage(read: float, written: float, cost: float | None) -> str:
 
 def _reusable(scorer: Judge, times: int, of: str) -> Counter[int | None]:
     scores = stored(scorer).filter(repeat__lte=times, **{f"{of}__isnull": False})
-    return Counter(scores.exclude(value=None).values_list(of, flat=True).iterator())
+    return Counter(scores.values_list(of, flat=True).iterator())
 
 
 def _described(
@@ -72,7 +76,7 @@ def _described(
     if not tally["calls"]:
         summary = "It needs no call."
     if tally["cached"]:
-        summary += f" It reuses {counted(tally['cached'], 'stored score')}."
+        summary += f" It reuses {counted(tally['cached'], 'stored decision')}."
     named = dict(list(lacking.items())[:NAMED_CASES])
     return {
         "cases": tally["cases"],

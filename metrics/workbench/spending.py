@@ -4,6 +4,7 @@ A veto is free and a long reason is dear, so a hidden decision's tokens hint at 
 counted as the average of the open ones.
 """
 
+from itertools import chain
 from typing import Any
 
 from metrics.calibration.visibility import hidden_cases
@@ -24,10 +25,17 @@ def spending(run: Run) -> dict[str, Any]:
     if run.purpose == "probes":
         probes = Probe.objects.filter(case__project=run.project).values_list("case", "copy")
         copies = {copy for case, copy in probes if case in hidden}
-    rows = run.scores.values_list("case", "copy", "input_tokens", "output_tokens", "cost")
+    columns = ("case", "copy", "input_tokens", "output_tokens", "cost")
+    paid_faults = run.faults.filter(input_tokens__gt=0)
+    rows = chain(
+        *(
+            each.order_by("id").values_list(*columns).iterator()
+            for each in (run.scores.all(), paid_faults)
+        )
+    )
     everything = shown = read = written = 0
     dollars: float | None = 0
-    for case, copy, input_tokens, output_tokens, cost in rows.order_by("id").iterator():
+    for case, copy, input_tokens, output_tokens, cost in rows:
         everything += 1
         if case not in hidden and copy not in copies:
             shown, read, written = shown + 1, read + input_tokens, written + output_tokens

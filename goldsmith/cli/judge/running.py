@@ -16,7 +16,7 @@ from goldsmith.worker import running_worker
 from labeling.models.cases import Split
 from metrics.judge import runs, workers
 from metrics.judge.models import Judge, Run
-from metrics.judge.progress import count_run
+from metrics.judge.progress import count_run, trouble_of
 from metrics.workbench.plans import plan_run
 from metrics.workbench.spending import full_report
 
@@ -100,8 +100,8 @@ def resume(project: str, number: int, budget: float | None, wait: bool) -> Answe
 @arguments.wait
 @answers
 def retry(project: str, number: int, wait: bool) -> Answer:
-    """Ask again for a run's unscored cases."""
-    return followed(runs.retry_unscored(runs.find_run(find_project(project), number)), wait)
+    """Ask again where the provider gave no reply. The judge's own errors stay."""
+    return followed(runs.retry_run(runs.find_run(find_project(project), number)), wait)
 
 
 def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:
@@ -113,13 +113,13 @@ def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:
     run.refresh_from_db()
     report = full_report(run)
     causes = [f"  {count:,} × {cause}" for cause, count in report["causes"].items()]
+    causes += [f"  {n:,} × {cause}, still to be scored" for cause, n in report["faults"].items()]
     stopped = run.state == Run.State.STOPPED or (wait and run.state == Run.State.CANCELLED)
     if stopped:
         say(run.why or "The run was cancelled.")
     counts = report["summary"].removesuffix(run.why).strip()
-    return Answer(
-        report, "\n".join(filter(None, [counts, *causes, report["spending"]])), not stopped
-    )
+    lines = [counts, *causes, report["trouble"], report["spending"]]
+    return Answer(report, "\n".join(filter(None, lines)), not stopped)
 
 
 def _wait_for(run: Run, owned: bool) -> None:
@@ -139,6 +139,7 @@ def _wait_for(run: Run, owned: bool) -> None:
 
 def _watch(run: Run, stack: ExitStack) -> None:
     console, has_worker, said = Console(stderr=True), False, 0.0
+    troubled = False
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
         bar = progress.add_task(str(run.judge), total=run.total)
@@ -150,7 +151,11 @@ def _watch(run: Run, stack: ExitStack) -> None:
                     has_worker = True
                 workers.announce_run(run)  # in case no beat is running
                 if not console.is_terminal:
-                    say(count_run(run)["summary"])
+                    say(f"{count_run(run)['summary']} {trouble_of(run)}".strip())
+            trouble = trouble_of(run)
+            if trouble and not troubled:
+                console.print(trouble, markup=False, highlight=False, soft_wrap=True)
+            troubled = bool(trouble)
             time.sleep(0.2)
             run.refresh_from_db()
             progress.update(bar, completed=run.cached + run.scored + run.unscored)

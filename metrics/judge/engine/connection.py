@@ -136,4 +136,4 @@ def _without_response(error: BaseException) -> Unscored:
         if kinds & {"TransportError", "DecodingError"}:
             return Unscored(Cause.CONNECTION_LOST, str(link) or type(link).__name__)
         link = link.__cause__ or link.__context__
-    return Unscored(Cause.METRIC_ERROR, f"{type(error).__name__}: {error}")
+    return Unscored(Cause.NOT_SENT, f"{type(error).__name__}: {error}")

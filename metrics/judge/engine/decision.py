@@ -17,6 +17,7 @@ class Decision:
     cause: Cause | None = None
     retry_after: float | None = None
     model: str = ""
+    calls: int = 0  # that the model answered
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0.0

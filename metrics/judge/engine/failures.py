@@ -4,23 +4,28 @@ from enum import StrEnum
 
 
 class Cause(StrEnum):
+    # The judge's own errors. They are final, and a calibration counts them.
     MISSING_FIELD = "missing field"
     BROKEN_JSON = "broken JSON"
     OUT_OF_RANGE = "score out of range"
     REFUSAL = "refusal"
     CUT_OFF = "reply cut off"
+    TOO_LONG = "too long for the model"
+    SLOW_PATTERN = "pattern too slow"
+    METRIC_ERROR = "metric error"
+    # Faults of the network or the provider. The case is still to be scored.
     REJECTED = "request rejected"
+    NOT_SENT = "request not sent"
     TIMEOUT = "timeout"
     RATE_LIMITED = "rate limited"
     SERVER_ERROR = "server error"
     CONNECTION_LOST = "connection lost"
-    SLOW_PATTERN = "pattern too slow"
-    METRIC_ERROR = "metric error"
-    # The rest say nothing about one case: the next would fail the same way.
+    # Faults that the next case would meet too.
     UNREACHABLE = "endpoint unreachable"
     BAD_KEY = "key refused"
     NO_CREDIT = "no credit"
     UNKNOWN_MODEL = "unknown model or address"
+    UNSUPPORTED = "setting refused"
     BAD_DEFINITION = "unusable definition"
 
 
@@ -29,7 +34,16 @@ FATAL = {
     Cause.BAD_KEY,
     Cause.NO_CREDIT,
     Cause.UNKNOWN_MODEL,
+    Cause.UNSUPPORTED,
     Cause.BAD_DEFINITION,
+}
+FAULTS = FATAL | {
+    Cause.REJECTED,
+    Cause.NOT_SENT,
+    Cause.TIMEOUT,
+    Cause.RATE_LIMITED,
+    Cause.SERVER_ERROR,
+    Cause.CONNECTION_LOST,
 }
 
 

@@ -4,16 +4,25 @@ DeepEval passes on neither the model that answered, nor the tokens of a model wh
 not know, nor Retry-After, so these are read from the HTTP response.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from .failures import Cause, Unscored
+from .provider_errors import error_in, failure_of
 
-CUT_OFF = {"length", "max_tokens", "MAX_TOKENS"}
-REFUSED = {"content_filter", "refusal", "SAFETY", "PROHIBITED_CONTENT", "RECITATION"}
+# The ways in which a reply can end badly, in each provider's words. Gemini's are in capitals.
+BAD_ENDINGS = {
+    # DeepEval closes an open brace, which would turn a 10 cut short into a 1.
+    Cause.CUT_OFF: {"length", "max_tokens", "MAX_TOKENS"},
+    Cause.TOO_LONG: {"model_context_window_exceeded", "model_length"},
+    Cause.REFUSAL: {
+        *("content_filter", "refusal", "SAFETY", "PROHIBITED_CONTENT", "RECITATION"),
+        *("BLOCKLIST", "SPII", "LANGUAGE", "ESCALATION", "OTHER"),
+    },
+    Cause.BROKEN_JSON: {"schema_enforcement_failed", "MALFORMED_RESPONSE"},
+    Cause.SERVER_ERROR: {"error", "abort", "insufficient_system_resource"},
+}
 
 
 @dataclass(frozen=True)
@@ -26,20 +35,25 @@ class Reply:
     logprobs: list[dict[str, Any]] = field(default_factory=list)
 
     def require_whole(self) -> None:
-        if self.ending in REFUSED:
-            raise Unscored(Cause.REFUSAL, self.text)
-        # DeepEval closes an open brace, which would turn a 10 cut short into a 1.
-        if self.ending in CUT_OFF:
-            raise Unscored(Cause.CUT_OFF, self.text)
+        for cause, endings in BAD_ENDINGS.items():
+            if self.ending in endings:
+                # A fault's detail is shown on the run's page, so it may not hold a verdict.
+                text = "" if cause == Cause.SERVER_ERROR else self.text
+                raise Unscored(cause, f"ended with {self.ending}: {text}".removesuffix(": "))
 
 
 def read_reply(provider: str, response: Any) -> Reply:
     if not response.is_success:
-        raise _refusal(response)
+        raise failure_of(response.status_code, response.text, response.headers)
     try:
-        return READERS[provider](response.json())
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise Unscored(Cause.BROKEN_JSON, f"not a {provider} reply: {response.text}") from None
+        body = response.json()
+        if error := error_in(body):
+            raise failure_of(*error, response.headers)
+        return READERS[provider](body)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        kind = response.headers.get("content-type", "no content type")
+        detail = f"the response ({kind}) is not a reply in {provider}'s format"
+        raise Unscored(Cause.SERVER_ERROR, detail) from None
 
 
 def _openai(body: dict[str, Any]) -> Reply:
@@ -64,11 +78,11 @@ def _anthropic(body: dict[str, Any]) -> Reply:
 
 
 def _gemini(body: dict[str, Any]) -> Reply:
-    # A blocked prompt has no candidate.
-    candidate = (body.get("candidates") or [{"finishReason": "SAFETY"}])[0]
+    blocked = body.get("promptFeedback", {}).get("blockReason")
+    candidate = {"finishReason": "refusal"} if blocked else body["candidates"][0]
     parts, usage = candidate.get("content", {}).get("parts", []), body.get("usageMetadata", {})
     return Reply(
-        "".join(part.get("text", "") for part in parts if not part.get("thought")),
+        blocked or "".join(part.get("text", "") for part in parts if not part.get("thought")),
         body.get("modelVersion", ""),
         usage.get("promptTokenCount", 0),
         usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0),
@@ -93,31 +107,3 @@ READERS: dict[str, Callable[[dict[str, Any]], Reply]] = {
     "gemini": _gemini,
     "ollama": _ollama,
 }
-
-
-def _refusal(response: Any) -> Unscored:
-    status, text = response.status_code, response.text
-    # These bodies are left out: providers quote part of the key in them.
-    if status in (401, 403) or (status == 400 and "API_KEY_INVALID" in text):
-        return Unscored(Cause.BAD_KEY, f"HTTP {status}")
-    if status == 402 or (status == 429 and "insufficient_quota" in text):
-        return Unscored(Cause.NO_CREDIT, f"HTTP {status}")
-    if status in (404, 405) or status < 400:
-        return Unscored(Cause.UNKNOWN_MODEL, f"HTTP {status}")
-    detail = f"HTTP {status}: {text}"
-    if status == 429:
-        return Unscored(Cause.RATE_LIMITED, detail, _retry_after(response))
-    if status >= 500 or status == 408:
-        return Unscored(Cause.SERVER_ERROR, detail, _retry_after(response))
-    return Unscored(Cause.REJECTED, detail)
-
-
-def _retry_after(response: Any) -> float | None:
-    """The header holds either seconds or a date."""
-    value = response.headers.get("retry-after", "")
-    if value.replace(".", "", 1).isdecimal():
-        return float(value)
-    try:
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    except ValueError:
-        return None

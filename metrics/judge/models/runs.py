@@ -23,7 +23,7 @@ class Run(models.Model):
         RUNNING = "running"
         DONE = "done"
         CANCELLED = "cancelled"
-        STOPPED = "stopped"  # by its budget, or by a fault that the next case would meet too
+        STOPPED = "stopped"  # by its budget or by a fault, with cases still to be scored
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="runs")
     number = models.PositiveIntegerField()
@@ -39,12 +39,16 @@ class Run(models.Model):
     total = models.PositiveIntegerField(default=0)
     cached = models.PositiveIntegerField(default=0)
     scored = models.PositiveIntegerField(default=0)
-    unscored = models.PositiveIntegerField(default=0)
+    unscored = models.PositiveIntegerField(default=0)  # the judge's errors, earlier ones included
+    earlier_errors = models.JSONField(default=dict)  # how many of each cause it found stored
+    failed = models.PositiveIntegerField(default=0)  # by a fault, since it was last resumed
     # For the budget alone. They cover sealed cases too, so they are never shown.
     spent = models.FloatField(default=0)
     dearest = models.FloatField(default=0)
     started_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
+    # The run that took over, under the judge's next version, after its policy was corrected.
+    successor = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [
@@ -53,7 +57,7 @@ class Run(models.Model):
 
 
 class Score(models.Model):
-    """One decision: a value from 0 to 1, which is final, or the cause of there being none."""
+    """One decision, which is final: a value from 0 to 1, or the judge's own error."""
 
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="+", db_index=False)  # a basis
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -91,3 +95,21 @@ class Score(models.Model):
                 | (Q(value__isnull=True) & ~Q(cause="")),
             ),
         ]
+
+
+class Fault(models.Model):
+    """A decision that the network, the account or the provider kept a run from getting.
+
+    It says nothing about the judge: the case is still to be scored.
+    """
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="faults")
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
+    copy = models.ForeignKey(Copy, models.PROTECT, null=True, related_name="+", db_index=False)
+    cause = models.CharField(max_length=40)
+    reason = models.TextField(blank=True)
+    # A metric that makes several calls may have paid for some before the fault.
+    input_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    cost = models.FloatField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)

@@ -26,6 +26,7 @@ class Lease(models.Model):
     slots = models.PositiveIntegerField(default=0)
     wanted = models.PositiveIntegerField(default=0)
     until = models.DateTimeField()
+    trouble = models.TextField(blank=True, default="")  # what is holding its calls up
 
 
 class Pending(models.Model):

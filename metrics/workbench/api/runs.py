@@ -23,7 +23,7 @@ class RunSerializer(PaidSerializer):
 
 
 class SteeringSerializer(serializers.Serializer[Any]):
-    action = serializers.CharField(help_text="cancel, resume, or retry (the unscored).")
+    action = serializers.CharField(help_text="cancel, resume or retry.")
     budget = serializers.FloatField(default=None, allow_null=True, help_text="With resume.")
 
 
@@ -55,7 +55,10 @@ class OneRun(LeadView):
 
     @extend_schema(request=SteeringSerializer)
     def post(self, request: Request, project: str, number: int) -> Response:
-        """Cancel or resume a run, or retry its unscored cases in a new one."""
+        """Cancel or resume a run, or retry where the provider gave no reply.
+
+        The answer may be a new run, which takes over the work.
+        """
         run = get_object_or_404(self.member.project.runs, number=number)
         given = valid(SteeringSerializer, request.data)
         steered = runs.steer(run, given["action"], self.member.user, budget=given["budget"])

@@ -9,7 +9,9 @@ from accounts.pages import cleaned, lead_page, page, posted, refusals_on
 from accounts.refusals import Refused
 from labeling import tallies
 from metrics.judge import runs, workers
+from metrics.judge.definitions import outdated
 from metrics.judge.models import Judge, Run
+from metrics.judge.renewal import can_be_renewed
 from metrics.workbench.forms import BudgetForm, ScopeForm
 from metrics.workbench.plans import plan_run
 from metrics.workbench.spending import full_report
@@ -43,7 +45,13 @@ def one_run(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     context = {"run": full_report(run), "no_worker": workers.notice(), "every": 1 + rows // 10_000}
     if not request.headers.get("HX-Request"):
         form = BudgetForm(initial={"budget": run.budget})
-        return page(request, member, "judges/run.html", context | {"form": form})
+        context |= {"form": form, "outdated": _obstacles_to_resuming(run)}
+        return page(request, member, "judges/run.html", context)
     if run.state != Run.State.RUNNING:
         return HttpResponseClientRefresh()
     return page(request, member, "judges/progress.html", context)
+
+
+def _obstacles_to_resuming(run: Run) -> list[str]:
+    waits = run.state in (Run.State.STOPPED, Run.State.CANCELLED) and not run.successor_id
+    return outdated(run.judge) if waits and not can_be_renewed(run.judge) else []

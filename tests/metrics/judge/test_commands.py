@@ -19,8 +19,8 @@ def test_a_run_that_waits_needs_no_server_and_a_second_costs_nothing(installatio
         assert first["causes"] == {"score out of range": 2}
         endpoint.answer = lambda prompt: 7
         second = installation.run("judge", "run", "p", "--judge", "j", "--wait")
-    assert (second["scored"], second["unscored"], second["cached"]) == (1, 0, 5)
-    assert len(endpoint.requests) == 13
+    assert (second["scored"], second["unscored"], second["cached"]) == (0, 1, 5)
+    assert len(endpoint.requests) == 12
 
 
 @pytest.mark.slow

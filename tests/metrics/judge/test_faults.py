@@ -1,5 +1,6 @@
 """Real workers, killed, on an endpoint that misbehaves."""
 
+import json
 import re
 import signal
 import subprocess
@@ -21,8 +22,8 @@ FATES = {
     3: ([scored(10, delay=600), 5], 0.5),
     4: (['{"score": 9, "reason": "cut'], "broken JSON"),
     5: ([85], "score out of range"),
-    6: ([Reply(status=500)], "server error"),
-    7: ([scored(10, delay=600)], "timeout"),
+    6: ([Reply(status=500)], None),  # still to be scored
+    7: ([scored(10, delay=600)], None),
 }
 USUAL = [scored(9, delay=0.2)], 0.9
 
@@ -64,11 +65,15 @@ def test_three_kills_and_a_lost_broker_leave_one_outcome_a_case(installation, tm
             empty_the_broker(installation)
         with running(installation, "worker", "--calls", CALLS):
             until(lambda: len(unruly.asked) >= 110)
-            run = installation.run("judge", "status", "p", 1, "--wait")
+            command = installation.command("judge", "status", "p", 1, "--wait", "--json")
+            run = json.loads(
+                subprocess.run(command, env=installation.env, stdout=subprocess.PIPE).stdout
+            )
     rows = installation.run("judge", "scores", "p", "--judge", "j")["results"]
-    assert len(rows) == run["scored"] + run["unscored"] == CASES
+    assert len(rows) == run["scored"] + run["unscored"] == CASES - run["to_be_scored"]
+    assert (run["state"], set(run["faults"])) == ("stopped", {"server error", "timeout"})
     outcomes = {row["case"]: row["cause"] or row["score"] for row in rows}
-    assert outcomes == {f"c{number}": fate(number)[1] for number in range(CASES)}
+    assert outcomes == {f"c{number}": fate(number)[1] for number in range(CASES) if fate(number)[1]}
     repeated = sum(times - 1 for number, times in unruly.asked.items() if fate(number) == USUAL)
     assert repeated <= 3 * 2 * CALLS
     assert installation.run("verify")["ok"]

@@ -81,7 +81,7 @@ def test_a_key_reaches_no_database_log_page_or_export(team, monkeypatch, caplog,
         endpoint.answer = lambda prompt: quoting["Reply 2"]
         spec = read_judge("{id: k, rubric: helpful, policy: house, criteria: Good}", "k.yaml")
         answering.answer(errands.ask_for_steps(team.project, spec).pk)
-    assert (run.state, run.scored, run.unscored) == ("stopped", 1, 2)
+    assert (run.state, run.scored, run.unscored, run.failed) == ("stopped", 1, 1, 2)
     assert {request.headers["authorization"] for request in endpoint.requests} == {f"Bearer {KEY}"}
 
     call_command("dumpdata", stdout=(database := io.StringIO()))

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accounts.refusals import Conflict, Refused
-from metrics.judge import attempts, invariants, leases, runs, workers
+from metrics.judge import invariants, leases, runs, workers
 from metrics.judge.judges import add_judge
 from metrics.judge.models import Lease, Score
 from metrics.judge.runs import Scope, start_run
@@ -24,15 +24,6 @@ from tests.operating import until
 pytestmark = pytest.mark.django_db(transaction=True)
 
 PRICES = {"input_price": 10, "output_price": 30}
-
-
-@pytest.fixture
-def endpoint(monkeypatch, transactional_db):
-    monkeypatch.setattr(attempts, "FIRST_BACKOFF", 0.01)
-    with Endpoint() as made:
-        policy_on(made)
-        yield made
-    assert list(invariants.problems()) == []
 
 
 def counts(run):
@@ -73,23 +64,23 @@ def test_a_fault_of_the_network_is_tried_again_and_a_bad_reply_is_not(team, endp
     run = work(start_run(geval(team)))
     scores = scores_of(run.judge)
     assert scores.scored == {cases[0].pk: 0.9}
-    causes = ["server error", "broken JSON", "score out of range", "missing field"]
-    assert [scores.unscored[case.pk] for case in cases[1:]] == causes
+    causes = [None, "broken JSON", "score out of range", "missing field"]
+    assert [scores.unscored.get(case.pk) for case in cases[1:]] == causes
     endpoint.answer, endpoint.requests = lambda prompt: 5, []
-    assert counts(work(runs.retry_unscored(run))) == ("done", 3, 1, 1)
-    assert (len(endpoint.requests), stored(run.judge).count()) == (3, 5)
+    assert counts(work(runs.retry_run(run))) == ("done", 2, 3, 0)
+    assert (len(endpoint.requests), stored(run.judge).count()) == (1, 5)
 
 
 def test_retry_after_holds_back_every_call_of_the_policy(team, endpoint):
     policy_on(endpoint, concurrency=1)
-    turn, busy = count(), Reply(status=429, headers={"Retry-After": "1"})
+    turn, busy = count(), Reply(status=429, headers={"Retry-After": "0.2"})
     endpoint.answer = lambda prompt: 8 if next(turn) else busy
     team.add_cases(2)
     run = work(start_run(geval(team)))
     assert counts(run) == ("done", 2, 0, 0)
-    assert endpoint.requests[1].at - endpoint.requests[0].at >= 1
+    assert endpoint.requests[1].at - endpoint.requests[0].at >= 0.2
     run.judge.policy.refresh_from_db()
-    assert run.judge.policy.paused_until >= run.started_at + timedelta(seconds=1)
+    assert run.judge.policy.paused_until >= run.started_at + timedelta(seconds=0.2)
 
 
 @pytest.mark.parametrize(
@@ -111,14 +102,6 @@ def test_a_fault_that_every_case_would_meet_stops_the_run_at_once(team, endpoint
     endpoint.answer = lambda prompt: 8
     assert counts(work(runs.resume_run(run))) == ("done", 12, 0, 0)
     assert {request.body["model"] for request in endpoint.requests} == {"small"}
-
-
-def test_an_endpoint_that_only_fails_is_not_asked_for_ever(team, endpoint, monkeypatch):
-    monkeypatch.setattr(attempts, "FAILURES_IN_A_ROW", 3)
-    policy_on(endpoint, concurrency=1)
-    endpoint.answer = lambda prompt: Reply("No such parameter.", status=400)
-    team.add_cases(9)
-    assert counts(work(start_run(geval(team)))) == ("stopped", 0, 3, 0)
 
 
 def test_a_key_that_is_not_set_stops_the_run_before_any_call(team, endpoint):
@@ -177,7 +160,7 @@ def test_a_worker_that_stops_gives_its_work_back(team, endpoint):
 
 def test_concurrency_holds_over_all_workers_and_runs(team, endpoint):
     policy_on(endpoint, concurrency=5)
-    endpoint.answer = lambda prompt: scored(8, delay=0.3)
+    endpoint.answer = lambda prompt: scored(8, delay=0.1)
     team.add_cases(16)
     one, other = start_run(geval(team)), start_run(geval(team, "other", steps=["Other."]))
     with working(one, one, other, calls=3):
@@ -188,7 +171,7 @@ def test_concurrency_holds_over_all_workers_and_runs(team, endpoint):
 
 
 def test_requests_a_minute_hold_over_all_workers(team, endpoint, monkeypatch):
-    policy_on(endpoint, per_minute=600)
+    policy_on(endpoint, per_minute=3000)
     turns, book = [], leases.book_turn
 
     def watched(policy):
@@ -202,7 +185,7 @@ def test_requests_a_minute_hold_over_all_workers(team, endpoint, monkeypatch):
     with working(run, run, calls=4):
         pass
     assert len(turns) == len(endpoint.requests) == 14
-    assert min(b - a for a, b in pairwise(sorted(turns))) >= timedelta(seconds=0.1)
+    assert min(b - a for a, b in pairwise(sorted(turns))) >= timedelta(seconds=0.02)
     assert Score.objects.latest("created_at").created_at >= max(turns)
 
 

@@ -12,12 +12,14 @@ def load(team, *scores):
     return import_scores(team.rubric, "old", rows)
 
 
-def test_a_second_import_adds_nothing_but_may_fill_a_gap(team):
+def test_a_second_import_adds_nothing_and_an_error_stays(team):
     first, second = team.add_cases(2)
     assert load(team, (first, 0.4), (second, None)).added == 2
     again = load(team, (first, 0.4), (second, 0.7))
-    assert (again.added, again.unchanged) == (1, 1)
-    assert scores_of(find_judge(team.project, "old")).scored == {first.pk: 0.4, second.pk: 0.7}
+    assert (again.added, again.unchanged) == (0, 2)
+    assert "keeps 1 unscored case" in again.notices[0]
+    scores = scores_of(find_judge(team.project, "old"))
+    assert (scores.scored, list(scores.unscored)) == ({first.pk: 0.4}, [second.pk])
 
 
 def test_another_score_for_a_case_is_refused_and_nothing_is_kept(team):

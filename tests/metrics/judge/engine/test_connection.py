@@ -63,19 +63,6 @@ def test_a_failed_request_is_named_and_made_once(provider, reply, cause):
     assert (decision.score, decision.cause, len(endpoint.requests)) == (None, cause, 1)
 
 
-@pytest.mark.parametrize(
-    ("reply", "cause"),
-    [
-        (Reply("API_KEY_INVALID", status=400), Cause.BAD_KEY),
-        (Reply("too long", status=400), Cause.REJECTED),
-        (Reply(status=404), Cause.UNKNOWN_MODEL),
-        (Reply("insufficient_quota", status=429), Cause.NO_CREDIT),
-    ],
-)
-def test_the_cause_is_read_from_the_response(reply, cause):
-    assert decision_on(reply).cause == cause
-
-
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_an_endpoint_that_has_gone_is_unreachable(provider):
     with Endpoint() as endpoint:

@@ -55,8 +55,6 @@ def test_a_conversation_is_on_the_same_scale():
         Reply('{"reason": "Fine."}'),
         Reply('{"reason": ["Fine."], "score": 8}'),
         Reply('{"reason": "Fine.", "score": 1'),
-        Reply(body="<html>Hello</html>"),
-        Reply(body='{"choices": []}'),
     ],
 )
 def test_broken_json_is_unscored(reply):

@@ -1,0 +1,21 @@
+import pytest
+
+from metrics.judge import invariants
+from tests.endpoint import Endpoint
+from tests.judging import policy_on
+
+
+@pytest.fixture
+def endpoint(monkeypatch, transactional_db):
+    """An endpoint behind the policy `house`, for workers that keep no real waits."""
+    from metrics.judge import shifts
+    from metrics.judge.engine import tries
+
+    monkeypatch.setattr(tries, "FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr(shifts, "SHORTEST_BEAT", 0.005)
+    monkeypatch.setattr(shifts, "LONGEST_BEAT", 0.03)
+    monkeypatch.setattr(shifts, "GRACE_SECONDS", 0.02)
+    with Endpoint() as made:
+        policy_on(made)
+        yield made
+    assert list(invariants.problems()) == []

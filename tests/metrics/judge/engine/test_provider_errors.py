@@ -1,0 +1,94 @@
+"""Errors and endings in each provider's own form, and what they are taken to mean."""
+
+import json
+
+import pytest
+
+from metrics.judge.engine.failures import FAULTS, Cause
+from tests.endpoint import Reply
+from tests.metrics.judge.engine.asking import decision_on
+
+
+def error(status, message="", /, **fields):
+    return Reply(status=status, body=json.dumps({"error": {"message": message, **fields}}))
+
+
+def whole(**body):
+    return Reply(body=json.dumps(body))
+
+
+def gemini_quota(name):
+    details = [{"violations": [{"quotaId": name}]}, {"retryDelay": "37s"}]
+    message = "You exceeded your current quota, please check your plan and billing details."
+    return error(429, message, status="RESOURCE_EXHAUSTED", details=details)
+
+
+def claude_ends(reason):
+    usage = {"input_tokens": 9, "output_tokens": 1}
+    return whole(model="claude", content=[], stop_reason=reason, usage=usage)
+
+
+PROVIDERS_FAULTS = [
+    ("anthropic", error(400, "Your credit balance is too low."), Cause.NO_CREDIT),
+    ("anthropic", error(400, "You reached your specified API usage limits."), Cause.NO_CREDIT),
+    ("anthropic", error(529, "Overloaded"), Cause.SERVER_ERROR),
+    ("openai", error(429, code="insufficient_quota"), Cause.NO_CREDIT),
+    ("openai", error(422, "Spent 11 of 10", type="budget_exceeded"), Cause.NO_CREDIT),
+    ("openai", error(400, "Budget has been exceeded!"), Cause.NO_CREDIT),
+    ("openai", error(403, "Key limit exceeded"), Cause.NO_CREDIT),
+    ("openai", error(200, "Provider returned error", code=502), Cause.SERVER_ERROR),
+    ("openai", error(200, code=429), Cause.RATE_LIMITED),
+    ("openai", error(200, code=402), Cause.NO_CREDIT),
+    ("openai", error(200, "No code."), Cause.SERVER_ERROR),
+    ("openai", whole(choices=[{"message": {}, "error": {"code": 502}}]), Cause.SERVER_ERROR),
+    ("openai", Reply('{"reason": "Fi', finish_reason="error"), Cause.SERVER_ERROR),
+    ("openai", whole(choices=[]), Cause.SERVER_ERROR),
+    ("openai", Reply(body="<html>Sign in</html>"), Cause.SERVER_ERROR),
+    ("openai", error(403, "Project has no access to this model."), Cause.BAD_KEY),
+    ("openai", Reply(status=403, body="<html>Blocked</html>"), Cause.REJECTED),
+    ("openai", error(404), Cause.UNKNOWN_MODEL),
+    ("openai", error(400, "Unsupported value: 'temperature'"), Cause.UNSUPPORTED),
+    ("openai", error(400, "Something is amiss."), Cause.REJECTED),
+    ("openai", error(400, f"Bad: {'.' * 900} my credit balance is too low"), Cause.REJECTED),
+    ("openai", error(413, "Too large for the tokens per minute"), Cause.REJECTED),
+    ("gemini", error(400, details=[{"reason": "API_KEY_INVALID"}]), Cause.BAD_KEY),
+    ("gemini", gemini_quota("GenerateRequestsPerDayPerProjectPerModel"), Cause.NO_CREDIT),
+    ("gemini", gemini_quota("GenerateRequestsPerMinutePerProjectPerModel"), Cause.RATE_LIMITED),
+    ("gemini", whole(usageMetadata={}), Cause.SERVER_ERROR),
+]
+JUDGES_ERRORS = [
+    ("openai", error(403, "Your input was flagged", metadata={"reasons": []}), Cause.REFUSAL),
+    ("openai", error(200, code=403, metadata={"flagged_input": "…"}), Cause.REFUSAL),
+    ("openai", error(400, code="context_length_exceeded"), Cause.TOO_LONG),
+    ("openai", error(400, metadata={"raw": "maximum context length is 8192"}), Cause.TOO_LONG),
+    ("openai", error(400, code="json_validate_failed"), Cause.BROKEN_JSON),
+    ("azure", error(400, code="content_filter"), Cause.REFUSAL),
+    ("anthropic", error(400, "prompt is too long: 210000 tokens"), Cause.TOO_LONG),
+    ("anthropic", claude_ends("model_context_window_exceeded"), Cause.TOO_LONG),
+    ("anthropic", claude_ends("refusal"), Cause.REFUSAL),
+    ("gemini", whole(candidates=[{"finishReason": "BLOCKLIST"}]), Cause.REFUSAL),
+    ("gemini", whole(candidates=[{"finishReason": "SPII"}]), Cause.REFUSAL),
+    ("gemini", whole(promptFeedback={"blockReason": "JAILBREAK"}), Cause.REFUSAL),
+]
+
+
+@pytest.mark.parametrize(("provider", "reply", "cause"), PROVIDERS_FAULTS)
+def test_a_providers_fault_is_not_the_judges(provider, reply, cause):
+    assert decision_on(reply, provider=provider).cause == cause
+    assert cause in FAULTS
+
+
+@pytest.mark.parametrize(("provider", "reply", "cause"), JUDGES_ERRORS)
+def test_a_case_that_the_model_cannot_judge_is_the_judges_error(provider, reply, cause):
+    assert decision_on(reply, provider=provider).cause == cause
+    assert cause not in FAULTS
+
+
+def test_a_wait_is_read_from_the_body_where_there_is_no_header():
+    assert decision_on(gemini_quota("PerMinute"), provider="gemini").retry_after == 37
+    assert decision_on(error(429, "Please try again in 1.5s.")).retry_after == 1.5
+
+
+def test_an_ending_is_named_in_the_providers_own_word():
+    ended = whole(candidates=[{"finishReason": "SPII"}])
+    assert decision_on(ended, provider="gemini").reason == "ended with SPII"
