@@ -31,7 +31,9 @@ def assert_whole(installation, stored):
     installation.run("backup", again := stored / "again")
     then, now = contents(stored / "backup"), contents(again)
     assert len(then["labeling_label"]) > 10
-    assert {table: now[table] for table in then} == then
+    for table, rows in then.items():
+        # A later version may add columns, which come last.
+        assert [row[: len(rows[0])] if rows else row for row in now[table]] == rows, table
     assert installation.run("verify") == {"ok": True, "problems": []}
     installation.run(
         "release", "support", "--judge", "recorded", "--version", 2, "--out", stored / "out"

@@ -79,7 +79,7 @@ def _anthropic(body: dict[str, Any]) -> Reply:
 
 def _gemini(body: dict[str, Any]) -> Reply:
     blocked = body.get("promptFeedback", {}).get("blockReason")
-    candidate = {"finishReason": "refusal"} if blocked else body["candidates"][0]
+    candidate: Any = {"finishReason": "refusal"} if blocked else body["candidates"][0]
     parts, usage = candidate.get("content", {}).get("parts", []), body.get("usageMetadata", {})
     return Reply(
         blocked or "".join(part.get("text", "") for part in parts if not part.get("thought")),
