@@ -79,7 +79,7 @@ def _describe(
         ],
         "you_labelled": any(lead and label.reviewer.name == lead.email for label in labels),
         "gold": gold and asdict(gold) | {"band": spec.name_of(gold.band)},
-        "amended_since": bool(standing and sheet.complete and standing.revision < sheet.revision),
+        "amended_since": bool(standing and sheet.complete and standing.revision != sheet.revision),
         "rulings": [describe_ruling(sheet, ruling) for ruling in rulings],
         "stamp": stamp(sheet, len(rulings)),
     }

@@ -2,6 +2,9 @@
 
 import io
 import json
+from contextlib import contextmanager
+
+from django.db import transaction
 
 from labeling.files.source import Source
 
@@ -10,6 +13,14 @@ def source(rows, name="rows.json", **options):
     """`rows` is the file's text or bytes, or else a value to save as JSON."""
     data = rows if isinstance(rows, str | bytes) else json.dumps(rows)
     return Source(io.BytesIO(data.encode() if isinstance(data, str) else data), name, **options)
+
+
+@contextmanager
+def undone():
+    """Takes back what is stored inside it, so that each generated example starts afresh."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
 
 
 def case_rows(count, **more):

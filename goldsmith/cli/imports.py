@@ -1,3 +1,4 @@
+import shlex
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -5,10 +6,13 @@ from typing import Any
 import click
 
 from accounts.projects import find_project
-from goldsmith.cli.output import Answer, answers, open_file, paragraphs, say, table
+from accounts.refusals import Refused
+from goldsmith.cli.output import Answer, answers, listing, open_file, paragraphs, say, table
 from goldsmith.cli.row_bar import row_bar
+from goldsmith.exchange import withdrawal
 from goldsmith.exchange.imports import Options, run_import, summary
-from labeling.files.source import Source
+from labeling.files import limits
+from labeling.files.source import Findings
 
 MAP_HELP = "What a column holds, such as Ask=input. COLUMN can also be keep or ignore."
 rubric_option = click.option("--rubric", default="", help="Needed if the project has several.")
@@ -22,7 +26,7 @@ def imports() -> None:
 def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     pairs = [text.rpartition("=") for text in given]
     if not all(heading for heading, _, _ in pairs):
-        raise click.BadParameter("write it as HEADING=COLUMN, such as Ask=input")
+        raise click.BadParameter(f"write it as {param.metavar}")
     return {heading: column for heading, _, column in pairs}
 
 
@@ -37,6 +41,12 @@ def _importer(command: Callable[..., Answer]) -> Callable[..., None]:
             metavar="HEADING=COLUMN",
             callback=_pairs,
             help=MAP_HELP,
+        ),
+        click.option("--sheet", default="", help="Which sheet of a workbook to read."),
+        click.option(
+            "--header-row",
+            type=click.IntRange(1, limits.HEADER_ROW),
+            help="The row that has the headings, from 1.",
         ),
         click.argument("file", type=click.Path()),
         click.argument("project"),
@@ -58,6 +68,14 @@ def cases(**given: Any) -> Answer:
 
 @imports.command()
 @rubric_option
+@click.option(
+    "--value",
+    "values",
+    multiple=True,
+    metavar="TEXT=BAND",
+    callback=_pairs,
+    help="The band that a label means, such as 5=best.",
+)
 @_importer
 def labels(**given: Any) -> Answer:
     """Import human labels: a label a row, or a reviewer a column."""
@@ -81,15 +99,75 @@ def scores(**given: Any) -> Answer:
     return _run("scores", **given)
 
 
+@imports.command("list")
+@click.argument("project")
+@answers
+def list_imports(project: str) -> Answer:
+    """List the imports of labels."""
+    listed = withdrawal.label_imports(find_project(project))
+    rows = [
+        {
+            **one,
+            "at": f"{one['at']:%Y-%m-%d %H:%M}",
+            "reviewers": _by_reviewer(one["reviewers"]),
+            "withdrawn": bool(one["withdrawn_at"]),
+        }
+        for one in listed
+    ]
+    return Answer(listed, listing(rows, "id", "at", "by", "rubric", "reviewers", "withdrawn"))
+
+
+@imports.command()
+@click.argument("project")
+@click.argument("number", type=int)
+@click.option("--reason", required=True, help="For the audit trail.")
+@answers
+def withdraw(project: str, number: int, reason: str) -> Answer:
+    """Remove the labels that one import added. `import list` gives its number."""
+    done = withdrawal.withdraw(find_project(project), number, reason, None)
+    return Answer(done._asdict(), withdrawal.outcome(number, done))
+
+
 def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Answer:
-    found, options = find_project(project), Options(kind, **given)
+    into, options = find_project(project), Options(kind, **given)
     with open_file(file) as stream, row_bar(f"Reading {kind}") as advance:
-        source = Source(stream, file, options.mapping, advance)
-        done = run_import(found, options, source, dry_run=dry_run)
+        source = options.source(stream, file, advance)
+        try:
+            done = run_import(into, options, source, dry_run=dry_run)
+        except Refused as refusal:
+            if not (hint := _how_to_answer(source.found)):
+                raise
+            raise Refused(f"{refusal} To say so, add {hint}.") from refusal
     for notice in done.notices:
         say(notice)
-    data = asdict(done) | {"columns": source.columns, "dry_run": dry_run}
+    found = source.found
+    read = {"sheet": found.sheet, "header_row": found.header_row, "columns": found.columns}
+    data = asdict(done) | read | {"dry_run": dry_run}
+    outcome = summary(kind, done.added, done.unchanged, "Would add" if dry_run else "Added")
+    if done.reviewers:
+        outcome += f"\nIn the file: {_by_reviewer(done.reviewers)}."
+    if done.label_import:
+        outcome += f"\nIf that is wrong: goldsmith import withdraw {project} {done.label_import}"
     if not dry_run:
-        return Answer(data, summary(kind, done.added, done.unchanged))
-    outcome = summary(kind, done.added, done.unchanged, "Would add")
-    return Answer(data, paragraphs(table(["Column", "Read as"], source.columns.items()), outcome))
+        return Answer(data, outcome)
+    sheet = found.sheet and f" of the sheet {found.sheet}"
+    header = f"The header is row {found.header_row}{sheet}." if found.header_row else ""
+    columns = table(["Column", "Read as"], found.columns.items())
+    return Answer(data, paragraphs(header, columns, outcome))
+
+
+def _by_reviewer(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} from {name}" for name, count in counts.items())
+
+
+def _how_to_answer(found: Findings) -> str:
+    """The options that answer what the reader asked, if it asked anything."""
+    if found.sheets and not found.sheet:
+        return "--sheet NAME"
+    if found.top and not found.header_row:
+        return "--header-row N"
+    asked = [("--map", f"{heading}=COLUMN") for heading in found.unclear_columns()]
+    asked += [("--value", f"{text}=BAND") for text in found.unclear_values]
+    if found.lacks_columns:
+        return "--map HEADING=COLUMN, or --header-row N"
+    return " ".join(map(shlex.join, asked))

@@ -1,6 +1,8 @@
+from dataclasses import replace
 from typing import Any
 
 from django.http import FileResponse
+from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -10,7 +12,7 @@ from rest_framework.response import Response
 
 from accounts.endpoints import LeadView, valid
 from accounts.refusals import Refused
-from goldsmith.exchange import exports, imports, previews, tasks, uploads
+from goldsmith.exchange import exports, imports, previews, tasks, uploads, withdrawal
 from goldsmith.exchange.downloads import download
 from goldsmith.exchange.models import Upload
 from labeling.files import limits
@@ -21,13 +23,27 @@ class ImportStartSerializer(serializers.Serializer[Any]):
     mapping = serializers.JSONField(
         required=False, help_text='What headings hold, such as {"Ask": "input", "Row": "ignore"}.'
     )
-    preview = serializers.BooleanField(default=False, help_text="Read the first rows; add nothing.")
+    sheet = serializers.CharField(required=False, allow_blank=True, max_length=100)
+    header_row = serializers.IntegerField(
+        required=False, allow_null=True, min_value=1, max_value=limits.HEADER_ROW
+    )
+    values = serializers.JSONField(
+        required=False, help_text='The band that each label means, such as {"5": "best"}.'
+    )
+    preview = serializers.BooleanField(default=False, help_text="Read the file; add nothing.")
 
     def validate_mapping(self, mapping: Any) -> Any:
-        texts = isinstance(mapping, dict) and all(isinstance(v, str) for v in mapping.values())
-        if not texts or len(mapping) > limits.COLUMNS or limits.fault_in(mapping):
-            raise serializers.ValidationError("Must be an object from headings to column names.")
-        return mapping
+        return _texts_by_text(mapping, "Must be an object from headings to column names.")
+
+    def validate_values(self, values: Any) -> Any:
+        return _texts_by_text(values, "Must be an object from labels to bands.")
+
+
+def _texts_by_text(given: Any, otherwise: str) -> Any:
+    texts = isinstance(given, dict) and all(isinstance(value, str) for value in given.values())
+    if not texts or len(given) > limits.COLUMNS or limits.fault_in(given):
+        raise serializers.ValidationError(otherwise)
+    return given
 
 
 class UploadSerializer(ImportStartSerializer):
@@ -50,8 +66,40 @@ class ImportSerializer(serializers.Serializer[Any]):
     notices = serializers.ListField(child=serializers.CharField(), required=False)
     error = serializers.CharField(required=False, allow_blank=True)
     progress = serializers.DictField(child=serializers.IntegerField(), required=False)
-    columns = serializers.ListField(child=serializers.DictField(), required=False)
+    skipped = serializers.IntegerField(required=False, help_text="Rows that were left out.")
+    reviewers = serializers.DictField(child=serializers.IntegerField(), required=False)
+    label_import = serializers.IntegerField(required=False, allow_null=True)
+    sheet = serializers.CharField(required=False, allow_blank=True)
+    sheets = serializers.ListField(child=serializers.CharField(), required=False)
+    header_row = serializers.IntegerField(required=False, allow_null=True)
+    top_rows = serializers.ListField(child=serializers.DictField(), required=False)
+    columns = serializers.ListField(
+        child=serializers.DictField(), required=False, help_text="An empty read_as is a question."
+    )
+    values = serializers.ListField(
+        child=serializers.DictField(), required=False, help_text="An empty band is a question."
+    )
     rows = serializers.ListField(child=serializers.DictField(), required=False)
+    read = serializers.IntegerField(required=False, help_text="How many the preview has read.")
+    read_all = serializers.BooleanField(required=False)
+
+
+class LabelImportSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    at = serializers.DateTimeField()
+    by = serializers.CharField()
+    rubric = serializers.CharField()
+    reviewers = serializers.DictField(child=serializers.IntegerField())
+    withdrawn_at = serializers.DateTimeField(allow_null=True)
+
+
+class ImportWithdrawalSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(max_length=withdrawal.LONGEST_REASON)
+
+
+class WithdrawnImportSerializer(serializers.Serializer[Any]):
+    reopened = serializers.IntegerField(help_text="Cases that a majority had settled.")
+    rulings_kept = serializers.IntegerField()
 
 
 class ExportSerializer(serializers.Serializer[Any]):
@@ -86,14 +134,33 @@ class Import(LeadView):
 
     @extend_schema(request=ImportStartSerializer, responses=ANSWERS)
     def post(self, request: Request, project: str, upload: int) -> Response:
-        """Import a previewed or refused upload, with another mapping if one is given."""
+        """Import a previewed or refused upload, read in another way if one is given."""
         stored = uploads.upload_of(self.member, upload)
         data = valid(ImportStartSerializer, request.data)
-        if data["preview"]:
-            uploads.revise(stored, Upload.State.PREVIEW, data.get("mapping"))
+        preview = data.pop("preview")
+        options = replace(uploads.options_of(stored), **data)
+        if preview:
+            uploads.revise(stored, Upload.State.PREVIEW, options)
         else:
-            tasks.start(stored, data.get("mapping"))
+            tasks.start(stored, options)
         return _answer(stored)
+
+
+class LabelImports(LeadView):
+    @extend_schema(responses=LabelImportSerializer(many=True))
+    def get(self, request: Request, project: str) -> Response:
+        """Each import that added labels, the latest first."""
+        return Response(withdrawal.label_imports(self.member.project))
+
+
+class Withdrawal(LeadView):
+    @extend_schema(request=ImportWithdrawalSerializer, responses=WithdrawnImportSerializer)
+    def post(self, request: Request, project: str, label_import: int) -> Response:
+        """Remove an import's labels. The audit trail records who did so, and why."""
+        get_object_or_404(self.member.project.label_imports, pk=label_import)
+        reason = valid(ImportWithdrawalSerializer, request.data)["reason"]
+        done = withdrawal.withdraw(self.member.project, label_import, reason, self.member.user)
+        return Response(done._asdict())
 
 
 class Exports(LeadView):

@@ -1,6 +1,7 @@
 """Every kind of import, behind the one call that commands, pages, the API and the worker make."""
 
 from dataclasses import dataclass, field
+from typing import IO
 
 from django.db import transaction
 
@@ -10,7 +11,7 @@ from accounts.refusals import Refused
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.rulings import import_rulings
 from goldsmith.exchange.scores import import_score_file
-from labeling.files.source import Source
+from labeling.files.source import Progress, Source
 from labeling.transfer.cases import import_cases
 from labeling.transfer.labels import import_labels
 from labeling.transfer.outcome import Imported
@@ -25,7 +26,14 @@ class Options:
     judge: str = ""
     batch: str = ""
     monitor: bool = False
+    # How to read the file; see `Source`.
     mapping: dict[str, str] = field(default_factory=dict)
+    sheet: str = ""
+    header_row: int | None = None
+    values: dict[str, str] = field(default_factory=dict)
+
+    def source(self, file: IO[bytes], name: str, progress: Progress | None = None) -> Source:
+        return Source(file, name, self.mapping, progress, self.sheet, self.header_row, self.values)
 
 
 @transaction.atomic
@@ -39,8 +47,9 @@ def run_import(
 ) -> Imported:
     """All or nothing. A dry run does all the work and then takes it back."""
     check(project, options)
-    done = _run(project, options, source, actor)
-    done.notices[:0] = source.notices()
+    done = _run(project, options, source, actor).account_for(source)
+    if dry_run:
+        done.label_import = None
     transaction.set_rollback(dry_run)
     return done
 
@@ -52,6 +61,8 @@ def check(project: Project, options: Options) -> None:
             raise Refused(
                 f"Only cases come in a batch. Name them as BATCH/id in the {options.kind}."
             )
+    if options.values and options.kind != "labels":
+        raise Refused("Only labels have values to give a band.")
     if options.kind == "scores" and not options.judge:
         raise Refused("Name the judge that gave these scores, such as gpt-4o.")
 

@@ -1,5 +1,6 @@
-"""What an upload would become, read from its first rows and without a look at stored data."""
+"""What an upload would become, read from the file alone and without a look at stored data."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -9,17 +10,19 @@ from goldsmith.exchange import rulings, tasks, uploads
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.imports import summary
 from goldsmith.exchange.models import Upload
-from labeling.files import case_columns, labels, scores
+from labeling.files import case_columns, label_columns, scores
 from labeling.files.cases import read_cases
-from labeling.files.columns import IGNORE, KEEP
+from labeling.files.labels import person_named, read_labels
 from labeling.files.rows import as_text
 from labeling.files.source import Source
 
-ROWS = 5
+ROWS_SHOWN = 5
+# A preview is made while the person waits, so it stops early in a large file.
+ROWS_READ, LARGE_FILE, ROWS_READ_OF_A_LARGE_FILE = 5_000, 20_000_000, 100
 CELL_CHARACTERS = 160
 COLUMNS = {
     "cases": case_columns.COLUMNS,
-    "labels": labels.COLUMNS,
+    "labels": label_columns.COLUMNS,
     "rulings": rulings.COLUMNS,
     "scores": scores.COLUMNS,
 }
@@ -37,19 +40,37 @@ def describe(upload: Upload) -> dict[str, Any]:
 
 
 def _preview(upload: Upload) -> dict[str, Any]:
-    rows, error = [], ""
+    most = ROWS_READ if upload.size <= LARGE_FILE else ROWS_READ_OF_A_LARGE_FILE
+    rows, error, count = [], "", 0
+    spellings: dict[str, str] = {}
+    reviewers: Counter[str] = Counter()
     with uploads.opened(upload) as source:
         try:
-            for row in islice(_rows(upload, source), ROWS):
-                rows.append({name: _cell(value) for name, value in row.items()})
+            for count, row in enumerate(islice(_rows(upload, source), most), 1):
+                if count <= ROWS_SHOWN:
+                    rows.append({name: _cell(value) for name, value in row.items()})
+                if name := row.get("reviewer"):
+                    reviewers[spellings.setdefault(person_named(name), name)] += 1
         except Refused as refusal:
-            error = str(refusal).encode(errors="replace").decode()
-    known = COLUMNS[upload.options["kind"]].known
-    columns = [
-        {"heading": heading, "read_as": name if name in (*known, IGNORE) else KEEP}
-        for heading, name in source.columns.items()
-    ]
-    return {"columns": columns, "rows": rows, "notices": source.notices(), "error": error}
+            error = uploads.storable(str(refusal))
+    found = source.found
+    asked = dict.fromkeys(found.unclear_values, "")
+    return {
+        "sheet": found.sheet,
+        "sheets": found.sheets,
+        "header_row": found.header_row,
+        "top_rows": [{"number": number, "text": text} for number, text in found.top.items()],
+        "columns": [{"heading": h, "read_as": meaning} for h, meaning in found.columns.items()],
+        "values": [
+            {"text": text, "band": band} for text, band in (asked | {**source.values}).items()
+        ],
+        "rows": rows,
+        "read": count,
+        "read_all": count < most and not error,
+        "reviewers": dict(reviewers),
+        "notices": [] if error else found.notices(),
+        "error": error,
+    }
 
 
 def _rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
@@ -64,7 +85,7 @@ def _rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
     if options.kind == "labels":
         return (
             _some(row, "case", "reviewer") | {"label": spec.name_of(row.band), "note": row.note}
-            for row in labels.read_labels(source, spec)
+            for row in read_labels(source, spec)
         )
     return (
         _some(row, "case", "action", "cause", "reason") | {"band": spec.name_of(row.band)}

@@ -18,7 +18,9 @@ from adjudication.models import Cause, Ruling
 from labeling import sheets
 from labeling.bulk import growing
 from labeling.exposure import expose
+from labeling.files import quotes
 from labeling.files.columns import Columns
+from labeling.files.quotes import Quotes, quotes_in
 from labeling.files.reader import read_rows
 from labeling.files.rows import Row, keyword, quoted
 from labeling.files.source import Source
@@ -31,7 +33,9 @@ from labeling.transfer.outcome import Export, Imported
 
 Action = Ruling.Action
 COLUMNS = Columns(
-    ["case", ("band", "action")], ["cause", "reason", "owner"], {"case": ["id", "case_id"]}
+    ["case", ("band", "action")],
+    ["cause", "reason", "owner", *quotes.FIELDS],
+    {"case": ["id", "case_id"]} | quotes.ALIASES,
 )
 EXPORTED = ("case", "action", "band", "cause", "reason", "owner", "lead", "ruled_at")
 
@@ -45,6 +49,7 @@ class RulingRow:
     cause: str
     reason: str
     owner: str
+    quotes: Quotes
 
 
 def export_rulings(rubric: Rubric, viewer: User | None = None) -> Export:
@@ -89,7 +94,9 @@ def _ruling(row: Row, spec: RubricSpec) -> RulingRow:
     if fault := _fault(action, band, cause, reason):
         raise row.refusal(fault)
     owner = row.name("owner", required=False) if cause == Cause.PRODUCT else ""
-    return RulingRow(row.where, row.name("case"), action, band, cause, reason, owner)
+    return RulingRow(
+        row.where, row.name("case"), action, band, cause, reason, owner, quotes_in(row)
+    )
 
 
 def _fault(action: str, band: int | None, cause: str, reason: str) -> str:

@@ -7,6 +7,7 @@ from kombu.exceptions import OperationalError as BrokerDown
 
 from goldsmith.celery import app
 from goldsmith.exchange import progress, uploads
+from goldsmith.exchange.imports import Options
 from goldsmith.exchange.models import Upload
 from labeling.files.formats import format_of
 
@@ -25,8 +26,8 @@ def import_upload(pk: int) -> None:
         raise
 
 
-def start(upload: Upload, mapping: dict[str, str] | None = None) -> None:
-    uploads.revise(upload, Upload.State.QUEUED, mapping)
+def start(upload: Upload, options: Options | None = None) -> None:
+    uploads.revise(upload, Upload.State.QUEUED, options)
     if _is_small(upload):
         import_upload(upload.pk)
         upload.refresh_from_db()

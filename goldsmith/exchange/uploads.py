@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
 from tempfile import TemporaryFile
@@ -52,10 +52,10 @@ def options_of(upload: Upload) -> Options:
     return Options(**upload.options)
 
 
-def revise(upload: Upload, state: Upload.State, mapping: dict[str, str] | None = None) -> None:
-    """Change what its columns mean, and send it back to its preview or on to the queue."""
-    options = options_of(upload)
-    options = options if mapping is None else replace(options, mapping=mapping)
+def revise(upload: Upload, state: Upload.State, options: Options | None = None) -> None:
+    """Change how it is read, and send it back to its preview or on to the queue."""
+    options = options or options_of(upload)
+    check(upload.project, options)
     unstarted = Upload.objects.filter(pk=upload.pk, state__in=[State.PREVIEW, State.REFUSED])
     if not unstarted.update(options=asdict(options), state=state, outcome={}):
         raise Conflict(f"The import of {upload.name} has started already.")
@@ -67,7 +67,7 @@ def opened(upload: Upload) -> Iterator[Source]:
     with TemporaryFile() as file:
         for pk in upload.parts.order_by("id").values_list("pk", flat=True):
             file.write(Part.objects.values_list("data", flat=True).get(pk=pk))
-        yield Source(file, upload.name, options_of(upload).mapping)
+        yield options_of(upload).source(file, upload.name)
 
 
 @transaction.atomic
@@ -80,7 +80,7 @@ def carry_out(pk: int) -> None:
         if not memberships(upload.user).filter(project=upload.project, role=Role.LEAD).exists():
             raise Refused("Only a lead of the project can import.")
         with opened(upload) as source:
-            source = replace(source, progress=partial(progress.report, pk))
+            source.progress = partial(progress.report, pk)
             done = run_import(upload.project, options_of(upload), source, upload.user)
     except Refused as refusal:
         give_up(pk, str(refusal))
@@ -90,7 +90,10 @@ def carry_out(pk: int) -> None:
 
 
 def give_up(pk: int, why: str) -> None:
-    # A refusal quotes the file, which may hold what no database stores.
-    storable = why.replace("\0", "").encode(errors="replace").decode()
     queued = Upload.objects.filter(pk=pk, state=State.QUEUED)
-    queued.update(state=State.REFUSED, outcome={"error": storable})
+    queued.update(state=State.REFUSED, outcome={"error": storable(why)})
+
+
+def storable(refusal: str) -> str:
+    """A refusal quotes the file, which may hold what no database stores."""
+    return refusal.replace("\0", "").encode(errors="replace").decode()

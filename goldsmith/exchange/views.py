@@ -1,20 +1,17 @@
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_POST
 
 from accounts.models import Member
-from accounts.pages import lead_page, page, posted, refusals_on
-from accounts.refusals import Refused
-from goldsmith.exchange import previews, tasks, uploads
+from accounts.pages import cleaned, lead_page, page, posted, refusals_on
+from goldsmith.exchange import previews, tasks, uploads, withdrawal
+from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.downloads import download
-from goldsmith.exchange.forms import ExportForm, UploadForm
+from goldsmith.exchange.forms import ExportForm, ReadingForm, UploadForm, WithdrawalForm
 from goldsmith.exchange.models import Upload
-from labeling.files import limits
-from labeling.files.columns import IGNORE, KEEP
-
-KEPT_AS = {"cases": "a slice", "labels": "a reviewer, if it holds bands"}
 
 
 @lead_page
@@ -25,22 +22,40 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
         with refusals_on(form):
             stored = uploads.store(member, form.cleaned_data["file"], form.options())
             return redirect("import", member.project.slug, stored.pk)
-    return page(request, member, "exchange/upload.html", {"form": form})
+    earlier = [
+        one | {"reviewers": list(one["reviewers"].items())}
+        for one in map(dict[str, Any], withdrawal.label_imports(member.project))
+    ]
+    return page(request, member, "exchange/upload.html", {"form": form, "imports": earlier})
 
 
 @lead_page
 def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBase:
     stored = uploads.upload_of(member, upload)
+    about, options = previews.describe(stored), uploads.options_of(stored)
+    asks = about.get("values")
+    bands = rubric_or_only(member.project, options.rubric).spec.bands if asks else []
+    form = ReadingForm(about, [band.name for band in bands], posted(request))
     if request.method == "POST":
-        mapping = _mapping(request, stored)
-        if "import" in request.POST:
-            tasks.start(stored, mapping)
+        cleaned(form)
+        # Another sheet or header has other columns, which the person has yet to see.
+        if "import" in request.POST and not form.moves_the_table():
+            tasks.start(stored, form.revised(options))
         else:
-            uploads.revise(stored, Upload.State.PREVIEW, mapping)
+            uploads.revise(stored, Upload.State.PREVIEW, form.revised(options))
         return redirect("import", member.project.slug, stored.pk)
-    about = previews.describe(stored)
-    context = {"upload": about, "meanings": _meanings(about["kind"]), "table": _table(about)}
+    reviewers = list(about.get("reviewers", {}).items())
+    context = {"upload": about, "form": form, "table": _table(about), "reviewers": reviewers}
     return page(request, member, "exchange/import.html", context)
+
+
+@lead_page
+@require_POST
+def withdraw(request: HttpRequest, member: Member, label_import: int) -> HttpResponseBase:
+    reason = cleaned(WithdrawalForm(request.POST))["reason"]
+    done = withdrawal.withdraw(member.project, label_import, reason, member.user)
+    messages.success(request, withdrawal.outcome(label_import, done))
+    return redirect("upload", member.project.slug)
 
 
 @lead_page
@@ -51,26 +66,6 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
         with refusals_on(form):
             return download(member, **form.cleaned_data)
     return page(request, member, "exchange/export.html", {"form": form})
-
-
-def _mapping(request: HttpRequest, stored: Upload) -> dict[str, str]:
-    """What was said before, and each column whose meaning the person has now changed.
-
-    Columns are named by their place: a browser would rewrite a line break in a heading.
-    """
-    mapping = dict(stored.options["mapping"])
-    for place, column in enumerate(previews.describe(stored).get("columns", [])):
-        meaning = request.POST.get(f"column-{place}", column["read_as"])
-        if limits.fault_in(meaning):
-            raise Refused("That is not one of the meanings on offer.")
-        if meaning != column["read_as"]:
-            mapping[column["heading"]] = meaning
-    return mapping
-
-
-def _meanings(kind: str) -> list[tuple[str, str]]:
-    known = [(name, name) for name in previews.COLUMNS[kind].known]
-    return [*known, (KEEP, KEPT_AS.get(kind, "not used")), (IGNORE, "ignored")]
 
 
 def _table(about: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """The columns of a file of cases."""
 
 from labeling.content import FIELDS
-from labeling.files.columns import Columns
+from labeling.files.columns import KEEP, Columns
+from labeling.files.fields import PASSAGES, TOOLS
 
 METADATA = ("custom_column_key_values", "additional_metadata", "metadata")
 ALIASES = {
@@ -14,5 +15,9 @@ ALIASES = {
 }
 _OTHER_FIELDS = [field for field in FIELDS if field not in ("input", "turns")]
 COLUMNS = Columns(
-    [("input", "turns")], [*_OTHER_FIELDS, "id", "group", "split", *METADATA], ALIASES
+    [("input", "turns")],
+    [*_OTHER_FIELDS, "id", "group", "split", *METADATA],
+    ALIASES,
+    nested=[*PASSAGES, *TOOLS, "turns", *METADATA],
+    others=KEEP,
 )

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from labeling.files import limits
 from labeling.files.case_columns import COLUMNS, METADATA
+from labeling.files.columns import IGNORE
 from labeling.files.fields import content_of
 from labeling.files.reader import read_rows
 from labeling.files.rows import Row, keyword, quoted, trimmed
@@ -19,6 +21,7 @@ TOOLS = (label_studio, argilla, deepeval, openai)
 # By these columns a tool's file is known, so a slice of such a name is not written as a column.
 TELLTALES = {name for tool in (label_studio, argilla, deepeval) for name in tool.TELLTALES}
 _SORTED_JSON = json.JSONEncoder(sort_keys=True).encode
+_PLAIN_JSON = json.JSONEncoder(ensure_ascii=False).encode
 _KNOWN = frozenset(COLUMNS.known)
 GOLD_PREFIX = "gold."  # of the columns that a table of gold adds to its cases
 
@@ -31,14 +34,34 @@ class CaseRow(NamedTuple):
     group: str
     split: str | None  # None leaves the choice to the import
     slices: dict[str, str]
+    size: int  # in characters
 
 
 def read_cases(source: Source) -> Iterator[CaseRow]:
-    return map(case_of, read_rows(source, COLUMNS, *(tool.cases for tool in TOOLS)))
+    slices: set[str] = set()
+    headings = 0
+    for row in read_rows(source, COLUMNS, *(tool.cases for tool in TOOLS)):
+        if headings != len(source.found.names):
+            headings, names = len(source.found.names), source.found.names.values()
+            source.found.read_as((name for name in names if name.startswith(GOLD_PREFIX)), IGNORE)
+        case = case_of(row, source)
+        slices.update(case.slices)
+        if len(slices) > limits.SLICES:
+            raise row.refusal(
+                f"the file has more than the limit of {limits.SLICES:,} slices, counting each "
+                "further column and each key of the metadata"
+            )
+        yield case
 
 
-def case_of(row: Row) -> CaseRow:
-    content = content_of(row)
+def case_of(row: Row, source: Source) -> CaseRow:
+    content, slices = content_of(row), _slices(row, source)
+    # As JSON it is at its longest, so what passes here can be exported and imported again.
+    size = len(_PLAIN_JSON([content, slices]))
+    if size > 0.999 * limits.ROW_CHARACTERS:  # the rest is for its id, group and split
+        raise row.refusal(f"written as JSON, the case {limits.TOO_LONG}")
+    if size > limits.FIELD_CHARACTERS and (fault := limits.fault_in([*slices.values()])):
+        raise row.refusal(f"a slice {fault}")
     digest = digest_of(content)
     return CaseRow(
         where=row.where,
@@ -47,7 +70,8 @@ def case_of(row: Row) -> CaseRow:
         digest=digest,
         group=row.name("group", required=False) or input_group(content),
         split=_split(row),
-        slices=_slices(row),
+        slices=slices,
+        size=size,
     )
 
 
@@ -91,14 +115,14 @@ def _split(row: Row) -> str | None:
     return split
 
 
-def _slices(row: Row) -> dict[str, str]:
+def _slices(row: Row, source: Source) -> dict[str, str]:
     pairs = [
         (column, value)
         for column, value in row.values.items()
         if column not in _KNOWN and not column.startswith(GOLD_PREFIX)
     ]
     slices: dict[str, str] = {}
-    for name, value in [*pairs, *_metadata(row)]:
+    for name, value in [*pairs, *_metadata(row, source)]:
         if (text := trimmed(value)) and slices.setdefault(name, text) != text:
             raise row.refusal(
                 f"{name} is given twice, as {quoted(slices[name])} and {quoted(text)}"
@@ -106,14 +130,16 @@ def _slices(row: Row) -> dict[str, str]:
     return slices
 
 
-def _metadata(row: Row) -> Iterator[tuple[str, Any]]:
+def _metadata(row: Row, source: Source) -> Iterator[tuple[str, Any]]:
     for column in filter(row.values.get, METADATA):
         metadata = row.nested(column)
         if not isinstance(metadata, dict | None):
             raise row.refusal(f'{column} must be an object, such as {{"language": "en"}}')
         for name, value in (metadata or {}).items():
             # An exported golden's verdict must not come back as a slice, for all to see.
-            if not (name == "gold" and isinstance(value, dict)):
+            if name == "gold" and isinstance(value, dict):
+                source.found.remark(f"Left out the gold in {column}: it comes from labels alone.")
+            else:
                 yield trimmed(name), value
 
 

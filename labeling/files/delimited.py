@@ -11,6 +11,7 @@ from accounts.refusals import Refused
 from labeling.files import limits, tables
 from labeling.files.columns import Columns
 from labeling.files.rows import Row, as_text
+from labeling.files.source import Source
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first. Text that
 # already has such apostrophes gets one more, so that reading can always take one away.
@@ -19,17 +20,18 @@ _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 csv.field_size_limit(limits.ROW_CHARACTERS)
 
 
-def read(text: TextIO, name: str, columns: Columns, usual: str) -> Iterator[Row]:
-    """The separator is the one under which the file has a header; `usual` wins a tie."""
-    tops = {separator: _top(text, name, separator) for separator in (usual, ",", ";", "\t", "|")}
-    separator = max(tops, key=lambda separator: _fit(tops[separator], columns))
-    header = tables.find_header(tops[separator], columns)
-    if header is None:
-        raise tables.no_header(name, tops[separator], columns)
+def read(text: TextIO, source: Source, columns: Columns, usual: str) -> Iterator[Row]:
+    tops = {separator: _top(text, source, separator) for separator in (usual, ",", ";", "\t", "|")}
+    headers = {s: tables.find_header(top, columns, source.header_row) for s, top in tops.items()}
+    separator = _separator(tops, headers)
+    if not tops[separator]:
+        next(_grid(text, source.name, separator, False), None)  # says why there is no first row
+    top, header = tops[separator], headers[separator].place
     # Space after a separator is layout where the header has it too, and otherwise content.
-    later = [cell for cell in tops[separator][header][1:] if cell]
+    later = [cell for cells in top[header : header + 1] for cell in cells[1:] if cell]
     spaced = bool(later) and all(cell.startswith(" ") for cell in later)
-    return tables.rows_below(header, _grid(text, name, separator, spaced), name, columns)
+    grid = _grid(text, source.name, separator, spaced)
+    return tables.rows_of(top, grid, source, columns, ragged=False)
 
 
 def write(text: TextIO, columns: Sequence[str], rows: Iterable[dict[str, Any]], sep: str) -> None:
@@ -40,17 +42,30 @@ def write(text: TextIO, columns: Sequence[str], rows: Iterable[dict[str, Any]], 
     writer.writerows([_guarded(row.get(column)) for column in columns] for row in rows)
 
 
-def _fit(top: list[list[str]], columns: Columns) -> tuple[int, int]:
-    known = max((columns.known_among(cells) for cells in top), default=0)
-    return known, 0 if known else sum(map(len, top[:1]))
+def _separator(tops: dict[str, list[list[str]]], headers: dict[str, tables.Header]) -> str:
+    """Of those that divide most rows, the one that gives the best header. The first wins a tie."""
+    divided = {
+        separator: sum(len(cells) > 1 for cells in top) / max(1, sum(map(any, top)))
+        for separator, top in tops.items()
+    }
+
+    def fit(separator: str) -> tuple[bool, bool, int, float]:
+        header, top = headers[separator], tops[separator]
+        starts_the_file = header.complete and not any(map(any, top[: header.place]))
+        likely = starts_the_file or 2 * divided[separator] > max(divided.values())
+        # One that is not in the header is only in the texts.
+        in_header = any(len(cells) > 1 for cells in top[header.place : header.place + 1])
+        return likely, header.complete, header.known, divided[separator] * in_header
+
+    return max(tops, key=fit)
 
 
-def _top(text: TextIO, name: str, separator: str) -> list[list[str]]:
+def _top(text: TextIO, source: Source, separator: str) -> list[list[str]]:
     top = []
-    reader = csv.reader(_lines(text, name), delimiter=separator)
-    with suppress(csv.Error):  # Under the right separator, `_grid` reports it with its row.
-        for cells in islice(reader, tables.HEADER_WITHIN):
-            top.append([_heading(cell) for cell in cells[: limits.COLUMNS]])
+    # Under the right separator, `_grid` reports the fault with its row.
+    with suppress(csv.Error, _TooLong):
+        for cells in islice(_records(text, delimiter=separator), tables.rows_to_search(source)):
+            top.append([_heading(cell) for cell in cells[: limits.COLUMNS + 1]])
     return top
 
 
@@ -59,27 +74,41 @@ def _heading(cell: str) -> str:
 
 
 def _grid(text: TextIO, name: str, separator: str, spaced: bool) -> Iterator[list[str]]:
-    lines = _lines(text, name)
     done = 0
     try:
-        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True):
+        for cells in _records(text, delimiter=separator, skipinitialspace=spaced, strict=True):
             yield [_unguarded(cell) for cell in cells]
             done += 1
-    except csv.Error as error:
+    except (csv.Error, _TooLong) as error:
         cause = (
             f"it {limits.TOO_LONG}, or a quote is never closed"
-            if "field limit" in str(error)
+            if isinstance(error, _TooLong) or "field limit" in str(error)
             else 'a quote is never closed, or text follows it. Inside quotes, write " as ""'
         )
         raise Refused(f"{name} row {done + 1}: {cause}.") from None
 
 
-def _lines(text: TextIO, name: str) -> Iterator[str]:
+class _TooLong(Exception):
+    pass
+
+
+def _records(text: TextIO, **dialect: Any) -> Iterator[list[str]]:
+    """`csv.reader`, with a limit on a row however many lines it spans."""
+    most = room = 2 * limits.ROW_CHARACTERS  # as written, with each quote doubled
+
+    def lines() -> Iterator[str]:
+        nonlocal room
+        while line := text.readline(room + 1):
+            if (room := room - len(line)) < 0:
+                raise _TooLong
+            yield line
+
     text.seek(0)
-    for number, line in enumerate(iter(lambda: text.readline(limits.ROW_CHARACTERS + 1), ""), 1):
-        if len(line) > limits.ROW_CHARACTERS:
-            raise Refused(f"{name}: line {number} {limits.TOO_LONG}.")
-        yield line
+    for cells in csv.reader(lines(), **dialect):
+        if most - room > limits.ROW_CHARACTERS < sum(map(len, cells)):
+            raise _TooLong
+        room = most
+        yield cells
 
 
 def _guarded(value: Any) -> str | float:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from labeling.files.columns import Columns
+from accounts.refusals import Refused
+from labeling.files.columns import Columns, check_headings, named_twice
 from labeling.files.rows import Row, as_text, keyword, quoted
 
 TEXTS = ("input", "actual_output", "expected_output")
@@ -102,8 +103,17 @@ def _parts(row: Row, field: str, columns: Columns) -> list[Row] | None:
     return [_part(f"{row.where}, {field} {n}", part, columns) for n, part in enumerate(value, 1)]
 
 
+def named_row(where: str, values: dict[str, Any], columns: Columns) -> Row:
+    """An object inside a row, with its keys read as headings are."""
+    check_headings(list(values), where)
+    names = columns.names(list(values))
+    if twice := named_twice(names):
+        raise Refused(f"{where}: two keys are named {twice}. Rename or remove one.")
+    return Row(where, dict(zip(names, values.values(), strict=True)))
+
+
 def _part(where: str, values: dict[str, Any], columns: Columns) -> Row:
-    part = Row(where, dict(zip(columns.names(list(values), where), values.values(), strict=True)))
+    part = named_row(where, values, columns)
     for key in _present(part.values):
         if key not in columns.known and key not in _PASSED_OVER:
             raise part.refusal(f"{key} would be lost; the keys are {', '.join(columns.known)}")

@@ -1,37 +1,26 @@
 """From rows to labels made elsewhere: long (a label a row) or wide (a reviewer a column)."""
 
-import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from accounts.refusals import Refused
-from labeling.files import case_columns
-from labeling.files.columns import IGNORE, KEEP, Columns, letters, tidy
+from labeling.files import label_columns
+from labeling.files.label_columns import COLUMNS, Texts, band_names, is_band, value_key
+from labeling.files.quotes import Quotes, quotes_in
 from labeling.files.reader import read_rows
-from labeling.files.rows import Row, as_number, keyword
+from labeling.files.rows import Row, as_number
 from labeling.files.source import Source
 from labeling.files.tools import argilla, label_studio
 from labeling.spec import RubricSpec
 
-ALIASES = {
-    "case": ["id", "case_id"],
-    "reviewer": ["annotator", "rater", "labeller", "labeler"],
-    "label": ["band"],
-    "note": ["notes", "comment", "comments", "reason", "rationale", "why"],
-}
-COLUMNS = Columns(["case"], ["reviewer", "label", "note", "blind"], ALIASES)
-LAYOUT_WITHIN = 2_000  # rows from the top, which show what each column holds
-VALUES_TO_TELL_A_COLUMN = 200
-ENOUGH_TO_TELL_A_SCALE = 20
-# In a wide file such a column would pass for one more person, and one who agrees.
-_NO_PERSON = re.compile(
-    r"(^|[^a-z])(consensus|gold|final|majority|mean|average|avg|median|agreed|verdict|judge"
-    r"|model|llm|gpt|claude|gemini|predicted|prediction|suggestion)($|[^a-z])"
-)
+LAYOUT_WITHIN = 2_000  # rows from the top, which show what the columns of a long file hold
+TEXTS_TO_TELL_A_COLUMN = 200
+SCORES_AMONG_NAMES = 5  # from this many, a reviewer's numbers may be on a scale of their own
+MOST_ASKED = 20  # values in one question
 
 
 class LabelRow(NamedTuple):
@@ -41,6 +30,7 @@ class LabelRow(NamedTuple):
     band: int
     note: str
     sighted: bool = False  # known not to be blind
+    quotes: Quotes = ()
 
 
 @lru_cache(maxsize=1024)
@@ -50,139 +40,123 @@ def person_named(name: str) -> str:
 
 
 def read_labels(source: Source, spec: RubricSpec) -> Iterator[LabelRow]:
-    rows = read_rows(source, COLUMNS, label_studio.labels, argilla.labels)
-    top = list(islice(rows, LAYOUT_WITHIN))
-    if not top:
-        raise Refused(" ".join([f"{source.name} holds no label by a person.", *source.notices()]))
-    long = any("reviewer" in row.values or "label" in row.values for row in top)
+    """Looks the file over to settle what its columns hold, and then reads it."""
+    band_for = _band_finder(source, spec)
+    progress, source.progress = source.progress, None
+    texts, long, among_data = _survey(source)
     if long:
-        return _long(top, chain(top, rows), source, spec)
-    # A reviewer may start anywhere, so a wide file is read twice.
-    return _wide(_sample(chain(top, rows)), source, spec)
+        column = label_columns.label_column(texts, source, spec, among_data=among_data)
+        columns = {column: ""}
+    else:
+        columns = label_columns.reviewer_columns(texts, source, spec)
+    notes = label_columns.note_columns(columns, source)
+    if "annotation_id" in texts and not among_data:
+        del source.found.columns["annotation_id"]  # a tool's reader added it
+    if not any(_is_over_five(text) for column in columns for text in texts.get(column, ())):
+        _check_scale(columns, texts, source, spec)
+    source.progress = progress
+    return _labels(columns, notes, among_data, band_for, source)
 
 
-def _long(
-    top: list[Row], rows: Iterator[Row], source: Source, spec: RubricSpec
-) -> Iterator[LabelRow]:
-    column, band_for = _label_column(top, source, spec), lru_cache(spec.band_for)
-    _check_scale([row.text(column) for row in top], source, spec)
-    for row in rows:
-        if "annotation_id" in row.values and not row.text(column):  # it answers other questions
-            source.notes[f"Annotations with no {column}, passed over: {{count}}."] += 1
-        else:
-            sighted = row.text("blind").lower() in ("no", "false", "0")
-            yield _label(row, row.name("reviewer"), column, row.prose("note"), band_for, sighted)
+def _rows(source: Source) -> Iterator[Row]:
+    return read_rows(source, COLUMNS, label_studio.labels, argilla.labels)
 
 
-def _label_column(top: list[Row], source: Source, spec: RubricSpec) -> str:
-    if any("label" in row.values for row in top):
-        return "label"
-    found = _holding_labels(top, spec)
-    found = [column for column in found if letters(column) == letters(spec.id)] or found
-    if len(found) != 1:
-        options = f"Map one of {', '.join(found)}" if found else "Rename or map a column"
-        names = ", ".join(band.name for band in spec.bands)
-        raise Refused(f"{source.name}: no column named label, with {names}. {options} to label.")
-    source.notes[f"Read the column {found[0]} as label."] += 1
-    return found[0]
+def _survey(source: Source) -> tuple[Texts, bool, bool]:
+    """A sample of each column; whether the file is long; whether it is Label Studio's flat kind.
 
-
-def _sample(rows: Iterator[Row]) -> list[Row]:
-    """Rows enough to show the first values of every column."""
-    seen: Counter[str] = Counter()
-    sample = []
-    for row in rows:
-        filled = [column for column, value in row.values.items() if value not in (None, "")]
-        seen.update(filled)
-        if any(seen[column] <= VALUES_TO_TELL_A_COLUMN for column in filled):
-            sample.append(row)
-    return sample
-
-
-def _wide(top: list[Row], source: Source, spec: RubricSpec) -> Iterator[LabelRow]:
-    people, band_for = _people(top, source, spec), lru_cache(spec.band_for)
-    source.notes[f"Read one column a reviewer: {', '.join(people.values())}."] += 1
-    _check_scale([row.text(column) for row in top for column in people], source, spec)
-    for row in read_rows(source, COLUMNS):
-        for column, person in people.items():
-            if row.text(column):
-                notes = (row.prose(f"{column}_{word}") for word in ("note", *ALIASES["note"]))
-                yield _label(row, person, column, next(filter(None, notes), ""), band_for)
-
-
-def _people(top: list[Row], source: Source, spec: RubricSpec) -> dict[str, str]:
-    """Each reviewer's column, and their name as its heading spells it."""
-    said = [tidy(heading) for heading, to in source.mapping.items() if letters(to) == KEEP]
-    found = _holding_labels(top, spec)
-    numbered = [c for c in found if not any(_is_name(row.text(c), spec) for row in top)]
-    for column in found:
-        odd_one_out = column in numbered and len(numbered) < len(found)
-        if column not in said and (odd_one_out or _NO_PERSON.search(column)):
-            raise Refused(
-                f"{source.name}: is the column {column} one person's own labels? If so, map it to "
-                f"{KEEP}; if not, to {IGNORE}."
-            )
-    if not found and not said:
-        raise Refused(
-            f"{source.name}: no columns named reviewer and label, and none that holds a reviewer's "
-            f"labels ({', '.join(band.name for band in spec.bands)})."
-        )
-    wanted = {*found, *said}
-    return {name: heading for heading, name in source.columns.items() if name in wanted}
-
-
-def _holding_labels(top: list[Row], spec: RubricSpec) -> list[str]:
-    """The columns in which a band is named, or that hold nothing but scores."""
-    filled: dict[str, set[str]] = {}
-    for row in top:
+    A wide file is read to its end, since a reviewer may start anywhere.
+    """
+    texts: Texts = defaultdict(set)
+    count, long, among_data = 0, False, False
+    for count, row in enumerate(_rows(source), 1):
+        long = long or "reviewer" in row.values or "label" in row.values
+        among_data = among_data or bool(row.text("annotation_id"))
         for column in row.values:
-            if text := row.text(column):
-                filled.setdefault(column, set()).add(text)
-    return [
-        column
-        for column, texts in filled.items()
-        if column not in (*COLUMNS.known, "annotation_id")
-        and not case_columns.COLUMNS.means_something(column)
-        and not column.endswith(tuple(f"_{word}" for word in ("note", *ALIASES["note"])))
-        and (any(_is_name(text, spec) for text in texts) or _are_scores(texts))
-    ]
+            if len(texts[column]) < TEXTS_TO_TELL_A_COLUMN and (text := row.text(column)):
+                texts[column].add(text[:100])
+        if long and count == LAYOUT_WITHIN:
+            break
+    if not count:
+        notices = source.found.notices()
+        raise Refused(" ".join([f"{source.name} holds no label by a person.", *notices]))
+    return dict(texts), long, among_data
 
 
-def _is_name(text: str, spec: RubricSpec) -> bool:
-    return len(text) <= 60 and keyword(text) in [keyword(band.name) for band in spec.bands]
-
-
-def _are_scores(texts: set[str]) -> bool:
-    """By a majority, so that one slip is refused with its row and does not lose the column."""
-    scores = [n for n in map(as_number, texts) if n is not None and 0 <= n <= 10]
-    return 2 * len(scores) > len(texts)
-
-
-def _check_scale(texts: list[str], source: Source, spec: RubricSpec) -> None:
-    """Stars out of 5, or 0 and 1, would read as scores out of 10 and fail every case."""
-    numbers = [as_number(text) for text in texts if text]
-    if len(numbers) < ENOUGH_TO_TELL_A_SCALE or any(_is_name(text, spec) for text in set(texts)):
-        return
-    if all(number is not None and number <= 5 for number in numbers) and not any(
-        as_number(band.name) is not None for band in spec.bands
-    ):
-        raise Refused(
-            f"{source.name}: no label is above 5, so they may be on another scale than 0 to 10. "
-            f"Write the bands' names instead: {', '.join(band.name for band in spec.bands)}."
-        )
-
-
-def _label(
-    row: Row,
-    person: str,
-    column: str,
-    note: str,
+def _labels(
+    columns: dict[str, str],
+    notes: dict[str, list[str]],
+    among_data: bool,
     band_for: Callable[[str], int],
-    sighted: bool = False,
-) -> LabelRow:
-    case, text = row.name("case"), row.name(column)
-    try:
-        band = band_for(unicodedata.normalize("NFKC", text) if text.isdigit() else text)
-    except Refused as refusal:
-        raise Refused(f"{row.where}: {refusal}") from None
-    return LabelRow(row.where, case, " ".join(person.split())[:200], band, note, sighted)
+    source: Source,
+) -> Iterator[LabelRow]:
+    """`columns` gives each column of labels its reviewer, or "" where each row names one."""
+    every_note = {column for some in notes.values() for column in some}
+    for row in _rows(source):
+        # Label Studio's flat exports put the task's number in place of the data's own `id`.
+        quotes = quotes_in(row, row.values if among_data else ())
+        sighted = row.text("blind").lower() in ("no", "false", "0")
+        optional = "annotation_id" in row.values  # it may answer other questions alone
+        given = [c for c, person in columns.items() if row.text(c) or not (person or optional)]
+        for column in given:
+            person = " ".join((columns[column] or row.name("reviewer")).split())[:200]
+            case, text = row.name("case"), row.name(column)
+            note = "\n\n".join(dict.fromkeys(filter(None, map(row.prose, notes[column]))))
+            try:
+                band = band_for(text)
+            except Refused as refusal:
+                source.found.unclear_values = [text]
+                raise Refused(f"{row.where}: {refusal}") from None
+            yield LabelRow(row.where, case, person, band, note, sighted, quotes)
+        if not given:
+            noted = any(map(row.text, every_note))
+            source.found.skip(row.where, f"with {'a note but ' if noted else ''}no label")
+        elif any(map(row.text, every_note.difference(*(notes[column] for column in given)))):
+            source.found.notes["Notes left out, as their reviewer gave no label: {count}."] += 1
+
+
+def _band_finder(source: Source, spec: RubricSpec) -> Callable[[str], int]:
+    said = {value_key(text): spec.band_for(band) for text, band in source.values.items()}
+
+    @lru_cache(maxsize=1024)
+    def band_for(text: str) -> int:
+        if value_key(text) in said:
+            return said[value_key(text)]
+        return spec.band_for(unicodedata.normalize("NFKC", text) if text.isdigit() else text)
+
+    return band_for
+
+
+def _is_over_five(text: str) -> bool:
+    return (as_number(text) or 0) > 5
+
+
+def _check_scale(columns: dict[str, str], texts: Texts, source: Source, spec: RubricSpec) -> None:
+    """Stars out of 5, or 0 and 1, would read as scores out of 10 and fail every case."""
+
+    def scores(some: Iterable[str]) -> list[str]:
+        return [t for t in some if as_number(t) is not None and not is_band(t, source, spec)]
+
+    sample = {text for column in columns for text in texts.get(column, ())}
+    if not scores(sample):
+        return
+    numbers: list[str] = []
+    for row in _rows(source):
+        numbers += scores(map(row.text, columns))
+        if any(map(_is_over_five, numbers[-len(columns) :])):
+            return
+    # A stray score among band names is plainly a score.
+    named = all(
+        any(as_number(text) is None for text in some)
+        for some in (texts.get(column, set()) for column in columns)
+        if scores(some)
+    )
+    if named and len(numbers) < SCORES_AMONG_NAMES:
+        return
+    unclear = sorted({value_key(text) for text in numbers}, key=float)
+    source.found.unclear_values = list(islice(unclear, MOST_ASKED))
+    raise Refused(
+        f"{source.name}: no label is above 5, so they may be stars, or on another scale than 0 to "
+        f"10. Say which band ({band_names(spec)}) each of these means: "
+        f"{', '.join(source.found.unclear_values)}."
+    )

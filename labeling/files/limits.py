@@ -9,6 +9,8 @@ ROW_CHARACTERS = 5_000_000
 FIELD_CHARACTERS = 1_000_000
 NAME_CHARACTERS = 200
 COLUMNS = 1_000
+SLICES = 950  # names in one file; the other columns of an export need room too
+HEADER_ROW = 1_000
 SHEET_CELLS = 10_000_000
 NESTING = 32
 

@@ -1,5 +1,6 @@
 """JSON and JSON Lines. Either may hold a list of objects, or objects one after another."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,7 @@ from typing import Any, TextIO
 from accounts.refusals import Refused
 from labeling.files import limits
 from labeling.files.rows import Row, as_text, quoted
+from labeling.files.source import Source
 
 # pandas writes a missing value as NaN.
 _DECODER = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else float(word))
@@ -18,14 +20,19 @@ _WRAPPER = re.compile(rf'\{{\s*"(testRunData"|testFile"|({"|".join(_LISTS)})"\s*
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
-def read(text: TextIO, name: str) -> Iterator[Row]:
+def read(text: TextIO, source: Source) -> Iterator[Row]:
     """A row's number is its place in the list, or else its line."""
-    for number, value in _values(_Window(text, name)):
-        where = f"{name} row {number}"
+    window, size = _Window(text, source), source.file.seek(0, io.SEEK_END)
+    source.file.seek(0)
+    source.found.share = lambda: source.file.tell() / size * window.share_passed()
+    for number, value in _values(window):
+        where = f"{source.name} row {number}"
         if not isinstance(value, dict):
             raise Refused(f"{where}: expected an object in braces, not {quoted(as_text(value))}.")
         if any(value.values()) or any(part not in (None, "") for part in value.values()):
             yield Row(where, value)
+        else:
+            source.found.skip(where, "with no value")
 
 
 def write_list(text: TextIO, rows: Iterable[dict[str, Any]]) -> None:
@@ -48,15 +55,21 @@ class _Window:
     and do not say on which line a fault is.
     """
 
-    def __init__(self, text: TextIO, name: str) -> None:
-        self.text, self.name = text, name
+    def __init__(self, text: TextIO, source: Source) -> None:
+        self.text, self.name, self.found = text, source.name, source.found
+        self.read = 0  # characters
         self.view, self.at, self.line, self.ended = "", 0, 1, False
+
+    def share_passed(self) -> float:
+        """Of the text that has been read so far."""
+        return 1 - (len(self.view) - self.at) / self.read
 
     def peek(self) -> str:
         while True:
             if not self.ended and len(self.view) - self.at <= limits.ROW_CHARACTERS:
                 more = self.text.read(2 * limits.ROW_CHARACTERS)
                 self.view, self.at, self.ended = self.view[self.at :] + more, 0, not more
+                self.read += len(more)
             elif space := _SPACE.match(self.view, self.at).group():  # type: ignore[union-attr]
                 self._advance(self.at + len(space))
             else:
@@ -112,6 +125,7 @@ def _values(window: _Window) -> Iterator[tuple[int, Any]]:
 
 def _wrapped(window: _Window, outermost: bool = True) -> Iterator[Any]:
     window.take("{")
+    others = []
     while not window.take("}"):
         key = window.value()
         if not window.take(":"):
@@ -122,7 +136,10 @@ def _wrapped(window: _Window, outermost: bool = True) -> Iterator[Any]:
             yield from _wrapped(window, outermost=False)
         else:
             window.value()
+            others.append(quoted(as_text(key)))
         window.take(",")
+    if others and not limits.fault_in(others):
+        window.found.remark(f"Left out what stands beside the rows: {', '.join(others[:20])}.")
 
 
 def _listed(window: _Window) -> Iterator[Any]:

@@ -16,6 +16,18 @@ _DECIMAL_COMMA = re.compile(r"[+-]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
 _PYTHON_TEXT = re.compile(r"""(['"])(?:\\.|(?!\1)[^\\])*+\1""")
 
 
+class Formatted(str):
+    """A workbook's cell as it is shown, such as `76%`, with the number behind it."""
+
+    number: float
+
+    @classmethod
+    def of(cls, text: str, number: float) -> "Formatted":
+        cell = cls(text)
+        cell.number = number
+        return cell
+
+
 class Row(NamedTuple):
     where: str  # "cases.csv row 14"
     values: dict[str, Any]  # by column name; an empty cell or a null is None
@@ -45,6 +57,8 @@ class Row(NamedTuple):
 
     def number(self, column: str) -> float | None:
         """The value as a finite number; None if there is no value."""
+        if isinstance(cell := self.values.get(column), Formatted):
+            return float(cell.number)
         text = self.text(column)
         number = as_number(text)
         if text and number is None:

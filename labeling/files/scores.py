@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from accounts.refusals import Refused
-from labeling.files import case_columns
+from labeling.files import case_columns, quotes
 from labeling.files.cases import text_of
 from labeling.files.columns import Columns
-from labeling.files.fields import content_of
+from labeling.files.fields import content_of, named_row
+from labeling.files.quotes import Quotes, quotes_in
 from labeling.files.reader import read_rows
 from labeling.files.rows import Row, quoted
 from labeling.files.source import Source
@@ -17,7 +18,9 @@ from labeling.files.tools import deepeval
 MOST_REPEATS = 100
 _TEXT = "(text)"
 ALIASES = {"case": ["id", "case_id"], "reason": ["rationale", "explanation"]}
-COLUMNS = Columns(["case", "score"], ["repeat", "reason", "error"], ALIASES)
+COLUMNS = Columns(
+    ["case", "score"], ["repeat", "reason", "error", *quotes.FIELDS], ALIASES | quotes.ALIASES
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,7 @@ class ScoreRow:
     repeat: int = 1  # from 1
     reason: str = ""
     text: str = ""  # `text_of` the case that was scored, where the file holds it
+    quotes: Quotes = ()
 
 
 def read_scores(source: Source) -> Iterator[ScoreRow]:
@@ -35,8 +39,10 @@ def read_scores(source: Source) -> Iterator[ScoreRow]:
     for row in read_rows(source, COLUMNS, _test_run):
         text = row.text(_TEXT)
         case = row.name("case", required=not text)
-        reason = row.prose("reason") or row.prose("error")
-        yield ScoreRow(row.where, case, _score(row), _repeat(row, first), reason, text)
+        reason = "\n\n".join(filter(None, map(row.prose, ("reason", "error"))))
+        score, repeat = _score(row), _repeat(row, first)
+        source.found.columns.pop(_TEXT, None)  # it is no column of the file
+        yield ScoreRow(row.where, case, score, repeat, reason, text, quotes_in(row))
 
 
 def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
@@ -45,13 +51,14 @@ def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
             yield row
         elif result := deepeval.metric_in_run(row, source):
             case = deepeval.case_in_run(row).values
-            names = case_columns.COLUMNS.names(list(case), row.where)
-            content = content_of(Row(row.where, dict(zip(names, case.values(), strict=True))))
+            content = content_of(named_row(row.where, case, case_columns.COLUMNS))
             error = result.values.get("error")
             score = None if error else result.values.get("score")
             reason = result.values.get("reason")
             values = {"case": case["id"], "score": score, "reason": reason, "error": error}
             yield Row(row.where, values | {_TEXT: text_of(content)})
+        else:
+            source.found.skip(row.where, "with no result for the metric")
 
 
 def _first_repeat(source: Source) -> int:

@@ -2,43 +2,53 @@
 
 import datetime
 import re
+import warnings
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import IO, Any
 
 import xlsxwriter
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
-from xlsxwriter.utility import xl_cell_to_rowcol
 
+from accounts.plurals import counted
 from accounts.refusals import Refused
 from labeling.files import limits, tables
+from labeling.files.cell_formats import shown_moment, shown_number
 from labeling.files.columns import Columns
 from labeling.files.rows import Row, as_text
+from labeling.files.source import Source
 
 EXCEL_ROWS = 1_048_576
 EXCEL_CELL_CHARACTERS = 32_767
 
-_CELL_ADDRESS = re.compile(rb"""\sr=["']([A-Za-z]{1,3})(\d{1,9})["'][^<>]*(?<!/)>""")
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")  # how a workbook stores a control character
+
+# openpyxl warns of each style and extension that it would not save again, and nothing is saved.
+warnings.filterwarnings("ignore", module="openpyxl")
+
+Top = list[list[str]]
 
 
-def read(file: IO[bytes], name: str, columns: Columns) -> Iterator[Row]:
-    """Reads the one visible sheet that has the columns."""
-    sheets = _open(file, name)
-    tops = [list(islice(_grid(sheet), tables.HEADER_WITHIN)) for sheet in sheets]
-    found = [
-        (sheet, header)
-        for sheet, top in zip(sheets, tops, strict=True)
-        if (header := tables.find_header(top, columns)) is not None
-    ]
-    if not found:
-        raise tables.no_header(name, [cells for top in tops for cells in top], columns)
-    if len(found) > 1:
-        titles = " and ".join(sheet.name for sheet, _ in found)
-        raise Refused(f"{name}: the sheets {titles} each have the columns. Keep one to a file.")
-    [(sheet, header)] = found
-    return tables.rows_below(header, _grid(sheet), name, columns)
+def read(source: Source, columns: Columns) -> Iterator[Row]:
+    """Reads one sheet, with each cell as the sheet shows it."""
+    from openpyxl import load_workbook  # only now: it takes a while to import
+
+    with _reading(source.name):
+        _check_size(source.file, source.name)
+        book = load_workbook(source.file, read_only=True, data_only=True, keep_links=False)
+    with closing(book):
+        heights = {sheet.title: sheet.max_row for sheet in book.worksheets}
+        within = tables.rows_to_search(source)
+        tops = {s.title: list(islice(_grid(s, source.name), within)) for s in book.worksheets}
+        visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        title = _choose_sheet(tops, visible, source, columns)
+        grid = _grid(book[title], source.name)
+        number = 0
+        source.found.share = lambda: number / max(number, heights[title] or EXCEL_ROWS)
+        for row in tables.rows_of(tops[title], grid, source, columns, ragged=True):
+            number += 1
+            yield row
 
 
 def write(file: IO[bytes], columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
@@ -55,55 +65,83 @@ def write(file: IO[bytes], columns: Sequence[str], rows: Iterable[dict[str, Any]
                 _write_cell(sheet, index, place, column, row.get(column))
 
 
-def _open(file: IO[bytes], name: str) -> list[CalamineSheet]:
-    try:
-        _check_size(file, name)
-        file.seek(0)
-        workbook = CalamineWorkbook.from_filelike(file)
-        return [
-            workbook.get_sheet_by_name(sheet.name)
-            for sheet in workbook.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible
+def _choose_sheet(
+    tops: dict[str, Top], visible: list[str], source: Source, columns: Columns
+) -> str:
+    """The one that was named, or the one visible sheet that has the columns, or else the first."""
+    found = source.found
+    found.sheets = [title for title, top in tops.items() if any(map(any, top))]
+    if not found.sheets:
+        raise Refused(f"{source.name} is empty.")
+    if source.sheet:
+        fitting = [title for title in found.sheets if title.lower() == source.sheet.lower()]
+        if not fitting:
+            raise Refused(
+                f"{source.name} has no sheet {source.sheet} with data. "
+                f"It has {', '.join(found.sheets)}."
+            )
+    else:
+        shown = [title for title in found.sheets if title in visible] or found.sheets
+        headers = {t: tables.find_header(tops[t], columns, source.header_row) for t in shown}
+        fitting = [title for title in shown if headers[title].complete] or [
+            max(shown, key=lambda title: (headers[title].known, max(map(len, tops[title]))))
         ]
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError):
+    if len(fitting) > 1:
+        titles = " and ".join(fitting)
+        raise Refused(f"{source.name}: the sheets {titles} each have the columns. Choose one.")
+    [found.sheet] = fitting
+    if others := [title for title in found.sheets if title != found.sheet]:
+        left_out = f"{counted(len(others), 'other sheet')}: {', '.join(others)}"
+        found.remark(f"Read the sheet {found.sheet}. Left out {left_out}.")
+    return found.sheet
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (Refused, MemoryError):
+        raise
+    except Exception as error:  # openpyxl lets through whatever a damaged part makes it raise
         raise Refused(
             f"{name} is not an Excel workbook, or is damaged or locked with a password."
-        ) from None
+        ) from error
 
 
 def _check_size(file: IO[bytes], name: str) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could take all memory."""
     with zipfile.ZipFile(file) as archive:
         if sum(part.file_size for part in archive.infolist()) > limits.FILE_BYTES:
             raise Refused(f"{name} unpacks to more than the limit of {limits.FILE_SIZE}.")
-        if sum(_area(archive.open(part)) for part in archive.infolist()) > limits.SHEET_CELLS:
-            raise Refused(
-                f"{name} spans more than the limit of {limits.SHEET_CELLS:,} cells. "
-                "Clear any stray cell far from the table, or save it as CSV."
-            )
 
 
-def _area(part: IO[bytes]) -> int:
-    height, letters, tail = 0, {b"A"}, b""
-    with part:
-        while chunk := part.read(1 << 20):
-            for column, row in _CELL_ADDRESS.findall(tail + chunk):
-                height = max(height, int(row))
-                letters.add(column.upper())
-            tail = chunk[-200:]
-    return height * max(xl_cell_to_rowcol(f"{column.decode()}1")[1] + 1 for column in letters)
-
-
-def _grid(sheet: CalamineSheet) -> Iterator[list[str]]:
-    if sheet.start is not None:
-        for cells in sheet.iter_rows():
-            yield [_cell_text(cell) for cell in cells]
+def _grid(sheet: Any, name: str) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # some programs state a smaller size than the sheet has
+    width = 1
+    with _reading(name):
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            texts = [_cell_text(cell) for cell in cells]
+            while texts and not texts[-1]:
+                texts.pop()
+            width = max(width, len(texts))
+            if number > EXCEL_ROWS or (texts and number * width > limits.SHEET_CELLS):
+                raise Refused(
+                    f"{name} spans more than the limit of {limits.SHEET_CELLS:,} cells. "
+                    "Clear any stray cell far from the table, or save it as CSV."
+                )
+            if sum(map(len, texts)) > limits.ROW_CHARACTERS:
+                raise Refused(f"{name} row {number}: it {limits.TOO_LONG}.")
+            yield texts
 
 
 def _cell_text(cell: Any) -> str:
-    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
-        return str(cell)
-    return as_text(cell)
+    value = cell.value
+    if isinstance(value, str):
+        return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return shown_moment(value, cell.number_format)
+    if type(value) in (int, float):
+        return shown_number(value, cell.number_format)
+    return as_text(value)
 
 
 def _write_cell(sheet: Any, index: int, place: int, column: str, value: Any) -> None:

@@ -72,6 +72,18 @@ class Sheet(models.Model):
         ]
 
 
+class LabelImport(models.Model):
+    """One file's labels, which a lead can withdraw together."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="label_imports")
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="+")
+    # Empty for the operator.
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    counts = models.JSONField(default=dict)  # a reviewer's id, to how many labels the file had
+    created_at = models.DateTimeField(default=timezone.now)
+    withdrawn_at = models.DateTimeField(null=True)
+
+
 class Label(AppendOnly):
     """One reviewer's band. An amendment is a new label; the author's last one is current."""
 
@@ -85,6 +97,9 @@ class Label(AppendOnly):
     blind = models.BooleanField(null=True)  # unknown for an imported label
     seen_before = models.BooleanField(default=False)  # the case, under another version
     assignment = models.ForeignKey(Assignment, models.PROTECT, null=True, related_name="labels")
+    imported = models.ForeignKey(
+        LabelImport, models.PROTECT, null=True, related_name="+", db_index=False
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

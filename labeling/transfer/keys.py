@@ -7,6 +7,12 @@ from django.db.models import Q
 
 from accounts.models import Project
 from accounts.refusals import Refused
+from labeling.files.quotes import ANY, FIELDS, Quotes, fingerprint
+
+_WRONG_ID = (
+    "The id may be another case's: Label Studio's CSV and JSON-MIN can put the task's number in "
+    "its place, and its full JSON export does not."
+)
 
 
 class NamesACase(Protocol):
@@ -16,6 +22,9 @@ class NamesACase(Protocol):
     @property
     def case(self) -> str: ...
 
+    @property
+    def quotes(self) -> Quotes: ...
+
 
 def case_ids(project: Project, rows: Sequence[NamesACase]) -> dict[str, int]:
     """Primary keys by the ids that users know, for one chunk of rows."""
@@ -23,7 +32,28 @@ def case_ids(project: Project, rows: Sequence[NamesACase]) -> dict[str, int]:
     for row in rows:
         if row.case not in ids:
             raise Refused(f"{row.where}: {_no_such_case(project, row.case)}.")
+    _check_quotes(project, [row for row in rows if row.quotes])
     return ids
+
+
+def _check_quotes(project: Project, rows: Sequence[NamesACase]) -> None:
+    """A row that carries a case's text has to match the case that its id names."""
+    cases = project.cases.filter(key__in={row.case for row in rows})
+    stored = {
+        key: {field: fingerprint(content[field]) for field in FIELDS if field in content}
+        for key, content in cases.values_list("key", "content").iterator()
+    }
+    for row in rows:
+        texts = stored[row.case]
+        cells = [text for field, text in row.quotes if field == ANY]
+        if cells and texts and set(cells).isdisjoint(texts.values()):
+            raise Refused(f"{row.where}: no column has the text of case {row.case}. {_WRONG_ID}")
+        for field, text in row.quotes:
+            if texts.get(field, text) != text:
+                raise Refused(
+                    f"{row.where}: its {field} is not that of case {row.case}. {_WRONG_ID} If the "
+                    f"ids are right, map the column that is read as {field} to ignore."
+                )
 
 
 def _no_such_case(project: Project, key: str) -> str:

@@ -1,7 +1,8 @@
 """Importing labels that were made elsewhere. It never touches or reveals one made at the desk."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db import transaction
@@ -16,7 +17,7 @@ from labeling.exposure import expose
 from labeling.files.labels import LabelRow, person_named, read_labels
 from labeling.files.source import Source
 from labeling.labels import LONGEST_NOTE
-from labeling.models.labels import Label, Reviewer, Sheet
+from labeling.models.labels import Label, LabelImport, Reviewer, Sheet
 from labeling.models.rubrics import Rubric
 from labeling.transfer.keys import case_ids
 from labeling.transfer.outcome import Imported
@@ -33,6 +34,7 @@ class _Stored(NamedTuple):
     note: str
     blind: bool | None
     assignment: int | None
+    imported: int | None
 
 
 Histories = dict[tuple[int, int], list[_Stored]]  # by sheet and reviewer
@@ -45,10 +47,15 @@ def import_labels(rubric: Rubric, source: Source, actor: User | None = None) -> 
     intake = _Intake(rubric, actor)
     for rows in bulk.growing(read_labels(source, rubric.spec), Sheet, Label):
         intake.take(rows)
+    done = Imported(intake.added, intake.rows - intake.added, list(intake.notices()))
+    done.reviewers = {reviewer.name: count for reviewer, count in intake.counts.items()}
     if intake.added or intake.untold:
+        intake.record.counts = {reviewer.pk: count for reviewer, count in intake.counts.items()}
+        intake.record.save()
+        done.label_import = intake.record.pk
         detail = f"{counted(intake.added + intake.untold, 'label')} under {rubric}"
         audit.record(rubric.project, actor, "imported labels", detail)
-    return Imported(intake.added, intake.rows - intake.added, list(intake.notices()))
+    return done
 
 
 class _Intake:
@@ -58,6 +65,11 @@ class _Intake:
         self.members = dict(self.project.members.values_list("user__email", "user"))
         self.given: dict[tuple[int, str, bool], tuple[int, str]] = {}
         self.rows = self.added = self.amended = self.left_to_desk = self.untold = 0
+        self.counts: Counter[Reviewer] = Counter()
+
+    @cached_property
+    def record(self) -> LabelImport:
+        return self.project.label_imports.create(rubric=self.rubric, actor=self.actor)
 
     def take(self, rows: list[LabelRow]) -> None:
         ids = case_ids(self.project, rows)
@@ -109,6 +121,7 @@ class _Intake:
 
     def _label(self, row: LabelRow, sheet: Sheet, histories: Histories) -> _Stored | None:
         reviewer = self._reviewer(row.reviewer)
+        self.counts[reviewer] += 1
         history = histories[sheet.pk, reviewer.pk]
         # An export gives an author's last blind label, and then an amendment that was not blind.
         alike = [label for label in history if (label.blind is False) == row.sighted]
@@ -131,6 +144,7 @@ class _Intake:
             note=row.note,
             blind=False if row.sighted else None,
             assignment=None,
+            imported=self.record.pk,
         )
         history.append(label)
         return label

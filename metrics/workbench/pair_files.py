@@ -19,7 +19,8 @@ from metrics.judge.models import Copy
 MOST_PAIRS = 5000
 SIDES = ("good", "bad")
 COLUMNS = Columns(
-    [("input", "turns"), *((side, f"{side}_output") for side in SIDES)], ["id", "differs", *FIELDS]
+    [("input", "turns"), *((side, f"{side}_output") for side in SIDES)],
+    ["id", "differs", *FIELDS],
 )
 
 
@@ -47,7 +48,7 @@ def import_pairs(rubric: Rubric, source: Source, actor: User | None = None) -> I
         outcome.added += 1
     if outcome.added:
         audit.record(project, actor, "imported pairs", f"{outcome.added} for {rubric.slug}")
-    return outcome
+    return outcome.account_for(source)
 
 
 def _versions(row: Row, rubric: Rubric) -> list[Content]:

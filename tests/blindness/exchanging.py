@@ -5,6 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from goldsmith.browse.states import STATES
 from goldsmith.exchange import exports, uploads
 from goldsmith.exchange.imports import Options
+from labeling.transfer.labels import import_labels
+from tests.sources import source
 
 
 def extend(world):
@@ -20,9 +22,16 @@ def extend(world):
         file = SimpleUploadedFile("guess.csv", text.encode())
         upload = uploads.store(world.lead, file, Options(kind, judge=world.judge.slug))
         world.values["upload"].append(upload.pk)
+    world.values["label_import"].append(_lone_label(world))
+    world.bodies["<int:label_import>"] += [{"reason": "A slip."}]
     world.bodies["<int:upload>"] += [{"import": ""}]
     world.queries["/export"] += [
         f"kind={kind}&format={format}" for kind in exports.KINDS for format in ("json", "csv")
     ]
     searches = ["q=hidden-note", "q=good", "cause=rubric"]
     world.queries["/cases/$"] += [*searches, *(f"state={state}" for state in STATES)]
+
+
+def _lone_label(world):
+    text = f"case,stranger\n{world.incomplete[0].key},{['good', 'bad'][world.secret]}"
+    return import_labels(world.rubric, source(text, "labels.csv")).label_import

@@ -93,7 +93,8 @@ def add_pairs(project: str, file: str, rubric: str) -> Answer:
     found = find_rubric(find_project(project), rubric)
     with open_file(file) as stream:
         done = import_pairs(found, Source(stream, file))
-    return Answer(asdict(done), f"Pairs: {done.added:,} added, {done.unchanged:,} unchanged.")
+    counts = f"Pairs: {done.added:,} added, {done.unchanged:,} unchanged."
+    return Answer(asdict(done), " ".join([counts, *done.notices]))
 
 
 @click.command("pairs")

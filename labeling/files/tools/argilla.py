@@ -6,7 +6,7 @@ from typing import Any
 
 from labeling.files.rows import Row
 from labeling.files.source import Source
-from labeling.files.tools.shapes import object_in, objects_in, only_mapped
+from labeling.files.tools.shapes import beside_answers, object_in, objects_in
 
 TELLTALES = ("_server_id",)
 EXPORT_FLAT = "Export with records.to_list(flatten=True), which keeps each response's status."
@@ -16,8 +16,10 @@ def cases(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     for row in rows:
         if _is_nested(row):
             own = {key: row.values.get(key) for key in ("id", "metadata")}
+            source.found.leave_out(key for key in row.values if key not in (*own, "fields"))
             yield Row(row.where, own | row.values["fields"])
         elif _is_flat(row):
+            source.found.leave_out(key for key in row.values if not _is_about_the_case(key))
             yield Row(row.where, {k: v for k, v in row.values.items() if _is_about_the_case(k)})
         else:
             yield row
@@ -80,22 +82,27 @@ def _by_person(
     for question, value, user, status in responses:
         if _was_submitted(record, status, source):
             answers[user and str(user)][question] = value
-    case = {"id": record.values.get("id")} | only_mapped(about, source)
+    if not answers:
+        source.found.skip(record.where, "with no submitted response")
+    case = beside_answers(about, source) | {"id": record.values.get("id")}
+    source.found.leave_out(key for key in record.values if "suggestion" in key)
     for user, given in answers.items():
         yield Row(record.where, case | given | {"reviewer": user, "annotation_id": None})
 
 
 def _was_submitted(record: Row, status: Any, source: Source) -> bool:
     if status not in (None, "submitted"):
-        source.notes["Drafts and discarded responses, passed over: {count}."] += 1
+        source.found.notes["Drafts and discarded responses, passed over: {count}."] += 1
         return False
     # `to_json` leaves the status out. Only a record that has been on a server can have drafts.
     if status is None and record.values.get("_server_id"):
         if record.values.get("status") != "completed":
-            source.notes[
+            source.found.notes[
                 "Responses on unfinished records, passed over as they may be drafts: {count}. "
                 + EXPORT_FLAT
             ] += 1
             return False
-        source.notes[f"Took every response on a completed record for submitted. {EXPORT_FLAT}"] += 1
+        source.found.notes[
+            f"Took every response on a completed record for submitted. {EXPORT_FLAT}"
+        ] += 1
     return True

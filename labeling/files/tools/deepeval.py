@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from labeling.files.columns import IGNORE, letters
+from labeling.files import limits
+from labeling.files.columns import ASK, IGNORE, letters
 from labeling.files.fields import LIST_OF_TEXTS, PASSAGES
 from labeling.files.rows import Row
 from labeling.files.source import Source
@@ -25,6 +26,7 @@ _GIVEN_BY_THE_RUN = re.compile(r"(conversational_)?test_")
 def cases(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     for row in rows:
         if "metricsData" in row.values:
+            source.found.leave_out(key for key in row.values if key not in ("name", *_OF_THE_CASE))
             yield case_in_run(row)
         elif "additional_metadata" in row.values:  # DeepEval always writes it
             yield Row(row.where, _golden(row, source))
@@ -42,11 +44,14 @@ def metric_in_run(row: Row, source: Source) -> Row | None:
     """The one metric's result: the run's only metric, or the one that is mapped to `score`."""
     results = {result.name("name"): result for result in objects_in(row, "metricsData")}
     wanted = [letters(name) for name, to in source.mapping.items() if letters(to) == "score"]
+    columns = source.found.columns
     for name in results:
-        source.columns[name] = "score" if letters(name) in wanted or not wanted else IGNORE
-    chosen = [name for name, to in source.columns.items() if to == "score" and name != "score"]
+        if fault := limits.fault_in(name):
+            raise row.refusal(f"a metric's name {fault}")
+        columns[name] = "score" if letters(name) in wanted or not wanted else IGNORE
+    chosen = [name for name, to in columns.items() if to == "score" and name != "score"]
     if len(chosen) > 1:
-        source.columns.update(dict.fromkeys(chosen, IGNORE))
+        columns.update(dict.fromkeys(chosen, ASK))
         raise row.refusal(f"the run has the metrics {', '.join(chosen)}. Map one of them to score")
     return results.get(chosen[0]) if chosen else None
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from labeling.files.case_columns import COLUMNS
-from labeling.files.columns import IGNORE, letters
+from labeling.files.columns import letters
 from labeling.files.rows import Row
 from labeling.files.source import Source
-from labeling.files.tools.shapes import objects_in, only_mapped
+from labeling.files.tools.shapes import beside_answers, objects_in, only_mapped
 
 TELLTALES = ("annotation_id",)
 ANSWERS = ("choices", "rating", "number")
@@ -18,6 +18,7 @@ def cases(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     for row in rows:
         if _is_task(row):
             meta = row.values.get("meta")
+            source.found.leave_out(key for key in row.values if key not in ("id", "data", "meta"))
             yield Row(row.where, _data(row) | ({"metadata": meta} if meta else {}))
         elif _is_flat(row):
             yield _without_answers(row, source)
@@ -31,8 +32,11 @@ def labels(rows: Iterator[Row], source: Source) -> Iterator[Row]:
             yield from _annotations(row, source)
         elif _is_flat(row):
             answers = {k: _cell(row, k) for k in row.values if k not in BOOKKEEPING}
-            if row.text("annotation_id"):  # a task that nobody has labelled has a row too
+            source.found.leave_out(key for key in row.values if key not in answers)
+            if row.text("annotation_id"):
                 yield Row(row.where, answers)
+            else:
+                source.found.skip(row.where, "with no annotation")
         else:
             yield row
 
@@ -58,28 +62,34 @@ def _without_answers(row: Row, source: Source) -> Row:
     """Nothing tells a question's column from the data's, and an answer must not become a slice."""
     mapped = only_mapped(row.values, source)
     kept = {k: v for k, v in row.values.items() if k in mapped or COLUMNS.means_something(k)}
-    dropped = [k for k in row.values if k not in kept and k.isprintable()]
-    source.columns.update(dict.fromkeys(dropped, IGNORE))
-    if named := [k for k in dropped if k not in (*BOOKKEEPING, *TELLTALES, "annotator")]:
-        source.notes[
-            f"Ignored {', '.join(named)}, which may hold answers. To have one as a slice, map it "
-            "to keep, or import Label Studio's full JSON export."
-        ] += 1
+    dropped = [k for k in row.values if k not in kept]
+    source.found.leave_out(dropped)
+    if not set(dropped) <= {*BOOKKEEPING, *TELLTALES, "annotator"}:
+        source.found.remark(
+            "In this export any other column may hold answers, so none is a slice. To have one as "
+            "a slice, map it to keep, or import Label Studio's full JSON export."
+        )
     return Row(row.where, kept)
 
 
 def _annotations(task: Row, source: Source) -> Iterator[Row]:
-    data = _data(task)
-    case = {k: v for k, v in data.items() if letters(k) == "id"} | only_mapped(data, source)
-    last = {}  # one person can annotate a task twice
+    case = beside_answers(_data(task), source)
+    source.found.leave_out(key for key in task.values if key not in ("id", "data", "annotations"))
+    last = {}
     for annotation in objects_in(task, "annotations"):
         if annotation.values.get("was_cancelled"):
-            source.notes["Skipped annotations, passed over: {count}."] += 1
+            source.found.notes["Skipped annotations, passed over: {count}."] += 1
         elif answers := _answers(annotation, source):
             author = annotation.values.get("completed_by")
             if isinstance(author, dict):
                 author = author.get("email") or author.get("id")
+            if str(author) in last:
+                source.found.notes["Annotations that their author made again: {count}."] += 1
             last[str(author)] = case | answers | {"reviewer": author, "annotation_id": None}
+        else:
+            source.found.notes["Annotations with no choice or rating, passed over: {count}."] += 1
+    if not last:
+        source.found.skip(task.where, "with no annotation")
     return (Row(task.where, values) for values in last.values())
 
 
@@ -88,7 +98,9 @@ def _answers(annotation: Row, source: Source) -> dict[str, Any]:
     for result in objects_in(annotation, "result"):
         value, question = result.values.get("value"), result.text("from_name")
         if result.values.get("origin") == "prediction":
-            source.notes["Predictions that were submitted unchanged, passed over: {count}."] += 1
+            source.found.notes[
+                "Predictions that were submitted unchanged, passed over: {count}."
+            ] += 1
         elif isinstance(value, dict) and (answer := _answer(value)) is not None:
             answers[question] = answer
         elif isinstance(value, dict) and isinstance(value.get("text"), list):

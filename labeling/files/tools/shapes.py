@@ -2,9 +2,15 @@
 
 from typing import Any
 
+from labeling.files import quotes
 from labeling.files.columns import letters
 from labeling.files.rows import Row
 from labeling.files.source import Source
+
+_NAMING_A_CASE = {
+    "id",
+    *(letters(word) for field in quotes.FIELDS for word in (field, *quotes.ALIASES[field])),
+}
 
 
 def objects_in(row: Row, key: str) -> list[Row]:
@@ -25,6 +31,14 @@ def only_mapped(values: dict[str, Any], source: Source) -> dict[str, Any]:
     """Those that the user has said something of."""
     mapped = set(map(letters, source.mapping))
     return {key: value for key, value in values.items() if mapped and letters(key) in mapped}
+
+
+def beside_answers(data: dict[str, Any], source: Source) -> dict[str, Any]:
+    """What a label needs of its case's data: the id, the texts, and whatever was mapped."""
+    kept = {key: value for key, value in data.items() if letters(key) in _NAMING_A_CASE}
+    kept |= only_mapped(data, source)
+    source.found.leave_out(key for key in data if key not in kept)
+    return kept
 
 
 def _parsed(row: Row, key: str) -> Any:

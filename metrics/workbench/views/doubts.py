@@ -63,7 +63,8 @@ def show_pairs(request: HttpRequest, member: Member, judge: Judge) -> HttpRespon
         with refusals_on(upload):
             file = upload.cleaned_data["file"]
             done = import_pairs(judge.rubric, Source(file.file, file.name), member.user)
-            messages.success(request, f"Pairs: {done.added:,} added, {done.unchanged:,} unchanged.")
+            counts = f"Pairs: {done.added:,} added, {done.unchanged:,} unchanged."
+            messages.success(request, " ".join([counts, *done.notices]))
             return redirect(request.path)
     report, rows = pairs.pair_report(judge, view_of(request)["threshold"])
     rows, pager = paged(request, rows)

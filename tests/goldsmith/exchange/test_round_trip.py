@@ -13,6 +13,7 @@ from goldsmith.exchange.exports import write_export
 from goldsmith.exchange.imports import KINDS, Options, run_import
 from labeling.answers import blind_answers, current_answers
 from labeling.exposure import expose
+from labeling.files import limits
 from labeling.files.cases import digest_of
 from labeling.files.formats import FORMATS
 from labeling.labels import Choice, save_labels
@@ -111,7 +112,19 @@ def test_an_export_imported_where_it_came_from_adds_nothing(busy, format):
         done = run_import(
             busy.project, Options(kind, judge="recorded"), exported(busy, kind, format)
         )
-        assert (done.added, done.notices) == (0, [])
+        assert (done.added, done.skipped) == (0, 0)
+        assert all(notice.startswith("Left out 2 columns") for notice in done.notices)
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_a_case_at_the_limits_can_be_exported_and_imported_again(team, format, monkeypatch):
+    monkeypatch.setattr(limits, "FIELD_CHARACTERS", 100)
+    slices = {f"k{n}": "v" for n in range(limits.SLICES)}
+    row = {"input": "a", "actual_output": "b", "context": ["\n" * 100] * 3, "metadata": slices}
+    copy = Team("copy")
+    run_import(team.project, Options(), source([row]))
+    run_import(copy.project, Options(), exported(team, "cases", format))
+    assert cases_of(copy) == cases_of(team)
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,35 @@ def test_a_lead_maps_a_column_in_the_preview_and_then_imports(team):
     assert not Part.objects.exists()
 
 
+def test_each_question_in_a_preview_can_be_answered_there(team):
+    team.add_case()
+    pages = team.pages(team.lead)
+    text = "By,Ana\ncase,ana,ben,Status\nc1,5,4,1\n"
+    address = pages.post("/p/support/cases/import/", {"file": file(text), "kind": "labels"}).url
+
+    def answer(**menus):
+        data = {name.replace("column_", "column-"): value for name, value in menus.items()}
+        return pages.post(address, data, follow=True).text
+
+    assert "choose row 2 as the header" in pages.get(address).text
+    asked = answer(header_row=2)
+    assert "is the column Status one person" in asked
+    assert '<option value="keep">keep, as a reviewer' in asked
+    assert "may be stars" in answer(column_3="ignore")
+    assert "Read 2 labels" in answer(**{"value-0": "good", "value-1": "best"})
+    result = answer(**{"import": ""})
+    assert "<bdi>ben</bdi></strong>&nbsp;(1)" in result
+    assert "Left out 1 column: Status." in result
+    assert team.project.sheets.values_list("lowest", "highest").get() == (2, 3)
+
+
+def test_the_api_takes_the_same_answers(team):
+    team.add_case()
+    said = {"header_row": 2, "values": json.dumps({"5": "best"}), "kind": "labels"}
+    done = post(team, "By,Ana\ncase,ana\nc1,5\n", **said).data
+    assert (done["added"], done["skipped"], done["reviewers"]) == (1, 1, {"ana": 1})
+
+
 def test_a_refused_upload_is_kept_so_that_another_mapping_can_be_tried(team):
     api = team.api(team.lead)
     preview = post(team, ODD, preview=True).data

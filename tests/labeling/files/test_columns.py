@@ -12,7 +12,7 @@ def case(text, **mapping):
 def test_another_tools_word_is_taken_for_a_missing_column_and_reported():
     file = source("Question,Response\nHi,Hello\n", "cases.csv")
     assert next(read_cases(file)).content == {"input": "Hi", "actual_output": "Hello"}
-    assert file.notices()[0] == "Read the column Question as input."
+    assert file.found.notices()[0] == "Read the column Question as input."
 
 
 def test_it_stays_a_slice_beside_the_column_itself():
@@ -44,6 +44,16 @@ def test_a_mapping_overrules_a_columns_own_name_and_loses_nothing():
 def test_a_slip_in_a_mapping_is_refused(mapping, message):
     with pytest.raises(Refused, match=message):
         case("input,reply,b\nHi,Hello,x\n", **mapping)
+
+
+def test_headings_that_differ_only_in_letter_case_are_mapped_one_by_one():
+    text = "ID,id,input\nT7,1,Hi\n"
+    file = source(text, "cases.csv")
+    with pytest.raises(Refused, match=r"named id \(ID and id\)"):
+        list(read_cases(file))
+    assert file.found.unclear_columns() == ["ID", "id"]
+    assert (case(text, ID="id").key, case(text, id="id").key) == ("T7", "1")
+    assert case(text, ID="id", id="ignore").slices == {}
 
 
 def test_slices_named_like_a_tools_columns_read_back_as_slices():

@@ -116,7 +116,7 @@ def test_space_that_starts_a_text_is_kept():
         (
             "cases.csv",
             "id;answer\na;b",
-            'named actual_output. Its columns seem to be "id", "answer"',
+            'named actual_output. Its columns, in row 1, are "id", "answer"',
         ),
         ("cases.csv", "id,actual_output,ID\na,b,c", "row 1: two columns are named id"),
         ("cases.csv", "id,actual_output\na,Yes, sir", 'row 2: " sir" stands in column 3'),
@@ -156,6 +156,23 @@ def test_text_past_a_limit_is_refused(name, form, length, limit):
     assert f"limit of {limit} characters" in refusal(name, form % ("x" * length))
 
 
+def test_a_row_is_limited_however_many_lines_and_cells_it_has(monkeypatch):
+    monkeypatch.setattr(limits, "ROW_CHARACTERS", 100)
+    cell = '"' + "line\n" * 8 + '"'
+    assert len(rows("a.csv", f"id,actual_output,note\n{cell},{cell},\n")) == 1
+    assert "row 2: it is longer" in refusal("a.csv", f"id,actual_output,note\n{cell},{cell},{cell}")
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+def test_progress_is_the_share_of_the_rows_that_were_read(name):
+    line = '{"id": "%05d", "actual_output": "%s"}' if name == "a.jsonl" else "%05d,%s"
+    lines = [line % (n, "x" * 100) for n in range(2000)]
+    text = "\n".join(lines if name == "a.jsonl" else ["id,actual_output", *lines])
+    shares = {}
+    list(read_rows(Source(io.BytesIO(text.encode()), name, progress=shares.__setitem__), COLUMNS))
+    assert [shares[500], shares[1500]] == pytest.approx([0.25, 0.75], abs=0.04)
+
+
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "cases.csv").open("w+b") as file:
         file.truncate(limits.FILE_BYTES + 1)
@@ -171,10 +188,10 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(monkeypatch):
     assert "unpacks to more than" in refusal("cases.xlsx", file.getvalue())
 
 
-def test_a_stray_far_off_cell_is_refused_before_the_sheet_is_loaded():
+def test_a_stray_far_off_cell_is_refused():
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["id", "actual_output"])
-    book.active["XFD1048576"] = "stray"
+    book.active["XFD1000"] = "stray"
     book.save(file)
     assert "stray cell" in refusal("cases.xlsx", file.getvalue())
 

@@ -87,6 +87,19 @@ def test_label_studios_csv_gives_labels_and_never_turns_an_answer_into_a_slice()
     ]
 
 
+def test_a_tasks_own_label_does_not_pass_for_the_answers():
+    text = "annotation_id,annotator,id,label,quality\n1,1,1,good,bad\n2,2,1,good,good\n"
+    with pytest.raises(Refused, match="Map one of label, quality to label"):
+        labels(text, "export.csv")
+    assert [row[2] for row in labels(text, "export.csv", quality="label")] == ["bad", "good"]
+    assert [row[2] for row in labels(text, "export.csv", label="label")] == ["good", "good"]
+
+
+def test_label_studios_id_and_the_datas_own_are_told_apart():
+    text = "ID,annotation_id,annotator,id,quality\nT7,1,1,12,good\n"
+    assert labels(text, "export.csv", ID="case")[0][0] == "T7"
+
+
 def record(*responses, **more):
     return {
         "id": "r1",

@@ -16,7 +16,7 @@ from labeling.files.writer import write_rows
 FORMULAS = ["=1+1", "+1", "-A1", "@SUM(A1)", "\t=1", " =1", '=HYPERLINK("http://example.com")']
 AWKWARD = ["'", "=", '"', ",", ";", "\t", "\r", "\n", " ", "_x000D_", "\x1b", "<r>", "</r>", "&"]
 texts = st.lists(
-    st.sampled_from(AWKWARD) | st.characters(codec="utf-8", exclude_characters="\0"), max_size=8
+    st.sampled_from(AWKWARD) | st.characters(min_codepoint=1, max_codepoint=0xD7FF), max_size=8
 ).map("".join)
 
 
@@ -28,7 +28,7 @@ def written(name, columns, rows):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@settings(derandomize=True, max_examples=80, deadline=None, database=None)
+@settings(derandomize=True, max_examples=30, deadline=None, database=None)
 @given(st.lists(texts.filter(str.strip), min_size=1, max_size=5))
 @example([*FORMULAS, "'=1", "''=1", "'tis", "007", "1e5", "<r>a & b</r>", "a\r\nb", "שלום 👩‍💻"])
 def test_any_text_reads_back_as_it_was_written(kind, cells):

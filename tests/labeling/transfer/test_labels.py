@@ -61,6 +61,22 @@ def test_a_members_label_on_a_waiting_case_is_refused_whatever_they_did(team, at
         load(team, "c1,First@support.example,good")
 
 
+@pytest.mark.parametrize(
+    ("heading", "message"), [("prompt", "its input is not"), ("text", "no col")]
+)
+def test_a_row_that_carries_the_cases_text_has_to_match_it(team, heading, message):
+    team.add_case(key="1", input="Is it open?")
+    team.add_case(key="2", input="Do you ship?")
+
+    def export(task):
+        row = {"id": task, heading: "Do you  ship?", "quality": "good"}
+        return source([row | {"annotator": 1, "annotation_id": 5}])
+
+    with pytest.raises(Refused, match=f"row 1: {message}.* case 1"):
+        import_labels(team.rubric, export(1))
+    assert import_labels(team.rubric, export(2)).added == 1
+
+
 def test_a_label_made_at_the_desk_is_never_overwritten(team):
     team.labelled("good", "good")
     done = load(team, "c1,first@support.example,bad")
@@ -76,6 +92,7 @@ def test_the_outcome_does_not_tell_whether_a_hidden_label_was_guessed(db):
         team.add_case()
         load(team, f"c1,ana,{hidden}")
         outcome = load(team, "c1,ana,good")
+        outcome.label_import = bool(outcome.label_import)  # its number differs by project
         outcomes.append((outcome, list(team.project.events.values_list("detail"))[-2:]))
     assert outcomes[0] == outcomes[1]
 

@@ -1,0 +1,112 @@
+"""Taking back an import of labels, such as one that read a column as a reviewer by mistake.
+
+Its labels are removed, so that no figure can go on counting them. The import stays on record.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple, TypedDict
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import Project, User
+from accounts.plurals import counted
+from accounts.projects import lock_project
+from accounts.refusals import Conflict, Refused
+from adjudication import rulings
+from adjudication.gold import standing_rulings
+from adjudication.models import Ruling
+from labeling import sheets
+from labeling.chunks import chunks
+from labeling.models.labels import Label, LabelImport, Sheet
+
+LONGEST_REASON = 500
+
+
+class Listed(TypedDict):
+    id: int
+    at: datetime
+    by: str
+    rubric: str
+    reviewers: dict[str, int]  # how many labels the file had from each
+    withdrawn_at: datetime | None
+
+
+class Withdrawn(NamedTuple):
+    # How many labels went is not told: it would show whether a row matched a hidden label.
+    reopened: int  # settlements by majority
+    rulings_kept: int
+
+
+def label_imports(project: Project) -> list[Listed]:
+    names = {str(pk): name for pk, name in project.reviewers.values_list("pk", "name")}
+    return [
+        {
+            "id": one.pk,
+            "at": one.created_at,
+            "by": one.actor.email if one.actor else "the operator",
+            "rubric": str(one.rubric),
+            "reviewers": dict(sorted((names[pk], n) for pk, n in one.counts.items())),
+            "withdrawn_at": one.withdrawn_at,
+        }
+        for one in project.label_imports.select_related("actor", "rubric").order_by("-id")
+    ]
+
+
+@transaction.atomic
+def withdraw(project: Project, number: int, reason: str, lead: User | None) -> Withdrawn:
+    """What a majority settled is opened again. A lead's own rulings stand."""
+    lock_project(project)
+    imported = project.label_imports.filter(pk=number).first()
+    if imported is None:
+        raise Refused(f"{project.slug} has no import of labels with the number {number}.")
+    if imported.withdrawn_at:
+        raise Conflict(f"Import {number} has been withdrawn already.")
+    if not 0 < len(reason.strip()) <= LONGEST_REASON:
+        raise Refused(f"Give the reason in up to {LONGEST_REASON} characters, for the audit trail.")
+    audit.record(project, lead, "withdrew an import", f"import {number}: {reason.strip()}")
+    its_labels = Label.objects.filter(rubric=imported.rubric_id, imported=imported)
+    touched = sorted(set(its_labels.values_list("sheet", flat=True)))
+    parts = [_remove(imported, chunk, lead) for chunk in chunks(touched)]
+    project.label_imports.filter(pk=number).update(withdrawn_at=timezone.now())
+    return Withdrawn(sum(p.reopened for p in parts), sum(p.rulings_kept for p in parts))
+
+
+def outcome(number: int, done: Withdrawn) -> str:
+    said = [f"Withdrew import {number}: its labels no longer count."]
+    if done.reopened:
+        said.append(f"Reopened {counted(done.reopened, 'case')} that a majority had settled.")
+    if done.rulings_kept:
+        said.append(f"Kept {counted(done.rulings_kept, 'ruling')} on its cases.")
+    return " ".join(said)
+
+
+def _remove(imported: LabelImport, sheet_ids: list[int], lead: User | None) -> Withdrawn:
+    locked = {sheet.pk: sheet for sheet in sheets.lock(Sheet.objects.filter(pk__in=sheet_ids))}
+    standing = list(standing_rulings().filter(sheet__in=sheet_ids))
+    settled = [r.sheet_id for r in standing if r.action == Ruling.Action.MAJORITY]
+    kept = sum(locked[r.sheet_id].complete for r in standing if r.action != Ruling.Action.MAJORITY)
+    # Past the append-only manager: this is the one thing that may remove a label.
+    labels = Label._base_manager.filter(sheet__in=sheet_ids)
+    labels.filter(imported=imported).delete()
+    _renumber(labels.order_by("number").values_list("pk", "sheet", "reviewer", "number"))
+    sheets.refresh(locked.values())
+    for pk in settled:
+        reason = f"Import {imported.pk}, which gave some of its labels, was withdrawn."
+        rulings.append(locked[pk], lead, Ruling.Action.REOPEN, reason)
+    return Withdrawn(len(settled), kept)
+
+
+def _renumber(labels: Iterable[tuple[int, int, int, int]]) -> None:
+    """Close the gaps in each author's labels, which `verify` would take for lost ones."""
+    so_far: Counter[tuple[int, int]] = Counter()
+    moved = defaultdict(list)
+    for pk, sheet, reviewer, number in labels:
+        so_far[sheet, reviewer] += 1
+        if number != so_far[sheet, reviewer]:
+            moved[so_far[sheet, reviewer]].append(pk)
+    for number in sorted(moved):
+        Label._base_manager.filter(pk__in=moved[number]).update(number=number)
