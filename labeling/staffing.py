@@ -52,10 +52,16 @@ def authors_of(case_ids: Collection[int], bases: Collection[int]) -> dict[int, s
 def short_of_blind_reviewers(round: Round, case_ids: Collection[int]) -> set[int]:
     """The cases with more free slots than people who could fill them blind."""
     people = available(round, case_ids, blind=True)
-    waiting = slots.open_slots(round.pk, case__in=case_ids)
-    for case_id, email in waiting.exclude(slots.is_free()).values_list("case", "holder__email"):
-        people[case_id].discard(email)
-    free = Counter(waiting.filter(slots.is_free()).values_list("case", flat=True))
+    # The state is tested here: given it, either database would read the round's whole line.
+    rows = Slot.objects.filter(round=round, case__in=case_ids).annotate(free=slots.is_free())
+    free: Counter[int] = Counter()
+    for case_id, state, is_free, email in rows.values_list(
+        "case", "state", "free", "holder__email"
+    ):
+        if state == Slot.State.OPEN and is_free:
+            free[case_id] += 1
+        elif state == Slot.State.OPEN:
+            people[case_id].discard(email)
     return {case_id for case_id in case_ids if free[case_id] > len(people[case_id])}
 
 

@@ -1,9 +1,15 @@
-"""A page's work does not grow with its project. Work is counted by the database, not timed."""
+"""A page's work does not grow with its project. Work is counted by the database, not timed.
+
+On SQLite, the work is compared at two sizes. PostgreSQL plans as it does in production, and
+rightly reads a small table whole. So there the project is large, and the work must stay far
+below the size of any of its tables.
+"""
 
 import json
 from itertools import count
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 
 from goldsmith.browse import search
@@ -17,7 +23,6 @@ from tests.team import Team
 
 ROWS_READ = """SELECT sum(pg_stat_get_xact_tuples_returned(oid))::int FROM pg_class
     WHERE relnamespace = 'public'::regnamespace"""
-SLACK = {"postgresql": 1500, "sqlite": 500}
 LEADS_PAGES = ["", "disputes/", "disputes/?show=agreed", "cases/", "rounds/", "rounds/1/"]
 
 
@@ -30,12 +35,20 @@ def work_of(action):
         connection.connection.set_progress_handler(None, 0)
         return next(steps)
     with connection.cursor() as cursor:
-        # Reading whole tables would be right for ones this small.
-        for plan in ("seqscan", "mergejoin", "hashjoin"):
-            cursor.execute(f"SET LOCAL enable_{plan} = off")
         before = cursor.execute(ROWS_READ).fetchone()[0]
         action()
         return cursor.execute(ROWS_READ).fetchone()[0] - before
+
+
+def too_much_work(work_at, *, on_sqlite, slack, on_postgresql):
+    """Of `work_at(size)`, which gives the work by name, the part that grows with the size."""
+    if connection.vendor == "sqlite":
+        before, after = map(work_at, on_sqlite)
+        return {name: work for name, work in after.items() if work > before[name] + slack}
+    # Rows that earlier tests rolled back are still in the indexes, and would be counted.
+    call_command("flush", interactive=False)
+    import_cases(Team("earlier").project, source(case_rows(on_postgresql // 4)))
+    return {name: work for name, work in work_at(on_postgresql).items() if work > on_postgresql / 4}
 
 
 def half_labelled(size):
@@ -56,7 +69,8 @@ def half_labelled(size):
     return team
 
 
-def work_by_page(team):
+def work_by_page(size):
+    team = half_labelled(size)
     home, lead, reviewer = f"/p/{team.project.slug}/", team.pages(team.lead), team.pages(team.first)
 
     def label():
@@ -71,13 +85,9 @@ def work_by_page(team):
 
 def test_no_everyday_page_reads_more_of_a_larger_project(db, monkeypatch):
     monkeypatch.setattr(search, "WINDOW", 200)
-    small, large = (work_by_page(half_labelled(size)) for size in (1000, 4000))
-    grown = {
-        page: (small[page], work)
-        for page, work in large.items()
-        if work > small[page] + SLACK[connection.vendor]
-    }
-    assert grown == {}
+    assert (
+        too_much_work(work_by_page, on_sqlite=(1000, 4000), slack=500, on_postgresql=20_000) == {}
+    )
 
 
 @pytest.mark.postgres
@@ -107,6 +117,8 @@ def test_next_does_not_search_again_where_nothing_suited_the_reviewer(db, expose
             team.open_round()
         refresh_statistics()
         team.label(team.first, "good")
-        return work_of(lambda: team.label(team.first, "good").pk)
+        return {"next": work_of(lambda: team.label(team.first, "good").pk)}
 
-    assert work_of_next(2000) < work_of_next(500) + 1000
+    assert (
+        too_much_work(work_of_next, on_sqlite=(500, 2000), slack=1000, on_postgresql=10_000) == {}
+    )
