@@ -18,8 +18,9 @@ hypothesis_settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
-    """What was imported lives to the end, so the garbage collector need not walk it again."""
+    """Collect garbage less often, and never walk what was imported: it lives to the end."""
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,7 @@ os.environ["GOLDSMITH_HOME"] = tempfile.mkdtemp(prefix="goldsmith-test-")
 atexit.register(shutil.rmtree, os.environ["GOLDSMITH_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = services.database_url(f"goldsmith_test_{secrets.token_hex(4)}")
 os.environ["REDIS_URL"] = services.redis_url(0)
+os.environ["OMP_NUM_THREADS"] = "1"  # each core has a process of tests already
 # Playwright's event loop would make Django refuse queries from the test's own thread.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 

@@ -62,7 +62,7 @@ def application(db):
 
 
 @pytest.mark.slow
-@pytest.mark.both_engines
+@pytest.mark.both_engines  # each engine rejects different values
 def test_schemathesis_finds_no_server_error(application):
     world, statuses = World(0), []
     world.values["assignment"] = [str(world.label(world.lead, "good").key)]

@@ -41,6 +41,8 @@ def assert_whole(installation, stored):
     assert files_in(stored / "out") == files_in(stored / "release")
 
 
+@pytest.mark.slow
+@pytest.mark.both_engines
 def test_a_backup_restores_and_its_release_exports_to_the_same_bytes(installation, stored):
     installation.run("restore", stored / "backup")
     assert_whole(installation, stored)
