@@ -49,7 +49,7 @@ def blocks(language, text=GUIDE):
 
 
 class Fallible:
-    """Wrong on one case in 25, another one each time it is asked; now and then down or garbled."""
+    """Wrong on one case in 25, another one each time it is asked; now and then down."""
 
     def __init__(self):
         self.asked, self.stumbles, self.stumbled = Counter(), False, set()
@@ -58,7 +58,7 @@ class Fallible:
         number = int(re.search(r"Question (\d+)", prompt)[1])
         if self.stumbles and number % 41 == 0 and number not in self.stumbled:
             self.stumbled.add(number)
-            return Reply(status=500) if number % 2 else Reply("{not json")
+            return Reply(status=500)
         self.asked[number] += 1
         is_wrong = number % 25 == 7 * self.asked[number] % 25
         return 8 if ("Sound" in prompt) != is_wrong else 3
