@@ -16,7 +16,7 @@ from goldens import lock, runtime
 from metrics.judge import engine
 
 Files = dict[str, bytes]
-PACKAGES = {"anthropic": "anthropic", "gemini": "google-genai", "ollama": "ollama"}
+PACKAGES = {"anthropic": "anthropic", "gemini": "google-genai"}
 
 
 def files_of(
@@ -48,9 +48,9 @@ def _source(file: Path) -> str:
 
 
 def _requirements(contract: dict[str, Any], plan: dict[str, Any]) -> str:
-    """DeepEval, and what it leaves to the user for some providers."""
+    """DeepEval, what reads a damaged reply, and what some providers and vetoes need."""
     definitions = [member["definition"] for member in plan["members"]]
-    extras = {PACKAGES.get(each["model"]["provider"]) for each in definitions}
+    extras = {"json-repair"} | {PACKAGES.get(each["model"]["provider"]) for each in definitions}
     vetoes = [veto for each in definitions for veto in each["vetoes"]]
     extras |= {"regex" for veto in vetoes if veto["must_match"] or veto["must_not_match"]}
     pins = [f"{name}=={version(name)}\n" for name in sorted(filter(None, extras))]

@@ -6,6 +6,7 @@
 
 The function returns a score, a dict (sent as JSON), the reply's text, or a `Reply`. The endpoint
 speaks OpenAI's protocol, and those of Azure, Anthropic, Gemini and Ollama on their own paths.
+`vet` sees each request's whole body first, and may return a `Reply` that turns it down.
 """
 
 import contextlib
@@ -48,8 +49,8 @@ def scored(score, reason="Because.", **how):
 
 
 class Endpoint:
-    def __init__(self, answer=lambda prompt: 8, record=True):
-        self.answer, self.record = answer, record
+    def __init__(self, answer=lambda prompt: 8, record=True, vet=lambda body: None):
+        self.answer, self.record, self.vet = answer, record, vet
         self.requests = []
         self.in_flight = self.most_in_flight = 0
         self._lock, self._closing = threading.Lock(), threading.Event()
@@ -78,7 +79,7 @@ class Endpoint:
             self.in_flight += 1
             self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
-            reply = _as_reply(self.answer(request.prompt))
+            reply = self.vet(request.body) or _as_reply(self.answer(request.prompt))
             self._closing.wait(reply.delay)
             return reply
         finally:

@@ -9,8 +9,10 @@ from metrics.judge.drafts import adopt_drafts
 from metrics.judge.engine.definition import Provider
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
+from metrics.judge.model_names import listed_prices
 from metrics.judge.models import Policy
 from metrics.judge.policies import PolicySpec, describe_policy, find_policy, save_policy
+from metrics.judge.scores import has_scored
 
 PROVIDERS = get_args(Provider)
 
@@ -38,14 +40,17 @@ def add(**options: Any) -> Answer:
     """Add a policy, or replace the one with this name. No key is ever stored."""
     spec = validated(PolicySpec, {name: v for name, v in options.items() if v is not None})
     saved = save_policy(spec)
-    if saved.input_price is None and not saved.base_url and saved.provider != "ollama":
+    if saved.input_price is None:
         _look_up_prices(saved)
     try:
         key_in(saved.key_env)
     except Unscored:
         say(f"Set {saved.key_env} in the environment of `goldsmith serve` or of the workers.")
-    if any(outdated(judge) for judge in saved.judges.all()):
+    changed = [judge for judge in saved.judges.all() if outdated(judge)]
+    if any(map(has_scored, changed)):
         say("Judges made with its earlier model keep their scores. Add them again to run them.")
+    elif changed:
+        say("Its judges have no scores yet. Run or resume them, and they will use it as it is now.")
     for judge in adopt_drafts(saved):
         say(f"Added {judge} to {judge.project.slug}; it was waiting for a policy.")
     text = f"Saved the policy {saved.name}. Try it with: goldsmith policy test {saved.name}"
@@ -65,18 +70,17 @@ def list_policies() -> Answer:
 @click.argument("name")
 @answers
 def test(name: str) -> Answer:
-    """Make one real GEval call, with the key in this shell's environment."""
+    """Judge a made-up case, with this shell's key, and find out what the endpoint takes."""
     found = find_policy(name)
-    from metrics.judge.asking import try_policy  # only now: DeepEval takes seconds to import
+    # Only now: DeepEval takes seconds to import.
+    from metrics.judge.policy_trials import try_policy
 
     result = try_policy(found)
     return Answer(result, result["summary"])
 
 
 def _look_up_prices(saved: Policy) -> None:
-    from metrics.judge.asking import listed_prices
-
-    if prices := listed_prices(saved):
+    if prices := listed_prices(saved.as_model()):
         saved.input_price, saved.output_price = prices
         saved.save(update_fields=["input_price", "output_price"])
         say(f"DeepEval lists ${prices[0]:g} a million tokens read and ${prices[1]:g} written.")

@@ -13,6 +13,7 @@ from metrics.judge.errands import to_draft_with
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Errand
 from metrics.judge.policies import find_policy
+from metrics.judge.policy_trials import try_policy
 from metrics.judge.spec import JudgeSpec
 
 HELD = timedelta(seconds=asking.LONGEST_WAIT + 15)
@@ -40,7 +41,7 @@ def with_drafted_steps(project: Project, spec: JudgeSpec) -> JudgeSpec:
 def _answer_to(errand: Errand) -> dict[str, Any]:
     project, asked = errand.project, errand.asked
     if errand.kind == Errand.Kind.TEST:
-        return asking.try_policy(find_policy(asked["policy"]))
+        return try_policy(find_policy(asked["policy"]))
     if errand.kind == Errand.Kind.DRAFT:
         spec = with_drafted_steps(project, JudgeSpec.model_validate(asked))
         return {"steps": spec.steps, "yaml": spec.as_yaml()}

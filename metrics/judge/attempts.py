@@ -12,7 +12,7 @@ from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
 from metrics.judge.engine.decision import Decision
 from metrics.judge.engine.definition import Definition
-from metrics.judge.engine.failures import FAULTS
+from metrics.judge.engine.failures import FAULTS, Cause
 from metrics.judge.engine.tries import Tries
 from metrics.judge.models import Policy, Score
 from metrics.judge.progress import described, stopped_by
@@ -44,10 +44,17 @@ class Attempts(Tries):
             decision = await self.decide(content)
         finally:
             self._heard_at = time.monotonic()
-            if self.halt and not self._explaining:
+            if self.halt and not (self._explaining or self.refused_setting):
                 self._explaining = True
                 self.why = await self._explained(self.halt)
+        if decision.cause == Cause.UNSUPPORTED:
+            raise asyncio.CancelledError
         return self._as_score(decision, content)
+
+    @property
+    def refused_setting(self) -> str:
+        """The provider's words, if it refused a setting. The shift's caller deals with that."""
+        return described(self.halt) if self.halt and self.halt.cause == Cause.UNSUPPORTED else ""
 
     async def pace(self) -> None:
         if self.policy.per_minute:

@@ -41,7 +41,7 @@ def outdated(judge: Judge) -> list[str]:
     changes = [
         f"the policy {judge.policy.name} has another {name.replace('name', 'model')}"
         for name, value in then
-        if value != getattr(now, name)
+        if value != getattr(now, name) and name != "sends"  # a judge keeps its own
     ]
     if judge.definition.deepeval != DEEPEVAL:
         changes.append(f"DeepEval went from {judge.definition.deepeval} to {DEEPEVAL}")

@@ -10,7 +10,9 @@ from pydantic import Field, field_validator, model_validator
 from accounts.refusals import Refused
 from labeling.spec import Definition
 from metrics.judge.engine.definition import Provider
+from metrics.judge.model_names import usual_sends
 from metrics.judge.models import Policy
+from metrics.judge.scores import has_scored
 from metrics.judge.spec import ID, Word
 
 # Read only for the provider's own address.
@@ -19,7 +21,9 @@ USUAL_KEYS = {
     "anthropic": "ANTHROPIC_API_KEY",
     "gemini": "GOOGLE_API_KEY",
 }
-AZURE_API_VERSION = "2024-10-21"
+# Earlier than 2024-12-01-preview, Azure refuses reasoning models.
+AZURE_API_VERSION = "2025-04-01-preview"
+MODEL = ("provider", "model", "base_url", "temperature")
 HOW_TO_ADD = "goldsmith policy add house-model --provider openai --model gpt-4o-mini"
 
 Price = Annotated[float | None, Field(ge=0, le=1e6)]
@@ -72,8 +76,18 @@ def save_policy(spec: PolicySpec) -> Policy:
     values = spec.model_dump(exclude={"name"})
     if not spec.base_url:
         values["key_env"] = spec.key_env or USUAL_KEYS.get(spec.provider, "")
+    old = Policy.objects.filter(name=spec.name).first()
+    is_same = old is not None and all(getattr(old, name) == values[name] for name in MODEL)
     if spec.provider == "azure":
-        values["api_version"] = spec.api_version or AZURE_API_VERSION
+        # Repeating the command must not outdate the judges that work with an earlier default.
+        is_used = is_same and old is not None and any(map(has_scored, old.judges.all()))
+        kept = old.api_version if old and is_used else AZURE_API_VERSION
+        values["api_version"] = spec.api_version or kept
+    if not (old and is_same and old.api_version == values["api_version"]):
+        model = Policy(**values).as_model()
+        sends = usual_sends(model, "temperature" in spec.model_fields_set)
+        values["sends"] = sends.model_dump() if sends else None
+    values["paused_until"] = timezone.now()
     return Policy.objects.update_or_create(values, name=spec.name)[0]
 
 
@@ -94,4 +108,4 @@ def find_policy(name: str) -> Policy:
 
 
 def describe_policy(policy: Policy) -> dict[str, Any]:
-    return {name: getattr(policy, name) for name in PolicySpec.model_fields}
+    return {name: getattr(policy, name) for name in (*PolicySpec.model_fields, "sends")}

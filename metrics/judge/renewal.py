@@ -8,11 +8,11 @@ from accounts.models import User
 from metrics.judge.definitions import outdated
 from metrics.judge.judges import add_judge, latest_version
 from metrics.judge.models import Judge
-from metrics.judge.scores import scorers, stored
+from metrics.judge.scores import has_scored, scorers
 
 
 def can_be_renewed(judge: Judge) -> bool:
-    changed = [scorer for scorer in scorers(judge) if outdated(scorer)]
+    changed = [each for each in scorers(judge) if outdated(each) or _never_worked(each)]
     return bool(changed) and all(not has_scored(each) and _is_current(each) for each in changed)
 
 
@@ -27,10 +27,10 @@ def renewed(judge: Judge, actor: User | None) -> Judge:
     return add_judge(judge.project, spec, actor, criteria=judge.criteria)
 
 
-def has_scored(judge: Judge) -> bool:
-    """Whether its model ever gave a score. A veto or an empty answer scores without a call."""
-    called = stored(judge).filter(value__isnull=False)
-    return called.exclude(value=0, stated=None, input_tokens=0).exists()
+def _never_worked(judge: Judge) -> bool:
+    """It has no score, and a test of its policy has since found that other requests are needed."""
+    differs = judge.policy and judge.policy.as_model() != judge.definition.model
+    return bool(differs) and not has_scored(judge)
 
 
 def _is_current(judge: Judge) -> bool:

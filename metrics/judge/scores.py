@@ -64,6 +64,12 @@ def models_of(judge: Judge) -> list[str]:
     return sorted(stored(judge).exclude(model="").values_list("model", flat=True).distinct())
 
 
+def has_scored(judge: Judge) -> bool:
+    """Whether its model ever gave a score. A veto or an empty answer scores without a call."""
+    called = stored(judge).filter(value__isnull=False)
+    return called.exclude(value=0, stated=None, input_tokens=0).exists()
+
+
 def stored(judge: Judge) -> QuerySet[Score]:
     """Every single decision behind the judge's scores; for a panel, its members'."""
     return Score.objects.filter(judge__in=[scorer.basis_id for scorer in scorers(judge)])

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from django.db import connections, transaction
 
+from accounts.projects import lock_project
 from accounts.refusals import Refused
 from metrics.judge import leases, runs
 from metrics.judge.attempts import Attempts
@@ -18,7 +19,10 @@ from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
 from metrics.judge.leases import Grant, Job, Report
 from metrics.judge.models import Judge, Lease, Run, Score
+from metrics.judge.policy_trials import try_policy
 from metrics.judge.progress import stopped_by
+from metrics.judge.renewal import can_be_renewed
+from metrics.judge.scores import has_scored
 
 # Scores are written in small batches: at most this often, and at least that often.
 SHORTEST_BEAT, LONGEST_BEAT = 0.25, 0.5
@@ -56,7 +60,28 @@ def _one_shift(
         asyncio.run(shift.work())
     finally:
         leases.close_lease(lease)
+    if refusal := shift.attempts.refused_setting:
+        _go_on_without_setting(run_id, judge, refusal)
     return shift.rejoin
+
+
+def _go_on_without_setting(run_id: int, judge: Judge, refusal: str) -> None:
+    """A judge that has no score yet moves to requests that the endpoint takes. Any other stops."""
+    assert judge.policy
+    if not has_scored(judge):
+        with suppress(Refused):
+            try_policy(judge.policy)
+    with transaction.atomic():
+        lock_project(judge.project)
+        run = runs.locked(run_id)
+        if run.state != Run.State.RUNNING:
+            return
+        runs.end(run, Run.State.STOPPED, stopped_by(judge.policy, refusal))
+        if can_be_renewed(run.judge):
+            with suppress(Refused):
+                renewed = runs.resume_run(run).judge
+                why = f"{refusal}. The policy now leaves that out, and {renewed} takes over."
+                Run.objects.filter(pk=run_id).update(why=f"The provider answered: {why}")
 
 
 @transaction.atomic

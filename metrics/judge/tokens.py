@@ -11,13 +11,14 @@ BYTES_A_TOKEN = 4
 CALLS = {"faithfulness": 4, "answer_relevancy": 3}
 TEMPLATE_BYTES = {"geval": 900, "faithfulness": 4700, "answer_relevancy": 3400}
 USUAL_TEMPLATE_BYTES = 800
+TOOL_CALL_BYTES = 36
 USUAL_REPLY_TOKENS = 100
 
 
 def usual_tokens(definition: Definition, content: dict[str, Any]) -> tuple[int, int]:
     """Read and written, for one decision."""
     calls = calls_of(definition)
-    case = _size(shown(content, [*definition.fields, *definition.turn_fields]))
+    case = _in_prompt(shown(content, [*definition.fields, *definition.turn_fields]))
     own = _size([definition.steps, [band.outcome for band in definition.bands], definition.dag])
     template = TEMPLATE_BYTES.get(definition.metric, USUAL_TEMPLATE_BYTES * calls)
     # The built-in metrics send each field about once, and then what they drew from it.
@@ -29,6 +30,29 @@ def calls_of(definition: Definition) -> int:
     if definition.dag:
         return 1 + sum(node["type"] != "VerdictNode" for node in definition.dag["nodes"].values())
     return CALLS.get(definition.metric, 1)
+
+
+def _in_prompt(fields: dict[str, Any]) -> int:
+    """The bytes that a case's or a turn's fields take, in the form that DeepEval gives them."""
+    size = 0
+    for name, value in fields.items():
+        if name == "turns":
+            size += sum(map(_in_prompt, value))
+        elif name in ("tools_called", "expected_tools"):
+            size += sum(map(_tool_call, value))
+        else:
+            size += len(str(value).encode())
+        size += len(name) + 6
+    return size
+
+
+def _tool_call(call: dict[str, Any]) -> int:
+    """Objects are written as indented JSON, which can take several times the room."""
+    lines = [
+        f"{name}={json.dumps(v, indent=4, ensure_ascii=False) if isinstance(v, dict) else repr(v)},"
+        for name, v in call.items()
+    ]
+    return TOOL_CALL_BYTES + len("\n".join(lines).replace("\n", "\n    ").encode())
 
 
 def _size(value: Any) -> int:

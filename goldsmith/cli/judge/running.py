@@ -111,6 +111,9 @@ def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:
     elif run.state == Run.State.RUNNING and not workers.any_alive():
         say(f"{workers.NO_WORKER} The run waits until then.")
     run.refresh_from_db()
+    if wait and run.successor:
+        say(run.why)
+        return followed(run.successor, wait, owned=owned)
     report = full_report(run)
     causes = [f"  {count:,} × {cause}" for cause, count in report["causes"].items()]
     causes += [f"  {n:,} × {cause}, still to be scored" for cause, n in report["faults"].items()]

@@ -1,16 +1,20 @@
-"""One of DeepEval's own model classes, on one HTTP client, sending one named key or none."""
+"""A DeepEval model class, or Ollama's API, on one HTTP client, sending one named key or none."""
 
 import asyncio
+import copy
+import dataclasses
 import functools
 import inspect
 from contextvars import ContextVar
+from importlib import import_module
 from typing import Any
 
-import httpx2
-from deepeval.models import AnthropicModel, AzureOpenAIModel, GeminiModel, OllamaModel, OpenAIModel
+import openai
+from deepeval.models import AnthropicModel, AzureOpenAIModel, GeminiModel, OpenAIModel
 
-from .definition import Model
+from .definition import Model, Sends
 from .failures import Cause, Unscored
+from .ollama import Ollama
 from .replies import Reply, read_reply
 from .text import inert
 
@@ -35,14 +39,14 @@ class Connection:
 
     def __init__(self, model: Model, key: str = "", timeout: float = 60) -> None:
         self.model, self.timeout, self._key = model, timeout, key
-        self._http = httpx2.AsyncClient(
+        self._http = _http_client(
+            model.provider,
             event_hooks={"request": [self._sign], "response": [_keep]},
             timeout=None,
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            follow_redirects=False,
         )
         self.native = _native_model(model, self._http)
-        # DeepEval would build a client, and load the system's certificates, for every call.
-        self.native.load_model = functools.cache(self.native.load_model)
+        self.sends = model.sends or _deepevals_choice(model, self.native)
 
     async def ask(self, prompt: str, schema: Any = None, logprobs: bool = False) -> Reply:
         """Makes one request. The response decides the outcome, not what DeepEval made of it."""
@@ -56,7 +60,9 @@ class Connection:
         except Exception as error:
             if not responses:
                 raise _without_response(error) from None
-        return read_reply(self.model.provider, responses[-1])
+        # If Anthropic refuses a schema, DeepEval asks again without. The hash says otherwise.
+        is_exact = self.model.sends and self.model.provider == "anthropic"
+        return read_reply(self.model.provider, responses[0 if is_exact else -1])
 
     def without_key(self, text: str) -> str:
         """Some endpoints quote the request back."""
@@ -64,20 +70,19 @@ class Connection:
 
     async def close(self) -> None:
         await self._http.aclose()
-        if self.model.provider == "ollama":
-            await self.native.load_model(async_mode=True).close()
 
     async def _send(self, prompt: str, schema: Any, logprobs: bool) -> None:
+        if isinstance(self.native, Ollama):
+            return await self.native.chat(prompt, schema)
+        native, top = self.native, self.sends.top_logprobs if logprobs else 0
+        if self.model.sends:
+            native, schema = copy.copy(native), schema if self.sends.structured else None
+            if top:
+                native.generation_kwargs = {"logprobs": True, "top_logprobs": top}
         # Unwrapped, because DeepEval's own retries ignore Retry-After and the policy's limits.
-        kind = type(self.native)
-        if logprobs and hasattr(kind, "a_generate_raw_response") and self.has_logprobs:
-            await inspect.unwrap(kind.a_generate_raw_response)(self.native, prompt, TOP_LOGPROBS)
-        else:
-            await inspect.unwrap(kind.a_generate)(self.native, prompt, schema)
-
-    @property
-    def has_logprobs(self) -> bool:
-        return bool(self.native.supports_log_probs())
+        if top and not self.model.sends:
+            return await inspect.unwrap(type(native).a_generate_raw_response)(native, prompt, top)
+        return await inspect.unwrap(type(native).a_generate)(native, prompt, schema)
 
     async def _sign(self, request: Any) -> None:
         for name in [name for name in request.headers if not name.startswith(PLAIN_HEADERS)]:
@@ -93,15 +98,44 @@ async def _keep(response: Any) -> None:
     _responses.get().append(response)
 
 
-def _native_model(model: Model, http: httpx2.AsyncClient) -> Any:
-    """The libraries never hold the key, so none of their errors or logs can."""
+def _http_client(provider: str, **settings: Any) -> Any:
+    """Of the class that the provider's library expects: httpx or httpx2, by its version."""
+    if provider == "gemini":
+        import httpx2  # which google-genai brings
+
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
+        return httpx2.AsyncClient(limits=limits, **settings)
+    library = import_module("anthropic") if provider == "anthropic" else openai
+    unlimited = copy.copy(library.DEFAULT_CONNECTION_LIMITS)
+    unlimited.max_connections = unlimited.max_keepalive_connections = None
+    return library.DefaultAsyncHttpxClient(limits=unlimited, **settings)
+
+
+def _native_model(model: Model, http: Any) -> Any:
     address = model.base_url or ADDRESSES[model.provider]
-    common: dict[str, Any] = {"model": model.name, "temperature": model.temperature}
     if model.provider == "ollama":
-        native = OllamaModel(base_url=address, **common)
-        native.kwargs.update(event_hooks=http.event_hooks, follow_redirects=False)
-        return native
-    common["api_key"] = "unset"
+        return Ollama(model, address, http)
+    native = _deepeval_model(model, address, http)
+    if sends := model.sends:
+        native.model_data = dataclasses.replace(
+            native.model_data,
+            supports_temperature=sends.temperature,
+            supports_structured_outputs=sends.structured,
+        )
+        native.temperature = model.temperature if sends.temperature else None
+    if model.provider == "anthropic":
+        # Anthropic's library has no such argument, because only its older models take the field.
+        if (sends or _deepevals_choice(model, native)).temperature:
+            native.generation_kwargs["extra_body"] = {"temperature": model.temperature}
+        native.temperature = None
+    # DeepEval would build a client, and load the system's certificates, for every call.
+    native.load_model = functools.cache(native.load_model)
+    return native
+
+
+def _deepeval_model(model: Model, address: str, http: Any) -> Any:
+    """The libraries never hold the key, so none of their errors or logs can."""
+    common = {"model": model.name, "temperature": model.temperature, "api_key": "unset"}
     if model.provider == "gemini":
         options = {"base_url": address, "httpx_async_client": http}
         return GeminiModel(use_vertexai=False, http_options=options, **common)
@@ -109,21 +143,27 @@ def _native_model(model: Model, http: httpx2.AsyncClient) -> Any:
         return OpenAIModel(base_url=address, async_http_client=http, timeout=NEVER, **common)
     if model.provider == "azure":
         common.update(deployment_name=model.name, api_version=model.api_version)
-        native = AzureOpenAIModel(base_url=address, timeout=NEVER, **common)
-    else:
-        native = AnthropicModel(base_url=address, timeout=NEVER, **common)
-        _move_temperature(native)
+    kind = AzureOpenAIModel if model.provider == "azure" else AnthropicModel
+    native = kind(base_url=address, timeout=NEVER, **common)
     # Set afterwards: the constructor hands its arguments to a synchronous client as well.
     native.kwargs["http_client"] = http
     return native
 
 
-def _move_temperature(native: Any) -> None:
-    """Anthropic's library has no such argument, and only its older models accept the field."""
-    is_known = native.model_data.supports_multimodal is not None
-    if is_known and native.supports_temperature():
-        native.generation_kwargs["extra_body"] = {"temperature": native.temperature}
-    native.temperature = None
+def _deepevals_choice(model: Model, native: Any) -> Sends:
+    """What is sent for a model that does not say: it follows from DeepEval's table of names."""
+    if model.provider in ("ollama", "gemini"):
+        return Sends(temperature=True, structured=True)
+    listed = native.model_data
+    structured = bool(listed.supports_structured_outputs)
+    if model.provider == "anthropic":
+        is_listed = listed.supports_multimodal is not None
+        return Sends(temperature=is_listed and listed.supports_temperature, structured=structured)
+    return Sends(
+        temperature=listed.supports_temperature,
+        top_logprobs=TOP_LOGPROBS if listed.supports_log_probs else 0,
+        structured=structured,
+    )
 
 
 def _without_response(error: BaseException) -> Unscored:

@@ -38,6 +38,7 @@ async def decide(
         reason=storable(connection, decision.reason),
         model=storable(connection, guard.replies[-1].model)[:200] if guard.replies else "",
         calls=len(guard.replies),
+        has_logprobs=any(reply.logprobs for reply in guard.replies),
         input_tokens=sum(reply.input_tokens for reply in guard.replies),
         output_tokens=sum(reply.output_tokens for reply in guard.replies),
         seconds=time.monotonic() - start,

@@ -18,6 +18,7 @@ class Decision:
     retry_after: float | None = None
     model: str = ""
     calls: int = 0  # that the model answered
+    has_logprobs: bool = False
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0.0

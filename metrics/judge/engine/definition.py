@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_serializer
 
 from .vetoes import Veto
 
@@ -15,12 +15,26 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+class Sends(Frozen):
+    """What a request holds beside the prompt."""
+
+    temperature: bool
+    top_logprobs: int = 0
+    structured: bool = False  # a schema for the reply
+
+
 class Model(Frozen):
     provider: Provider
     name: str
     base_url: str = ""
     temperature: float = 0.0
     api_version: str = ""
+    sends: Sends | None = None  # None: what this version of DeepEval sends for this name
+
+    @model_serializer(mode="wrap")
+    def _without_empty_sends(self, serialize: Any) -> dict[str, Any]:
+        """Stored hashes were made without that key."""
+        return {name: value for name, value in serialize(self).items() if value is not None}
 
 
 class Band(Frozen):

@@ -7,10 +7,11 @@ from typing import Any, NoReturn
 from deepeval.models import DeepEvalBaseLLM
 from pydantic import ValidationError
 
+from .answers import json_in
 from .connection import Connection
 from .definition import Definition
 from .failures import Cause, Unscored
-from .reading import json_in, stated_score, weighted_score
+from .reading import stated_score, weighted_score
 from .replies import Reply
 
 Turn = Callable[[], Awaitable[None]]

@@ -19,18 +19,6 @@ def passes(score: float, threshold: float) -> bool:
     return round(score, 9) >= round(threshold, 9)
 
 
-def json_in(text: str) -> dict[str, Any]:
-    """The object in a reply, read as GEval reads it, except that it must be closed."""
-    braced = text[text.find("{") : text.rfind("}") + 1]
-    for candidate in (braced, re.sub(r",\s*([\]}])", r"\1", braced)):
-        try:
-            data = json.loads(candidate)
-        except (ValueError, RecursionError):
-            continue
-        return data
-    raise Unscored(Cause.BROKEN_JSON, text)
-
-
 def stated_score(data: dict[str, Any], top: int, strict: bool) -> float:
     """The number that the model wrote, if it is one that the prompt allowed."""
     if "score" not in data:

@@ -23,6 +23,9 @@ BAD_ENDINGS = {
     Cause.BROKEN_JSON: {"schema_enforcement_failed", "MALFORMED_RESPONSE"},
     Cause.SERVER_ERROR: {"error", "abort", "insufficient_system_resource"},
 }
+# On its OpenAI-style path Ollama cannot be told to keep a prompt whole. It cuts one to the size of
+# its context, or to half of that and 2.
+CUT_PROMPTS = {2**power + extra for power in range(11, 21) for extra in (0, 2)}
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ def read_reply(provider: str, response: Any) -> Reply:
 
 def _openai(body: dict[str, Any]) -> Reply:
     choice, usage = body["choices"][0], body.get("usage") or {}
+    if body.get("system_fingerprint") == "fp_ollama" and usage["prompt_tokens"] in CUT_PROMPTS:
+        raise Unscored(Cause.REJECTED, "Ollama cut the prompt short; use --provider ollama")
     refusal = choice["message"].get("refusal")
     return Reply(
         str(refusal or choice["message"].get("content") or ""),

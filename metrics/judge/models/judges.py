@@ -22,6 +22,7 @@ class Policy(models.Model):
     base_url = models.CharField(max_length=500, blank=True)
     api_version = models.CharField(max_length=40, blank=True)
     temperature = models.FloatField(default=0)
+    sends = models.JSONField(null=True)  # the engine's Sends
     key_env = models.CharField(max_length=100, blank=True)  # the variable's name, never its value
     input_price = models.FloatField(null=True)  # dollars a million tokens
     output_price = models.FloatField(null=True)
@@ -39,6 +40,7 @@ class Policy(models.Model):
             base_url=self.base_url,
             temperature=self.temperature,
             api_version=self.api_version,
+            sends=self.sends,
         )
 
     def price_of(self, input_tokens: float, output_tokens: float) -> float | None:

@@ -5,14 +5,13 @@ import pytest
 from accounts.refusals import Refused
 from labeling.definitions import validated
 from metrics.judge import drafts
-from metrics.judge.asking import listed_prices, prompt_for, try_policy
+from metrics.judge.asking import prompt_for
 from metrics.judge.describing import diff
 from metrics.judge.judges import add_judge, changes_between, find_judge, read_judge
 from metrics.judge.own_metrics import register_metric
 from metrics.judge.policies import PolicySpec, save_policy
 from metrics.judge.tokens import usual_tokens
-from tests.endpoint import Endpoint, Reply
-from tests.judging import geval, policy_on
+from tests.judging import geval
 from tests.team import RUBRIC
 
 HEAD = "id: j\nrubric: helpful\npolicy: house\n"
@@ -157,20 +156,3 @@ def test_a_key_given_by_mistake_is_neither_stored_nor_repeated(given):
     with pytest.raises(Refused) as refusal:
         policy(**given)
     assert "SECRET" not in str(refusal.value)
-
-
-def test_prices_come_from_deepevals_list_where_it_has_them(db):
-    assert listed_prices(save_policy(policy(model="gpt-4o-mini"))) == (0.15, 0.6)
-    assert listed_prices(save_policy(policy(model="unheard-of"))) is None
-
-
-@pytest.mark.parametrize("provider", ["openai", "azure", "anthropic", "gemini", "ollama"])
-def test_a_policy_is_tested_with_one_real_call(db, provider):
-    with Endpoint() as endpoint:
-        address = endpoint.url if provider == "openai" else endpoint.root
-        tried = policy_on(endpoint, provider=provider, base_url=address)
-        assert try_policy(tried)["score"] == 0.8
-        endpoint.answer = lambda prompt: Reply(status=401)
-        with pytest.raises(Refused, match="key refused"):
-            try_policy(tried)
-    assert len(endpoint.requests) == 2

@@ -1,0 +1,58 @@
+"""How a release's test asks the judge."""
+
+import json
+
+import pytest
+
+from goldens.runtime import judging
+from metrics.judge.engine import tries
+from tests.endpoint import Endpoint, Reply
+from tests.metrics.judge.engine.asking import CASE, defined
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Time that passes only as the calls wait, and at once."""
+
+    class Clock:
+        now = 0.0
+        monotonic = time = classmethod(lambda cls: cls.now)
+
+    sleep = tries.Tries.sleep
+
+    async def skip(self, seconds):
+        Clock.now += max(seconds, 0)
+        await sleep(self, 0)
+
+    monkeypatch.setattr(tries, "time", Clock)
+    monkeypatch.setattr(tries.Tries, "sleep", skip)
+    return Clock
+
+
+def decided(endpoint, cases=1, provider="openai"):
+    member = {"definition": defined(endpoint, provider).model_dump(), "key_env": "", "timeout": 60}
+    member |= {"concurrency": 1, "per_minute": None}
+    plan = {"members": [member], "calls_each": 1, "aggregate": "all"}
+    return list(judging.score(plan, {f"c{n}": CASE for n in range(cases)}).values())
+
+
+def test_a_limit_a_minute_is_waited_out_though_no_wait_is_named(clock):
+    with Endpoint(lambda prompt: Reply(status=429) if clock.now < 60 else 8) as endpoint:
+        assert [decision.score for decision in decided(endpoint)] == [0.8]
+
+
+def test_the_wait_that_gemini_names_in_the_body_is_kept(clock):
+    busy = Reply(status=429, body=json.dumps({"error": {"details": [{"retryDelay": "47s"}]}}))
+    with Endpoint(lambda prompt: busy if clock.now < 47 else 8) as endpoint:
+        assert [decision.score for decision in decided(endpoint, provider="gemini")] == [0.8]
+    assert (len(endpoint.requests), clock.now) == (2, 47)
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause", "calls"),
+    [(Reply(status=401), "key refused", 1), ("Hmm.", "broken JSON", tries.IN_A_ROW)],
+)
+def test_a_judge_that_does_not_work_is_not_asked_about_every_answer(reply, cause, calls):
+    with Endpoint(lambda prompt: reply) as endpoint:
+        assert [decision.cause for decision in decided(endpoint, 50)] == [cause] * 50
+    assert len(endpoint.requests) == calls
