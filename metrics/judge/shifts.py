@@ -60,8 +60,8 @@ def _one_shift(
         asyncio.run(shift.work())
     finally:
         leases.close_lease(lease)
-    if refusal := shift.attempts.refused_setting:
-        _go_on_without_setting(run_id, judge, refusal)
+    if refused := shift.attempts.refused_setting:
+        _go_on_without_setting(run_id, judge, refused)
     return shift.rejoin
 
 

@@ -25,7 +25,7 @@ class Model:
         if number == 9:
             self.go.wait(120)
         if number == 1 and self.broken:
-            return Reply("{")
+            return Reply(status=400)
         if number == 6:
             number -= next(self.wavering) % 2
         return scored(10 if "top score" in prompt or "Be kind" in prompt else number)
@@ -65,9 +65,9 @@ def test_a_judge_is_written_run_and_doubted(at, team):
         lead.click("Start the run")
         sees("18 of 20 decisions made")
         model.go.set()
-        sees("Retry the unscored")
+        sees("2 failed, and can be tried again")
         model.broken = False
-        lead.click("Retry the unscored")
+        lead.click("Resume")
         lead.click("See its stability", "link")
         lead.click("List the cases", "link")
         sees("passes 1 of 2")

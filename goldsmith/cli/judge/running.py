@@ -116,7 +116,7 @@ def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:
         return followed(run.successor, wait, owned=owned)
     report = full_report(run)
     causes = [f"  {count:,} × {cause}" for cause, count in report["causes"].items()]
-    causes += [f"  {n:,} × {cause}, still to be scored" for cause, n in report["faults"].items()]
+    causes += [f"  {n:,} × {cause}, to be tried again" for cause, n in report["faults"].items()]
     stopped = run.state == Run.State.STOPPED or (wait and run.state == Run.State.CANCELLED)
     if stopped:
         say(run.why or "The run was cancelled.")
