@@ -63,9 +63,9 @@ def test_a_judge_is_written_run_and_doubted(at, team):
         lead.fill(repeats="2")
         sees("It takes 20 calls")
         lead.click("Start the run")
-        sees("18 of 20 decisions made")
+        sees("16 of 20 decisions made")
         model.go.set()
-        sees("2 failed, and can be tried again")
+        sees("Resume the run to ask again")
         model.broken = False
         lead.click("Resume")
         lead.click("See its stability", "link")

@@ -142,6 +142,8 @@ def test_from_a_file_of_cases_to_a_gated_pull_request(db, installation, tmp_path
         unchanged = shell(in_ci)
         assert unchanged.returncode == 0, unchanged.stdout[-3000:]
         assert set(endpoint.prompts) == calibrated_on
+        # An application may pin an openai that is built on another HTTP library.
+        assert shell("uv pip install --python .judge openai==1.109.1").returncode == 0
         worse = shell(in_ci, WORSE="1")
     assert (worse.returncode, "QUALITY DROPPED" in worse.stdout) == (1, True)
     assert "THE JUDGE DRIFTED" not in worse.stdout

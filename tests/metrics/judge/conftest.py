@@ -1,8 +1,24 @@
+from pathlib import Path
+
+import certifi
 import pytest
 
 from metrics.judge import invariants
 from tests.endpoint import Endpoint
 from tests.judging import policy_on
+
+
+@pytest.fixture(scope="session")
+def one_certificate(tmp_path_factory):
+    file, end = tmp_path_factory.mktemp("certificates") / "one.pem", b"-----END CERTIFICATE-----"
+    file.write_bytes(Path(certifi.where()).read_bytes().partition(end)[0] + end)
+    return file
+
+
+@pytest.fixture(autouse=True)
+def quick_clients(monkeypatch, one_certificate):
+    """Loading every root certificate takes most of a test's time, and the endpoint has no TLS."""
+    monkeypatch.setenv("SSL_CERT_FILE", str(one_certificate))
 
 
 @pytest.fixture
