@@ -49,7 +49,7 @@ def _project_page(authorise: Callable[[User, str], Member]) -> Callable[[View], 
                 if request.headers.get("HX-Request"):  # a swap would wipe what was typed
                     return HttpResponse(str(refusal), status=409, content_type="text/plain")
                 messages.error(request, str(refusal))
-                return redirect(_way_back(request, member))
+                return redirect(way_back(request, member))
 
         return guarded
 
@@ -62,7 +62,7 @@ member_page = _project_page(member_of)
 lead_page = _project_page(lead_of)
 
 
-def _way_back(request: HttpRequest, member: Member) -> str:
+def way_back(request: HttpRequest, member: Member) -> str:
     referer = request.headers.get("Referer", "")
     if request.method == "POST" and url_has_allowed_host_and_scheme(referer, request.get_host()):
         return referer

@@ -12,7 +12,7 @@ from goldens.differences import difference
 from goldens.models import Stage
 from goldens.overview import datasets, life_of, metrics_of
 from goldens.releases import make_release
-from goldens.standing import changes_after, describe_release
+from goldens.standing import describe_release, status_of
 from goldens.views import as_download, release_or_404
 from metrics.judge.judges import judge_or_404
 
@@ -114,9 +114,10 @@ class OneRelease(LeadView):
     def get(self, request: Request, project: str, judge: str, number: int) -> Response:
         """A release's contract, and what has changed in the project since."""
         found = release_or_404(self.member, judge, number)
-        answer = describe_release(found) | {
+        status = status_of(found)
+        answer = describe_release(found, status.revoked) | {
             "contract": found.contract,
-            "stale": changes_after(found),
+            "stale": status.changes,
         }
         if against := valid(AgainstSerializer, request.query_params).get("against"):
             other = release_or_404(self.member, judge, against)

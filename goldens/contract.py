@@ -12,7 +12,7 @@ from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.models import Judge
 from metrics.judge.scores import scorers
 
-FIGURES = ("verified", "verdict", "limits", "check", "tune", "held_out")
+FIGURES = ("verified", "verdict", "limits", "limits_raised_from", "check", "tune", "held_out")
 
 
 def contract_of(

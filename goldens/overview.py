@@ -8,7 +8,7 @@ from goldens.dataset import exportable_gold, left_out
 from goldens.models import Stage
 from goldens.rechecks import describe_recheck, rechecks_of
 from goldens.stages import describe_move, moves_of, stage_of
-from goldens.standing import changes_after, describe_release, drifts_in, releases_of
+from goldens.standing import Status, describe_release, drifts_in, releases_of, status_of
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import latest_rubrics
 from metrics.judge.judges import latest_judges
@@ -32,11 +32,14 @@ def _dataset(rubric: Rubric) -> dict[str, Any]:
     }
 
 
-def metrics_of(project: Project) -> list[dict[str, Any]]:
-    """Each judge's id, with its stage and its last release."""
+def metrics_of(project: Project, *, read_gold: bool = True) -> list[dict[str, Any]]:
+    """Each judge's id, with its stage and its last release. Only gold can refute a release."""
     stages = dict(project.moves.order_by("pk").values_list("metric", "stage"))
     releases = project.releases.defer("archive", "cases").order_by("version")
-    last = {release.metric: describe_release(release) for release in releases}
+    last = {
+        metric: describe_release(release, status_of(release).revoked if read_gold else "")
+        for metric, release in {release.metric: release for release in releases}.items()
+    }
     hashes, drifts = dict(releases.values_list("metric", "judge__hash")), drifts_in(project)
     return [
         {
@@ -51,11 +54,15 @@ def metrics_of(project: Project) -> list[dict[str, Any]]:
 
 def life_of(project: Project, metric: str) -> dict[str, Any]:
     releases = list(releases_of(project, metric))
+    status = status_of(releases[-1]) if releases else Status([], "")
+    revoked = {releases[-1].calibration_id: status.revoked} if releases else {}
     return {
         "metric": metric,
         "stage": stage_of(project, metric),
-        "stale": changes_after(releases[-1]) if releases else [],
-        "releases": [describe_release(release) for release in reversed(releases)],
+        "stale": status.changes,
+        "releases": [
+            describe_release(r, revoked.get(r.calibration_id, "")) for r in reversed(releases)
+        ],
         "moves": [describe_move(move) for move in moves_of(project, metric).reverse()],
         "rechecks": [describe_recheck(r) for r in rechecks_of(project, metric).reverse()[:100]],
     }

@@ -25,6 +25,7 @@ from labeling.chunks import chunks
 from labeling.definitions import validated
 from labeling.exposure import expose
 from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.overview import calibrated_versions
 from metrics.calibration.reports import evidence as evidence_of
 from metrics.calibration.tuning import Tuning, tuning_of
 from metrics.judge.models import Judge
@@ -37,7 +38,9 @@ def make_release(judge: Judge, actor: User | None, *, reason: str = "", **asked:
     """
     project, calibration = judge.project, current_calibration(judge)
     if calibration is None:
-        raise Refused(f"{judge} has no threshold yet. Calibrate it first.")
+        others = " or ".join(map(str, calibrated_versions(judge)))
+        instead = f", or release {others}" if others else ""
+        raise Refused(f"{judge} has no threshold yet. Calibrate it first{instead}.")
     if stages.stage_of(project, judge.slug) == Stage.RETIRED:
         raise Refused(f"{judge.slug} is retired. Move it to another stage first.")
     last, tuning, evidence = (

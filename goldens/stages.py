@@ -10,7 +10,7 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from goldens.models import Move, Release, Stage
-from goldens.standing import changes_after, releases_of
+from goldens.standing import releases_of, status_of
 from metrics.judge.runs import check_runnable
 from metrics.workbench.stability import stability
 
@@ -60,7 +60,7 @@ def move(
 def _unfit_to_gate(release: Release) -> str:
     if not release.contract["calibration"]["verified"]:
         return f"release {release.version} is not verified"
-    if changes := changes_after(release):
+    if changes := status_of(release).changes:
         return f"release {release.version} is stale, because {'; '.join(changes)}"
     if not stability(release.judge, release.contract["threshold"] or None)[0]["measured"]:
         return "its flip rate has not been measured, which takes a run with 2 or more repeats"

@@ -1,15 +1,17 @@
 """Where a release stands today."""
 
 from datetime import UTC, date, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
 from accounts.models import Project
 from goldens.models import Recheck, Release
-from metrics.calibration.staleness import changes_since
+from metrics.calibration.limits import in_words
 from metrics.calibration.tuning import tuning_of
+from metrics.calibration.verdicts import verdict_on
 from metrics.judge.models import Judge
+from metrics.stats.thresholds import Limits
 
 # To calibrate the same version again would only reuse the scores from before the drift.
 AFTER_DRIFT = "Calibrate a new version of the judge, or re-check it once its model is as it was."
@@ -38,14 +40,28 @@ def drifted(judge: Judge) -> list[str]:
     return [f"the judge drifted in its re-check of {at:%Y-%m-%d}"] if at else []
 
 
-def changes_after(release: Release) -> list[str]:
-    """What has happened in the project that the frozen folder cannot know of."""
-    changes = changes_since(release.calibration, tuning_of(release.judge))
-    return [*changes, *drifted(release.judge), *["a case in it was erased"] * release.withdrawn]
+class Status(NamedTuple):
+    """What has happened in the project that the frozen folder cannot know of, as clauses."""
+
+    changes: list[str]
+    revoked: str  # why it is verified no more, if it was; also among the changes
 
 
-def describe_release(release: Release) -> dict[str, Any]:
+def status_of(release: Release) -> Status:
+    verdict = verdict_on(release.calibration, tuning_of(release.judge))
+    erased = "a case in it was erased" if release.withdrawn else ""
+    changes = [verdict.revoked, *verdict.changes, *drifted(release.judge), erased]
+    revoked = verdict.revoked if release.contract["calibration"]["verified"] else ""
+    return Status(list(dict.fromkeys(filter(None, changes))), revoked)
+
+
+def describe_release(release: Release, revoked: str = "") -> dict[str, Any]:
+    """`revoked` is from `status_of`, which reads all the gold."""
     calibration = release.contract["calibration"]
+    no_more = (
+        f"Verified no more for limits of {in_words(Limits(**calibration['limits']))}: {revoked}. "
+        "Release again, so that the gate in CI knows it too."
+    )
     allowed = timedelta(days=release.contract["max_age_days"])
     good_until = date.fromisoformat(calibration["confirmed_on"]) + allowed
     return {
@@ -53,8 +69,9 @@ def describe_release(release: Release) -> dict[str, Any]:
         "version": release.version,
         "judge": f"{release.metric}@{release.contract['metric_version']}",
         "threshold": release.contract["threshold"],
-        "verified": calibration["verified"],
-        "verdict": calibration["verdict"],
+        "verified": calibration["verified"] and not revoked,
+        "revoked": bool(revoked),
+        "verdict": no_more if revoked else calibration["verdict"],
         "baseline_pass_rate": release.contract["baseline_pass_rate"],
         "good_until": good_until,
         "expired": datetime.now(UTC).date() > good_until,

@@ -16,9 +16,10 @@ from goldens.forms import MoveForm, ReleaseForm
 from goldens.models import Release
 from goldens.overview import datasets, life_of, metrics_of
 from goldens.releases import archive_of, hand_out, make_release
-from goldens.standing import AFTER_DRIFT, changes_after, describe_release, drifted, releases_of
+from goldens.standing import AFTER_DRIFT, describe_release, drifted, releases_of, status_of
 from goldens.terms import Terms
 from metrics.calibration.charts import drift_chart
+from metrics.calibration.overview import calibrated_versions
 from metrics.judge.judges import judge_or_404
 
 CARD_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
@@ -45,6 +46,8 @@ def releases(request: HttpRequest, member: Member) -> HttpResponse:
 @lead_page
 def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     found, action = judge_or_404(member.project, judge), request.POST.get("action")
+    versions = calibrated_versions(found)
+    found = versions[0] if versions and "@" not in judge else found
     last = releases_of(member.project, found.slug).last()
     terms = (last.terms if last else Terms().model_dump()) | {"application_version": ""}
     form = ReleaseForm(request.POST if action == "release" else None, initial=terms)
@@ -71,6 +74,7 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
         "form": form,
         "moving": moving,
         "judge": str(found),
+        "versions": list(map(str, versions)),
         "after_drift": AFTER_DRIFT if last and drifted(last.judge) else "",
         "last_finding": measured and measured[-1]["finding"],
         "chart": measured and drift_chart(measured),
@@ -84,12 +88,13 @@ def release(request: HttpRequest, member: Member, judge: str, number: int) -> Ht
     others = releases_of(member.project, found.metric).filter(withdrawn=False).exclude(pk=found.pk)
     by_number = {str(other.version): other for other in others}
     against = by_number.get(request.GET.get("against", str(number - 1)))
+    status = status_of(found)
     context: dict[str, Any] = {
-        "release": describe_release(found),
+        "release": describe_release(found, status.revoked),
         "contract": found.contract,
         "stated_baseline": found.terms["baseline"],
         "goldens": len(found.cases),
-        "stale": changes_after(found),
+        "stale": [change for change in status.changes if change != status.revoked],
         "others": list(by_number),
     }
     if against and not found.withdrawn:

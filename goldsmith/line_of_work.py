@@ -16,10 +16,12 @@ from goldens.overview import metrics_of
 from labeling import tallies
 from labeling.models.rounds import Round
 from labeling.rubrics import latest_rubrics
-from metrics.calibration.overview import summary
+from metrics.calibration.overview import Summary, summary
 from metrics.judge import workers
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Run
+
+MOST_CASES_READ = 10_000  # reading the gold of more would hold up the home page
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,11 @@ class Step:
     action_page: str = ""
 
 
-def line_of_work(project: Project) -> dict[str, Any]:
+def line_of_work(project: Project, *, read_gold: bool = False) -> dict[str, Any]:
+    """In a large project, whether a check still holds is left open unless `read_gold` is set."""
     totals = tallies.read(project.pk)
+    read_gold = read_gold or totals[tallies.CASES] <= MOST_CASES_READ
+    calibration = summary(project, read_gold=read_gold)
     counts = queue.counts(project, totals)
     complete, under = queue.most_complete(project, totals)
     steps = [
@@ -43,12 +48,14 @@ def line_of_work(project: Project) -> dict[str, Any]:
         _labels(project, totals, complete, under),
         _disputes(project, counts, complete),
         _judge(project),
-        *_calibration_and_release(project),
+        _calibration(calibration),
+        _release(project, read_gold),
     ]
     home = reverse("home", args=[project.slug])
     next_step = next((step for step in steps if step.action), None)
     return {
         "notice": None if workers.any_alive() else workers.NO_WORKER,
+        "gold_unread": not read_gold and calibration is not None,
         "steps": [
             {"name": step.name, "state": step.state, "done": step.done}
             | {"url": f"{home}{step.page}/", "next": step is next_step}
@@ -137,20 +144,27 @@ def _judge(project: Project) -> Step:
     return Step("Judge", "judges", f"{names} has scored nothing yet.", False, "Run the judge")
 
 
-def _calibration_and_release(project: Project) -> list[Step]:
-    last = summary(project)
+def _calibration(last: Summary | None) -> Step:
     if last is None:
         state = "No threshold has been chosen yet."
-        calibration = Step("Calibration", "calibration", state, False, "Calibrate the judge")
-    else:
-        action = "See what is missing" if last["checked"] else "Check it on held-out cases"
-        done = last["passed"]
-        calibration = Step("Calibration", "calibration", last["finding"], done, action * (not done))
-    return [calibration, _release(project)]
+        return Step("Calibration", "calibration", state, False, "Calibrate the judge")
+    actions = {
+        "unchecked": f"Check {last.judge} on held-out cases",
+        "not-verified": "See what is missing",
+        "refuted": "See the cases that it missed",
+    }
+    state, done = f"{last.judge}: {last.finding}", last.state == "verified"
+    action, its_page = actions.get(last.state, ""), f"calibration/of/{last.judge}"
+    return Step("Calibration", "calibration", state, done, action, its_page)
 
 
-def _release(project: Project) -> Step:
-    released = [row for row in metrics_of(project) if row["release"]]
+def _release(project: Project, read_gold: bool) -> Step:
+    released = [row for row in metrics_of(project, read_gold=read_gold) if row["release"]]
+    if revoked := [row["release"] for row in released if row["release"]["revoked"]]:
+        state = f"Release {revoked[0]['version']} of {revoked[0]['metric']} is verified no more."
+        return Step(
+            "Release", "releases", state, False, "See why", f"releases/{revoked[0]['metric']}"
+        )
     if drifted := [row["metric"] for row in released if row["drifted"]]:
         return Step("Release", "releases", f"{drifted[0]} has drifted.", False, "See the re-check")
     if not released:

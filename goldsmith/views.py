@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,19 +13,23 @@ from goldsmith.line_of_work import line_of_work
 from labeling.desk import workload
 
 
-def _standing(member: Member) -> dict[str, Any]:
+def _standing(member: Member, query: QueryDict) -> dict[str, Any]:
     return {
         "workload": workload(member),
-        **(line_of_work(member.project) if member.is_lead else {}),
+        **(line_of_work(member.project, read_gold="read_gold" in query) if member.is_lead else {}),
     }
 
 
 @member_page
 def home(request: HttpRequest, member: Member) -> HttpResponse:
-    return page(request, member, "home.html", _standing(member))
+    return page(request, member, "home.html", _standing(member, request.GET))
 
 
 class Home(MemberView):
     def get(self, request: Request, project: str) -> Response:
-        """How many cases you have done and have left; for a lead, also the state of each step."""
-        return Response({"slug": project, "role": self.member.role, **_standing(self.member)})
+        """How many cases you have done and have left; for a lead, also the state of each step.
+
+        Where `gold_unread` is true, ask with `?read_gold` to learn whether a check still holds.
+        """
+        standing = _standing(self.member, request.query_params)
+        return Response({"slug": project, "role": self.member.role, **standing})

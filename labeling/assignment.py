@@ -18,6 +18,7 @@ from accounts import prepared
 from accounts.models import Member, Project, User
 from labeling import slots, staffing
 from labeling.chunks import chunks
+from labeling.exposure import same_content
 from labeling.models.labels import Exposure, Label, Sheet
 from labeling.models.rounds import Assignment, Bookmark, Round, Slot
 
@@ -148,7 +149,8 @@ def _has_labelled(user_id: int, bases: list[int]) -> Q:
 
 
 def _is_exposed(user_id: int, round_id: int, bases: list[int], again: bool) -> Q:
-    seen = _probe(Exposure.objects.filter(case=OuterRef("case"), rubric__in=bases, user=user_id))
+    copies = same_content(OuterRef("case"))
+    seen = _probe(Exposure.objects.filter(case__in=copies, rubric__in=bases, user=user_id))
     return seen | _has_labelled(user_id, bases) if again else seen
 
 

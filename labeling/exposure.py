@@ -1,20 +1,38 @@
-"""The record of who has been shown an answer. Write to it before showing one."""
+"""The record of who has been shown an answer. Write to it before showing one.
+
+An answer on one case is an answer on every case with the same content, so read the record through
+`same_content`.
+"""
 
 from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from accounts.models import User
 from labeling.chunks import chunks
+from labeling.models.cases import Case
 from labeling.models.labels import Exposure, Sheet
 from labeling.models.rubrics import Rubric
 
 
 def expose(user: User | None, rubric: Rubric, case_ids: Iterable[int]) -> None:
-    """Note that a person sees labels, gold or scores on these cases. The operator is nobody."""
+    """Note that a person sees labels, gold or scores on these cases.
+
+    No user means the command line, which labels nothing and so needs no record.
+    """
     _record(user, ((case_id, rubric.basis_id) for case_id in case_ids))
 
 
 def expose_to_sheets(user: User | None, sheets: Iterable[Sheet]) -> None:
     _record(user, ((sheet.case_id, sheet.rubric_id) for sheet in sheets))
+
+
+def same_content(case: int | OuterRef) -> QuerySet[Case]:
+    """For a subquery: this case and its copies. The caller's rubric narrows them to a project."""
+    pk: Any = OuterRef(OuterRef(case)) if isinstance(case, OuterRef) else case
+    own = Case.objects.filter(pk=pk)
+    return Case.objects.filter(digest=Subquery(own.values("digest")))
 
 
 def _record(user: User | None, pairs: Iterable[tuple[int, int]]) -> None:

@@ -11,6 +11,7 @@ from accounts import prepared
 from accounts.models import Member
 from accounts.refusals import Refused
 from labeling import sheets, slots, tallies
+from labeling.exposure import same_content
 from labeling.models.cases import Case
 from labeling.models.labels import Exposure, Label, Reviewer, Sheet
 from labeling.models.rounds import Assignment, Round
@@ -134,7 +135,7 @@ def _is_blind(member: Member, sheet: Sheet, rubric: Rubric, *, amends: bool) -> 
 @prepared.select
 def _answers_seen(user_id: int, case_id: int, basis_id: int, slug: str) -> QuerySet[Any]:
     """Shown to this person, or printed as an example in a version of the rubric."""
-    shown = Exposure.objects.filter(user=user_id, case=case_id, rubric=basis_id)
+    shown = Exposure.objects.filter(user=user_id, case__in=same_content(case_id), rubric=basis_id)
     printed = Rubric.objects.filter(slug=slug, example_cases=case_id)
     return shown.values_list("pk").union(printed.values_list("pk"), all=True)
 

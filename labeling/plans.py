@@ -12,6 +12,10 @@ from labeling.selection import Draw, Selection, draw
 
 NAMED_CASES = 20
 ASSUMED_BAD_SHARE = 0.3
+NOT_RANDOM = (
+    "Cases that are picked by a slice do not stand for their batch, so this round cannot verify a "
+    "judge. It can still test the rubric, and show where a judge fails."
+)
 
 
 def plan_round(
@@ -31,7 +35,7 @@ def describe_draw(project: Project, reviewers: int, drawn: Draw) -> dict[str, An
         "lacking": drawn.lacking,
         "summary": f"{counted(cases, 'case')}, each read by {reviewers} reviewers.",
         "warnings": [warning for warning in warnings if warning],
-        "reach": _reach(drawn.held_out_groups),
+        "reach": _reach(drawn.held_out_groups) if drawn.sample else NOT_RANDOM,
     }
 
 

@@ -16,6 +16,7 @@ from labeling import bulk, sheets, slots, tallies
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Round, Slot
 from labeling.models.rubrics import Rubric
+from labeling.samples import record_draw
 from labeling.selection import Draw, Selection, draw
 from labeling.staffing import authors_of
 
@@ -94,11 +95,10 @@ def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
     lock_unclosed(round)
     if round.chosen == Round.Chosen.TIE_BREAK:
         raise Refused(f"Round {round.number} holds requests for one more label. Open a new one.")
-    fresh = round.project.cases.exclude(slots__round=round).values_list("pk", flat=True)
-    drawn = draw(round.project, round.versions, selection, among=set(fresh))
+    held = set(round.slots.values_list("case", flat=True))
+    drawn = draw(round.project, round.versions, selection, besides=held)
     refuse_empty(drawn)
-    # Two selections together are no random sample of anything, whatever each was.
-    if not round.chosen == selection.chosen == Round.Chosen.ALL:
+    if round.chosen != selection.chosen:
         round.chosen = Round.Chosen.MIXED
     _enter(round, selection, drawn)
     detail = f"{len(drawn.case_ids)} to round {round.number}"
@@ -127,11 +127,9 @@ def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
     for chunk in bulk.growing(sorted(positions), Sheet, Slot):
         _enter_some(round, dict(chunk))
     tallies.add(round.project_id, {tallies.round_cases(round.pk): len(drawn.case_ids)})
-    record = asdict(selection) | {"cases": len(drawn.case_ids), "eligible": len(drawn.pool)}
-    if round.chosen == Round.Chosen.RANDOM:
-        # A sample speaks only for what it was drawn from, which leaves out labelled cases.
-        record["pool"] = _runs(drawn.pool)
-    round.selections.append(record)
+    if drawn.sample:
+        record_draw(round, drawn)
+    round.selections.append(asdict(selection) | {"cases": len(drawn.case_ids)})
     round.save()
 
 
@@ -146,17 +144,6 @@ def _enter_some(round: Round, positions: dict[int, int]) -> None:
     wanted = {case: max(1, round.reviewers - len(authors.get(case, ()))) for case in positions}
     slots.create(round, [place for place in positions.items() for _ in range(wanted[place[0]])])
     move_into(round, locked)
-
-
-def _runs(ids: list[int]) -> list[list[int]]:
-    """Sorted ids as the first and last of each stretch without a gap."""
-    runs: list[list[int]] = []
-    for number in ids:
-        if runs and runs[-1][1] == number - 1:
-            runs[-1][1] = number
-        else:
-            runs.append([number, number])
-    return runs
 
 
 def move_into(round: Round, locked: list[Sheet]) -> None:

@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Project
 from accounts.refusals import Refused
+from labeling.batches import find_batch
 from labeling.content import lacking
 from labeling.models.cases import Case, Split
 from labeling.models.labels import Sheet
@@ -41,7 +42,10 @@ class Selection:
 @dataclass(frozen=True)
 class Draw:
     case_ids: list[int]  # in random order
-    pool: list[int]  # the ids that they were drawn from, in order
+    # What a random draw picked, in random order: `case_ids`, and cases that are labelled already.
+    # Empty when a filter or strata chose the cases.
+    sample: list[int]
+    pool: list[int]  # the ids that `sample` was drawn from
     lacking: dict[str, list[str]]  # left out: case id to the fields that it lacks
     held_out_groups: int
 
@@ -53,16 +57,20 @@ def draw(
     *,
     among: Collection[int] | None = None,
     again: bool = False,
+    besides: Collection[int] = (),
 ) -> Draw:
+    """`among` narrows the draw to those ids. `besides` are treated as labelled already."""
     if selection.sample is not None and selection.sample < 1:
         raise Refused("A sample has at least one case.")
     if selection.stratify and not selection.sample:
         raise Refused("A stratified round needs a sample size.")
     strata, incomplete, held_out = defaultdict(list), {}, {}
-    cases = _unlabelled(project, rubrics, selection, again).order_by("id")
+    matching, taken = _matching(project, rubrics, selection), _is_taken(rubrics, again)
+    unlabelled = matching.filter(~taken).order_by("id")
     columns = ("pk", "key", "content", "slices", "split", "group")
-    for case in cases.values_list(*columns, named=True).iterator():
-        if (among is not None and case.pk not in among) or not _matches(case.slices, selection):
+    for case in unlabelled.values_list(*columns, named=True).iterator():
+        wanted = (among is None or case.pk in among) and case.pk not in besides
+        if not wanted or not _matches(case.slices, selection):
             continue
         if missing := lacking(case.content, rubrics[0].spec.fields):
             incomplete[case.key] = missing
@@ -72,23 +80,39 @@ def draw(
             held_out[case.pk] = case.group
     if selection.stratify and list(strata) == [None]:
         raise Refused(f"None of these cases has the slice {selection.stratify!r}.")
-    ids = _sample(list(strata.values()), selection.sample)
+    ids = sample_of(list(strata.values()), selection.sample)
     groups = {held_out[case_id] for case_id in ids if case_id in held_out}
-    return Draw(ids, sorted(chain(*strata.values())), incomplete, len(groups))
+    if among is not None or selection.where or selection.stratify or not ids:
+        return Draw(ids, [], [], incomplete, len(groups))
+    states = matching.annotate(taken=taken).order_by("id").values_list("pk", "taken")
+    labelled = [pk for pk, is_taken in states if is_taken or pk in besides]
+    eligible = list(chain(*strata.values()))
+    sample = with_labelled(ids, labelled, len(ids) / len(eligible))
+    return Draw(ids, sample, eligible + labelled, incomplete, len(groups))
 
 
-def _unlabelled(
-    project: Project, rubrics: Sequence[Rubric], selection: Selection, again: bool
-) -> QuerySet[Case]:
+def with_labelled(drawn: list[int], labelled: list[int], chance: float) -> list[int]:
+    """Give each labelled case the chance that the others had, and a random place among them.
+
+    Without this, a sample that follows a round over the easy cases would hold only hard ones.
+    """
+    picked = [case_id for case_id in labelled if random.random() < chance]
+    random.shuffle(picked)
+    turns = [iter(drawn)] * len(drawn) + [iter(picked)] * len(picked)
+    random.shuffle(turns)
+    return [next(turn) for turn in turns]
+
+
+def _is_taken(rubrics: Sequence[Rubric], again: bool) -> Exists:
     taken = Q(waiting=True) if again else Q(waiting=True) | Q(complete=True) | Q(standing__gt=0)
-    sheets = Sheet.objects.filter(
-        taken, case=OuterRef("pk"), rubric__in=[r.basis_id for r in rubrics]
-    )
-    cases = project.cases.filter(~Exists(sheets), erased_at=None).exclude(example_of__in=rubrics)
+    bases = [rubric.basis_id for rubric in rubrics]
+    return Exists(Sheet.objects.filter(taken, case=OuterRef("pk"), rubric__in=bases))
+
+
+def _matching(project: Project, rubrics: Sequence[Rubric], selection: Selection) -> QuerySet[Case]:
+    cases = project.cases.filter(erased_at=None).exclude(example_of__in=rubrics)
     if selection.batch is not None:
-        if not project.batches.filter(name=selection.batch).exists():
-            raise Refused(f"{project.slug} has no batch {selection.batch!r}.")
-        cases = cases.filter(batch__name=selection.batch)
+        cases = cases.filter(batch=find_batch(project, selection.batch))
     return cases.filter(split=Split.TUNE) if selection.pilot else cases
 
 
@@ -96,7 +120,7 @@ def _matches(slices: dict[str, str], selection: Selection) -> bool:
     return all(slices.get(name) == value for name, value in selection.where.items())
 
 
-def _sample(strata: list[list[int]], size: int | None) -> list[int]:
+def sample_of(strata: list[list[int]], size: int | None) -> list[int]:
     """Deal from each shuffled stratum in turn, so that a small one gives all that it has."""
     random.shuffle(strata)
     dealt = []

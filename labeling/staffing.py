@@ -10,6 +10,7 @@ from accounts import members
 from accounts.models import Member, User
 from labeling import slots
 from labeling.chunks import chunks
+from labeling.models.cases import Case
 from labeling.models.labels import Exposure, Label
 from labeling.models.rounds import Assignment, Round, Slot
 
@@ -31,11 +32,20 @@ def available(
         authors = authors_of(case_ids, bases)
         out += [(case_id, name) for case_id, names in authors.items() for name in names]
     if blind:
-        seen = Exposure.objects.filter(case__in=case_ids, rubric__in=bases)
-        out += seen.values_list("case", "user__email")
+        out += _exposed(case_ids, bases)
     for case_id, email in out:
         people[case_id].discard(email)
     return people
+
+
+def _exposed(case_ids: Collection[int], bases: Collection[int]) -> list[tuple[int, str]]:
+    """Each case with each person who has seen an answer on it, or on a copy of it."""
+    digests = dict(Case.objects.filter(pk__in=case_ids).values_list("pk", "digest"))
+    seen = Exposure.objects.filter(case__digest__in=set(digests.values()), rubric__in=bases)
+    people = defaultdict(list)
+    for digest, email in seen.values_list("case__digest", "user__email"):
+        people[digest].append(email)
+    return [(case_id, email) for case_id, digest in digests.items() for email in people[digest]]
 
 
 def authors_of(case_ids: Collection[int], bases: Collection[int]) -> dict[int, set[str]]:

@@ -20,6 +20,7 @@ _pages = [
     path("rubrics/<str:rubric>/yaml/", rubrics.edit_yaml, name="edit-rubric-yaml"),
     path("rounds/", rounds.round_list, name="rounds"),
     path("rounds/new/", rounds.new_round, name="new-round"),
+    path("rounds/imported-at-random/", rounds.imported_at_random, name="imported-at-random"),
     path("rounds/<int:number>/", rounds.one_round, name="round"),
     path("team/<int:member>/remove/", members.remove, name="remove-member"),
 ]
@@ -29,6 +30,7 @@ _project_calls = [
     path("rubrics/", rubrics_api.Rubrics.as_view()),
     path("rubrics/<str:rubric>/", rubrics_api.OneRubric.as_view()),
     path("rounds/", rounds_api.Rounds.as_view()),
+    path("rounds/imported-at-random/", rounds_api.ImportedAtRandom.as_view()),
     path("rounds/<int:number>/", rounds_api.OneRound.as_view()),
     path("rounds/<int:number>/cases/", rounds_api.RoundCases.as_view()),
     path("members/<int:member>/", members_api.OneMember.as_view()),

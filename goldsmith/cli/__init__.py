@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from accounts.refusals import Refused
+from goldsmith.cli.repeated_options import refuse_repeats
 
 # Name: the module in this package, the command in it, and its line in --help.
 COMMANDS = {
@@ -53,6 +54,10 @@ class Commands(click.Group):
             _start_django()
         module, command, _ = COMMANDS[cmd_name]
         return getattr(import_module(f"goldsmith.cli.{module}"), command)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        refuse_repeats(self, args, ctx)
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -1,18 +1,19 @@
-from typing import Any
-
 import click
 
 from accounts.plurals import counted
 from accounts.projects import find_project
 from goldsmith.cli.arguments import of_a_judge
-from goldsmith.cli.figures import confusion_table
+from goldsmith.cli.figures import confusion_table, errors_table
 from goldsmith.cli.output import Answer, answers, paragraphs, say
 from metrics.calibration import calibrations, seal
+from metrics.calibration.errors import missed_in_later_gold
 from metrics.calibration.limits import limits_for, save_limits
+from metrics.calibration.models import Calibration
 from metrics.calibration.outlook import outlook
 from metrics.calibration.reports import calibration_report
-from metrics.calibration.tuning import tuning_of
+from metrics.calibration.tuning import Tuning, tuning_of
 from metrics.judge.models import Judge
+from metrics.stats import phrases
 
 
 @click.command()
@@ -40,7 +41,7 @@ def calibrate(
         raise click.UsageError("--show changes nothing, so it goes with --judge alone.")
     tuning = tuning_of(judge)
     if show:
-        return _answer(calibration_report(calibrations.require_calibration(judge), tuning))
+        return _answer(calibrations.require_calibration(judge), tuning)
     limits = limits_for(judge.rubric, **given)
     if keep:
         save_limits(judge.rubric, limits, None)
@@ -49,10 +50,12 @@ def calibrate(
         if forecast := outlook(made, tuning)["forecast"]:
             say(forecast)
         made = calibrations.calibrate(tuning, limits, None, threshold=threshold, check=True)
-    return _answer(calibration_report(made, tuning))
+    return _answer(made, tuning)
 
 
-def _answer(report: dict[str, Any]) -> Answer:
+def _answer(calibration: Calibration, tuning: Tuning) -> Answer:
+    report = calibration_report(calibration, tuning)
+    missed = missed_in_later_gold(calibration, tuning, None) if report["state"] == "refuted" else []
     splits = {"Tune": report["tune"]} | (
         {"Held out": report["held_out"]} if report["check"] else {}
     )
@@ -61,11 +64,13 @@ def _answer(report: dict[str, Any]) -> Answer:
     text = paragraphs(
         f"{report['judge']} at threshold {report['threshold']:g}, {how}.",
         report["why"],
+        errors_table(missed),
         confusion_table(splits),
+        *phrases.group_sums(report["held_out"] or report["tune"]),
         forecast and f"{forecast} To spend it, calibrate in the same way with --check.",
         *report["notes"],
     )
-    return Answer(report, text)
+    return Answer(report | {"missed": missed}, text)
 
 
 @click.command()

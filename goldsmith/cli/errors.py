@@ -4,7 +4,7 @@ import click
 
 from accounts.plurals import counted
 from goldsmith.cli import arguments
-from goldsmith.cli.figures import cell
+from goldsmith.cli.figures import cell, errors_table
 from goldsmith.cli.output import Answer, paragraphs, table
 from metrics.calibration import fresh_review
 from metrics.calibration.comparison import shown_threshold
@@ -34,18 +34,9 @@ def list_errors(judge: Judge, threshold: float | None, most: int) -> Answer:
     tuning, at = _asked(judge, threshold)
     wrong = error_cases(tuning, at)
     rows = describe_errors(tuning, None, wrong[:most])
-    cells = (
-        [
-            row["case"],
-            f"{row['kind'].replace('_', ' ')}, {row['score']:g}",
-            row["judge_reason"],
-            "; ".join(f"{label['band']} {label['note']}".strip() for label in row["labels"]),
-        ]
-        for row in rows
-    )
     text = paragraphs(
         f"{counted(len(wrong), 'error')} on tune at threshold {at:g}.",
-        table(["Case", "Error", "The judge's reason", "Reviewers"], cells) if rows else "",
+        errors_table(rows),
     )
     return Answer({"threshold": at, "count": len(wrong), "errors": rows}, text)
 

@@ -3,10 +3,12 @@ import shlex
 import click
 
 from goldsmith.cli.arguments import of_a_judge
-from goldsmith.cli.figures import cell
+from goldsmith.cli.figures import cell, errors_table
 from goldsmith.cli.output import Answer, paragraphs, table
+from labeling.batches import find_batch
 from metrics.calibration import estimates
-from metrics.calibration.errors import describe_scored
+from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.errors import describe_scored, missed_in_later_gold
 from metrics.calibration.tuning import tuning_of
 from metrics.judge.models import Judge
 
@@ -18,9 +20,10 @@ REASON_SHOWN = 200
 @of_a_judge
 def estimate(judge: Judge, batch: str) -> Answer:
     """Estimate a batch's pass rate: the judge's own, and corrected by a random sample's gold."""
-    tuning, cases = tuning_of(judge), estimates.find_batch(judge, batch)
+    tuning, cases = tuning_of(judge), find_batch(judge.project, batch)
     report = estimates.estimate(tuning, cases)
     worst = list(describe_scored(tuning, None, estimates.worst_cases(tuning, cases)).values())
+    missed = missed_in_later_gold(current_calibration(judge), tuning, None)
     rates = [[name.title(), cell(report[name], share=True)] for name in ("raw", "corrected")]
     lowest = [
         [row["case"], f"{row['score']:g}", row["judge_reason"][:REASON_SHOWN]] for row in worst
@@ -30,8 +33,9 @@ def estimate(judge: Judge, batch: str) -> Answer:
     text = paragraphs(
         report["finding"],
         table([f"At threshold {report['threshold']:g}", "Pass rate"], rates),
+        errors_table(missed),
         table(["Worst answers", "Score", "The judge's reason"], lowest) if lowest else "",
         *report["notes"],
         f"To correct it: {offer}" if report["corrected"].get("why") == estimates.NO_SAMPLE else "",
     )
-    return Answer(report | {"worst": worst}, text)
+    return Answer(report | {"worst": worst, "missed": missed}, text)

@@ -33,3 +33,17 @@ def confusion_table(splits: dict[str, dict[str, Any]]) -> Table:
         for key, name in FIGURES.items()
     ]
     return table(["", *splits], counts + figures)
+
+
+def errors_table(rows: list[dict[str, Any]]) -> Table | str:
+    """Cases on which the judge and gold differ, as `describe_errors` gives them."""
+    cells = (
+        [
+            row["case"],
+            f"{row['kind'].replace('_', ' ')}, {row['score']:g}",
+            row["judge_reason"],
+            "; ".join(f"{label['band']} {label['note']}".strip() for label in row["labels"]),
+        ]
+        for row in rows
+    )
+    return table(["Case", "Error", "The judge's reason", "Reviewers"], cells) if rows else ""

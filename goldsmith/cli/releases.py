@@ -11,7 +11,7 @@ from goldens.differences import difference
 from goldens.models import Recheck, Stage
 from goldens.overview import life_of, metrics_of
 from goldens.releases import find_release, hand_out, make_release
-from goldens.standing import describe_release
+from goldens.standing import describe_release, status_of
 from goldsmith.cli.arguments import of_a_judge
 from goldsmith.cli.output import Answer, answers, as_yaml, listing
 from goldsmith.worker import running_worker
@@ -47,7 +47,7 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
     else:
         made = find_release(judge.project, judge.slug, version)
     folder.write_out(out, files := folder.unpacked(hand_out(made, None)))
-    described = describe_release(made)
+    described = describe_release(made, status_of(made).revoked)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
     if made.terms["baseline"] is None and (rate := described["baseline_pass_rate"]) is not None:
         lines.append(
@@ -98,7 +98,10 @@ def move(judge: Judge, stage: str, reason: str, every_days: int | None) -> Answe
 @metric.command()
 @of_a_judge
 def recheck(judge: Judge) -> Answer:
-    """Score the last release's tune goldens again now. Exits with 1 unless the judge is steady."""
+    """Score the last release's tune goldens again now.
+
+    Exits with 1 if the judge has drifted, or if later gold has refuted it.
+    """
     started = rechecks.start(judge.project, judge.slug, None)
     with nullcontext() if workers.any_alive() else running_worker():
         while started.state == Recheck.State.RUNNING:
@@ -106,7 +109,11 @@ def recheck(judge: Judge) -> Answer:
             rechecks.conclude_ended()
             started.refresh_from_db(fields=["state", "finding", "rates"])
     steady = started.state == Recheck.State.STEADY
-    return Answer(rechecks.describe_recheck(started), started.finding, ok=steady)
+    # A judge can be as steady as ever on the old goldens, and wrong on the new answers.
+    release = describe_release(started.release, status_of(started.release).revoked)
+    text = f"{started.finding} {release['verdict']}" if release["revoked"] else started.finding
+    described = rechecks.describe_recheck(started) | {"verified": release["verified"]}
+    return Answer(described, text, ok=steady and not release["revoked"])
 
 
 @metric.command()

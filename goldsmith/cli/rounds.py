@@ -8,11 +8,13 @@ from accounts.projects import find_project
 from accounts.refusals import Refused
 from goldsmith.cli.output import Answer, answers, listing, say
 from labeling import steering
+from labeling.batches import find_batch
 from labeling.models.rounds import Round
 from labeling.plans import describe_draw, plan_round
 from labeling.progress import progress_of
 from labeling.rounds import add_cases, open_round
 from labeling.rubrics import find_rubric
+from labeling.samples import record_imported_as_random
 from labeling.selection import Selection
 
 
@@ -36,7 +38,10 @@ def selects(command: Callable[..., None]) -> Callable[..., None]:
 def _selection(where: tuple[str, ...], **rest: Any) -> Selection:
     if any("=" not in condition for condition in where):
         raise click.BadParameter("write it as SLICE=VALUE", param_hint="--where")
-    return Selection(where=dict(condition.split("=", 1) for condition in where), **rest)
+    conditions = dict(condition.split("=", 1) for condition in where)
+    if len(conditions) < len(where):
+        raise click.BadParameter("a case has one value for each slice", param_hint="--where")
+    return Selection(where=conditions, **rest)
 
 
 def _find_round(project: str, number: int) -> Round:
@@ -102,6 +107,22 @@ def set_(project: str, number: int, **changes: Any) -> Answer:
     closed = progress["state"] == Round.State.CLOSED  # its finding says so
     state = f"Round {number}:" if closed else f"Round {number} is {progress['state']}."
     return Answer(progress, f"{state} {progress['finding']}")
+
+
+@rounds.command("record-random")
+@click.argument("project")
+@click.option("--rubric", required=True)
+@click.option("--batch", default="", help="[default: the unnamed batch]")
+@answers
+def record_random(project: str, rubric: str, batch: str) -> Answer:
+    """Record that a batch's cases with imported labels were drawn from it at random.
+
+    Their gold then counts as evidence for the batch, and the verdict says that it rests on this.
+    """
+    found = find_project(project)
+    cases = find_batch(found, batch)
+    count = record_imported_as_random(find_rubric(found, rubric), cases, None)
+    return Answer({"cases": count}, f"Recorded {counted(count, 'case')} as a sample of {cases}.")
 
 
 @rounds.command("list")

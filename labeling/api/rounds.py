@@ -9,11 +9,13 @@ from rest_framework.response import Response
 
 from accounts.endpoints import LeadView, paged_response, pages, valid
 from labeling import steering, tallies
+from labeling.batches import find_batch
 from labeling.models.rounds import Round
 from labeling.plans import describe_draw, plan_round
 from labeling.progress import describe_round, progress_of
 from labeling.rounds import add_cases, open_round, round_or_404
 from labeling.rubrics import find_rubric
+from labeling.samples import record_imported_as_random
 from labeling.selection import Selection
 
 
@@ -82,3 +84,17 @@ class RoundCases(LeadView):
         selection = Selection(**valid(SelectionSerializer, request.data))
         drawn = add_cases(round, selection, self.member.user)
         return Response({"added": len(drawn.case_ids), "lacking": drawn.lacking})
+
+
+class ImportedAtRandomSerializer(serializers.Serializer[Any]):
+    rubric = serializers.CharField()
+    batch = serializers.CharField(allow_blank=True, default="")
+
+
+class ImportedAtRandom(LeadView):
+    @extend_schema(request=ImportedAtRandomSerializer)
+    def post(self, request: Request, project: str) -> Response:
+        """Record that a batch's cases with imported labels were drawn from it at random."""
+        given, found = valid(ImportedAtRandomSerializer, request.data), self.member.project
+        rubric, batch = find_rubric(found, given["rubric"]), find_batch(found, given["batch"])
+        return Response({"cases": record_imported_as_random(rubric, batch, self.member.user)})

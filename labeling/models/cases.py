@@ -39,6 +39,13 @@ class Batch(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(name="one_batch_a_name", fields=["project", "name"])]
 
+    def __str__(self) -> str:
+        return batch_in_words(self.name)
+
+
+def batch_in_words(name: str) -> str:
+    return f"the batch {name}" if name else "the unnamed batch"
+
 
 class Case(models.Model):
     """One DeepEval test case. It changes only when a lead unseals or erases it."""
@@ -66,4 +73,5 @@ class Case(models.Model):
             ),
             models.Index(name="cases_in_order", fields=["project", "id"]),
             models.Index(name="cases_by_group", fields=["project", "group"]),
+            models.Index(name="cases_by_content", fields=["digest"]),
         ]

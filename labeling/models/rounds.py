@@ -8,8 +8,9 @@ from functools import cached_property, lru_cache
 from django.db import models
 from django.utils import timezone
 
+from accounts.append_only import AppendOnly
 from accounts.models import Project, User
-from labeling.models.cases import Case
+from labeling.models.cases import Batch, Case
 from labeling.models.rubrics import Rubric
 
 
@@ -40,7 +41,7 @@ class Round(models.Model):
     reviewers = models.PositiveSmallIntegerField()  # N
     state = models.CharField(max_length=6, choices=State, default=State.OPEN)
     chosen = models.CharField(max_length=10, choices=Chosen)
-    # One `Selection`, with how many cases it drew from, for the opening and for each addition.
+    # One `Selection`, with its number of cases, for the opening and for each addition.
     selections = models.JSONField(default=list)
     # A fresh review of complete cases, in which a small team's earlier authors may label again.
     again = models.BooleanField(default=False)
@@ -68,6 +69,29 @@ class Round(models.Model):
     @property
     def is_pilot(self) -> bool:
         return bool(self.selections) and all(selection["pilot"] for selection in self.selections)
+
+
+class Sample(AppendOnly):
+    """Cases that were drawn at random: by a round, or elsewhere, as a lead has recorded.
+
+    Sets of ids are kept as ranges: see `labeling.samples.as_ranges`.
+    """
+
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="+")  # a basis
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="samples")
+    batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="samples")
+    pool = models.JSONField()  # the cases that had an equal chance
+    cases = models.JSONField()  # the ids drawn, in the order in which reviewers get them
+    already_labelled = models.JSONField(default=list)  # drawn, and so needing no slot in the round
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="sample_of_a_round_or_a_batch",
+                condition=models.Q(round__isnull=False, batch=None)
+                | models.Q(round=None, batch__isnull=False),
+            )
+        ]
 
 
 class Slot(models.Model):

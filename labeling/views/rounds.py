@@ -6,15 +6,19 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
 
 from accounts.models import Member, Project
-from accounts.pages import cleaned, lead_page, page, posted, refusals_on
+from accounts.pages import cleaned, lead_page, page, posted, refusals_on, way_back
+from accounts.plurals import counted
 from labeling import steering
+from labeling.batches import find_batch
 from labeling.models.rounds import Round
 from labeling.plans import left_out, plan_round
 from labeling.progress import describe_rounds, progress_of
 from labeling.rounds import MOST_REVIEWERS, add_cases, open_round, round_or_404
 from labeling.rubrics import find_rubric, latest_rubrics
+from labeling.samples import record_imported_as_random
 from labeling.selection import MOST_VALUES, Selection, some_slices
 
 PILOT_SIZE = 30
@@ -129,3 +133,13 @@ def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse
         return redirect(request.path)
     context = {"round": progress_of(round), "form": form}
     return page(request, member, "labeling/round.html", context)
+
+
+@lead_page
+@require_POST
+def imported_at_random(request: HttpRequest, member: Member) -> HttpResponse:
+    rubric = find_rubric(member.project, request.POST.get("rubric", ""))
+    batch = find_batch(member.project, request.POST.get("batch", ""))
+    count = record_imported_as_random(rubric, batch, member.user)
+    messages.success(request, f"Recorded {counted(count, 'case')} as a random sample of {batch}.")
+    return redirect(way_back(request, member))

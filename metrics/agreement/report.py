@@ -68,7 +68,12 @@ def human_figures(labels: Labels, spec: RubricSpec) -> dict[str, Any]:
 def _finding(percent: Figure, alpha: Figure) -> str:
     if percent.value is None:
         return "No case has two blind or imported labels yet."
-    agree = f"Two reviewers give the same verdict on {phrases.per_hundred(percent.value)} of 100"
+    share = f"{phrases.per_hundred(percent.value)} of 100"
+    if percent.n < phrases.PLAIN_COUNTS_UNDER:
+        # With three reviewers or more, a case can be partly agreed.
+        agreed = round(percent.value * percent.n, 6)
+        share = f"{'' if agreed.is_integer() else 'about '}{agreed:.0f} of {percent.n}"
+    agree = f"Two reviewers give the same verdict on {share}"
     if alpha.value is None:
         return f"{agree} cases, but every verdict is the same, so that cannot be told from chance."
     if alpha.low >= TENTATIVE:

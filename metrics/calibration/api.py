@@ -7,11 +7,12 @@ from rest_framework.utils.urls import replace_query_param
 
 from accounts.endpoints import LeadView, valid
 from accounts.pages import PAGE_SIZE
+from labeling.batches import find_batch
 from labeling.rubrics import find_rubric, rubric_or_404
 from metrics.calibration import errors, estimates, seal
 from metrics.calibration import serializers as takes
 from metrics.calibration.agreement import agreement_report, tuning_under
-from metrics.calibration.calibrations import calibrate, require_calibration
+from metrics.calibration.calibrations import calibrate, current_calibration, require_calibration
 from metrics.calibration.comparison import shown_threshold
 from metrics.calibration.fresh_review import send_to_fresh_review
 from metrics.calibration.limits import limits_for, save_limits
@@ -102,6 +103,14 @@ class Errors(TuningView):
         return Response({"results": rows, "next": after if end < len(wrong) else None})
 
 
+class Missed(TuningView):
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """The errors in later gold that refute the calibration. Reading them exposes you."""
+        tuning = self.tuning()
+        missed = errors.missed_in_later_gold(current_calibration(tuning.judge), tuning, self.member)
+        return Response({"cases": missed})
+
+
 class FreshReview(TuningView):
     @extend_schema(request=takes.FreshReview, responses={201: dict})
     def post(self, request: Request, project: str, judge: str) -> Response:
@@ -126,9 +135,7 @@ class Estimate(TuningView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A batch's pass rate. Totals only, so it exposes nobody."""
         tuning, asked = self.tuning(), valid(takes.OfBatch, request.query_params)
-        return Response(
-            estimates.estimate(tuning, estimates.find_batch(tuning.judge, asked["batch"]))
-        )
+        return Response(estimates.estimate(tuning, find_batch(self.member.project, asked["batch"])))
 
 
 class Worst(TuningView):
@@ -136,7 +143,7 @@ class Worst(TuningView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A batch's lowest scores. Reading them exposes you to those cases."""
         tuning, asked = self.tuning(), valid(takes.OfBatch, request.query_params)
-        worst = estimates.worst_cases(tuning, estimates.find_batch(tuning.judge, asked["batch"]))
+        worst = estimates.worst_cases(tuning, find_batch(self.member.project, asked["batch"]))
         return Response(
             {"cases": list(errors.describe_scored(tuning, self.member, worst).values())}
         )
@@ -148,6 +155,6 @@ class RandomSample(LeadView):
         """Open a round over a random sample of a batch, whose gold will correct its estimate."""
         found = judge_or_404(self.member.project, judge)
         asked = valid(takes.RandomSample, request.data)
-        batch = estimates.find_batch(found, asked.pop("batch"))
+        batch = find_batch(self.member.project, asked.pop("batch"))
         round, cases = estimates.open_sample(found, batch, self.member.user, **asked)
         return Response({"round": round.number, "cases": cases}, status=201)

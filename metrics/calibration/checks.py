@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import User
 from accounts.projects import lock_project
-from labeling.models.rubrics import Rubric
-from metrics.calibration.models import Check
+from metrics.calibration.models import Check, checks_under
 from metrics.calibration.standard import Standard
 from metrics.calibration.tuning import Tuning
 from metrics.judge.engine.definition import digest
@@ -20,13 +18,6 @@ from metrics.stats.confusion import confusion, error_rates
 from metrics.stats.figures import plain
 from metrics.stats.thresholds import Judged
 from metrics.stats.verification import bounds, level
-
-
-def checks_under(rubric: Rubric) -> QuerySet[Check]:
-    """Every check under this rubric id, whatever the judge or version."""
-    return Check.objects.filter(
-        judge__rubric__project=rubric.project_id, judge__rubric__slug=rubric.slug
-    ).order_by("pk")
 
 
 def next_number(standard: Standard) -> int:
@@ -63,6 +54,8 @@ def spend_check(tuning: Tuning, threshold: float, actor: User | None) -> Check:
             repeats=same,
             groups=_groups(standard),
             totals=_totals(standard, standard.judged(standard.held_out, scores), threshold, number),
+            batches=standard.speaks_for,
+            replaced_errors=_replaced_errors(tuning),
             actor=actor,
             **question,
         )
@@ -90,6 +83,14 @@ def _totals(standard: Standard, judged: Judged, threshold: float, number: int) -
         "false_pass_bound": false_pass_bound,
         "false_fail_bound": false_fail_bound,
     }
+
+
+def _replaced_errors(tuning: Tuning) -> int:
+    """They are still among the scores, so a new check on the same groups inherits them."""
+    same_scores = checks_under(tuning.standard.rubric).filter(judge__hash=tuning.judge.hash)
+    groups = set(_groups(tuning.standard))
+    earlier = same_scores.filter(replaced_errors__gt=0).values_list("replaced_errors", "groups")
+    return max((count for count, own in earlier if groups.intersection(own)), default=0)
 
 
 def _groups(standard: Standard) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from metrics.agreement.labelled import Labelled
 from metrics.calibration import findings
 from metrics.calibration.calibrations import current_calibration, threshold_of
-from metrics.calibration.limits import check_share, limits_for
+from metrics.calibration.limits import check_share, limits_for, limits_of
 from metrics.calibration.tuning import Tuning, threshold_rows
 from metrics.stats import correlation as corr
 from metrics.stats.confusion import confusion
@@ -46,7 +46,7 @@ def judge_report(
         "leave_one_out": {
             "bands": leave_one_out(paired, bands),
             "verdict": on_verdict,
-            "finding": findings.as_a_reviewer(on_verdict),
+            "finding": findings.as_a_reviewer(on_verdict, against_gold["confusion"]),
         },
         "band_confusion": _band_confusion(tuning),
     }
@@ -66,8 +66,7 @@ def at_threshold(tuning: Tuning, threshold: float) -> dict[str, Any]:
     """The judge against gold at one threshold, and at all the others."""
     scored, counts = tuning.judged.scored(), confusion(tuning.judged, threshold)
     auc = corr.auc(scored.scores, scored.acceptable, scored.groups)
-    calibration = current_calibration(tuning.judge)
-    limits = calibration.limits if calibration else limits_for(tuning.standard.rubric)
+    limits = limits_of(tuning.judge)
     strength, assessment = findings.strength(tuning, limits, auc)
     return {
         "auc": auc,

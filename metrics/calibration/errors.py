@@ -1,4 +1,4 @@
-"""The `tune` cases on which the judge and gold differ, with both sides' reasons."""
+"""The open cases on which the judge and gold differ, with both sides' reasons."""
 
 from collections import defaultdict
 from typing import Any
@@ -10,10 +10,14 @@ from labeling.answers import current_labels
 from labeling.content import shown
 from labeling.models.cases import Case
 from labeling.sheets import sheets_under
+from metrics.calibration.models import Calibration
 from metrics.calibration.tuning import Tuning
+from metrics.calibration.verdicts import verdict_on
 from metrics.calibration.visibility import reveal
 from metrics.judge.scores import reasons_of
 from metrics.stats.thresholds import passes
+
+MISSED_SHOWN = 50
 
 
 def error_cases(tuning: Tuning, threshold: float) -> list[int]:
@@ -27,6 +31,15 @@ def error_cases(tuning: Tuning, threshold: float) -> list[int]:
 def false_passes(tuning: Tuning, threshold: float) -> list[int]:
     gold = tuning.standard.gold
     return [case_id for case_id in error_cases(tuning, threshold) if not gold[case_id].acceptable]
+
+
+def missed_in_later_gold(
+    calibration: Calibration | None, tuning: Tuning, viewer: Member | None
+) -> list[dict[str, Any]]:
+    """The first of the errors that refute a calibration, if any do."""
+    verdict = calibration and verdict_on(calibration, tuning)
+    missed = verdict.refutation.missed if verdict and verdict.refutation else []
+    return describe_errors(tuning, viewer, missed[:MISSED_SHOWN]) if missed else []
 
 
 def describe_scored(

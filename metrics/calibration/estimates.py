@@ -1,25 +1,25 @@
 """A batch's pass rate: the judge's own, and corrected by gold on a random sample."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from accounts.models import User
 from accounts.plurals import counted
-from accounts.refusals import Refused
-from adjudication.gold import awaiting_verdict
 from labeling.models.cases import Batch
 from labeling.models.rounds import Round
 from labeling.rounds import open_round
 from labeling.selection import Selection
 from metrics.calibration.calibrations import current_calibration, threshold_of
-from metrics.calibration.samples import Sample, samples_of
+from metrics.calibration.findings import errors_in_words
 from metrics.calibration.tuning import Tuning
+from metrics.calibration.verdicts import verdict_on
 from metrics.calibration.visibility import withheld_sentence
 from metrics.judge.models import Judge
 from metrics.stats import phrases
+from metrics.stats.confusion import confusion
 from metrics.stats.figures import Figure, figure, plain, undefined
 from metrics.stats.groups import count_groups
 from metrics.stats.pass_rate import NO_SAMPLE, corrected_pass_rate, with_the_rest
@@ -29,12 +29,11 @@ from metrics.stats.thresholds import passes
 SAMPLE, WORST = 100, 10
 
 
-def find_batch(judge: Judge, name: str) -> Batch:
-    batches = judge.rubric.project.batches.order_by("name")
-    if batch := batches.filter(name=name).first():
-        return batch
-    known = ", ".join(repr(batch.name) for batch in batches[:20]) or "none yet"
-    raise Refused(f"{judge.rubric.project.slug} has no batch {name!r}. Its batches: {known}.")
+@dataclass(frozen=True)
+class BatchSample:
+    pool: frozenset[int]  # the batch's cases that had an equal chance
+    drawn: frozenset[int]
+    rounds: tuple[int, ...]
 
 
 def open_sample(
@@ -61,19 +60,31 @@ def estimate(tuning: Tuning, batch: Batch) -> dict[str, Any]:
     raw = _raw(passed, tuning)
     sample, why_none = _best_sample(tuning, cases)
     corrected = _corrected(tuning, cases, sample, passed) if sample else undefined(why_none)
-    withheld = tuning.standard.hidden.count(cases)
+    withheld, calibration = tuning.standard.hidden.count(cases), current_calibration(tuning.judge)
+    verdict = calibration and verdict_on(calibration, tuning)
+    drawn = sample.drawn if sample else frozenset()
+    known = sorted(drawn & passed.keys() & tuning.standard.gold.keys())
+    errors = confusion(tuning.standard.judged(known, tuning.scores), threshold) if known else None
+    findings = [
+        verdict.sentence if verdict and verdict.revoked else "",
+        _finding(raw, corrected, sum(passed.values())),
+        errors_in_words(errors, threshold, "In the sample, at") if errors else "",
+    ]
     report = {
         "judge": str(tuning.judge),
         "batch": batch.name,
         "cases": len(cases),
         "threshold": threshold,
-        "calibrated": current_calibration(tuning.judge) is not None,
+        "calibrated": calibration is not None,
+        "verified": bool(verdict and verdict.state == "verified"),
+        "refuted": bool(verdict and verdict.refutation),
         "unscored": len(cases) - len(scored) - sum(withheld.values()),
         "withheld": withheld,
         "raw": raw,
         "corrected": corrected,
         "sample_rounds": sample.rounds if sample else [],
-        "finding": _finding(raw, corrected),
+        "sample_errors": errors,
+        "finding": " ".join(filter(None, findings)),
     }
     return plain(report | {"notes": _notes(report, tuning, cases, sample)})
 
@@ -90,22 +101,37 @@ def _raw(passed: dict[int, bool], tuning: Tuning) -> Figure:
     return replace(exact_rate(share * groups, groups), value=share, n=len(passed))
 
 
-def _best_sample(tuning: Tuning, cases: frozenset[int]) -> tuple[Sample | None, str]:
+def _best_sample(tuning: Tuning, cases: frozenset[int]) -> tuple[BatchSample | None, str]:
     """The largest finished one. The cases that finish first are the easy ones, and no sample."""
-    gold = tuning.standard.gold.keys()
+    gold, sampling = tuning.standard.gold.keys(), tuning.standard.sampling
     if cases and cases <= gold:
-        return Sample(cases, cases, ()), ""
-    samples = samples_of(tuning.standard.rubric, cases)
-    waiting = awaiting_verdict(tuning.standard.rubric) - gold
-    if finished := [s for s in samples if s.drawn.isdisjoint(waiting) and s.drawn & gold]:
+        return BatchSample(cases, cases, ()), ""
+    finished: list[BatchSample] = []
+    left = 0
+    for draw in sampling.draws:
+        new = BatchSample(
+            draw.pool & cases, draw.drawn & cases, (draw.round,) if draw.round else ()
+        )
+        if undecided := len(new.drawn & sampling.undecided):
+            left = undecided
+        elif new.drawn & gold:
+            finished = [_joined(old, new) for old in finished] + [new]
+    if finished:
         return max(finished, key=lambda sample: len(sample.drawn & gold)), ""
-    if samples and (left := len(samples[-1].drawn & waiting)):
+    if left:
         return None, f"The random sample still has {counted(left, 'case')} with no verdict."
     return None, NO_SAMPLE
 
 
+def _joined(old: BatchSample, new: BatchSample) -> BatchSample:
+    """Both as one sample, if the new one gave every case that the old one left the same chance."""
+    if not old.pool - old.drawn <= new.pool <= old.pool:
+        return old
+    return BatchSample(old.pool, old.drawn | new.drawn, old.rounds + new.rounds)
+
+
 def _corrected(
-    tuning: Tuning, cases: frozenset[int], sample: Sample, passed: dict[int, bool]
+    tuning: Tuning, cases: frozenset[int], sample: BatchSample, passed: dict[int, bool]
 ) -> Figure:
     gold, pool = tuning.standard.gold, sorted(sample.pool)
     # Failed, passed, and a third stratum for a score that is missing or hidden.
@@ -122,8 +148,10 @@ def _corrected(
     return with_the_rest(in_pool, len(pool), rest.count(True), rest.count(False), rest.count(None))
 
 
-def _finding(raw: Figure, corrected: Figure) -> str:
-    own = "" if raw.value is None else f"the judge passes {phrases.percent(raw.value)}"
+def _finding(raw: Figure, corrected: Figure, passed: int) -> str:
+    own = "" if raw.value is None else f"the judge passes {phrases.percent(raw.value)} of the cases"
+    if 0 < raw.n < phrases.PLAIN_COUNTS_UNDER:
+        own = f"the judge passes {passed} of {counted(raw.n, 'case')}"
     if corrected.value is not None:
         found = f"{phrases.percent(corrected.value)} of this batch is acceptable"
         if not math.isclose(corrected.low, corrected.high):  # some cases have no gold
@@ -131,11 +159,11 @@ def _finding(raw: Figure, corrected: Figure) -> str:
         return f"{found}.{own and f' Uncorrected, {own}.'}"
     if not own:
         return raw.why
-    return f"Uncorrected, {own} of this batch, its own mistakes included. {corrected.why}"
+    return f"Uncorrected, {own}, its own mistakes included. {corrected.why}"
 
 
 def _notes(
-    report: dict[str, Any], tuning: Tuning, cases: frozenset[int], sample: Sample | None
+    report: dict[str, Any], tuning: Tuning, cases: frozenset[int], sample: BatchSample | None
 ) -> list[str]:
     gold = tuning.standard.gold.keys()
     drawn, outside = (sample.drawn, cases - sample.pool) if sample else (frozenset(), frozenset())
@@ -150,4 +178,6 @@ def _notes(
     notes = [text.format(counted(count, "case")) for count, text in counts if count]
     if not report["calibrated"]:
         notes.append("The judge is not calibrated, so the threshold is the rubric's pass line.")
+    if sample and not sample.rounds and sample.drawn != cases:
+        notes.append("The sample is imported labels, which a lead recorded as drawn at random.")
     return list(filter(None, [*notes, withheld_sentence(report["withheld"])]))

@@ -8,6 +8,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.refusals import Refused
 from labeling.models.rubrics import Rubric
+from metrics.judge.models import Judge
 from metrics.stats import phrases
 from metrics.stats.thresholds import Limits
 
@@ -19,6 +20,12 @@ def limits_for(rubric: Rubric, **given: float | None) -> Limits:
     saved = rubric.project.limits.filter(rubric_slug=rubric.slug).order_by("pk").last()
     changes = {name: value for name, value in given.items() if value is not None}
     return _checked(replace(saved.limits if saved else Limits(), **changes))
+
+
+def limits_of(judge: Judge) -> Limits:
+    """Those of its calibration, or else the team's."""
+    calibration = judge.calibrations.defer("basis").order_by("pk").last()
+    return calibration.limits if calibration else limits_for(judge.rubric)
 
 
 @transaction.atomic

@@ -1,10 +1,13 @@
 """A team's limits, its calibrations, and the checks that were spent on them."""
 
+from typing import TypedDict
+
 from django.db import models
 from django.utils import timezone
 
 from accounts.append_only import AppendOnly
 from accounts.models import Project, User
+from labeling.models.rubrics import Rubric
 from metrics.judge.models import Judge
 from metrics.stats.thresholds import Limits
 
@@ -32,6 +35,18 @@ class TeamLimits(WithLimits):
     rubric_slug = models.CharField(max_length=60)
 
 
+class CheckedBatch(TypedDict):
+    """A batch that a check speaks for."""
+
+    id: int
+    name: str
+    cases: int  # how many of the check's cases with gold are from it
+    last_case: int  # the id of its last case at the time
+    # Whether the sample is imported labels that a lead recorded as random. None for a check from
+    # before samples were recorded, which counted all held-out gold.
+    on_a_leads_word: bool | None
+
+
 class Check(AppendOnly):
     """One look at the held-out totals. They are stored, and never worked out a second time."""
 
@@ -44,6 +59,10 @@ class Check(AppendOnly):
     cases_digest = models.CharField(max_length=64)  # the cases, their gold, which have a score
     scores_digest = models.CharField(max_length=64)  # never shown: scores could be guessed from it
     totals = models.JSONField()
+    batches = models.JSONField(default=list)  # each a `CheckedBatch`
+    # Held-out cases on which running again replaced the judge's error with a score. Only scores
+    # stored by Goldsmith 0.1 can have any.
+    replaced_errors = models.PositiveIntegerField(default=0)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -54,6 +73,13 @@ class Check(AppendOnly):
             ),
             models.CheckConstraint(name="checks_count_from_one", condition=models.Q(number__gte=1)),
         ]
+
+
+def checks_under(rubric: Rubric) -> models.QuerySet[Check]:
+    """Every check under this rubric id, whatever the judge or version."""
+    return Check.objects.filter(
+        judge__rubric__project=rubric.project_id, judge__rubric__slug=rubric.slug
+    ).order_by("pk")
 
 
 class Calibration(WithLimits):

@@ -35,12 +35,23 @@ SIDES = (
     Side("false_fail", True, "acceptable", "fails", "good answers"),
 )
 
+HOW_TO_SAMPLE = (
+    "Open a round over the rest or over a random sample. If imported labels are a random sample "
+    "already, record that on the calibration's page or with `round record-random`."
+)
+
 
 def obstacle(tuning: Tuning) -> str:
     """Why a check would show nothing now, if it would not."""
     standard, rubric = tuning.standard, tuning.standard.rubric
     if not standard.hidden.sealed:
         return "The project has no held-out cases, so there is nothing to check on."
+    if not standard.held_out and standard.not_random:
+        return (
+            f"The {counted(len(standard.not_random), 'held-out case')} with gold cannot check it: "
+            "they are neither all the held-out cases of their batch nor a random sample, so they "
+            f"may be the easy ones. {HOW_TO_SAMPLE}"
+        )
     if not standard.held_out:
         return f"No held-out case has gold under {rubric} yet, so there is nothing to check on."
     if (latest := latest_version(rubric.project, rubric.slug)) != rubric:
@@ -92,9 +103,10 @@ def _side(side: Side, calibration: Calibration, tuning: Tuning, number: int) -> 
         errors, reached = seen * groups, calibration.held_out.totals[f"{side.name}_bound"] < limit
     more = 0 if reached else verification.groups_needed(expected, limit, number, groups, errors)
     labelled = _cases_to_label(side, tuning, more) if more else more
-    missing = _missing(side, rate, limit, more, labelled)
-    if more and seen >= limit:
-        missing += f" But the check saw {phrases.percent(seen)}, so more cases may not help."
+    missing = _missing(side, calibration.tune, limit, more, labelled)
+    if calibration.held_out and more and seen >= limit:
+        erred = _erred(side, calibration.held_out.totals)
+        missing += f" But in the check it {erred}, so more cases may not help."
     return {
         "groups": groups,
         "lost": lost,
@@ -125,12 +137,27 @@ def _cases_to_label(side: Side, tuning: Tuning, groups: int) -> int | None:
     return math.ceil(groups * len(seen.groups) / found) if found else None
 
 
-def _missing(side: Side, rate: Figure, limit: float, more: int | None, cases: int | None) -> str:
-    if more is None:
+def _erred(side: Side, totals: dict[str, Any]) -> str:
+    errors = totals[side.name]
+    cases = errors + totals["true_pass" if side.acceptable else "true_fail"]
+    rate = Figure(**totals[f"{side.name}_rate"])
+    return f"{side.errs} {phrases.how_many(errors, cases, rate, side.answers)}"
+
+
+def _missing(
+    side: Side, tune: dict[str, Any], limit: float, more: int | None, cases: int | None
+) -> str:
+    rate = Figure(**tune[f"{side.name}_rate"])
+    if more is None and rate.low > limit:
         return (
-            f"On tune the judge {side.errs} {phrases.per_hundred(rate.value or 0)} of 100 "
-            f"{side.answers}, so more labels will not bring the bound under "
-            f"{phrases.limit(limit)}: change the judge, the threshold or the limit."
+            f"On tune the judge {_erred(side, tune)}, so more labels will not bring the bound "
+            f"under {phrases.limit(limit)}: change the judge, the threshold or the limit."
+        )
+    if more is None:
+        kind = "good" if side.acceptable else "bad"
+        return (
+            f"On tune the judge {_erred(side, tune)}. That is too few {kind} cases to say whether "
+            f"its true rate is under {phrases.limit(limit)}, or how many labels would show it."
         )
     if not more:
         return ""

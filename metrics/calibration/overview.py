@@ -1,50 +1,81 @@
 """Where each judge's calibration stands: for the list of judges, and for the home page."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from accounts.models import Project
-from labeling import tallies
 from metrics.calibration.limits import in_words
 from metrics.calibration.models import Calibration
 from metrics.calibration.staleness import changes_of_version
 from metrics.calibration.tuning import tuning_of
 from metrics.calibration.verdicts import bounds_in_words, meets_limits, verdict_on
 from metrics.judge.judges import latest_judges
+from metrics.judge.models import Judge
 
-MOST_REREAD = 10_000  # cases whose gold the home page reads, to see whether a check still holds
+
+@dataclass(frozen=True)
+class Summary:
+    judge: str
+    # "unread": its check met the limits, and nobody has looked whether that still holds.
+    state: Literal["unchecked", "not-verified", "refuted", "unread", "verified"]
+    finding: str
 
 
 def judge_rows(project: Project) -> list[dict[str, Any]]:
-    """What is on record for each judge. Whether it still holds takes all the gold to say."""
-    own = Calibration.objects.filter(judge__project=project)
-    last = own.filter(pk__in=own.values("judge").annotate(last=Max("pk")).values("last"))
-    light = last.select_related("held_out").defer("basis", "held_out__groups")
-    current = {calibration.judge_id: calibration for calibration in light}
+    """Each judge's last version, and the earlier ones that were calibrated, with what is on record.
+
+    Whether that still holds takes all the gold to say.
+    """
+    current = {each.judge_id: each for each in _current_calibrations(project)}
+    judges = {*latest_judges(project), *(each.judge for each in current.values())}
     return [
         {"id": judge.slug, "judge": str(judge), "rubric": str(judge.rubric)}
         | {"calibration": _on_record(current[judge.pk]) if judge.pk in current else None}
-        for judge in latest_judges(project)
+        for judge in sorted(judges, key=lambda judge: (judge.slug, -judge.version))
     ]
 
 
-def summary(project: Project) -> dict[str, Any] | None:
-    """The project's last calibration. `passed` is false if its check is known not to hold."""
-    last = Calibration.objects.filter(judge__project=project).order_by("pk").defer("basis").last()
-    if last is None:
+def calibrated_versions(judge: Judge) -> list[Judge]:
+    """Of this judge's id, the newest first."""
+    versions = judge.project.judges.filter(slug=judge.slug, calibrations__isnull=False)
+    return list(versions.distinct().order_by("-version"))
+
+
+def summary(project: Project, *, read_gold: bool = True) -> Summary | None:
+    """The project's last calibration, or else an earlier one that is still verified."""
+    current = list(_current_calibrations(project).order_by("-pk"))
+    if not current:
         return None
-    recorded = _on_record(last)
-    passed, sentence = bool(recorded["met_limits"]), recorded["finding"]
-    if passed and tallies.some(project.pk, [tallies.CASES]).total() > MOST_REREAD:
-        if changes := changes_of_version(last):
-            passed, sentence = False, f"The calibration is stale, because {'; '.join(changes)}."
-        else:
-            sentence += " The judge's calibration page says whether that still holds."
-    elif passed:
-        verdict = verdict_on(last, tuning_of(last.judge))
-        passed, sentence = verdict.state == "verified", verdict.sentence
-    return {"checked": last.held_out is not None, "passed": passed, "finding": sentence}
+    last = _summary(current[0], read_gold)
+    passed = next((c for c in current if c.held_out and meets_limits(c.held_out, c.limits)), None)
+    if passed is None or passed == current[0]:
+        return last
+    earlier = _summary(passed, read_gold)
+    return earlier if earlier.state in ("verified", "unread") else last
+
+
+def _current_calibrations(project: Project) -> QuerySet[Calibration]:
+    own = Calibration.objects.filter(judge__project=project)
+    last = own.filter(pk__in=own.values("judge").annotate(last=Max("pk")).values("last"))
+    return last.select_related("held_out", "judge__rubric").defer("basis", "held_out__groups")
+
+
+def _summary(calibration: Calibration, read_gold: bool) -> Summary:
+    judge, recorded = calibration.judge, _on_record(calibration)
+    if not recorded["met_limits"]:
+        state: Any = "not-verified" if calibration.held_out else "unchecked"
+        return Summary(str(judge), state, recorded["finding"])
+    if read_gold:
+        verdict = verdict_on(calibration, tuning_of(judge))
+        state = verdict.state if verdict.state in ("verified", "refuted") else "not-verified"
+        return Summary(str(judge), state, verdict.sentence)
+    if changes := changes_of_version(calibration):
+        stale = f"The calibration is stale, because {'; '.join(changes)}."
+        return Summary(str(judge), "not-verified", stale)
+    checked = f"It was checked on {calibration.created_at:%Y-%m-%d}."
+    return Summary(str(judge), "unread", f"{checked} Its page says whether that still holds.")
 
 
 def _on_record(calibration: Calibration) -> dict[str, Any]:

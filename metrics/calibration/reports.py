@@ -7,8 +7,7 @@ from labeling.answers import blind_answers
 from labeling.models.rubrics import Rubric
 from metrics.agreement.disclosures import disclosure_notes, disclosures
 from metrics.calibration.agreement import agreement_report
-from metrics.calibration.checks import checks_under
-from metrics.calibration.models import Calibration, Check
+from metrics.calibration.models import Calibration, Check, checks_under
 from metrics.calibration.outlook import outlook
 from metrics.calibration.slices import slice_report
 from metrics.calibration.staleness import changes_since
@@ -21,7 +20,8 @@ from metrics.stats.verification import level
 
 def calibration_report(calibration: Calibration, tuning: Tuning) -> dict[str, Any]:
     verdict, check = verdict_on(calibration, tuning), calibration.held_out
-    ahead = None if verdict.state in ("verified", "stale") else outlook(calibration, tuning)
+    settled = verdict.state in ("verified", "stale") or verdict.revoked
+    ahead = None if settled else outlook(calibration, tuning)
     standard = tuning.standard
     disclosed = disclosures(standard.rubric, blind_answers(standard.rubric), standard.gold.values())
     superseded = [] if check or verdict.changes else _superseded(calibration, tuning)
@@ -39,6 +39,7 @@ def calibration_report(calibration: Calibration, tuning: Tuning) -> dict[str, An
             "verdict": verdict.sentence,
             "stale": verdict.changes,
             "superseded": "".join(superseded),
+            "limits_raised_from": verdict.raised_from,
             "tune": calibration.tune,
             "held_out": check and check.totals,
             "check": check and describe_check(check),
@@ -67,6 +68,7 @@ def describe_check(check: Check) -> dict[str, Any]:
         "judge": str(check.judge),
         "threshold": check.threshold,
         "at": check.created_at.isoformat(),
+        "batches": [batch["name"] for batch in check.batches],
         "false_pass_bound": check.totals["false_pass_bound"],
         "false_fail_bound": check.totals["false_fail_bound"],
     }
@@ -98,7 +100,14 @@ def _notes(calibration: Calibration, tuning: Tuning) -> list[str]:
     counts = (
         (calibration.tune["unscored"], "The rates on tune leave out {} with no score."),
         (held_out.get("unscored"), "The check counts {} with no score among the errors."),
-        (held_out.get("excluded"), "The check counts {} that a lead excluded against both rates."),
+        (
+            held_out.get("excluded"),
+            "The check counts {} that a lead excluded, or that never got gold, against both rates.",
+        ),
+        (
+            len(tuning.standard.not_random),
+            "A check leaves out the gold of {} from neither a whole batch nor a random sample.",
+        ),
         (tuning.standard.seen_copies, "A check leaves out {} whose text was open beforehand."),
     )
     notes = [text.format(counted(count, "case")) for count, text in counts if count]

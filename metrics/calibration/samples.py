@@ -1,44 +1,78 @@
-"""Which of a batch's labelled cases are a random sample of it."""
+"""Which gold stands for its batch: that of all its cases, or of a random draw from them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from django.db.models import Q
-
-from labeling.models.rounds import Round
+from adjudication.gold import blocking_disputes, open_questions
+from labeling.chunks import chunks
+from labeling.content import lacking
+from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
+from labeling.samples import RandomDraw, draws_under
+from labeling.sheets import sheets_under
+
+
+class RandomPart(NamedTuple):
+    cases: frozenset[int]
+    on_a_leads_word: bool = False  # imported labels that a lead recorded as drawn at random
 
 
 @dataclass(frozen=True)
-class Sample:
-    pool: frozenset[int]  # the batch's cases that had an equal chance
-    drawn: frozenset[int]
-    rounds: tuple[int, ...]
+class Sampling:
+    """How far the labelling under one rubric version has come, and which of it was random."""
+
+    draws: Sequence[RandomDraw]
+    labelled: frozenset[int]  # they have had all their labels, or a ruling
+    undecided: frozenset[int]  # in a blocking dispute, behind a question, or waiting for labels
+    waiting: frozenset[int]  # the last of those three
+    # Whether no reviewer could be asked about any of these cases. True of no cases.
+    cannot_be_labelled: Callable[[Collection[int]], bool]
+
+    def random_part(self, cases: frozenset[int]) -> RandomPart:
+        """The cases, of these, that stand for them all. A draw that missed some does not count."""
+        if self.cannot_be_labelled(cases - self.labelled):
+            return RandomPart(cases & self.labelled)
+        found, stated = frozenset[int](), False
+        for draw in self.draws:
+            new = (draw.reached & cases) - found
+            if new and self._counts(draw) and self.cannot_be_labelled(cases - draw.pool - found):
+                found, stated = found | new, stated or draw.round is None
+        return RandomPart(found, stated)
+
+    def drawn_from(self, cases: frozenset[int]) -> frozenset[int]:
+        """As `random_part`, but a draw still counts after cases have been added to its batch."""
+        draws = (draw.reached & cases for draw in self.draws if self._counts(draw))
+        return self.random_part(cases).cases.union(*draws)
+
+    def _counts(self, draw: RandomDraw) -> bool:
+        """Not a lead's word about labels that have since been withdrawn."""
+        return draw.round is not None or not draw.drawn.isdisjoint(self.labelled)
 
 
-def samples_of(rubric: Rubric, batch: frozenset[int]) -> list[Sample]:
-    """Each random round, alone and joined to those before it that left exactly its pool."""
-    found: list[Sample] = []
-    for new in _single_rounds(rubric, batch):
-        found += [
-            Sample(old.pool, old.drawn | new.drawn, old.rounds + new.rounds)
-            for old in found
-            if old.pool - old.drawn == new.pool
-        ]
-        found.append(new)
-    return found
-
-
-def _single_rounds(rubric: Rubric, batch: frozenset[int]) -> Iterator[Sample]:
-    rounds = rubric.project.rounds.filter(
-        Q(rubrics=rubric.basis_id) | Q(rubrics__rewords=rubric.basis_id),
-        chosen__in=[Round.Chosen.RANDOM, Round.Chosen.ALL],
+def sampling_under(rubric: Rubric, settled: Collection[int]) -> Sampling:
+    """`settled` are the cases that have gold or are excluded."""
+    unruled = sheets_under(rubric).filter(standing=0)
+    waiting = dict(unruled.filter(waiting=True).values_list("case", "was_complete"))
+    disputed = {
+        *blocking_disputes(rubric).values_list("case", flat=True),
+        *open_questions(rubric).values_list("sheet__case", flat=True),
+    }
+    labelled_before = (case_id for case_id, was_complete in waiting.items() if was_complete)
+    return Sampling(
+        draws=draws_under(rubric),
+        labelled=frozenset({*settled, *disputed, *labelled_before}),
+        undecided=frozenset({*disputed, *waiting}),
+        waiting=frozenset(waiting),
+        cannot_be_labelled=lambda case_ids: _all_lack_a_field(rubric, case_ids),
     )
-    for round in rounds.order_by("number"):
-        drawn = batch.intersection(round.slots.values_list("case", flat=True))
-        if drawn and round.chosen == Round.Chosen.ALL:
-            yield Sample(drawn, drawn, (round.number,))
-        elif drawn:
-            runs = round.selections[0]["pool"]
-            pool = batch.intersection(c for first, last in runs for c in range(first, last + 1))
-            yield Sample(pool, drawn, (round.number,))
+
+
+def _all_lack_a_field(rubric: Rubric, case_ids: Collection[int]) -> bool:
+    # In small chunks, since the first case nearly always settles it.
+    contents = Case.objects.values_list("content", flat=True)
+    return all(
+        lacking(content, rubric.spec.fields)
+        for chunk in chunks(case_ids, 20)
+        for content in contents.filter(pk__in=chunk)
+    )

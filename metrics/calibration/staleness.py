@@ -5,9 +5,9 @@ from typing import Any
 from accounts.plurals import counted
 from labeling.rubrics import latest_version as latest_rubric
 from metrics.calibration.models import Calibration
+from metrics.calibration.standard import Standard
 from metrics.calibration.tuning import Tuning
 from metrics.judge.definitions import outdated
-from metrics.judge.judges import changes_between, latest_version
 from metrics.judge.models import Judge
 
 
@@ -16,7 +16,6 @@ def basis_of(tuning: Tuning) -> dict[str, Any]:
     standard = tuning.standard
     cases = sorted(standard.tune + standard.held_out)
     return {
-        "judge_versions": _latest(tuning.judge).version,
         "acceptable": [case_id for case_id in cases if standard.gold[case_id].acceptable],
         "unacceptable": [case_id for case_id in cases if not standard.gold[case_id].acceptable],
         "excluded": standard.excluded,
@@ -26,30 +25,41 @@ def basis_of(tuning: Tuning) -> dict[str, Any]:
 
 
 def changes_since(calibration: Calibration, tuning: Tuning) -> list[str]:
-    """Why the calibration is stale, as clauses. Empty when it is not."""
+    """Why the calibration is stale, as clauses. A later version of the judge is no reason."""
     # A later rubric's round hides scores, which would read as gold that was lost.
     data = _rubric_changes(calibration.judge) or _data_changes(calibration, tuning)
-    return [*data, *_judge_changes(calibration), *_threshold_changes(calibration)]
+    not_random = gold_that_is_not_random(calibration, tuning.standard)
+    changes = [not_random, *data, *outdated(calibration.judge), *_threshold_changes(calibration)]
+    return list(filter(None, changes))
 
 
 def changes_of_version(calibration: Calibration) -> list[str]:
     """Those that take no look at gold."""
-    return [*_rubric_changes(calibration.judge), *_judge_changes(calibration)]
+    return [*_rubric_changes(calibration.judge), *outdated(calibration.judge)]
+
+
+def gold_that_is_not_random(calibration: Calibration, standard: Standard) -> str:
+    """As a clause, if the check is from before samples were recorded and counted such gold."""
+    check = calibration.held_out
+    unproven = {b["id"]: b for b in check.batches if b["on_a_leads_word"] is None} if check else {}
+    checked, count = frozenset(calibration.basis["held_out"] if unproven else ()), 0
+    for batch in standard.batches:
+        if batch.id in unproven:
+            # Unsealing has moved the held-out cases in among the others.
+            cases = batch.held_out if checked & batch.held_out else batch.tune
+            then = frozenset(c for c in cases if c <= unproven[batch.id]["last_case"])
+            count += len((checked & then) - standard.sampling.random_part(then).cases)
+    if not count:
+        return ""
+    return (
+        f"its check counted {counted(count, 'held-out case')} from neither a whole batch nor a "
+        "random sample"
+    )
 
 
 def _rubric_changes(judge: Judge) -> list[str]:
     latest = latest_rubric(judge.project, judge.rubric.slug)
     return [] if latest == judge.rubric else [f"the rubric went from {judge.rubric} to {latest}"]
-
-
-def _judge_changes(calibration: Calibration) -> list[str]:
-    judge, latest = calibration.judge, _latest(calibration.judge)
-    changes = outdated(judge)
-    # To calibrate an earlier version on purpose is no change.
-    is_new = latest != judge and latest.version > calibration.basis["judge_versions"]
-    if is_new and (parts := changes_between(judge, latest)):
-        changes.append(f"the judge's {' and '.join(parts)} changed in {latest}")
-    return changes
 
 
 def _threshold_changes(calibration: Calibration) -> list[str]:
@@ -61,31 +71,24 @@ def _threshold_changes(calibration: Calibration) -> list[str]:
 
 
 def _data_changes(calibration: Calibration, tuning: Tuning) -> list[str]:
-    then, now = calibration.basis, basis_of(tuning)
-    was, is_now = _verdicts(then), _verdicts(now)
-    # Unsealing leaves an excluded case as it was, though no check would count it now.
-    is_now |= dict.fromkeys(_still_excluded(then, tuning), "excluded")
-    kept = was.keys() & is_now.keys()
+    then, standard = calibration.basis, tuning.standard
+    was = _verdicts(then)
+    # From all gold, since a case that is hidden for a while, or is unsealed, has not lost its own.
+    now: dict[int, bool | None] = {c: gold.acceptable for c, gold in standard.gold.items()}
+    now |= dict.fromkeys({*standard.excluded, *then["excluded"]} - now.keys())
     # A check that came before the unsealing stands: nobody had read those cases.
-    unsealed = set() if calibration.held_out_id else set(then["held_out"]) & tuning.standard.in_tune
+    unsealed = set() if calibration.held_out_id else set(then["held_out"]) & standard.in_tune
     counts = (
-        (sum(was[c] != is_now[c] for c in kept), "the gold of {} changed"),
-        (len(is_now.keys() - kept), "{} gained gold"),
-        (len(was.keys() - kept), "{} lost gold"),
+        (sum(was[c] != now[c] for c in was.keys() & now.keys()), "the gold of {} changed"),
+        (len({*standard.tune, *standard.held_out} - was.keys()), "{} gained gold"),
+        (len(was.keys() - now.keys()), "{} lost gold"),
+        (len(standard.excluded - was.keys()), "{} of the sample will get no gold"),
         (len(tuning.scored.intersection(then["unscored"])), "{} gained a score"),
         (len(unsealed), "unsealing moved {} into tune"),
     )
     return [text.format(counted(count, "case")) for count, text in counts if count]
 
 
-def _still_excluded(then: dict[str, Any], tuning: Tuning) -> set[int]:
-    return set(then["excluded"]) & tuning.standard.in_tune - tuning.standard.gold.keys()
-
-
-def _verdicts(basis: dict[str, Any]) -> dict[int, str]:
-    names = ("acceptable", "unacceptable", "excluded")
-    return {case_id: name for name in names for case_id in basis[name]}
-
-
-def _latest(judge: Judge) -> Judge:
-    return latest_version(judge.project, judge.slug) or judge
+def _verdicts(basis: dict[str, Any]) -> dict[int, bool | None]:
+    verdicts = {"acceptable": True, "unacceptable": False, "excluded": None}
+    return {case_id: verdict for name, verdict in verdicts.items() for case_id in basis[name]}

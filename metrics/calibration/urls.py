@@ -21,6 +21,7 @@ _judge_calls = [
     path("", api.Calibration.as_view(), name="api-calibration"),
     path("checks/", api.Checks.as_view(), name="api-checks"),
     path("errors/", api.Errors.as_view(), name="api-judge-errors"),
+    path("missed/", api.Missed.as_view(), name="api-missed"),
     path("fresh-review/", api.FreshReview.as_view(), name="api-fresh-review"),
     path("slices/", api.Slices.as_view(), name="api-judge-slices"),
     path("estimate/", api.Estimate.as_view(), name="api-estimate"),

@@ -11,8 +11,9 @@ from django.db.models import Min
 
 from accounts.models import Member, Project
 from adjudication.gold import awaiting_verdict
+from labeling.chunks import chunks
 from labeling.exposure import expose
-from labeling.models.cases import Split
+from labeling.models.cases import Case, Split
 from labeling.models.rubrics import Rubric
 
 
@@ -21,7 +22,7 @@ class Hidden:
     """Ids of the cases whose scores nobody may see. `case_id in hidden` asks about one."""
 
     sealed: frozenset[int]
-    awaiting: frozenset[int]  # in a round with no verdict yet, and not sealed
+    awaiting: frozenset[int]  # in a round with no verdict yet, or a copy of such; not sealed
 
     def __contains__(self, case_id: int) -> bool:
         return case_id in self.sealed or case_id in self.awaiting
@@ -31,7 +32,10 @@ class Hidden:
         if case_id in self.sealed:
             return "This case is held out, so its scores are sealed."
         if case_id in self.awaiting:
-            return "This case is in a round, so its scores are hidden until it has a verdict."
+            return (
+                "This case, or one with the same content, is in a round, so its scores are hidden "
+                "until it has a verdict."
+            )
         return ""
 
     def count(self, case_ids: Iterable[int]) -> dict[str, int]:
@@ -44,7 +48,17 @@ def hidden_cases(rubric: Rubric) -> Hidden:
     """What is hidden of any judge that works from this rubric version."""
     held_out = rubric.project.cases.filter(split=Split.HELD_OUT).values_list("pk", flat=True)
     sealed = frozenset(held_out) | duplicates(rubric.project).of_held_out
-    return Hidden(sealed, frozenset(awaiting_verdict(rubric)) - sealed)
+    return Hidden(sealed, _with_copies(rubric.project, awaiting_verdict(rubric)) - sealed)
+
+
+def _with_copies(project: Project, case_ids: set[int]) -> frozenset[int]:
+    """A score on the same content under another id is as good as the case's own."""
+    found = set(case_ids)
+    for chunk in chunks(case_ids):
+        digests = Case.objects.filter(pk__in=chunk).values("digest")
+        copies = Case.objects.filter(digest__in=digests).values_list("pk", "project")
+        found.update(pk for pk, project_id in copies if project_id == project.pk)
+    return frozenset(found)
 
 
 def reveal(viewer: Member | None, rubric: Rubric, case_ids: Iterable[int]) -> list[int]:

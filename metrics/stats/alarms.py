@@ -1,10 +1,10 @@
 """Which slices are worse than the whole by more than their number explains."""
 
 import numpy as np
-from scipy.special import betainc
 
 from metrics.stats.figures import Figure
 from metrics.stats.groups import Bools, Floats
+from metrics.stats.rates import chance_of_at_least
 
 # Fewer groups than this cannot bound a rate under 30%, even without an error.
 FEWEST_GROUPS = 10
@@ -15,7 +15,7 @@ def alarms(rates: list[Figure], overall: list[float]) -> Bools:
     """Exact one-sided tests of each rate against its overall rate, under Holm's (1979) rule."""
     groups = np.array([rate.n for rate in rates])
     errors = np.array([rate.value or 0.0 for rate in rates]) * groups
-    p = np.where(errors > 0, betainc(errors, groups - errors + 1, overall), 1.0)
+    p = chance_of_at_least(errors, groups, overall)
     tested, raised = groups >= FEWEST_GROUPS, np.zeros(len(rates), dtype=bool)
     raised[tested] = holm(p[tested])
     return raised

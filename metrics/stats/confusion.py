@@ -26,6 +26,14 @@ class Confusion:
     percent: Figure
     kappa: Figure
 
+    @property
+    def bad(self) -> int:
+        return self.false_pass + self.true_fail
+
+    @property
+    def good(self) -> int:
+        return self.false_fail + self.true_pass
+
 
 def mistakes(judged: Judged, threshold: float) -> Bools:
     """Where the judge did not give gold's verdict, for a wrong score or for none."""

@@ -1,8 +1,13 @@
 """Figures in words. A bound is rounded outward, so that a sentence never claims too much."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 from metrics.stats.figures import Figure
+
+PLAIN_COUNTS_UNDER = 100
+SIDES = (("false_pass", "true_fail", "False passes"), ("false_fail", "true_pass", "False fails"))
 
 
 def roughly(count: int) -> int:
@@ -19,6 +24,28 @@ def per_hundred(share: float) -> str:
         return "over 99.9"
     digits = 1 if 0 < share < 0.01 or 0.99 < share < 1 else 0
     return f"{100 * share:.{digits}f}"
+
+
+def how_many(hits: int, total: int, rate: Figure, things: str) -> str:
+    """ "1 of 6 bad answers", or from 100 independent cases on, "17 of every 100 bad answers"."""
+    if rate.value is None or rate.n < PLAIN_COUNTS_UNDER:
+        return f"{hits:,} of {total:,} {things}"
+    return f"{per_hundred(rate.value)} of every 100 {things}"
+
+
+def group_sums(totals: Mapping[str, Any]) -> list[str]:
+    """How each error rate comes from a confusion matrix in plain form, where cases share groups."""
+    sentences = []
+    for wrong, right, name in SIDES:
+        rate, cases = Figure(**totals[f"{wrong}_rate"]), totals[wrong] + totals[right]
+        if rate.value is not None and rate.n < cases:
+            added = f"{round(rate.value * rate.n, 2):g}"
+            sentences.append(
+                f"{name}: {totals[wrong]:,} of {cases:,} cases, in {rate.n:,} groups. Each group "
+                f"counts once, and the groups' own rates add up to {added}. So the rate and its "
+                f"bound are those of {added} in {rate.n:,}."
+            )
+    return sentences
 
 
 def at_most(bound: float, limit: float | None = None) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
+from scipy.special import betainc, betaincinv
 
 from metrics.stats.figures import TAIL, Figure, figure, undefined
 from metrics.stats.groups import Floats, group_means
@@ -17,6 +17,12 @@ def upper_bound(hits: ArrayLike, n: ArrayLike, tail: float = TAIL) -> Floats:
 
 def lower_bound(hits: ArrayLike, n: ArrayLike, tail: float = TAIL) -> Floats:
     return 1 - upper_bound(np.subtract(n, hits), n, tail)
+
+
+def chance_of_at_least(hits: ArrayLike, n: ArrayLike, rate: ArrayLike) -> Floats:
+    """The exact one-sided p-value: the chance of so many hits or more, if the rate is as given."""
+    hits = np.asarray(hits, dtype=float)
+    return np.where(hits > 0, betainc(hits, np.asarray(n) - hits + 1, np.asarray(rate)), 1.0)
 
 
 def exact_rate(hits: float, n: int, tail: float = TAIL) -> Figure:

@@ -5,11 +5,15 @@ from typing import Any
 from accounts.models import Member
 from accounts.plurals import counted
 from accounts.refusals import Refused
-from adjudication.gold import gold_for
-from metrics.calibration.visibility import hidden_cases
+from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.comparison import shown_threshold
+from metrics.calibration.limits import limits_of
+from metrics.calibration.tuning import Tuning, tuning_of
 from metrics.judge.engine.reading import passes
 from metrics.judge.judges import changes_between
 from metrics.judge.models import Judge
+from metrics.stats.comparison import Candidate, better_of, cost_difference
+from metrics.stats.confusion import confusion
 from metrics.stats.figures import Figure, plain
 from metrics.stats.means import paired_difference
 from metrics.workbench import showing
@@ -24,36 +28,73 @@ def compare(
     """The report, as `new` less `old`, and the cases whose verdict flipped."""
     if new.rubric.slug != old.rubric.slug:
         raise Refused(f"{new} and {old} measure different rubrics, so they cannot be compared.")
-    lines = [showing.threshold_for(judge, threshold) for judge in (new, old)]
-    rows = _rows(new, old, lines)
-    golden = [row for row in rows if row["acceptable"] is not None]
+    tunings = {"new": tuning_of(new), "old": tuning_of(old)}
+    thresholds = {name: shown_threshold(each, threshold) for name, each in tunings.items()}
+    rows = _rows(tunings["new"], tunings["old"], thresholds)
+    with_gold = [row for row in rows if row["acceptable"] is not None]
     flipped = [row for row in rows if row["passes"] != row["passed"]]
+    judged, cost = (
+        _against_gold(tunings, thresholds, threshold is not None),
+        limits_of(new).false_pass_cost,
+    )
+    better = better_of(judged["new"], judged["old"], cost)
     report = {
         "new": str(new),
         "old": str(old),
+        "better": better and str(tunings[better].judge),
         "changes": changes_between(old, new),
-        "thresholds": dict(zip(("new", "old"), lines, strict=True)),
+        "thresholds": thresholds,
+        "errors": {name: confusion(each.judged, each.threshold) for name, each in judged.items()},
+        "false_pass_cost": cost,
+        "cost": cost_difference(judged["new"], judged["old"], cost),
         "measured": len(rows),
         "score": _difference(rows, "new", "old", NO_CASES),
         "pass_rate": _difference(rows, "passes", "passed", NO_CASES),
-        "accuracy": _difference(golden, "is_right", "was_right", "None of these cases has gold."),
+        "accuracy": _difference(with_gold, "is_right", "was_right", "None of them has gold."),
         "now_pass": sum(row["passes"] for row in flipped),
         "now_fail": sum(row["passed"] for row in flipped),
     }
-    report["summary"] = _summary(report)
-    return plain(report), sorted(flipped, key=lambda row: -abs(row["new"] - row["old"]))
+    report["summary"] = " ".join(filter(None, [_verdict(report), _movement(report)]))
+    flipped.sort(key=lambda row: (row["acceptable"] is None, -abs(row["new"] - row["old"])))
+    return plain(report), flipped
 
 
 def revealed_to(viewer: Member | None, new: Judge, old: Judge, rows: list[Row]) -> list[Row]:
     return showing.revealed(viewer, old, showing.revealed(viewer, new, rows))
 
 
-def _rows(new: Judge, old: Judge, lines: list[float]) -> list[Row]:
-    now, then = (showing.open_scores(judge, hidden_cases(judge.rubric)) for judge in (new, old))
-    cases, gold, rows = [pk for pk in now if pk in then], gold_for(new.rubric), []
-    for pk, group in zip(cases, showing.groups_of(new, cases), strict=True):
-        row = {"pk": pk, "group": group, "new": now[pk], "old": then[pk]}
-        row |= {"passes": passes(now[pk], lines[0]), "passed": passes(then[pk], lines[1])}
+def _against_gold(
+    tunings: dict[str, Tuning], thresholds: dict[str, float], given: bool
+) -> dict[str, Candidate]:
+    """On the open cases with gold, under the new judge's rubric, that both were asked about."""
+    standard = tunings["new"].standard
+    cases = [
+        case_id
+        for case_id in standard.gold
+        if all(case_id not in each.standard.hidden for each in tunings.values())
+        and all(case_id in each.scored or case_id in each.failed for each in tunings.values())
+    ]
+    return {
+        name: Candidate(
+            standard.judged(cases, each.scores),
+            thresholds[name],
+            not given and not _is_by_hand(each.judge),
+        )
+        for name, each in tunings.items()
+    }
+
+
+def _is_by_hand(judge: Judge) -> bool:
+    calibration = current_calibration(judge)
+    return calibration is not None and calibration.by_hand
+
+
+def _rows(new: Tuning, old: Tuning, thresholds: dict[str, float]) -> list[Row]:
+    gold, rows = new.standard.gold, []
+    for pk in sorted(new.scores.keys() & old.scores.keys()):
+        now, then = new.scores[pk], old.scores[pk]
+        row: Row = {"pk": pk, "group": new.standard.group[pk], "new": now, "old": then}
+        row |= {"passes": passes(now, thresholds["new"]), "passed": passes(then, thresholds["old"])}
         truth = row["acceptable"] = gold[pk].acceptable if pk in gold else None
         rows.append(row | {"is_right": row["passes"] == truth, "was_right": row["passed"] == truth})
     return rows
@@ -64,19 +105,32 @@ def _difference(rows: list[Row], first: str, second: str, empty: str) -> Figure:
     return paired_difference(*columns, empty=empty)
 
 
-def _summary(report: dict[str, Any]) -> str:
+def _verdict(report: dict[str, Any]) -> str:
+    if report["cost"].value is None:
+        return ""
+    price = f"when a false pass costs {report['false_pass_cost']:g} false fails"
+    opening = f"These cases do not show that either is better, {price}."
+    if report["better"]:
+        opening = f"{report['better']} is better by more than chance explains, {price}."
+    return " ".join([opening, *(_errors_of(name, report) for name in ("new", "old"))])
+
+
+def _errors_of(name: str, report: dict[str, Any]) -> str:
+    counts = report["errors"][name]
+    unscored = f" It gave no score on {counts.unscored:,}, which count as errors."
+    return (
+        f"At threshold {report['thresholds'][name]:g}, {report[name]} passes "
+        f"{counts.false_pass:,} of {counts.bad:,} bad answers and fails "
+        f"{counts.false_fail:,} of {counts.good:,} good ones."
+        f"{unscored if counts.unscored else ''}"
+    )
+
+
+def _movement(report: dict[str, Any]) -> str:
     if not report["measured"]:
         return NO_CASES
-    accuracy = report["accuracy"]
-    finding = ""
-    if accuracy.value is not None:
-        if showing.leaves_out_zero(accuracy):
-            how = "more often" if accuracy.value > 0 else "less often"
-            finding = f"{report['new']} agrees with gold {how} than {report['old']}. "
-        else:
-            finding = "Neither is clearly closer to gold. "
     return (
-        f"{finding}On {counted(report['measured'], 'open case')}, the score moves by "
+        f"On {counted(report['measured'], 'open case')}, the score moves by "
         f"{signed(report['score'])}: {report['now_pass']:,} now pass that failed, and "
         f"{report['now_fail']:,} now fail that passed."
     )

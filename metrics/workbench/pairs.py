@@ -12,13 +12,14 @@ from metrics.judge.engine.reading import PLACES, passes
 from metrics.judge.engine.vetoes import answer_of
 from metrics.judge.models import Judge, Run
 from metrics.judge.scores import scores_of
+from metrics.stats import phrases
 from metrics.stats.figures import Figure, plain
 from metrics.stats.means import paired_difference
 from metrics.stats.rates import grouped_rate
 from metrics.workbench.models import Pair
 from metrics.workbench.pair_copies import copies_for, hidden_copies, pairs_for
 from metrics.workbench.plans import plan
-from metrics.workbench.showing import Row, in_hundred, threshold_for
+from metrics.workbench.showing import Row, threshold_for
 
 NOT_RUN = "No pair has been scored by this judge."
 
@@ -44,6 +45,7 @@ def pair_report(judge: Judge, threshold: float | None = None) -> tuple[dict[str,
     groups, right = [row["group"] for row in rows], _ordered_rightly(rows)
     good, bad = ([row[side] for row in rows] for side in ("good", "bad"))
     parted = [passes(r["good"], threshold) and not passes(r["bad"], threshold) for r in rows]
+    how_many = phrases.how_many(sum(row["gap"] > 0 for row in rows), len(rows), right, "pairs")
     report = {
         "threshold": threshold,
         "pairs": len(pairs),
@@ -54,9 +56,7 @@ def pair_report(judge: Judge, threshold: float | None = None) -> tuple[dict[str,
         "parted_by_threshold": grouped_rate(parted, groups, empty=NOT_RUN),
         "gap": paired_difference(good, bad, groups, empty=NOT_RUN),
         "by_difference": _by_difference(rows),
-        "summary": f"The judge scores the good version higher in {in_hundred(right, 'pairs')}."
-        if rows
-        else NOT_RUN,
+        "summary": f"The judge scores the good version higher in {how_many}." if rows else NOT_RUN,
     }
     return plain(report), sorted((r for r in rows if r["gap"] <= 0), key=lambda row: row["gap"])
 

@@ -43,11 +43,6 @@ def revealed(viewer: Member | None, judge: Judge, rows: list[Row]) -> list[Row]:
     return [{"case": keys[row["pk"]]} | row for row in rows if row["pk"] in keys]
 
 
-def in_hundred(rate: Figure, things: str) -> str:
-    share, interval = phrases.per_hundred(rate.value or 0), phrases.interval(rate, share=True)
-    return f"{share} of every 100 {things} ({interval.removesuffix('%')})"
-
-
 def signed(shift: Figure) -> str:
     plus = "+" if round(shift.value or 0, 2) > 0 else ""
     return f"{plus}{phrases.value(shift)} ({phrases.interval(shift)})"

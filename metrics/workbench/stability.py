@@ -11,10 +11,11 @@ from metrics.calibration.visibility import hidden_cases
 from metrics.judge.engine.reading import PLACES, passes
 from metrics.judge.models import Judge
 from metrics.judge.scores import repeats_of
+from metrics.stats import phrases
 from metrics.stats.figures import plain
 from metrics.stats.means import grouped_mean
 from metrics.stats.rates import grouped_rate
-from metrics.workbench.showing import Row, groups_of, in_hundred, open_scores, threshold_for
+from metrics.workbench.showing import Row, groups_of, open_scores, threshold_for
 
 NO_REPEATS = "No open case has been scored twice. Run the judge with 2 or more repeats."
 
@@ -33,9 +34,13 @@ def stability(judge: Judge, threshold: float | None = None) -> tuple[dict[str, A
     summary = NO_REPEATS
     if rows:
         summary = (
-            f"Asked twice, the judge changes its verdict on {in_hundred(flips, 'cases')}, at a "
-            f"threshold of {threshold:g}. It gave both verdicts on {unstable:,} of "
+            f"At a threshold of {threshold:g}, the judge gave both verdicts on {unstable:,} of "
             f"{counted(len(rows), 'case')}."
+        )
+    if flips.value is not None and flips.n >= phrases.PLAIN_COUNTS_UNDER:
+        summary += (
+            f" Asked twice, it changes its verdict on {phrases.per_hundred(flips.value)} of every "
+            f"100 cases ({phrases.interval(flips, share=True).removesuffix('%')})."
         )
     report = {
         "threshold": threshold,

@@ -9,7 +9,10 @@ def extend(world):
     copy = world.add_case(split="monitor", batch="may", **world.sealed[0].content)
     fresh = world.add_case(split="monitor", batch="may")
     sealed = ([0.8, 0.3][world.secret], f"MARK-sealed-reason {world.secret}")
-    judge_with(world, {copy: sealed, fresh: 0.6})
+    # The same way round the rule for a case that is still being labelled.
+    waiting = world.add_case(split="monitor", batch="may", **world.incomplete[0].content)
+    hidden = ([0.9, 0.1][world.secret], f"MARK-hidden-reason {world.secret}")
+    judge_with(world, {copy: sealed, waiting: hidden, fresh: 0.6})
     # Sealed scores on the wrong side of gold in one world only, and in slices of their own.
     world.swapped = [world.marked_case("held-out") for _ in range(2)]
     label(world, dict.fromkeys(world.swapped, ("bad", "bad")))
@@ -25,4 +28,5 @@ def extend(world):
     world.bodies["calibration/of/<str:judge>/"] += [
         limits | {"cases": 1, "size": 1, "reviewers": 2}
     ]
+    world.bodies["imported-at-random/"] += [{"rubric": "helpful", "batch": ""}]
     world.bodies["calibrations/<str:judge>/"] += [limits | {"batch": "may"}, {"threshold": 0.5}]

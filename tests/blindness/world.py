@@ -69,11 +69,12 @@ class World(Team):
         for part in (judging, calibrating, exchanging, releasing):
             part.extend(self)
 
-    def marked_case(self, split="tune"):
+    def marked_case(self, split="tune", batch=""):
         number = self.project.cases.count() + 1
         return self.add_case(
             key=f"MARK-source-id-{number}",
             split=split,
+            batch=batch,
             slices={"model": f"MARK-slice-{number % 2}"},
             input=f"MARK-shown question {number}",
             actual_output=f"Reply {number}",
@@ -95,7 +96,9 @@ class World(Team):
 
     def _leave_some_incomplete(self):
         """One case with the second reviewer's label alone, and two with two labels of three."""
-        self.incomplete = [self.marked_case(split) for split in ("tune", "held-out", "tune")]
+        self.incomplete = [
+            self.marked_case(split, "june") for split in ("tune", "held-out", "tune")
+        ]
         round = self.open_round(reviewers=2)
         steering.raise_reviewers(round, 3, self.lead.user)
         hidden = Choice("helpful", ["good", "bad"][self.secret], f"MARK-hidden-note {self.secret}")

@@ -12,7 +12,7 @@ from goldens.differences import difference
 from goldens.folder import check_room, unpacked
 from goldens.plan import plan_of
 from goldens.releases import hand_out, make_release
-from goldens.standing import changes_after
+from goldens.standing import status_of
 from goldens.terms import Terms
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
@@ -88,10 +88,7 @@ def test_it_exports_to_the_same_bytes_whatever_happens_later(team):
     overrule(team, team.tune[0])
     geval(team, steps=["Something else."])
     assert api.get(f"{API}releases/1/download/").content == first
-    assert api.get(f"{API}releases/1/").json()["stale"] == [
-        "the gold of 1 case changed",
-        "the judge's steps changed in helper@2",
-    ]
+    assert api.get(f"{API}releases/1/").json()["stale"] == ["the gold of 1 case changed"]
     assert Exposure.objects.filter(user=team.lead.user).count() == 36
 
 
@@ -147,7 +144,10 @@ def test_erasing_a_case_withdraws_the_releases_that_hold_it(team):
     release = make_release(judge, None)
     erase_case(team.project, "c1", "Asked.", None)
     release.refresh_from_db()
-    assert (bytes(release.archive), changes_after(release)) == (b"", ["a case in it was erased"])
+    assert (bytes(release.archive), status_of(release).changes) == (
+        b"",
+        ["a case in it was erased"],
+    )
     with pytest.raises(Refused, match="erased"):
         hand_out(release, None)
     assert b'"Question 1"' not in files(make_release(judge, None))["goldens.json"]

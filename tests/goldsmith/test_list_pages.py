@@ -22,7 +22,7 @@ def grow(team):
     team.labelled("weak", "good")
     ruled = team.labelled("weak", "good")
     rulings.rule(ruled, team.lead.user, band="good", cause="rubric", reason=team.project.slug)
-    team.labelled("weak", "good", input=f"About {team.project.slug}", actual_output="Reply")
+    team.labelled("weak", "good", input=f"About {team.project.slug}", actual_output=ruled.case.key)
     team.add_case()
     team.open_round()
     setting_aside.report(next_assignment(team.third), "Cut off.")

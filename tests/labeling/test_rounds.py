@@ -46,11 +46,11 @@ def test_a_stratified_sample_is_shared_equally_as_far_as_each_stratum_reaches(te
     assert Counter(c.slices["language"] for c in cases_in(round)) == {"en": 5, "de": 5, "he": 2}
 
 
-def test_a_random_round_that_gains_cases_is_no_longer_called_random(team):
-    team.add_cases(10)
+def test_a_random_round_that_gains_filtered_cases_is_no_longer_called_random(team):
+    team.add_cases(10, slices={"kind": "easy"})
     round = team.open_round(selection=Selection(sample=3))
     assert round.chosen == "random"
-    add_cases(round, Selection(sample=2), None)
+    add_cases(round, Selection(sample=2, where={"kind": "easy"}), None)
     assert (round.chosen, len(cases_in(round))) == ("mixed", 5)
 
 

@@ -118,7 +118,7 @@ def show_pairs(judge: Judge, run: bool, budget: float | None, threshold: float |
 @arguments.threshold
 @arguments.of_a_judge
 def compare(judge: Judge, against: str, threshold: float | None) -> Answer:
-    """Compare two judges on the same cases, and list those that flipped."""
+    """Say which of two judges is better against gold, and list the cases that flipped."""
     old = other_judge(judge, against)
     report, rows = comparison.compare(judge, old, threshold)
     rows = comparison.revealed_to(None, judge, old, rows)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import template
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from metrics.stats import phrases
@@ -36,3 +36,9 @@ def figure(data: dict[str, Any], *, share: bool = False) -> SafeString:
 @register.simple_tag
 def rate(data: dict[str, Any]) -> SafeString:
     return figure(data, share=True)
+
+
+@register.simple_tag
+def group_sums(totals: dict[str, Any]) -> SafeString:
+    sums = ((sentence,) for sentence in phrases.group_sums(totals))
+    return format_html_join("", '<p class="help">{}</p>', sums)

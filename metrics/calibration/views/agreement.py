@@ -15,6 +15,7 @@ from metrics.calibration.forms import asked_threshold
 from metrics.calibration.views.parts import error_cards, threshold_panel
 from metrics.judge.judges import judge_or_404
 from metrics.judge.models import Judge
+from metrics.judge.scores import stored
 
 FALSE_PASSES_SHOWN = 5
 
@@ -53,14 +54,19 @@ def _chosen(request: HttpRequest, member: Member, first: Rubric) -> tuple[Rubric
         rubric = rubric_or_404(project, asked["rubric"])
     if judge and judge.rubric.basis_id != rubric.basis_id:
         raise Http404
-    return rubric, judge or next(iter(_judges_for(rubric)), None)
+    return rubric, judge or _newest_with_scores(_judges_for(rubric))
 
 
 def _judges_for(rubric: Rubric) -> list[Judge]:
-    """The last version of each judge that shares this rubric version's labels, newest first."""
+    """The judges that share this rubric version's labels, in all their versions, newest first."""
     judges = Judge.objects.filter(Q(rubric=rubric.basis_id) | Q(rubric__rewords=rubric.basis_id))
-    latest = {judge.slug: judge for judge in judges.order_by("version")}
-    return sorted(latest.values(), key=lambda judge: -judge.pk)
+    return list(judges.order_by("-pk"))
+
+
+def _newest_with_scores(judges: list[Judge]) -> Judge | None:
+    return next(
+        (judge for judge in judges if stored(judge).exists()), judges[0] if judges else None
+    )
 
 
 def _matrix(pairs: list[dict[str, Any]]) -> dict[str, Any]:

@@ -11,15 +11,18 @@ from accounts.models import Member
 from accounts.pages import lead_page, page, posted, refusals_on
 from accounts.plurals import counted
 from accounts.refusals import Refused
+from labeling.samples import with_imported_labels
 from metrics.calibration import calibrations, seal
 from metrics.calibration.comparison import at_threshold, shown_threshold
+from metrics.calibration.errors import missed_in_later_gold
 from metrics.calibration.forms import LimitsForm, UnsealForm, asked_threshold
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.overview import judge_rows
 from metrics.calibration.reports import calibration_report, check_history
 from metrics.calibration.tuning import tuning_of
-from metrics.calibration.views.parts import threshold_panel
+from metrics.calibration.views.parts import readable, threshold_panel
 from metrics.judge.judges import judge_or_404
+from metrics.judge.models import Judge
 from metrics.stats.figures import plain
 
 
@@ -50,8 +53,16 @@ def calibration(request: HttpRequest, member: Member, judge: str) -> HttpRespons
     }
     if not request.headers.get("HX-Request"):  # the slider needs the panel alone
         context["report"] = current and calibration_report(current, tuning)
+        context["missed"] = readable(tuning, missed_in_later_gold(current, tuning, member))
+        context["rubric"] = str(found.rubric)
+        context["imported"] = with_imported_labels(found.rubric, tuning.standard.not_random)
+        context["versions"] = _versions(found)
         context["checks"] = check_history(found.rubric)
     return page(request, member, "calibration/judge.html", context)
+
+
+def _versions(judge: Judge) -> list[str]:
+    return list(map(str, judge.project.judges.filter(slug=judge.slug).order_by("version")))
 
 
 @lead_page

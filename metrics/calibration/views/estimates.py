@@ -7,8 +7,11 @@ from django.shortcuts import redirect
 from accounts.models import Member
 from accounts.pages import lead_page, page, posted, refusals_on
 from accounts.plurals import counted
+from labeling.batches import find_batch
+from labeling.samples import with_imported_labels
 from metrics.calibration import estimates
-from metrics.calibration.errors import describe_scored
+from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.errors import describe_scored, missed_in_later_gold
 from metrics.calibration.forms import SampleForm
 from metrics.calibration.tuning import tuning_of
 from metrics.calibration.views.parts import readable
@@ -24,7 +27,7 @@ def estimate(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
         return page(request, member, "calibration/estimate.html", context)
     if (name := request.GET.get("batch", names[0])) not in names:
         raise Http404
-    batch, form = estimates.find_batch(found, name), SampleForm(posted(request))
+    batch, form = find_batch(member.project, name), SampleForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
             round, cases = estimates.open_sample(found, batch, member.user, **form.cleaned_data)
@@ -32,8 +35,16 @@ def estimate(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
             return redirect("round", member.project.slug, round.number)
     tuning = tuning_of(found)
     worst = describe_scored(tuning, member, estimates.worst_cases(tuning, batch))
+    report = estimates.estimate(tuning, batch)
+    missed = missed_in_later_gold(current_calibration(found), tuning, member)
+    unsampled = batch.cases.values_list("pk", flat=True)
     shown = {
-        "report": estimates.estimate(tuning, batch),
+        "report": report,
+        "missed": readable(tuning, missed),
+        "rubric": str(found.rubric),
+        "imported": with_imported_labels(found.rubric, unsampled)
+        if report["corrected"]["value"] is None
+        else [],
         "worst": readable(tuning, list(worst.values())),
         "form": form,
     }

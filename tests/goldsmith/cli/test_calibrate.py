@@ -55,7 +55,7 @@ def test_unsealing_warns_until_it_is_told_to_go_on(team):
 
 def test_agreement_reads_as_sentences_with_and_without_labels(team):
     assert "No case has two" in words("agreement", "support", "--rubric", "helpful")
-    scored(team, good=[0.9] * 3, bad=[0.9] * 3)
+    scored(team, good=[0.9] * 5, bad=[0.9] * 5)
     assert "This judge is weak" in words("agreement", *JUDGE, "--rubric", "helpful")
 
 

@@ -22,7 +22,7 @@ def test_verified_names_its_limits_and_the_bounds_that_it_reached(team):
     assert report["why"] == (
         "Verified for limits of 10% false passes and 30% false fails: at threshold 0.5 the judge "
         "passes at most 9 of 100 bad answers and fails at most 9 of 100 good ones (held-out "
-        "check 1)."
+        "check 1). That holds for answers like those of the unnamed batch."
     )
     assert report["held_out"]["false_pass_rate"]["high"] == pytest.approx(1 - 0.025 ** (1 / 40))
 
@@ -68,10 +68,10 @@ def test_checks_count_across_judges_added_cases_and_rubric_versions(team):
     calibrated(team, check=True)
     judge_with(team, dict.fromkeys(tune + held_out, 0.7), name="other")
     assert calibrated(team, "other", check=True)["check"]["number"] == 2
-    scored(team, bad=[0.1], split="held-out")
+    held_out += scored(team, bad=[0.1], split="held-out")
     assert calibrated(team, check=True)["check"]["number"] == 3
     team.rubric = team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."))
-    label(team, {tune[0]: ["good"] * 2, held_out[0]: ["good"] * 2})
+    label(team, dict.fromkeys([tune[0], *held_out], ("good", "good")))
     judge_with(team, {tune[0]: 0.9, held_out[0]: 0.9}, name="third")
     assert calibrated(team, "third", check=True)["check"]["number"] == 4
     assert list(invariants.problems()) == []

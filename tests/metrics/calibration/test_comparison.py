@@ -40,8 +40,10 @@ def test_correlations_are_against_the_mean_band_not_gold(team):
     ("good", "bad", "strength"),
     [
         ([0.9] * 40, [0.1] * 40, "promising"),
-        ([0.9] * 5, [0.1] * 5, "unproven"),
-        ([0.9] * 10, [0.9] * 3 + [0.1] * 7, "weak"),
+        ([0.9] * 12, [0.1] * 12, "unproven"),
+        ([0.9] * 5, [0.1] * 5, "unknown"),
+        ([0.9] * 10, [0.9] * 3 + [0.1] * 7, "unproven"),
+        ([0.9] * 20, [0.9] * 8 + [0.1] * 12, "weak"),
         ([0.7] * 10, [0.7] * 10, "weak"),
         ([0.9] * 10, [], "unknown"),
         ([None], [None], "unknown"),
@@ -56,7 +58,7 @@ def test_the_report_says_how_strong_the_judge_is(team, good, bad, strength):
 
 def test_high_agreement_that_hides_false_passes_is_called_out(team):
     scored(team, good=[0.9] * 45, bad=[0.9] * 4 + [0.1])
-    assert "on 92% of cases, yet it passes 4 of the 5 bad answers" in against(team)["flattery"]
+    assert "on 46 of 50 cases, yet it passes 4 of the 5 bad answers" in against(team)["flattery"]
 
 
 def test_a_judge_is_not_compared_with_labels_under_another_version(team):

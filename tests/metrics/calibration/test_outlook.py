@@ -24,11 +24,11 @@ def test_the_cases_said_to_be_missing_after_a_check_are_just_enough(team):
 
 
 def test_no_number_of_labels_verifies_a_rate_over_the_limit(team):
-    scored(team, good=[0.9] * 10, bad=[0.9] * 3 + [0.1] * 7)
+    scored(team, good=[0.9] * 10, bad=[0.9] * 5 + [0.1] * 5)
     scored(team, good=[0.9], bad=[0.1], split="held-out")
     report = calibrated(team, threshold=0.5)
     assert report["outlook"]["false_pass"]["more_needed"] is None
-    assert "passes 30 of 100 bad answers, so more labels will not" in report["why"]
+    assert "passes 5 of 10 bad answers, so more labels will not" in report["why"]
 
 
 def test_unscored_held_out_cases_lower_the_chance(team):

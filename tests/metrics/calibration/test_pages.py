@@ -74,11 +74,11 @@ def test_queries_do_not_grow_with_rows_and_another_project_does_not_show(team):
 
 
 def test_the_agreement_page_says_weak_and_exposes_its_reader_to_the_false_passes_shown(team):
-    cases = scored(team, good=[0.9] * 3, bad=[0.9] * 7)
+    cases = scored(team, good=[0.9] * 4, bad=[0.9] * 7)
     shown = text(team.pages(team.lead).get(AGREEMENT, {"threshold": 0.5}))
     assert "This judge is weak" in shown
     assert "The judge passes 7 bad answers on tune at 0.5. These 5 have" in shown
-    assert sorted(Exposure.objects.values_list("case", flat=True)) == [c.pk for c in cases[3:8]]
+    assert sorted(Exposure.objects.values_list("case", flat=True)) == [c.pk for c in cases[4:9]]
 
 
 def test_the_chart_has_no_inline_style_or_script_and_users_text_stays_text(team):

@@ -6,7 +6,8 @@ from django.test.utils import CaptureQueriesContext
 
 from accounts.refusals import Refused
 from adjudication import rulings
-from metrics.calibration import overview
+from goldens.releases import make_release
+from goldsmith import line_of_work
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.overview import summary
 from metrics.calibration.reports import evidence
@@ -14,8 +15,9 @@ from metrics.calibration.seal import unseal
 from metrics.calibration.staleness import changes_since
 from metrics.calibration.visibility import hidden_cases
 from tests.endpoint import Endpoint
+from tests.goldens.released import ready
 from tests.judging import geval, judge_with, policy_on
-from tests.metrics.calibration.scored import calibrated, scored, sound, standing, tuning
+from tests.metrics.calibration.scored import calibrated, label, scored, sound, standing, tuning
 from tests.team import RUBRIC
 
 
@@ -36,19 +38,23 @@ def test_changed_gold_is_named_and_the_old_totals_do_not_move(team, verified):
     after = standing(team)
     assert (after["verified"], after["stale"]) == (False, ["the gold of 1 case changed"])
     assert after["held_out"] == before["held_out"]
-    assert summary(team.project)["passed"] is False
+    assert summary(team.project).state == "not-verified"
 
 
-def test_a_large_projects_home_reads_no_gold_and_does_not_say_verified(team, verified, monkeypatch):
-    assert summary(team.project)["finding"].startswith("Verified")
-    monkeypatch.setattr(overview, "MOST_REREAD", 10)
+def test_a_large_projects_home_reads_no_gold_and_never_says_verified(team, verified, monkeypatch):
+    def calibration_step(**how):
+        return line_of_work.line_of_work(team.project, **how)["steps"][-2]
+
+    assert calibration_step()["state"].startswith("recorded@1: Verified")
+    monkeypatch.setattr(line_of_work, "MOST_CASES_READ", 10)
+    overrule(team, verified[1][0], "bad")
     with CaptureQueriesContext(connection) as queries:
-        finding = summary(team.project)["finding"]
-    assert finding.startswith("The check met")
-    assert finding.endswith("says whether that still holds.")
+        summary(team.project, read_gold=False)
+    step = calibration_step()
+    assert not step["done"]
+    assert step["state"].endswith("says whether that still holds.")
     assert not any("labeling_sheet" in query["sql"] for query in queries)
-    team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."))
-    assert "stale, because the rubric went" in summary(team.project)["finding"]
+    assert "stale, because the gold of 1 case changed" in calibration_step(read_gold=True)["state"]
 
 
 def test_calibrating_again_after_held_out_gold_changed_needs_a_new_check(team, verified):
@@ -62,7 +68,7 @@ def test_new_tune_gold_that_leaves_the_threshold_keeps_the_check(team, verified)
     scored(team, good=[0.9])
     assert standing(team)["stale"] == ["1 case gained gold"]
     assert calibrated(team)["verified"]
-    assert summary(team.project)["passed"] is True
+    assert summary(team.project).state == "verified"
 
 
 def test_a_new_rubric_version_is_named_and_no_check_is_spent_under_the_old(team, verified):
@@ -80,20 +86,43 @@ def test_a_moved_threshold_is_named(team, verified):
 
 
 def test_a_score_that_arrives_late_is_named(team):
-    late = scored(team, good=[None, 0.9], bad=[0.1])[0]
+    scored(team, good=[0.9], bad=[0.1])
+    label(team, {(late := team.add_case()): ["good", "good"]})
     calibrated(team)
     judge_with(team, {late: 0.8})
     assert standing(team)["stale"] == ["1 case gained a score"]
 
 
-def test_new_steps_and_a_new_model_are_named(team):
+def test_a_later_version_leaves_a_verified_one_standing_and_on_offer(team):
+    first = ready(team)
+    make_release(first, None)
+    second = geval(team, steps=["Read the input and the actual output twice."])
+    pages = team.pages(team.lead)
+    assert standing(team, "helper@1")["verified"]
+    assert "/calibration/of/helper@1/" in pages.get("/p/support/calibration/").text
+    releases = pages.get("/p/support/releases/helper/").text
+    assert "Release helper@1" in releases
+    assert "is stale" not in releases
+    with pytest.raises(Refused, match="Calibrate it first, or release helper@1"):
+        make_release(second, None)
+    calibrated(team, "helper@2", threshold=0.5)
+    assert "helper@1: Verified for" in pages.get("/p/support/").text
+
+
+def test_the_home_page_names_the_version_that_it_would_have_checked(team):
+    ready(team, check=False)
+    geval(team, steps=["Read the input and the actual output twice."])
+    team.project.runs.create(number=1, judge=tuning(team, "helper@1").judge, state="done")
+    step = line_of_work.line_of_work(team.project)["next"]
+    assert step["action"] == "Check helper@1 on held-out cases"
+    assert step["url"] == "/p/support/calibration/of/helper@1/"
+
+
+def test_a_new_model_is_named(team):
     with Endpoint() as endpoint:
         policy_on(endpoint)
     geval(team)
     calibrated(team, "helper", threshold=0.5)
-    geval(team, steps=["Read the input and the actual output twice."])
-    assert standing(team, "helper@1")["stale"] == ["the judge's steps changed in helper@2"]
-    assert calibrated(team, "helper@1", threshold=0.5)["stale"] == []
     policy_on(endpoint, model="large")
     assert standing(team, "helper@1")["stale"] == ["the policy house has another model"]
 

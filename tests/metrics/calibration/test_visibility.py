@@ -1,3 +1,4 @@
+from labeling import steering
 from labeling.models.labels import Exposure
 from metrics.calibration.visibility import duplicates, hidden_cases, reveal, withheld_sentence
 from tests.team import RUBRIC
@@ -53,3 +54,12 @@ def test_a_later_versions_judge_hides_what_is_still_being_labelled_under_an_earl
     later = team.add_rubric(RUBRIC.replace("excludes: [tone]", "excludes: [length]"))
     assert hidden_cases(later).awaiting == {waiting.case_id}
     assert disputed.case_id in hidden_cases(team.rubric)
+
+
+def test_a_score_seen_on_a_copy_makes_a_later_label_not_blind(team):
+    reveal(team.lead, team.rubric, [team.add_case(**TEXT).pk])
+    copy = team.add_case(batch="may", **TEXT)
+    round = team.open_round(cases=[copy.pk])
+    assert team.label(team.lead, "good") is None  # while enough colleagues have not seen it
+    steering.raise_reviewers(round, 4, None)
+    assert team.label(team.lead, "good").labels.get().blind is False

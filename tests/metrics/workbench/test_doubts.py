@@ -9,6 +9,7 @@ from accounts.refusals import Refused
 from adjudication import rulings
 from adjudication.gold import gold_for
 from labeling.files.source import Source
+from metrics.calibration.comparison import shown_threshold
 from metrics.workbench import pairs, probes
 from metrics.workbench.comparison import compare
 from metrics.workbench.counterfactuals import CHANGES, PLEA
@@ -17,6 +18,7 @@ from metrics.workbench.pair_files import import_pairs
 from metrics.workbench.stability import send_unstable_to_round, stability
 from tests.endpoint import Endpoint
 from tests.judging import geval, judge_with, policy_on, work
+from tests.metrics.calibration.scored import calibrated, scored, tuning
 from tests.team import RUBRIC
 
 PAIRS = """Input;Good;Bad;Differs
@@ -145,7 +147,7 @@ def test_a_comparison_is_paired_on_the_open_cases_that_both_scored(team):
     sealed, lonely = team.add_case(split="held-out"), team.add_case()
     old = judge_with(team, {fixed: 0.9, spoilt: 0.5, same: 0.1, sealed: 0, lonely: 0}, "old")
     new = judge_with(team, {fixed: 0.2, spoilt: 0.6, same: 0.1, sealed: 1}, "new")
-    report, flipped = compare(new, old)
+    report, flipped = compare(new, old, 0.6)
     assert (report["measured"], report["now_pass"], report["now_fail"]) == (3, 1, 1)
     assert report["score"]["value"] == pytest.approx(-0.2)
     assert report["score"]["low"] < -0.2 < 0 < report["score"]["high"]
@@ -153,6 +155,30 @@ def test_a_comparison_is_paired_on_the_open_cases_that_both_scored(team):
         (fixed.pk, True),
         (spoilt.pk, False),
     ]
+
+
+def test_the_better_judge_is_the_one_whose_errors_cost_the_team_less(team):
+    cases = scored(team, good=[0.9] * 80, bad=[0.9] * 37 + [0.1] * 23)
+    unlabelled = team.add_case()
+    old = judge_with(team, {unlabelled: 1.0})
+    strict = [0.1] * 18 + [0.9] * 63 + [0.1] * 59
+    new = judge_with(team, dict(zip([*cases, unlabelled], [*strict, 0.0], strict=True)), "strict")
+    calibrated(team, threshold=0.5)
+    report, flipped = compare(new, old)
+    assert report["better"] == compare(old, new)[0]["better"] == "strict@1"
+    assert report["thresholds"] == {
+        "new": shown_threshold(tuning(team, "strict"), None),
+        "old": 0.5,
+    }
+    assert "strict@1 passes 1 of 60 bad answers and fails 18 of 80 good ones" in report["summary"]
+    assert "recorded@1 passes 37 of 60 bad answers and fails 0 of 80" in report["summary"]
+    assert flipped[-1]["pk"] == unlabelled.pk
+
+
+def test_a_judge_gains_nothing_by_giving_no_score_on_the_hard_cases(team):
+    cases = scored(team, good=[0.9] * 20, bad=[0.1] * 20)
+    evasive = judge_with(team, dict(zip(cases, [0.9] * 20 + [None] * 20, strict=True)), "evasive")
+    assert compare(evasive, tuning(team).judge)[0]["better"] == "recorded@1"
 
 
 def test_judges_of_different_rubrics_are_not_compared(team):

@@ -1,6 +1,5 @@
-"""How often a judge at the limit gets verified. Run: python -m benchmarks.false_verification"""
+"""A judge at the limit, and a lead who checks again and again."""
 
-import sys
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -60,7 +59,7 @@ def verified(lead: Lead, world: World, n: int, counted: bool) -> float:
     return float(np.mean([ever() for _ in range(TRIALS)]))
 
 
-def main() -> int:
+def meets_its_goal() -> bool:
     leads = [
         ("One check", one_check, True),
         ("Ten judges in turn", ten_judges, True),
@@ -77,9 +76,4 @@ def main() -> int:
             cells.append(" / ".join(f"{100 * share:.1f}" for share in found))
             most = max(most, *found) if counted else most
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
-    print(f"\nMost often verified: {most:.1%}")
-    return int(most > MOST_OFTEN)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return most <= MOST_OFTEN

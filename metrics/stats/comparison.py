@@ -1,0 +1,74 @@
+"""Which of two judges costs a team less on the same cases, if the cases can tell."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtrit
+
+from metrics.stats.confusion import error_rates, mistakes
+from metrics.stats.figures import TAIL, Figure, figure, undefined
+from metrics.stats.groups import Bools, numbered
+from metrics.stats.thresholds import Judged, Limits, choose_threshold
+
+# For each direction. Well under 2.5%, because Student's interval is only approximate here.
+LEVEL = 0.015
+
+
+@dataclass(frozen=True)
+class Candidate:
+    judged: Judged
+    threshold: float
+    chosen_on_gold: bool = False  # or else a person fixed the threshold
+
+    @property
+    def mistakes(self) -> Bools:
+        return mistakes(self.judged, self.threshold)
+
+
+def cost_difference(
+    new: Candidate, old: Candidate, false_pass_cost: float, tail: float = TAIL
+) -> Figure:
+    """The new judge's cost a case less the old one's, in false fails. No score is an error."""
+    cases = new.judged
+    if not len(cases.groups):
+        return undefined("No case with gold has been put to both.")
+    price, groups = np.where(cases.acceptable, 1.0, false_pass_cost), numbered(cases.groups)
+    differences = price * new.mistakes - price * old.mistakes
+    mean, dearest = differences.mean(), max(false_pass_cost, 1.0)
+    residuals = np.bincount(groups, differences - mean)
+    if (n := len(residuals)) == 1:
+        return figure(mean, -dearest, dearest, n)
+    # A small sample may have missed errors of the dearest kind, so a few join the variance: one,
+    # or the square root of a group's size.
+    unseen = dearest**2 * len(differences) / n
+    error = np.sqrt(((residuals**2).sum() + unseen) * n / (n - 1)) / len(differences)
+    margin = stdtrit(n - 1, 1 - tail) * error
+    return figure(mean, mean - margin, mean + margin, n)
+
+
+def better_of(
+    new: Candidate, old: Candidate, false_pass_cost: float
+) -> Literal["new", "old"] | None:
+    """The one whose cost is lower by more than chance explains, if either's is."""
+    if _beats(new, old, false_pass_cost):
+        return "new"
+    return "old" if _beats(old, new, false_pass_cost) else None
+
+
+def _beats(one: Candidate, other: Candidate, false_pass_cost: float) -> bool:
+    rivals = [other]
+    if other.chosen_on_gold:
+        # One false pass more on tune can push a threshold far up. That is bad luck and no worse
+        # judge, so the other must also lose at the threshold that costs it least.
+        cheapest = choose_threshold(other.judged, Limits(false_pass_cost, 1.0, 1.0))
+        rivals.append(replace(other, threshold=cheapest))
+    costs_less = all(
+        cost_difference(one, rival, false_pass_cost, LEVEL).high < 0 for rival in rivals
+    )
+    # The cost counts cases and the rates count groups, so the two could point different ways.
+    own, others = (error_rates(each.judged, each.threshold) for each in (one, other))
+    return costs_less and any(
+        (mine.value or 0.0) < (theirs.value or 0.0)
+        for mine, theirs in zip(own, others, strict=True)
+    )

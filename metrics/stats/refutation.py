@@ -1,0 +1,54 @@
+"""Whether later random samples show an error rate above its limit by more than chance explains."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from metrics.stats.confusion import mistakes
+from metrics.stats.groups import group_means
+from metrics.stats.rates import chance_of_at_least
+from metrics.stats.thresholds import Judged, Limits
+
+# After each sample, the last 1, 2, 4 and so on are tested together, the last k at level / k. Short
+# windows see a sudden failure, however long the judge was good before; long ones see a slight one.
+WINDOWS = (1, 2, 4, 8, 16, 32, 64)
+# Over 52 samples all those levels add up to under 0.05. Bad answers are few, so their side gets
+# most of it.
+FALSE_PASS_LEVEL, FALSE_FAIL_LEVEL = 0.00043, 0.00005
+
+
+@dataclass(frozen=True)
+class Excess:
+    """Samples in a row that together have too many errors on one side."""
+
+    samples: range
+    acceptable: bool  # true for false fails, false for false passes
+    surprise: float  # its chance at the limit, over its level: at most 1
+
+
+def excesses(samples: Sequence[Judged], threshold: float, limits: Limits) -> Iterator[Excess]:
+    """Every window that refutes a limit. Samples come oldest first; unscored cases are errors."""
+    sides = (
+        (False, limits.max_false_pass, FALSE_PASS_LEVEL),
+        (True, limits.max_false_fail, FALSE_FAIL_LEVEL),
+    )
+    for acceptable, limit, level in sides if samples else ():
+        own = [sample.where(sample.acceptable == acceptable) for sample in samples]
+        wrong = np.concatenate([mistakes(sample, threshold) for sample in own])
+        groups = np.concatenate([sample.groups for sample in own])
+        starts = np.cumsum([0, *(len(sample.groups) for sample in own)])
+        for window, size in _windows(len(samples)):
+            cases = slice(starts[window.start], starts[window.stop])
+            rates = group_means(wrong[cases], groups[cases])
+            chance = float(chance_of_at_least(rates.sum(), len(rates), limit))
+            if chance <= level / size:
+                yield Excess(window, acceptable, chance * size / level)
+
+
+def _windows(count: int) -> Iterator[tuple[range, int]]:
+    for end in range(1, count + 1):
+        for size in WINDOWS:
+            yield range(max(end - size, 0), end), size
+            if size >= end:
+                break

@@ -1,0 +1,129 @@
+"""Later gold can refute a verified judge, and every page that said "verified" then says so."""
+
+import numpy as np
+import pytest
+
+from adjudication import rulings
+from goldens.releases import make_release
+from goldsmith import line_of_work
+from labeling.models.labels import Exposure
+from labeling.selection import Selection
+from metrics.stats.refutation import excesses
+from metrics.stats.thresholds import Judged, Limits
+from tests import commands
+from tests.judging import judge_with
+from tests.metrics.calibration.scored import calibrated, label, scored, sound, standing, tuning
+
+REFUTED = "in a random sample of the batch may, the judge passes 11 of 18 bad answers"
+
+
+@pytest.fixture
+def verified(team):
+    sound(team)
+    assert calibrated(team, check=True)["verified"]
+
+
+def month(team, batch="may", passed=11, of=18, split="monitor"):
+    bad = [0.9] * passed + [0.1] * (of - passed)
+    return scored(team, good=[0.9] * 4, bad=bad, split=split, batch=batch)
+
+
+def sample(errors, cases, acceptable=False):
+    wrong = np.arange(cases) < errors
+    groups = np.random.default_rng(cases + errors).integers(2**40, size=cases)
+    return Judged((wrong != acceptable).astype(float), np.full(cases, acceptable), groups)
+
+
+def test_every_page_and_command_says_that_it_is_verified_no_more(team, verified, tmp_path):
+    make_release(tuning(team).judge, None)
+    missed = [case.key for case in month(team)[4:15]]
+    pages = team.pages(team.lead)
+    for path in [
+        "",
+        "calibration/of/recorded/",
+        "calibration/of/recorded/estimate/?batch=may",
+        "releases/recorded/",
+        "releases/recorded/1/",
+    ]:
+        shown = pages.get(f"/p/support/{path}").text
+        assert REFUTED in shown, path
+        assert "Verified for" not in shown, path
+    assert "verified no more" in pages.get("/p/support/releases/").text
+    assert Exposure.objects.filter(case__key__in=missed, user=team.lead.user).count() == 11
+    judge = ["support", "--judge", "recorded"]
+    for answer in [
+        commands.run("calibrate", *judge),
+        commands.run("estimate", *judge, "--batch", "may"),
+    ]:
+        assert (answer["verified"], [row["case"] for row in answer["missed"]]) == (False, missed)
+    assert not commands.run("release", *judge, "--version", 1, "--out", tmp_path)["verified"]
+    assert commands.run("release", *judge, "--out", tmp_path)["version"] == 2
+    assert commands.attempt("gate", tmp_path).exit_code == 1
+
+
+def test_a_large_projects_home_page_fetches_the_verdict(team, verified, monkeypatch):
+    monkeypatch.setattr(line_of_work, "MOST_CASES_READ", 10)
+    month(team)
+    pages = team.pages(team.lead)
+    assert 'hx-get="?read_gold"' in pages.get("/p/support/").text
+    assert REFUTED in pages.get("/p/support/?read_gold").text
+
+
+def test_evidence_adds_up_across_batches(team, verified):
+    for name in ("w1", "w2", "w3"):
+        month(team, name, passed=4, of=10)
+        assert standing(team)["verified"] is (name != "w3")
+    assert "the batches w1, w2 and w3, the judge passes 12 of 30" in standing(team)["verdict"]
+
+
+def test_a_sample_counts_and_a_filtered_round_does_not(team, verified):
+    cases = team.add_cases(12, split="monitor", batch="may", slices={"kind": "hard"})
+    judge_with(team, dict.fromkeys([*cases, team.add_case(split="monitor", batch="may")], 0.9))
+    for selection, refutes in [(Selection(where={"kind": "hard"}), False), (Selection(), True)]:
+        team.open_round(selection=selection)
+        team.label_all(team.first, "bad")
+        team.label_all(team.second, "bad")
+        assert (standing(team)["state"] == "refuted") is refutes
+
+
+def test_neither_an_open_dispute_nor_another_check_nor_later_cases_hide_it(team, verified):
+    cases = team.add_cases(14, split="monitor", batch="may")
+    judge_with(team, dict.fromkeys(cases, 0.9))
+    team.open_round()
+    team.label_all(team.first, "bad")
+    team.label_all(team.second, lambda case: "good" if case == cases[0] else "bad")
+    team.add_case(split="monitor", batch="may")
+    assert standing(team)["state"] == "refuted"
+    assert calibrated(team, threshold=0.6, check=True, max_false_pass=0.2)["state"] == "refuted"
+
+
+def test_a_later_batch_that_went_into_tune_refutes_too(team, verified):
+    month(team, split="tune")
+    assert calibrated(team, threshold=0.5)["state"] == "refuted"
+
+
+def test_cases_that_the_judge_has_not_seen_say_nothing_and_its_errors_do(team, verified):
+    cases = team.add_cases(12, split="monitor", batch="may")
+    label(team, dict.fromkeys(cases, ("bad", "bad")))
+    assert standing(team)["verified"]
+    judge_with(team, dict.fromkeys(cases))
+    assert "passes 0 of 12 bad answers and gives no score to 12 more" in standing(team)["verdict"]
+
+
+def test_correcting_the_gold_restores_it(team, verified):
+    for case in month(team)[4:12]:
+        rulings.rule(team.sheet(case), None, band="good", cause="labelling", reason="It is fine.")
+    assert standing(team)["verified"]
+
+
+@pytest.mark.parametrize(("errors", "refutes"), [(7, False), (8, True)])
+def test_eight_false_passes_in_twenty_refute_however_good_the_judge_was_before(errors, refutes):
+    weeks = [sample(0, 20 + week) for week in range(40)] + [sample(errors, 20)]
+    assert any(excesses(weeks, 0.5, Limits())) is refutes
+
+
+def test_false_fails_refute_too_and_one_group_counts_once():
+    many = sample(30, 40, acceptable=True)
+    assert [excess.acceptable for excess in excesses([many], 0.5, Limits())] == [True]
+    one_group = Judged(many.scores, many.acceptable, np.zeros(40, dtype=np.int64))
+    assert not any(excesses([one_group], 0.5, Limits()))

@@ -1,0 +1,86 @@
+"""A sentence says what its figures support, and how they came about."""
+
+import yaml
+
+from goldens.folder import unpacked
+from goldens.releases import make_release
+from metrics.calibration.agreement import agreement_report
+from tests import commands
+from tests.judging import judge_with
+from tests.metrics.calibration.scored import calibrated, scored, sound, standing, tuning
+
+PAGE = "/p/support/calibration/of/recorded/"
+
+
+def test_one_bad_case_gives_counts_and_no_conclusion(team):
+    scored(team, good=[0.9] * 30, bad=[0.1])
+    report = agreement_report(team.rubric, tuning(team))
+    judge = report["judge"]
+    assert "passes 0 of 1 bad answers (too few bad cases to say" in judge["finding"]
+    assert "fails 0 of 30 good answers (at most 12 in 100)" in judge["finding"]
+    for sentence in (judge["assessment"], judge["leave_one_out"]["finding"]):
+        assert "too few bad cases to say" in sentence
+        assert "%" not in sentence
+    assert "the same verdict on 31 of 31 cases" in report["humans"]["finding"]
+
+
+def test_three_false_passes_in_thirteen_do_not_rule_a_judge_out(team):
+    scored(team, good=[0.9] * 10, bad=[0.9] * 3 + [0.1] * 10)
+    why = calibrated(team, threshold=0.5)["why"]
+    assert "passes 3 of 13 bad answers. That is too few bad cases to say" in why
+    assert "will not" not in why
+
+
+def test_limits_that_were_raised_after_the_check_are_disclosed_everywhere(team):
+    sound(team, 30)
+    assert not calibrated(team, check=True)["verified"]
+    report = calibrated(team, max_false_pass=0.12)
+    files = unpacked(make_release(tuning(team).judge, None).archive)
+    contract = yaml.safe_load(files["contract.yaml"])["calibration"]
+    assert contract["limits_raised_from"]["max_false_pass"] == 0.1
+    page = team.pages(team.lead).get(PAGE).text
+    for text in (report["why"], page, files["report.html"].decode(), contract["verdict"]):
+        assert "Verified for limits of 12%" in text
+        assert "set after the held-out result was known. It missed the first ones, of 10%" in text
+
+
+def test_a_second_check_does_not_hide_that_the_limits_were_raised(team):
+    sound(team, 30)
+    calibrated(team, check=True)
+    report = calibrated(team, threshold=0.6, check=True, max_false_pass=0.2)
+    assert (report["verified"], report["limits_raised_from"]["max_false_pass"]) == (True, 0.1)
+
+
+def test_limits_that_came_first_or_were_met_anyway_need_no_word(team):
+    sound(team)
+    assert calibrated(team, check=True)["limits_raised_from"] is None
+    assert calibrated(team, max_false_pass=0.2)["limits_raised_from"] is None
+
+
+def test_a_grouped_rate_shows_the_sum_behind_it(team):
+    scored(team, good=[0.9], bad=[0.1])
+    scored(team, bad=[0.9, 0.1, 0.1, 0.1], split="held-out", group="one")
+    scored(team, bad=[0.9, 0.1], split="held-out", group="two")
+    scored(team, good=[0.9], bad=[0.1], split="held-out")
+    calibrated(team, check=True)
+    card = unpacked(make_release(tuning(team).judge, None).archive)["report.html"].decode()
+    printed = commands.attempt("calibrate", "support", "--judge", "recorded", "--show").stdout
+    for text in (team.pages(team.lead).get(PAGE).text, card, printed):
+        assert "False passes: 2 of 7 cases, in 3 groups." in text
+        assert "its bound are those of 0.75 in 3." in text
+
+
+def test_the_same_text_in_another_batch_is_hidden_with_the_case_that_waits(team):
+    waiting = team.labelled("good").case
+    copy = team.add_case(batch="may", split="monitor", **waiting.content)
+    judge_with(team, {copy: 0.123})
+    assert tuning(team).scores == {}
+    team.label(team.second, "good")
+    assert tuning(team).scores == {copy.pk: 0.123}
+
+
+def test_a_copy_that_is_in_a_round_leaves_a_calibration_standing(team):
+    tune, _ = sound(team)
+    calibrated(team, check=True)
+    team.labelled("good", split="monitor", batch="may", **tune[0].content)
+    assert standing(team)["verified"]
