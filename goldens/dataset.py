@@ -78,7 +78,7 @@ def _placing(case: Case) -> dict[str, str]:
 
 def _cases(ids: list[int]) -> Iterator[Case]:
     for chunk in chunks(ids):
-        yield from Case.objects.filter(pk__in=chunk).order_by("id")
+        yield from Case.objects.filter(pk__in=chunk).order_by("id").iterator()
 
 
 def _case_row(case: Case) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,12 @@ Files = dict[str, bytes]
 PACKAGES = {"anthropic": "anthropic", "gemini": "google-genai"}
 
 
-def files_of(
+def archive_from(
     contract: dict[str, Any], goldens: Iterable[Any], plan: dict[str, Any], card: dict[str, Any]
-) -> Files:
+) -> bytes:
+    """The folder as a zip. `goldens` is read twice, and never held whole."""
     texts = {
         "contract.yaml": yaml.safe_dump(contract, sort_keys=False, width=100),
-        "goldens.json": _json(list(goldens)),
         "judge.json": _json(plan),
         "judge-requirements.txt": _requirements(contract, plan),
         "report.html": render_to_string("goldens/report.html", card | {"contract": contract}),
@@ -34,7 +34,18 @@ def files_of(
         sources = sorted(Path(package.__path__[0]).glob("*.py"))
         texts |= {f"{place}/{file.name}": _source(file) for file in sources}
     files = {name: text.encode() for name, text in texts.items()}
-    return files | {lock.NAME: lock.write(files)}
+    files[lock.NAME] = lock.write({**files, "goldens.json": _json_list(goldens)})
+    pieces = {name: iter([content]) for name, content in files.items()}
+    return _packed(pieces | {"goldens.json": _json_list(goldens)})
+
+
+def _json_list(items: Iterable[Any]) -> Iterator[bytes]:
+    """`_json(list(items))`, an item at a time."""
+    opening = "["
+    for item in items:
+        yield f"{opening}{_json([item])[1:-3]}".encode()
+        opening = ","
+    yield b"[]\n" if opening == "[" else b"\n]\n"
 
 
 def _json(data: Any) -> str:
@@ -57,12 +68,14 @@ def _requirements(contract: dict[str, Any], plan: dict[str, Any]) -> str:
     return "".join([f"deepeval=={contract['deepeval_api']}\n", *pins])
 
 
-def packed(files: Files) -> bytes:
+def _packed(files: Mapping[str, Iterator[bytes]]) -> bytes:
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for name, content in sorted(files.items()):
+        for name in sorted(files):
             entry = zipfile.ZipInfo(name)  # with a fixed date
             entry.external_attr = 0o644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w") as file:
+                file.writelines(files[name])
     return buffer.getvalue()
 
 
@@ -83,10 +96,11 @@ def check_room(folder: Path, metric: str) -> None:
         )
 
 
-def write_out(folder: Path, files: Mapping[str, bytes]) -> None:
+def write_out(folder: Path, archive: bytes) -> list[str]:
+    """Returns the names of the files."""
     try:
-        for name, content in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content)
+        with zipfile.ZipFile(io.BytesIO(archive)) as opened:
+            opened.extractall(folder)
+            return opened.namelist()
     except OSError as error:
         raise Refused(f"{folder} cannot be written: {error.strerror}.") from error

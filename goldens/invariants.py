@@ -1,25 +1,25 @@
 """What must be true of releases."""
 
+import io
 import json
 import zipfile
 import zlib
 from collections.abc import Iterator
 
 from goldens import lock
-from goldens.folder import unpacked
 from goldens.models import Release
 
 
 def problems() -> Iterator[str]:
     for release in Release.objects.filter(withdrawn=False).iterator(1):
-        if not _is_whole(bytes(release.archive)):
+        if not _is_whole(release.whole_archive()):
             yield f"{release.project.slug}: the stored folder of {release} is damaged"
 
 
 def _is_whole(archive: bytes) -> bool:
     try:
-        files = unpacked(archive)
-        locked = json.loads(files[lock.NAME])["files"]
-        return all(lock.file_digest(files[name]) == locked[name]["sha256"] for name in locked)
+        with zipfile.ZipFile(io.BytesIO(archive)) as files:
+            locked = json.loads(files.read(lock.NAME))["files"]
+            return all(lock.file_digest(files.open(n)) == locked[n]["sha256"] for n in locked)
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError):
         return False

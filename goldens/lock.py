@@ -5,7 +5,8 @@ It catches an edit. It is no signature: whoever can change the folder can recomp
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import yaml
@@ -19,9 +20,22 @@ def digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def file_digest(content: bytes) -> str:
-    """A checkout with Windows line ends is no edit."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+def long_digest(first: Any, many: Iterable[Any], *rest: Any) -> str:
+    """`digest([first, list(many), *rest])`, without holding all of `many` at once."""
+    encode = partial(json.dumps, sort_keys=True, default=str)
+    hashed = hashlib.sha256(f"[{encode(first)}, [".encode())
+    for number, one in enumerate(many):
+        hashed.update(f"{', ' * bool(number)}{encode(one)}".encode())
+    hashed.update(f"]{''.join(f', {encode(part)}' for part in rest)}]".encode())
+    return hashed.hexdigest()
+
+
+def file_digest(content: bytes | Iterable[bytes]) -> str:
+    """Of a file's bytes, or of its lines. A checkout with Windows line ends is no edit."""
+    hashed = hashlib.sha256()
+    for piece in [content] if isinstance(content, bytes) else content:
+        hashed.update(piece.replace(b"\r\n", b"\n"))
+    return hashed.hexdigest()
 
 
 def part_digests(name: str, content: bytes) -> dict[str, str]:
@@ -35,9 +49,12 @@ def part_digests(name: str, content: bytes) -> dict[str, str]:
     return {str(part): digest(value)[:16] for part, value in parts.items()}
 
 
-def write(files: Mapping[str, bytes]) -> bytes:
+def write(files: Mapping[str, bytes | Iterable[bytes]]) -> bytes:
     entries = {
-        name: {"sha256": file_digest(content), "parts": part_digests(name, content)}
+        name: {
+            "sha256": file_digest(content),
+            "parts": part_digests(name, content) if isinstance(content, bytes) else {},
+        }
         for name, content in sorted(files.items())
     }
     lock = {"format": FORMAT, "files": entries, "sha256": digest(entries)}

@@ -1,5 +1,7 @@
 """Releases, and what happens to a metric after them. A metric is a judge's id, in all versions."""
 
+import io
+
 from django.db import models
 from django.utils import timezone
 
@@ -21,6 +23,7 @@ class Release(AppendOnly):
     fingerprint = models.CharField(max_length=64)  # of all that would make another release differ
     cases = models.JSONField()  # the goldens' case ids
     # The folder as a zip, so that no later code can change it. Empty once a case in it is erased.
+    # A large one goes on in `parts`; `whole_archive` joins them.
     archive = models.BinaryField()
     withdrawn = models.BooleanField(default=False)
     reason = models.TextField(blank=True)
@@ -37,6 +40,21 @@ class Release(AppendOnly):
 
     def __str__(self) -> str:
         return f"release {self.version} of {self.metric}"
+
+    def whole_archive(self) -> bytes:
+        whole = io.BytesIO()
+        whole.write(self.archive)
+        whole.writelines(self.parts.order_by("id").values_list("data", flat=True).iterator(1))
+        return whole.getvalue()
+
+
+class ArchivePart(models.Model):
+    """Storing or copying a row takes several times its size in memory, so none is very large."""
+
+    BYTES = 8_000_000
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="parts")
+    data = models.BinaryField()
 
 
 class Stage(models.TextChoices):

@@ -5,8 +5,10 @@ from collections import defaultdict
 from typing import Any
 
 from accounts.refusals import Refused
+from goldens.lock import digest
 from goldens.runtime.application import question_of
 from goldens.runtime.findings import could_alarm
+from goldens.spooled import Goldens
 from goldens.terms import Terms
 from labeling.content import lacking
 from metrics.calibration.models import Calibration
@@ -15,7 +17,6 @@ from metrics.judge.engine.reading import passes
 from metrics.judge.models import Judge
 from metrics.judge.scores import calls_each, repeats_of, scorers, scores_of
 
-Goldens = dict[int, dict[str, Any]]  # by case id
 ALWAYS_ANSWERED = ("actual_output", "tools_called")
 
 
@@ -82,7 +83,7 @@ def _questions(
 ) -> list[dict[str, Any]]:
     """One for each different input, however many answers to it were labelled."""
     must_pass, subset = set(terms.must_pass), set(terms.merge_gate)
-    if unknown := sorted((must_pass | subset) - {golden["name"] for golden in goldens.values()}):
+    if unknown := sorted((must_pass | subset) - set(goldens.names.values())):
         raise Refused(
             f"{unknown[0]} is not among the goldens: it has no gold, or is no case's id. "
             "Give the must-pass and merge-gate cases without it, or the last release's are kept."
@@ -90,14 +91,14 @@ def _questions(
     # A golden that lacks one of these would be a judge error in every run.
     needed = [name for name in tuning.standard.rubric.spec.fields if name not in ALWAYS_ANSWERED]
     alike = defaultdict(list)
-    for case_id, golden in goldens.items():
+    for case_id, golden in goldens.by_case():
         if not (missing := lacking(golden, needed)):
-            alike[json.dumps(question_of(golden))].append(case_id)
+            alike[digest(json.dumps(question_of(golden)))].append(case_id)
         elif golden["name"] in must_pass or golden["name"] in subset:
             raise Refused(f"{golden['name']} has no {missing[0]}, so the judge cannot score it.")
     in_the_check, questions = set(tuning.standard.held_out) if checked else set(), []
     for ids in alike.values():
-        names = [goldens[case_id]["name"] for case_id in ids]
+        names = [goldens.names[case_id] for case_id in ids]
         scores = [tuning.scores[case_id] for case_id in ids if case_id in tuning.scores]
         if subset.intersection(names) and not scores and terms.baseline is None:
             raise Refused(
@@ -126,9 +127,9 @@ def _tune(calibration: Calibration, tuning: Tuning, goldens: Goldens) -> list[di
     for case_id in tuning.standard.tune:
         acceptable = tuning.standard.gold[case_id].acceptable
         scores = [scored[case_id] for scored in repeats if case_id in scored]
-        if scores and case_id in goldens:
+        if scores and case_id in goldens.names:
             agreed = sum(passes(score, calibration.threshold) == acceptable for score in scores)
-            name = goldens[case_id]["name"]
+            name = goldens.names[case_id]
             rows.append(
                 {"golden": name, "acceptable": acceptable, "agreed": agreed, "of": len(scores)}
             )

@@ -2,10 +2,11 @@
 
 import hmac
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import Project, User
@@ -15,9 +16,10 @@ from goldens import folder, stages
 from goldens.card import card_of
 from goldens.contract import contract_of
 from goldens.dataset import golden, provenance
-from goldens.lock import digest
-from goldens.models import Release, Stage
-from goldens.plan import Goldens, plan_of
+from goldens.lock import long_digest
+from goldens.models import ArchivePart, Release, Stage
+from goldens.plan import plan_of
+from goldens.spooled import Goldens
 from goldens.standing import AFTER_DRIFT, drifted, releases_of
 from goldens.terms import Terms
 from labeling.answers import current_answers
@@ -36,6 +38,13 @@ def make_release(judge: Judge, actor: User | None, *, reason: str = "", **asked:
 
     Terms that are not asked for stay as the last release had them.
     """
+    with TemporaryFile() as spool:
+        return _make(judge, actor, reason, asked, spool)
+
+
+def _make(
+    judge: Judge, actor: User | None, reason: str, asked: dict[str, Any], spool: IO[bytes]
+) -> Release:
     project, calibration = judge.project, current_calibration(judge)
     if calibration is None:
         others = " or ".join(map(str, calibrated_versions(judge)))
@@ -53,14 +62,14 @@ def make_release(judge: Judge, actor: User | None, *, reason: str = "", **asked:
         remedy = AFTER_DRIFT if drift else "Calibrate again."
         earlier = f" Release {last.version} can still be exported by its number." if last else ""
         raise Refused(f"The calibration is stale: {'; '.join(changes)}. {remedy}{earlier}")
-    goldens = _goldens(tuning)
+    goldens = Goldens(spool, _goldens(tuning))
     terms = validated(Terms, _inherited(last, goldens) | asked)
     plan = plan_of(calibration, tuning, goldens, terms)
     contract, card = (
         contract_of(calibration, evidence, plan, terms),
         card_of(calibration, tuning, evidence),
     )
-    fingerprint = digest([contract, list(goldens.values()), plan, card["stability"], card["bias"]])
+    fingerprint = long_digest(contract, goldens, plan, card["stability"], card["bias"])
     if last and last.fingerprint == fingerprint and not last.withdrawn:
         return last
     if last and last.contract["threshold"] != calibration.threshold and not reason.strip():
@@ -78,23 +87,26 @@ def make_release(judge: Judge, actor: User | None, *, reason: str = "", **asked:
         terms=terms.model_dump(),
         contract=contract,
         fingerprint=fingerprint,
-        cases=list(goldens),
-        archive=folder.packed(folder.files_of(contract, goldens.values(), plan, card)),
+        cases=list(goldens.names),
         reason=reason.strip(),
         actor=actor,
     )
-    return _store(release, actor)
+    return _store(release, folder.archive_from(contract, goldens, plan, card), actor)
 
 
 @transaction.atomic
-def _store(release: Release, actor: User | None) -> Release:
+def _store(release: Release, archive: bytes, actor: User | None) -> Release:
     project = release.project
     lock_project(project)
     erased = project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True)
     taken = releases_of(project, release.metric).filter(version=release.version).exists()
     if taken or not set(erased).isdisjoint(release.cases):
         raise Conflict("The project changed while this release was made. Try again.")
+    size = ArchivePart.BYTES
+    release.archive = archive[:size]
     release.save()
+    for start in range(size, len(archive), size):
+        release.parts.create(data=archive[start : start + size])
     audit.record(project, actor, "made a release", str(release))
     stages.step_down_if_unfit(release, actor)
     return release
@@ -104,21 +116,22 @@ def _inherited(last: Release | None, goldens: Goldens) -> dict[str, Any]:
     if last is None:
         return {}
     # New goldens may well come from a newer application.
-    return dict(last.terms) | ({} if last.cases == list(goldens) else {"application_version": ""})
+    return dict(last.terms) | (
+        {} if last.cases == list(goldens.names) else {"application_version": ""}
+    )
 
 
-def _goldens(tuning: Tuning) -> Goldens:
+def _goldens(tuning: Tuning) -> Iterator[tuple[int, dict[str, Any]]]:
     rubric, gold = tuning.standard.rubric, tuning.standard.gold
     labels = defaultdict(list)
     for answer in current_answers(rubric):
         label = {"reviewer": _pseudonym(rubric.project, answer.reviewer)}
         labels[answer.case_id].append(label | {"band": rubric.spec.name_of(answer.band)})
-    goldens = {}
     for chunk in chunks(gold):
-        for case in rubric.project.cases.filter(pk__in=chunk, erased_at=None).order_by("id"):
+        cases = rubric.project.cases.filter(pk__in=chunk, erased_at=None)
+        for case in cases.order_by("id").iterator():
             given = sorted(labels[case.pk], key=lambda label: str(label["reviewer"]))
-            goldens[case.pk] = golden(case, provenance(rubric, gold[case.pk]) | {"labels": given})
-    return goldens
+            yield case.pk, golden(case, provenance(rubric, gold[case.pk]) | {"labels": given})
 
 
 def _pseudonym(project: Project, name: str) -> str:
@@ -136,7 +149,7 @@ def archive_of(release: Release) -> bytes:
         raise Refused(
             f"Release {release.version} held a case that has been erased. Make a new one."
         )
-    return bytes(release.archive)
+    return release.whole_archive()
 
 
 def hand_out(release: Release, viewer: User | None) -> bytes:
@@ -147,6 +160,8 @@ def hand_out(release: Release, viewer: User | None) -> bytes:
     return archive
 
 
-def holding(project: Project, case_id: int) -> QuerySet[Release]:
-    rows = project.releases.values_list("pk", "cases")
-    return Release._base_manager.filter(pk__in=[pk for pk, cases in rows if case_id in cases])
+def withdraw_those_holding(project: Project, case_id: int) -> None:
+    """For an erasure: empty the stored folder of each release that has this case."""
+    holding = [pk for pk, cases in project.releases.values_list("pk", "cases") if case_id in cases]
+    Release._base_manager.filter(pk__in=holding).update(archive=b"", withdrawn=True)
+    ArchivePart.objects.filter(release__in=holding).delete()

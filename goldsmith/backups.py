@@ -10,19 +10,21 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.apps import apps
-from django.conf import settings
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DatabaseError, connection, connections, transaction
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Model
+from django.db.models import BinaryField, Model
 
 from accounts.refusals import Refused
 from goldsmith.database import refresh_statistics, snapshot
 from goldsmith.home import private_file
-from labeling.chunks import chunks
+from labeling.chunks import chunks_by_size, size_of_values
+from labeling.models.cases import LONG_ROWS_AT_ONCE, OrderedJSONField
 
 MARK = int.from_bytes(b"Gold")  # SQLite's application id, which says that a file is a backup
+# A database on disk that has no name there, so it goes with a process that is killed.
+NAMELESS = "file:"
 # Django fills the first two itself. The others are sign-ins, which need not outlive a move.
 FILLED_BY_DJANGO, SIGN_INS = {"auth", "contenttypes"}, {"axes", "sessions"}
 
@@ -32,7 +34,7 @@ def back_up(file: Path) -> int:
     if file.exists() and not _is_backup(file):
         raise Refused(f"{file} exists and is not a backup. Choose another name.")
     try:
-        with TemporaryDirectory(dir=file.parent, prefix=".goldsmith-") as folder:
+        with TemporaryDirectory(dir=file.parent, prefix=f"{file.name}.unfinished-") as folder:
             draft = private_file(Path(folder) / "backup")
             with _opened(draft) as backup:
                 call_command("migrate", database=backup.alias, verbosity=0, skip_checks=True)
@@ -51,18 +53,16 @@ def restore(file: Path, *, overwrite: bool) -> int:
     """Replace all the data, in one transaction: a restore that fails changes nothing."""
     if not _is_backup(file):
         raise Refused(f"{file} is not a Goldsmith backup, or is damaged.")
-    with TemporaryDirectory(dir=settings.HOME) as folder:
-        copy = Path(folder) / "backup"  # migrations must not change the backup itself
-        _copy_intact(file, copy)
-        with _opened(copy) as backup:
-            loader = MigrationLoader(backup)
-            if loader.applied_migrations.keys() - loader.disk_migrations.keys():
-                raise Refused(f"{file} is from a later Goldsmith. Upgrade this one first.")
-            call_command("migrate", database=backup.alias, verbosity=0, skip_checks=True)
-            with transaction.atomic():
-                _empty(overwrite)
-                rows = _copy(backup, connection)
-                _run(connection.ops.sequence_reset_sql(no_style(), _models(SIGN_INS)))
+    with _opened(NAMELESS) as backup:  # a copy, since migrations must not change the backup itself
+        _copy_intact(file, backup)
+        loader = MigrationLoader(backup)
+        if loader.applied_migrations.keys() - loader.disk_migrations.keys():
+            raise Refused(f"{file} is from a later Goldsmith. Upgrade this one first.")
+        call_command("migrate", database=backup.alias, verbosity=0, skip_checks=True)
+        with transaction.atomic():
+            _empty(overwrite)
+            rows = _copy(backup, connection)
+            _run(connection.ops.sequence_reset_sql(no_style(), _models(SIGN_INS)))
     refresh_statistics()
     return rows
 
@@ -79,11 +79,12 @@ def _is_backup(file: Path) -> bool:
         return False
 
 
-def _copy_intact(file: Path, copy: Path) -> None:
+def _copy_intact(file: Path, copy: Any) -> None:
+    copy.ensure_connection()
     try:
-        with _reading(file) as source, closing(sqlite3.connect(copy)) as target:
-            source.backup(target)
-            [finding] = target.execute("PRAGMA integrity_check(1)").fetchone()
+        with _reading(file) as source:
+            source.backup(copy.connection)
+            [finding] = copy.connection.execute("PRAGMA integrity_check(1)").fetchone()
     except sqlite3.Error as error:
         finding = str(error)
     if finding != "ok":
@@ -91,7 +92,7 @@ def _copy_intact(file: Path, copy: Path) -> None:
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[Any]:
+def _opened(file: Path | str) -> Iterator[Any]:
     options = {"init_command": "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY"}
     described = {"ENGINE": "django.db.backends.sqlite3", "NAME": file, "OPTIONS": options}
     connections.settings["backup"] = connections.settings["default"] | described
@@ -135,17 +136,22 @@ def _copy(source: Any, target: Any) -> int:
             f"VALUES ({', '.join('%s' for _ in fields)})"
         )
         rows = model._base_manager.using(source.alias).values_list(*(f.attname for f in fields))
-        # A row with a file's bytes is megabytes long.
-        size = 5 if any(field.get_internal_type() == "BinaryField" for field in fields) else 500
+        prepared = (
+            [
+                field.get_db_prep_save(value, target)
+                for field, value in zip(fields, row, strict=True)
+            ]
+            for row in rows.order_by("pk").iterator(_rows_at_once(model))
+        )
         with target.cursor() as cursor:
-            for chunk in chunks(rows.order_by("pk").iterator(size), size):
-                prepared = [
-                    [
-                        f.get_db_prep_save(value, target)
-                        for f, value in zip(fields, row, strict=True)
-                    ]
-                    for row in chunk
-                ]
-                cursor.executemany(insert, prepared)
+            for chunk in chunks_by_size(prepared, size_of_values):
+                cursor.executemany(insert, chunk)
                 count += len(chunk)
     return count
+
+
+def _rows_at_once(model: type[Model]) -> int:
+    fields = model._meta.concrete_fields
+    if any(isinstance(field, BinaryField) for field in fields):
+        return 1
+    return LONG_ROWS_AT_ONCE if any(isinstance(f, OrderedJSONField) for f in fields) else 500

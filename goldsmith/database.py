@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connection, transaction
+from django.db import OperationalError, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
@@ -36,17 +36,27 @@ def snapshot() -> Iterator[None]:
     if connection.in_atomic_block:
         yield
         return
-    connection.ensure_connection()
-    sqlite = connection.vendor == "sqlite"
     with ExitStack() as stack:
-        if sqlite:
-            stack.callback(setattr, connection, "transaction_mode", "IMMEDIATE")
-            vars(connection)["transaction_mode"] = "DEFERRED"
-        stack.enter_context(transaction.atomic())
-        if not sqlite:
+        if connection.vendor == "sqlite":
+            with _beginning_as_a_reader():
+                stack.enter_context(transaction.atomic())
+        else:
+            stack.enter_context(transaction.atomic())
             cursor = stack.enter_context(connection.cursor())
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         yield
+
+
+@contextmanager
+def _beginning_as_a_reader() -> Iterator[None]:
+    """Every other transaction on SQLite takes the write lock as it begins."""
+    sqlite: Any = connections["default"]
+    sqlite.ensure_connection()  # which sets the mode
+    usual, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
+    try:
+        yield
+    finally:
+        sqlite.transaction_mode = usual
 
 
 def refresh_statistics() -> None:

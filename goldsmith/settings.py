@@ -50,14 +50,6 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
-_caches = "django.core.cache.backends"
-CACHES = {
-    "default": {"BACKEND": f"{_caches}.locmem.LocMemCache"},
-    # Shared by web and worker, outside any transaction.
-    "progress": {"BACKEND": f"{_caches}.redis.RedisCache", "LOCATION": REDIS_URL}
-    if REDIS_URL
-    else {"BACKEND": f"{_caches}.filebased.FileBasedCache", "LOCATION": HOME / "progress"},
-}
 
 # Application
 

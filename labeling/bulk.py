@@ -1,37 +1,29 @@
-"""Writing many rows in one transaction."""
+"""Writing many rows."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model
 
-from labeling.chunks import chunks
+from labeling.chunks import chunks_by_size, size_of_values
 
 T = TypeVar("T")
 
-
-def growing(rows: Iterable[T], *models: type[Model]) -> Iterator[list[T]]:
-    """Chunks of rows, for a loop that both adds to these tables and looks things up in them.
-
-    PostgreSQL's statistics do not see an open transaction. It would take the new project or round
-    for empty and read all of it for each chunk, so they are renewed as the rows quadruple.
-    """
-    due = 4
-    for done, chunk in enumerate(chunks(rows)):
-        if done == due and connection.vendor == "postgresql":
-            due *= 4
-            for model in models:
-                _analyse(model)
-        yield chunk
+# A writer that waits for SQLite looks again every 0.1 s, so a gap gives each of them two tries.
+TURN_SECONDS, GAP_SECONDS = 0.2, 0.25
 
 
-def _analyse(model: type[Model]) -> None:
-    quote, long = connection.ops.quote_name, ("TextField", "JSONField")
-    fields = (f for f in model._meta.concrete_fields if f.get_internal_type() not in long)
-    columns = ", ".join(quote(str(field.column)) for field in fields)
-    with connection.cursor() as cursor:
-        cursor.execute(f"ANALYZE (SKIP_LOCKED) {quote(model._meta.db_table)} ({columns})")
+def in_turns(steps: Iterable[T]) -> Iterator[T]:
+    """For a loop with one short transaction a step. It pauses to let waiting writers in."""
+    shared = connection.vendor == "sqlite" and not connection.in_atomic_block
+    began = time.monotonic()
+    for step in steps:
+        if shared and time.monotonic() - began > TURN_SECONDS:
+            time.sleep(GAP_SECONDS)
+            began = time.monotonic()
+        yield step
 
 
 def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]]) -> None:
@@ -39,18 +31,34 @@ def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, .
 
     `rows` hold the named fields as the database stores them. Other fields get their default.
     """
-    fields = {field.name: field for field in model._meta.concrete_fields if not field.primary_key}
-    named = [fields.pop(name) for name in names]
-    defaults = tuple(f.get_db_prep_save(f.get_default(), connection) for f in fields.values())
-    quote = connection.ops.quote_name
-    columns = [quote(str(field.column)) for field in (*named, *fields.values())]
-    target = f"{quote(model._meta.db_table)} ({', '.join(columns)})"
+    defaults = defaults_of(model, besides=names)
+    columns = [*(column_of(model, name) for name in names), *defaults]
+    write(model._meta.db_table, columns, ((*row, *defaults.values()) for row in rows))
+
+
+def write(table: str, columns: Iterable[str], rows: Iterable[tuple[Any, ...]]) -> None:
+    names = [connection.ops.quote_name(column) for column in columns]
+    target = f"{connection.ops.quote_name(table)} ({', '.join(names)})"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
-                    copy.write_row(row + defaults)
+                    copy.write_row(row)
         else:
-            marks = ", ".join(["%s"] * len(columns))
-            whole = [row + defaults for row in rows]
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", whole)
+            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})"
+            for chunk in chunks_by_size(rows, size_of_values):
+                cursor.executemany(statement, chunk)
+
+
+def column_of(model: type[Model], name: str) -> str:
+    return next(str(field.column) for field in model._meta.concrete_fields if field.name == name)
+
+
+def defaults_of(model: type[Model], besides: Iterable[str]) -> dict[str, Any]:
+    """By column, as the database stores them."""
+    given = set(besides)
+    return {
+        str(field.column): field.get_db_prep_save(field.get_default(), connection)
+        for field in model._meta.concrete_fields
+        if not field.primary_key and field.name not in given
+    }

@@ -1,10 +1,8 @@
 """Opening a round and putting cases into it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
-from itertools import count, product
 
-from django.db import transaction
 from django.db.models import Max
 from django.shortcuts import get_object_or_404
 
@@ -12,13 +10,14 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
-from labeling import bulk, sheets, slots, tallies
+from labeling import sheets
 from labeling.models.labels import Sheet
-from labeling.models.rounds import Round, Slot
+from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
+from labeling.round_entry import Entry
 from labeling.samples import record_draw
 from labeling.selection import Draw, Selection, draw
-from labeling.staffing import authors_of
+from labeling.staging import Staging, in_two_steps
 
 MOST_REVIEWERS = 20
 EVERY_CASE = Selection()
@@ -39,7 +38,6 @@ def check_round(rubrics: Sequence[Rubric], reviewers: int) -> None:
             )
 
 
-@transaction.atomic
 def open_round(
     project: Project,
     rubrics: Sequence[Rubric],
@@ -57,17 +55,26 @@ def open_round(
     complete cases, for N fresh labels each.
     """
     check_round(rubrics, reviewers)
-    lock_project(project)
     among = None if cases is None else set(cases)
-    drawn = draw(project, rubrics, selection, among=among, again=again)
-    refuse_empty(drawn)
-    chosen = chosen or (selection.chosen if cases is None else Round.Chosen.FILTER)
-    round = new_round(project, rubrics, reviewers, chosen, again=again)
-    _enter(round, selection, drawn)
-    names = ", ".join(map(str, rubrics))
-    detail = f"round {round.number}: {len(drawn.case_ids)} cases × {reviewers} under {names}"
-    audit.record(project, actor, "opened a round", detail)
-    return round, drawn
+    how = chosen or (selection.chosen if cases is None else Round.Chosen.FILTER)
+
+    def prepare(staging: Staging) -> Callable[[], tuple[Round, Draw]]:
+        drawn = draw(project, rubrics, selection, among=among, again=again)
+        refuse_empty(drawn)
+        entry = Entry(staging, project.pk, [rubric.basis_id for rubric in rubrics])
+        entry.stage(drawn.case_ids, reviewers, again=again)
+
+        def commit() -> tuple[Round, Draw]:
+            round = new_round(project, rubrics, reviewers, how, again=again)
+            _enter(round, entry, selection, drawn)
+            names = ", ".join(map(str, rubrics))
+            detail = f"round {round.number}: {entry.cases} cases × {reviewers} under {names}"
+            audit.record(project, actor, "opened a round", detail)
+            return round, drawn
+
+        return commit
+
+    return in_two_steps(project, prepare)
 
 
 def new_round(
@@ -85,25 +92,39 @@ def round_or_404(project: Project, number: int) -> Round:
 
 def lock_unclosed(round: Round) -> None:
     lock_project(round.project)
+    _refuse_closed(round)
+
+
+def _refuse_closed(round: Round) -> None:
     round.refresh_from_db()
     if round.state == Round.State.CLOSED:
         raise Refused(f"Round {round.number} is closed. Open a new one.")
 
 
-@transaction.atomic
 def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
-    lock_unclosed(round)
-    if round.chosen == Round.Chosen.TIE_BREAK:
-        raise Refused(f"Round {round.number} holds requests for one more label. Open a new one.")
-    held = set(round.slots.values_list("case", flat=True))
-    drawn = draw(round.project, round.versions, selection, besides=held)
-    refuse_empty(drawn)
-    if round.chosen != selection.chosen:
-        round.chosen = Round.Chosen.MIXED
-    _enter(round, selection, drawn)
-    detail = f"{len(drawn.case_ids)} to round {round.number}"
-    audit.record(round.project, actor, "added cases", detail)
-    return drawn
+    def prepare(staging: Staging) -> Callable[[], Draw]:
+        _refuse_closed(round)
+        if round.chosen == Round.Chosen.TIE_BREAK:
+            raise Refused(
+                f"Round {round.number} holds requests for one more label. Open a new one."
+            )
+        held = set(round.slots.values_list("case", flat=True))
+        drawn = draw(round.project, round.versions, selection, besides=held)
+        refuse_empty(drawn)
+        entry = Entry(staging, round.project_id, round.bases)
+        entry.stage(drawn.case_ids, round.reviewers, again=round.again)
+
+        def commit() -> Draw:
+            if round.chosen != selection.chosen:
+                round.chosen = Round.Chosen.MIXED
+            _enter(round, entry, selection, drawn)
+            detail = f"{len(drawn.case_ids)} to round {round.number}"
+            audit.record(round.project, actor, "added cases", detail)
+            return drawn
+
+        return commit
+
+    return in_two_steps(round.project, prepare)
 
 
 def last_position(round: Round) -> int:
@@ -121,29 +142,12 @@ def refuse_empty(drawn: Draw) -> None:
     raise Refused("No case is left: all that match are labelled or in a round, or none matches.")
 
 
-def _enter(round: Round, selection: Selection, drawn: Draw) -> None:
-    positions = zip(drawn.case_ids, count(last_position(round) + 1))
-    # By id, which keeps index writes together.
-    for chunk in bulk.growing(sorted(positions), Sheet, Slot):
-        _enter_some(round, dict(chunk))
-    tallies.add(round.project_id, {tallies.round_cases(round.pk): len(drawn.case_ids)})
+def _enter(round: Round, entry: Entry, selection: Selection, drawn: Draw) -> None:
+    entry.commit(round, last_position(round))
     if drawn.sample:
         record_draw(round, drawn)
     round.selections.append(asdict(selection) | {"cases": len(drawn.case_ids)})
     round.save()
-
-
-def _enter_some(round: Round, positions: dict[int, int]) -> None:
-    locked = sheets.lock_cases(list(positions), round.bases)
-    known = {(sheet.case_id, sheet.rubric_id) for sheet in locked}
-    new = (pair for pair in product(positions, round.bases) if pair not in known)
-    rows = ((round.project_id, *pair, round.pk, True) for pair in new)
-    bulk.insert(Sheet, ("project", "case", "rubric", "round", "waiting"), rows)
-    # A label from an import or a closed round counts toward N.
-    authors = {} if round.again else authors_of({case for case, _ in known}, round.bases)
-    wanted = {case: max(1, round.reviewers - len(authors.get(case, ()))) for case in positions}
-    slots.create(round, [place for place in positions.items() for _ in range(wanted[place[0]])])
-    move_into(round, locked)
 
 
 def move_into(round: Round, locked: list[Sheet]) -> None:

@@ -4,7 +4,7 @@ To change labels or slots: `lock` the sheets, make the change, `refresh` them, i
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -53,21 +53,6 @@ def lock_cases(case_ids: list[int], bases: list[int]) -> QuerySet[Sheet]:
     return _locking(Sheet.objects.filter(case__in=case_ids, rubric__in=bases))
 
 
-def lock_or_create(rubric: Rubric, case_ids: Iterable[int]) -> dict[int, Sheet]:
-    """Locked sheets for these cases, by case id. The caller has locked the project."""
-    found: dict[int, Sheet] = {}
-    for chunk in chunks(case_ids):
-        here = lock(Sheet.objects.filter(rubric=rubric.basis_id, case__in=chunk))
-        found |= {sheet.case_id: sheet for sheet in here}
-        new = Sheet.objects.bulk_create(
-            Sheet(project_id=rubric.project_id, rubric_id=rubric.basis_id, case_id=case_id)
-            for case_id in dict.fromkeys(chunk)
-            if case_id not in found
-        )
-        found |= {sheet.case_id: sheet for sheet in new}
-    return found
-
-
 def refresh(sheets: Iterable[Sheet]) -> None:
     """Bring locked sheets up to date with their labels and slots."""
     for chunk in chunks(sheets):
@@ -109,15 +94,16 @@ def stored(sheet: Sheet) -> State:
     return State(*(getattr(sheet, name) for name in State._fields))
 
 
-def derive(sheets: Sequence[Sheet]) -> Iterator[tuple[Sheet, State]]:
+def derive(sheets: Sequence[Sheet], *, closing: bool = False) -> Iterator[tuple[Sheet, State]]:
+    """`closing` gives the states that they will have once their round is closed."""
     answers = defaultdict(list)
     for sheet_id, reviewer_id, band in _answers([sheet.pk for sheet in sheets]):
         answers[sheet_id].append((reviewer_id, band))
-    slot_states = set(_slot_states([sheet.case_id for sheet in sheets]))
+    slot_states = set() if closing else set(_slot_states([sheet.case_id for sheet in sheets]))
     pass_line = cache(lambda rubric_id: _rubric(rubric_id)[0].spec.pass_line)
     for sheet in sheets:
         waiting = (sheet.round_id, sheet.case_id, Slot.State.OPEN) in slot_states
-        yield sheet, _state(sheet, answers[sheet.pk], waiting, pass_line)
+        yield sheet, state_of(sheet, answers[sheet.pk], waiting, pass_line(sheet.rubric_id))
 
 
 @prepared.select
@@ -136,15 +122,20 @@ def _rubric(rubric_id: int) -> QuerySet[Rubric]:
     return Rubric.objects.filter(pk=rubric_id)
 
 
-def _state(
-    sheet: Sheet, answers: list[tuple[int, int]], waiting: bool, pass_line: Callable[[int], int]
+def incomplete(sheet: Sheet, revision: int, *, waiting: bool) -> State:
+    return State(revision, waiting, False, sheet.was_complete, None, None, Dispute.NONE)
+
+
+def state_of(
+    sheet: Sheet, answers: Sequence[tuple[Hashable, int]], waiting: bool, pass_line: int
 ) -> State:
+    """`answers` has each label's author and band, with an author's labels in their order."""
     bands = dict(answers).values()  # each author's last
     if waiting or len(bands) < 2:
-        return State(len(answers), waiting, False, sheet.was_complete, None, None, Dispute.NONE)
+        return incomplete(sheet, len(answers), waiting=waiting)
     lowest, highest = min(bands), max(bands)
     dispute = Dispute.NONE
     if lowest < highest:
-        blocks = lowest < pass_line(sheet.rubric_id) <= highest
+        blocks = lowest < pass_line <= highest
         dispute = Dispute.BLOCKING if blocks else Dispute.MINOR
     return State(len(answers), False, True, True, lowest, highest, dispute)

@@ -1,6 +1,7 @@
 """What a lead can do to a round that is under way."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from django.db import transaction
 from django.utils import timezone
@@ -13,16 +14,16 @@ from labeling.chunks import chunks
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.rounds import check_round, last_position, lock_unclosed, move_into, new_round
+from labeling.sheet_changes import SheetChanges
 from labeling.staffing import authors_of, available
+from labeling.staging import Staging, in_two_steps
 
 VERBS: dict[str, str] = {
     Round.State.OPEN: "resumed",
     Round.State.PAUSED: "paused",
-    Round.State.CLOSED: "closed",
 }
 
 
-@transaction.atomic
 def steer(
     round: Round,
     actor: User | None,
@@ -32,26 +33,52 @@ def steer(
     offer_again: bool = False,
 ) -> None:
     """Make any of the changes below, or none if one is refused."""
-    if reviewers is not None:
-        raise_reviewers(round, reviewers, actor)
-    if offer_again:
-        offer_handed_back(round, actor)
-    if state:
+    with transaction.atomic():
+        if reviewers is not None:
+            raise_reviewers(round, reviewers, actor)
+        if offer_again:
+            offer_handed_back(round, actor)
+    if state:  # refused only for a closed round, as the others are
         set_state(round, state, actor)
 
 
-@transaction.atomic
 def set_state(round: Round, state: str, actor: User | None) -> None:
-    """Pause, resume or close. On closing, a case with two labels is complete; one with fewer
-    keeps its label, hidden, for a later round."""
+    """Pause, resume or close."""
+    if state == Round.State.CLOSED:
+        _close(round, actor)
+        return
+    with transaction.atomic():
+        _store_state(round, state, VERBS[state], actor)
+
+
+def _close(round: Round, actor: User | None) -> None:
+    """A case with two labels is complete; one with fewer keeps its label, hidden, for later."""
+    waiting = round.sheets.filter(waiting=True)
+
+    def prepare(staging: Staging) -> Callable[[], None]:
+        changes = SheetChanges(staging, round.project_id)
+        for chunk in chunks(list(waiting.order_by("id").values_list("pk", flat=True))):
+            read = [sheet for sheet in Sheet.objects.filter(pk__in=chunk) if sheet.waiting]
+            changes.add((s, state, s.standing) for s, state in sheets.derive(read, closing=True))
+
+        def commit() -> None:
+            _store_state(round, Round.State.CLOSED, "closed", actor)
+            changes.take_back_outdated(lock=True)
+            changes.commit()
+            changed_meanwhile = sheets.lock(waiting)
+            slots.cancel(round)
+            sheets.refresh(changed_meanwhile)
+
+        return commit
+
+    in_two_steps(round.project, prepare)
+
+
+def _store_state(round: Round, state: str, verb: str, actor: User | None) -> None:
     lock_unclosed(round)
     round.state = state
     round.save(update_fields=["state"])
-    if state == Round.State.CLOSED:
-        locked = sheets.lock(round.sheets.filter(waiting=True))
-        slots.cancel(round)
-        sheets.refresh(locked)
-    audit.record(round.project, actor, f"{VERBS[state]} a round", f"round {round.number}")
+    audit.record(round.project, actor, f"{verb} a round", f"round {round.number}")
 
 
 @transaction.atomic

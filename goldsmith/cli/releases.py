@@ -46,7 +46,7 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
         raise click.UsageError("A release never changes, so --version takes no other option.")
     else:
         made = find_release(judge.project, judge.slug, version)
-    folder.write_out(out, files := folder.unpacked(hand_out(made, None)))
+    files = folder.write_out(out, hand_out(made, None))
     described = describe_release(made, status_of(made).revoked)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
     if made.terms["baseline"] is None and (rate := described["baseline_pass_rate"]) is not None:

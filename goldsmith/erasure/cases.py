@@ -10,7 +10,7 @@ from accounts.projects import lock_project
 from accounts.refusals import Refused
 from adjudication.models import Ruling
 from goldens.models import Recheck
-from goldens.releases import holding
+from goldens.releases import withdraw_those_holding
 from goldsmith.database import forget_old_pages
 from goldsmith.exchange.models import Upload
 from labeling import sheets, steering
@@ -38,7 +38,7 @@ def erase_case(project: Project, key: str, reason: str, actor: User | None) -> N
     Ruling._base_manager.filter(sheet__case=case).exclude(reason="").update(reason=ERASED)
     Report.objects.filter(assignment__case=case).update(problem=ERASED)
     forget_text_of(case)
-    holding(project, case.pk).update(archive=b"", withdrawn=True)
+    withdraw_those_holding(project, case.pk)
     project.uploads.exclude(state=Upload.State.QUEUED).delete()
     audit.record(project, actor, "erased a case", f"{key}: {reason.strip()}")
     transaction.on_commit(forget_old_pages)

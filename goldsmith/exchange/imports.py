@@ -14,7 +14,7 @@ from goldsmith.exchange.scores import import_score_file
 from labeling.files.source import Progress, Source
 from labeling.transfer.cases import import_cases
 from labeling.transfer.labels import import_labels
-from labeling.transfer.outcome import Imported
+from labeling.transfer.outcome import Finish, Imported
 
 KINDS = ("cases", "labels", "rulings", "scores")
 
@@ -36,7 +36,6 @@ class Options:
         return Source(file, name, self.mapping, progress, self.sheet, self.header_row, self.values)
 
 
-@transaction.atomic
 def run_import(
     project: Project,
     options: Options,
@@ -44,14 +43,28 @@ def run_import(
     actor: User | None = None,
     *,
     dry_run: bool = False,
+    finish: Finish | None = None,
 ) -> Imported:
     """All or nothing. A dry run does all the work and then takes it back."""
+
+    def complete(done: Imported) -> None:
+        done.account_for(source)
+        if finish:
+            finish(done)
+        if dry_run:
+            done.label_import = None
+            transaction.set_rollback(True)
+
     check(project, options)
-    done = _run(project, options, source, actor).account_for(source)
-    if dry_run:
-        done.label_import = None
-    transaction.set_rollback(dry_run)
-    return done
+    if options.kind == "cases":
+        return import_cases(
+            project, source, actor, complete, batch=options.batch, monitor=options.monitor
+        )
+    rubric = rubric_or_only(project, options.rubric)
+    if options.kind == "scores":
+        return import_score_file(rubric, options.judge, source, actor, complete)
+    importer = import_labels if options.kind == "labels" else import_rulings
+    return importer(rubric, source, actor, complete)
 
 
 def check(project: Project, options: Options) -> None:
@@ -70,12 +83,3 @@ def check(project: Project, options: Options) -> None:
 def summary(kind: str, added: int, unchanged: int, verb: str = "Added") -> str:
     first = f"{verb} {counted(added, kind.removesuffix('s'))}"
     return f"{first}; {unchanged:,} unchanged." if unchanged else f"{first}."
-
-
-def _run(project: Project, options: Options, source: Source, actor: User | None) -> Imported:
-    if options.kind == "cases":
-        return import_cases(project, source, actor, batch=options.batch, monitor=options.monitor)
-    rubric = rubric_or_only(project, options.rubric)
-    if options.kind == "scores":
-        return import_score_file(rubric, options.judge, source, actor)
-    return (import_labels if options.kind == "labels" else import_rulings)(rubric, source, actor)

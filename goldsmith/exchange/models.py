@@ -21,6 +21,11 @@ class Upload(models.Model):
     options = models.JSONField()  # an `imports.Options`
     state = models.CharField(max_length=7, choices=State, default=State.PREVIEW)
     outcome = models.JSONField(default=dict)  # an `Imported`, or {"error"}
+    # While it is queued: how often a worker has taken it, until when one has it, and how far it is.
+    tries = models.PositiveSmallIntegerField(default=0)
+    held_until = models.DateTimeField(null=True)
+    rows = models.PositiveIntegerField(default=0)
+    percent = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from accounts.refusals import Refused
-from goldsmith.exchange import rulings, tasks, uploads
+from goldsmith.exchange import rulings, uploads
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.imports import summary
 from goldsmith.exchange.models import Upload
@@ -35,7 +35,7 @@ def describe(upload: Upload) -> dict[str, Any]:
         done = upload.outcome
         return about | done | {"summary": summary(kind, done["added"], done["unchanged"])}
     if upload.state == Upload.State.QUEUED:
-        return about | {"progress": tasks.follow(upload)}
+        return about | {"progress": {"rows": upload.rows, "percent": upload.percent}}
     return about | _preview(upload) | upload.outcome
 
 

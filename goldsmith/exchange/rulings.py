@@ -1,22 +1,20 @@
 """Rulings out and in, each case's in order, so that another project reaches the same gold."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from accounts import audit
 from accounts.models import User
 from accounts.plurals import counted
-from accounts.projects import lock_project
 from accounts.refusals import Refused
 from adjudication.disputes import open_to_leads
 from adjudication.models import Cause, Ruling
 from labeling import sheets
-from labeling.bulk import growing
 from labeling.exposure import expose
 from labeling.files import quotes
 from labeling.files.columns import Columns
@@ -27,9 +25,11 @@ from labeling.files.source import Source
 from labeling.labels import LONGEST_NOTE
 from labeling.models.labels import Label, Sheet
 from labeling.models.rubrics import Rubric
+from labeling.sheet_changes import Exposures, SheetChanges, with_its_sheet
 from labeling.spec import RubricSpec
-from labeling.transfer.keys import case_ids
-from labeling.transfer.outcome import Export, Imported
+from labeling.staging import Changed, Staging, in_two_steps
+from labeling.transfer.keys import read_by_case, reported
+from labeling.transfer.outcome import Export, Finish, Imported
 
 Action = Ruling.Action
 COLUMNS = Columns(
@@ -85,7 +85,7 @@ def read_rulings(source: Source, spec: RubricSpec) -> Iterator[RulingRow]:
 
 
 def _ruling(row: Row, spec: RubricSpec) -> RulingRow:
-    action, cause = keyword(row.text("action")) or Action.RULE, keyword(row.text("cause"))
+    action, cause = keyword(row.text("action")) or Action.RULE.value, keyword(row.text("cause"))
     cause, reason = cause.replace("labeling", "labelling"), row.prose("reason")
     try:
         band = spec.band_for(row.text("band")) if row.text("band") else None
@@ -118,37 +118,85 @@ def _fault(action: str, band: int | None, cause: str, reason: str) -> str:
     return "" if reason or action == Action.MAJORITY else "no reason"
 
 
-@transaction.atomic
-def import_rulings(rubric: Rubric, source: Source, actor: User | None = None) -> Imported:
+def import_rulings(
+    rubric: Rubric, source: Source, actor: User | None = None, finish: Finish | None = None
+) -> Imported:
     """Add what the file has beyond each case's history here. It never replaces a ruling."""
-    lock_project(rubric.project)
-    done = Imported()
-    places: Counter[int] = Counter()
-    for rows in growing(read_rulings(source, rubric.spec), Sheet, Ruling):
-        ids = case_ids(rubric.project, rows)
-        locked = sheets.lock_or_create(rubric, ids.values())
-        expose(actor, rubric, locked)
-        histories = defaultdict(list)
-        for ruling in Ruling.objects.filter(sheet__in=locked.values()).order_by("number"):
-            histories[ruling.sheet_id].append(ruling)
-        labelled = _labelled_by(actor, locked.values())
-        for row in rows:
-            sheet = locked[ids[row.case]]
-            places[sheet.pk] += 1
-            if places[sheet.pk] <= len(histories[sheet.pk]):
-                _compare(row, histories[sheet.pk][places[sheet.pk] - 1])
-                done.unchanged += 1
-            else:
-                history = histories[sheet.pk]
-                history.append(_append(row, sheet, history, actor, sheet.pk in labelled))
-                done.added += 1
-    if done.added:
-        detail = f"{counted(done.added, 'ruling')} under {rubric}"
-        audit.record(rubric.project, actor, "imported rulings", detail)
-    return done
+    rows = read_by_case(rubric.project, source, partial(read_rulings, spec=rubric.spec))
+    stored = Ruling.objects.filter(sheet__rubric=rubric.basis_id)
+
+    def prepare(staging: Staging) -> Callable[[], Imported]:
+        before = stored.count()
+        changes = SheetChanges(staging, rubric.project_id)
+        staged = staging.table(Ruling, *_New._fields[:-1], case_id="bigint")
+        for chunk in reported(rows, source.checking):
+            read = changes.read(chunk, [rubric.basis_id])
+            new = list(_new_rulings(read, rows, actor))
+            staged.add(new)
+            last = {ruling.case_id: ruling.standing for ruling in new}
+            changes.add((s, sheets.stored(s), last[s.case_id]) for s in read if s.case_id in last)
+        exposures = Exposures(staging, actor, rows)
+
+        def commit() -> Imported:
+            if changes.take_back_outdated(lock=True) or stored.count() != before:
+                raise Changed
+            changes.commit()
+            lead = {"lead": actor and actor.pk}
+            staged.copy(lead, {"sheet": "sheet.id"}, with_its_sheet(rubric.basis_id))
+            exposures.commit(rubric.basis_id)
+            if staged.rows:
+                detail = f"{counted(staged.rows, 'ruling')} under {rubric}"
+                audit.record(rubric.project, actor, "imported rulings", detail)
+            return Imported(staged.rows, sum(map(len, rows.values())) - staged.rows)
+
+        return commit
+
+    return in_two_steps(rubric.project, prepare, finish)
 
 
-def _labelled_by(lead: User | None, among: Iterable[Sheet]) -> set[int]:
+class _New(NamedTuple):
+    """A ruling by its fields' names, and its case."""
+
+    number: int
+    action: str
+    band: int | None
+    cause: str
+    reason: str
+    owner: str
+    lead_labelled: bool
+    revision: int
+    lowest: int | None
+    highest: int | None
+    case_id: int
+
+    @property
+    def standing(self) -> int:
+        return 0 if self.action == Action.REOPEN else self.number
+
+
+def _new_rulings(
+    read: list[Sheet], rows: dict[int, list[RulingRow]], actor: User | None
+) -> Iterator[_New]:
+    existing = [sheet.pk for sheet in read if sheet.pk]
+    histories = defaultdict(list)
+    for ruling in Ruling.objects.filter(sheet__in=existing).order_by("number"):
+        histories[ruling.sheet_id].append(ruling)
+    labelled = _labelled_by(actor, existing)
+    for sheet in read:
+        history, its = histories[sheet.pk], rows[sheet.case_id]
+        for row, ruling in zip(its, history, strict=False):
+            _compare(row, ruling)
+        standing: Ruling | _New | None = history[-1] if sheet.standing else None
+        for number, row in enumerate(its[len(history) :], len(history) + 1):
+            _check(row, sheet, standing)
+            said = (row.action, row.band, row.cause, row.reason, row.owner)
+            seen = (sheet.revision, sheet.lowest, sheet.highest)
+            new = _New(number, *said, sheet.pk in labelled, *seen, sheet.case_id)
+            standing = new if new.standing else None
+            yield new
+
+
+def _labelled_by(lead: User | None, among: list[int]) -> set[int]:
     if lead is None:
         return set()
     theirs = Label.objects.filter(sheet__in=among, reviewer__name=lead.email)
@@ -163,24 +211,12 @@ def _compare(row: RulingRow, ruling: Ruling) -> None:
         )
 
 
-def _append(
-    row: RulingRow, sheet: Sheet, history: list[Ruling], actor: User | None, lead_labelled: bool
-) -> Ruling:
+def _check(row: RulingRow, sheet: Sheet, standing: Ruling | _New | None) -> None:
     if sheet.waiting or not (sheet.complete or row.action in (Action.EXCLUDE, Action.REOPEN)):
         raise Refused(f"{row.where}: {row.case} is not complete. Import its labels first.")
-    if sheet.standing and row.action not in (Action.REOPEN, Action.ANSWER):
+    if not standing or row.action == Action.REOPEN:
+        return
+    if row.action != Action.ANSWER:
         raise Refused(f"{row.where}: an earlier row has ruled on {row.case}. Keep one of the two.")
-    if sheet.standing and row.action == Action.ANSWER and not history[-1].is_question:
+    if (standing.action, standing.cause) != (Action.RULE, Cause.PRODUCT):
         raise Refused(f"{row.where}: {row.case} has a ruling, and no open product question.")
-    number = len(history) + 1
-    ruling = sheet.rulings.create(
-        number=number,
-        **{name: getattr(row, name) for name in ("action", "band", "cause", "reason", "owner")},
-        lead=actor,
-        lead_labelled=lead_labelled,
-        revision=sheet.revision,
-        lowest=sheet.lowest,
-        highest=sheet.highest,
-    )
-    sheets.store([sheet], standing=0 if row.action == Action.REOPEN else number)
-    return ruling

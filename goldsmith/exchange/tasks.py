@@ -6,7 +6,7 @@ from django.db import OperationalError
 from kombu.exceptions import OperationalError as BrokerDown
 
 from goldsmith.celery import app
-from goldsmith.exchange import progress, uploads
+from goldsmith.exchange import uploads
 from goldsmith.exchange.imports import Options
 from goldsmith.exchange.models import Upload
 from labeling.files.formats import format_of
@@ -26,20 +26,21 @@ def import_upload(pk: int) -> None:
         raise
 
 
+@app.task(name="exchange.sweep")
+def sweep() -> None:
+    """Send again each upload whose worker died or whose message was lost."""
+    for pk in list(uploads.waiting().values_list("pk", flat=True)):
+        _send(pk)
+    uploads.throw_away_old()
+
+
 def start(upload: Upload, options: Options | None = None) -> None:
     uploads.revise(upload, Upload.State.QUEUED, options)
     if _is_small(upload):
         import_upload(upload.pk)
         upload.refresh_from_db()
     else:
-        _send(upload)
-
-
-def follow(upload: Upload) -> dict[str, int]:
-    """A queued upload's progress. If its worker died or its message was lost, it is sent again."""
-    if (so_far := progress.read(upload.pk)) is None:
-        _send(upload)
-    return so_far or {"rows": 0, "percent": 0}
+        _send(upload.pk)
 
 
 def _is_small(upload: Upload) -> bool:
@@ -47,7 +48,6 @@ def _is_small(upload: Upload) -> bool:
     return upload.size <= (CASES_AT_ONCE_BYTES if cases else AT_ONCE_BYTES)
 
 
-def _send(upload: Upload) -> None:
-    progress.report(upload.pk, 0, 0)
-    with suppress(BrokerDown):
-        import_upload.apply_async((upload.pk,), retry=False)
+def _send(pk: int) -> None:
+    with suppress(BrokerDown):  # the sweep sends it later
+        import_upload.apply_async((pk,), retry=False)

@@ -6,44 +6,47 @@ from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
 from tempfile import TemporaryFile
+from time import monotonic
 
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
+from django.db.models import F, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from accounts.access import memberships
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Refused
-from goldsmith.exchange import progress
 from goldsmith.exchange.imports import Options, check, run_import
 from goldsmith.exchange.models import Part, Upload
+from labeling.bulk import in_turns
 from labeling.files import limits
 from labeling.files.formats import format_of
-from labeling.files.source import Source
+from labeling.files.source import Progress, Source
+from labeling.transfer.outcome import Imported
 
 State = Upload.State
 PART_BYTES = 4_000_000
 KEPT_FOR = timedelta(days=1)
+# A worker that has reported no progress for this long is taken for dead.
+LEASE = timedelta(seconds=30)
+MOST_TRIES = 3
 
 
 def upload_of(member: Member, pk: int) -> Upload:
     return get_object_or_404(Upload, project=member.project, user=member.user, pk=pk)
 
 
-@transaction.atomic
 def store(member: Member, file: UploadedFile, options: Options) -> Upload:
+    """A part at a time, so that a large file holds up no other writer."""
     name, size = file.name or "", file.size or 0
     format_of(name)
     if size > limits.FILE_BYTES:
         raise Refused(f"{name} is larger than the limit of {limits.FILE_SIZE}. Split it.")
     check(member.project, options)
-    old = Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
-    old.exclude(state=State.QUEUED).delete()
     upload = Upload.objects.create(
         project=member.project, user=member.user, name=name, size=size, options=asdict(options)
     )
-    for data in file.chunks(PART_BYTES):
+    for data in in_turns(file.chunks(PART_BYTES)):
         upload.parts.create(data=data)
     return upload
 
@@ -56,8 +59,9 @@ def revise(upload: Upload, state: Upload.State, options: Options | None = None) 
     """Change how it is read, and send it back to its preview or on to the queue."""
     options = options or options_of(upload)
     check(upload.project, options)
+    afresh = {"outcome": {}, "tries": 0, "held_until": None, "rows": 0, "percent": 0}
     unstarted = Upload.objects.filter(pk=upload.pk, state__in=[State.PREVIEW, State.REFUSED])
-    if not unstarted.update(options=asdict(options), state=state, outcome={}):
+    if not unstarted.update(options=asdict(options), state=state, **afresh):
         raise Conflict(f"The import of {upload.name} has started already.")
     upload.refresh_from_db()
 
@@ -65,35 +69,83 @@ def revise(upload: Upload, state: Upload.State, options: Options | None = None) 
 @contextmanager
 def opened(upload: Upload) -> Iterator[Source]:
     with TemporaryFile() as file:
-        for pk in upload.parts.order_by("id").values_list("pk", flat=True):
-            file.write(Part.objects.values_list("data", flat=True).get(pk=pk))
+        for pk in list(upload.parts.order_by("id").values_list("pk", flat=True)):
+            file.writelines(Part.objects.filter(pk=pk).values_list("data", flat=True))
         yield options_of(upload).source(file, upload.name)
 
 
-@transaction.atomic
+def waiting() -> QuerySet[Upload]:
+    """Queued, and in no living worker's hands."""
+    free = Q(held_until=None) | Q(held_until__lt=timezone.now())
+    return Upload.objects.filter(free, state=State.QUEUED)
+
+
 def carry_out(pk: int) -> None:
     """The data and the outcome commit together, so a second or repeated call adds nothing."""
-    queued = Upload.objects.filter(pk=pk, state=State.QUEUED)
-    if (upload := queued.select_for_update(skip_locked=True).first()) is None:
+    claim = {"held_until": timezone.now() + LEASE, "tries": F("tries") + 1}
+    if not waiting().filter(pk=pk).update(**claim):
         return
+    upload = Upload.objects.get(pk=pk)
     try:
-        if not memberships(upload.user).filter(project=upload.project, role=Role.LEAD).exists():
-            raise Refused("Only a lead of the project can import.")
+        if upload.tries > MOST_TRIES:
+            raise Refused(
+                f"The import broke off {MOST_TRIES} times and added nothing. The server's log "
+                "says why."
+            )
         with opened(upload) as source:
-            source.progress = partial(progress.report, pk)
-            done = run_import(upload.project, options_of(upload), source, upload.user)
+            if source.file.tell() != upload.size:
+                raise Refused(f"{upload.name} did not arrive whole. Upload it again.")
+            source.progress = _reporter(pk)
+            finish = partial(_finish, upload)
+            run_import(upload.project, options_of(upload), source, upload.user, finish=finish)
     except Refused as refusal:
         give_up(pk, str(refusal))
     else:
-        queued.update(state=State.DONE, outcome=asdict(done))
-        upload.parts.all().delete()
+        _delete(upload.parts.all())
+
+
+def _finish(upload: Upload, done: Imported) -> None:
+    if not memberships(upload.user).filter(project=upload.project, role=Role.LEAD).exists():
+        raise Refused("Only a lead of the project can import.")
+    if not _queued(upload.pk).update(state=State.DONE, outcome=asdict(done)):
+        raise Conflict("Another worker has finished this import.")
+
+
+def _reporter(pk: int) -> Progress:
+    """Once a second it stores the progress, which also renews the lease."""
+    last = monotonic()
+
+    def report(rows: int, share: float) -> None:
+        nonlocal last
+        if monotonic() - last >= 1:
+            percent = min(99, int(100 * share))
+            _queued(pk).update(rows=rows, percent=percent, held_until=timezone.now() + LEASE)
+            last = monotonic()
+
+    return report
 
 
 def give_up(pk: int, why: str) -> None:
-    queued = Upload.objects.filter(pk=pk, state=State.QUEUED)
-    queued.update(state=State.REFUSED, outcome={"error": storable(why)})
+    _queued(pk).update(state=State.REFUSED, outcome={"error": storable(why)})
+
+
+def throw_away_old() -> None:
+    old = Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
+    old = old.exclude(state=State.QUEUED)
+    _delete(Part.objects.filter(Q(upload__in=old) | Q(upload__state=State.DONE)))
+    if old.exists():
+        old.delete()
 
 
 def storable(refusal: str) -> str:
     """A refusal quotes the file, which may hold what no database stores."""
     return refusal.replace("\0", "").encode(errors="replace").decode()
+
+
+def _queued(pk: int) -> QuerySet[Upload]:
+    return Upload.objects.filter(pk=pk, state=State.QUEUED)
+
+
+def _delete(parts: QuerySet[Part]) -> None:
+    for pk in in_turns(list(parts.values_list("pk", flat=True))):
+        Part.objects.filter(pk=pk).delete()

@@ -20,6 +20,7 @@ from adjudication import rulings
 from adjudication.gold import standing_rulings
 from adjudication.models import Ruling
 from labeling import sheets
+from labeling.bulk import in_turns
 from labeling.chunks import chunks
 from labeling.models.labels import Label, LabelImport, Sheet
 
@@ -56,10 +57,11 @@ def label_imports(project: Project) -> list[Listed]:
     ]
 
 
-@transaction.atomic
 def withdraw(project: Project, number: int, reason: str, lead: User | None) -> Withdrawn:
-    """What a majority settled is opened again. A lead's own rulings stand."""
-    lock_project(project)
+    """What a majority settled is opened again. A lead's own rulings stand.
+
+    A large import goes in several transactions. If that is interrupted, it can be withdrawn again.
+    """
     imported = project.label_imports.filter(pk=number).first()
     if imported is None:
         raise Refused(f"{project.slug} has no import of labels with the number {number}.")
@@ -70,7 +72,7 @@ def withdraw(project: Project, number: int, reason: str, lead: User | None) -> W
     audit.record(project, lead, "withdrew an import", f"import {number}: {reason.strip()}")
     its_labels = Label.objects.filter(rubric=imported.rubric_id, imported=imported)
     touched = sorted(set(its_labels.values_list("sheet", flat=True)))
-    parts = [_remove(imported, chunk, lead) for chunk in chunks(touched)]
+    parts = [_remove(imported, chunk, lead) for chunk in in_turns(chunks(touched, 300))]
     project.label_imports.filter(pk=number).update(withdrawn_at=timezone.now())
     return Withdrawn(sum(p.reopened for p in parts), sum(p.rulings_kept for p in parts))
 
@@ -84,7 +86,9 @@ def outcome(number: int, done: Withdrawn) -> str:
     return " ".join(said)
 
 
+@transaction.atomic
 def _remove(imported: LabelImport, sheet_ids: list[int], lead: User | None) -> Withdrawn:
+    lock_project(imported.project)
     locked = {sheet.pk: sheet for sheet in sheets.lock(Sheet.objects.filter(pk__in=sheet_ids))}
     standing = list(standing_rulings().filter(sheet__in=sheet_ids))
     settled = [r.sheet_id for r in standing if r.action == Ruling.Action.MAJORITY]

@@ -42,7 +42,7 @@ def person_named(name: str) -> str:
 def read_labels(source: Source, spec: RubricSpec) -> Iterator[LabelRow]:
     """Looks the file over to settle what its columns hold, and then reads it."""
     band_for = _band_finder(source, spec)
-    progress, source.progress = source.progress, None
+    share, source.reading_share = source.reading_share, 0.0
     texts, long, among_data = _survey(source)
     if long:
         column = label_columns.label_column(texts, source, spec, among_data=among_data)
@@ -54,7 +54,7 @@ def read_labels(source: Source, spec: RubricSpec) -> Iterator[LabelRow]:
         del source.found.columns["annotation_id"]  # a tool's reader added it
     if not any(_is_over_five(text) for column in columns for text in texts.get(column, ())):
         _check_scale(columns, texts, source, spec)
-    source.progress = progress
+    source.reading_share = share
     return _labels(columns, notes, among_data, band_for, source)
 
 

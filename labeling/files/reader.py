@@ -53,9 +53,10 @@ def _watched(rows: Iterator[Row], source: Source, size: int) -> Iterator[Row]:
         due = not count % PROGRESS_ROWS or monotonic() - told > PROGRESS_SECONDS
         if due and source.progress:
             share = source.found.share
-            source.progress(count, share() if share else source.file.tell() / size)
+            source.reading(count, share() if share else source.file.tell() / size)
             told = monotonic()
         yield row
+    source.found.rows = count
     if not count:
         raise Refused(" ".join([f"{source.name} has no rows of data.", *source.found.notices()]))
 

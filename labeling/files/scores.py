@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from accounts.refusals import Refused
 from labeling.files import case_columns, quotes
@@ -35,7 +35,9 @@ class ScoreRow:
 
 
 def read_scores(source: Source) -> Iterator[ScoreRow]:
+    source.reading_share = 0.0
     first = _first_repeat(source)
+    source.reading_share = 0.5
     for row in read_rows(source, COLUMNS, _test_run):
         text = row.text(_TEXT)
         case = row.name("case", required=not text)
@@ -64,7 +66,7 @@ def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
 def _first_repeat(source: Source) -> int:
     """People count repeats from 1, and programs from 0."""
     with suppress(Refused):  # Reading it in earnest will say why.
-        for row in read_rows(replace(source, progress=None), COLUMNS):
+        for row in read_rows(source, COLUMNS, _test_run):
             if "repeat" not in row.values:
                 break
             if row.number("repeat") == 0:

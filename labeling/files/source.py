@@ -24,6 +24,17 @@ class Source:
     header_row: int | None = None  # from 1
     values: Mapping[str, str] = field(default_factory=dict)  # a label as written, to a band
     found: "Findings" = field(default_factory=lambda: Findings(), init=False)
+    reading_share: float = field(default=1.0, init=False)  # how much of the import's work that is
+
+    def reading(self, rows: int, share: float) -> None:
+        self.found.rows = rows
+        if self.progress:
+            self.progress(rows, share * self.reading_share)
+
+    def checking(self, share: float) -> None:
+        """For an import that reads the whole file before it compares it with what is stored."""
+        if self.progress:
+            self.progress(self.found.rows, self.reading_share + share * (1 - self.reading_share))
 
 
 @dataclass
@@ -40,6 +51,7 @@ class Findings:
     lacks_columns: bool = False  # the header has not all that are required
     unclear_values: list[str] = field(default_factory=list)  # labels that need a band
     remarks: dict[str, None] = field(default_factory=dict)  # sentences, in order
+    rows: int = 0  # read so far
     share: Callable[[], float] | None = None  # how much has been read, where bytes do not tell
 
     # Counted afresh each time the file is read.

@@ -1,12 +1,15 @@
 """Cases and the batches that they came in."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from django.db import models
 from django.utils import timezone
 
 from accounts.models import Project
+
+LONG_ROWS_AT_ONCE = 20  # a case may have 5,000,000 characters
 
 
 class OrderedJSONField(models.Field):
@@ -47,6 +50,12 @@ def batch_in_words(name: str) -> str:
     return f"the batch {name}" if name else "the unnamed batch"
 
 
+class CaseQuerySet(models.QuerySet["Case"]):
+    def iterator(self, chunk_size: int | None = None) -> Iterator[Any]:
+        """Django would fetch 2,000 rows at once, which can be gigabytes."""
+        return super().iterator(min(chunk_size or LONG_ROWS_AT_ONCE, LONG_ROWS_AT_ONCE))
+
+
 class Case(models.Model):
     """One DeepEval test case. It changes only when a lead unseals or erases it."""
 
@@ -59,6 +68,8 @@ class Case(models.Model):
     group = models.CharField(max_length=400)
     split = models.CharField(max_length=8, choices=Split)
     erased_at = models.DateTimeField(null=True)  # content and slices are empty from then on
+
+    objects = CaseQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -2,39 +2,36 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
 
-from django.db import transaction
-from django.db.models import QuerySet
-
-from accounts import audit, prepared
+from accounts import audit
 from accounts.models import Project, User
 from accounts.plurals import counted
-from accounts.projects import lock_project
 from accounts.refusals import Refused
-from labeling import bulk, tallies
+from labeling import tallies
+from labeling.chunks import chunks, chunks_by_size
 from labeling.content import lacking
 from labeling.files.cases import CaseRow, read_cases
 from labeling.files.limits import NAME_CHARACTERS
 from labeling.files.source import Source
-from labeling.models.cases import Batch, Case, Split
+from labeling.models.cases import Case, Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import latest_rubrics
-from labeling.transfer.outcome import Imported
+from labeling.staging import Staging, in_two_steps, marks, run
+from labeling.transfer.outcome import Finish, Imported
 from labeling.transfer.splits import Splitter
 
-STORED = ("project", "batch", "key", "content", "digest", "slices", "group", "split")
 _JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 BATCH_NAME = re.compile(r"\w[\w .-]{0,59}")
 
 
-@transaction.atomic
 def import_cases(
     project: Project,
     source: Source,
     actor: User | None = None,
+    finish: Finish | None = None,
     *,
     batch: str = "",
     monitor: bool = False,
@@ -44,56 +41,68 @@ def import_cases(
         raise Refused(
             f"{batch!r} cannot name a batch: use up to 60 letters, digits, spaces, dots, - and _."
         )
-    lock_project(project)
-    intake = _Intake(project, batch)
-    rows = read_cases(source)
-    for chunk in bulk.growing(_placed(rows, batch, monitor) if batch or monitor else rows, Case):
-        intake.take(chunk)
-    if intake.added:
-        tallies.add(project.pk, {tallies.CASES: intake.added})
-        detail = counted(intake.added, "case") + (f" as the batch {batch}" if batch else "")
-        audit.record(project, actor, "imported cases", detail)
-    return Imported(intake.added, intake.unchanged, intake.notices())
+
+    def prepare(staging: Staging) -> Callable[[], Imported]:
+        intake = _Intake(project, staging)
+        rows = _placed(read_cases(source), batch, monitor)
+        for chunk in chunks_by_size(rows, attrgetter("size")):
+            intake.stage(chunk)
+        intake.correct_splits()
+        done = Imported(intake.staged.rows, intake.unchanged, intake.notices())
+
+        def commit() -> Imported:
+            if done.added:
+                into, _ = project.batches.get_or_create(name=batch)
+                intake.staged.copy({"project": project.pk, "batch": into.pk})
+                tallies.add(project.pk, {tallies.CASES: done.added})
+                detail = counted(done.added, "case") + (f" as the batch {batch}" if batch else "")
+                audit.record(project, actor, "imported cases", detail)
+            return done
+
+        return commit
+
+    return in_two_steps(project, prepare, finish)
 
 
 class _Known(NamedTuple):
+    """Enough of a case to compare a row with. One is kept for each id in the file."""
+
     digest: str
-    slices: dict[str, str]
-    group: str
+    placing: int  # a hash of its slices and group
     split: str | None
 
-
-@prepared.select
-def _with_ids(project_id: int, keys: list[str]) -> QuerySet[Case, Any]:
-    return Case.objects.filter(project=project_id, key__in=keys).values_list("key", *_Known._fields)
+    @classmethod
+    def of(cls, digest: str, slices: dict[str, str], group: str, split: str | None) -> "_Known":
+        return cls(digest, hash((frozenset(slices.items()), group)), split)
 
 
 class _Intake:
-    def __init__(self, project: Project, batch_name: str) -> None:
-        self.project, self.batch_name = project, batch_name
-        self.rubrics = latest_rubrics(project)
+    def __init__(self, project: Project, staging: Staging) -> None:
+        self.project, self.rubrics = project, latest_rubrics(project)
         self.splitter = Splitter(project)
-        self.added = self.unchanged = self.differing = 0
+        self.staged = staging.table(Case, "key", "content", "digest", "slices", "group", "split")
+        self.unchanged = self.differing = 0
         self.first_differing = ""
-        # In a project's first import, only an id that the file repeats needs looking up.
-        self.met: set[int] | None = None if project.cases.exists() else set()
+        self.is_first = not project.cases.exists()
+        self.in_file: dict[str, _Known] = {}
 
-    @cached_property
-    def batch(self) -> Batch:
-        return self.project.batches.get_or_create(name=self.batch_name)[0]
-
-    def take(self, rows: list[CaseRow]) -> None:
+    def stage(self, rows: list[CaseRow]) -> None:
         new = list(self._new(rows))
-        if new:
-            ids = (self.project.pk, self.batch.pk)
-            # Made as they are sent, while PostgreSQL stores the ones before.
-            stored = (
-                (*ids, r.key, _JSON(r.content), r.digest, _JSON(r.slices), r.group, split)
-                for r, split in zip(new, self.splitter.split(new), strict=True)
-            )
-            bulk.insert(Case, STORED, stored)
-        self.added += len(new)
+        self.staged.add(
+            (row.key, _JSON(row.content), row.digest, _JSON(row.slices), row.group, split)
+            for row, split in zip(new, self.splitter.split(new), strict=True)
+        )
         self.unchanged += len(rows) - len(new)
+
+    def correct_splits(self) -> None:
+        """For the groups whose split the file gave only after some of their rows."""
+        for split, groups in self.splitter.overruled.items():
+            for chunk in chunks(groups):
+                run(
+                    f"UPDATE {self.staged.name} SET split = %s "
+                    f'WHERE split <> %s AND "group" IN {marks(chunk)}',
+                    [split, Split.MONITOR.value, *chunk],
+                )
 
     def notices(self) -> list[str]:
         differing = self.differing and (
@@ -104,31 +113,26 @@ class _Intake:
         return [notice for notice in (self.splitter.too_few_groups(), differing) if notice]
 
     def _new(self, rows: list[CaseRow]) -> Iterator[CaseRow]:
-        stored = _with_ids(self.project.pk, self._perhaps_stored([row.key for row in rows]))
-        known = {key: _Known(*rest) for key, *rest in stored}
+        cases = self.project.cases.filter(key__in=[] if self.is_first else [r.key for r in rows])
+        columns = cases.values_list("key", "digest", "slices", "group", "split")
+        stored = {row[0]: _Known.of(*row[1:]) for row in columns}
         for row in rows:
-            if row.key in known:
-                self._compare(row, known[row.key])
+            given = _Known.of(row.digest, row.slices, row.group, row.split)
+            if known := stored.get(row.key) or self.in_file.get(row.key):
+                self._compare(row, given, known)
             else:
                 _check_fields(row, self.rubrics)
-                known[row.key] = _Known(row.digest, row.slices, row.group, row.split)
+                self.in_file[row.key] = given
                 yield row
 
-    def _perhaps_stored(self, keys: list[str]) -> list[str]:
-        if self.met is None:
-            return keys
-        repeated = [key for key in keys if hash(key) in self.met]
-        self.met.update(map(hash, keys))
-        return repeated
-
-    def _compare(self, row: CaseRow, known: _Known) -> None:
-        if row.digest != known.digest:
+    def _compare(self, row: CaseRow, given: _Known, known: _Known) -> None:
+        if given.digest != known.digest:
             raise Refused(
                 f"{row.where}: the id {row.key} already belongs to a case with other content, in "
                 "the project or earlier in this file. A case never changes: import the file as a "
                 "new batch, or give the row its own id."
             )
-        if known != (row.digest, row.slices, row.group, row.split or known.split):
+        if given.placing != known.placing or given.split not in (None, known.split):
             self.differing += 1
             self.first_differing = self.first_differing or row.where
 
@@ -139,7 +143,7 @@ def _placed(rows: Iterator[CaseRow], batch: str, monitor: bool) -> Iterator[Case
         key = prefix + row.key.removeprefix(prefix)  # an export's ids have it already
         if len(key) > NAME_CHARACTERS:
             raise Refused(f"{row.where}: {prefix}id is longer than {NAME_CHARACTERS} characters.")
-        yield row._replace(key=key, split=Split.MONITOR if monitor else row.split)
+        yield row._replace(key=key, split=Split.MONITOR.value if monitor else row.split)
 
 
 def _check_fields(row: CaseRow, rubrics: Sequence[Rubric]) -> None:

@@ -1,13 +1,15 @@
 """Finding the cases that a file's rows name."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
 from django.db.models import Q
 
 from accounts.models import Project
 from accounts.refusals import Refused
+from labeling.chunks import ROWS, chunks
 from labeling.files.quotes import ANY, FIELDS, Quotes, fingerprint
+from labeling.files.source import Source
 
 _WRONG_ID = (
     "The id may be another case's: Label Studio's CSV and JSON-MIN can put the task's number in "
@@ -26,7 +28,34 @@ class NamesACase(Protocol):
     def quotes(self) -> Quotes: ...
 
 
-def case_ids(project: Project, rows: Sequence[NamesACase]) -> dict[str, int]:
+Named = TypeVar("Named", bound=NamesACase)
+
+
+def read_by_case(
+    project: Project, source: Source, read: Callable[[Source], Iterable[Named]]
+) -> dict[int, list[Named]]:
+    """The whole file, by the primary key of the case that each row names."""
+    source.reading_share = 0.5
+    return by_case(project, read(source))
+
+
+def by_case(project: Project, rows: Iterable[Named]) -> dict[int, list[Named]]:
+    grouped: dict[int, list[Named]] = {}
+    for chunk in chunks(rows):
+        ids = _case_ids(project, chunk)
+        for row in chunk:
+            grouped.setdefault(ids[row.case], []).append(row)
+    return grouped
+
+
+def reported(case_ids: Collection[int], tell: Callable[[float], None]) -> Iterator[list[int]]:
+    """In chunks, telling the share that is done before each."""
+    for number, chunk in enumerate(chunks(case_ids)):
+        tell(number * ROWS / len(case_ids))
+        yield chunk
+
+
+def _case_ids(project: Project, rows: Sequence[NamesACase]) -> dict[str, int]:
     """Primary keys by the ids that users know, for one chunk of rows."""
     ids = dict(project.cases.filter(key__in={row.case for row in rows}).values_list("key", "pk"))
     for row in rows:

@@ -1,159 +1,199 @@
 """Importing labels that were made elsewhere. It never touches or reveals one made at the desk."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
-
-from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
 from accounts.plurals import counted
-from accounts.projects import lock_project
 from accounts.refusals import Refused
-from labeling import bulk, sheets
-from labeling.exposure import expose
+from labeling import sheets
+from labeling.chunks import chunks
 from labeling.files.labels import LabelRow, person_named, read_labels
 from labeling.files.source import Source
 from labeling.labels import LONGEST_NOTE
-from labeling.models.labels import Label, LabelImport, Reviewer, Sheet
+from labeling.models.labels import Label, Reviewer, Sheet
 from labeling.models.rubrics import Rubric
-from labeling.transfer.keys import case_ids
-from labeling.transfer.outcome import Imported
+from labeling.sheet_changes import Exposures, SheetChanges, with_its_sheet
+from labeling.staging import Staging, in_two_steps
+from labeling.transfer.keys import read_by_case, reported
+from labeling.transfer.outcome import Finish, Imported
 
 
-class _Stored(NamedTuple):
-    """A label, by its fields' names."""
-
-    sheet: int
-    reviewer: int
-    rubric: int
-    number: int
+class _Label(NamedTuple):
+    reviewer: str
     band: int
     note: str
     blind: bool | None
-    assignment: int | None
-    imported: int | None
+    assignment: int | None = None
 
 
-Histories = dict[tuple[int, int], list[_Stored]]  # by sheet and reviewer
+class _Counts(NamedTuple):
+    """What became of one case's rows."""
+
+    added: int = 0
+    amended: int = 0
+    left_to_desk: int = 0
+    untold: int = 0
 
 
-@transaction.atomic
-def import_labels(rubric: Rubric, source: Source, actor: User | None = None) -> Imported:
+def import_labels(
+    rubric: Rubric, source: Source, actor: User | None = None, finish: Finish | None = None
+) -> Imported:
     """Add the file's labels. One that differs from an earlier import's is an amendment."""
-    lock_project(rubric.project)
-    intake = _Intake(rubric, actor)
-    for rows in bulk.growing(read_labels(source, rubric.spec), Sheet, Label):
-        intake.take(rows)
-    done = Imported(intake.added, intake.rows - intake.added, list(intake.notices()))
-    done.reviewers = {reviewer.name: count for reviewer, count in intake.counts.items()}
-    if intake.added or intake.untold:
-        intake.record.counts = {reviewer.pk: count for reviewer, count in intake.counts.items()}
-        intake.record.save()
-        done.label_import = intake.record.pk
-        detail = f"{counted(intake.added + intake.untold, 'label')} under {rubric}"
-        audit.record(rubric.project, actor, "imported labels", detail)
-    return done
+    rows = read_by_case(rubric.project, source, partial(read_labels, spec=rubric.spec))
+
+    def prepare(staging: Staging) -> Callable[[], Imported]:
+        intake = _Intake(rubric, actor, rows, staging)
+        for chunk in reported(rows, source.checking):
+            intake.stage(chunk)
+        intake.catch_up(lock=False)  # so that little is left to do under the lock
+        return intake.commit
+
+    return in_two_steps(rubric.project, prepare, finish)
 
 
 class _Intake:
-    def __init__(self, rubric: Rubric, actor: User | None) -> None:
+    def __init__(
+        self, rubric: Rubric, actor: User | None, rows: dict[int, list[LabelRow]], staging: Staging
+    ) -> None:
         self.rubric, self.project, self.actor = rubric, rubric.project, actor
-        self.reviewers = {person_named(one.name): one for one in self.project.reviewers.all()}
         self.members = dict(self.project.members.values_list("user__email", "user"))
-        self.given: dict[tuple[int, str, bool], tuple[int, str]] = {}
-        self.rows = self.added = self.amended = self.left_to_desk = self.untold = 0
-        self.counts: Counter[Reviewer] = Counter()
+        known = self.project.reviewers.values_list("name", flat=True)
+        self.names = {person_named(name): name for name in known}
+        self.rows = {case_id: _without_repeats(its) for case_id, its in rows.items()}
+        self.in_file = sum(map(len, rows.values()))
+        self.by_reviewer = Counter(self._name(row) for its in self.rows.values() for row in its)
+        self.counts: dict[int, _Counts] = {}
+        self.sheets = SheetChanges(staging, self.project.pk)
+        self.labels = staging.table(
+            Label, "number", "band", "note", "blind", case_id="bigint", name="text"
+        )
+        self.exposures = Exposures(staging, actor, rows)
 
-    @cached_property
-    def record(self) -> LabelImport:
-        return self.project.label_imports.create(rubric=self.rubric, actor=self.actor)
+    def stage(self, case_ids: list[int]) -> None:
+        read = self.sheets.read(case_ids, [self.rubric.basis_id])
+        histories = defaultdict(list)
+        earlier = Label.objects.filter(sheet__in=[sheet.pk for sheet in read if sheet.revision])
+        columns = ("sheet", "reviewer__name", *_Label._fields[1:])
+        for sheet_id, *label in earlier.order_by("number").values_list(*columns):
+            histories[sheet_id].append(_Label(*label))
+        labels, changes = [], []
+        for sheet in read:
+            history = histories.pop(sheet.pk, [])
+            if new := list(self._new_labels(sheet, history)):
+                labels += [(n, *label[1:4], sheet.case_id, label.reviewer) for n, label in new]
+                answers = [(label.reviewer, label.band) for label in history]
+                state = sheets.state_of(sheet, answers, sheet.waiting, self.rubric.spec.pass_line)
+                changes.append((sheet, state, sheet.standing))
+        self.labels.add(labels)
+        self.sheets.add(changes)
 
-    def take(self, rows: list[LabelRow]) -> None:
-        ids = case_ids(self.project, rows)
-        locked = sheets.lock_or_create(self.rubric, ids.values())
-        # Whoever uploads labels has read them.
-        expose(self.actor, self.rubric, locked)
-        histories: Histories = defaultdict(list)
-        earlier = Label.objects.filter(sheet__in=[s.pk for s in locked.values() if s.revision])
-        for label in map(_Stored._make, earlier.order_by("number").values_list(*_Stored._fields)):
-            histories[label.sheet, label.reviewer].append(label)
-        pairs = [(row, locked[ids[row.case]]) for row in rows]
-        labels = [self._label(*pair, histories) for pair in pairs if self._counts(*pair)]
-        bulk.insert(Label, _Stored._fields, filter(None, labels))
-        self.rows += len(rows)
-        sheets.refresh(locked.values())
+    def catch_up(self, *, lock: bool) -> None:
+        """Stage afresh the cases that someone has labelled or ruled on meanwhile."""
+        outdated = self.sheets.take_back_outdated(lock=lock)
+        self.labels.remove("case_id", outdated)
+        for chunk in chunks(outdated):
+            self.stage(chunk)
 
-    def notices(self) -> Iterator[str]:
-        if self.amended:
-            yield f"{counted(self.amended, 'label')} amended what an earlier import gave."
-        if self.left_to_desk:
-            yield (
-                f"Passed over {counted(self.left_to_desk, 'row')} that would have changed a label "
-                "made at the desk. Only its author can amend one."
-            )
-        if self.untold:
-            yield (
-                f"{counted(self.untold, 'row')} took the place of an earlier import's label on a "
-                "case that is not complete. Such a label is hidden, so they count as unchanged "
-                "whether or not they differ."
-            )
+    def commit(self) -> Imported:
+        self.catch_up(lock=True)
+        total = _Counts(*map(sum, zip(*self.counts.values(), strict=True)))
+        done = Imported(total.added, self.in_file - total.added, list(_notices(total)))
+        done.reviewers = dict(self.by_reviewer)
+        self.exposures.commit(self.rubric.basis_id)
+        if total.added or total.untold:
+            done.label_import = self._store()
+            detail = f"{counted(total.added + total.untold, 'label')} under {self.rubric}"
+            audit.record(self.project, self.actor, "imported labels", detail)
+        return done
 
-    def _counts(self, row: LabelRow, sheet: Sheet) -> bool:
-        if len(row.note) > LONGEST_NOTE:
-            raise Refused(f"{row.where}: the note is longer than {LONGEST_NOTE:,} characters.")
+    def _store(self) -> int:
+        Reviewer.objects.bulk_create(
+            (
+                Reviewer(project=self.project, name=name, user_id=self.members.get(name))
+                for name in self.by_reviewer
+            ),
+            ignore_conflicts=True,
+        )
+        ids = dict(self.project.reviewers.values_list("name", "pk"))
+        counts = {ids[name]: count for name, count in self.by_reviewer.items()}
+        record = self.project.label_imports.create(
+            rubric=self.rubric, actor=self.actor, counts=counts
+        )
+        self.sheets.commit()
+        self.labels.copy(
+            {"rubric": self.rubric.pk, "imported": record.pk},
+            {"sheet": "sheet.id", "reviewer": "reviewer.id"},
+            f"CROSS JOIN {Reviewer._meta.db_table} reviewer {with_its_sheet(self.rubric.basis_id)} "
+            f"AND reviewer.project_id = {self.project.pk:d} AND reviewer.name = staged.name",
+        )
+        return record.pk
+
+    def _new_labels(self, sheet: Sheet, history: list[_Label]) -> Iterator[tuple[int, _Label]]:
+        """Each with its number among its author's. They are added to `history` too."""
+        added = amended = left_to_desk = untold = 0
+        for row in self.rows[sheet.case_id]:
+            self._check(row, sheet)
+            name = self._name(row)
+            own = [label for label in history if label.reviewer == name]
+            # An export gives an author's last blind label, and then an amendment that was not.
+            alike = [label for label in own if (label.blind is False) == row.sighted]
+            hidden = bool(alike) and not sheet.complete
+            untold += hidden
+            if alike and alike[-1].band == row.band and row.note in ("", alike[-1].note):
+                continue
+            if any(label.assignment for label in own):
+                left_to_desk += 1
+                continue
+            added += not hidden
+            amended += bool(alike) and not hidden
+            history.append(_Label(name, row.band, row.note, False if row.sighted else None))
+            yield len(own) + 1, history[-1]
+        self.counts[sheet.case_id] = _Counts(added, amended, left_to_desk, untold)
+
+    def _check(self, row: LabelRow, sheet: Sheet) -> None:
         # Decided without a look at the labels, so that the outcome cannot tell of one.
         if sheet.round_id and not sheet.complete and person_named(row.reviewer) in self.members:
             raise Refused(
                 f"{row.where}: {row.case} went into a round and is not complete, so {row.reviewer} "
                 "labels it at the desk only. Remove the row, or finish the case in a round first."
             )
-        key, answer = (sheet.pk, person_named(row.reviewer), row.sighted), (row.band, row.note)
-        first = key not in self.given
-        if self.given.setdefault(key, answer) != answer:
+
+    def _name(self, row: LabelRow) -> str:
+        # The desk names a member by their address in lower case, even one who joins later.
+        key = person_named(row.reviewer)
+        return self.names.setdefault(key, key if "@" in key else row.reviewer)
+
+
+def _without_repeats(rows: list[LabelRow]) -> list[LabelRow]:
+    """Of one case's rows."""
+    first: dict[tuple[str, bool], LabelRow] = {}
+    for row in rows:
+        if len(row.note) > LONGEST_NOTE:
+            raise Refused(f"{row.where}: the note is longer than {LONGEST_NOTE:,} characters.")
+        earlier = first.setdefault((person_named(row.reviewer), row.sighted), row)
+        if (earlier.band, earlier.note) != (row.band, row.note):
             raise Refused(
                 f"{row.where}: an earlier row has another label or note from {row.reviewer} for "
                 f"{row.case}. Keep one of the two."
             )
-        return first
+    return rows if len(first) == len(rows) else list(first.values())
 
-    def _label(self, row: LabelRow, sheet: Sheet, histories: Histories) -> _Stored | None:
-        reviewer = self._reviewer(row.reviewer)
-        self.counts[reviewer] += 1
-        history = histories[sheet.pk, reviewer.pk]
-        # An export gives an author's last blind label, and then an amendment that was not blind.
-        alike = [label for label in history if (label.blind is False) == row.sighted]
-        hidden = bool(alike) and not sheet.complete
-        self.untold += hidden
-        if alike and alike[-1].band == row.band and row.note in ("", alike[-1].note):
-            return None
-        if any(label.assignment for label in history):
-            self.left_to_desk += 1
-            return None
-        if not hidden:
-            self.added += 1
-            self.amended += bool(alike)
-        label = _Stored(
-            sheet=sheet.pk,
-            reviewer=reviewer.pk,
-            rubric=self.rubric.pk,
-            number=len(history) + 1,
-            band=row.band,
-            note=row.note,
-            blind=False if row.sighted else None,
-            assignment=None,
-            imported=self.record.pk,
+
+def _notices(total: _Counts) -> Iterator[str]:
+    if total.amended:
+        yield f"{counted(total.amended, 'label')} amended what an earlier import gave."
+    if total.left_to_desk:
+        yield (
+            f"Passed over {counted(total.left_to_desk, 'row')} that would have changed a label "
+            "made at the desk. Only its author can amend one."
         )
-        history.append(label)
-        return label
-
-    def _reviewer(self, name: str) -> Reviewer:
-        key = person_named(name)
-        if key not in self.reviewers:
-            # The desk names a member by their address in lower case, even one who joins later.
-            self.reviewers[key], _ = self.project.reviewers.get_or_create(
-                name=key if "@" in name else name, defaults={"user_id": self.members.get(key)}
-            )
-        return self.reviewers[key]
+    if total.untold:
+        yield (
+            f"{counted(total.untold, 'row')} took the place of an earlier import's label on a "
+            "case that is not complete. Such a label is hidden, so they count as unchanged "
+            "whether or not they differ."
+        )

@@ -1,6 +1,6 @@
 """What an import reports, and what an export hands to the writer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,9 @@ class Imported:
         self.notices[:0] = source.found.notices()
         self.skipped += source.found.skipped.total()
         return self
+
+
+Finish = Callable[[Imported], None]  # called in the transaction that stores an import
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,14 @@
 """Which side of the held-out line each case falls on. A group never straddles it."""
 
 import hmac
+from collections import defaultdict
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
-
-from accounts import prepared
 from accounts.models import Project
 from accounts.plurals import counted
 from accounts.refusals import Refused
 from labeling.files.cases import CaseRow
-from labeling.models.cases import Case, Split
+from labeling.models.cases import Split
 
 # With fewer, chance alone can leave one side all but empty.
 ENOUGH_GROUPS = 10
@@ -22,12 +20,6 @@ def drawn_split(project: Project, group: str) -> Split:
     return Split.HELD_OUT if int.from_bytes(digest[:6]) < project.held_out * 2**48 else Split.TUNE
 
 
-@prepared.select
-def _sides(project_id: int, groups: list[str]) -> QuerySet[Case, tuple[str, str]]:
-    cases = Case.objects.filter(project=project_id, group__in=groups)
-    return cases.exclude(split=Split.MONITOR).values_list("group", "split")
-
-
 class Splitter:
     """Splits one import, a chunk at a time. Monitor cases stand outside their group's split."""
 
@@ -37,15 +29,17 @@ class Splitter:
         self.is_first = not self.split_cases.exists()
         self.fixed: dict[str, str] = {}  # by an earlier import, or by the file
         self.drawn: dict[str, str] = {}
+        # By split: groups that the file put there after earlier rows had drawn the other.
+        self.overruled: dict[str, list[str]] = defaultdict(list)
         self.cases = 0
 
     def split(self, rows: Sequence[CaseRow]) -> list[str]:
-        """Each row's split. The caller stores the rows before it passes the next chunk."""
         sided = [row for row in rows if row.split != Split.MONITOR]
         self.cases += len(sided)
         unseen = {row.group for row in sided if not self._of(row.group)}
         if not self.is_first:
-            self.fixed.update(_sides(self.project.pk, list(unseen)))
+            sides = self.split_cases.filter(group__in=unseen).values_list("group", "split")
+            self.fixed.update(sides.distinct())
         for row in sided:
             if row.split:
                 self._fix(row, row.split)
@@ -59,7 +53,8 @@ class Splitter:
         if not self.project.held_out or not 0 < groups < ENOUGH_GROUPS:
             return None
         # A handful of cases added to a large project is no cause for alarm.
-        in_project = self.split_cases.values("group").distinct()[:ENOUGH_GROUPS].count()
+        stored = self.split_cases.values_list("group", flat=True).distinct()[:ENOUGH_GROUPS]
+        in_project = len({*stored, *self.fixed, *self.drawn})
         if self.cases < ENOUGH_GROUPS <= in_project:
             return None
         return (
@@ -79,5 +74,5 @@ class Splitter:
                 f"{self.fixed[row.group]}, and a group keeps its split. Without a `group` column, "
                 "cases with the same input share a group."
             )
-        if self.drawn.pop(row.group, split) != split:  # drawn for earlier rows of this file
-            self.split_cases.filter(group=row.group).update(split=split)
+        if self.drawn.pop(row.group, split) != split:
+            self.overruled[split].append(row.group)

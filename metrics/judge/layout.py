@@ -8,12 +8,11 @@ from collections import Counter
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
+from labeling import bulk
 from labeling.chunks import chunks
 from labeling.models.cases import Case
 from metrics.judge.engine.failures import Cause
 from metrics.judge.models import Copy, Judge, Pending, Run, Score
-
-ROWS_AT_ONCE = 5000
 
 
 def lay_out(
@@ -31,12 +30,9 @@ def lay_out(
             _share_errors(made, Case.objects.filter(pk__in=needed.values("pk")))
         waiting = set(run.pending.filter(judge=scorer, repeat=repeat).values_list(of, flat=True))
         ids = set(needed.values_list("id", flat=True)) - waiting
-        rows = (
-            Pending(run=run, judge=scorer, repeat=repeat, **{f"{of}_id": pk})
-            for pk in sorted(ids, key=lambda pk: (pk in faulty, pk))
-        )
-        for chunk in chunks(rows, ROWS_AT_ONCE):
-            Pending.objects.bulk_create(chunk)
+        in_line = sorted(ids, key=lambda pk: (pk in faulty, pk))
+        rows = ((run.pk, scorer.pk, repeat, pk) for pk in in_line)
+        bulk.insert(Pending, ("run", "judge", "repeat", of), rows)
         errors = made.filter(value=None, **{f"{of}__in": subjects.values("pk")}).exclude(run=run)
         earlier.update(dict(errors.values_list("cause").annotate(Count("id"))))
     left = run.pending.count()

@@ -1,6 +1,6 @@
 """A GEval judge with recorded scores, calibrated and ready to release."""
 
-from goldens.folder import unpacked, write_out
+from goldens.folder import write_out
 from goldens.releases import hand_out, make_release
 from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
@@ -34,5 +34,5 @@ def ready(team, url="http://127.0.0.1:9/v1", *, check=True, repeats=1, **written
 
 
 def exported(judge, folder, **terms):
-    write_out(folder, unpacked(hand_out(make_release(judge, None, **terms), None)))
+    write_out(folder, hand_out(make_release(judge, None, **terms), None))
     return folder

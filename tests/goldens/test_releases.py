@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -10,8 +11,11 @@ from adjudication import rulings
 from goldens import stages
 from goldens.differences import difference
 from goldens.folder import check_room, unpacked
+from goldens.lock import digest, long_digest
+from goldens.models import ArchivePart
 from goldens.plan import plan_of
 from goldens.releases import hand_out, make_release
+from goldens.spooled import Goldens
 from goldens.standing import status_of
 from goldens.terms import Terms
 from goldsmith.erasure.cases import erase_case
@@ -178,7 +182,11 @@ def test_a_golden_that_the_judge_cannot_score_is_not_put_to_the_application(team
     tuning = tuning_of(judge)
     goldens = {case.pk: {"name": case.key, **case.content} for case in team.tune}
     talk = {"name": "talk", "turns": [{"role": "user", "content": "Hi"}]}
-    asked = (current_calibration(judge), tuning, goldens | {0: talk})
+    asked = (
+        current_calibration(judge),
+        tuning,
+        Goldens(io.BytesIO(), [*goldens.items(), (0, talk)]),
+    )
     assert len(plan_of(*asked, Terms())["questions"]) == len(team.tune)
     with pytest.raises(Refused, match="talk has no input"):
         plan_of(*asked, Terms(must_pass=["talk"]))
@@ -216,3 +224,24 @@ def test_the_released_test_passes_the_scores_that_the_calibration_passed(thresho
         == thresholds.passes(0.6, threshold)
         == (threshold < 0.60000005)
     )
+
+
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_a_fingerprint_is_the_same_whether_the_goldens_are_read_at_once_or_in_turn(count):
+    goldens = [{"name": f"é{n}", "a": [n]} for n in range(count)]
+    assert long_digest({"v": 1}, iter(goldens), {}, None) == digest([{"v": 1}, goldens, {}, None])
+
+
+def test_goldens_json_is_laid_out_as_one_indented_list(team):
+    text = files(make_release(ready(team), None))["goldens.json"].decode()
+    assert text == json.dumps(json.loads(text), indent=1, ensure_ascii=False) + "\n"
+
+
+def test_a_large_release_is_stored_in_parts_which_an_erasure_reaches(team, monkeypatch):
+    monkeypatch.setattr(ArchivePart, "BYTES", 5_000)
+    release = make_release(ready(team), None)
+    assert release.parts.count() > 1
+    assert json.loads(files(release)["goldens.json"])
+    assert find_problems() == []
+    erase_case(team.project, team.tune[0].key, "Asked.", None)
+    assert not release.parts.exists()

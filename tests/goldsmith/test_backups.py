@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 from django.core.management import call_command
+from django.db import connection, connections
 
 from accounts.tokens import create_token
 from tests.backups import contents
@@ -49,6 +50,20 @@ def test_restore_replaces_data_only_when_told_and_only_with_a_sound_backup(team,
     assert sorted(slugs()) == ["mine", "support"]
     run("restore", backup, "--overwrite")
     assert slugs() == ["support"]
+
+
+def test_a_restore_has_no_copy_on_disk_that_a_kill_could_leave(team, tmp_path):
+    run("backup", backup := tmp_path / "sound.backup")
+    files = []
+
+    def look(execute, sql, *rest):
+        if sql.startswith("INSERT") and not files:
+            files.extend(connections["backup"].connection.execute("PRAGMA database_list"))
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(look):
+        run("restore", backup, "--overwrite")
+    assert {file for _, _, file in files} == {""}
 
 
 def test_a_backup_never_replaces_another_kind_of_file(tmp_path):

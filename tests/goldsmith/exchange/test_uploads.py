@@ -2,8 +2,8 @@ import json
 import time
 
 import pytest
-from django.core.cache import caches
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from accounts.members import add_member
 from goldsmith.exchange import tasks, uploads
@@ -128,6 +128,46 @@ def test_a_message_that_comes_twice_imports_once(team):
     assert (upload.state, upload.outcome["added"]) == ("done", 3)
 
 
+def test_an_upload_whose_worker_died_is_taken_up_once_its_lease_ends(team, time_machine):
+    upload = queued(team)
+    Upload.objects.update(tries=1, held_until=timezone.now() + uploads.LEASE)
+    uploads.carry_out(upload.pk)
+    assert (list(uploads.waiting()), team.project.cases.count()) == ([], 0)
+    time_machine.move_to(timezone.now() + 2 * uploads.LEASE)
+    assert list(uploads.waiting()) == [upload]
+    uploads.carry_out(upload.pk)
+    assert team.project.cases.count() == 3
+
+
+def test_an_upload_that_keeps_killing_its_worker_is_given_up(team):
+    upload = queued(team)
+    Upload.objects.update(tries=uploads.MOST_TRIES)
+    uploads.carry_out(upload.pk)
+    assert (
+        "broke off 3 times" in team.api(team.lead).get(f"{API}imports/{upload.pk}/").data["error"]
+    )
+
+
+def test_an_upload_that_was_cut_short_is_never_imported(team):
+    upload = uploads.store(team.lead, file("input,actual_output\na,b\nc,d\n"), Options())
+    upload.parts.update(data=b"input,actual_output\na,b\n")
+    tasks.start(upload)
+    assert "did not arrive whole" in upload.outcome["error"]
+    assert (
+        "did not arrive whole"
+        in team.pages(team.lead).get(f"/p/support/cases/import/{upload.pk}/").text
+    )
+
+
+def test_the_sweep_throws_away_uploads_after_a_day(team, time_machine):
+    post(team, ODD, preview=True)
+    tasks.sweep()
+    assert Part.objects.exists()
+    time_machine.move_to(timezone.now() + 2 * uploads.KEPT_FOR)
+    tasks.sweep()
+    assert not Upload.objects.exists()
+
+
 def test_a_queued_upload_is_refused_once_its_uploader_is_no_lead(team):
     upload = queued(team)
     team.add("other", "lead")
@@ -141,18 +181,16 @@ def test_a_queued_upload_is_refused_once_its_uploader_is_no_lead(team):
 def test_a_worker_imports_a_big_file_and_one_whose_message_was_lost(transactional_db, monkeypatch):
     monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "goldsmith.settings")
     team = Team()
-    caches["progress"].clear()
-    api, lost = team.api(team.lead), queued(team)
+    queued(team)  # and never sent
     big = json.dumps(case_rows(1200, filler="x" * 5000))
     assert len(big) > tasks.CASES_AT_ONCE_BYTES
     answer = post(team, big, "big.json", batch="big")
     assert (answer.status_code, team.project.cases.count()) == (202, 0)
     deadline = time.monotonic() + 60
     with running_worker():
-        for number in (answer.data["id"], lost.pk):
-            while api.get(f"{API}imports/{number}/").data["state"] == "queued":
-                assert time.monotonic() < deadline
-                time.sleep(0.2)
+        while Upload.objects.filter(state="queued").exists():  # nobody asks how far they are
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
     assert team.project.cases.count() == 1203
 
 
