@@ -68,10 +68,20 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=2)
 
 
+def are_usual_errors(decisions: dict[str, Any]) -> bool:
+    """A judge that garbles one reply in a hundred would otherwise fail nearly every build."""
+    causes = {name: d.cause for name, d in decisions.items() if d.cause}
+    return (
+        part("engine.failures").FAULTS.isdisjoint(causes.values())
+        and not any(question["must_pass"] and question["golden"] in causes for question in ASKED)
+        and part("findings").errs_as_calibrated(PLAN, len(causes), len(decisions))
+    )
+
+
 def require_scores(decisions: dict[str, Any]) -> None:
     errors = [f"{name}: {d.cause} ({d.reason})" for name, d in decisions.items() if d.cause]
     message = f"JUDGE ERROR, not a failure of quality: {len(errors):,} unscored.{listed(errors)}"
-    if errors and PLAN["on_judge_error"] == "closed":
+    if errors and PLAN["on_judge_error"] == "closed" and not are_usual_errors(decisions):
         pytest.fail(message, pytrace=False)
     if errors:
         warn(message)

@@ -28,6 +28,7 @@ def plan_of(
     plan = {
         "threshold": calibration.threshold,
         "on_judge_error": terms.on_judge_error,
+        "judge_errors": _judge_errors(calibration),
         "members": _members(judge),
         "calls_each": calls_each(judge),
         "aggregate": panel.aggregate if panel else "median",
@@ -70,6 +71,16 @@ def _members(judge: Judge) -> list[dict[str, Any]]:
         if each.policy
     ]
     return members if len(members) == len(scorers(judge)) else []
+
+
+def _judge_errors(calibration: Calibration) -> dict[str, int]:
+    """How often the judge gave no score in its calibration, which counted that against it."""
+    splits = [calibration.tune, *([calibration.held_out.totals] if calibration.held_out else [])]
+    outcomes = ("true_pass", "false_pass", "true_fail", "false_fail", "unscored")
+    return {
+        "unscored": sum(totals["unscored"] for totals in splits),
+        "of": sum(totals[name] for totals in splits for name in outcomes),
+    }
 
 
 def _held_out_total(calibration: Calibration) -> dict[str, int]:

@@ -55,6 +55,13 @@ def chance_of_so_many(plan: Plan, passed: Mapping[str, bool]) -> float:
     )
 
 
+def errs_as_calibrated(plan: Plan, errors: int, asked: int) -> bool:
+    """Whether the judge made errors in its calibration too, and about as many as it makes now."""
+    then = plan["judge_errors"]
+    scored = Tries(then["of"] - then["unscored"], then["of"], asked - errors, asked)
+    return bool(then["unscored"]) and chance_of_so_few([scored]) > FALSE_ALARMS
+
+
 def _strata(plan: Plan, asked: list[Any], passed: Mapping[str, bool]) -> list[Tries]:
     """An input is compared with its own recorded answers. Sealed ones have only their total."""
     strata = [Tries(q["passed"], q["of"], passed[q["golden"]], 1) for q in asked if q["of"]]

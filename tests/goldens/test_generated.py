@@ -14,6 +14,7 @@ from unittest import mock
 import pytest
 
 from goldens.gate import gate
+from metrics.judge.models import Score
 from tests.endpoint import Endpoint, Reply
 from tests.goldens.released import LOOSE, exported, ready, with_gold
 from tests.metrics.calibration.scored import calibrated
@@ -89,6 +90,26 @@ def test_a_judges_error_is_no_failure_of_quality_and_fails_as_the_contract_says(
     assert outcomes["the_judge_scored_every_answer"] == outcome
     assert outcomes["the_pass_rate_has_not_dropped"] == "SKIPPED"
     assert "JUDGE ERROR, not a failure of quality" in printed
+
+
+@pytest.mark.parametrize(
+    ("calibrated_with_errors", "garbled", "outcome"),
+    [
+        (True, "Question 5", "SKIPPED"),
+        (True, "Question", "FAILED"),
+        (False, "Question 5", "FAILED"),
+    ],
+)
+def test_errors_at_the_calibrated_rate_only_warn(
+    team, tmp_path, calibrated_with_errors, garbled, outcome
+):
+    with Endpoint(lambda prompt: "Hmm." if garbled in prompt else 9) as endpoint:
+        judge = ready(team, endpoint.url, check=False)
+        if calibrated_with_errors:
+            Score.objects.filter(case=team.tune[0]).update(value=None, cause="broken JSON")
+            calibrated(team, "helper", **LOOSE)
+        outcomes, _ = run(exported(judge, tmp_path / "evals"), GOLDSMITH_SCOPE="merge")
+    assert outcomes["the_judge_scored_every_answer"] == outcome
 
 
 def test_a_judge_that_passes_everything_fails_its_own_check(team, tmp_path):
