@@ -2,8 +2,11 @@
 
 A lead sees the links they make, so a lead's link must never open an account that exists: they
 could read that person's labels. It creates a new account, or adds the project to the account of
-someone who is signed in. Only the operator's link sets the password of an existing account, and
-only its first.
+someone who is signed in.
+
+The lead could also have used such a link themselves, so the account that it makes has an unproven
+address. That account joins no other project until someone opens a new link. The operator's link
+then lets its bearer choose a new password, as it does for an account that has none yet.
 """
 
 from typing import Any
@@ -14,6 +17,7 @@ from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
+from knox.models import AuthToken
 
 from accounts import audit, links
 from accounts.members import add_member, clean_email, team
@@ -30,12 +34,13 @@ def pending(project: Project) -> QuerySet[Link]:
 @transaction.atomic
 def invite(project: Project, email: str, role: str, actor: User | None) -> str:
     """Return a link for one person, in place of any earlier one. The operator's invitee is a
-    member at once; a lead's becomes one on accepting."""
+    member at once, unless their address is unproven; anyone else becomes one on accepting."""
     email = clean_email(email)
-    if actor is None:
-        add_member(project, email, role)
-    elif team(project).filter(user__email=email).exists():
+    is_member = team(project).filter(user__email=email).exists()
+    if actor and is_member:
         raise Refused(f"{email} is a member already.")
+    if not actor and (is_member or not User.objects.filter(email=email, address_is_proven=False)):
+        add_member(project, email, role)
     pending(project).filter(email=email).update(spent=True)
     audit.record(project, actor, "invited", f"{email} as a {role}")
     return links.make_link(
@@ -48,6 +53,7 @@ def send(project: Project, email: str, role: str, actor: User | None) -> dict[st
     email = clean_email(email)
     url = invite(project, email, role, actor)
     mailed = _mail(project, email, url)
+    pending(project).filter(email=email).update(mailed=mailed)
     shown = None if mailed and actor else url
     return {"email": email, "role": role, "mailed": mailed, "invite_url": shown}
 
@@ -74,7 +80,8 @@ def revoke(project: Project, link: Link, actor: User | None) -> None:
 
 def sets_password(link: Link) -> bool:
     user = User.objects.filter(email=link.email).first()
-    return user is None or (link.made_by_id is None and not user.can_sign_in)
+    is_unclaimed = user is not None and not (user.can_sign_in and user.address_is_proven)
+    return user is None or (link.made_by_id is None and is_unclaimed)
 
 
 @transaction.atomic
@@ -89,8 +96,20 @@ def accept(link: Link, *, name: str = "", password: str | None = None) -> User:
     user = (member or add_member(link.project, link.email, link.role, actor=link.made_by)).user
     if password is not None:
         _set_up(user, name, password)
+    if link.proves_address:
+        prove_address(user, new_owner=password is not None)
+    elif password is not None:
+        User.objects.filter(pk=user.pk).update(address_is_proven=False)
     audit.record(link.project, user, "accepted an invitation")
     return user
+
+
+def prove_address(user: User, *, new_owner: bool) -> None:
+    """A `new_owner` has replaced the password, which ends old sessions. Old tokens go too."""
+    if new_owner and not user.address_is_proven:
+        AuthToken.objects.filter(user=user).delete()
+    user.address_is_proven = True
+    user.save(update_fields=["address_is_proven"])
 
 
 def set_up_link() -> str | None:

@@ -23,6 +23,8 @@ class User(AbstractBaseUser):
     # The single sign-on provider and its id for this person, once they have signed in there.
     subject = models.CharField(max_length=600, blank=True, db_index=True)
     reset_mailed_at = models.DateTimeField(null=True)
+    # False when the account was made through a link that a lead saw: the lead may have made it.
+    address_is_proven = models.BooleanField(default=True)
 
     objects = UserManager()
 
@@ -93,6 +95,11 @@ class Link(models.Model):
     made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     expires_at = models.DateTimeField()
     spent = models.BooleanField(default=False)
+    mailed = models.BooleanField(default=False)  # and so not shown to the lead who made it
+
+    @property
+    def proves_address(self) -> bool:
+        return self.made_by_id is None or self.mailed
 
 
 class Event(AppendOnly):

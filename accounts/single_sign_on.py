@@ -1,6 +1,6 @@
 """Which account an OpenID Connect identity opens. It opens only one that was invited."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.conf import settings
@@ -11,6 +11,17 @@ from accounts import invitations, links
 from accounts.members import clean_email
 from accounts.models import Link, User
 from accounts.refusals import Refused
+
+
+def with_userinfo(
+    claims: Mapping[str, Any], ask: Callable[[], Mapping[str, Any]]
+) -> dict[str, Any]:
+    """Some providers, such as Okta, give the address or `email_verified` only on request."""
+    if {"email", "email_verified"} <= claims.keys():
+        return dict(claims)
+    more = ask()
+    is_same = more.get("sub") == claims["sub"] and claims.get("email") in (None, more.get("email"))
+    return {**more, **claims} if is_same else dict(claims)
 
 
 @transaction.atomic
@@ -46,5 +57,6 @@ def _bind(email: str, subject: str, name: str) -> User:
         AuthToken.objects.filter(user=user).delete()
     user.set_unusable_password()
     user.subject, user.name = subject, user.name or name[:150]
+    user.address_is_proven = True
     user.save()
     return user

@@ -1,6 +1,7 @@
 """The Celery app: on Redis if there is one, or else on folders in GOLDSMITH_HOME."""
 
 import os
+import ssl
 
 from celery import Celery
 from django.conf import settings
@@ -29,8 +30,14 @@ app.conf.update(
 )
 if settings.REDIS_URL:
     app.conf.update(broker_url=settings.REDIS_URL)
-    # A page must not wait for a Redis that is down: the sweep sends its message later.
-    app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 2}
+    # A page must not wait for a Redis that is down or frozen: the sweep sends its message later.
+    app.conf.broker_transport_options = {
+        "max_retries": 0,
+        "socket_connect_timeout": 2,
+        "socket_timeout": 3,
+    }
+    if settings.REDIS_URL.startswith("rediss://"):  # Celery's own default accepts any certificate
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 else:
     queue = settings.HOME / "queue"
     queue.mkdir(mode=0o700, exist_ok=True)

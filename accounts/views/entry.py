@@ -1,5 +1,7 @@
 """The pages that need no sign-in: links, signing in, and a forgotten password."""
 
+from typing import Any
+
 from django import forms
 from django.conf import settings
 from django.contrib.auth import login
@@ -62,6 +64,11 @@ class ChooseAgain(auth.PasswordResetConfirmView):
     post_reset_login = True
     post_reset_login_backend = BACKEND
     success_url = reverse_lazy("projects")
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        # A reset link goes only to the mailbox or to the operator.
+        invitations.prove_address(form.user, new_owner=True)
+        return super().form_valid(form)
 
 
 @login_not_required

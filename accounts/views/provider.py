@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from accounts.refusals import Refused
-from accounts.single_sign_on import user_for
+from accounts.single_sign_on import user_for, with_userinfo
 from accounts.views.entry import BACKEND
 
 
@@ -69,9 +69,7 @@ def _claims(client: Any, request: HttpRequest) -> dict[str, Any]:
 
     try:
         token = client.authorize_access_token(request)
-        claims = dict(token["userinfo"])  # of the ID token, whose signature is checked
-        # Some providers give the address only on request.
-        more = {} if "email" in claims else client.userinfo(token=token)
+        # The claims of the ID token, whose signature is checked.
+        return with_userinfo(token["userinfo"], lambda: client.userinfo(token=token))
     except (AuthlibBaseError, JoseError, OSError, KeyError) as error:
         raise Refused("The provider did not confirm this sign-in. Try again.") from error
-    return dict(more) | claims if more.get("sub") == claims["sub"] else claims

@@ -22,10 +22,17 @@ def member() -> None:
 @answers
 def add(project: str, email: str, role: str) -> Answer:
     """Add a member or change their role, and make their invitation link."""
-    sent = invitations.send(find_project(project), email, role, None)
+    found = find_project(project)
+    sent = invitations.send(found, email, role, None)
     if sent["mailed"]:
         say(f"Mailed the link to {sent['email']}.")
-    text = f"{sent['email']} is a {role}. Their link works once, within 7 days:"
+    state = f"{sent['email']} is a {role}."
+    if not team(found).filter(user__email=sent["email"]).exists():
+        state = (
+            f"{sent['email']} becomes a {role} on opening their link, because their account was "
+            "made through a link that a lead had seen."
+        )
+    text = f"{state} Their link works once, within 7 days:"
     return Answer(sent, f"{text}\n{sent['invite_url']}")
 
 

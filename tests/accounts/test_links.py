@@ -110,3 +110,36 @@ def test_asking_for_a_reset_does_not_tell_who_has_an_account_or_flood_them(
     addresses = [team.first.user.email, team.first.user.email, "nobody@example.com"]
     assert len({client.post("/password/", {"email": email}).text for email in addresses}) == 1
     assert [message.to for message in mailoutbox] == [addresses[:1]]
+
+
+@pytest.fixture
+def impostor(team):
+    """A lead who accepted their own invitation for a colleague's address, and made a token."""
+    pages = Client()
+    pages.post(invite(team), NEW)
+    return pages, team.api(team.project.members.get(user__email="new@example.com"))
+
+
+def test_an_account_from_a_leads_link_joins_no_other_project_without_a_new_link(team, impostor):
+    (pages, api), colleague = impostor, Client()
+    url = invitations.invite(Team("other").project, "new@example.com", "lead", None)
+    assert pages.get("/p/other/").status_code == 404
+    assert api.get("/api/v1/projects/other/").status_code == 404
+    assert colleague.post(url, {"password": "another long password"}).url == "/p/other/"
+    assert not signed_in(pages)
+    assert api.get("/api/v1/projects/other/").status_code == 401
+
+
+def test_a_reset_link_proves_the_address_and_ends_the_old_tokens(team, impostor, client):
+    form = client.get(reset_url(User.objects.get(email="new@example.com"))).url
+    client.post(form, dict.fromkeys(["new_password1", "new_password2"], "another long password"))
+    invitations.invite(Team("other").project, "new@example.com", "lead", None)
+    assert client.get("/p/other/").status_code == 200
+    assert impostor[1].get("/api/v1/projects/other/").status_code == 401
+
+
+def test_a_link_that_was_mailed_proves_the_address(team, client, settings, mailoutbox):
+    settings.EMAIL_HOST = "localhost"
+    invitations.send(team.project, "new@example.com", "reviewer", team.lead.user)
+    client.post(re.search(r"http\S+", mailoutbox[0].body)[0], NEW)
+    assert User.objects.get(email="new@example.com").address_is_proven

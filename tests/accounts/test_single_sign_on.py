@@ -7,6 +7,7 @@ from oidc_provider_mock import run_server_in_thread
 
 from accounts import invitations
 from accounts.models import User
+from accounts.single_sign_on import with_userinfo
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -94,3 +95,12 @@ def test_whoever_chose_the_accounts_password_is_locked_out(team, client, returni
 
 def test_with_no_provider_there_is_no_such_page(db, client):
     assert client.get("/sign-in/provider/").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("vouched", "verified"), [("a@example.com", True), ("b@example.com", None)]
+)
+def test_the_provider_is_asked_when_its_token_does_not_say_verified(vouched, verified):
+    token = {"sub": "one", "email": "a@example.com"}
+    userinfo = {"sub": "one", "email": vouched, "email_verified": True}
+    assert with_userinfo(token, lambda: userinfo).get("email_verified") is verified
