@@ -37,11 +37,15 @@ def describe(project: Project, sheets: Sequence[Sheet], lead: User | None) -> li
     labels, rulings = defaultdict(list), defaultdict(list)
     for label in current_labels(sheets).select_related("reviewer"):
         labels[label.sheet_id].append(label)
+    said = defaultdict(list)  # by sheet and reviewer: each band and note, amended ones first
+    every = Label.objects.filter(sheet__in=sheets, sheet__complete=True).order_by("number")
+    for sheet_id, reviewer_id, *answer in every.values_list("sheet", "reviewer", "band", "note"):
+        said[sheet_id, reviewer_id].append(answer)
     history = Ruling.objects.filter(sheet__in=sheets).select_related("lead").order_by("number")
     for ruling in history:
         rulings[ruling.sheet_id].append(ruling)
     return [
-        _describe(sheet, _shuffled(project, labels[sheet.pk]), rulings[sheet.pk], lead)
+        _describe(sheet, _shuffled(project, labels[sheet.pk]), said, rulings[sheet.pk], lead)
         for sheet in sheets
     ]
 
@@ -55,7 +59,11 @@ def _shuffled(project: Project, labels: list[Label]) -> list[Label]:
 
 
 def _describe(
-    sheet: Sheet, labels: list[Label], rulings: list[Ruling], lead: User | None
+    sheet: Sheet,
+    labels: list[Label],
+    said: dict[tuple[int, int], list[Any]],
+    rulings: list[Ruling],
+    lead: User | None,
 ) -> dict[str, Any]:
     spec = sheet.rubric.spec
     standing = rulings[sheet.standing - 1] if sheet.standing else None
@@ -74,6 +82,10 @@ def _describe(
                 "acceptable": spec.acceptable(label.band),
                 "note": label.note,
                 "unclear": label.unclear,
+                "amends": [
+                    {"band": spec.name_of(band), "note": note}
+                    for band, note in said[sheet.pk, label.reviewer_id][:-1]
+                ],
             }
             for place, label in enumerate(labels)
         ],

@@ -31,7 +31,7 @@ def settled_labels(member: Member, *, differing: bool = False) -> QuerySet[Label
     else:
         agreed = Q(sheet__standing=0) & ~Q(sheet__dispute=Dispute.BLOCKING)
         own = own.filter(agreed | Exists(with_gold.filter(sheet=OuterRef("sheet"))))
-    return own.prefetch_related("sheet__case", "sheet__rubric").order_by("-id")
+    return own.prefetch_related("sheet__case", "sheet__rubric", "rubric").order_by("-id")
 
 
 def describe_feedback(labels: Sequence[Label]) -> list[dict[str, Any]]:
@@ -46,6 +46,7 @@ def describe_feedback(labels: Sequence[Label]) -> list[dict[str, Any]]:
                 {
                     "case": shown(label.sheet.case.content, spec.fields),
                     "rubric": spec.id,
+                    "version": label.rubric.version,
                     "band": spec.name_of(label.band),
                     "note": label.note,
                     "gold": {"acceptable": gold.acceptable, "band": spec.name_of(gold.band)},

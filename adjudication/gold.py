@@ -9,7 +9,7 @@ from adjudication.models import QUESTION, Ruling
 from labeling.models.labels import Dispute, Sheet
 from labeling.models.rounds import Report
 from labeling.models.rubrics import Rubric
-from labeling.sheets import sheets_under
+from labeling.sheets import needing_no_ruling, sheets_under
 from labeling.spec import RubricSpec
 
 
@@ -26,9 +26,9 @@ def standing_rulings() -> QuerySet[Ruling]:
     return Ruling.objects.filter(number=F("sheet__standing"))
 
 
-def gold_for(rubric: Rubric) -> dict[int, Gold]:
+def gold_for(rubric: Rubric, *, with_examples: bool = False) -> dict[int, Gold]:
     """Gold by case id, for each case that has it. Showing it to a person exposes them."""
-    sheets = sheets_under(rubric)
+    sheets = sheets_under(rubric, with_examples=with_examples)
     agreed = sheets.filter(standing=0, complete=True).exclude(dispute=Dispute.BLOCKING)
     gold = {
         case_id: from_labels(rubric.spec, lowest, highest)
@@ -63,7 +63,8 @@ def from_ruling(spec: RubricSpec, ruling: Ruling) -> Gold | None:
 
 
 def blocking_disputes(rubric: Rubric) -> QuerySet[Sheet]:
-    return sheets_under(rubric).filter(standing=0, dispute=Dispute.BLOCKING)
+    blocking = Sheet.objects.filter(rubric=rubric.basis_id, standing=0, dispute=Dispute.BLOCKING)
+    return blocking.exclude(pk__in=needing_no_ruling(rubric))
 
 
 def questions() -> QuerySet[Ruling]:
@@ -71,11 +72,15 @@ def questions() -> QuerySet[Ruling]:
 
 
 def open_questions(rubric: Rubric) -> QuerySet[Ruling]:
-    return questions().filter(sheet__in=sheets_under(rubric))
+    asked = questions().filter(sheet__rubric=rubric.basis_id)
+    return asked.exclude(sheet__in=needing_no_ruling(rubric))
 
 
 def excluded_cases(rubric: Rubric) -> dict[int, bool]:
-    """The id of each excluded case, and whether a reviewer had reported it broken."""
+    """The id of each excluded case, and whether a reviewer had reported it broken.
+
+    A case that was erased in a blocking dispute, or behind a question, is excluded too.
+    """
     rulings = standing_rulings().filter(
         action=Ruling.Action.EXCLUDE, sheet__in=sheets_under(rubric)
     )
@@ -83,7 +88,12 @@ def excluded_cases(rubric: Rubric) -> dict[int, bool]:
         state=Report.State.DISMISSED
     )
     broken = set(reports.values_list("assignment__case", flat=True))
-    return {case: case in broken for case in rulings.values_list("sheet__case", flat=True)}
+    undecided = Q(standing=0, dispute=Dispute.BLOCKING) | Q(pk__in=questions().values("sheet"))
+    erased = (
+        needing_no_ruling(rubric).filter(undecided).exclude(case__in=rubric.example_cases.all())
+    )
+    cases = [*rulings.values_list("sheet__case", flat=True), *erased.values_list("case", flat=True)]
+    return {case: case in broken for case in cases}
 
 
 def awaiting_verdict(rubric: Rubric) -> set[int]:

@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from operator import itemgetter
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from accounts.models import Project
 from accounts.refusals import Refused
-from adjudication.gold import questions
-from labeling import tallies
+from adjudication.gold import open_questions, questions
+from labeling import sheets, tallies
 from labeling.models.labels import Dispute, Sheet
 from labeling.models.rubrics import Rubric
 from labeling.ordering import in_order
+from labeling.rubrics import distinct_versions
+from labeling.sheets import needing_no_ruling
 
 LISTS = {
     "open": "To rule on",
@@ -53,17 +54,19 @@ def read_page(
 
 
 def _lanes(project: Project, show: str) -> list[QuerySet[Sheet]]:
-    sheets = in_order(Sheet, project)
-    unruled = sheets.filter(standing=0)
+    every = to_do = in_order(Sheet, project)
+    for version in distinct_versions(project):
+        to_do = to_do.exclude(pk__in=needing_no_ruling(version))
     match show:
         case "open":
-            return [unruled.filter(dispute=kind) for kind in (Dispute.BLOCKING, Dispute.MINOR)]
+            kinds = (Dispute.BLOCKING, Dispute.MINOR)
+            return [to_do.filter(standing=0, dispute=kind) for kind in kinds]
         case "questions":
-            return [sheets.filter(pk__in=questions().values("sheet"))]
+            return [to_do.filter(pk__in=questions().values("sheet"))]
         case "ruled":
-            return [sheets.filter(standing__gt=0)]
+            return [every.filter(standing__gt=0)]
         case "agreed":
-            return [unruled.filter(dispute=Dispute.NONE, complete=True)]
+            return [every.filter(standing=0, dispute=Dispute.NONE, complete=True)]
     raise Refused(f"There is no list {show!r}. The lists: {', '.join(LISTS)}.")
 
 
@@ -77,26 +80,36 @@ def following(project: Project, sheet_id: int, dispute: int) -> Sheet | None:
     return next(filter(None, (lane.first() for lane in order)), None)
 
 
-def counts(project: Project, totals: Counter[str]) -> dict[str, int]:
-    bases = list(project.rubrics.filter(rewords=None).values_list("pk", flat=True))
-    found = {
-        stage: sum(totals[tallies.sheets(basis, stage)] for basis in bases) for stage in STAGES
-    }
-    asked = questions().filter(sheet__project=project).count()
-    return found | {"open": found["blocking"] + found["minor"], "questions": asked}
+def counts_under(rubric: Rubric, totals: Counter[str]) -> Counter[str]:
+    """How many of a version's cases are at each stage. Every page and report counts by this."""
+    found = Counter({stage: totals[tallies.sheets(rubric.basis_id, stage)] for stage in STAGES})
+    found["complete"] = found.total()
+    disputes = needing_no_ruling(rubric).filter(standing=0).values_list("dispute", flat=True)
+    found.subtract(sheets.STAGES[dispute] for dispute in disputes if dispute != Dispute.NONE)
+    found["open"] = found["blocking"] + found["minor"]
+    found["questions"] = open_questions(rubric).count()
+    return found
 
 
-def most_complete(project: Project, totals: Counter[str]) -> tuple[int, str]:
-    """The most cases complete under one rubric version, and its name if others have some too."""
-    found = [
-        (sum(totals[tallies.sheets(rubric.pk, stage)] for stage in STAGES), str(rubric))
-        for rubric in project.rubrics.filter(rewords=None).defer("definition").order_by("-id")
-    ]
-    count, name = max(found, key=itemgetter(0), default=(0, ""))
-    return count, name if sum(each for each, _ in found) > count else ""
+class Counts(NamedTuple):
+    by_version: dict[str, Counter[str]]  # a rubric's newest first
+
+    @property
+    def total(self) -> Counter[str]:
+        return sum(self.by_version.values(), Counter())
+
+    def versions_with(self, stage: str) -> list[str]:
+        return [name for name, own in self.by_version.items() if own[stage]]
+
+    def under_which(self, stage: str) -> str:
+        """ " (3 under r@2, 1 under r@1)", or nothing if the project has one version in all."""
+        names = self.versions_with(stage)
+        if len(self.by_version) < 2 or not names:
+            return ""
+        if len(names) == 1:
+            return f" under {names[0]}"
+        return f" ({', '.join(f'{self.by_version[n][stage]:,} under {n}' for n in names)})"
 
 
-def with_blocking_disputes(project: Project, totals: Counter[str]) -> list[str]:
-    """The rubric versions that have any."""
-    bases = project.rubrics.filter(rewords=None).order_by("slug", "version")
-    return [str(rubric) for rubric in bases if totals[tallies.sheets(rubric.pk, "blocking")]]
+def counts(project: Project, totals: Counter[str]) -> Counts:
+    return Counts({str(each): counts_under(each, totals) for each in distinct_versions(project)})

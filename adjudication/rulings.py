@@ -17,6 +17,7 @@ from adjudication.models import Cause, Ruling
 from labeling import sheets, steering
 from labeling.exposure import expose_to_sheets
 from labeling.labels import LONGEST_NOTE
+from labeling.models.cases import ERASED, Case
 from labeling.models.labels import Sheet
 
 Action = Ruling.Action
@@ -140,10 +141,11 @@ def append(sheet: Sheet, lead: User | None, action: str, reason: str, **decision
         raise Refused("Give the reason: the reviewers and your future self will read it.")
     if len(reason) > LONGEST_NOTE:
         raise Refused(f"A reason has at most {LONGEST_NOTE:,} characters.")
+    is_erased = Case.objects.filter(pk=sheet.case_id, erased_at__isnull=False).exists()
     ruling = sheet.rulings.create(
         number=sheet.rulings.count() + 1,
         action=action,
-        reason=reason.strip().replace("\r\n", "\n"),
+        reason=ERASED if is_erased else reason.strip().replace("\r\n", "\n"),
         lead=lead,
         lead_labelled=bool(lead and sheet.labels.filter(reviewer__name=lead.email).exists()),
         revision=sheet.revision,

@@ -32,15 +32,19 @@ class DecisionForm(forms.Form):
     seen = forms.CharField()
 
 
+def _plain(counts: queue.Counts) -> dict[str, int]:
+    return {stage: counts.total[stage] for stage in ("blocking", "minor")}
+
+
 def _frame(member: Member, show: str) -> dict[str, Any]:
-    totals = tallies.read(member.project_id)
-    counts = queue.counts(member.project, totals)
+    counts = queue.counts(member.project, tallies.read(member.project_id))
     return {
-        "counts": counts,
+        "counts": _plain(counts),
+        "under_which": counts.under_which("blocking"),
         "show": show,
-        "settleable": queue.with_blocking_disputes(member.project, totals),
+        "settleable": counts.versions_with("blocking"),
         "lists": [
-            {"name": n, "label": text, "count": counts[n]} for n, text in queue.LISTS.items()
+            {"name": n, "label": text, "count": counts.total[n]} for n, text in queue.LISTS.items()
         ],
         "reports": reports.open_reports(member.project).count(),
         "rubrics": [rubric.slug for rubric in latest_rubrics(member.project)],
@@ -72,9 +76,9 @@ def one_dispute(request: HttpRequest, member: Member, dispute: int) -> HttpRespo
         "dispute": described,
         "draft": f"{member.pk}.{sheet.pk}.{len(described['rulings'])}",
         "sections": sections(described["case"]),
-        "rubric": rubric_panel(project.pk, wording.spec),
+        "rubric": rubric_panel(project.pk, wording.spec) | {"version": wording.version},
         "causes": Cause.choices,
-        "counts": queue.counts(project, tallies.read(project.pk)),
+        "counts": _plain(queue.counts(project, tallies.read(project.pk))),
         "following": following and following.pk,
         "longest_note": LONGEST_NOTE,
     }
@@ -103,9 +107,7 @@ def settle(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
 @lead_page
 def report_list(request: HttpRequest, member: Member) -> HttpResponse:
     found, pager = paged(request, reports.open_reports(member.project))
-    rows = [
-        row | {"sections": sections(row["case"])} for row in map(reports.describe_report, found)
-    ]
+    rows = [reports.describe_report(each) | {"case": each.assignment.case_id} for each in found]
     context = _frame(member, "reports") | {"rows": rows, "pager": pager}
     return page(request, member, "adjudication/reports.html", context)
 
@@ -148,9 +150,12 @@ def add_examples(request: HttpRequest, member: Member, rubric: str) -> HttpRespo
 def feedback(request: HttpRequest, member: Member) -> HttpResponse:
     differing = "differing" in request.GET
     labels, pager = paged(request, settled_labels(member, differing=differing))
-    rows = [
-        row | {"words": opening_words(row["case"], list(FIELDS)), "sections": sections(row["case"])}
+    rows: list[dict[str, Any]] = [
+        row | {"words": opening_words(row["case"], list(FIELDS))}
         for row in describe_feedback(labels)
     ]
+    for place, row in enumerate(rows):
+        if request.GET.get("read") == str(place):  # the others load when they are opened
+            row["sections"] = sections(row["case"])
     context = {"rows": rows, "pager": pager, "differing": differing}
     return page(request, member, "adjudication/feedback.html", context)

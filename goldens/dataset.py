@@ -17,14 +17,18 @@ from labeling.transfer.exports import STORED, case_row, columns_of, erased
 from labeling.transfer.outcome import Export
 from metrics.judge.engine.text import inert
 
-GOLD_COLUMNS = ("verdict", "band", "settled", "cause", "reason", "rubric")
+GOLD_COLUMNS = ("verdict", "band", "settled", "cause", "reason", "rubric", "example")
 
 
 def export_gold(rubric: Rubric, viewer: User | None = None, *, table: bool = False) -> Export:
     """DeepEval's goldens, or with `table` the same cases with one value a column."""
     gold = exportable_gold(rubric)
     expose(viewer, rubric, gold)
-    pairs = ((case, provenance(rubric, gold[case.pk])) for case in _cases(list(gold)))
+    marks = {pk: {"example": True} for pk in rubric.example_cases.values_list("pk", flat=True)}
+    pairs = (
+        (case, provenance(rubric, gold[case.pk]) | marks.get(case.pk, {}))
+        for case in _cases(list(gold))
+    )
     if not table:
         return Export((), (golden(*pair) for pair in pairs), left_out(rubric))
     of_cases = columns_of(_case_row(case) for case in _cases(list(gold)))
@@ -35,7 +39,8 @@ def export_gold(rubric: Rubric, viewer: User | None = None, *, table: bool = Fal
 def exportable_gold(rubric: Rubric) -> dict[int, Gold]:
     """An erased case keeps its verdict in the figures, but has nothing left to test with."""
     gone = set(erased(rubric.project).values_list("pk", flat=True))
-    return {case_id: gold for case_id, gold in gold_for(rubric).items() if case_id not in gone}
+    gold = gold_for(rubric, with_examples=True)
+    return {case_id: each for case_id, each in gold.items() if case_id not in gone}
 
 
 def golden(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
@@ -86,6 +91,7 @@ def _case_row(case: Case) -> dict[str, Any]:
 
 
 def _table_row(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
+    gold = gold | {"example": "yes" if gold.get("example") else "no"}
     return dict(
         inert(_case_row(case) | {GOLD_PREFIX + name: value for name, value in gold.items()})
     )

@@ -10,12 +10,15 @@ from goldens.rechecks import describe_recheck, rechecks_of
 from goldens.stages import describe_move, moves_of, stage_of
 from goldens.standing import Status, describe_release, drifts_in, releases_of, status_of
 from labeling.models.rubrics import Rubric
-from labeling.rubrics import latest_rubrics
+from labeling.rubrics import distinct_versions, latest_rubrics
 from metrics.judge.judges import latest_judges
 
 
 def datasets(project: Project) -> list[dict[str, Any]]:
-    return [_dataset(rubric) for rubric in latest_rubrics(project)]
+    """Of each rubric's last version, and of the earlier ones that have gold."""
+    latest = latest_rubrics(project)
+    found = [(rubric in latest, _dataset(rubric)) for rubric in distinct_versions(project)]
+    return [dataset for is_latest, dataset in found if is_latest or dataset["goldens"]]
 
 
 def _dataset(rubric: Rubric) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from django.template.defaultfilters import pluralize
@@ -40,12 +41,12 @@ def line_of_work(project: Project, *, read_gold: bool = False) -> dict[str, Any]
     read_gold = read_gold or totals[tallies.CASES] <= MOST_CASES_READ
     calibration = summary(project, read_gold=read_gold)
     counts = queue.counts(project, totals)
-    complete, under = queue.most_complete(project, totals)
+    complete = counts.total["complete"]
     steps = [
         _rubric(project),
         _cases(totals[tallies.CASES]),
         _team(project, complete),
-        _labels(project, totals, complete, under),
+        _labels(project, totals, counts),
         _disputes(project, counts, complete),
         _judge(project),
         _calibration(calibration),
@@ -94,7 +95,13 @@ def _team(project: Project, complete: int) -> Step:
     )
 
 
-def _labels(project: Project, totals: Counter[str], complete: int, under: str) -> Step:
+def _labels(project: Project, totals: Counter[str], counts: queue.Counts) -> Step:
+    complete, under = max(
+        ((own["complete"], name) for name, own in counts.by_version.items()),
+        key=itemgetter(0),
+        default=(0, ""),
+    )
+    under = under if complete and len(counts.by_version) > 1 else ""
     running = project.rounds.exclude(state=Round.State.CLOSED).values_list("pk", flat=True)
     waiting = sum(totals[tallies.wanted(pk)] - totals[tallies.filled(pk)] for pk in running)
     so_far = f"{counted(complete, 'case')} complete{under and f' under {under}'}"
@@ -108,22 +115,23 @@ def _labels(project: Project, totals: Counter[str], complete: int, under: str) -
     if (left := totals[tallies.CASES] - complete) > 0:
         state = f"{so_far}; {left:,} not yet labelled."
         only_a_pilot = project.rounds.count() == 1 and project.rounds.get().is_pilot
-        if only_a_pilot and not queue.with_blocking_disputes(project, totals):
+        if only_a_pilot and not counts.total["blocking"]:
             return Step("Labels", "rounds", state, False, "Open the main round", "rounds/new")
     return Step("Labels", "rounds", state, True)
 
 
-def _disputes(project: Project, counts: dict[str, int], complete: int) -> Step:
-    if blocking := counts["blocking"]:
-        state = f"{counted(blocking, 'dispute')} {pluralize(blocking, 'holds,hold')} up gold."
+def _disputes(project: Project, counts: queue.Counts, complete: int) -> Step:
+    if blocking := counts.total["blocking"]:
+        disputes = counted(blocking, "dispute") + counts.under_which("blocking")
+        state = f"{disputes} {pluralize(blocking, 'holds,hold')} up gold."
         return Step("Disputes", "disputes", state, False, "Rule on them")
     if reported := open_reports(project).count():
         state = f"Reviewers reported {counted(reported, 'case')} as broken."
         return Step("Disputes", "disputes", state, False, "Decide on them", "disputes/reports")
-    if asked := counts["questions"]:
+    if asked := counts.total["questions"]:
         state = f"{counted(asked, 'product question')} {pluralize(asked, 'is,are')} open."
         return Step("Disputes", "disputes", state, False)
-    state = f"None holds up gold. {counts['ruled']:,} ruled." if complete else "None yet."
+    state = f"None holds up gold. {counts.total['ruled']:,} ruled." if complete else "None yet."
     return Step("Disputes", "disputes", state, bool(complete))
 
 

@@ -31,10 +31,11 @@ def current_labels(sheets: Iterable[Sheet]) -> QuerySet[Label]:
     return _last(Label.objects.filter(sheet__in=sheets), Label.objects.all())
 
 
-def blind_answers(rubric: Rubric) -> list[Answer]:
+def blind_answers(rubric: Rubric, *, with_examples: bool = False) -> list[Answer]:
     """Each author's last blind or imported label: what agreement is measured on."""
     blind = Label.objects.filter(Q(blind=True) | Q(blind=None))
-    return _answers(_last(blind.filter(sheet__in=sheets_under(rubric)), blind), rubric)
+    sheets = sheets_under(rubric, with_examples=with_examples)
+    return _answers(_last(blind.filter(sheet__in=sheets), blind), rubric)
 
 
 def current_answers(rubric: Rubric) -> list[Answer]:

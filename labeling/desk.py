@@ -44,7 +44,7 @@ def describe(assignment: Assignment) -> dict[str, Any]:
     return {
         "id": str(assignment.key),
         "case": shown(_content(assignment.case_id)[0], rubrics[0].spec.fields),
-        "rubrics": [for_reviewers(rubric.project_id, rubric.spec) for rubric in rubrics],
+        "rubrics": [for_reviewers(r.project_id, r.spec) | {"version": r.version} for r in rubrics],
     }
 
 
@@ -75,6 +75,14 @@ def labelled_before(member: Member, assignment: Assignment | None) -> UUID | Non
         when = assignment.changed_at
         earlier = earlier.filter(Q(changed_at__lt=when) | Q(changed_at=when, pk__lt=assignment.pk))
     return earlier.values_list("key", flat=True).first()
+
+
+def changed_versions(member: Member, assignment: Assignment) -> dict[str, int]:
+    """By rubric id, the version of this reviewer's last label, where this case has another."""
+    now = {rubric.slug: rubric.version for rubric in assignment.round.versions}
+    last = Label.objects.filter(assignment__in=labelled(member).values("pk")[:1])
+    then = dict(last.order_by("number").values_list("rubric__slug", "rubric__version"))
+    return {slug: version for slug, version in then.items() if now.get(slug, version) != version}
 
 
 def workload(member: Member) -> dict[str, Any]:

@@ -76,7 +76,9 @@ def _slots(round: Round) -> Iterator[tuple[str, str]]:
             ("has an open slot that no sheet waits for", waiting.filter(~Exists(sheet))),
             ("has a filled slot with no label", round.slots.filter(empty, state=Slot.State.FILLED)),
         ]
-        done = round.assignments.filter(state=Assignment.State.DONE).exclude(labels__rubric=rubric)
+        done = round.assignments.filter(state=Assignment.State.DONE).exclude(
+            labels__sheet__rubric=rubric.basis_id
+        )
         yield from (("is done with no label", k) for k in done.values_list("case__key", flat=True))
     for what, found in checks:
         yield from ((what, key) for key in found.values_list("case__key", flat=True))

@@ -54,8 +54,9 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[Choice
 
 def _answers_all(assignment: Assignment, choices: Sequence[Choice]) -> bool:
     rubrics = assignment.round.versions
-    missing = {r.pk for r in rubrics} - {_rubric_named(rubrics, c.rubric).pk for c in choices}
-    return not missing or missing <= set(assignment.labels.values_list("rubric", flat=True))
+    answered = {_rubric_named(rubrics, choice.rubric).basis_id for choice in choices}
+    missing = set(assignment.round.bases) - answered
+    return not missing or missing <= set(assignment.labels.values_list("sheet__rubric", flat=True))
 
 
 def _later_rounds_awaiting(
@@ -100,6 +101,10 @@ def _rubric_named(rubrics: list[Rubric], name: str) -> Rubric:
     for rubric in rubrics:
         if name in (rubric.slug, str(rubric)):
             return rubric
+    for rubric in rubrics:  # the round was reworded after this case was fetched
+        wordings = Rubric.objects.filter(Q(pk=rubric.basis_id) | Q(rewords=rubric.basis_id))
+        if name in map(str, wordings):
+            return rubric
     known = ", ".join(rubric.slug for rubric in rubrics)
     raise Refused(f"This case is labelled under {known}, not {name!r}.")
 
@@ -129,15 +134,32 @@ def _erased(case_id: int) -> QuerySet[Case, int]:
 def _is_blind(member: Member, sheet: Sheet, rubric: Rubric, *, amends: bool) -> bool:
     if amends and member.is_lead and sheet.was_complete:
         return False  # a lead can watch the dispute count move
-    return not _answers_seen(member.user_id, sheet.case_id, sheet.rubric_id, rubric.slug)
+    if _was_exposed(member.user_id, sheet.case_id, sheet.rubric_id):
+        return False
+    printed_in = _with_example(rubric.project_id, rubric.slug, sheet.case_id)
+    return not any(_has_read(member, rubric, version) for version in printed_in)
 
 
 @prepared.select
-def _answers_seen(user_id: int, case_id: int, basis_id: int, slug: str) -> QuerySet[Any]:
-    """Shown to this person, or printed as an example in a version of the rubric."""
+def _was_exposed(user_id: int, case_id: int, basis_id: int) -> QuerySet[Any]:
     shown = Exposure.objects.filter(user=user_id, case__in=same_content(case_id), rubric=basis_id)
-    printed = Rubric.objects.filter(slug=slug, example_cases=case_id)
-    return shown.values_list("pk").union(printed.values_list("pk"), all=True)
+    return shown.values_list("pk")
+
+
+@prepared.select
+def _with_example(project_id: int, slug: str, case_id: int) -> QuerySet[Rubric]:
+    """The versions of a rubric that give this case's answer, as a boundary example."""
+    versions = Rubric.objects.filter(project=project_id, slug=slug)
+    return versions.filter(example_cases__in=same_content(case_id))
+
+
+def _has_read(member: Member, at_the_desk: Rubric, version: Rubric) -> bool:
+    """A lead can open any version. A reviewer sees only those under which they get a case."""
+    if member.is_lead or version == at_the_desk:
+        return True
+    under_it = Q(round__rubrics=version) | Q(labels__rubric=version)
+    own = Assignment.objects.filter(user=member.user, changed_at__gte=version.created_at)
+    return own.filter(under_it).exists()
 
 
 def _saw_under_another_version(member: Member, sheet: Sheet, rubric: Rubric) -> bool:

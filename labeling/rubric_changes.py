@@ -5,13 +5,13 @@ import difflib
 from accounts.models import Project
 from accounts.plurals import counted
 from labeling.answers import current_labels
-from labeling.rubrics import check_wording_only, example_cases, latest_version
+from labeling.rubrics import check_wording_only, example_cases, latest_version, without_erased
 from labeling.sheets import sheets_under
 from labeling.spec import RubricSpec
 
 
 def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> str:
-    examples = example_cases(project, spec)
+    examples, spec = example_cases(project, spec), without_erased(project, spec)
     previous = latest_version(project, spec.id)
     if previous and previous.spec == spec:
         return f"Nothing differs from {previous}."

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.http import Http404
 
 from accounts import audit
@@ -11,9 +12,9 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from accounts.refusals import Refused
 from labeling.definitions import read_definition, validated
-from labeling.models.cases import Case
+from labeling.models.cases import ERASED, Case
 from labeling.models.rubrics import Rubric
-from labeling.spec import RubricSpec
+from labeling.spec import Example, RubricSpec
 
 
 def read_rubric(source: bytes | str, name: str) -> RubricSpec:
@@ -26,6 +27,12 @@ def latest_version(project: Project, slug: str) -> Rubric | None:
 
 def latest_rubrics(project: Project) -> list[Rubric]:
     return list({r.slug: r for r in project.rubrics.order_by("slug", "version")}.values())
+
+
+def distinct_versions(project: Project) -> list[Rubric]:
+    """Each version with labels of its own, in its last wording. A rubric's newest is first."""
+    versions = {each.basis_id: each for each in project.rubrics.order_by("version")}
+    return sorted(versions.values(), key=lambda each: (each.slug, -each.version))
 
 
 def find_rubric(project: Project, reference: str) -> Rubric:
@@ -51,7 +58,7 @@ def add_rubric(
 ) -> Rubric:
     """Add a rubric or its next version. The same definition again changes nothing."""
     lock_project(project)
-    previous = latest_version(project, spec.id)
+    previous, spec = latest_version(project, spec.id), without_erased(project, spec)
     if previous and previous.spec == spec:
         return previous
     if wording_only:
@@ -65,9 +72,27 @@ def add_rubric(
         rewords_id=previous.basis_id if previous and wording_only else None,
     )
     rubric.example_cases.set(examples.values())
+    if previous and wording_only:
+        _reword_unclosed_rounds(rubric)
     detail = f"{rubric}, a change of wording only" if wording_only else str(rubric)
     audit.record(project, actor, "added a rubric", detail)
     return rubric
+
+
+def without_erased(project: Project, spec: RubricSpec) -> RubricSpec:
+    """An example that names an erased case keeps its band, and no text that could quote it."""
+    erased = {key for key, case in example_cases(project, spec).items() if case.erased_at}
+    examples = [
+        Example(case=each.case, band=each.band, why=ERASED) if each.case in erased else each
+        for each in spec.examples
+    ]
+    return spec.model_copy(update={"examples": examples})
+
+
+def _reword_unclosed_rounds(rubric: Rubric) -> None:
+    same_basis = Q(rubrics=rubric.rewords_id) | Q(rubrics__rewords=rubric.rewords_id)
+    for round in rubric.project.rounds.filter(same_basis).exclude(state="closed"):
+        round.rubrics.set([rubric, *round.rubrics.exclude(slug=rubric.slug)])
 
 
 def check_wording_only(previous: Rubric | None, spec: RubricSpec) -> None:

@@ -5,6 +5,7 @@ from django.db import transaction
 from accounts.refusals import Refused
 from labeling import slots
 from labeling.labels import LONGEST_NOTE
+from labeling.models.cases import ERASED
 from labeling.models.rounds import Assignment
 
 State = Assignment.State
@@ -28,7 +29,7 @@ def report(assignment: Assignment, problem: str) -> None:
     if len(problem) > LONGEST_NOTE:
         raise Refused(f"A report has at most {LONGEST_NOTE:,} characters.")
     if _set_aside(assignment, State.REPORTED):
-        assignment.reports.create(problem=problem.strip())
+        assignment.reports.create(problem=ERASED if assignment.case.erased_at else problem.strip())
 
 
 @transaction.atomic

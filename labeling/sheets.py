@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from accounts import prepared
 from labeling import tallies
 from labeling.chunks import chunks
+from labeling.models.cases import Case
 from labeling.models.labels import Dispute, Label, Sheet
 from labeling.models.rounds import Slot
 from labeling.models.rubrics import Rubric
@@ -34,9 +35,17 @@ class State(NamedTuple):
     dispute: int
 
 
-def sheets_under(rubric: Rubric) -> QuerySet[Sheet]:
-    """The sheets that count for this version: its basis's, less its boundary examples."""
-    return Sheet.objects.filter(rubric=rubric.basis_id).exclude(case__in=rubric.example_cases.all())
+def sheets_under(rubric: Rubric, *, with_examples: bool = False) -> QuerySet[Sheet]:
+    """The sheets of this version's basis. Figures leave its boundary examples out; files do not."""
+    sheets = Sheet.objects.filter(rubric=rubric.basis_id)
+    return sheets if with_examples else sheets.exclude(case__in=rubric.example_cases.all())
+
+
+def needing_no_ruling(rubric: Rubric) -> QuerySet[Sheet]:
+    """Whatever their labels say: those of erased cases, and of this version's boundary examples."""
+    erased = Case.objects.filter(project=rubric.project_id, erased_at__isnull=False).values("pk")
+    cases = erased.union(rubric.example_cases.values("pk"))
+    return Sheet.objects.filter(rubric=rubric.basis_id, case__in=cases)
 
 
 def _locking(sheets: QuerySet[Sheet]) -> QuerySet[Sheet]:

@@ -8,6 +8,8 @@ from django.db.models import Q
 
 from accounts import members
 from accounts.models import Member, User
+from accounts.plurals import counted
+from accounts.refusals import Refused
 from labeling import slots
 from labeling.chunks import chunks
 from labeling.models.cases import Case
@@ -86,6 +88,16 @@ def stuck_cases(round: Round) -> list[int]:
         if len(stuck) >= MOST_STUCK:
             break
     return stuck[:MOST_STUCK]
+
+
+def refuse_if_stuck(round: Round, besides: Collection[int] = ()) -> None:
+    """For a change that takes cases out of gold until new labels come, inside its transaction."""
+    if not set(stuck_cases(round)) <= set(besides):
+        people = counted(members.team(round.project).count(), "member")
+        raise Refused(
+            f"Nothing was changed: a team of {people} cannot give these cases {round.reviewers} "
+            "labels each, so they would lose their gold for good. Invite more reviewers first."
+        )
 
 
 def _suspects(round: Round) -> list[int]:

@@ -15,7 +15,7 @@ from labeling.models.labels import Sheet
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.rounds import check_round, last_position, lock_unclosed, move_into, new_round
 from labeling.sheet_changes import SheetChanges
-from labeling.staffing import authors_of, available
+from labeling.staffing import authors_of, available, refuse_if_stuck, stuck_cases
 from labeling.staging import Staging, in_two_steps
 
 VERBS: dict[str, str] = {
@@ -92,7 +92,7 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
             f"Round {round.number} has {round.reviewers} reviewers a case, which can only go up. "
             "To finish with fewer, close it."
         )
-    locked = sheets.lock(round.sheets.all())
+    locked, stuck = sheets.lock(round.sheets.all()), stuck_cases(round)
     # Under every rubric. A later round may have taken one of a case's sheets.
     here = Counter(sheet.case_id for sheet in locked if not sheet.standing)
     unruled = {case_id for case_id, count in here.items() if count == len(rubrics)}
@@ -106,6 +106,7 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     round.reviewers = reviewers
     round.save(update_fields=["reviewers"])
     sheets.refresh(locked)
+    refuse_if_stuck(round, besides=stuck)
     audit.record(round.project, actor, "raised N", f"round {round.number}: {reviewers} a case")
 
 

@@ -59,5 +59,5 @@ class Cases(LeadView):
 class OneCase(LeadView):
     @extend_schema(responses=CaseDetailSerializer, operation_id="get_case")
     def get(self, request: Request, project: str, case: int) -> Response:
-        """One case, and where it stands under each rubric."""
+        """One case, and where it stands under each version of each rubric."""
         return Response(one_case(self.member.project, case))

@@ -11,7 +11,7 @@ from goldsmith.browse.search import Filters
 from goldsmith.browse.states import STATES, Standing, standings
 from labeling.models.cases import Case, Split
 from labeling.models.rubrics import Rubric
-from labeling.rubrics import find_rubric, latest_rubrics
+from labeling.rubrics import distinct_versions, find_rubric, latest_rubrics
 
 _OPTIONAL: dict[str, Any] = {"default": "", "allow_blank": True}
 
@@ -28,7 +28,9 @@ class CaseQuerySerializer(serializers.Serializer[Any]):
     split = serializers.ChoiceField(Split.values, **_OPTIONAL)
     batch = serializers.CharField(max_length=100, **_OPTIONAL)
     rubric = serializers.CharField(
-        max_length=70, help_text="For state and cause. By default the first.", **_OPTIONAL
+        max_length=70,
+        help_text="R or R@2, for state and cause. By default the first rubric.",
+        **_OPTIONAL,
     )
     cursor = serializers.IntegerField(min_value=0, max_value=2**62, default=0)
 
@@ -58,7 +60,7 @@ def one_case(project: Project, pk: int) -> dict[str, Any]:
     rubrics = [
         {"rubric": str(rubric), "name": rubric.spec.name}
         | standings(rubric, [case.pk])[case.pk]._asdict()
-        for rubric in latest_rubrics(project)
+        for rubric in distinct_versions(project)
     ]
     return _described(case) | {"rubrics": rubrics}
 

@@ -9,6 +9,7 @@ from adjudication.gold import standing_rulings
 from adjudication.models import QUESTION, Ruling
 from labeling.models.labels import Dispute, Sheet
 from labeling.models.rubrics import Rubric
+from labeling.sheets import needing_no_ruling
 
 STATES = {
     "unlabelled": "Needs labels",
@@ -17,6 +18,7 @@ STATES = {
     "question": "Product question",
     "excluded": "Excluded",
     "gold": "Has gold",
+    "example": "Boundary example",
 }
 EXCLUSION = Q(action=Ruling.Action.EXCLUDE)
 
@@ -29,6 +31,19 @@ class Standing(NamedTuple):
 
 def in_state(rubric: Rubric, state: str) -> Q:
     """The condition on a case."""
+    is_example = Q(pk__in=rubric.example_cases.values("pk"))
+    if state == "example":
+        return is_example
+    # Nobody can rule on an erased case, so one that was waiting for that is excluded.
+    undecided = _in_state(rubric, "disputed") | _in_state(rubric, "question")
+    if state == "excluded":
+        return ~is_example & (_in_state(rubric, state) | (Q(erased_at__isnull=False) & undecided))
+    if state in ("disputed", "question"):
+        return ~is_example & Q(erased_at=None) & _in_state(rubric, state)
+    return ~is_example & _in_state(rubric, state)
+
+
+def _in_state(rubric: Rubric, state: str) -> Q:
     unruled = _sheet(rubric).filter(standing=0)
     match state:
         case "waiting":
@@ -55,6 +70,13 @@ def standings(rubric: Rubric, case_ids: Sequence[int]) -> dict[int, Standing]:
     ruled = standing_rulings().filter(sheet__in=sheets)
     rulings = {ruling.sheet_id: ruling for ruling in ruled}
     found = {sheet.case_id: _standing(sheet, rulings.get(sheet.pk)) for sheet in sheets}
+    for case_id in (
+        needing_no_ruling(rubric).filter(case__in=case_ids).values_list("case", flat=True)
+    ):
+        if found[case_id].state in ("disputed", "question"):
+            found[case_id] = found[case_id]._replace(state="excluded")
+    for case_id in rubric.example_cases.values_list("pk", flat=True):
+        found[case_id] = found.get(case_id, Standing())._replace(state="example")
     return {case_id: found.get(case_id, Standing()) for case_id in case_ids}
 
 

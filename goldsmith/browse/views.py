@@ -14,7 +14,7 @@ from goldsmith.browse.states import STATES
 from labeling import tallies
 from labeling.models.cases import Split
 from labeling.reading import sections
-from labeling.rubrics import latest_rubrics
+from labeling.rubrics import distinct_versions
 
 TONES = {"gold": "good", "disputed": "bad", "question": "warn"}
 SLICES_IN_A_ROW = 4
@@ -40,7 +40,8 @@ def cases(request: HttpRequest, member: Member) -> HttpResponse:
     context |= {
         "total": tallies.read(project.pk)[tallies.CASES],
         "filtered": any(value for name, value in query.items() if name != "rubric"),
-        "menus": _menus(project, query),
+        "menus": _menus(project, query | {"rubric": str(filters.rubric or "")}),
+        "rubric": str(filters.rubric or ""),
         "named": project.cases.filter(key=query["q"]).values_list("pk", flat=True).first(),
     }
     return page(request, member, "browse/cases.html", context)
@@ -83,7 +84,7 @@ def _badge(standing: dict[str, Any]) -> dict[str, str]:
 def _menus(project: Project, query: dict[str, Any]) -> list[dict[str, Any]]:
     pairs = [f"{name}={v}" for name, values in common_slices(project).items() for v in values]
     batches = project.batches.exclude(name="").order_by("name").values_list("name", flat=True)
-    rubrics = {rubric.slug: rubric.spec.name for rubric in latest_rubrics(project)}
+    rubrics = {str(r): f"{r.spec.name}, version {r.version}" for r in distinct_versions(project)}
     options = {
         "slice": {pair: pair.replace("=", ": ", 1) for pair in [*pairs, *query["slice"]]},
         "rubric": rubrics if len(rubrics) > 1 else {},

@@ -14,34 +14,48 @@ from goldens.releases import withdraw_those_holding
 from goldsmith.database import forget_old_pages
 from goldsmith.exchange.models import Upload
 from labeling import sheets, steering
-from labeling.models.cases import Case
+from labeling.models.cases import ERASED, Case
 from labeling.models.labels import Label
 from labeling.models.rounds import Report
+from labeling.models.rubrics import Rubric
+from labeling.rubrics import without_erased
 from metrics.judge.models import Pending, Run
 from metrics.workbench.erasure import forget_text_of
-
-ERASED = "[erased]"
 
 
 @transaction.atomic
 def erase_case(project: Project, key: str, reason: str, actor: User | None) -> None:
+    """Other cases with the same content go with it."""
     lock_project(project)
     case = project.cases.filter(key=key).first()
     if case is None or case.erased_at:
         raise Refused(f"{project.slug} has no case {key!r} that is still to erase.")
     if not reason.strip():
         raise Refused("Give the reason, for the audit trail. Do not quote the case in it.")
+    copies = project.cases.filter(digest=case.digest, erased_at=None).exclude(pk=case.pk)
+    erased = [case, *copies.order_by("pk")]
+    for each in erased:
+        _erase(each)
+    for rubric in project.rubrics.filter(example_cases__in=erased).distinct():
+        definition = without_erased(project, rubric.spec).as_data()
+        Rubric._base_manager.filter(pk=rubric.pk).update(definition=definition)
+    project.uploads.exclude(state=Upload.State.QUEUED).delete()
+    keys = ", ".join(each.key for each in erased)
+    audit.record(project, actor, "erased a case", f"{keys}: {reason.strip()}")
+    transaction.on_commit(forget_old_pages)
+
+
+def _erase(case: Case) -> None:
     _stop_work(case)
     Case.objects.filter(pk=case.pk).update(content={}, slices={}, erased_at=timezone.now())
     # Past the append-only managers: this is the one thing that may change such a record.
     Label._base_manager.filter(sheet__case=case).exclude(note="").update(note=ERASED)
     Ruling._base_manager.filter(sheet__case=case).exclude(reason="").update(reason=ERASED)
-    Report.objects.filter(assignment__case=case).update(problem=ERASED)
+    reports = Report.objects.filter(assignment__case=case)
+    reports.update(problem=ERASED)
+    reports.filter(state=Report.State.OPEN).update(state=Report.State.UPHELD)
     forget_text_of(case)
-    withdraw_those_holding(project, case.pk)
-    project.uploads.exclude(state=Upload.State.QUEUED).delete()
-    audit.record(project, actor, "erased a case", f"{key}: {reason.strip()}")
-    transaction.on_commit(forget_old_pages)
+    withdraw_those_holding(case.project, case.pk)
 
 
 def _stop_work(case: Case) -> None:

@@ -20,6 +20,7 @@ from goldsmith.exchange.models import Upload
 from labeling import tallies
 from labeling.models.tallies import Tally
 from labeling.staffing import remove_member
+from labeling.transfer.labels import hash_of_name
 
 ACTION = "erased a person"
 
@@ -47,7 +48,9 @@ def erase_person(project: Project, name: str, reason: str, actor: User | None) -
 
 
 def _rename(project: Project, names: list[str], alias: str) -> None:
-    project.reviewers.filter(name=names[0]).update(name=alias)
+    project.reviewers.filter(name=names[0]).update(
+        name=alias, former_name=hash_of_name(project, names[0])
+    )
     project.links.filter(email=names[0]).update(email=alias, spent=True)
     Ruling._base_manager.filter(sheet__project=project, owner__in=names).update(owner=alias)
     project.uploads.exclude(state=Upload.State.QUEUED).delete()

@@ -2,8 +2,10 @@
 
 from accounts.models import Project
 from accounts.refusals import Refused
+from adjudication import queue
+from labeling import tallies
 from labeling.models.rubrics import Rubric
-from labeling.rubrics import find_rubric, latest_rubrics
+from labeling.rubrics import distinct_versions, find_rubric, latest_rubrics
 from metrics.judge.judges import find_judge, latest_judges
 from metrics.judge.models import Judge
 
@@ -17,6 +19,12 @@ def rubric_or_only(project: Project, reference: str) -> Rubric:
     if len(rubrics) > 1:
         raise Refused(f"Name the rubric: one of {', '.join(one.slug for one in rubrics)}.")
     return rubrics[0]
+
+
+def versions_with_labels(project: Project) -> list[Rubric]:
+    """Those under which some case is complete. A rubric's newest is first."""
+    counts = queue.counts(project, tallies.read(project.pk)).versions_with("complete")
+    return [rubric for rubric in distinct_versions(project) if str(rubric) in counts]
 
 
 def judge_or_only(project: Project, reference: str, rubric: str = "") -> Judge:

@@ -1,16 +1,18 @@
 """Every kind of export, behind the one call that commands, pages and the API make."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import IO, Any, NamedTuple
 
 from accounts import audit
 from accounts.models import Project, User
 from accounts.plurals import counted
 from goldens.dataset import export_gold
-from goldsmith.exchange.choices import judge_or_only, rubric_or_only
+from goldsmith.exchange.choices import judge_or_only, rubric_or_only, versions_with_labels
 from goldsmith.exchange.rulings import export_rulings
 from labeling.files.formats import format_of, is_table
 from labeling.files.writer import write_rows
+from labeling.models.rubrics import Rubric
 from labeling.transfer.exports import erased, export_cases, export_labels
 from labeling.transfer.outcome import Export
 from metrics.calibration.score_export import score_export
@@ -51,11 +53,27 @@ def _export(
     if kind == "scores":
         return _unerased(project, score_export(judge_or_only(project, judge, rubric), viewer))
     found = rubric_or_only(project, rubric)
-    if kind == "labels":
-        return _unerased(project, export_labels(found, viewer))
-    if kind == "rulings":
-        return _unerased(project, export_rulings(found, viewer))
-    return export_gold(found, viewer, table=table)
+    if kind == "gold":
+        export = export_gold(found, viewer, table=table)
+    else:
+        export = _unerased(
+            project, (export_labels if kind == "labels" else export_rulings)(found, viewer)
+        )
+    return replace(export, withheld=f"{export.withheld} {_other_versions(found)}".strip())
+
+
+def _other_versions(rubric: Rubric) -> str:
+    others = [
+        str(other)
+        for other in versions_with_labels(rubric.project)
+        if other.slug == rubric.slug and other.basis_id != rubric.basis_id
+    ]
+    if not others:
+        return ""
+    return (
+        f"This file is for {rubric}. There are also labels under {' and '.join(others)}: to export "
+        "those, name that version as the rubric."
+    )
 
 
 def _unerased(project: Project, export: Export) -> Export:

@@ -6,6 +6,7 @@ from django.utils.text import Truncator
 
 from accounts.models import Project
 from goldsmith.exchange import exports, imports
+from goldsmith.exchange.choices import versions_with_labels
 from goldsmith.exchange.previews import COLUMNS
 from labeling.files.columns import IGNORE, KEEP
 from labeling.files.formats import FORMATS
@@ -21,7 +22,7 @@ def _rubrics(project: Project) -> list[tuple[str, str]]:
     latest = latest_rubrics(project)
     earlier = [r for r in project.rubrics.order_by("slug", "-version") if r not in latest]
     return [
-        *((rubric.slug, rubric.spec.name) for rubric in latest),
+        *((rubric.slug, f"{rubric.spec.name}, version {rubric.version}") for rubric in latest),
         *((str(rubric), f"{rubric.spec.name}, version {rubric.version}") for rubric in earlier),
     ]
 
@@ -141,3 +142,6 @@ class ExportForm(forms.Form):
         for name, choices in {"rubric": _rubrics(project), "judge": judges}.items():
             if choices:
                 self.fields[name] = forms.ChoiceField(choices=choices, required=False)
+        if with_labels := next(iter(versions_with_labels(project)), None):
+            is_latest = with_labels in latest_rubrics(project)
+            self.initial["rubric"] = with_labels.slug if is_latest else str(with_labels)

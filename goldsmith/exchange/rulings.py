@@ -37,7 +37,18 @@ COLUMNS = Columns(
     ["cause", "reason", "owner", *quotes.FIELDS],
     {"case": ["id", "case_id"]} | quotes.ALIASES,
 )
-EXPORTED = ("case", "action", "band", "cause", "reason", "owner", "lead", "ruled_at")
+EXPORTED = (
+    "case",
+    "action",
+    "band",
+    "cause",
+    "reason",
+    "owner",
+    "lead",
+    "ruled_at",
+    "rubric",
+    "example",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +65,7 @@ class RulingRow:
 
 def export_rulings(rubric: Rubric, viewer: User | None = None) -> Export:
     """Not those on a case that waits for labels again: an import would need its hidden labels."""
-    rulings = Ruling.objects.filter(sheet__in=sheets.sheets_under(rubric))
+    rulings = Ruling.objects.filter(sheet__in=sheets.sheets_under(rubric, with_examples=True))
     shown = Q(sheet__in=open_to_leads().filter(waiting=False))
     held = rulings.exclude(shown).values("sheet").distinct().count()
     withheld = f"Withheld: the rulings on {counted(held, 'case')} not yet complete."
@@ -66,7 +77,7 @@ def _rows(
 ) -> Iterator[dict[str, Any]]:
     rulings = rulings.order_by("sheet__case", "number")
     own = ("action", "band", "cause", "reason", "owner", "created_at")
-    shown = set()
+    shown, examples = set(), set(rubric.example_cases.values_list("pk", flat=True))
     for ruling in rulings.values("sheet__case", "sheet__case__key", "lead__email", *own).iterator():
         shown.add(ruling["sheet__case"])
         yield {
@@ -76,6 +87,8 @@ def _rows(
             **{name: ruling[name] for name in ("cause", "reason", "owner")},
             "lead": ruling["lead__email"] or "the operator",
             "ruled_at": ruling["created_at"].isoformat(timespec="seconds"),
+            "rubric": str(rubric),
+            "example": "yes" if ruling["sheet__case"] in examples else "no",
         }
     expose(viewer, rubric, shown)
 

@@ -13,4 +13,4 @@ def import_score_file(
     rubric: Rubric, judge: str, source: Source, actor: User | None, finish: Finish
 ) -> Imported:
     rows = matched(rubric.project, read_scores(source))
-    return import_scores(rubric, judge, rows, actor, finish, source.checking)
+    return import_scores(rubric, judge, rows, actor, finish, source)

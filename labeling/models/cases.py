@@ -28,6 +28,9 @@ class OrderedJSONField(models.Field):
         return self.value_from_object(obj)
 
 
+ERASED = "[erased]"  # in place of any text about an erased case
+
+
 class Split(models.TextChoices):
     TUNE = "tune"
     HELD_OUT = "held-out"

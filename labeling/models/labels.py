@@ -16,6 +16,8 @@ class Reviewer(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="reviewers")
     name = models.CharField(max_length=254)
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # Once erased: a keyed hash of their name, so that an import does not add them a second time.
+    former_name = models.CharField(max_length=64, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_reviewer", fields=["project", "name"])]

@@ -1,9 +1,8 @@
 """Rounds, their slots, and who was given which case."""
 
 import uuid
-from copy import copy
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from django.db import models
 from django.utils import timezone
@@ -12,12 +11,6 @@ from accounts.append_only import AppendOnly
 from accounts.models import Project, User
 from labeling.models.cases import Batch, Case
 from labeling.models.rubrics import Rubric
-
-
-@lru_cache(maxsize=256)
-def _rubrics_of(round_id: int, created_at: datetime) -> list[Rubric]:
-    """With its time, since an id can be given out again after a rollback."""
-    return list(Rubric.objects.filter(rounds=round_id))
 
 
 class Round(models.Model):
@@ -57,10 +50,8 @@ class Round(models.Model):
 
     @cached_property
     def versions(self) -> list[Rubric]:
-        """Its rubrics, which never change, in the order of their ids."""
-        prefetched = getattr(self, "_prefetched_objects_cache", {}).get("rubrics")
-        rubrics = prefetched or map(copy, _rubrics_of(self.pk, self.created_at))
-        return sorted(rubrics, key=lambda rubric: rubric.slug)
+        """Its rubrics, in the order of their ids. A rewording takes its version's place."""
+        return sorted(self.rubrics.all(), key=lambda rubric: rubric.slug)
 
     @property
     def bases(self) -> list[int]:

@@ -20,6 +20,7 @@ from labeling.models.cases import Case, Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import latest_rubrics
 from labeling.staging import Staging, in_two_steps, marks, run
+from labeling.transfer.keys import ABOUT_AN_ERASED_CASE, erased_contents
 from labeling.transfer.outcome import Finish, Imported
 from labeling.transfer.splits import Splitter
 
@@ -44,7 +45,7 @@ def import_cases(
 
     def prepare(staging: Staging) -> Callable[[], Imported]:
         intake = _Intake(project, staging)
-        rows = _placed(read_cases(source), batch, monitor)
+        rows = _placed(_unerased(project, source), batch, monitor)
         for chunk in chunks_by_size(rows, attrgetter("size")):
             intake.stage(chunk)
         intake.correct_splits()
@@ -135,6 +136,15 @@ class _Intake:
         if given.placing != known.placing or given.split not in (None, known.split):
             self.differing += 1
             self.first_differing = self.first_differing or row.where
+
+
+def _unerased(project: Project, source: Source) -> Iterator[CaseRow]:
+    erased = erased_contents(project)
+    for row in read_cases(source):
+        if row.digest in erased:
+            source.found.skip(row.where, ABOUT_AN_ERASED_CASE)
+        else:
+            yield row
 
 
 def _placed(rows: Iterator[CaseRow], batch: str, monitor: bool) -> Iterator[CaseRow]:

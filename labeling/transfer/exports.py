@@ -18,7 +18,7 @@ from labeling.sheets import sheets_under
 from labeling.transfer.outcome import Export
 
 STORED = ("key", "group", "split", "content", "slices")  # what `case_row` takes
-LABEL_COLUMNS = ("case", "reviewer", "label", "note", "blind", "current", "rubric")
+LABEL_COLUMNS = ("case", "reviewer", "label", "note", "blind", "current", "rubric", "example")
 BLIND = {True: "yes", False: "no", None: "unknown"}
 
 
@@ -38,9 +38,9 @@ def erased(project: Project) -> QuerySet[Case]:
 
 
 def export_labels(rubric: Rubric, viewer: User | None = None) -> Export:
-    """Each reviewer's last label on each complete case."""
+    """Each reviewer's last label on each complete case. Boundary examples are marked."""
     # Cases are counted rather than labels: how many a case has so far is hidden too.
-    incomplete = sheets_under(rubric).filter(complete=False).count()
+    incomplete = sheets_under(rubric, with_examples=True).filter(complete=False).count()
     withheld = f"Withheld: any labels on {counted(incomplete, 'case')} not yet complete."
     return Export(LABEL_COLUMNS, _label_rows(rubric, viewer), withheld if incomplete else "")
 
@@ -60,7 +60,8 @@ def columns_of(rows: Iterable[dict[str, Any]]) -> list[str]:
 
 
 def _label_rows(rubric: Rubric, viewer: User | None) -> Iterator[dict[str, Any]]:
-    labels = current_labels(sheets_under(rubric))
+    labels = current_labels(sheets_under(rubric, with_examples=True))
+    examples = set(rubric.example_cases.values_list("pk", flat=True))
     bands = [band.name for band in rubric.spec.bands]
     versions = {version.pk: str(version) for version in rubric.project.rubrics.all()}
     earlier = _blind_bands(rubric) if labels.filter(blind=False).exists() else {}
@@ -78,6 +79,7 @@ def _label_rows(rubric: Rubric, viewer: User | None) -> Iterator[dict[str, Any]]
             "blind": BLIND[blind],
             "current": "yes",
             "rubric": versions[version],
+            "example": "yes" if case_id in examples else "no",
         }
         # Agreement is measured on the blind label, and gold is made from its amendment.
         if blind is False and (first := earlier.get((case_id, reviewer))):
@@ -89,5 +91,5 @@ def _label_rows(rubric: Rubric, viewer: User | None) -> Iterator[dict[str, Any]]
 def _blind_bands(rubric: Rubric) -> dict[tuple[int, str], tuple[int, str]]:
     return {
         (answer.case_id, answer.reviewer): (answer.band, BLIND[None if answer.imported else True])
-        for answer in blind_answers(rubric)
+        for answer in blind_answers(rubric, with_examples=True)
     }

@@ -11,6 +11,7 @@ from labeling.chunks import ROWS, chunks
 from labeling.files.quotes import ANY, FIELDS, Quotes, fingerprint
 from labeling.files.source import Source
 
+ABOUT_AN_ERASED_CASE = "about a case that was erased"
 _WRONG_ID = (
     "The id may be another case's: Label Studio's CSV and JSON-MIN can put the task's number in "
     "its place, and its full JSON export does not."
@@ -36,16 +37,28 @@ def read_by_case(
 ) -> dict[int, list[Named]]:
     """The whole file, by the primary key of the case that each row names."""
     source.reading_share = 0.5
-    return by_case(project, read(source))
+    return by_case(project, read(source), source)
 
 
-def by_case(project: Project, rows: Iterable[Named]) -> dict[int, list[Named]]:
+def by_case(
+    project: Project, rows: Iterable[Named], source: Source | None
+) -> dict[int, list[Named]]:
+    """Rows about an erased case are left out, or their notes would bring its text back."""
+    erased = set(project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True))
     grouped: dict[int, list[Named]] = {}
     for chunk in chunks(rows):
         ids = _case_ids(project, chunk)
         for row in chunk:
-            grouped.setdefault(ids[row.case], []).append(row)
+            if ids[row.case] not in erased:
+                grouped.setdefault(ids[row.case], []).append(row)
+            elif source:
+                source.found.skip(row.where, ABOUT_AN_ERASED_CASE)
     return grouped
+
+
+def erased_contents(project: Project) -> set[str]:
+    """Their digests, by which a file's row is known again under any id."""
+    return set(project.cases.filter(erased_at__isnull=False).values_list("digest", flat=True))
 
 
 def reported(case_ids: Collection[int], tell: Callable[[float], None]) -> Iterator[list[int]]:

@@ -1,12 +1,13 @@
 """Importing labels that were made elsewhere. It never touches or reveals one made at the desk."""
 
+import hmac
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from accounts import audit
-from accounts.models import User
+from accounts.models import Project, User
 from accounts.plurals import counted
 from accounts.refusals import Refused
 from labeling import sheets
@@ -63,6 +64,9 @@ class _Intake:
         self.members = dict(self.project.members.values_list("user__email", "user"))
         known = self.project.reviewers.values_list("name", flat=True)
         self.names = {person_named(name): name for name in known}
+        self.erased = dict(
+            self.project.reviewers.exclude(former_name="").values_list("former_name", "name")
+        )
         self.rows = {case_id: _without_repeats(its) for case_id, its in rows.items()}
         self.in_file = sum(map(len, rows.values()))
         self.by_reviewer = Counter(self._name(row) for its in self.rows.values() for row in its)
@@ -165,7 +169,14 @@ class _Intake:
     def _name(self, row: LabelRow) -> str:
         # The desk names a member by their address in lower case, even one who joins later.
         key = person_named(row.reviewer)
-        return self.names.setdefault(key, key if "@" in key else row.reviewer)
+        if key not in self.names:
+            erased_as = self.erased.get(hash_of_name(self.project, key))
+            self.names[key] = erased_as or (key if "@" in key else row.reviewer)
+        return self.names[key]
+
+
+def hash_of_name(project: Project, name: str) -> str:
+    return hmac.digest(project.key.encode(), person_named(name).encode(), "sha256").hex()
 
 
 def _without_repeats(rows: list[LabelRow]) -> list[LabelRow]:

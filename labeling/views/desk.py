@@ -64,12 +64,15 @@ def one_case(request: HttpRequest, member: Member, assignment: UUID) -> HttpResp
             return redirect(f"{reverse('labels', args=[member.project.slug])}?{_page(request)}")
         return _on_to_next(member) or redirect("desk", member.project.slug)
     rubrics, said = own.round.versions, desk.own_labels([own])[own.pk]
+    changed = {} if own.state == Assignment.State.DONE else desk.changed_versions(member, own)
     context = {
         "key": own.key,
         "amending": own.state == Assignment.State.DONE,
         "sections": sections(own.case.content, rubrics[0].spec.fields),
         "rubrics": [
-            rubric_panel(member.project_id, rubric.spec) | {"said": said.get(rubric.slug)}
+            rubric_panel(member.project_id, rubric.spec)
+            | {"said": said.get(rubric.slug)}
+            | {"version": rubric.version, "was_version": changed.get(rubric.slug)}
             for rubric in rubrics
         ],
         "longest_note": LONGEST_NOTE,

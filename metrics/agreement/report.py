@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from adjudication.gold import Gold, blocking_disputes
+from adjudication.gold import Gold
+from adjudication.queue import counts_under
+from labeling import tallies
 from labeling.models.rubrics import Rubric
 from labeling.sheets import sheets_under
 from labeling.spec import RubricSpec
@@ -29,7 +31,7 @@ def human_report(rubric: Rubric, labelled: Labelled, gold: dict[int, Gold]) -> d
     return {
         "rubric": str(rubric),
         "cases": sheets_under(rubric).filter(complete=True).count(),
-        "disputes_open": blocking_disputes(rubric).count(),
+        "disputes_open": counts_under(rubric, tallies.read(rubric.project_id))["blocking"],
         "humans": humans
         | {
             "reviewers": reviewers.reviewer_rows(labelled, spec),

@@ -11,6 +11,7 @@ from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
 from labeling.rounds import open_round
 from labeling.sheets import sheets_under
+from labeling.staffing import refuse_if_stuck
 from metrics.calibration.errors import error_cases
 from metrics.calibration.tuning import Tuning
 
@@ -49,6 +50,8 @@ def send_to_round(
         chosen=Round.Chosen.SCORE,
         again=again,
     )
+    if again:
+        refuse_if_stuck(round)
     # A ruling that stood would outrank the fresh labels, and keep the score in sight.
     for sheet in sheets_under(rubric).filter(case__in=drawn.case_ids, standing__gt=0):
         reopen(sheet, actor, reason=f"Sent to fresh review in round {round.number}.")

@@ -9,6 +9,7 @@ from accounts.models import User
 from accounts.plurals import counted
 from accounts.refusals import Refused
 from labeling.files.scores import ScoreRow
+from labeling.files.source import Source
 from labeling.models.rubrics import Rubric
 from labeling.sheet_changes import Exposures
 from labeling.staging import Staging, in_two_steps
@@ -29,11 +30,12 @@ def import_scores(
     rows: Iterable[ScoreRow],
     actor: User | None = None,
     finish: Finish | None = None,
-    progress: Callable[[float], None] = lambda share: None,
+    source: Source | None = None,
 ) -> Imported:
     """All or nothing. A row with no score is stored as unscored, which no later file changes."""
     _judge_if_it_exists(rubric, slug)  # refuses a bad id before a long file is read
-    grouped = by_case(rubric.project, rows)
+    grouped = by_case(rubric.project, rows, source)
+    progress = source.checking if source else lambda share: None
 
     def prepare(staging: Staging) -> Callable[[], Imported]:
         loader = _Loader(*_judge_if_it_exists(rubric, slug), hidden_cases(rubric), staging)

@@ -6,12 +6,14 @@ from accounts import audit
 from accounts.models import User
 from accounts.projects import lock_project
 from labeling.content import FIELDS, Content, lacking
+from labeling.files.cases import digest_of
 from labeling.files.columns import Columns
 from labeling.files.fields import content_of
 from labeling.files.reader import read_rows
 from labeling.files.rows import Row
 from labeling.files.source import Source
 from labeling.models.rubrics import Rubric
+from labeling.transfer.keys import ABOUT_AN_ERASED_CASE, erased_contents
 from labeling.transfer.outcome import Imported
 from metrics.judge.engine.definition import digest
 from metrics.judge.models import Copy
@@ -31,8 +33,12 @@ def import_pairs(rubric: Rubric, source: Source, actor: User | None = None) -> I
     lock_project(project)
     pairs = project.pairs.filter(rubric=rubric.slug)
     known = {key: both for key, *both in pairs.values_list("key", "good__content", "bad__content")}
+    erased = erased_contents(project)
     for row in read_rows(source, COLUMNS):
         both = _versions(row, rubric)
+        if not erased.isdisjoint(map(digest_of, both)):
+            source.found.skip(row.where, ABOUT_AN_ERASED_CASE)
+            continue
         key = row.name("id", required=False) or f"pair-{digest(both)[:16]}"
         if key in known:
             if known[key] != both:

@@ -1,6 +1,7 @@
 """docker-compose.yml, checked by Compose itself and then run as plain processes."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -84,3 +85,15 @@ def test_its_commands_come_up_healthy_and_finish_a_run(services, installation, t
         set_up(installation, tmp_path, endpoint, 5)
         installation.run("judge", "run", "p", "--judge", "j")
         until(lambda: len(endpoint.prompts) == 5)
+
+
+def test_backup_and_restore_work_through_pipes_as_documented(installation, tmp_path):
+    page = (ROOT / "docs" / "production.md").read_text()
+    back_up, restore = re.findall(r"docker compose run --rm -T web (.*)", page)
+    env = installation.env | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    installation.run("project", "create", "kept")
+    subprocess.run(back_up, shell=True, cwd=tmp_path, env=env, check=True)
+    (tmp_path / "b").unlink()  # it goes with its container
+    installation.run("project", "create", "later")
+    subprocess.run(restore, shell=True, cwd=tmp_path, env=env, check=True)
+    assert [project["slug"] for project in installation.run("project", "list")] == ["kept"]

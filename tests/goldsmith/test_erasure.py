@@ -6,6 +6,7 @@ from accounts.models import User
 from accounts.refusals import Refused
 from adjudication import rulings
 from adjudication.causes import offered_examples
+from adjudication.gold import excluded_cases
 from goldens.dataset import export_gold
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
@@ -13,8 +14,10 @@ from goldsmith.invariants import find_problems
 from labeling import steering
 from labeling.assignment import next_assignment
 from labeling.labels import Choice, save_labels
+from labeling.setting_aside import report
+from tests import commands
 from tests.judging import judge_with
-from tests.team import Team
+from tests.team import RUBRIC, Team
 
 REPORT = "/api/v1/projects/support/agreement/?rubric=helpful&judge=recorded"
 
@@ -101,3 +104,70 @@ def test_a_note_from_a_tab_that_was_still_open_is_not_stored(team):
     erase_case(team.project, case.key, "Asked.", None)
     with pytest.raises(Refused, match="erased"):
         save_labels(team.first, held, [Choice("helpful", "good", "It said PRIVATE.")])
+
+
+FILES = {
+    "cases.csv": "id,input,actual_output,who\na,PRIVATE?,PRIVATE!,PRIVATE\nb,Where?,Here.,x\n",
+    "labels.csv": "case,reviewer,label,note\n"
+    "a,Ana,weak,PRIVATE\na,Bo,good,\nb,Ana,bad,\nb,Bo,good,\n",
+    "rulings.csv": "case,band,cause,reason\na,good,rubric,PRIVATE\n",
+    "scores.csv": "case,score,reason\na,0.9,PRIVATE\nb,0.1,Poor.\n",
+    "pairs.csv": "input,good,bad\nPRIVATE?,PRIVATE!,Not PRIVATE\n",
+    "rubric.yaml": f"{RUBRIC}examples:\n  - {{case: a, band: good, why: PRIVATE}}\n",
+}
+
+
+def import_everything(folder, batch):
+    for name, text in FILES.items():
+        (folder / name).write_text(text)
+    under = ["--rubric", "helpful"]
+    done = [
+        commands.run("import", "cases", "support", folder / "cases.csv"),
+        commands.run("import", "cases", "support", folder / "cases.csv", "--batch", batch),
+        commands.run("import", "labels", "support", folder / "labels.csv", *under),
+        commands.run("import", "rulings", "support", folder / "rulings.csv", *under),
+        commands.run(
+            "import", "scores", "support", folder / "scores.csv", *under, "--judge", batch
+        ),
+        commands.run("judge", "import-pairs", "support", folder / "pairs.csv", *under),
+    ]
+    commands.run("rubric", "add", "support", folder / "rubric.yaml", "--wording-only")
+    return done
+
+
+def test_no_import_brings_an_erased_case_back(team, tmp_path):
+    import_everything(tmp_path, "first")
+    assert {"Case", "Label", "Ruling", "Score", "Copy", "Rubric"} <= set(tables_with("PRIVATE"))
+    erase_case(team.project, "a", "Asked.", None)
+    assert tables_with("PRIVATE") == []
+    again = import_everything(tmp_path, "second")
+    assert tables_with("PRIVATE") == []
+    assert [done["skipped"] for done in again] == [1, 1, 2, 1, 1, 1]
+    assert all("about a case that was erased" in str(done["notices"]) for done in again)
+    assert (team.project.rubrics.count(), find_problems()) == (2, [])
+
+
+def test_an_erased_reviewer_does_not_count_twice_after_another_import(team, tmp_path):
+    import_everything(tmp_path, "first")
+    erase_person(team.project, "Ana", "She left.", None)
+    again = commands.run(
+        "import", "labels", "support", tmp_path / "labels.csv", "--rubric", "helpful"
+    )
+    assert (again["added"], team.project.reviewers.count(), tables_with("Ana")) == (0, 2, [])
+
+
+def test_an_erased_case_leaves_the_queues_and_counts_as_excluded(team):
+    blocking, minor, asked = (team.labelled("weak", band) for band in ("good", "bad", "best"))
+    rulings.rule(asked, None, band="", cause="product", reason="Do we refund this?")
+    reported = team.add_case()
+    team.open_round()
+    report(next_assignment(team.first), "Cut off.")
+    for each in (blocking.case, minor.case, asked.case, reported):
+        erase_case(team.project, each.key, "Asked.", None)
+    api = team.api(team.lead)
+    for path in ("disputes/", "disputes/?show=questions", "reports/"):
+        assert api.get(f"/api/v1/projects/support/{path}").json()["results"] == []
+    assert "None holds up gold" in team.pages(team.lead).get("/p/support/").text
+    assert excluded_cases(team.rubric) == {blocking.case_id: False, asked.case_id: False}
+    rulings.exclude(blocking, None, reason="It said PRIVATE.")
+    assert tables_with("PRIVATE") == []

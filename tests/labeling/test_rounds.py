@@ -176,4 +176,4 @@ def test_the_home_page_counts_a_case_once_however_many_rubrics_it_has(team):
     for reviewer in (team.first, team.second):
         team.label_all(reviewer, "good")
     home = team.pages(team.lead).get("/p/support/").text
-    assert "2 cases complete under safe@1; 1 not yet labelled." in home
+    assert "2 cases complete under helpful@1; 1 not yet labelled." in home

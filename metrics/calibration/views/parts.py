@@ -4,7 +4,6 @@ from typing import Any
 
 from accounts.models import Member
 from labeling.content import opening_words
-from labeling.reading import sections
 from metrics.calibration.charts import threshold_chart
 from metrics.calibration.errors import describe_errors
 from metrics.calibration.tuning import Tuning
@@ -28,11 +27,4 @@ def error_cards(tuning: Tuning, member: Member, case_ids: list[int]) -> list[dic
 def readable(tuning: Tuning, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     fields = tuning.standard.rubric.spec.fields
     answer = ["actual_output"] if "actual_output" in fields else fields
-    return [
-        row
-        | {
-            "opening": opening_words(row["content"], answer),
-            "sections": sections(row["content"], fields),
-        }
-        for row in rows
-    ]
+    return [row | {"opening": opening_words(row["content"], answer)} for row in rows]

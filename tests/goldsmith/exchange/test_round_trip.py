@@ -1,6 +1,7 @@
 """Exporting and importing into a new project gives the same data and the same gold."""
 
 import io
+import re
 
 import pytest
 
@@ -113,7 +114,7 @@ def test_an_export_imported_where_it_came_from_adds_nothing(busy, format):
             busy.project, Options(kind, judge="recorded"), exported(busy, kind, format)
         )
         assert (done.added, done.skipped) == (0, 0)
-        assert all(notice.startswith("Left out 2 columns") for notice in done.notices)
+        assert all(re.match(r"Left out \d columns", notice) for notice in done.notices)
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl"])

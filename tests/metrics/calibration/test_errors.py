@@ -69,3 +69,11 @@ def test_the_worst_slice_comes_first_and_a_small_one_is_too_small_to_tell(team):
     found = [(r["value"], r["false_pass"].alarm, r["false_pass"].too_small) for r in report["rows"]]
     assert found == [("de", True, False), ("en", False, False), ("fr", False, True)]
     assert "more false passes where language is de" in report["finding"]
+
+
+def test_the_errors_page_loads_a_cases_text_only_when_it_is_opened(team):
+    [case] = scored(team, bad=[0.9], input="Why?", actual_output=f"{'Well. ' * 100}THE END")
+    pages = team.pages(team.lead)
+    listed = pages.get("/p/support/calibration/of/recorded/errors/?threshold=0.5").text
+    assert (f'hx-get="/p/support/cases/{case.pk}/"' in listed, "THE END" in listed) == (True, False)
+    assert "THE END" in pages.get(f"/p/support/cases/{case.pk}/").text

@@ -1,0 +1,144 @@
+"""A rubric's version is explicit on every page, count and file."""
+
+import csv
+import json
+
+import pytest
+
+from accounts.refusals import Refused
+from adjudication import rulings
+from goldsmith.erasure.cases import erase_case
+from goldsmith.invariants import find_problems
+from labeling import steering
+from labeling.assignment import next_assignment
+from labeling.labels import Choice, save_labels
+from labeling.staffing import remove_member
+from metrics.calibration.fresh_review import send_to_fresh_review
+from tests import commands
+from tests.metrics.calibration.scored import label, scored, tuning
+from tests.team import RUBRIC
+
+REWORDED = RUBRIC.replace("Wrong.", "Plainly wrong.")
+API = "/api/v1/projects/support/"
+
+
+def with_example(case):
+    return f"{REWORDED}examples:\n  - {{case: {case.key}, band: good, why: It is enough.}}\n"
+
+
+@pytest.fixture
+def ruled(team):
+    sheet = team.labelled("weak", "good")
+    rulings.rule(sheet, team.lead.user, band="good", cause="rubric", reason="It is enough.")
+    return sheet
+
+
+def test_files_hold_boundary_examples_and_mark_them(team, ruled, tmp_path):
+    other = team.labelled("good", "good").case
+    team.add_rubric(with_example(ruled.case), wording_only=True)
+    for kind, column in [("labels", "example"), ("rulings", "example"), ("gold", "gold.example")]:
+        commands.run("export", kind, "support", "--out", file := tmp_path / f"{kind}.csv")
+        rows = list(csv.DictReader(file.read_text("utf-8-sig").splitlines()))
+        marks = {row.get("case") or row["id"]: row[column] for row in rows}
+        assert (marks[ruled.case.key], marks.get(other.key, "no")) == ("yes", "no"), kind
+        if kind != "gold":
+            assert (
+                commands.run("import", kind, "support", file, "--rubric", "helpful")["added"] == 0
+            )
+    commands.run("export", "gold", "support", "--out", file := tmp_path / "gold.json")
+    marks = [
+        each["additional_metadata"]["gold"].get("example") for each in json.loads(file.read_text())
+    ]
+    assert marks == [True, None]
+    assert commands.run("agreement", "support", "--rubric", "helpful")["cases"] == 1
+
+
+def test_after_a_new_version_every_page_offers_the_one_that_has_the_labels(team, ruled, tmp_path):
+    own = ruled.round.assignments.get(user=team.first.user)
+    save_labels(team.first, own, [Choice("helpful", "best", "On second thoughts.")])
+    team.add_rubric(REWORDED)
+    pages = team.pages(team.lead)
+    cases = pages.get("/p/support/cases/").text
+    assert "State under helpful@2" in cases
+    assert '<option value="helpful@1">' in cases
+    assert ruled.case.key in pages.get("/p/support/cases/?rubric=helpful@1&state=gold").text
+    assert f"/disputes/{ruled.pk}/" in pages.get(f"/p/support/cases/{ruled.case_id}/").text
+    assert "Amended from <strong>weak" in pages.get(f"/p/support/disputes/{ruled.pk}/").text
+    assert "rubric=helpful@1&amp;format=json" in pages.get("/p/support/releases/").text
+    assert '<option value="helpful@1" selected>' in pages.get("/p/support/cases/export/").text
+    empty = commands.run("export", "labels", "support", "--out", tmp_path / "labels.csv")
+    assert empty["rows"] == 0
+    assert "This file is for helpful@2. There are also labels under helpful@1" in empty["withheld"]
+
+
+def test_home_cases_disputes_and_agreement_give_one_count(team):
+    team.labelled("weak", "good")
+    team.rubric = team.add_rubric(REWORDED)
+    example, erased, *_ = cases = team.add_cases(5)
+    label(team, dict.fromkeys(cases, ("weak", "good")))
+    team.add_rubric(with_example(example), wording_only=True)
+    erase_case(team.project, erased.key, "Asked.", None)
+    pages, api = team.pages(team.lead), team.api(team.lead)
+    for path in ("", "disputes/"):
+        assert (
+            "4 disputes (3 under helpful@3, 1 under helpful@1)"
+            in pages.get(f"/p/support/{path}").text
+        )
+    assert len(api.get(f"{API}disputes/").json()["results"]) == 4
+    for rubric, count in [("helpful@3", 3), ("helpful@1", 1)]:
+        asked = {"rubric": rubric}
+        assert api.get(f"{API}agreement/", asked).json()["disputes_open"] == count
+        assert (
+            len(api.get(f"{API}cases/", asked | {"state": "disputed"}).json()["results"]) == count
+        )
+    states = [row["state"] for row in api.get(f"{API}cases/").json()["results"]]
+    assert states == ["unlabelled", "example", "excluded", *["disputed"] * 3]
+
+
+def test_an_example_exposes_only_those_who_were_shown_it(team):
+    case = team.add_case()
+    first_round = team.open_round(reviewers=3)
+    steering.set_state(first_round, "paused", None)
+    second = team.add_rubric(with_example(case))
+    team.open_round(second, cases=[team.add_case().pk])
+    team.label(team.first, "good")
+    steering.set_state(first_round, "open", None)
+    labels = [team.label(m, "good").labels.get() for m in (team.first, team.second, team.lead)]
+    assert [(each.sheet.case, each.blind) for each in labels] == [
+        (case, False),
+        (case, True),
+        (case, False),
+    ]
+
+
+def test_the_desk_says_when_the_version_changes_and_a_rewording_reaches_open_rounds(team):
+    team.add_cases(4)
+    team.open_round()
+    pages = team.pages(team.first)
+    team.label(team.first, "good")
+    assert "your last was under" not in pages.get("/p/support/desk/", follow=True).text
+    held = next_assignment(team.second)
+    team.add_rubric(REWORDED, wording_only=True)
+    desk = pages.get("/p/support/desk/", follow=True).text
+    assert "Plainly wrong." in desk
+    assert "under version 2 of the rubric, and your last was under version 1" in desk
+    sent = {"rubric": "helpful@1", "band": "good"}
+    assert (
+        team.api(team.second).post(f"/api/v1/assignments/{held.key}/labels/", sent).status_code
+        == 201
+    )
+    team.label(team.first, "good")
+    assert "your last was under" not in pages.get("/p/support/desk/", follow=True).text
+    assert find_problems() == []
+
+
+def test_a_team_that_is_too_small_is_refused_before_any_case_loses_its_gold(team):
+    sheet = team.labelled("good", "good")
+    with pytest.raises(Refused, match="Nothing was changed: a team of 4 members"):
+        steering.raise_reviewers(sheet.round, 5, None)
+    scored(team, good=[0.9], bad=[0.9])
+    for member in (team.first, team.second, team.third):
+        remove_member(member, None)
+    with pytest.raises(Refused, match="a team of 1 member cannot give these cases 2 labels"):
+        send_to_fresh_review(tuning(team), 0.5, None)
+    assert (len(tuning(team).standard.gold), team.project.rounds.count()) == (3, 1)
