@@ -10,10 +10,10 @@ from labeling.chunks import chunks
 from labeling.exposure import expose
 from labeling.files.cases import GOLD_PREFIX
 from labeling.files.tools.deepeval import PLAIN_SCENARIO
-from labeling.models.cases import Case
+from labeling.models.cases import Case, erased_cases
 from labeling.models.rubrics import Rubric
 from labeling.sheets import sheets_under
-from labeling.transfer.exports import STORED, case_row, columns_of, erased
+from labeling.transfer.exports import STORED, case_row, columns_of
 from labeling.transfer.outcome import Export
 from metrics.judge.engine.text import inert
 
@@ -38,7 +38,7 @@ def export_gold(rubric: Rubric, viewer: User | None = None, *, table: bool = Fal
 
 def exportable_gold(rubric: Rubric) -> dict[int, Gold]:
     """An erased case keeps its verdict in the figures, but has nothing left to test with."""
-    gone = set(erased(rubric.project).values_list("pk", flat=True))
+    gone = set(erased_cases(rubric.project_id).values_list("pk", flat=True))
     gold = gold_for(rubric, with_examples=True)
     return {case_id: each for case_id, each in gold.items() if case_id not in gone}
 
@@ -71,7 +71,7 @@ def left_out(rubric: Rubric) -> str:
         "in a blocking dispute": blocking_disputes(rubric).count(),
         "behind a product question": open_questions(rubric).count(),
         "excluded": len(excluded_cases(rubric)),
-        "erased": sheets_under(rubric).filter(case__in=erased(rubric.project)).count(),
+        "erased": sheets_under(rubric).filter(case__in=erased_cases(rubric.project_id)).count(),
     }
     parts = [f"{counted(count, 'case')} {why}" for why, count in counts.items() if count]
     return f"Left out: {', '.join(parts)}." if parts else ""

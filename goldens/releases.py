@@ -26,6 +26,7 @@ from labeling.answers import current_answers
 from labeling.chunks import chunks
 from labeling.definitions import validated
 from labeling.exposure import expose
+from labeling.models.cases import erased_cases
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.overview import calibrated_versions
 from metrics.calibration.reports import evidence as evidence_of
@@ -98,7 +99,7 @@ def _make(
 def _store(release: Release, archive: bytes, actor: User | None) -> Release:
     project = release.project
     lock_project(project)
-    erased = project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True)
+    erased = erased_cases(project.pk).values_list("pk", flat=True)
     taken = releases_of(project, release.metric).filter(version=release.version).exists()
     if taken or not set(erased).isdisjoint(release.cases):
         raise Conflict("The project changed while this release was made. Try again.")

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from accounts import prepared
 from labeling import tallies
 from labeling.chunks import chunks
-from labeling.models.cases import Case
+from labeling.models.cases import erased_cases
 from labeling.models.labels import Dispute, Label, Sheet
 from labeling.models.rounds import Slot
 from labeling.models.rubrics import Rubric
@@ -43,7 +43,7 @@ def sheets_under(rubric: Rubric, *, with_examples: bool = False) -> QuerySet[She
 
 def needing_no_ruling(rubric: Rubric) -> QuerySet[Sheet]:
     """Whatever their labels say: those of erased cases, and of this version's boundary examples."""
-    erased = Case.objects.filter(project=rubric.project_id, erased_at__isnull=False).values("pk")
+    erased = erased_cases(rubric.project_id).values("pk")
     cases = erased.union(rubric.example_cases.values("pk"))
     return Sheet.objects.filter(rubric=rubric.basis_id, case__in=cases)
 

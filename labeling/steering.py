@@ -11,6 +11,7 @@ from accounts.models import User
 from accounts.refusals import Refused
 from labeling import sheets, slots, tallies
 from labeling.chunks import chunks
+from labeling.models.cases import erased_cases
 from labeling.models.labels import Sheet
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.rounds import check_round, last_position, lock_unclosed, move_into, new_round
@@ -96,7 +97,7 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     # Under every rubric. A later round may have taken one of a case's sheets.
     here = Counter(sheet.case_id for sheet in locked if not sheet.standing)
     unruled = {case_id for case_id, count in here.items() if count == len(rubrics)}
-    unruled -= set(round.project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True))
+    unruled -= set(erased_cases(round.project_id).values_list("pk", flat=True))
     positions = dict(round.slots.values_list("case", "position"))
     for chunk in chunks(sorted(unruled)):
         have = _labels_had_or_awaited(round, chunk)

@@ -12,8 +12,9 @@ from goldsmith.exchange.choices import judge_or_only, rubric_or_only, versions_w
 from goldsmith.exchange.rulings import export_rulings
 from labeling.files.formats import format_of, is_table
 from labeling.files.writer import write_rows
+from labeling.models.cases import erased_cases
 from labeling.models.rubrics import Rubric
-from labeling.transfer.exports import erased, export_cases, export_labels
+from labeling.transfer.exports import export_cases, export_labels
 from labeling.transfer.outcome import Export
 from metrics.calibration.score_export import score_export
 
@@ -78,7 +79,7 @@ def _other_versions(rubric: Rubric) -> str:
 
 def _unerased(project: Project, export: Export) -> Export:
     """The cases' own export lacks the erased ones, so a row about one could not be imported."""
-    gone = set(erased(project).values_list("key", flat=True))
+    gone = set(erased_cases(project.pk).values_list("key", flat=True))
     if not gone:
         return export
     withheld = f"{export.withheld} Left out: {counted(len(gone), 'erased case')}.".strip()

@@ -89,3 +89,9 @@ class Case(models.Model):
             models.Index(name="cases_by_group", fields=["project", "group"]),
             models.Index(name="cases_by_content", fields=["digest"]),
         ]
+
+
+def erased_cases(project_id: int) -> models.QuerySet[Case]:
+    # The sum leaves SQLite only the index of erased cases. It would take that of all cases.
+    erased = Case.objects.filter(erased_at__isnull=False).alias(owner=models.F("project") + 0)
+    return erased.filter(owner=project_id)

@@ -4,15 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import starmap
 from typing import Any
 
-from django.db.models import QuerySet
-
 from accounts.models import Project, User
 from accounts.plurals import counted
 from labeling.answers import blind_answers, current_labels
 from labeling.content import FIELDS, Content
 from labeling.exposure import expose
 from labeling.files.cases import slice_columns
-from labeling.models.cases import Case
+from labeling.models.cases import erased_cases
 from labeling.models.rubrics import Rubric
 from labeling.sheets import sheets_under
 from labeling.transfer.outcome import Export
@@ -25,16 +23,12 @@ BLIND = {True: "yes", False: "no", None: "unknown"}
 def export_cases(project: Project, *, table: bool = True) -> Export:
     # A table is read twice, and a case that came in between could lose a column.
     last = project.cases.order_by("id").values_list("pk", flat=True).last() or 0
-    cases = project.cases.filter(pk__lte=last).exclude(pk__in=erased(project))
+    cases = project.cases.filter(pk__lte=last).exclude(pk__in=erased_cases(project.pk))
     rows = cases.order_by("id").values_list(*STORED)
     columns = columns_of(starmap(case_row, rows.iterator())) if table else []
-    gone = erased(project).count()
+    gone = erased_cases(project.pk).count()
     withheld = f"Left out: {counted(gone, 'erased case')}." if gone else ""
     return Export(columns, starmap(case_row, rows.iterator()), withheld)
-
-
-def erased(project: Project) -> QuerySet[Case]:
-    return project.cases.filter(erased_at__isnull=False)
 
 
 def export_labels(rubric: Rubric, viewer: User | None = None) -> Export:

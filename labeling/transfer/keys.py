@@ -10,6 +10,7 @@ from accounts.refusals import Refused
 from labeling.chunks import ROWS, chunks
 from labeling.files.quotes import ANY, FIELDS, Quotes, fingerprint
 from labeling.files.source import Source
+from labeling.models.cases import erased_cases
 
 ABOUT_AN_ERASED_CASE = "about a case that was erased"
 _WRONG_ID = (
@@ -44,7 +45,7 @@ def by_case(
     project: Project, rows: Iterable[Named], source: Source | None
 ) -> dict[int, list[Named]]:
     """Rows about an erased case are left out, or their notes would bring its text back."""
-    erased = set(project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True))
+    erased = set(erased_cases(project.pk).values_list("pk", flat=True))
     grouped: dict[int, list[Named]] = {}
     for chunk in chunks(rows):
         ids = _case_ids(project, chunk)
@@ -58,7 +59,7 @@ def by_case(
 
 def erased_contents(project: Project) -> set[str]:
     """Their digests, by which a file's row is known again under any id."""
-    return set(project.cases.filter(erased_at__isnull=False).values_list("digest", flat=True))
+    return set(erased_cases(project.pk).values_list("digest", flat=True))
 
 
 def reported(case_ids: Collection[int], tell: Callable[[float], None]) -> Iterator[list[int]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adjudication.gold import Gold, excluded_cases, gold_for
-from labeling.models.cases import Split
+from labeling.models.cases import Split, erased_cases
 from labeling.models.rubrics import Rubric
 from metrics.agreement.labelled import group_numbers
 from metrics.calibration.models import CheckedBatch, checks_under
@@ -57,7 +57,7 @@ class Standard:
 def standard_for(rubric: Rubric) -> Standard:
     gold, hidden, excluded = gold_for(rubric), hidden_cases(rubric), excluded_cases(rubric)
     sampling = sampling_under(rubric, gold.keys() | excluded.keys())
-    erased = rubric.project.cases.filter(erased_at__isnull=False).values_list("pk", flat=True)
+    erased = erased_cases(rubric.project_id).values_list("pk", flat=True)
     seen_copies = duplicates(rubric.project).of_open
     left_out = {*rubric.example_cases.values_list("pk", flat=True), *seen_copies}
     left_out |= set(erased) - gold.keys() - excluded.keys()
