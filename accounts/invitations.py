@@ -11,15 +11,13 @@ then lets its bearer choose a new password, as it does for an account that has n
 
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
-from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from knox.models import AuthToken
 
-from accounts import audit, links
+from accounts import audit, links, mail
 from accounts.members import add_member, clean_email, team
 from accounts.models import Link, Project, User
 from accounts.refusals import Refused
@@ -63,13 +61,8 @@ def describe(link: Link) -> dict[str, Any]:
 
 
 def _mail(project: Project, email: str, url: str) -> bool:
-    if not settings.EMAIL_HOST:
-        return False
     body = render_to_string("accounts/invitation.txt", {"project": project.name, "url": url})
-    try:
-        return bool(send_mail("You are invited to Goldsmith", body, None, [email]))
-    except OSError:
-        return False
+    return mail.send(email, "You are invited to Goldsmith", body)
 
 
 @transaction.atomic

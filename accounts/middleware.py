@@ -2,21 +2,31 @@
 
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 
+from accounts.submissions import NotAccepted
+from accounts.unavailable import form_page
+
 
 class SignInRequired(LoginRequiredMiddleware):
-    """Every page needs a sign-in unless it says otherwise. htmx gets a 401 and no redirect, which
-    it would follow and swap in over a reviewer's work."""
+    """Every page needs a sign-in unless it says otherwise."""
 
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
-        if request.headers.get("HX-Request"):
-            return HttpResponse("Your sign-in has expired.", status=401, content_type="text/plain")
-        return super().handle_no_permission(request, view_func)
+        return _to_sign_in(request)
+
+
+def _to_sign_in(request: HttpRequest) -> HttpResponse:
+    if request.headers.get("HX-Request"):  # it would swap a redirect in over a reviewer's work
+        return HttpResponse("Your sign-in has expired.", status=401, content_type="text/plain")
+    # A form's address may take only POST, so the way leads back to the page that had the form.
+    back = urlsplit(form_page(request) or request.get_full_path())._replace(scheme="", netloc="")
+    return NotAccepted(redirect_to_login(back.geturl()).url)
 
 
 def never_stored(
@@ -46,7 +56,11 @@ def no_nul(
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return render(request, "403.html", status=403)
+    """A form whose CSRF token fails. If the cookies have expired, the sign-in has too."""
+    view = request.resolver_match and request.resolver_match.func
+    if getattr(view, "login_required", True) and not request.user.is_authenticated:
+        return _to_sign_in(request)
+    return render(request, "403.html", {"form_page": form_page(request)}, status=403)
 
 
 def attempted_email(request: HttpRequest, credentials: dict[str, Any] | None) -> str:

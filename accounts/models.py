@@ -114,3 +114,12 @@ class Event(AppendOnly):
 
     class Meta:
         indexes = [models.Index(name="events_in_order", fields=["project", "id"])]
+
+
+class Submission(models.Model):
+    """A form that was sent lately; see `accounts.submissions`. It holds nothing that was typed."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    # The redirect that it got, encrypted. Empty while its view is running.
+    answer = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)

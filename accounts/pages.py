@@ -11,13 +11,14 @@ from django.core.paginator import Paginator
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
 from django.http.response import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from accounts.access import lead_of, member_of, user_of
 from accounts.models import Member, User
 from accounts.refusals import Refused
+from accounts.submissions import NotAccepted
+from accounts.unavailable import form_page
 
 View = Callable[..., HttpResponseBase]
 PAGE_SIZE = 50
@@ -49,7 +50,7 @@ def _project_page(authorise: Callable[[User, str], Member]) -> Callable[[View], 
                 if request.headers.get("HX-Request"):  # a swap would wipe what was typed
                     return HttpResponse(str(refusal), status=409, content_type="text/plain")
                 messages.error(request, str(refusal))
-                return redirect(way_back(request, member))
+                return NotAccepted(way_back(request, member))
 
         return guarded
 
@@ -63,10 +64,7 @@ lead_page = _project_page(lead_of)
 
 
 def way_back(request: HttpRequest, member: Member) -> str:
-    referer = request.headers.get("Referer", "")
-    if request.method == "POST" and url_has_allowed_host_and_scheme(referer, request.get_host()):
-        return referer
-    return reverse("home", args=[member.project.slug])
+    return form_page(request) or reverse("home", args=[member.project.slug])
 
 
 def page(

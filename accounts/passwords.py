@@ -7,13 +7,13 @@ reviewer and read their labels.
 from datetime import timedelta
 
 from django.contrib.auth.tokens import default_token_generator
-from django.core.mail import send_mail
 from django.db.models import Q
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 
+from accounts import mail
 from accounts.address import absolute
 from accounts.models import User
 
@@ -33,4 +33,5 @@ def mail_reset_link(email: str) -> None:
     if account.filter(due).update(reset_mailed_at=timezone.now()):
         user = account.get()
         body = render_to_string("accounts/password_reset.txt", {"url": reset_url(user)})
-        send_mail("Reset your Goldsmith password", body, None, [user.email], fail_silently=True)
+        if not mail.send(user.email, "Reset your Goldsmith password", body):
+            account.update(reset_mailed_at=None)  # so that they can ask again at once

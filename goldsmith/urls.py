@@ -32,3 +32,4 @@ urlpatterns = [
     *(path("", include(module.urlpatterns)) for module in _modules),
 ]
 handler404 = "goldsmith.api.not_found"
+handler500 = "accounts.unavailable.server_error"

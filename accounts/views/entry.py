@@ -76,7 +76,8 @@ def forgotten(request: HttpRequest) -> HttpResponse:
     form = ForgottenForm(posted(request))
     if form.is_valid() and settings.EMAIL_HOST:
         mail_reset_link(form.cleaned_data["email"])
-    context = {"form": form, "has_mail": bool(settings.EMAIL_HOST), "sent": form.is_valid()}
+        return redirect(f"{request.path}?asked")
+    context = {"form": form, "has_mail": bool(settings.EMAIL_HOST), "asked": "asked" in request.GET}
     return render(request, "accounts/forgotten.html", context)
 
 

@@ -13,6 +13,8 @@ from accounts.access import may_create_projects, user_of
 from accounts.pages import posted, refusals_on
 from accounts.projects import create_project, projects_of
 from accounts.refusals import Refused
+from accounts.shown_once import redirect_to_show, showing
+from accounts.submissions import NotAccepted
 
 
 class ProjectForm(forms.Form):
@@ -40,7 +42,7 @@ def projects(request: HttpRequest) -> HttpResponse:
 
 
 def account(request: HttpRequest) -> HttpResponse:
-    user, made = user_of(request), None
+    user = user_of(request)
     form = PasswordChangeForm(user, request.POST if "old_password" in request.POST else None)
     form.fields["old_password"].widget.attrs.pop("autofocus")
     if form.is_valid():
@@ -53,12 +55,14 @@ def account(request: HttpRequest) -> HttpResponse:
         return redirect("account")
     if "new_token" in request.POST:
         try:
-            made = tokens.create_token(user, user)
+            return redirect_to_show(request, {"token": tokens.create_token(user, user)})
         except Refused as refusal:
             messages.error(request, str(refusal))
+            return NotAccepted(request.path)
     context = {
         "form": form if user.has_usable_password() else None,
         "tokens": tokens.tokens_of(user),
-        "made": made,
     }
-    return render(request, "accounts/account.html", context)
+    return showing(
+        request, lambda made: render(request, "accounts/account.html", context | {"made": made})
+    )

@@ -1,8 +1,7 @@
 """A project's members, invitations and audit trail."""
 
-from typing import Any
-
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -12,6 +11,7 @@ from accounts import audit, invitations
 from accounts.members import add_member, describe_member, member_or_404, team
 from accounts.models import Member, Role
 from accounts.pages import cleaned, lead_page, page, paged, posted, refusals_on
+from accounts.shown_once import redirect_to_show, showing
 
 
 class RoleForm(forms.Form):
@@ -26,14 +26,22 @@ class InvitationForm(RoleForm):
 @lead_page
 def members(request: HttpRequest, lead: Member) -> HttpResponse:
     form = InvitationForm(posted(request))
-    context: dict[str, Any] = {"form": form}
     with refusals_on(form):
         if form.is_valid():
             sent = invitations.send(lead.project, actor=lead.user, **form.cleaned_data)
-            context = {"form": InvitationForm(), "sent": sent}
-    context["members"] = [describe_member(member) for member in team(lead.project)]
-    context["invitations"] = [invitations.describe(i) for i in invitations.pending(lead.project)]
-    return page(request, lead, "accounts/team.html", context)
+            if url := sent["invite_url"]:
+                return redirect_to_show(request, {"email": sent["email"], "url": url})
+            messages.success(request, f"The invitation is on its way to {sent['email']}.")
+            return redirect(request.path)
+    context = {
+        "form": form,
+        "members": [describe_member(member) for member in team(lead.project)],
+        "invitations": [invitations.describe(link) for link in invitations.pending(lead.project)],
+        "has_mail": bool(settings.EMAIL_HOST),
+    }
+    return showing(
+        request, lambda sent: page(request, lead, "accounts/team.html", context | {"sent": sent})
+    )
 
 
 @require_POST

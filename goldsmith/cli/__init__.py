@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from accounts.outages import outage_behind
 from accounts.refusals import Refused
 from goldsmith.cli.repeated_options import refuse_repeats
 
@@ -68,6 +69,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except Refused as refusal:
             raise click.ClickException(str(refusal)) from refusal
+        except Exception as error:
+            if cause := outage_behind(error):
+                raise click.ClickException(cause) from error
+            raise
 
 
 def _start_django() -> None:

@@ -14,6 +14,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from accounts.outages import outage_behind
 from accounts.refusals import Refused
 from goldsmith.database import prepare_database
 
@@ -34,10 +35,12 @@ def answers(command: Callable[..., Answer]) -> Callable[..., None]:
             _refuse_undecodable(arguments.values())
             prepare_database()
             answer = command(**arguments)
-        except Refused as refusal:
+        except Exception as error:
+            if (why := str(error) if isinstance(error, Refused) else outage_behind(error)) is None:
+                raise
             if as_json:
-                click.echo(json.dumps({"error": str(refusal)}))
-            raise
+                click.echo(json.dumps({"error": why}))
+            raise Refused(why) from error
         if as_json:
             click.echo(json.dumps(answer.data, cls=DjangoJSONEncoder, allow_nan=False))
         elif isinstance(answer.text, str):

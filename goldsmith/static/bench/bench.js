@@ -1,4 +1,5 @@
 // The desk and the dispute page: what happens around each request, and as each case arrives.
+import { csrfToken } from "../csrf.js";
 import { forgetDraft, restore } from "./drafts.js";
 import { chooseGroup } from "./keys.js";
 
@@ -12,11 +13,6 @@ function arrive() {
   document.body.dataset.ready = "";
 }
 
-// From the cookie, because signing in again in another tab outdates the token in the page.
-function csrfToken() {
-  return document.cookie.match(/(?:^|; )goldsmith_csrf=([^;]*)/)?.[1] ?? "";
-}
-
 function showTrouble(text, offerSignIn = false) {
   const trouble = document.getElementById("trouble");
   document.querySelector("dialog[open]")?.close();
@@ -27,15 +23,19 @@ function showTrouble(text, offerSignIn = false) {
   trouble.scrollIntoView({ block: "nearest" });
 }
 
-function explain({ status, responseText }) {
+function explain(xhr) {
+  const { status, responseText } = xhr;
   if (status === 409) showTrouble(responseText);
   else if (status === 401 || status === 403) showTrouble(`Not saved: your sign-in has expired. ${KEPT}`, true);
+  else if (status === 503 && xhr.getResponseHeader("Content-Type") === "text/plain") showTrouble(`${responseText} ${KEPT}`);
   else if (status === 404) showTrouble("Not saved: this case is no longer open to you.");
   else showTrouble(`The server did not confirm that. ${KEPT} Try again.`);
 }
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  if (detail.verb === "post") detail.parameters.csrfmiddlewaretoken = csrfToken();
+  if (detail.verb !== "post") return;
+  detail.parameters.page_token = detail.parameters.csrfmiddlewaretoken;
+  detail.parameters.csrfmiddlewaretoken = csrfToken();
 });
 document.addEventListener("htmx:beforeRequest", () => delete document.body.dataset.ready);
 for (const failure of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
