@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
+from accounts.members import team
 from accounts.models import User
 from accounts.refusals import Refused
 from labeling import sheets, slots, tallies
@@ -16,7 +17,7 @@ from labeling.models.labels import Sheet
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.rounds import check_round, last_position, lock_unclosed, move_into, new_round
 from labeling.sheet_changes import SheetChanges
-from labeling.staffing import authors_of, available, refuse_if_stuck, stuck_cases
+from labeling.staffing import authors_of, available, refuse_if_stuck
 from labeling.staging import Staging, in_two_steps
 
 VERBS: dict[str, str] = {
@@ -93,7 +94,10 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
             f"Round {round.number} has {round.reviewers} reviewers a case, which can only go up. "
             "To finish with fewer, close it."
         )
-    locked, stuck = sheets.lock(round.sheets.all()), stuck_cases(round)
+    locked = sheets.lock(round.sheets.all())
+    # With enough people, a case that one of them handed back need not stop the others.
+    is_enough = team(round.project).count() >= reviewers
+    no_loss = {sheet.case_id for sheet in locked if is_enough and not sheet.complete}
     # Under every rubric. A later round may have taken one of a case's sheets.
     here = Counter(sheet.case_id for sheet in locked if not sheet.standing)
     unruled = {case_id for case_id, count in here.items() if count == len(rubrics)}
@@ -107,7 +111,7 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     round.reviewers = reviewers
     round.save(update_fields=["reviewers"])
     sheets.refresh(locked)
-    refuse_if_stuck(round, besides=stuck)
+    refuse_if_stuck(round, besides=no_loss)
     audit.record(round.project, actor, "raised N", f"round {round.number}: {reviewers} a case")
 
 
