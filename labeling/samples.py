@@ -56,7 +56,7 @@ def record_imported_as_random(rubric: Rubric, batch: Batch, actor: User | None) 
     if last != sample:
         batch.samples.create(rubric_id=rubric.basis_id, **sample)
         detail = f"{counted(len(cases), 'case')} of {batch}, under {rubric}"
-        audit.record(batch.project, actor, "recorded imported labels as a random sample", detail)
+        audit.record(batch.project, actor, "recorded a random sample", detail)
     return len(cases)
 
 

@@ -34,19 +34,24 @@ def available(
         authors = authors_of(case_ids, bases)
         out += [(case_id, name) for case_id, names in authors.items() for name in names]
     if blind:
-        out += _exposed(case_ids, bases)
+        out += _exposed(round, case_ids)
     for case_id, email in out:
         people[case_id].discard(email)
     return people
 
 
-def _exposed(case_ids: Collection[int], bases: Collection[int]) -> list[tuple[int, str]]:
+def _exposed(round: Round, case_ids: Collection[int]) -> list[tuple[int, str]]:
     """Each case with each person who has seen an answer on it, or on a copy of it."""
     digests = dict(Case.objects.filter(pk__in=case_ids).values_list("pk", "digest"))
-    seen = Exposure.objects.filter(case__digest__in=set(digests.values()), rubric__in=bases)
+    # In steps: as one join, PostgreSQL would read every exposure.
+    same = Case.objects.filter(digest__in=set(digests.values()))
+    rows = same.values_list("pk", "digest", "project")
+    copies = {pk: digest for pk, digest, project in rows if project == round.project_id}
     people = defaultdict(list)
-    for digest, email in seen.values_list("case__digest", "user__email"):
-        people[digest].append(email)
+    for chunk in chunks(copies):
+        seen = Exposure.objects.filter(case__in=chunk, rubric__in=round.bases)
+        for case_id, email in seen.values_list("case", "user__email"):
+            people[copies[case_id]].append(email)
     return [(case_id, email) for case_id, digest in digests.items() for email in people[digest]]
 
 
