@@ -1,8 +1,10 @@
 """Creating projects, and finding them for the operator."""
 
 import re
+from itertools import count
 
 from django.db import IntegrityError, transaction
+from django.utils.text import slugify
 
 from accounts import audit
 from accounts.access import memberships
@@ -34,6 +36,13 @@ def create_project(
         Member.objects.create(project=project, user=actor, role=Role.LEAD)
     audit.record(project, actor, "created the project", f"{held_out:.0%} held out")
     return project
+
+
+def slug_for(name: str) -> str:
+    """A name with no Latin letter or digit, such as 客服, gets the first free `project-N`."""
+    numbered = (f"project-{number}" for number in count(1))
+    free = (slug for slug in numbered if not Project.objects.filter(slug=slug).exists())
+    return slugify(name)[:60] or next(free)
 
 
 def find_project(slug: str) -> Project:

@@ -121,5 +121,9 @@ def _plainly(problem: Any) -> str:
         return f"{place} is missing"
     if problem["type"] == "extra_forbidden":
         return f"{place} is not a known key (in a {{…}} line, quote text that holds a comma)"
+    if problem["type"] == "string_pattern_mismatch":  # only ids have a pattern
+        return (
+            f"{place} takes up to 60 of A–Z, a–z, 0–9, - and _, and starts with a letter or digit"
+        )
     message = problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message

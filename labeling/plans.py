@@ -6,8 +6,9 @@ from typing import Any
 from accounts.members import team
 from accounts.models import Project
 from accounts.plurals import counted
+from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
-from labeling.rounds import check_round, refuse_empty
+from labeling.rounds import check_round, draw_more, refuse_empty
 from labeling.selection import Draw, Selection, draw
 
 NAMED_CASES = 20
@@ -25,6 +26,10 @@ def plan_round(
     drawn = draw(project, rubrics, selection)
     refuse_empty(drawn)
     return describe_draw(project, reviewers, drawn)
+
+
+def plan_addition(round: Round, selection: Selection) -> dict[str, Any]:
+    return describe_draw(round.project, round.reviewers, draw_more(round, selection))
 
 
 def describe_draw(project: Project, reviewers: int, drawn: Draw) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Opening a round and putting cases into it."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from django.db.models import Max
 from django.shortcuts import get_object_or_404
@@ -101,23 +101,31 @@ def _refuse_closed(round: Round) -> None:
         raise Refused(f"Round {round.number} is closed. Open a new one.")
 
 
+def draw_more(round: Round, selection: Selection) -> Draw:
+    """The cases that `add_cases` would add. A pilot takes them from `tune` alone."""
+    _refuse_closed(round)
+    if round.chosen == Round.Chosen.TIE_BREAK:
+        raise Refused(f"Round {round.number} holds requests for one more label. Open a new one.")
+    held = set(round.slots.values_list("case", flat=True))
+    drawn = draw(round.project, round.versions, _within(round, selection), besides=held)
+    refuse_empty(drawn)
+    return drawn
+
+
+def _within(round: Round, selection: Selection) -> Selection:
+    return replace(selection, pilot=True) if round.is_pilot else selection
+
+
 def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
     def prepare(staging: Staging) -> Callable[[], Draw]:
-        _refuse_closed(round)
-        if round.chosen == Round.Chosen.TIE_BREAK:
-            raise Refused(
-                f"Round {round.number} holds requests for one more label. Open a new one."
-            )
-        held = set(round.slots.values_list("case", flat=True))
-        drawn = draw(round.project, round.versions, selection, besides=held)
-        refuse_empty(drawn)
+        drawn = draw_more(round, selection)
         entry = Entry(staging, round.project_id, round.bases)
         entry.stage(drawn.case_ids, round.reviewers, again=round.again)
 
         def commit() -> Draw:
             if round.chosen != selection.chosen:
                 round.chosen = Round.Chosen.MIXED
-            _enter(round, entry, selection, drawn)
+            _enter(round, entry, _within(round, selection), drawn)
             detail = f"{len(drawn.case_ids)} to round {round.number}"
             audit.record(round.project, actor, "added cases", detail)
             return drawn

@@ -6,11 +6,12 @@ from django import forms
 
 from accounts.refusals import Refused
 from labeling.content import FIELDS
-from labeling.definitions import validated
+from labeling.definitions import validated, write_definition
 from labeling.spec import RubricSpec
 
 MOST_BANDS = 11
 MOST_EXAMPLES = 50
+SPARE_EXAMPLES = 5  # empty rows; a preview brings as many again
 TEXTS = ("id", "name", "construct", "owner", "failure_mode", "decision")
 STARTER: dict[str, Any] = {
     "fields": ["input", "actual_output"],
@@ -79,13 +80,30 @@ class Editor:
         self.bands = _rows(BandForm, "band", data, bands, MOST_BANDS)
         examples = [_initial_example(example) for example in start.get("examples", [])]
         sent = sum(f"example{n}-why" in data for n in range(MOST_EXAMPLES)) if data else 0
-        rows = min(max(sent, len(examples) + 1), MOST_EXAMPLES)
-        self.examples = _rows(ExampleForm, "example", data, examples, rows)
+        rows = _rows(ExampleForm, "example", data, examples, sent or len(examples))
+        self.examples_used = max((n for n, row in enumerate(rows, 1) if _is_used(row)), default=0)
+        count = min(self.examples_used + SPARE_EXAMPLES, MOST_EXAMPLES)
+        self.examples = _rows(ExampleForm, "example", data, examples, count)
 
     def spec(self) -> RubricSpec:
         if not all(form.is_valid() for form in (self.form, *self.bands, *self.examples)):
             raise Refused("Correct the fields that are marked below.")
-        given = self.form.cleaned_data
+        data = self._data()
+        for number, band in enumerate(data["bands"], 1):
+            if not band["name"] or not band["description"] or "" in band["scores"]:
+                name = band["name"] or f"in row {number}"
+                raise Refused(f"The band {name} needs a name, both scores and a description.")
+        return validated(RubricSpec, data)
+
+    def as_yaml(self) -> str:
+        """What was typed, even if it is no valid rubric yet."""
+        try:
+            return self.spec().as_yaml()
+        except Refused:
+            return write_definition(self._data())
+
+    def _data(self) -> dict[str, Any]:
+        given = _typed(self.form)
         data = {name: given[name] for name in (*TEXTS, "acceptable_from")}
         old = self.start["fields"]
         data["fields"] = old if set(old) == set(given["shown"]) else given["shown"]
@@ -97,11 +115,22 @@ class Editor:
         ):  # a list whose lines were left alone stays as it is
             if name in self.start and name not in self.form.changed_data:
                 data[name] = self.start[name]
-        bands = (form.cleaned_data for form in self.bands)
+        bands = map(_typed, self.bands)
         data["bands"] = [_band(row) for row in bands if row["name"] or row["description"]]
-        examples = (form.cleaned_data for form in self.examples)
+        examples = map(_typed, self.examples)
         data["examples"] = [_example(r) for r in examples if any(r.values()) and not r["remove"]]
-        return validated(RubricSpec, data)
+        return data
+
+
+def _typed(form: forms.Form) -> dict[str, Any]:
+    """Each field's clean value or, where it has none, its text."""
+    form.is_valid()
+    values = {name: form.cleaned_data.get(name, form[name].value()) for name in form.fields}
+    return {name: "" if value is None else value for name, value in values.items()}
+
+
+def _is_used(example: forms.Form) -> bool:
+    return any(_typed(example).values() if example.is_bound else example.initial.values())
 
 
 def _rows(
@@ -126,12 +155,10 @@ def _initial_example(example: dict[str, Any]) -> dict[str, Any]:
 
 
 def _band(row: dict[str, Any]) -> dict[str, Any]:
-    if not row["name"] or not row["description"] or row["first"] is None or row["last"] is None:
-        raise Refused(f"The band {row['name']} needs a name, both scores and a description.")
     scores = [row["first"], row["last"]]
     return {"name": row["name"], "scores": scores, "description": row["description"]}
 
 
 def _example(row: dict[str, Any]) -> dict[str, Any]:
     content = row["content"] if isinstance(row["content"], dict) else {}
-    return content | {name: row[name] for name in ("case", "band", "text", "why")}
+    return content | {name: row[name] for name in ("case", "band", "text", "why") if row[name]}

@@ -131,6 +131,8 @@ class RubricSpec(Definition):
             if score <= 10:
                 return self.band_at(score)
         names = ", ".join(band.name for band in self.bands)
+        if not text.strip():
+            raise Refused(f"Choose a band of {self.id}: {names}.")
         raise Refused(
             f"{text[:80]!r} is not a band of {self.id} ({names}) or a score from 0 to 10."
         )

@@ -6,12 +6,11 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
 
 from accounts import tokens
 from accounts.access import may_create_projects, user_of
 from accounts.pages import posted, refusals_on
-from accounts.projects import create_project, projects_of
+from accounts.projects import create_project, projects_of, slug_for
 from accounts.refusals import Refused
 from accounts.shown_once import redirect_to_show, showing
 from accounts.submissions import NotAccepted
@@ -35,7 +34,7 @@ def projects(request: HttpRequest) -> HttpResponse:
     if form is not None and form.is_valid():
         with refusals_on(form):
             given = form.cleaned_data
-            slug = given["slug"] or slugify(given["name"])[:60]
+            slug = given["slug"] or slug_for(given["name"])
             made = create_project(slug, name=given["name"], held_out=given["held_out"], actor=user)
             return redirect("home", made.slug)
     return render(request, "accounts/projects.html", {"projects": projects_of(user), "form": form})

@@ -41,17 +41,35 @@ class Found(NamedTuple):
     cursor: int | None  # where to go on, unless this is the end
 
 
+class Matches(NamedTuple):
+    number: int
+    exact: bool  # or else the project has more cases than were looked through
+
+
 def find(project: Project, filters: Filters, after: int = 0) -> Found:
-    ahead = in_order(Case, project).filter(pk__gt=after)
-    edge = list(ahead.values_list("pk", flat=True)[WINDOW - 1 : WINDOW + 1])
-    end = edge[0] if len(edge) == 2 else None
-    window = _narrowed(ahead.filter(pk__lte=end) if end else ahead, filters)
+    window, end = _window(project, filters, after)
     if filters.text or filters.slices:
         ids = list(islice(_matching(window, filters), PAGE_SIZE + 1))
     else:
         ids = list(window.values_list("pk", flat=True)[: PAGE_SIZE + 1])
     cases = Case.objects.filter(pk__in=ids[:PAGE_SIZE]).select_related("batch").order_by("id")
     return Found(list(cases), ids[PAGE_SIZE - 1] if len(ids) > PAGE_SIZE else end)
+
+
+def count_matches(project: Project, filters: Filters) -> Matches:
+    window, end = _window(project, filters, 0)
+    by_text = filters.text or filters.slices
+    return Matches(
+        sum(1 for _ in _matching(window, filters)) if by_text else window.count(), not end
+    )
+
+
+def _window(project: Project, filters: Filters, after: int) -> tuple[QuerySet[Case], int | None]:
+    """The next WINDOW cases, filtered as far as SQL can, and the last one's id if more follow."""
+    ahead = in_order(Case, project).filter(pk__gt=after)
+    edge = list(ahead.values_list("pk", flat=True)[WINDOW - 1 : WINDOW + 1])
+    end = edge[0] if len(edge) == 2 else None
+    return _narrowed(ahead.filter(pk__lte=end) if end else ahead, filters), end
 
 
 def common_slices(project: Project) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from accounts.pages import lead_page, page
 from accounts.refusals import Refused
 from adjudication.models import Cause
 from goldsmith.browse.listing import CaseQuerySerializer, filters_of, listed, one_case
-from goldsmith.browse.search import PAGE_SIZE, common_slices, find
+from goldsmith.browse.search import PAGE_SIZE, Matches, common_slices, count_matches, find
 from goldsmith.browse.states import STATES
 from labeling import tallies
 from labeling.models.cases import Split
@@ -29,7 +29,7 @@ def cases(request: HttpRequest, member: Member) -> HttpResponse:
     query = reader.validated_data
     filters = filters_of(project, query)
     found, cursor = find(project, filters, query["cursor"])
-    context = {
+    context: dict[str, Any] = {
         "rows": [_row(case) for case in listed(found, filters.rubric)],
         "cursor": cursor,
         "unfinished": len(found) < PAGE_SIZE,
@@ -37,9 +37,15 @@ def cases(request: HttpRequest, member: Member) -> HttpResponse:
     }
     if request.headers.get("HX-Request"):
         return page(request, member, "browse/rows.html", context)
+    filtered = any(value for name, value in query.items() if name not in ("rubric", "cursor"))
+    if filtered:
+        is_all = not cursor and not query["cursor"]
+        context["matches"] = (
+            Matches(len(found), True) if is_all else count_matches(project, filters)
+        )
     context |= {
         "total": tallies.read(project.pk)[tallies.CASES],
-        "filtered": any(value for name, value in query.items() if name != "rubric"),
+        "filtered": filtered or query["cursor"],
         "menus": _menus(project, query | {"rubric": str(filters.rubric or "")}),
         "rubric": str(filters.rubric or ""),
         "named": project.cases.filter(key=query["q"]).values_list("pk", flat=True).first(),

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from django.db import OperationalError
 from kombu.exceptions import OperationalError as BrokerDown
 
+from accounts.outages import AWAY, LOCKED, outage_behind
 from goldsmith.celery import app
 from goldsmith.exchange import uploads
 from goldsmith.exchange.imports import Options
@@ -19,10 +19,11 @@ CASES_AT_ONCE_BYTES = 5_000_000  # as text; their rows are long, so this is no m
 def import_upload(pk: int) -> None:
     try:
         uploads.carry_out(pk)
-    except OperationalError:
-        raise  # The database is busy or away. It stays queued, and is sent again.
-    except Exception:
-        uploads.give_up(pk, "The import broke off and added nothing. The server's log says why.")
+    except Exception as error:
+        cause = outage_behind(error)
+        if cause not in (LOCKED, AWAY):  # those pass, so it stays queued and is sent again
+            why = cause or "The server's log says why."
+            uploads.give_up(pk, f"The import broke off and added nothing. {why}")
         raise
 
 

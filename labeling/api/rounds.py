@@ -11,7 +11,7 @@ from accounts.endpoints import LeadView, paged_response, pages, valid
 from labeling import steering, tallies
 from labeling.batches import find_batch
 from labeling.models.rounds import Round
-from labeling.plans import describe_draw, plan_round
+from labeling.plans import describe_draw, plan_addition, plan_round
 from labeling.progress import describe_round, progress_of
 from labeling.rounds import add_cases, open_round, round_or_404
 from labeling.rubrics import find_rubric
@@ -33,6 +33,10 @@ class RoundSerializer(SelectionSerializer):
     rubrics = serializers.ListField(child=serializers.CharField(), max_length=20)
     reviewers = serializers.IntegerField(default=2)
     dry_run = serializers.BooleanField(default=False, help_text="Give the plan; open nothing.")
+
+
+class AdditionSerializer(SelectionSerializer):
+    dry_run = serializers.BooleanField(default=False, help_text="Give the plan; add nothing.")
 
 
 class SteeringSerializer(serializers.Serializer[Any]):
@@ -77,12 +81,14 @@ class OneRound(LeadView):
 
 
 class RoundCases(LeadView):
-    @extend_schema(request=SelectionSerializer)
+    @extend_schema(request=AdditionSerializer)
     def post(self, request: Request, project: str, number: int) -> Response:
         """Add cases to a round."""
         round = round_or_404(self.member.project, number)
-        selection = Selection(**valid(SelectionSerializer, request.data))
-        drawn = add_cases(round, selection, self.member.user)
+        given = valid(AdditionSerializer, request.data)
+        if given.pop("dry_run"):
+            return Response(plan_addition(round, Selection(**given)))
+        drawn = add_cases(round, Selection(**given), self.member.user)
         return Response({"added": len(drawn.case_ids), "lacking": drawn.lacking})
 
 

@@ -14,7 +14,7 @@ from accounts.plurals import counted
 from labeling import steering
 from labeling.batches import find_batch
 from labeling.models.rounds import Round
-from labeling.plans import left_out, plan_round
+from labeling.plans import left_out, plan_addition, plan_round
 from labeling.progress import describe_rounds, progress_of
 from labeling.rounds import MOST_REVIEWERS, add_cases, open_round, round_or_404
 from labeling.rubrics import find_rubric, latest_rubrics
@@ -59,6 +59,14 @@ class SelectionForm(forms.Form):
         assert isinstance(field, forms.ChoiceField)
         field.choices = choices
 
+    @property
+    def checked(self) -> str:
+        """Its values, which a preview's page sends back to show that these were previewed."""
+        return repr(self.cleaned_data)
+
+    def is_as_previewed(self) -> bool:
+        return self.data.get("checked") == self.checked
+
     def selection(self) -> Selection:
         given = self.cleaned_data
         name, _, value = given["where"].partition("=")
@@ -67,8 +75,12 @@ class SelectionForm(forms.Form):
             where={name.strip(): value.strip()} if name else {},
             sample=given["sample"],
             stratify=given["stratify"] or None,
-            pilot=given["pilot"],
+            pilot=given.get("pilot", False),
         )
+
+
+class AdditionForm(SelectionForm):
+    pilot = None  # type: ignore[assignment]  # the round is a pilot or not already
 
 
 class RoundForm(SelectionForm):
@@ -107,8 +119,7 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
             chosen = [find_rubric(project, name) for name in form.cleaned_data["rubrics"]]
             size, selection = form.cleaned_data["reviewers"], form.selection()
             # It opens only as it was checked, so what it leaves out has always been named.
-            context["checked"] = repr(form.cleaned_data)
-            if "open" in request.POST and request.POST.get("checked") == context["checked"]:
+            if "open" in request.POST and form.is_as_previewed():
                 opened, _ = open_round(
                     project, chosen, member.user, reviewers=size, selection=selection
                 )
@@ -121,18 +132,22 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
 @lead_page
 def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     round = round_or_404(member.project, number)
-    form = SelectionForm(member.project, request.POST if "add" in request.POST else None)
+    adding = "add" in request.POST or "check" in request.POST
+    form = AdditionForm(member.project, posted(request) if adding else None)
+    context: dict[str, Any] = {"form": form, "is_pilot": round.is_pilot}
     with refusals_on(form):
         if form.is_valid():
-            drawn = add_cases(round, form.selection(), member.user)
-            messages.success(request, f"Added {len(drawn.case_ids):,}. {left_out(drawn.lacking)}")
-            return redirect(request.path)
+            if "add" in request.POST and form.is_as_previewed():
+                drawn = add_cases(round, form.selection(), member.user)
+                added = counted(len(drawn.case_ids), "case")
+                messages.success(request, f"Added {added}. {left_out(drawn.lacking)}")
+                return redirect(request.path)
+            context["plan"] = plan_addition(round, form.selection())
     if request.method == "POST" and not form.is_bound:
         steering.steer(round, member.user, **cleaned(SteeringForm(request.POST)))
         messages.success(request, f"Round {number} is changed.")
         return redirect(request.path)
-    context = {"round": progress_of(round), "form": form}
-    return page(request, member, "labeling/round.html", context)
+    return page(request, member, "labeling/round.html", context | {"round": progress_of(round)})
 
 
 @lead_page

@@ -1,6 +1,5 @@
 """Writing and reading rubrics."""
 
-import hashlib
 from collections.abc import Callable
 from typing import Any
 
@@ -8,10 +7,12 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from accounts.models import Member
 from accounts.pages import cleaned, lead_page, page, posted
 from accounts.refusals import Refused
+from accounts.submissions import NotAccepted
 from labeling.definitions import MOST_BYTES
 from labeling.reading import rubric_panel
 from labeling.rubric_changes import consequence, diff
@@ -66,54 +67,87 @@ def edit(request: HttpRequest, member: Member, rubric: str | None = None) -> Htt
 def edit_from(
     request: HttpRequest, member: Member, start: dict[str, Any], rubric: str | None
 ) -> HttpResponse:
-    editor = Editor(posted(request), start)
+    data = posted(request)
+    if "yaml" in request.POST:  # "Use the form instead", in the YAML editor
+        try:
+            data, start = None, _read_yaml(request).as_data() if _has_yaml(request) else start
+        except Refused:
+            # The form cannot hold it. The YAML editor gets the same POST, and shows the fault.
+            return NotAccepted(_yaml_editor(member, rubric), preserve_request=True)
+    editor = Editor(data, start)
     used = max(n for n, row in enumerate(editor.bands, 1) if n == 1 or row["name"].value())
     context = {
         "editing": rubric,
         "form": editor.form,
         "bands": editor.bands[:used],
         "spare_bands": editor.bands[used:],
-        "examples": editor.examples,
+        "examples": editor.examples[: editor.examples_used + 1],
+        "spare_examples": editor.examples[editor.examples_used + 1 :],
     }
-    return _preview_or_save(request, member, editor.spec, "labeling/rubric_form.html", context)
+    read = editor.spec if data else None
+    return _preview_or_save(request, member, read, "labeling/rubric_form.html", context)
 
 
 @lead_page
 def edit_yaml(request: HttpRequest, member: Member, rubric: str | None = None) -> HttpResponse:
-    text = rubric_or_404(member.project, rubric).spec.as_yaml() if rubric else ""
-    form = YamlForm(posted(request), request.FILES or None, initial={"yaml": text})
-    context = {"editing": rubric, "form": form}
+    start = rubric_or_404(member.project, rubric).spec if rubric else None
+    data, text = posted(request), start.as_yaml() if start else ""
+    if "construct" in request.POST:  # "Use YAML instead", in the form
+        data, text = None, Editor(data, start.as_data() if start else STARTER).as_yaml()
+    context = {"editing": rubric, "form": YamlForm(data, initial={"yaml": text})}
 
     def read() -> RubricSpec:
-        given = cleaned(form)
-        if not given["file"]:
-            return read_rubric(given["yaml"], "The rubric")
-        spec = read_rubric(given["file"].read(MOST_BYTES + 1), given["file"].name)
-        # A browser does not send a file twice.
-        context["form"] = YamlForm(initial={"yaml": spec.as_yaml()})
+        spec = _read_yaml(request)
+        if request.FILES:  # a browser does not send a file twice
+            context["form"] = YamlForm(initial={"yaml": spec.as_yaml()})
         return spec
 
-    return _preview_or_save(request, member, read, "labeling/rubric_yaml.html", context)
+    template = "labeling/rubric_yaml.html"
+    return _preview_or_save(
+        request, member, read if data or request.FILES else None, template, context
+    )
+
+
+def _yaml_editor(member: Member, rubric: str | None) -> str:
+    if rubric:
+        return reverse("edit-rubric-yaml", args=[member.project.slug, rubric])
+    return reverse("new-rubric-yaml", args=[member.project.slug])
+
+
+def _has_yaml(request: HttpRequest) -> bool:
+    return bool(request.FILES or request.POST["yaml"].strip())
+
+
+def _read_yaml(request: HttpRequest) -> RubricSpec:
+    given = cleaned(YamlForm(request.POST, request.FILES))
+    if file := given["file"]:
+        return read_rubric(file.read(MOST_BYTES + 1), file.name)
+    return read_rubric(given["yaml"], "The rubric")
 
 
 def _preview_or_save(
     request: HttpRequest,
     member: Member,
-    read: Callable[[], RubricSpec],
+    read: Callable[[], RubricSpec] | None,
     template: str,
     context: dict[str, Any],
 ) -> HttpResponse:
-    """A new version is saved only as it was previewed, so its cost has always been said."""
+    """A new version is saved only once a preview has said what it costs."""
     wording_only = "wording_only" in request.POST
     shown: dict[str, Any] = {"wording_only": wording_only}
     try:
-        if request.method == "POST":
+        if read:
             spec = read()
             shown |= _preview(member, spec, wording_only)
-            seen = shown["is_first"] or request.POST.get("previewed") == shown["previewed"]
-            if "save" in request.POST and seen:
+            seen = request.POST.get("previewed") == shown["previewed"]
+            if "save" in request.POST and (seen or shown["is_first"] or shown["is_same"]):
                 saved = add_rubric(member.project, spec, member.user, wording_only=wording_only)
-                messages.success(request, f"Saved as {saved}.")
+                if shown["is_same"]:
+                    messages.warning(
+                        request, f"Nothing differs from {saved}, so it stays as it is."
+                    )
+                else:
+                    messages.success(request, f"Saved as {saved}.")
                 return redirect("rubric", member.project.slug, saved.slug)
     except Refused as refusal:
         shown["refusal"] = str(refusal)
@@ -122,11 +156,12 @@ def _preview_or_save(
 
 def _preview(member: Member, spec: RubricSpec, wording_only: bool) -> dict[str, Any]:
     previous = latest_version(member.project, spec.id)
-    proposal = f"{previous} {wording_only} {spec.as_yaml()}"
+    cost = consequence(member.project, spec, wording_only=wording_only)
     return {
-        "consequence": consequence(member.project, spec, wording_only=wording_only),
+        "consequence": cost,
         "rubric": rubric_panel(member.project_id, spec),
         "diff": previous and diff(previous.spec, spec),
         "is_first": previous is None,
-        "previewed": hashlib.sha256(proposal.encode()).hexdigest(),
+        "is_same": previous and previous.spec == spec,
+        "previewed": f"{previous} {wording_only} {cost}",
     }

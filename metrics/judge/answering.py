@@ -43,7 +43,7 @@ def _answer_to(errand: Errand) -> dict[str, Any]:
     if errand.kind == Errand.Kind.TEST:
         return try_policy(find_policy(asked["policy"]))
     if errand.kind == Errand.Kind.DRAFT:
-        spec = with_drafted_steps(project, JudgeSpec.model_validate(asked))
+        spec = with_drafted_steps(project, JudgeSpec.model_validate(asked | {"steps": []}))
         return {"steps": spec.steps, "yaml": spec.as_yaml()}
     judge, case = find_judge(project, asked["judge"]), project.cases.get(key=asked["case"])
     return {"prompt": asking.prompt_for(judge.definition, case.content)}

@@ -1,6 +1,7 @@
 """Asking a worker for what needs DeepEval: a prompt, a draft of steps, a test of a policy."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
@@ -25,9 +26,10 @@ def ask_for_prompt(judge: Judge, key: str = "") -> Errand:
     return _send(judge.project, Errand.Kind.PROMPT, {"judge": str(judge), "case": case.key})
 
 
-def ask_for_steps(project: Project, spec: JudgeSpec) -> Errand:
+def ask_for_steps(project: Project, spec: JudgeSpec, steps: Sequence[str] = ()) -> Errand:
+    """`steps` are those that the editor held. It shows them again if the draft fails."""
     to_draft_with(project, spec)
-    return _send(project, Errand.Kind.DRAFT, spec.as_data())
+    return _send(project, Errand.Kind.DRAFT, spec.as_data() | ({"steps": steps} if steps else {}))
 
 
 def ask_for_test(project: Project, policy: str) -> Errand:

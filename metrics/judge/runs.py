@@ -84,8 +84,11 @@ def cancel_run(run: Run, actor: User | None = None) -> Run:
 
 
 @transaction.atomic
-def resume_run(run: Run, actor: User | None = None, *, budget: float | None = None) -> Run:
-    """Go on with what is left. A new `budget` is for the whole run; without one the old stands.
+def resume_run(
+    run: Run, actor: User | None = None, *, budget: float | None = None, no_budget: bool = False
+) -> Run:
+    """Go on with what is left. A new `budget` is for the whole run; without one the old stands,
+    unless `no_budget` lifts it.
 
     If the judge is renewed for a corrected policy, the answer is a new run of that version.
     """
@@ -96,7 +99,8 @@ def resume_run(run: Run, actor: User | None = None, *, budget: float | None = No
         raise Conflict(f"Run {run.number} cannot be resumed: it is {run.state}.")
     if run.successor:
         raise Conflict(f"Run {run.number} went on as run {run.successor.number}.")
-    run.budget = run.budget if budget is None else budget
+    if budget is not None or no_budget:
+        run.budget = budget
     # After the commit, because workers lock the policy before the run.
     policies = [scorer.policy_id for scorer in scorers(run.judge) if scorer.policy_id]
     transaction.on_commit(lambda: lift_pause(policies))
@@ -118,9 +122,16 @@ def retry_run(run: Run, actor: User | None = None) -> Run:
     return _again(run, run.judge, actor) if run.state == Run.State.DONE else resume_run(run, actor)
 
 
-def steer(run: Run, action: str, actor: User | None, *, budget: float | None = None) -> Run:
+def steer(
+    run: Run,
+    action: str,
+    actor: User | None,
+    *,
+    budget: float | None = None,
+    no_budget: bool = False,
+) -> Run:
     if action == "resume":
-        return resume_run(run, actor, budget=budget)
+        return resume_run(run, actor, budget=budget, no_budget=no_budget)
     if action not in ("cancel", "retry"):
         raise Refused("The action is cancel, resume or retry.")
     return cancel_run(run, actor) if action == "cancel" else retry_run(run, actor)

@@ -1,5 +1,6 @@
 """The forms of the judge pages. Ranges are checked by the operations, which the API shares."""
 
+from textwrap import indent
 from typing import Any
 
 import yaml
@@ -11,7 +12,8 @@ from accounts.pages import cleaned
 from accounts.refusals import Refused
 from labeling.definitions import MOST_BYTES, read_definition, validated
 from labeling.models.cases import Split
-from labeling.rubrics import latest_rubrics
+from labeling.models.rubrics import Rubric
+from labeling.rubrics import find_rubric, latest_rubrics
 from metrics.judge.judges import read_judge
 from metrics.judge.models import Policy
 from metrics.judge.runs import Scope
@@ -27,14 +29,29 @@ def _choices(names: Any) -> list[tuple[str, str]]:
     return [(name, name) for name in dict.fromkeys(filter(None, names))]
 
 
+def suggested_for(rubric: Rubric) -> dict[str, str]:
+    """A new judge's id and criteria."""
+    ignored = f" Ignore {', '.join(rubric.spec.excludes)}." if rubric.spec.excludes else ""
+    return {"id": f"{rubric.slug[:54]}-geval", "criteria": rubric.spec.question + ignored}
+
+
+def _as_yaml(data: dict[str, Any]) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
+
+
 class GEvalForm(forms.Form):
-    id = forms.CharField(max_length=60, help_text="An id that exists gets a new version.")
+    id = forms.CharField(
+        required=False,
+        max_length=60,
+        help_text="Leave it empty to name it after the rubric. An id in use gets a new version.",
+    )
     rubric = forms.ChoiceField()
     policy = forms.ChoiceField()
     criteria = forms.CharField(
         required=False,
         widget=_lines(3),
-        help_text="The model drafts steps from these, once. Only the steps reach the judge.",
+        help_text="The model drafts steps from these, once, or from the rubric's question if you "
+        "write none. Only the steps reach the judge.",
     )
     steps = forms.CharField(required=False, widget=_lines(8), help_text="One a line.")
     strict = forms.BooleanField(required=False, label="Strict: pass or fail, with no score between")
@@ -52,6 +69,7 @@ class GEvalForm(forms.Form):
             "vetoes": yaml.safe_dump(vetoes, allow_unicode=True) if vetoes else "",
         }
         super().__init__(data, initial=written | texts)
+        self.project = project
         names = {
             "rubric": [*map(str, latest_rubrics(project)), written.get("rubric")],
             "policy": Policy.objects.order_by("name").values_list("name", flat=True),
@@ -59,15 +77,28 @@ class GEvalForm(forms.Form):
         for field, known in names.items():
             self.fields[field].choices = _choices(known)  # type: ignore[attr-defined]
 
+    def typed_steps(self) -> list[str]:
+        return [line for line in self.data.get("steps", "").splitlines() if line.strip()]
+
+    def as_yaml(self) -> str:
+        """What was typed, even if it is no valid judge yet."""
+        typed = {name: self[name].data or "" for name in ("id", "rubric", "policy")}
+        steps, strict = self.typed_steps(), self["strict"].data
+        text = _as_yaml(typed | ({"strict": True} if strict else {}))
+        if criteria := self["criteria"].data:
+            # A definition has steps or criteria, so beside steps they become a comment.
+            written = _as_yaml({"criteria": "\n".join(criteria.splitlines())})
+            text += indent(written, "# " if steps else "")
+        if steps:
+            text += _as_yaml({"steps": steps})
+        return f"{text}vetoes:\n{vetoes}" if (vetoes := self["vetoes"].data) else text
+
     def spec(self, *, drafting: bool) -> JudgeSpec:
-        given = dict(self.cleaned_data)
-        given["steps"] = [line for line in given["steps"].splitlines() if line.strip()]
-        if not given["criteria" if drafting else "steps"]:
-            raise Refused(
-                "Write the criteria first."
-                if drafting
-                else "Write the steps, or have them drafted."
-            )
+        given: dict[str, Any] = self.cleaned_data | {"steps": self.typed_steps()}
+        for name, value in suggested_for(find_rubric(self.project, given["rubric"])).items():
+            given[name] = given[name] or value
+        if not drafting and not given["steps"]:
+            raise Refused("Write the steps, or have them drafted.")
         del given["steps" if drafting else "criteria"]
         vetoes = read_definition(f"vetoes:\n{given.pop('vetoes')}", "Vetoes").get("vetoes", [])
         return validated(JudgeSpec, given | {"vetoes": vetoes})
@@ -83,8 +114,10 @@ class YamlForm(forms.Form):
 
     def __init__(self, data: Any, project: Project, written: dict[str, Any]) -> None:
         either = {k: v for k, v in written.items() if k != "criteria" or "steps" not in written}
-        text = yaml.safe_dump(either, sort_keys=False, allow_unicode=True, width=100)
-        super().__init__(data, initial={"yaml": text})
+        super().__init__(data, initial={"yaml": _as_yaml(either)})
+
+    def typed_steps(self) -> list[str]:
+        return []  # a definition with criteria has none
 
     def spec(self, *, drafting: bool) -> JudgeSpec:
         return read_judge(self.cleaned_data["yaml"], "The definition")

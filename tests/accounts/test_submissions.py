@@ -5,8 +5,10 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from threading import Barrier
+from urllib.parse import urlsplit
 
 import pytest
+import requests
 import time_machine
 from django.apps import apps
 from django.db import connection
@@ -127,6 +129,34 @@ def test_repeats_that_arrive_together_all_get_the_one_answer(transactional_db, t
     with ThreadPoolExecutor(4) as threads:
         [secret] = set(threads.map(send, [copy_of(client) for _ in range(4)]))
     assert AuthToken.objects.get().token_key == secret[:15]
+
+
+@pytest.mark.slow
+@pytest.mark.both_engines
+def test_two_web_processes_that_get_the_same_form_together_act_once(installation):
+    installation.run("project", "create", "p")
+    link = installation.run("member", "add", "p", "a@example.com", "--role", "lead")["invite_url"]
+    with installation.serving("--no-worker") as one, installation.serving("--no-worker") as other:
+        servers, browser = [one["url"].rstrip("/"), other["url"].rstrip("/")], requests.Session()
+
+        def send_to_both(page, button, **typed):
+            path, body = filled(browser.get(servers[0] + page).text, page, button, **typed)
+            cookies, together = browser.cookies, Barrier(4)
+
+            def send(server):
+                together.wait()
+                return requests.post(server + path, body, cookies=cookies, timeout=60)
+
+            with ThreadPoolExecutor(4) as threads:
+                answers = list(threads.map(send, servers * 2))
+            browser.cookies.update(answers[-1].history[0].cookies)
+            return answers
+
+        joined = send_to_both(urlsplit(link).path, "Join", password=PASSWORD)
+        assert {urlsplit(answer.url).path for answer in joined} == {"/p/p/"}
+        for _ in range(5):
+            assert len(set(map(secret_in, send_to_both("/account/", "Make a token")))) == 1
+        assert browser.get(f"{servers[1]}/account/").text.count(">Revoke<") == 5
 
 
 def test_mail_that_is_refused_is_logged_and_not_said_to_be_on_its_way(team, settings, caplog):

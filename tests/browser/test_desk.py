@@ -106,6 +106,26 @@ def test_digits_go_through_several_rubrics_in_turn(team, at):
     desk.sees("Saved: weak, best")
 
 
+def test_a_note_and_a_mark_go_to_the_rubric_whose_band_was_just_chosen(team, at):
+    team.add_case()
+    team.open_round(team.rubric, team.add_rubric(RUBRIC.replace("id: helpful", "id: safe")))
+    desk = at(team.first, "desk/")
+    desk.press("1", "w", "a", "Escape", "4", "c", "w", "b", "Control+Enter")
+    desk.sees("Saved: bad, best")
+    assert said() == [(0, "a", False), (3, "b", True)]
+
+
+def test_a_change_that_was_not_saved_never_passes_for_the_saved_label(desk):
+    desk.press("3", "Enter")
+    desk.sees("Saved: good")
+    desk.press("u", "1", "n", "u")
+    desk.sees("the change is not saved")
+    expect(desk.page.locator("[value=good]")).to_be_checked()
+    desk.click("Show that change")
+    expect(desk.page.locator("[value=bad]")).to_be_checked()
+    assert said() == [(2, "", False)]
+
+
 @pytest.mark.parametrize(
     "options", [{}, {"color_scheme": "dark"}, PHONE], ids=["light", "dark", "phone"]
 )

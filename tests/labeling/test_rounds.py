@@ -66,7 +66,7 @@ def test_the_page_opens_a_round_only_as_it_was_checked(team):
     team.add_cases(3)
     pages, url = team.pages(team.lead), "/p/support/rounds/new/"
     form = {"rubrics": "helpful@1", "reviewers": 2, "open": ""}
-    checked = pages.post(url, form).context["checked"]
+    checked = pages.post(url, form).context["form"].checked
     pages.post(url, form | {"checked": checked, "reviewers": 3})
     assert not team.project.rounds.exists()
     pages.post(url, form | {"checked": checked})

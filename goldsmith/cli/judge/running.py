@@ -86,12 +86,13 @@ def cancel(project: str, number: int) -> Answer:
 @click.argument("project")
 @click.argument("number", type=int)
 @arguments.budget
+@click.option("--no-budget", is_flag=True, help="Lift the budget that the run had.")
 @arguments.wait
 @answers
-def resume(project: str, number: int, budget: float | None, wait: bool) -> Answer:
+def resume(project: str, number: int, budget: float | None, no_budget: bool, wait: bool) -> Answer:
     """Go on with a run that was cancelled or that stopped."""
     run = runs.find_run(find_project(project), number)
-    return followed(runs.resume_run(run, budget=budget), wait)
+    return followed(runs.resume_run(run, budget=budget, no_budget=no_budget), wait)
 
 
 @click.command()

@@ -1,6 +1,6 @@
 // The desk and the dispute page: what happens around each request, and as each case arrives.
 import { csrfToken } from "../csrf.js";
-import { forgetDraft, restore } from "./drafts.js";
+import { forgetDraft, noteFailedSave, restore } from "./drafts.js";
 import { chooseGroup } from "./keys.js";
 
 const LEASE_EVERY = 5 * 60 * 1000;
@@ -41,6 +41,7 @@ document.addEventListener("htmx:beforeRequest", () => delete document.body.datas
 for (const failure of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(failure, ({ detail }) => {
     explain(detail.xhr);
+    if (detail.requestConfig.verb === "post") noteFailedSave();
     document.body.dataset.ready = "";
   });
 }

@@ -1,5 +1,6 @@
 // Unsaved work and the page's switches, kept in this browser across reloads and sign-ins.
 const PREFIX = "goldsmith:";
+const SAVE_FAILED = "save failed"; // a key of a draft, beside the names of its fields
 
 function read(name) {
   try {
@@ -30,9 +31,25 @@ export function restore() {
   }
   const form = draftForm();
   const draft = form && read(`draft:${form.dataset.draft}`);
-  for (const field of draft ? typedIn(form) : []) {
-    if (nameOf(field) in draft) field[stateOf(field)] = draft[nameOf(field)];
-  }
+  const changed = draft ? typedIn(form).filter((f) => nameOf(f) in draft && f[stateOf(f)] !== draft[nameOf(f)]) : [];
+  if (!changed.length) return;
+  // Over a saved label, a draft would pass for the saved one. There it is announced, and it is shown
+  // only on request or after a save that failed.
+  const notice = form.querySelector("[data-unsaved]");
+  const button = notice?.querySelector("button");
+  const fill = () => {
+    for (const field of changed) field[stateOf(field)] = draft[nameOf(field)];
+    button?.remove();
+  };
+  notice?.removeAttribute("hidden");
+  button?.addEventListener("click", fill);
+  if (!notice || draft[SAVE_FAILED]) fill();
+  write(`draft:${form.dataset.draft}`, { ...draft, [SAVE_FAILED]: false });
+}
+
+export function noteFailedSave() {
+  const name = `draft:${draftForm()?.dataset.draft}`;
+  if (read(name)) write(name, { ...read(name), [SAVE_FAILED]: true });
 }
 
 export function forgetDraft() {

@@ -3,7 +3,11 @@ const groups = () => [...document.querySelectorAll("[data-group]")];
 const current = () => document.querySelector("[data-group].current");
 const unanswered = () => groups().find((group) => !group.querySelector("[data-band-key]:checked"));
 
+// A digit moves on to the next rubric, but a note or a mark that follows it is about this one.
+let justAnswered = null;
+
 export function chooseGroup(chosen = unanswered() ?? groups()[0]) {
+  justAnswered = null;
   for (const group of groups()) group.classList.toggle("current", group === chosen);
 }
 
@@ -26,13 +30,15 @@ function find(attribute, key, within) {
 
 function press(key) {
   const band = find("data-band-key", key, current());
-  const other = find("data-key", key, current()) ?? find("data-key", key, document);
+  const field = find("data-key", key, justAnswered);
+  const other = field?.name ? field : (find("data-key", key, current()) ?? find("data-key", key, document));
   if (band) {
     band.click();
     // Enter must save next, and not press whichever button was clicked last.
     band.focus({ preventScroll: true });
     band.scrollIntoView({ block: "nearest" });
     moveTo(unanswered());
+    justAnswered = band.closest("[data-group]");
   } else if (key === "[" || key === "]") {
     moveTo(groups()[groups().indexOf(current()) + (key === "]" ? 1 : -1)]);
   } else if (other?.matches("textarea")) other.focus();
@@ -50,15 +56,21 @@ document.addEventListener("keydown", (event) => {
   const command = event.metaKey || event.ctrlKey !== event.altKey;
   const off = document.getElementById("keys-off")?.checked;
   const idle = "ready" in document.body.dataset && !event.repeat;
-  if (event.key === "Escape" && typing) target.blur();
-  else if (event.key === "Enter") {
+  if (event.key === "Escape" && typing) {
+    target.blur();
+    const group = target.closest("[data-group]");
+    if (group?.querySelector("[data-band-key]:checked")) moveTo(unanswered());
+  } else if (event.key === "Enter") {
     if (!command && (target.matches("textarea, button, a, summary") || off)) return;
     event.preventDefault();
     if (idle) document.querySelector("[data-save]")?.click();
   } else if (idle && !typing && !command && !off && press(keyOf(event))) event.preventDefault();
 });
 
-document.addEventListener("focusin", ({ target }) => {
+function follow({ target }) {
   const group = target.closest("[data-group]");
   if (group) chooseGroup(group);
-});
+}
+
+document.addEventListener("focusin", follow);
+document.addEventListener("pointerdown", follow); // Safari gives a clicked band no focus

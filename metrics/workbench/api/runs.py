@@ -25,6 +25,7 @@ class RunSerializer(PaidSerializer):
 class SteeringSerializer(serializers.Serializer[Any]):
     action = serializers.CharField(help_text="cancel, resume or retry.")
     budget = serializers.FloatField(default=None, allow_null=True, help_text="With resume.")
+    no_budget = serializers.BooleanField(default=False, help_text="With resume: lift the budget.")
 
 
 class NewRun(JudgeView):
@@ -61,5 +62,5 @@ class OneRun(LeadView):
         """
         run = get_object_or_404(self.member.project.runs, number=number)
         given = valid(SteeringSerializer, request.data)
-        steered = runs.steer(run, given["action"], self.member.user, budget=given["budget"])
+        steered = runs.steer(run, actor=self.member.user, **given)
         return Response(count_run(steered))

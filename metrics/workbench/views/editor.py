@@ -9,13 +9,14 @@ from django.shortcuts import get_object_or_404, redirect
 from accounts.models import Member, Project
 from accounts.pages import lead_page, page, posted, refusals_on
 from accounts.refusals import Refused
-from labeling.rubrics import latest_rubrics
+from labeling.rubrics import find_rubric, latest_rubrics
 from metrics.judge import errands
-from metrics.judge.judges import add_judge, judge_or_404
+from metrics.judge.judges import add_judge, judge_or_404, latest_version
 from metrics.judge.lint import lint_cases
 from metrics.judge.models import Errand, Policy
+from metrics.judge.spec import JudgeSpec
 from metrics.judge.versions import check_judge
-from metrics.workbench.forms import GEvalForm, YamlForm
+from metrics.workbench.forms import GEvalForm, YamlForm, suggested_for
 
 IN_THE_FORM = {"id", "rubric", "policy", "criteria", "steps", "strict", "vetoes"}
 
@@ -29,31 +30,56 @@ def edit(
     as_yaml: bool = False,
 ) -> HttpResponse:
     """A new judge, the next version of `judge`, or the draft that errand `number` brought."""
-    written = _start(member.project, judge, number)
+    project, action = member.project, request.POST.get("action")
+    written = _start(project, judge, number, as_yaml)
     as_yaml = as_yaml or not IN_THE_FORM.issuperset(written)
-    form = (YamlForm if as_yaml else GEvalForm)(posted(request), member.project, written)
+    if as_yaml and action == "use-yaml":
+        form: YamlForm | GEvalForm = YamlForm(None, project, written)
+        form.initial["yaml"] = GEvalForm(request.POST, project, written).as_yaml()
+    else:
+        form = (YamlForm if as_yaml else GEvalForm)(posted(request), project, written)
     context: dict[str, Any] = {"form": form, "as_yaml": as_yaml, "judge": judge}
-    action = request.POST.get("action")
     if form.is_valid():
         with refusals_on(form):
             spec = form.spec(drafting=action == "draft")
+            _refuse_another_rubrics_id(project, spec)
             if action == "draft":
-                errand = errands.ask_for_steps(member.project, spec)
-                return redirect("judge-errand", member.project.slug, errand.number)
-            if action == "check":
-                context["checked"] = check_judge(member.project, spec)
-            else:
+                errand = errands.ask_for_steps(project, spec, form.typed_steps())
+                return redirect("judge-errand", project.slug, errand.number)
+            if action != "check":
                 # A new judge's criteria are only a suggestion until steps are drafted from them.
-                criteria = written.get("criteria", "") if number else ""
-                added = add_judge(member.project, spec, member.user, criteria=criteria)
-                messages.success(request, f"Locked as {added}.")
-                for finding in lint_cases(added.spec, added.rubric):
-                    messages.warning(request, finding.message)
-                return redirect("judge", member.project.slug, str(added))
-    return page(request, member, "judges/editor.html", context | {"drafted": number is not None})
+                drafted = _has_drafted(project, number)
+                return _save(request, member, spec, written["criteria"] if drafted else "")
+            context["checked"] = check_judge(project, spec)
+    context |= {"from_errand": number is not None, "drafted": _has_drafted(project, number)}
+    return page(request, member, "judges/editor.html", context)
 
 
-def _start(project: Project, reference: str, number: int | None) -> dict[str, Any]:
+def _has_drafted(project: Project, number: int | None) -> bool:
+    return number is not None and "steps" in project.errands.get(number=number).answer
+
+
+def _refuse_another_rubrics_id(project: Project, spec: JudgeSpec) -> None:
+    previous = latest_version(project, spec.id)
+    if previous and previous.rubric.slug != find_rubric(project, spec.rubric).slug:
+        raise Refused(
+            f"{spec.id} is a judge of the rubric {previous.rubric.slug}. Give this one another id."
+        )
+
+
+def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) -> HttpResponse:
+    previous = latest_version(member.project, spec.id)
+    added = add_judge(member.project, spec, member.user, criteria=criteria)
+    if added == previous:
+        messages.warning(request, f"Nothing differs from {added}, so it stays as it is.")
+    else:
+        messages.success(request, f"Locked as {added}.")
+    for finding in lint_cases(added.spec, added.rubric):
+        messages.warning(request, finding.message)
+    return redirect("judge", member.project.slug, str(added))
+
+
+def _start(project: Project, reference: str, number: int | None, as_yaml: bool) -> dict[str, Any]:
     if number is not None:
         errand = get_object_or_404(project.errands, number=number, kind=Errand.Kind.DRAFT)
         return errand.asked | (
@@ -67,10 +93,7 @@ def _start(project: Project, reference: str, number: int | None) -> dict[str, An
     if not (rubrics := latest_rubrics(project)):
         raise Refused("A judge works from a rubric. Write one first.")
     rubric, policy = rubrics[0], Policy.objects.order_by("name").first()
-    ignored = f" Ignore {', '.join(rubric.spec.excludes)}." if rubric.spec.excludes else ""
-    return {
-        "id": f"{rubric.slug[:54]}-geval",
-        "rubric": str(rubric),
-        "policy": policy.name if policy else "",
-        "criteria": rubric.spec.question + ignored,
-    }
+    chosen = {"rubric": str(rubric), "policy": policy.name if policy else ""}
+    if len(rubrics) > 1 and not as_yaml:  # a suggestion would stay when another rubric is chosen
+        return chosen
+    return {"id": ""} | chosen | suggested_for(rubric)

@@ -39,7 +39,8 @@ def one_run(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     run = get_object_or_404(member.project.runs, number=number)
     if request.method == "POST":
         action, budget = request.POST.get("action", ""), cleaned(BudgetForm(request.POST))["budget"]
-        return to_run(runs.steer(run, action, member.user, budget=budget))
+        cleared = "budget" in request.POST and budget is None
+        return to_run(runs.steer(run, action, member.user, budget=budget, no_budget=cleared))
     # A report reads every score and hidden case, so a large one is asked for less often.
     rows = max(run.total, tallies.some(run.project_id, [tallies.CASES]).total())
     context = {"run": full_report(run), "no_worker": workers.notice(), "every": 1 + rows // 10_000}

@@ -3,6 +3,7 @@ import time
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.utils import timezone
 
 from accounts.members import add_member
@@ -203,3 +204,17 @@ def test_whoever_uploads_scores_is_exposed(team):
     case = team.add_case()
     assert post(team, "case,score\nc1,0.5", kind="scores", judge="old").status_code == 201
     assert Exposure.objects.filter(user=team.lead.user, case=case).exists()
+
+
+def test_an_upload_that_meets_a_full_disk_says_so_and_leaves_the_queue(team):
+    upload = queued(team)
+
+    def full(execute, sql, *rest):
+        if "exchange_part" in sql:
+            raise OSError(28, "No space left on device")
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(full), pytest.raises(OSError, match="No space"):
+        tasks.import_upload(upload.pk)
+    upload.refresh_from_db()
+    assert (upload.state, "The disk is full" in upload.outcome["error"]) == ("refused", True)
