@@ -7,7 +7,8 @@ const PREFIX = "goldsmith:sent:";
 const ACCEPTED = "goldsmith_accepted"; // set by accounts/submissions.py
 const NOT_TYPED = ["hidden", "password", "file"];
 const { user, answersPost } = document.body.dataset;
-const here = `${PREFIX}${user} ${location.pathname}${location.search}`;
+const address = location.pathname + location.search;
+const here = `${PREFIX}${user} ${address}`;
 
 const isPlainPost = (form) => form?.matches("[method=post]:not([hx-post])");
 const isChoice = (field) => field.type === "radio" || field.type === "checkbox";
@@ -59,15 +60,16 @@ function putBack(form, sent) {
 
 withStorage((storage) => {
   forget(storage, ({ token }) => token === cookie(ACCEPTED));
+  // A preview, another editor or a form with its errors comes from the server with the values in it.
+  if (answersPost !== undefined) return forget(storage, ({ from, to }) => [from, to].includes(address));
   const sent = JSON.parse(storage.getItem(here));
   const form = sent && [...document.forms].find((one) => isPlainPost(one) && nameOf(one) === sent.form);
   if (!form) return;
   storage.removeItem(here);
-  // A preview, or a form with its errors, comes from the server with the values in it.
-  if (answersPost === undefined) putBack(form, sent);
+  putBack(form, sent);
 });
 
-document.addEventListener("submit", ({ target: form }) => {
+document.addEventListener("submit", ({ target: form, submitter }) => {
   if (!isPlainPost(form)) return;
   const csrf = form.elements.csrfmiddlewaretoken;
   if (!form.elements.page_token) addHidden(form, "page_token", csrf.value);
@@ -77,7 +79,9 @@ document.addEventListener("submit", ({ target: form }) => {
     if (!user || !typedIn(form).length) return;
     const given = typedIn(form).filter((field) => !isChoice(field) || field.checked);
     const values = given.map((field) => [field.name, field.value]);
-    storage.setItem(here, JSON.stringify({ form: nameOf(form), token: form.elements.page_token.value, values }));
+    const to = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+    const token = form.elements.page_token.value;
+    storage.setItem(here, JSON.stringify({ form: nameOf(form), from: address, to, token, values }));
   });
 });
 

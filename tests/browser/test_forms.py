@@ -106,6 +106,21 @@ def test_each_editor_keeps_what_was_typed_over_an_expired_sign_in(team, lead):
     expect(lead.page.get_by_label("Reason")).to_have_value("So")
 
 
+def test_a_form_is_refilled_after_a_refusal_and_not_after_it_was_saved_elsewhere(team, lead):
+    lead.page.goto("/p/support/rubrics/helpful/edit/")
+    lead.fill(construct="Kind?")
+    lead.page.context.clear_cookies(name="goldsmith_csrf")
+    lead.click("Preview")
+    lead.click("Go back to the form", "link")
+    lead.sees("What you typed is back")
+    lead.click("Use YAML instead")
+    lead.click("Preview")
+    lead.click("Save this version")
+    lead.sees("Saved as helpful@2")
+    lead.sees("Kind?")
+    lead.page.wait_for_function("() => !JSON.stringify(sessionStorage).includes('goldsmith:')")
+
+
 def test_my_labels_gives_a_case_the_width_of_a_phone(team, at):
     team.labelled("good", "good", input="Where is the refund for my order?", actual_output="Sent.")
     phone = at(team.first, "labels/", **PHONE)
