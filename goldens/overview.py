@@ -1,6 +1,7 @@
 """Golden datasets and metrics at a glance, in totals that show no case's verdict."""
 
 from collections import Counter
+from functools import cache
 from typing import Any
 
 from accounts.models import Project
@@ -11,6 +12,7 @@ from goldens.stages import describe_move, moves_of, stage_of
 from goldens.standing import Status, describe_release, drifts_in, releases_of, status_of
 from labeling.models.rubrics import Rubric
 from labeling.rubrics import distinct_versions, latest_rubrics
+from metrics.calibration.tuning import tuning_of
 from metrics.judge.judges import latest_judges
 
 
@@ -57,8 +59,11 @@ def metrics_of(project: Project, *, read_gold: bool = True) -> list[dict[str, An
 
 def life_of(project: Project, metric: str) -> dict[str, Any]:
     releases = list(releases_of(project, metric))
-    status = status_of(releases[-1]) if releases else Status([], "")
-    revoked = {releases[-1].calibration_id: status.revoked} if releases else {}
+    tuning = cache(tuning_of)
+    status = status_of(releases[-1], tuning(releases[-1].judge)) if releases else Status([], "")
+    # Releases of one calibration are revoked together, so each calibration is read once.
+    verified = {r.calibration_id: r for r in releases if r.contract["calibration"]["verified"]}
+    revoked = {pk: status_of(r, tuning(r.judge)).revoked for pk, r in verified.items()}
     return {
         "metric": metric,
         "stage": stage_of(project, metric),

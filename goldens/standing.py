@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from accounts.models import Project
 from goldens.models import Recheck, Release
 from metrics.calibration.limits import in_words
-from metrics.calibration.tuning import tuning_of
+from metrics.calibration.tuning import Tuning, tuning_of
 from metrics.calibration.verdicts import verdict_on
 from metrics.judge.models import Judge
 from metrics.stats.thresholds import Limits
@@ -47,8 +47,9 @@ class Status(NamedTuple):
     revoked: str  # why it is verified no more, if it was; also among the changes
 
 
-def status_of(release: Release) -> Status:
-    verdict = verdict_on(release.calibration, tuning_of(release.judge))
+def status_of(release: Release, tuning: Tuning | None = None) -> Status:
+    """`tuning` is that of the release's judge, for a caller who has read it already."""
+    verdict = verdict_on(release.calibration, tuning or tuning_of(release.judge))
     erased = "a case in it was erased" if release.withdrawn else ""
     changes = [verdict.revoked, *verdict.changes, *drifted(release.judge), erased]
     revoked = verdict.revoked if release.contract["calibration"]["verified"] else ""
@@ -58,6 +59,7 @@ def status_of(release: Release) -> Status:
 def describe_release(release: Release, revoked: str = "") -> dict[str, Any]:
     """`revoked` is from `status_of`, which reads all the gold."""
     calibration = release.contract["calibration"]
+    revoked = revoked if calibration["verified"] else ""
     no_more = (
         f"Verified no more for limits of {in_words(Limits(**calibration['limits']))}: {revoked}. "
         "Release again, so that the gate in CI knows it too."

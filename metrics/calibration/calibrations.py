@@ -12,8 +12,9 @@ from metrics.calibration import checks
 from metrics.calibration.limits import check_share, in_words
 from metrics.calibration.models import Calibration
 from metrics.calibration.outlook import obstacle
-from metrics.calibration.staleness import basis_of, changes_since
+from metrics.calibration.staleness import basis_of, changes_since, stands_after_unsealing
 from metrics.calibration.tuning import Tuning
+from metrics.calibration.verdicts import meets_limits
 from metrics.judge.models import Judge
 from metrics.stats.confusion import confusion
 from metrics.stats.figures import plain
@@ -49,21 +50,28 @@ def calibrate(
 
     A check that could show nothing is not spent, and the report says why.
     """
-    chosen = _threshold(tuning, limits, threshold)
-    held_out = checks.known_check(tuning, chosen)
+    current = current_calibration(tuning.judge)
+    standing = current if current and _has_a_standing_check(current, tuning) else None
+    # A little more gold on `tune` nudges the best threshold, which must not cost a good check.
+    if standing and threshold is None and limits == standing.limits:
+        chosen, by_hand = standing.threshold, standing.by_hand
+    else:
+        chosen, by_hand = _threshold(tuning, limits, threshold), threshold is not None
+    held_out, unsealed = checks.known_check(tuning, chosen), None
+    if standing and standing.threshold == chosen and not held_out:
+        held_out, unsealed = standing.held_out, standing
     if check and not held_out and not obstacle(tuning):
         held_out = checks.spend_check(tuning, chosen, actor)
     values = asdict(limits) | {
         "threshold": chosen,
-        "by_hand": threshold is not None,
+        "by_hand": by_hand,
         "held_out": held_out,
-        "basis": basis_of(tuning),
+        "basis": basis_of(tuning, unsealed),
     }
-    current = current_calibration(tuning.judge)
     if current and all(getattr(current, name) == value for name, value in values.items()):
         return current
     values["tune"] = plain(confusion(tuning.judged, chosen))
-    if threshold is None and not tuning.standard.held_out:
+    if not (by_hand or held_out or tuning.standard.held_out):
         rates = repeated_splits(tuning.judged, limits)
         values["repeated_splits"] = plain(
             {"false_pass_rate": rates[0], "false_fail_rate": rates[1]}
@@ -80,6 +88,15 @@ def check_current(tuning: Tuning, seen: float, actor: User | None) -> Calibratio
     return calibrate(tuning, current.limits, actor, threshold=threshold, check=True)
 
 
+def _has_a_standing_check(current: Calibration, tuning: Tuning) -> bool:
+    """Whether its check met the limits, on cases that have not changed since."""
+    check = current.held_out
+    if check is None or not meets_limits(check, current.limits):
+        return False
+    is_known = checks.known_check(tuning, current.threshold) == check
+    return is_known or stands_after_unsealing(current, tuning)
+
+
 def _threshold(tuning: Tuning, limits: Limits, given: float | None) -> float:
     if given is not None:
         check_share("The threshold", given)
@@ -93,7 +110,10 @@ def _threshold(tuning: Tuning, limits: Limits, given: float | None) -> float:
 
 def nothing_to_tune(tuning: Tuning) -> str:
     if not tuning.standard.tune:
-        return f"No tune case has gold under {tuning.standard.rubric} yet. Label some first."
+        return (
+            f"No tune case has gold under {tuning.standard.rubric} yet. A case needs labels from "
+            "two people: open a round, or import them."
+        )
     return f"{tuning.judge} has scored no tune case that has gold. Run it, or import its scores."
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labeling.models.cases import batch_in_words
-from metrics.calibration.models import Calibration
+from metrics.calibration.models import Calibration, checks_under
 from metrics.calibration.standard import BatchCases
 from metrics.calibration.tuning import Tuning
 from metrics.stats.confusion import mistakes
@@ -33,6 +33,17 @@ class Refutation:
         )
 
 
+@dataclass(frozen=True)
+class LaterSample:
+    """A batch's randomly drawn cases that the judge has been asked about."""
+
+    batch: str
+    decided: list[int]  # with gold, and a score that may be read
+    undecided: list[int]
+    # Labelled once, and now hidden by a round that asks for more labels on them or on a copy.
+    hidden_again: list[int]
+
+
 def batches_in_words(names: list[str]) -> str:
     if len(names) == 1:
         return batch_in_words(names[0])
@@ -49,46 +60,71 @@ def refutation_of(calibration: Calibration, tuning: Tuning) -> Refutation | None
     """
     if calibration.held_out is None:
         return None
-    checked_up_to = max((batch["last_case"] for batch in calibration.held_out.batches), default=0)
-    samples = [
-        (batch.name, *sample)
-        for batch in tuning.standard.batches
-        if (sample := _later_sample(batch, checked_up_to, tuning))[0]
-    ]
+    samples = [sample for sample in _later_samples(tuning) if sample.decided]
     threshold = calibration.threshold
-    found = excesses(
-        [_judged(*sample[1:], tuning) for sample in samples], threshold, calibration.limits
-    )
+    found = excesses([_judged(sample, tuning) for sample in samples], threshold, calibration.limits)
     worst = min(found, key=lambda excess: (excess.acceptable, excess.surprise), default=None)
     if worst is None:
         return None
     window, gold = [samples[at] for at in worst.samples], tuning.standard.gold
-    cases = [c for _, ids, _ in window for c in ids if gold[c].acceptable == worst.acceptable]
+    cases = [
+        c for sample in window for c in sample.decided if gold[c].acceptable == worst.acceptable
+    ]
     errors = np.array(cases)[mistakes(tuning.standard.judged(cases, tuning.scores), threshold)]
     missed = [case_id for case_id in errors.tolist() if case_id in tuning.scores]
-    names = [name for name, _, _ in window]
+    names = [sample.batch for sample in window]
     return Refutation(names, worst.acceptable, len(cases), missed, len(errors) - len(missed))
 
 
-def _later_sample(
-    batch: BatchCases, checked_up_to: int, tuning: Tuning
-) -> tuple[list[int], list[int]]:
-    """The drawn cases with gold that the judge has been asked about, and those still undecided."""
-    standard = tuning.standard
+def hidden_cases_could_refute(calibration: Calibration, tuning: Tuning) -> bool:
+    """Whether later gold would refute it, if the judge were wrong on each case hidden again.
+
+    Otherwise a new round over the missed cases would bring "Verified" back until it ended.
+    """
+    samples = [sample for sample in _later_samples(tuning) if sample.decided or sample.hidden_again]
+    if not any(sample.hidden_again for sample in samples):
+        return False
+    at_worst = [_judged(sample, tuning, at_worst=True) for sample in samples]
+    return any(excesses(at_worst, calibration.threshold, calibration.limits))
+
+
+def _later_samples(tuning: Tuning) -> list[LaterSample]:
+    """Later than the first check of these scores: a further check would pool a bad batch with
+    older good ones, and must not hide it."""
+    checks = checks_under(tuning.standard.rubric).filter(judge__hash=tuning.judge.hash)
+    checked = checks.values_list("batches", flat=True).first() or []
+    checked_up_to = max((batch["last_case"] for batch in checked), default=0)
+    return [_later_sample(batch, checked_up_to, tuning) for batch in tuning.standard.batches]
+
+
+def _later_sample(batch: BatchCases, checked_up_to: int, tuning: Tuning) -> LaterSample:
+    standard, sampling = tuning.standard, tuning.standard.sampling
     later = batch.monitor.union(case_id for case_id in batch.tune if case_id > checked_up_to)
-    drawn = standard.sampling.drawn_from(later - standard.hidden.sealed) if later else frozenset()
+    drawn = sampling.drawn_from(later - standard.hidden.sealed) if later else frozenset()
     asked = [c for c in sorted(drawn) if c in tuning.scored or c in tuning.failed]
-    decided = [c for c in asked if c in standard.gold and c not in standard.hidden]
-    return decided, [c for c in asked if c in standard.sampling.undecided]
+    hidden = [c for c in asked if c in standard.hidden and c in sampling.labelled]
+    return LaterSample(
+        batch=batch.name,
+        decided=[c for c in asked if c in standard.gold and c not in standard.hidden],
+        undecided=[c for c in asked if c in sampling.undecided],
+        hidden_again=[c for c in hidden if c in standard.gold or c in sampling.waiting],
+    )
 
 
-def _judged(decided: list[int], undecided: list[int], tuning: Tuning) -> Judged:
+def _judged(sample: LaterSample, tuning: Tuning, *, at_worst: bool = False) -> Judged:
     """An undecided case counts as a right verdict on both sides. So an open dispute can neither
-    cause a refutation nor put off one that is certain."""
-    known = tuning.standard.judged(decided, tuning.scores)
-    groups = np.array([tuning.standard.group[case_id] for case_id in undecided], dtype=np.int64)
+    cause a refutation nor put off one that is certain.
+
+    `at_worst` counts each case that is hidden again as an error instead.
+    """
+    standard = tuning.standard
+    wrong = set(sample.hidden_again if at_worst else ())
+    # A hidden case has no score in `tuning.scores`, and no score is an error.
+    known = standard.judged([*sample.decided, *sorted(wrong & standard.gold.keys())], tuning.scores)
+    groups = np.array([standard.group[case_id] for case_id in sample.undecided], dtype=np.int64)
+    if_good = np.array([np.nan if case_id in wrong else np.inf for case_id in sample.undecided])
     return Judged(
-        np.r_[known.scores, np.repeat([-np.inf, np.inf], len(groups))],
+        np.r_[known.scores, -if_good, if_good],
         np.r_[known.acceptable, np.repeat([False, True], len(groups))],
         np.r_[known.groups, groups, groups],
     )

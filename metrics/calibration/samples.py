@@ -25,12 +25,16 @@ class Sampling:
     draws: Sequence[RandomDraw]
     labelled: frozenset[int]  # they have had all their labels, or a ruling
     undecided: frozenset[int]  # in a blocking dispute, behind a question, or waiting for labels
-    waiting: frozenset[int]  # the last of those three
-    # Whether no reviewer could be asked about any of these cases. True of no cases.
+    waiting: frozenset[int]  # waiting for labels
+    # Whether each of these cases lacks a field of the rubric. It is true of an empty collection.
     cannot_be_labelled: Callable[[Collection[int]], bool]
 
     def random_part(self, cases: frozenset[int]) -> RandomPart:
-        """The cases, of these, that stand for them all. A draw that missed some does not count."""
+        """The part of `cases` that stands for them all.
+
+        That is all of them if all are labelled, or else the random draws that could have picked
+        any of them.
+        """
         if self.cannot_be_labelled(cases - self.labelled):
             return RandomPart(cases & self.labelled)
         found, stated = frozenset[int](), False
@@ -46,7 +50,7 @@ class Sampling:
         return self.random_part(cases).cases.union(*draws)
 
     def _counts(self, draw: RandomDraw) -> bool:
-        """Not a lead's word about labels that have since been withdrawn."""
+        """A round's draw always counts. A lead's word lapses once those labels are withdrawn."""
         return draw.round is not None or not draw.drawn.isdisjoint(self.labelled)
 
 

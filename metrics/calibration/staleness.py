@@ -11,17 +11,35 @@ from metrics.judge.definitions import outdated
 from metrics.judge.models import Judge
 
 
-def basis_of(tuning: Tuning) -> dict[str, Any]:
-    """Case ids by verdict. Which cases have a score is in it, and no score is."""
+def basis_of(tuning: Tuning, unsealed: Calibration | None = None) -> dict[str, Any]:
+    """Case ids by verdict. It says which cases have a score, and holds no score.
+
+    `unsealed` is a calibration whose check is kept after its held-out cases moved into `tune`.
+    """
     standard = tuning.standard
-    cases = sorted(standard.tune + standard.held_out)
+    held_out = unsealed.basis["held_out"] if unsealed else standard.held_out
+    cases = sorted({*standard.tune, *held_out})
     return {
         "acceptable": [case_id for case_id in cases if standard.gold[case_id].acceptable],
         "unacceptable": [case_id for case_id in cases if not standard.gold[case_id].acceptable],
-        "excluded": standard.excluded,
+        "excluded": unsealed.basis["excluded"] if unsealed else standard.excluded,
         "unscored": [case_id for case_id in cases if case_id not in tuning.scored],
-        "held_out": standard.held_out,
-    }
+        "held_out": held_out,
+    } | ({"undecided": standard.undecided} if standard.undecided else {})
+
+
+def stands_after_unsealing(calibration: Calibration, tuning: Tuning) -> bool:
+    """Whether its check's cases are now in `tune`, with the gold and scores that they had."""
+    then, standard = calibration.basis, tuning.standard
+    checked, was = {*then["held_out"], *then["excluded"]}, _verdicts(then)
+    now = {c: standard.gold[c].acceptable for c in checked & standard.gold.keys()}
+    return (
+        checked <= standard.in_tune
+        and not standard.held_out
+        and all(was[c] == now.get(c) for c in checked)
+        and tuning.scored.isdisjoint(checked.intersection(then["unscored"]))
+        and standard.broken.issuperset(then.get("undecided", ()))
+    )
 
 
 def changes_since(calibration: Calibration, tuning: Tuning) -> list[str]:
@@ -34,7 +52,7 @@ def changes_since(calibration: Calibration, tuning: Tuning) -> list[str]:
 
 
 def changes_of_version(calibration: Calibration) -> list[str]:
-    """Those that take no look at gold."""
+    """The part of `changes_since` that can be told without reading any gold."""
     return [*_rubric_changes(calibration.judge), *outdated(calibration.judge)]
 
 
@@ -78,11 +96,14 @@ def _data_changes(calibration: Calibration, tuning: Tuning) -> list[str]:
     now |= dict.fromkeys({*standard.excluded, *then["excluded"]} - now.keys())
     # A check that came before the unsealing stands: nobody had read those cases.
     unsealed = set() if calibration.held_out_id else set(then["held_out"]) & standard.in_tune
+    # Such as a disputed case that was unsealed. Without this, nothing would wait for it any more.
+    dropped = set(then.get("undecided", ())) - now.keys() - {*standard.undecided, *standard.broken}
     counts = (
         (sum(was[c] != now[c] for c in was.keys() & now.keys()), "the gold of {} changed"),
         (len({*standard.tune, *standard.held_out} - was.keys()), "{} gained gold"),
         (len(was.keys() - now.keys()), "{} lost gold"),
         (len(standard.excluded - was.keys()), "{} of the sample will get no gold"),
+        (len(dropped), "{} left the sample without a verdict"),
         (len(tuning.scored.intersection(then["unscored"])), "{} gained a score"),
         (len(unsealed), "unsealing moved {} into tune"),
     )

@@ -37,11 +37,13 @@ class Standard:
     tune: list[int]  # with gold, and with a score that may be read
     batches: list[BatchCases]  # the oldest first
     sampling: Sampling
+    broken: frozenset[int]  # excluded after a reviewer reported them broken
     # The rest is what a check would use now: held-out cases that stand for their batches.
     speaks_for: list[CheckedBatch]
     held_out: list[int]  # with gold
     excluded: list[int]  # excluded though nobody reported them broken, or never given their labels
-    waiting: int  # how many more are still being labelled
+    undecided: list[int]  # in a blocking dispute, behind a question, or waiting for labels
+    waiting: int  # how many of those wait for labels
     # Held out with gold, but no evidence.
     not_random: frozenset[int]
     seen_copies: int
@@ -74,7 +76,7 @@ def standard_for(rubric: Rubric) -> Standard:
                 on_a_leads_word=part.on_a_leads_word,
             )
         )
-    broken = {case_id for case_id, was_reported in excluded.items() if was_reported}
+    broken = frozenset(case_id for case_id, was_reported in excluded.items() if was_reported)
     with_gold = {case_id for batch in batches for case_id in batch.held_out if case_id in gold}
     return Standard(
         rubric=rubric,
@@ -85,9 +87,11 @@ def standard_for(rubric: Rubric) -> Standard:
         tune=[case_id for case_id in gold if case_id in in_tune and case_id not in hidden],
         batches=batches,
         sampling=sampling,
+        broken=broken,
         speaks_for=speaks_for,
         held_out=[case_id for case_id in gold if case_id in evidence],
         excluded=sorted(evidence - gold.keys() - sampling.undecided - broken),
+        undecided=sorted(evidence & sampling.undecided),
         waiting=len(evidence & sampling.waiting),
         not_random=frozenset(with_gold - evidence),
         seen_copies=len(seen_copies.intersection(gold)),

@@ -9,7 +9,7 @@ from labeling.models.cases import Split, batch_in_words
 from metrics.calibration.limits import in_words
 from metrics.calibration.models import Calibration, Check, CheckedBatch, checks_under
 from metrics.calibration.outlook import obstacle
-from metrics.calibration.refutation import Refutation, refutation_of
+from metrics.calibration.refutation import Refutation, hidden_cases_could_refute, refutation_of
 from metrics.calibration.staleness import changes_since, gold_that_is_not_random
 from metrics.calibration.standard import Standard
 from metrics.calibration.tuning import Tuning
@@ -108,19 +108,21 @@ def _state(
         return "over-limits", f"{reached}, and {still_open}." if still_open else f"{reached}."
     if still_open:
         return "gold-unsettled", f"{reached}, but {still_open}."
+    if hidden_cases_could_refute(calibration, tuning):
+        hidden = "later gold that could refute it is hidden until a round on those cases ends"
+        return "gold-unsettled", f"{reached}, but {hidden}."
     return "verified", f"{reached}."
 
 
 def _speaks_for(check: Check, standard: Standard) -> str:
     now = {batch["id"]: batch for batch in standard.speaks_for}
-    grown = {batch.id: max(batch.held_out, default=0) for batch in standard.batches}
+    last_now = {batch.id: max(batch.held_out, default=0) for batch in standard.batches}
     parts = []
     for batch in check.batches:
         # A check from before samples were recorded rests on what the record says today.
-        stated = (batch if batch["on_a_leads_word"] is not None else now.get(batch["id"], batch))[
-            "on_a_leads_word"
-        ]
-        parts.append(_batch_in_words(batch, bool(stated), grown[batch["id"]] > batch["last_case"]))
+        record = now.get(batch["id"], batch) if batch["on_a_leads_word"] is None else batch
+        has_grown = last_now[batch["id"]] > batch["last_case"]
+        parts.append(_batch_in_words(batch, bool(record["on_a_leads_word"]), has_grown))
     if len(parts) == 1:
         return f"That holds for answers like those of {parts[0]}."
     mix = (

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from adjudication import rulings
+from goldens.overview import life_of
 from goldens.releases import make_release
 from goldsmith import line_of_work
+from labeling import steering
 from labeling.models.labels import Exposure
 from labeling.selection import Selection
 from metrics.stats.refutation import excesses
@@ -127,3 +129,44 @@ def test_false_fails_refute_too_and_one_group_counts_once():
     assert [excess.acceptable for excess in excesses([many], 0.5, Limits())] == [True]
     one_group = Judged(many.scores, many.acceptable, np.zeros(40, dtype=np.int64))
     assert not any(excesses([one_group], 0.5, Limits()))
+
+
+def test_an_earlier_release_stays_refuted_after_the_next_one(team, verified):
+    make_release(tuning(team).judge, None)
+    month(team)
+    for cost in (5, 6):  # from the same calibration, and from a new one
+        calibrated(team, false_pass_cost=cost)
+        make_release(tuning(team).judge, None)
+        first = life_of(team.project, "recorded")["releases"][-1]
+        assert (first["version"], first["verified"], first["revoked"]) == (1, False, True)
+
+
+def test_a_check_that_pools_the_later_batch_with_older_ones_does_not_hide_it(team):
+    sound(team, held_out=90)
+    limit = {"max_false_pass": 0.2}
+    assert calibrated(team, check=True, **limit)["verified"]
+    month(team, passed=13, split="tune")
+    month(team, passed=5, of=7, split="held-out")
+    report = calibrated(team, threshold=0.5, check=True, **limit)
+    assert (report["check"]["number"], report["state"]) == (2, "refuted")
+
+
+def test_a_round_over_copies_of_the_missed_cases_does_not_bring_the_verdict_back(team, verified):
+    for case in month(team):
+        team.add_case(split="monitor", batch="again", **case.content)
+    team.open_round()
+    report = standing(team)
+    assert report["state"] == "gold-unsettled"
+    assert "later gold that could refute it is hidden" in report["verdict"]
+
+
+def test_nor_does_asking_for_a_third_label_on_them(team, verified):
+    judge_with(team, dict.fromkeys(team.add_cases(8, split="monitor", batch="may"), 0.9))
+    round = team.open_round()
+    assert standing(team)["verified"]
+    for member in (team.first, team.second):
+        team.label_all(member, "bad")
+    steering.raise_reviewers(round, 3, None)
+    assert standing(team)["state"] == "gold-unsettled"
+    team.label_all(team.third, "bad")
+    assert standing(team)["state"] == "refuted"

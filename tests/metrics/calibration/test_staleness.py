@@ -148,6 +148,35 @@ def test_a_check_from_before_an_unsealing_stands(team, verified):
     assert standing(team)["verified"]
 
 
+def test_calibrating_again_after_an_unsealing_keeps_the_check_until_its_gold_changes(
+    team, verified
+):
+    unseal(team.project, None, confirmed=True)
+    assert calibrated(team)["verified"]
+    scored(team, good=[0.7])
+    assert calibrated(team)["verified"]
+    rulings.rule(team.sheet(verified[1][0]), None, band="bad", cause="labelling", reason="Wrong.")
+    assert calibrated(team)["held_out"] is None
+
+
+def test_unsealing_does_not_verify_a_check_whose_gold_was_unsettled(team):
+    sound(team)
+    disputed = team.add_case(split="held-out")
+    label(team, {disputed: ["good", "bad"]})
+    assert calibrated(team, check=True)["state"] == "gold-unsettled"
+    unseal(team.project, None, confirmed=True)
+    rulings.exclude(team.sheet(disputed), None, reason="Too hard.")
+    assert standing(team)["stale"] == ["1 case left the sample without a verdict"]
+    assert calibrated(team)["held_out"] is None
+
+
+def test_calibrating_again_keeps_the_threshold_of_a_check_that_stands(team, verified):
+    scored(team, good=[0.7])  # by tune alone, the threshold would move to 0.4
+    report = calibrated(team, check=True)
+    assert (report["verified"], report["threshold"], report["check"]["number"]) == (True, 0.5, 1)
+    assert calibrated(team, false_pass_cost=6)["threshold"] == 0.4
+
+
 def test_an_unchecked_calibration_goes_stale_on_unsealing(team):
     sound(team, 2)
     calibrated(team)
