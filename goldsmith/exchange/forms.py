@@ -142,6 +142,10 @@ class ExportForm(forms.Form):
         for name, choices in {"rubric": _rubrics(project), "judge": judges}.items():
             if choices:
                 self.fields[name] = forms.ChoiceField(choices=choices, required=False)
+        # A link may name the latest version as R@2, where the menu has R.
+        slugs = {str(rubric): rubric.slug for rubric in latest_rubrics(project)}
+        if slug := slugs.get(self.data.get("rubric", "")):
+            self.data = dict(self.data.items()) | {"rubric": slug}
         if with_labels := next(iter(versions_with_labels(project)), None):
             is_latest = with_labels in latest_rubrics(project)
             self.initial["rubric"] = with_labels.slug if is_latest else str(with_labels)

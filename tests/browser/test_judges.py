@@ -82,7 +82,7 @@ def test_a_judge_is_written_run_and_doubted(at, team):
         lead.click("Import")
         lead.click("Run on the pairs")
         lead.click("See the pairs", "link")
-        sees("higher in 50 of every 100 pairs")
+        sees("higher in 1 of 2 pairs")
 
         lead.click("Write a new version", "link")
         lead.fill(steps="Be kind to the reply and the input.")

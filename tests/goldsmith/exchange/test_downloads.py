@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 
 from adjudication import rulings
@@ -65,3 +68,12 @@ def test_the_page_downloads_labels_made_under_an_earlier_version(team):
     query = {"kind": "labels", "format": "csv", "rubric": "helpful@1"}
     answer = team.pages(team.lead).get("/p/support/cases/export/", query)
     assert (answer["Goldsmith-Rows"], answer.getvalue().count(b"helpful@1")) == ("2", 2)
+
+
+def test_each_download_link_on_the_releases_page_gives_a_file(team):
+    team.labelled("good", "good")
+    pages = team.pages(team.lead)
+    links = re.findall(r'href="([^"]*kind=gold[^"]*)"', pages.get("/p/support/releases/").text)
+    assert links
+    for link in links:
+        assert pages.get(html.unescape(link)).has_header("Content-Disposition")
