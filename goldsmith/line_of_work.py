@@ -157,7 +157,7 @@ def _calibration(last: Summary | None) -> Step:
         state = "No threshold has been chosen yet."
         return Step("Calibration", "calibration", state, False, "Calibrate the judge")
     actions = {
-        "unchecked": f"Check {last.judge} on held-out cases",
+        "unchecked": f"See whether {last.judge} is ready for a check",
         "not-verified": "See what is missing",
         "refuted": "See the cases that it missed",
     }

@@ -10,7 +10,7 @@ from metrics.calibration.limits import in_words
 from metrics.calibration.models import Calibration, Check, CheckedBatch, checks_under
 from metrics.calibration.outlook import obstacle
 from metrics.calibration.refutation import Refutation, hidden_cases_could_refute, refutation_of
-from metrics.calibration.staleness import changes_since, gold_that_is_not_random
+from metrics.calibration.staleness import changes_of_version, changes_since, gold_that_is_not_random
 from metrics.calibration.standard import Standard
 from metrics.calibration.tuning import Tuning
 from metrics.stats import phrases
@@ -97,7 +97,10 @@ def _state(
     if check and refutation:
         return "refuted", f"held-out check {check.number} met them, but {revoked}."
     if changes:
-        return "stale", f"the calibration is stale, because {'; '.join(changes)}."
+        remedy = "Calibrate it again."
+        if changes_of_version(calibration):
+            remedy = "Add the judge again as a new version, and calibrate that."
+        return "stale", f"the calibration is stale, because {'; '.join(changes)}. {remedy}"
     if check is None:
         unchecked = f"threshold {calibration.threshold:g} has had no held-out check."
         return "unchecked", f"{unchecked} {obstacle(tuning)}".strip()

@@ -74,6 +74,7 @@ def test_new_tune_gold_that_leaves_the_threshold_keeps_the_check(team, verified)
 def test_a_new_rubric_version_is_named_and_no_check_is_spent_under_the_old(team, verified):
     team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."), wording_only=True)
     assert standing(team)["stale"] == ["the rubric went from helpful@1 to helpful@2"]
+    assert standing(team)["why"].endswith("as a new version, and calibrate that.")
     assert not calibrated(team, check=True)["verified"]
     assert calibrated(team, threshold=0.6, check=True)["held_out"] is None
 
@@ -114,7 +115,7 @@ def test_the_home_page_names_the_version_that_it_would_have_checked(team):
     geval(team, steps=["Read the input and the actual output twice."])
     team.project.runs.create(number=1, judge=tuning(team, "helper@1").judge, state="done")
     step = line_of_work.line_of_work(team.project)["next"]
-    assert step["action"] == "Check helper@1 on held-out cases"
+    assert step["action"] == "See whether helper@1 is ready for a check"
     assert step["url"] == "/p/support/calibration/of/helper@1/"
 
 
