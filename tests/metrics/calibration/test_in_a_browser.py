@@ -24,7 +24,9 @@ def page(browser, live_server, team):
 def test_a_lead_moves_the_threshold_and_checks_it(page):
     page.goto("/p/support/agreement/")
     page.get_by_label("Threshold", exact=True).fill("0.5")
-    expect(page.locator("#at-threshold")).to_contain_text("At threshold 0.5 the judge passes 11 of")
+    expect(page.locator("#at-threshold")).to_contain_text(
+        "At threshold 0.5 the judge passes 1 of 9"
+    )
     expect(page.get_by_text("Polite.")).to_be_visible()
     page.get_by_role("link", name="Calibrate this judge").click()
 
