@@ -70,13 +70,12 @@ def assert_blind(role, one, other):
     assert {marker: seen[marker] for marker in seen.keys() - markers_for(role)} == {}, role
 
 
-@pytest.mark.parametrize("roles", [INSIDE[:1], INSIDE[1:]], ids=["lead", "reviewers"])
-def test_a_member_gets_the_same_in_both_worlds_and_only_the_markers_of_their_role(roles):
-    one, other = in_both(lambda here, clock: {role: sweep(here, clock, role) for role in roles})
-    for role in roles:
-        assert_blind(role, one[role], other[role])
-        reached = markers_in(one[role]).keys()
-        assert markers_for(role) <= reached, f"the sweep must reach all that {role} may see"
+# The third is one more reviewer, with no label of their own.
+@pytest.mark.parametrize("role", ["lead", "first", pytest.param("third", marks=pytest.mark.slow)])
+def test_a_member_gets_the_same_in_both_worlds_and_only_the_markers_of_their_role(role):
+    one, other = in_both(lambda here, clock: sweep(here, clock, role))
+    assert_blind(role, one, other)
+    assert markers_for(role) <= markers_in(one).keys(), "the sweep must reach all that it may see"
 
 
 def test_someone_outside_the_project_learns_nothing_of_it():

@@ -17,6 +17,8 @@ def slugs():
     return [project["slug"] for project in run("project", "list")]
 
 
+@pytest.mark.slow
+@pytest.mark.both_engines
 def test_a_project_moves_whole_to_an_empty_database_and_work_goes_on(tmp_path):
     create_token(World(0).lead.user, None)
     run("backup", backup := tmp_path / "first.backup")
@@ -52,6 +54,7 @@ def test_restore_replaces_data_only_when_told_and_only_with_a_sound_backup(team,
     assert slugs() == ["support"]
 
 
+@pytest.mark.slow
 def test_a_restore_has_no_copy_on_disk_that_a_kill_could_leave(team, tmp_path):
     run("backup", backup := tmp_path / "sound.backup")
     files = []

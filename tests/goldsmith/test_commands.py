@@ -58,6 +58,7 @@ def test_serve_prints_a_set_up_link_and_ctrl_c_stops_everything(installation):
     assert not any(process.is_running() for process in started)
 
 
+@pytest.mark.slow
 def test_a_port_that_is_taken_is_named(installation):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refused = installation.attempt("serve", "--port", taken.getsockname()[1])

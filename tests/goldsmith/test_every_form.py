@@ -97,6 +97,8 @@ def world(db, monkeypatch, settings):
     return World(0)
 
 
+@pytest.mark.slow
+@pytest.mark.both_engines
 def test_every_route_acts_once_on_the_bodies_that_the_world_has(world):
     client, token = world.pages(world.lead), {"csrfmiddlewaretoken": "page"}
     acted = {

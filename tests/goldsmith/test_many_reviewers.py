@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from accounts.tokens import create_token
 from tests.commands import run
 from tests.reviewing import count_cases, label_at_once
@@ -9,6 +11,8 @@ from tests.reviewing import count_cases, label_at_once
 CASES, PEOPLE = 60, 20
 
 
+@pytest.mark.slow
+@pytest.mark.both_engines
 def test_each_case_gets_exactly_n_labels_from_n_people(live_server, team, tmp_path):
     team.add_cases(CASES)
     tokens = [create_token(team.add(f"r{n}").user, None) for n in range(PEOPLE)]

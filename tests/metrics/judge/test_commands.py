@@ -11,6 +11,8 @@ from tests.endpoint import Endpoint, scored
 from tests.operating import JUDGE, running, set_up, until
 
 
+@pytest.mark.slow
+@pytest.mark.both_engines
 def test_a_run_that_waits_needs_no_server_and_a_second_costs_nothing(installation, tmp_path):
     with Endpoint(lambda prompt: 85 if "Reply 3." in prompt else 7) as endpoint:
         set_up(installation, tmp_path, endpoint, 6)
