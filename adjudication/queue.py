@@ -54,20 +54,26 @@ def read_page(
 
 
 def _lanes(project: Project, show: str) -> list[QuerySet[Sheet]]:
-    every = to_do = in_order(Sheet, project)
-    for version in distinct_versions(project):
-        to_do = to_do.exclude(pk__in=needing_no_ruling(version))
+    every = in_order(Sheet, project)
     match show:
         case "open":
-            kinds = (Dispute.BLOCKING, Dispute.MINOR)
+            to_do, kinds = _to_do(project), (Dispute.BLOCKING, Dispute.MINOR)
             return [to_do.filter(standing=0, dispute=kind) for kind in kinds]
         case "questions":
-            return [to_do.filter(pk__in=questions().values("sheet"))]
+            return [_to_do(project).filter(pk__in=questions().values("sheet"))]
         case "ruled":
             return [every.filter(standing__gt=0)]
         case "agreed":
             return [every.filter(standing=0, dispute=Dispute.NONE, complete=True)]
     raise Refused(f"There is no list {show!r}. The lists: {', '.join(LISTS)}.")
+
+
+def _to_do(project: Project) -> QuerySet[Sheet]:
+    """The sheets on which a ruling could be needed."""
+    to_do = in_order(Sheet, project)
+    for version in distinct_versions(project):
+        to_do = to_do.exclude(pk__in=needing_no_ruling(version))
+    return to_do
 
 
 def following(project: Project, sheet_id: int, dispute: int) -> Sheet | None:

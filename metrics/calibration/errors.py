@@ -12,7 +12,7 @@ from labeling.models.cases import Case
 from labeling.sheets import sheets_under
 from metrics.calibration.models import Calibration
 from metrics.calibration.tuning import Tuning
-from metrics.calibration.verdicts import verdict_on
+from metrics.calibration.verdicts import refutation_of_a_met_check
 from metrics.calibration.visibility import reveal
 from metrics.judge.scores import reasons_of
 from metrics.stats.thresholds import passes
@@ -37,8 +37,8 @@ def missed_in_later_gold(
     calibration: Calibration | None, tuning: Tuning, viewer: Member | None
 ) -> list[dict[str, Any]]:
     """The first of the errors that refute a calibration, if any do."""
-    verdict = calibration and verdict_on(calibration, tuning)
-    missed = verdict.refutation.missed if verdict and verdict.refutation else []
+    refutation = refutation_of_a_met_check(calibration, tuning) if calibration else None
+    missed = refutation.missed if refutation else []
     return describe_errors(tuning, viewer, missed[:MISSED_SHOWN]) if missed else []
 
 

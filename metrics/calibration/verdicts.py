@@ -37,7 +37,7 @@ def verdict_on(calibration: Calibration, tuning: Tuning) -> Verdict:
     check, limits = calibration.held_out, calibration.limits
     changes = changes_since(calibration, tuning)
     met = check is not None and meets_limits(check, limits)
-    refutation = refutation_of(calibration, tuning) if met else None
+    refutation = refutation_of_a_met_check(calibration, tuning)
     revoked, raised_from = "", None
     if check and met:
         revoked = (
@@ -57,6 +57,14 @@ def verdict_on(calibration: Calibration, tuning: Tuning) -> Verdict:
             f"of {in_words(raised_from)}."
         )
     return Verdict(state, " ".join(sentences), changes, refutation, revoked, raised_from)
+
+
+def refutation_of_a_met_check(calibration: Calibration, tuning: Tuning) -> Refutation | None:
+    """A check that missed its limits verified nothing, so there is nothing to refute."""
+    check = calibration.held_out
+    if check is None or not meets_limits(check, calibration.limits):
+        return None
+    return refutation_of(calibration, tuning)
 
 
 def meets_limits(check: Check, limits: Limits) -> bool:
