@@ -13,10 +13,11 @@ from rest_framework.views import APIView
 
 from accounts import audit, invitations, tokens
 from accounts.access import may_create_projects, user_of
-from accounts.endpoints import LeadView, paged_response, pages, valid
+from accounts.endpoints import LeadView
 from accounts.members import describe_member, team
 from accounts.models import Role
 from accounts.projects import create_project, projects_of
+from goldsmith_core.web.api import paged_response, pages, valid
 
 
 class ProjectSerializer(serializers.Serializer[Any]):

@@ -17,10 +17,11 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from knox.models import AuthToken
 
-from accounts import audit, links, mail
+from accounts import audit, links
 from accounts.members import add_member, clean_email, team
 from accounts.models import Link, Project, User
-from accounts.refusals import Refused
+from goldsmith_core import mail
+from goldsmith_core.errors import Refused
 
 
 def pending(project: Project) -> QuerySet[Link]:

@@ -9,9 +9,9 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.address import absolute
 from accounts.models import Link
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
+from goldsmith_core.web.address import absolute
 
 LIFETIME = timedelta(days=7)
 

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404
 from accounts import audit
 from accounts.models import Link, Member, Project, Role, User
 from accounts.projects import lock_project
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 
 
 def clean_email(text: str) -> str:
@@ -60,7 +60,7 @@ def add_member(
 
 @transaction.atomic
 def deactivate(member: Member, actor: User | None) -> None:
-    """End a membership. `labeling.staffing.remove_member` also frees their cases."""
+    """End a membership. `labeling.rounds.capacity.remove_member` also frees their cases."""
     lock_project(member.project)
     _step_down(member)
     Member.objects.filter(pk=member.pk).update(active=False)

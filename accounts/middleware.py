@@ -11,7 +11,7 @@ from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 
 from accounts.submissions import NotAccepted
-from accounts.unavailable import form_page
+from goldsmith_core.web.unavailable import form_page
 
 
 class SignInRequired(LoginRequiredMiddleware):

@@ -6,7 +6,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
 
-from accounts.append_only import AppendOnly
+from goldsmith_core.append_only import AppendOnly
 
 
 class UserManager(BaseUserManager["User"]):

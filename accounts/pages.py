@@ -1,14 +1,11 @@
-"""What every page shares: who may open it, its frame, and how it shows a refusal."""
+"""A project's pages: who may open them, and the frame with its tabs."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
 from django.http.response import HttpResponse
 from django.shortcuts import render
@@ -16,12 +13,11 @@ from django.urls import reverse
 
 from accounts.access import lead_of, member_of, user_of
 from accounts.models import Member, User
-from accounts.refusals import Refused
 from accounts.submissions import NotAccepted
-from accounts.unavailable import form_page
+from goldsmith_core.errors import Refused
+from goldsmith_core.web.unavailable import form_page
 
 View = Callable[..., HttpResponseBase]
-PAGE_SIZE = 50
 # The first part of a path under a project, and its tab.
 REVIEWER_TABS = {"": "Home", "desk": "Desk", "labels": "My labels", "feedback": "Feedback"}
 LEAD_TABS = {
@@ -90,36 +86,3 @@ def signed_in(request: HttpRequest) -> dict[str, Any]:
     user = getattr(request, "user", None)
     me = {"name": str(user), "email": user.email} if isinstance(user, User) else None
     return {"me": me, "single_sign_on": bool(settings.OIDC_ISSUER)}
-
-
-@contextmanager
-def refusals_on(form: BaseForm) -> Iterator[None]:
-    """Show a refusal on the form, so that what was typed stays on the page."""
-    try:
-        yield
-    except Refused as refusal:
-        form.add_error(None, str(refusal))
-
-
-def cleaned(form: BaseForm) -> dict[str, Any]:
-    """The values of a form that is not shown again; its first error is the refusal."""
-    for name, errors in form.errors.items():
-        raise Refused(f"{form[name].label}: {errors[0]}" if name in form.fields else errors[0])
-    return form.cleaned_data
-
-
-def posted(request: HttpRequest) -> Any:
-    """The data to bind a form to: none, unless it was submitted."""
-    return request.POST if request.method == "POST" else None
-
-
-def paged(request: HttpRequest, rows: Any) -> tuple[list[Any], dict[str, Any]]:
-    """One page of rows, and the values for `pager.html`."""
-    current = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
-    return list(current), {
-        "number": current.number,
-        "pages": current.paginator.num_pages,
-        "count": current.paginator.count,
-        "previous": current.number - 1 if current.has_previous() else None,
-        "next": current.number + 1 if current.has_next() else None,
-    }

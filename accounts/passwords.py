@@ -13,9 +13,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 
-from accounts import mail
-from accounts.address import absolute
 from accounts.models import User
+from goldsmith_core import mail
+from goldsmith_core.web.address import absolute
 
 PAUSE_BETWEEN_MAILS = timedelta(minutes=5)
 

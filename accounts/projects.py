@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from accounts import audit
 from accounts.access import memberships
 from accounts.models import Member, Project, Role, User
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 
 SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 

@@ -10,7 +10,7 @@ from knox.models import AuthToken
 from accounts import invitations, links
 from accounts.members import clean_email
 from accounts.models import Link, User
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 
 
 def with_userinfo(

@@ -27,7 +27,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from accounts.models import Submission
-from accounts.unavailable import unavailable
+from goldsmith_core.web.unavailable import unavailable
 
 KEPT_FOR = timedelta(hours=1)
 # A claim that has no answer after this long was left by a process that died.

@@ -8,7 +8,7 @@ from knox.models import AuthToken
 from accounts import audit
 from accounts.access import memberships
 from accounts.models import User
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 
 MOST_TOKENS = 100
 

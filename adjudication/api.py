@@ -11,12 +11,13 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from accounts.access import user_of
-from accounts.endpoints import LeadView, MemberView, paged_response, pages, valid
+from accounts.endpoints import LeadView, MemberView
 from adjudication import causes, disputes, queue, reports, rulings
 from adjudication.feedback import describe_feedback, settled_labels
 from adjudication.majority import settle_by_majority
 from adjudication.models import Cause
-from labeling.rubrics import rubric_or_404
+from goldsmith_core.web.api import paged_response, pages, valid
+from labeling.rubrics.versions import rubric_or_404
 
 
 class DisputeFilterSerializer(serializers.Serializer[Any]):
@@ -59,15 +60,15 @@ class Disputes(LeadView):
         following = page.next and replace_query_param(
             request.build_absolute_uri(), "cursor", page.next
         )
-        rows = disputes.describe(found, page.sheets, self.member.user)
+        rows = disputes.describe(found, page.reviews, self.member.user)
         return Response({"results": rows, "next": following})
 
 
 class OneDispute(APIView):
     def get(self, request: Request, dispute: int) -> Response:
         """A complete case, with its anonymous labels, its gold and its history."""
-        lead, sheet = disputes.dispute_for(user_of(request), dispute)
-        return Response(disputes.describe(lead.project, [sheet], lead.user)[0])
+        lead, review = disputes.dispute_for(user_of(request), dispute)
+        return Response(disputes.describe(lead.project, [review], lead.user)[0])
 
 
 class Decision(APIView):
@@ -75,10 +76,10 @@ class Decision(APIView):
     body: ClassVar[type[serializers.Serializer[Any]]]
 
     def post(self, request: Request, dispute: int) -> Response:
-        lead, sheet = disputes.dispute_for(user_of(request), dispute)
-        ruling = rulings.decide(sheet, lead.user, self.decision, valid(self.body, request.data))
-        described = disputes.describe_ruling(sheet, ruling) if ruling else {}
-        return Response({"id": sheet.pk, **described}, status=201)
+        lead, review = disputes.dispute_for(user_of(request), dispute)
+        ruling = rulings.decide(review, lead.user, self.decision, valid(self.body, request.data))
+        described = disputes.describe_ruling(review, ruling) if ruling else {}
+        return Response({"id": review.pk, **described}, status=201)
 
 
 def decision_call(decision: str, body: type[serializers.Serializer[Any]], what: str) -> Any:

@@ -6,14 +6,14 @@ from typing import Any
 from django.db.models import QuerySet
 
 from accounts.models import Project, User
-from accounts.plurals import counted
-from adjudication.gold import standing_rulings
+from adjudication.gold import current_rulings
 from adjudication.models import Cause, Ruling
-from labeling.answers import current_labels
-from labeling.content import opening_words
-from labeling.exposure import expose_to_sheets
-from labeling.models.labels import Sheet
+from goldsmith_core.plurals import counted
+from labeling.cases.content import opening_words
+from labeling.models.labels import CaseReview
 from labeling.models.rubrics import Rubric
+from labeling.review.answers import current_labels
+from labeling.review.exposure import expose_to_reviews
 
 MOST_ROWS = 50
 ADVICE: dict[str, str] = {
@@ -24,7 +24,7 @@ ADVICE: dict[str, str] = {
 
 
 def _rulings(project: Project, slug: str) -> QuerySet[Ruling]:
-    return standing_rulings().filter(sheet__project=project, sheet__rubric__slug=slug)
+    return current_rulings().filter(review__project=project, review__rubric__slug=slug)
 
 
 def causes_under(project: Project, slug: str) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def causes_under(project: Project, slug: str) -> dict[str, Any]:
     tables: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     total: Counter[str] = Counter()
     rows = _rulings(project, slug).exclude(action=Ruling.Action.EXCLUDE)
-    columns = ("sheet__rubric", "cause", "lowest", "highest", "sheet__case__slices")
+    columns = ("review__rubric", "cause", "lowest", "highest", "review__case__slices")
     for rubric_id, cause, lowest, highest, slices in rows.values_list(*columns).iterator():
         rubric, cause = versions[rubric_id], cause or "majority"
         pair = " / ".join(dict.fromkeys(str(rubric.spec.name_of(b)) for b in (lowest, highest)))
@@ -42,7 +42,7 @@ def causes_under(project: Project, slug: str) -> dict[str, Any]:
         tables["band_pair"][pair][cause] += 1
         for name, value in slices.items():
             tables["slice"][f"{name}: {value}"][cause] += 1
-    complete = Sheet.objects.filter(rubric__in=versions, complete=True)
+    complete = CaseReview.objects.filter(rubric__in=versions, complete=True)
     return {
         "finding": _finding(total),
         "total": _row("All", total),
@@ -78,19 +78,19 @@ def _finding(total: Counter[str]) -> str:
 def offered_examples(rubric: Rubric, lead: User | None) -> list[dict[str, Any]]:
     """Cases that the rubric left open and does not show yet. Exposes the lead to them."""
     rulings = _rulings(rubric.project, rubric.slug).filter(
-        cause=Cause.RUBRIC, sheet__case__erased_at=None
+        cause=Cause.RUBRIC, review__case__erased_at=None
     )
-    rulings = rulings.exclude(sheet__case__in=rubric.example_cases.all()).order_by("-id")
-    offered = list(rulings.prefetch_related("sheet__case", "sheet__rubric")[:MOST_ROWS])
-    expose_to_sheets(lead, [ruling.sheet for ruling in offered])
-    latest = {ruling.sheet.case_id: ruling for ruling in reversed(offered)}
+    rulings = rulings.exclude(review__case__in=rubric.example_cases.all()).order_by("-id")
+    offered = list(rulings.prefetch_related("review__case", "review__rubric")[:MOST_ROWS])
+    expose_to_reviews(lead, [ruling.review for ruling in offered])
+    latest = {ruling.review.case_id: ruling for ruling in reversed(offered)}
     return [
         {
-            "dispute": ruling.sheet_id,
-            "case": ruling.sheet.case.key,
-            "words": opening_words(ruling.sheet.case.content, rubric.spec.fields),
-            "split": ruling.sheet.case.split,
-            "band": ruling.sheet.rubric.spec.name_of(ruling.band),
+            "dispute": ruling.review_id,
+            "case": ruling.review.case.key,
+            "words": opening_words(ruling.review.case.content, rubric.spec.fields),
+            "split": ruling.review.case.split,
+            "band": ruling.review.rubric.spec.name_of(ruling.band),
             "why": ruling.reason,
         }
         for ruling in latest.values()

@@ -14,39 +14,41 @@ from accounts.models import Member, Project, User
 from adjudication.gold import gold_of
 from adjudication.models import Ruling
 from adjudication.rulings import stamp
-from labeling.answers import current_labels
-from labeling.content import shown
-from labeling.exposure import expose_to_sheets
-from labeling.models.labels import Dispute, Label, Sheet
+from labeling.cases.content import shown
+from labeling.models.labels import CaseReview, Dispute, Label
+from labeling.review.answers import current_labels
+from labeling.review.exposure import expose_to_reviews
 
 
-def open_to_leads() -> QuerySet[Sheet]:
-    """Complete sheets, and incomplete ones for the sake of their ruling alone."""
-    sheets = Sheet.objects.filter(Q(complete=True) | Q(standing__gt=0))
-    return sheets.select_related("project", "case", "rubric")
+def open_to_leads() -> QuerySet[CaseReview]:
+    """Complete case reviews, and incomplete ones for the sake of their ruling alone."""
+    reviews = CaseReview.objects.filter(Q(complete=True) | Q(current_ruling__gt=0))
+    return reviews.select_related("project", "case", "rubric")
 
 
-def dispute_for(user: User, sheet_id: int) -> tuple[Member, Sheet]:
-    sheet = get_object_or_404(open_to_leads(), pk=sheet_id)
-    return lead_of(user, sheet.project.slug), sheet
+def dispute_for(user: User, review_id: int) -> tuple[Member, CaseReview]:
+    review = get_object_or_404(open_to_leads(), pk=review_id)
+    return lead_of(user, review.project.slug), review
 
 
-def describe(project: Project, sheets: Sequence[Sheet], lead: User | None) -> list[dict[str, Any]]:
+def describe(
+    project: Project, reviews: Sequence[CaseReview], lead: User | None
+) -> list[dict[str, Any]]:
     """Exposes the lead to each of them."""
-    expose_to_sheets(lead, sheets)
+    expose_to_reviews(lead, reviews)
     labels, rulings = defaultdict(list), defaultdict(list)
-    for label in current_labels(sheets).select_related("reviewer"):
-        labels[label.sheet_id].append(label)
-    said = defaultdict(list)  # by sheet and reviewer: each band and note, amended ones first
-    every = Label.objects.filter(sheet__in=sheets, sheet__complete=True).order_by("number")
-    for sheet_id, reviewer_id, *answer in every.values_list("sheet", "reviewer", "band", "note"):
-        said[sheet_id, reviewer_id].append(answer)
-    history = Ruling.objects.filter(sheet__in=sheets).select_related("lead").order_by("number")
+    for label in current_labels(reviews).select_related("reviewer"):
+        labels[label.review_id].append(label)
+    said = defaultdict(list)  # by case review and reviewer: each band and note, amended ones first
+    every = Label.objects.filter(review__in=reviews, review__complete=True).order_by("number")
+    for review_id, reviewer_id, *answer in every.values_list("review", "reviewer", "band", "note"):
+        said[review_id, reviewer_id].append(answer)
+    history = Ruling.objects.filter(review__in=reviews).select_related("lead").order_by("number")
     for ruling in history:
-        rulings[ruling.sheet_id].append(ruling)
+        rulings[ruling.review_id].append(ruling)
     return [
-        _describe(sheet, _shuffled(project, labels[sheet.pk]), said, rulings[sheet.pk], lead)
-        for sheet in sheets
+        _describe(review, _shuffled(project, labels[review.pk]), said, rulings[review.pk], lead)
+        for review in reviews
     ]
 
 
@@ -54,27 +56,27 @@ def _shuffled(project: Project, labels: list[Label]) -> list[Label]:
     """An order that holds from one visit to the next, and differs from case to case."""
     key = project.key.encode()
     return sorted(
-        labels, key=lambda x: hmac.digest(key, f"{x.sheet_id}/{x.reviewer_id}".encode(), "sha256")
+        labels, key=lambda x: hmac.digest(key, f"{x.review_id}/{x.reviewer_id}".encode(), "sha256")
     )
 
 
 def _describe(
-    sheet: Sheet,
+    review: CaseReview,
     labels: list[Label],
     said: dict[tuple[int, int], list[Any]],
     rulings: list[Ruling],
     lead: User | None,
 ) -> dict[str, Any]:
-    spec = sheet.rubric.spec
-    standing = rulings[sheet.standing - 1] if sheet.standing else None
-    gold = gold_of(sheet, standing)
+    spec = review.rubric.spec
+    current_ruling = rulings[review.current_ruling - 1] if review.current_ruling else None
+    gold = gold_of(review, current_ruling)
     return {
-        "id": sheet.pk,
-        "case_id": sheet.case.key,
-        "case": shown(sheet.case.content, spec.fields),
-        "rubric": str(sheet.rubric),
-        "blocking": sheet.dispute == Dispute.BLOCKING,
-        "state": _state(sheet, standing),
+        "id": review.pk,
+        "case_id": review.case.key,
+        "case": shown(review.case.content, spec.fields),
+        "rubric": str(review.rubric),
+        "blocking": review.dispute == Dispute.BLOCKING,
+        "state": _state(review, current_ruling),
         "labels": [
             {
                 "reviewer": _letter(place),
@@ -84,16 +86,18 @@ def _describe(
                 "unclear": label.unclear,
                 "amends": [
                     {"band": spec.name_of(band), "note": note}
-                    for band, note in said[sheet.pk, label.reviewer_id][:-1]
+                    for band, note in said[review.pk, label.reviewer_id][:-1]
                 ],
             }
             for place, label in enumerate(labels)
         ],
         "you_labelled": any(lead and label.reviewer.name == lead.email for label in labels),
         "gold": gold and asdict(gold) | {"band": spec.name_of(gold.band)},
-        "amended_since": bool(standing and sheet.complete and standing.revision != sheet.revision),
-        "rulings": [describe_ruling(sheet, ruling) for ruling in rulings],
-        "stamp": stamp(sheet, len(rulings)),
+        "amended_since": bool(
+            current_ruling and review.complete and current_ruling.revision != review.revision
+        ),
+        "rulings": [describe_ruling(review, ruling) for ruling in rulings],
+        "stamp": stamp(review, len(rulings)),
     }
 
 
@@ -101,19 +105,19 @@ def _letter(place: int) -> str:
     return (_letter(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
 
 
-def _state(sheet: Sheet, standing: Ruling | None) -> str:
-    if standing is None:
-        return "agreed" if sheet.dispute == Dispute.NONE else "open"
-    if standing.is_question:
+def _state(review: CaseReview, current_ruling: Ruling | None) -> str:
+    if current_ruling is None:
+        return "agreed" if review.dispute == Dispute.NONE else "open"
+    if current_ruling.is_question:
         return "question"
-    return "excluded" if standing.action == Ruling.Action.EXCLUDE else "ruled"
+    return "excluded" if current_ruling.action == Ruling.Action.EXCLUDE else "ruled"
 
 
-def describe_ruling(sheet: Sheet, ruling: Ruling) -> dict[str, Any]:
+def describe_ruling(review: CaseReview, ruling: Ruling) -> dict[str, Any]:
     return {
         "number": ruling.number,
         "action": ruling.action,
-        "band": sheet.rubric.spec.name_of(ruling.band),
+        "band": review.rubric.spec.name_of(ruling.band),
         "cause": ruling.cause,
         "reason": ruling.reason,
         "owner": ruling.owner,

@@ -6,45 +6,45 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Member
-from adjudication.gold import gold_of, standing_rulings
+from adjudication.gold import current_rulings, gold_of
 from adjudication.models import QUESTION
-from labeling.answers import current_labels
-from labeling.content import shown
-from labeling.exposure import expose_to_sheets
-from labeling.models.labels import Dispute, Exposure, Label, Sheet
+from labeling.cases.content import shown
+from labeling.models.labels import CaseReview, Dispute, Exposure, Label
+from labeling.review.answers import current_labels
+from labeling.review.exposure import expose_to_reviews
 
 
 def settled_labels(member: Member, *, differing: bool = False) -> QuerySet[Label]:
     """The member's last label on each case that has gold, or only where a ruling differs."""
-    theirs = Sheet.objects.filter(
+    theirs = CaseReview.objects.filter(
         project=member.project_id, complete=True, labels__reviewer__name=member.user.email
     )
     # All of them: a complete case that is missing from the list is one in dispute.
     known = Exposure.objects.filter(case=OuterRef("case"), rubric=OuterRef("rubric"))
     unseen = theirs.filter(~Exists(known.filter(user=member.user)))
-    expose_to_sheets(member.user, unseen.only("case", "rubric").iterator())
-    with_gold = standing_rulings().exclude(band=None).exclude(QUESTION)
+    expose_to_reviews(member.user, unseen.only("case", "rubric").iterator())
+    with_gold = current_rulings().exclude(band=None).exclude(QUESTION)
     own = current_labels(theirs).filter(reviewer__name=member.user.email)
     if differing:
-        other_band = with_gold.filter(sheet=OuterRef("sheet")).exclude(band=OuterRef("band"))
+        other_band = with_gold.filter(review=OuterRef("review")).exclude(band=OuterRef("band"))
         own = own.filter(Exists(other_band))
     else:
-        agreed = Q(sheet__standing=0) & ~Q(sheet__dispute=Dispute.BLOCKING)
-        own = own.filter(agreed | Exists(with_gold.filter(sheet=OuterRef("sheet"))))
-    return own.prefetch_related("sheet__case", "sheet__rubric", "rubric").order_by("-id")
+        agreed = Q(review__current_ruling=0) & ~Q(review__dispute=Dispute.BLOCKING)
+        own = own.filter(agreed | Exists(with_gold.filter(review=OuterRef("review"))))
+    return own.prefetch_related("review__case", "review__rubric", "rubric").order_by("-id")
 
 
 def describe_feedback(labels: Sequence[Label]) -> list[dict[str, Any]]:
-    rulings = standing_rulings().filter(sheet__in=[label.sheet_id for label in labels])
-    standing = {ruling.sheet_id: ruling for ruling in rulings}
+    rulings = current_rulings().filter(review__in=[label.review_id for label in labels])
+    current_ruling = {ruling.review_id: ruling for ruling in rulings}
     rows = []
     for label in labels:
-        spec = label.sheet.rubric.spec
-        if gold := gold_of(label.sheet, standing.get(label.sheet_id)):
+        spec = label.review.rubric.spec
+        if gold := gold_of(label.review, current_ruling.get(label.review_id)):
             differs = gold.band is not None and gold.band != label.band
             rows.append(
                 {
-                    "case": shown(label.sheet.case.content, spec.fields),
+                    "case": shown(label.review.case.content, spec.fields),
                     "rubric": spec.id,
                     "version": label.rubric.version,
                     "band": spec.name_of(label.band),

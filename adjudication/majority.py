@@ -12,12 +12,12 @@ from accounts.models import User
 from accounts.projects import lock_project
 from adjudication.gold import blocking_disputes
 from adjudication.models import Ruling
-from labeling import sheets
-from labeling.answers import current_labels
-from labeling.chunks import chunks
-from labeling.models.labels import Sheet
+from goldsmith_core.chunks import chunks
+from labeling.models.labels import CaseReview
 from labeling.models.rubrics import Rubric
-from labeling.spec import RubricSpec
+from labeling.review import case_reviews
+from labeling.review.answers import current_labels
+from labeling.rubrics.spec import RubricSpec
 
 
 class Settled(NamedTuple):
@@ -37,36 +37,36 @@ def majority_band(spec: RubricSpec, bands: list[int]) -> int | None:
 @transaction.atomic
 def settle_by_majority(rubric: Rubric, lead: User | None) -> Settled:
     lock_project(rubric.project)
-    disputed = sheets.lock(blocking_disputes(rubric))
+    disputed = case_reviews.lock(blocking_disputes(rubric))
     settled = sum(_settle(rubric, chunk, lead) for chunk in chunks(disputed))
     if settled:
         audit.record(rubric.project, lead, "settled by majority", f"{settled} under {rubric}")
     return Settled(settled, len(disputed) - settled)
 
 
-def _settle(rubric: Rubric, disputed: list[Sheet], lead: User | None) -> int:
+def _settle(rubric: Rubric, disputed: list[CaseReview], lead: User | None) -> int:
     bands: dict[int, dict[str, int]] = defaultdict(dict)
-    for sheet_id, name, given in current_labels(disputed).values_list(
-        "sheet", "reviewer__name", "band"
+    for review_id, name, given in current_labels(disputed).values_list(
+        "review", "reviewer__name", "band"
     ):
-        bands[sheet_id][name] = given
-    history = Ruling.objects.filter(sheet__in=disputed).values_list("sheet").annotate(Count("id"))
+        bands[review_id][name] = given
+    history = Ruling.objects.filter(review__in=disputed).values_list("review").annotate(Count("id"))
     earlier = dict(history)
     rulings = Ruling.objects.bulk_create(
         Ruling(
-            sheet=sheet,
-            number=earlier.get(sheet.pk, 0) + 1,
+            review=review,
+            number=earlier.get(review.pk, 0) + 1,
             action=Ruling.Action.MAJORITY,
             band=band,
             lead=lead,
-            lead_labelled=bool(lead and lead.email in bands[sheet.pk]),
-            revision=sheet.revision,
-            lowest=sheet.lowest,
-            highest=sheet.highest,
+            lead_labelled=bool(lead and lead.email in bands[review.pk]),
+            revision=review.revision,
+            lowest=review.lowest,
+            highest=review.highest,
         )
-        for sheet in disputed
-        if (band := majority_band(rubric.spec, list(bands[sheet.pk].values()))) is not None
+        for review in disputed
+        if (band := majority_band(rubric.spec, list(bands[review.pk].values()))) is not None
     )
     for number in {ruling.number for ruling in rulings}:
-        sheets.store([r.sheet for r in rulings if r.number == number], standing=number)
+        case_reviews.store([r.review for r in rulings if r.number == number], current_ruling=number)
     return len(rulings)

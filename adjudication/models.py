@@ -1,11 +1,11 @@
-"""Rulings: a lead's decisions on a sheet, in order."""
+"""Rulings: a lead's decisions on a case review, in order."""
 
 from django.db import models
 from django.utils import timezone
 
-from accounts.append_only import AppendOnly
 from accounts.models import User
-from labeling.models.labels import Sheet
+from goldsmith_core.append_only import AppendOnly
+from labeling.models.labels import CaseReview
 
 
 class Cause(models.TextChoices):
@@ -25,8 +25,10 @@ class Ruling(AppendOnly):
         EXCLUDE = "exclude"
         REOPEN = "reopen"
 
-    sheet = models.ForeignKey(Sheet, models.PROTECT, related_name="rulings", db_index=False)
-    number = models.PositiveIntegerField()  # on its sheet, from 1
+    review = models.ForeignKey(
+        CaseReview, models.PROTECT, related_name="rulings", db_index=False, db_column="sheet_id"
+    )
+    number = models.PositiveIntegerField()  # on its case review, from 1
     action = models.CharField(max_length=8, choices=Action)
     band = models.PositiveSmallIntegerField(null=True)
     cause = models.CharField(max_length=9, choices=Cause, blank=True)
@@ -35,7 +37,7 @@ class Ruling(AppendOnly):
     # Empty for the operator.
     lead = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     lead_labelled = models.BooleanField(default=False)
-    # The sheet as it was: labels can be amended after a ruling.
+    # The case review as it was: labels can be amended after a ruling.
     revision = models.PositiveIntegerField()
     lowest = models.PositiveSmallIntegerField(null=True)
     highest = models.PositiveSmallIntegerField(null=True)
@@ -44,7 +46,7 @@ class Ruling(AppendOnly):
     class Meta:
         indexes = [models.Index(name="rulings_by_cause", fields=["cause", "action"])]
         constraints = [
-            models.UniqueConstraint(name="rulings_in_order", fields=["sheet", "number"]),
+            models.UniqueConstraint(name="rulings_in_order", fields=["review", "number"]),
             models.CheckConstraint(
                 name="a_ruling_has_a_band_and_a_cause",
                 condition=(

@@ -7,14 +7,15 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from accounts.models import Project
-from accounts.refusals import Refused
 from adjudication.gold import open_questions, questions
-from labeling import sheets, tallies
-from labeling.models.labels import Dispute, Sheet
+from goldsmith_core.errors import Refused
+from labeling import tallies
+from labeling.cases.ordering import in_order
+from labeling.models.labels import CaseReview, Dispute
 from labeling.models.rubrics import Rubric
-from labeling.ordering import in_order
-from labeling.rubrics import distinct_versions
-from labeling.sheets import needing_no_ruling
+from labeling.review import case_reviews
+from labeling.review.case_reviews import needing_no_ruling
+from labeling.rubrics.versions import distinct_versions
 
 LISTS = {
     "open": "To rule on",
@@ -27,7 +28,7 @@ STAGES = ("blocking", "minor", "ruled", "agreed")
 
 
 class Page(NamedTuple):
-    sheets: list[Sheet]
+    reviews: list[CaseReview]
     next: str | None  # the cursor for the page after
 
 
@@ -43,55 +44,57 @@ def read_page(
     if place is None:
         raise Refused("That cursor is not one that this list gave out.")
     first, after = int(place[1]), int(place[2])
-    found: list[tuple[int, Sheet]] = []
+    found: list[tuple[int, CaseReview]] = []
     for number, lane in list(enumerate(_lanes(project, show)))[first:]:
         rows = lane.filter(pk__gt=after if number == first else 0)
-        rows = rows.filter(rubric=rubric.basis_id) if rubric else rows
+        rows = rows.filter(rubric=rubric.labels_version_id) if rubric else rows
         rows = rows.prefetch_related("case", "rubric")
-        found += [(number, sheet) for sheet in rows[: size + 1 - len(found)]]
+        found += [(number, review) for review in rows[: size + 1 - len(found)]]
     more = f"{found[size - 1][0]}.{found[size - 1][1].pk}" if len(found) > size else None
-    return Page([sheet for _, sheet in found[:size]], more)
+    return Page([review for _, review in found[:size]], more)
 
 
-def _lanes(project: Project, show: str) -> list[QuerySet[Sheet]]:
-    every = in_order(Sheet, project)
+def _lanes(project: Project, show: str) -> list[QuerySet[CaseReview]]:
+    every = in_order(CaseReview, project)
     match show:
         case "open":
             to_do, kinds = _to_do(project), (Dispute.BLOCKING, Dispute.MINOR)
-            return [to_do.filter(standing=0, dispute=kind) for kind in kinds]
+            return [to_do.filter(current_ruling=0, dispute=kind) for kind in kinds]
         case "questions":
-            return [_to_do(project).filter(pk__in=questions().values("sheet"))]
+            return [_to_do(project).filter(pk__in=questions().values("review"))]
         case "ruled":
-            return [every.filter(standing__gt=0)]
+            return [every.filter(current_ruling__gt=0)]
         case "agreed":
-            return [every.filter(standing=0, dispute=Dispute.NONE, complete=True)]
+            return [every.filter(current_ruling=0, dispute=Dispute.NONE, complete=True)]
     raise Refused(f"There is no list {show!r}. The lists: {', '.join(LISTS)}.")
 
 
-def _to_do(project: Project) -> QuerySet[Sheet]:
-    """The sheets on which a ruling could be needed."""
-    to_do = in_order(Sheet, project)
+def _to_do(project: Project) -> QuerySet[CaseReview]:
+    """The case reviews on which a ruling could be needed."""
+    to_do = in_order(CaseReview, project)
     for version in distinct_versions(project):
         to_do = to_do.exclude(pk__in=needing_no_ruling(version))
     return to_do
 
 
-def following(project: Project, sheet_id: int, dispute: int) -> Sheet | None:
+def following(project: Project, review_id: int, dispute: int) -> CaseReview | None:
     """The next open dispute of the same kind as this one, or else the first that is left."""
-    blocking, minor = (lane.exclude(pk=sheet_id) for lane in _lanes(project, "open"))
+    blocking, minor = (lane.exclude(pk=review_id) for lane in _lanes(project, "open"))
     if dispute == Dispute.MINOR:
-        order = [minor.filter(pk__gt=sheet_id), blocking, minor]
+        order = [minor.filter(pk__gt=review_id), blocking, minor]
     else:
-        order = [blocking.filter(pk__gt=sheet_id), blocking, minor]
+        order = [blocking.filter(pk__gt=review_id), blocking, minor]
     return next(filter(None, (lane.first() for lane in order)), None)
 
 
 def counts_under(rubric: Rubric, totals: Counter[str]) -> Counter[str]:
     """How many of a version's cases are at each stage. Every page and report counts by this."""
-    found = Counter({stage: totals[tallies.sheets(rubric.basis_id, stage)] for stage in STAGES})
+    found = Counter(
+        {stage: totals[tallies.reviews(rubric.labels_version_id, stage)] for stage in STAGES}
+    )
     found["complete"] = found.total()
-    disputes = needing_no_ruling(rubric).filter(standing=0).values_list("dispute", flat=True)
-    found.subtract(sheets.STAGES[dispute] for dispute in disputes if dispute != Dispute.NONE)
+    disputes = needing_no_ruling(rubric).filter(current_ruling=0).values_list("dispute", flat=True)
+    found.subtract(case_reviews.STAGES[dispute] for dispute in disputes if dispute != Dispute.NONE)
     found["open"] = found["blocking"] + found["minor"]
     found["questions"] = open_questions(rubric).count()
     return found

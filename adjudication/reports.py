@@ -8,13 +8,14 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
-from accounts.refusals import Conflict
 from adjudication.models import Ruling
 from adjudication.rulings import append
-from labeling import sheets, slots, steering
-from labeling.content import shown
-from labeling.models.labels import Sheet
+from goldsmith_core.errors import Conflict
+from labeling.cases.content import shown
+from labeling.models.labels import CaseReview
 from labeling.models.rounds import Assignment, Report
+from labeling.review import case_reviews
+from labeling.rounds import adjusting, slots
 
 
 def reports_of(project: Project) -> QuerySet[Report]:
@@ -47,24 +48,26 @@ def decide(report: Report, lead: User | None, *, broken: bool) -> None:
     lock_project(round.project)
     if not open_reports(round.project).filter(pk=report.pk).exists():
         raise Conflict("Someone has decided on this report already.")
-    locked = sheets.lock(Sheet.objects.filter(case=assignment.case_id))
+    locked = case_reviews.lock(CaseReview.objects.filter(case=assignment.case_id))
     if broken:
-        _exclude(report, [sheet for sheet in locked if sheet.rubric_id in round.bases], lead)
+        _exclude(
+            report, [review for review in locked if review.rubric_id in round.version_ids], lead
+        )
     else:
         _give_back(report)
     action = "excluded a broken case" if broken else "dismissed a report"
     audit.record(round.project, lead, action, assignment.case.key)
 
 
-def _exclude(report: Report, locked: list[Sheet], lead: User | None) -> None:
-    for sheet in locked:
-        if sheet.waiting and sheet.round:
-            steering.withdraw_case(sheet.round, sheet.case_id)
-    for sheet in locked:
-        sheet.refresh_from_db()
-        if sheet.standing:  # a ruling stands until it is reopened, also in the record
-            append(sheet, lead, Ruling.Action.REOPEN, "A reviewer reported the case as broken.")
-        append(sheet, lead, Ruling.Action.EXCLUDE, report.problem)
+def _exclude(report: Report, locked: list[CaseReview], lead: User | None) -> None:
+    for review in locked:
+        if review.waiting and review.round:
+            adjusting.withdraw_case(review.round, review.case_id)
+    for review in locked:
+        review.refresh_from_db()
+        if review.current_ruling:  # a ruling stands until it is reopened, also in the record
+            append(review, lead, Ruling.Action.REOPEN, "A reviewer reported the case as broken.")
+        append(review, lead, Ruling.Action.EXCLUDE, report.problem)
     given = report.assignment
     alike = Report.objects.filter(assignment__case=given.case_id, assignment__round=given.round_id)
     alike.filter(state=Report.State.OPEN).update(state=Report.State.UPHELD)

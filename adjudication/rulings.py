@@ -1,7 +1,7 @@
-"""A lead's decisions on one sheet.
+"""A lead's decisions on one case review.
 
-Each takes `seen`, the sheet's `stamp` when the lead looked at it, and is refused if the sheet has
-changed since. Without it, a standing ruling is still never overwritten.
+Each takes `seen`, the review's `stamp` when the lead looked at it, and is refused if the review has
+changed since. Without it, the current ruling is still never overwritten.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,42 +12,43 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from accounts.projects import lock_project
-from accounts.refusals import Conflict, Refused
 from adjudication.models import Cause, Ruling
-from labeling import sheets, steering
-from labeling.exposure import expose_to_sheets
-from labeling.labels import LONGEST_NOTE
+from goldsmith_core.errors import Conflict, Refused
 from labeling.models.cases import ERASED, Case
-from labeling.models.labels import Sheet
+from labeling.models.labels import CaseReview
+from labeling.review import case_reviews
+from labeling.review.exposure import expose_to_reviews
+from labeling.review.labels import LONGEST_NOTE
+from labeling.rounds import adjusting
 
 Action = Ruling.Action
 
 
-def stamp(sheet: Sheet, ruling_count: int) -> str:
-    return f"{sheet.revision if sheet.complete else 0}.{ruling_count}"
+def stamp(review: CaseReview, ruling_count: int) -> str:
+    return f"{review.revision if review.complete else 0}.{ruling_count}"
 
 
 def decide(
-    sheet: Sheet, lead: User | None, decision: str, given: Mapping[str, str]
+    review: CaseReview, lead: User | None, decision: str, given: Mapping[str, str]
 ) -> Ruling | None:
     """Carry out one of DECISIONS with what a form, a call or a command gave for it."""
     operation, needs = DECISIONS[decision]
-    return operation(sheet, lead, **{name: given.get(name, "") for name in (*needs, "seen")})
+    return operation(review, lead, **{name: given.get(name, "") for name in (*needs, "seen")})
 
 
-def outcome(sheet: Sheet, ruling: Ruling | None) -> str:
+def outcome(review: CaseReview, ruling: Ruling | None) -> str:
     if ruling is None:
-        return f"{sheet.case.key} goes back for one more blind label."
+        return f"{review.case.key} goes back for one more blind label."
     if ruling.is_question:
-        return f"{sheet.case.key} stays out of gold until {ruling.owner} answers the question."
+        return f"{review.case.key} stays out of gold until {ruling.owner} answers the question."
     if ruling.band is not None:
-        return f"Ruled {sheet.case.key} {sheet.rubric.spec.name_of(ruling.band)}."
-    return f"{'Excluded' if ruling.action == Action.EXCLUDE else 'Reopened'} {sheet.case.key}."
+        return f"Ruled {review.case.key} {review.rubric.spec.name_of(ruling.band)}."
+    return f"{'Excluded' if ruling.action == Action.EXCLUDE else 'Reopened'} {review.case.key}."
 
 
 @transaction.atomic
 def rule(
-    sheet: Sheet,
+    review: CaseReview,
     lead: User | None,
     *,
     band: str,
@@ -63,50 +64,58 @@ def rule(
         raise Refused("Choose the final band.")
     if len(owner) > 254:
         raise Refused("An owner's name has at most 254 characters.")
-    position = sheet.rubric.spec.band_for(band) if band else None
-    _lock_unruled(sheet, seen)
+    position = review.rubric.spec.band_for(band) if band else None
+    _lock_unruled(review, seen)
     owner = (owner.strip() or str(lead or "the operator")) if cause == Cause.PRODUCT else ""
-    ruling = append(sheet, lead, Action.RULE, reason, band=position, cause=cause, owner=owner)
-    _record(sheet, lead, "ruled")
+    ruling = append(review, lead, Action.RULE, reason, band=position, cause=cause, owner=owner)
+    _record(review, lead, "ruled")
     return ruling
 
 
 @transaction.atomic
-def exclude(sheet: Sheet, lead: User | None, *, reason: str, seen: str = "") -> Ruling:
-    _lock_unruled(sheet, seen)
-    _record(sheet, lead, "excluded a case")
-    return append(sheet, lead, Action.EXCLUDE, reason)
+def exclude(review: CaseReview, lead: User | None, *, reason: str, seen: str = "") -> Ruling:
+    _lock_unruled(review, seen)
+    _record(review, lead, "excluded a case")
+    return append(review, lead, Action.EXCLUDE, reason)
 
 
 @transaction.atomic
-def ask_for_another_label(sheet: Sheet, lead: User | None, *, seen: str = "") -> None:
-    _lock_unruled(sheet, seen)
-    expose_to_sheets(lead, [sheet])
-    steering.add_slot(sheet)
-    _record(sheet, lead, "asked for one more label")
+def ask_for_another_label(review: CaseReview, lead: User | None, *, seen: str = "") -> None:
+    _lock_unruled(review, seen)
+    expose_to_reviews(lead, [review])
+    adjusting.add_slot(review)
+    _record(review, lead, "asked for one more label")
 
 
 @transaction.atomic
-def answer(sheet: Sheet, lead: User | None, *, band: str, reason: str, seen: str = "") -> Ruling:
+def answer(
+    review: CaseReview, lead: User | None, *, band: str, reason: str, seen: str = ""
+) -> Ruling:
     """Record the product decision that a question waited for, and the band that follows."""
-    position = sheet.rubric.spec.band_for(band)
-    _lock(sheet, seen)
-    question = sheet.rulings.filter(number=sheet.standing).first()
+    position = review.rubric.spec.band_for(band)
+    _lock(review, seen)
+    question = review.rulings.filter(number=review.current_ruling).first()
     if not (question and question.is_question):
         raise Conflict("This case has no open product question.")
-    _record(sheet, lead, "answered a product question")
+    _record(review, lead, "answered a product question")
     return append(
-        sheet, lead, Action.ANSWER, reason, band=position, cause=Cause.PRODUCT, owner=question.owner
+        review,
+        lead,
+        Action.ANSWER,
+        reason,
+        band=position,
+        cause=Cause.PRODUCT,
+        owner=question.owner,
     )
 
 
 @transaction.atomic
-def reopen(sheet: Sheet, lead: User | None, *, reason: str, seen: str = "") -> Ruling:
-    _lock(sheet, seen)
-    if not sheet.standing:
+def reopen(review: CaseReview, lead: User | None, *, reason: str, seen: str = "") -> Ruling:
+    _lock(review, seen)
+    if not review.current_ruling:
         raise Conflict("No ruling stands on this case.")
-    _record(sheet, lead, "reopened a ruling")
-    return append(sheet, lead, Action.REOPEN, reason)
+    _record(review, lead, "reopened a ruling")
+    return append(review, lead, Action.REOPEN, reason)
 
 
 DECISIONS: dict[str, tuple[Callable[..., Ruling | None], tuple[str, ...]]] = {
@@ -118,46 +127,50 @@ DECISIONS: dict[str, tuple[Callable[..., Ruling | None], tuple[str, ...]]] = {
 }
 
 
-def _lock(sheet: Sheet, seen: str) -> None:
-    lock_project(sheet.project)
-    # All of the case's sheets, in the desk's order: one more label touches its other rubrics.
-    list(Sheet.objects.filter(case=sheet.case_id).select_for_update(no_key=True).order_by("id"))
-    sheet.refresh_from_db()
-    if seen and seen != stamp(sheet, sheet.rulings.count()):
+def _lock(review: CaseReview, seen: str) -> None:
+    lock_project(review.project)
+    # All of the case's case reviews, in the desk's order: one more label touches its other rubrics.
+    list(
+        CaseReview.objects.filter(case=review.case_id).select_for_update(no_key=True).order_by("id")
+    )
+    review.refresh_from_db()
+    if seen and seen != stamp(review, review.rulings.count()):
         raise Conflict("A label or ruling on this case changed while you read it. Look again.")
 
 
-def _lock_unruled(sheet: Sheet, seen: str) -> None:
-    _lock(sheet, seen)
-    if sheet.standing:
+def _lock_unruled(review: CaseReview, seen: str) -> None:
+    _lock(review, seen)
+    if review.current_ruling:
         raise Conflict("Someone has ruled on this case already. Reopen that ruling to change it.")
-    if not sheet.complete:
+    if not review.complete:
         raise Conflict("This case is waiting for more labels.")
 
 
-def append(sheet: Sheet, lead: User | None, action: str, reason: str, **decision: Any) -> Ruling:
-    """Add to a locked sheet's history, and make that the ruling which stands."""
+def append(
+    review: CaseReview, lead: User | None, action: str, reason: str, **decision: Any
+) -> Ruling:
+    """Add to a locked case review's history, and make that the ruling which stands."""
     if not reason.strip():
         raise Refused("Give the reason: the reviewers and your future self will read it.")
     if len(reason) > LONGEST_NOTE:
         raise Refused(f"A reason has at most {LONGEST_NOTE:,} characters.")
-    is_erased = Case.objects.filter(pk=sheet.case_id, erased_at__isnull=False).exists()
-    ruling = sheet.rulings.create(
-        number=sheet.rulings.count() + 1,
+    is_erased = Case.objects.filter(pk=review.case_id, erased_at__isnull=False).exists()
+    ruling = review.rulings.create(
+        number=review.rulings.count() + 1,
         action=action,
         reason=ERASED if is_erased else reason.strip().replace("\r\n", "\n"),
         lead=lead,
-        lead_labelled=bool(lead and sheet.labels.filter(reviewer__name=lead.email).exists()),
-        revision=sheet.revision,
-        lowest=sheet.lowest,
-        highest=sheet.highest,
+        lead_labelled=bool(lead and review.labels.filter(reviewer__name=lead.email).exists()),
+        revision=review.revision,
+        lowest=review.lowest,
+        highest=review.highest,
         **decision,
     )
-    sheets.store([sheet], standing=0 if action == Action.REOPEN else ruling.number)
-    if sheet.complete:
-        expose_to_sheets(lead, [sheet])
+    case_reviews.store([review], current_ruling=0 if action == Action.REOPEN else ruling.number)
+    if review.complete:
+        expose_to_reviews(lead, [review])
     return ruling
 
 
-def _record(sheet: Sheet, lead: User | None, action: str) -> None:
-    audit.record(sheet.project, lead, action, f"{sheet.case.key} under {sheet.rubric}")
+def _record(review: CaseReview, lead: User | None, action: str) -> None:
+    audit.record(review.project, lead, action, f"{review.case.key} under {review.rubric}")

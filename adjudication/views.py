@@ -9,17 +9,18 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from accounts.models import Member
-from accounts.pages import cleaned, lead_page, member_page, page, paged
+from accounts.pages import lead_page, member_page, page
 from adjudication import causes, disputes, queue, reports, rulings
 from adjudication.feedback import describe_feedback, settled_labels
 from adjudication.majority import settle_by_majority
 from adjudication.models import Cause
+from goldsmith_core.web.pages import cleaned, paged
 from labeling import tallies
-from labeling.content import FIELDS, opening_words
-from labeling.labels import LONGEST_NOTE
-from labeling.models.labels import Sheet
-from labeling.reading import rubric_panel, sections
-from labeling.rubrics import latest_rubrics, rubric_or_404
+from labeling.cases.content import FIELDS, opening_words
+from labeling.cases.display import rubric_panel, sections
+from labeling.models.labels import CaseReview
+from labeling.review.labels import LONGEST_NOTE
+from labeling.rubrics.versions import latest_rubrics, rubric_or_404
 from labeling.views.rubrics import edit_from
 
 
@@ -55,7 +56,7 @@ def _frame(member: Member, show: str) -> dict[str, Any]:
 def dispute_list(request: HttpRequest, member: Member) -> HttpResponse:
     show = request.GET.get("show", "open")
     found = queue.read_page(member.project, show, cursor=request.GET.get("cursor", ""))
-    rows = disputes.describe(member.project, found.sheets, member.user)
+    rows = disputes.describe(member.project, found.reviews, member.user)
     context = _frame(member, show) | {
         "rows": [row | {"words": opening_words(row["case"], list(FIELDS))} for row in rows],
         "next": found.next,
@@ -66,15 +67,15 @@ def dispute_list(request: HttpRequest, member: Member) -> HttpResponse:
 @lead_page
 def one_dispute(request: HttpRequest, member: Member, dispute: int) -> HttpResponse:
     project = member.project
-    sheet = get_object_or_404(disputes.open_to_leads(), project=project, pk=dispute)
+    review = get_object_or_404(disputes.open_to_leads(), project=project, pk=dispute)
     if request.method == "POST":
-        return _decide(request, member, sheet)
-    [described] = disputes.describe(project, [sheet], member.user)
-    wording = sheet.rubric.latest_wording()
-    following = queue.following(project, sheet.pk, sheet.dispute)
+        return _decide(request, member, review)
+    [described] = disputes.describe(project, [review], member.user)
+    wording = review.rubric.latest_wording()
+    following = queue.following(project, review.pk, review.dispute)
     context = {
         "dispute": described,
-        "draft": f"{member.pk}.{sheet.pk}.{len(described['rulings'])}",
+        "draft": f"{member.pk}.{review.pk}.{len(described['rulings'])}",
         "sections": sections(described["case"]),
         "rubric": rubric_panel(project.pk, wording.spec) | {"version": wording.version},
         "causes": Cause.choices,
@@ -85,13 +86,13 @@ def one_dispute(request: HttpRequest, member: Member, dispute: int) -> HttpRespo
     return page(request, member, "adjudication/dispute.html", context)
 
 
-def _decide(request: HttpRequest, member: Member, sheet: Sheet) -> HttpResponse:
-    given, kind = cleaned(DecisionForm(request.POST)), sheet.dispute
-    ruling = rulings.decide(sheet, member.user, given["decision"], given)
-    messages.success(request, rulings.outcome(sheet, ruling))
-    if given["decision"] in ("reopen", "answer") and sheet.complete:
+def _decide(request: HttpRequest, member: Member, review: CaseReview) -> HttpResponse:
+    given, kind = cleaned(DecisionForm(request.POST)), review.dispute
+    ruling = rulings.decide(review, member.user, given["decision"], given)
+    messages.success(request, rulings.outcome(review, ruling))
+    if given["decision"] in ("reopen", "answer") and review.complete:
         return redirect(request.path)
-    if following := queue.following(member.project, sheet.pk, kind):
+    if following := queue.following(member.project, review.pk, kind):
         return redirect("dispute", member.project.slug, following.pk)
     return redirect("disputes", member.project.slug)
 

@@ -9,9 +9,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.simulated import World
-from metrics.stats.agreement import coefficient, resample_pairs
 from metrics.stats.figures import Figure
-from metrics.stats.resampling import DRAWS
+from metrics.stats.raters.agreement import coefficient, resample_pairs
+from metrics.stats.raters.resampling import DRAWS
 
 CASES, REVIEWERS = 10_000, 3
 LEAST_SPEED_UP = 100

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from benchmarks.simulated import World
-from metrics.stats.agreement import coefficient, resample_pairs
 from metrics.stats.confusion import error_rates
 from metrics.stats.figures import Figure
 from metrics.stats.pass_rate import corrected_pass_rate
+from metrics.stats.raters.agreement import coefficient, resample_pairs
 
 LEAST_COVERAGE = 0.93
 SIZES = (50, 200, 1000)

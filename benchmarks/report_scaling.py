@@ -36,17 +36,17 @@ def build(size: int) -> Callable[[], Any]:
     """Three labels and a fractional score a case, and two slices. Returns what makes the report."""
     from accounts.projects import create_project
     from adjudication.majority import settle_by_majority
+    from goldsmith_core.tables.source import Source
+    from labeling.cases.importing import import_cases
     from labeling.files.scores import read_scores
-    from labeling.files.source import Source
-    from labeling.rubrics import add_rubric, read_rubric
-    from labeling.transfer.cases import import_cases
-    from labeling.transfer.labels import import_labels
+    from labeling.review.importing import import_labels
+    from labeling.rubrics.versions import add_rubric, read_rubric
     from metrics.calibration.calibrations import calibrate
     from metrics.calibration.limits import limits_for
     from metrics.calibration.reports import evidence
-    from metrics.calibration.tuning import tuning_of
+    from metrics.calibration.scored_gold import scored_gold_of
+    from metrics.calibration.scores.importing import import_scores
     from metrics.judge.judges import find_judge
-    from metrics.workbench.imports import import_scores
 
     def csv(header: str, rows: Iterable[str]) -> Source:
         return Source(io.BytesIO("\n".join([header, *rows]).encode()), "rows.csv")
@@ -62,8 +62,8 @@ def build(size: int) -> Callable[[], Any]:
     settle_by_majority(rubric, None)
     scored = csv("case,score", (f"{n},{score:.6f}" for n, score in enumerate(scores)))
     import_scores(rubric, "judge", read_scores(scored))
-    tuning = tuning_of(find_judge(project, "judge"))
-    calibration = calibrate(tuning, limits_for(rubric), None, check=True)
+    scored_gold = scored_gold_of(find_judge(project, "judge"))
+    calibration = calibrate(scored_gold, limits_for(rubric), None, check=True)
     return lambda: evidence(calibration)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from metrics.stats.groups import Bools, Floats, Ints
-from metrics.stats.labels import Labels
+from metrics.stats.raters.labels import Labels
 from metrics.stats.thresholds import Judged
 
 

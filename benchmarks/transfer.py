@@ -48,9 +48,9 @@ def measure(count: int, format: str, folder: Path) -> dict[str, Any]:
     from accounts.projects import create_project
     from goldsmith.exchange.exports import write_export
     from goldsmith.exchange.imports import Options, run_import
-    from labeling.files.source import Source
-    from labeling.files.writer import write_rows
-    from labeling.rubrics import add_rubric, read_rubric
+    from goldsmith_core.tables.source import Source
+    from goldsmith_core.tables.writer import write_rows
+    from labeling.rubrics.versions import add_rubric, read_rubric
 
     project = create_project(f"bench-{secrets.token_hex(4)}")
     rubric = files("goldsmith").joinpath("demo/rubric.yaml").read_bytes()
@@ -64,7 +64,7 @@ def measure(count: int, format: str, folder: Path) -> dict[str, Any]:
     for kind in ("cases", "labels", "gold"):
         with (folder / f"out.{format}").open("wb") as file:
             figures[f"export {kind}"] = timed(write_export, project, kind, file, file.name)
-    assert project.cases.count() == project.sheets.filter(complete=True).count() == count
+    assert project.cases.count() == project.reviews.filter(complete=True).count() == count
     return figures
 
 

@@ -6,14 +6,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.endpoints import LeadView, valid
+from accounts.endpoints import LeadView
 from goldens import rechecks, stages
 from goldens.differences import difference
 from goldens.models import Stage
 from goldens.overview import datasets, life_of, metrics_of
+from goldens.release_status import describe_release, status_of
 from goldens.releases import make_release
-from goldens.standing import describe_release, status_of
 from goldens.views import as_download, release_or_404
+from goldsmith_core.web.api import valid
 from metrics.judge.judges import judge_or_404
 
 

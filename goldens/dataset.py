@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from accounts.models import User
-from accounts.plurals import counted
 from adjudication.gold import Gold, blocking_disputes, excluded_cases, gold_for, open_questions
-from labeling.chunks import chunks
-from labeling.exposure import expose
+from goldsmith_core.chunks import chunks
+from goldsmith_core.plurals import counted
 from labeling.files.cases import GOLD_PREFIX
+from labeling.files.outcome import Export
 from labeling.files.tools.deepeval import PLAIN_SCENARIO
 from labeling.models.cases import Case, erased_cases
 from labeling.models.rubrics import Rubric
-from labeling.sheets import sheets_under
-from labeling.transfer.exports import STORED, case_row, columns_of
-from labeling.transfer.outcome import Export
+from labeling.review.case_reviews import reviews_under
+from labeling.review.exports import STORED, case_row, columns_of
+from labeling.review.exposure import expose
 from metrics.judge.engine.text import inert
 
 GOLD_COLUMNS = ("verdict", "band", "settled", "cause", "reason", "rubric", "example")
@@ -67,11 +67,13 @@ def provenance(rubric: Rubric, gold: Gold) -> dict[str, Any]:
 
 def left_out(rubric: Rubric) -> str:
     counts = {
-        "waiting for labels": sheets_under(rubric).filter(complete=False, standing=0).count(),
+        "waiting for labels": reviews_under(rubric)
+        .filter(complete=False, current_ruling=0)
+        .count(),
         "in a blocking dispute": blocking_disputes(rubric).count(),
         "behind a product question": open_questions(rubric).count(),
         "excluded": len(excluded_cases(rubric)),
-        "erased": sheets_under(rubric).filter(case__in=erased_cases(rubric.project_id)).count(),
+        "erased": reviews_under(rubric).filter(case__in=erased_cases(rubric.project_id)).count(),
     }
     parts = [f"{counted(count, 'case')} {why}" for why, count in counts.items() if count]
     return f"Left out: {', '.join(parts)}." if parts else ""

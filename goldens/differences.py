@@ -4,11 +4,11 @@ import json
 from typing import Any
 
 from accounts.models import User
-from accounts.plurals import counted
-from goldens.folder import unpacked
 from goldens.models import Release
+from goldens.release_folder.archive import unpacked
 from goldens.releases import archive_of
-from labeling.exposure import expose
+from goldsmith_core.plurals import counted
+from labeling.review.exposure import expose
 from metrics.judge.judges import changes_between
 
 TERMS = {

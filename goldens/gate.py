@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from goldens import lock
+from goldens.release_folder import lock
 
 UNREADABLE = (
     OSError,

@@ -6,8 +6,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 
-from goldens import lock
 from goldens.models import Release
+from goldens.release_folder import lock
 
 
 def problems() -> Iterator[str]:

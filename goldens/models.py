@@ -5,8 +5,8 @@ import io
 from django.db import models
 from django.utils import timezone
 
-from accounts.append_only import AppendOnly
 from accounts.models import Project, User
+from goldsmith_core.append_only import AppendOnly
 from labeling.models.cases import OrderedJSONField
 from metrics.calibration.models import Calibration
 from metrics.judge.models import Judge, Run

@@ -8,11 +8,11 @@ from accounts.models import Project
 from goldens.dataset import exportable_gold, left_out
 from goldens.models import Stage
 from goldens.rechecks import describe_recheck, rechecks_of
+from goldens.release_status import Status, describe_release, drifts_in, releases_of, status_of
 from goldens.stages import describe_move, moves_of, stage_of
-from goldens.standing import Status, describe_release, drifts_in, releases_of, status_of
 from labeling.models.rubrics import Rubric
-from labeling.rubrics import distinct_versions, latest_rubrics
-from metrics.calibration.tuning import tuning_of
+from labeling.rubrics.versions import distinct_versions, latest_rubrics
+from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.judges import latest_judges
 
 
@@ -59,11 +59,13 @@ def metrics_of(project: Project, *, read_gold: bool = True) -> list[dict[str, An
 
 def life_of(project: Project, metric: str) -> dict[str, Any]:
     releases = list(releases_of(project, metric))
-    tuning = cache(tuning_of)
-    status = status_of(releases[-1], tuning(releases[-1].judge)) if releases else Status([], "")
+    scored_gold = cache(scored_gold_of)
+    status = (
+        status_of(releases[-1], scored_gold(releases[-1].judge)) if releases else Status([], "")
+    )
     # Releases of one calibration are revoked together, so each calibration is read once.
     verified = {r.calibration_id: r for r in releases if r.contract["calibration"]["verified"]}
-    revoked = {pk: status_of(r, tuning(r.judge)).revoked for pk, r in verified.items()}
+    revoked = {pk: status_of(r, scored_gold(r.judge)).revoked for pk, r in verified.items()}
     return {
         "metric": metric,
         "stage": stage_of(project, metric),

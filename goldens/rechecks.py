@@ -14,19 +14,19 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
-from accounts.refusals import Refused
-from goldens.folder import unpacked
 from goldens.models import Move, Recheck, Release
+from goldens.release_folder.archive import unpacked
+from goldens.release_status import drifted, releases_of
 from goldens.releases import archive_of
 from goldens.runtime.chance import FALSE_ALARMS
 from goldens.runtime.findings import drift
 from goldens.stages import WATCHED
-from goldens.standing import drifted, releases_of
-from labeling.content import FIELDS
-from metrics.judge import runs
+from goldsmith_core.errors import Refused
+from labeling.cases.content import FIELDS
 from metrics.judge.engine.reading import passes
 from metrics.judge.models import Copy, Run
-from metrics.judge.scores import scores_of
+from metrics.runs import runs
+from metrics.runs.scores import scores_of
 from metrics.stats.figures import plain
 from metrics.stats.rates import grouped_rate
 

@@ -11,26 +11,27 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
-from accounts.refusals import Conflict, Refused
-from goldens import folder, stages
-from goldens.card import card_of
-from goldens.contract import contract_of
+from goldens import stages
 from goldens.dataset import golden, provenance
-from goldens.lock import long_digest
 from goldens.models import ArchivePart, Release, Stage
-from goldens.plan import plan_of
-from goldens.spooled import Goldens
-from goldens.standing import AFTER_DRIFT, drifted, releases_of
+from goldens.release_folder import archive as release_archive
+from goldens.release_folder.card import card_of
+from goldens.release_folder.contract import contract_of
+from goldens.release_folder.judge_file import plan_of
+from goldens.release_folder.lock import long_digest
+from goldens.release_folder.spooled import Goldens
+from goldens.release_status import AFTER_DRIFT, drifted, releases_of
 from goldens.terms import Terms
-from labeling.answers import current_answers
-from labeling.chunks import chunks
-from labeling.definitions import validated
-from labeling.exposure import expose
+from goldsmith_core.chunks import chunks
+from goldsmith_core.errors import Conflict, Refused
+from goldsmith_core.yaml_definitions import validated
 from labeling.models.cases import erased_cases
+from labeling.review.answers import current_answers
+from labeling.review.exposure import expose
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.overview import calibrated_versions
 from metrics.calibration.reports import evidence as evidence_of
-from metrics.calibration.tuning import Tuning, tuning_of
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.judge.models import Judge
 
 
@@ -53,9 +54,9 @@ def _make(
         raise Refused(f"{judge} has no threshold yet. Calibrate it first{instead}.")
     if stages.stage_of(project, judge.slug) == Stage.RETIRED:
         raise Refused(f"{judge.slug} is retired. Move it to another stage first.")
-    last, tuning, evidence = (
+    last, scored_gold, evidence = (
         releases_of(project, judge.slug).last(),
-        tuning_of(judge),
+        scored_gold_of(judge),
         evidence_of(calibration),
     )
     drift = drifted(judge)
@@ -63,12 +64,12 @@ def _make(
         remedy = AFTER_DRIFT if drift else "Calibrate again."
         earlier = f" Release {last.version} can still be exported by its number." if last else ""
         raise Refused(f"The calibration is stale: {'; '.join(changes)}. {remedy}{earlier}")
-    goldens = Goldens(spool, _goldens(tuning))
+    goldens = Goldens(spool, _goldens(scored_gold))
     terms = validated(Terms, _inherited(last, goldens) | asked)
-    plan = plan_of(calibration, tuning, goldens, terms)
+    plan = plan_of(calibration, scored_gold, goldens, terms)
     contract, card = (
         contract_of(calibration, evidence, plan, terms),
-        card_of(calibration, tuning, evidence),
+        card_of(calibration, scored_gold, evidence),
     )
     fingerprint = long_digest(contract, goldens, plan, card["stability"], card["bias"])
     if last and last.fingerprint == fingerprint and not last.withdrawn:
@@ -92,7 +93,7 @@ def _make(
         reason=reason.strip(),
         actor=actor,
     )
-    return _store(release, folder.archive_from(contract, goldens, plan, card), actor)
+    return _store(release, release_archive.archive_from(contract, goldens, plan, card), actor)
 
 
 @transaction.atomic
@@ -122,8 +123,8 @@ def _inherited(last: Release | None, goldens: Goldens) -> dict[str, Any]:
     )
 
 
-def _goldens(tuning: Tuning) -> Iterator[tuple[int, dict[str, Any]]]:
-    rubric, gold = tuning.standard.rubric, tuning.standard.gold
+def _goldens(scored_gold: ScoredGoldSet) -> Iterator[tuple[int, dict[str, Any]]]:
+    rubric, gold = scored_gold.gold_set.rubric, scored_gold.gold_set.gold
     labels = defaultdict(list)
     for answer in current_answers(rubric):
         label = {"reviewer": _pseudonym(rubric.project, answer.reviewer)}

@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
-from accounts.refusals import Refused
 from goldens.models import Move, Release, Stage
-from goldens.standing import releases_of, status_of
-from metrics.judge.runs import check_runnable
-from metrics.workbench.stability import stability
+from goldens.release_status import releases_of, status_of
+from goldsmith_core.errors import Refused
+from metrics.diagnostics.stability import stability
+from metrics.runs.runs import check_runnable
 
 USUAL_DAYS = 7
 WATCHED = (Stage.SCHEDULED, Stage.MERGE_GATE)

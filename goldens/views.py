@@ -8,19 +8,20 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 
 from accounts.models import Member
-from accounts.pages import lead_page, page, refusals_on
+from accounts.pages import lead_page, page
 from goldens import rechecks, stages
 from goldens.differences import difference
-from goldens.folder import unpacked
 from goldens.forms import MoveForm, ReleaseForm
 from goldens.models import Release
 from goldens.overview import datasets, life_of, metrics_of
+from goldens.release_folder.archive import unpacked
+from goldens.release_status import AFTER_DRIFT, describe_release, drifted, releases_of, status_of
 from goldens.releases import archive_of, hand_out, make_release
-from goldens.standing import AFTER_DRIFT, describe_release, drifted, releases_of, status_of
 from goldens.terms import Terms
-from metrics.calibration.charts import drift_chart
+from goldsmith_core.web.pages import refusals_on
 from metrics.calibration.overview import calibrated_versions
 from metrics.judge.judges import judge_or_404
+from metrics.views.charts import drift_chart
 
 CARD_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 

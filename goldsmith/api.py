@@ -12,7 +12,7 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from accounts.refusals import Conflict, Refused
+from goldsmith_core.errors import Conflict, Refused
 
 
 def as_error(error: Exception, context: dict[str, Any]) -> Response | None:

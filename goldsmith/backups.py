@@ -16,10 +16,10 @@ from django.db import DatabaseError, connection, connections, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import BinaryField, Model
 
-from accounts.refusals import Refused
 from goldsmith.database import refresh_statistics, snapshot
 from goldsmith.home import private_file
-from labeling.chunks import chunks_by_size, size_of_values
+from goldsmith_core.chunks import chunks_by_size, size_of_values
+from goldsmith_core.errors import Refused
 from labeling.models.cases import LONG_ROWS_AT_ONCE, OrderedJSONField
 
 MARK = int.from_bytes(b"Gold")  # SQLite's application id, which says that a file is a backup
@@ -109,7 +109,7 @@ def _models(left_out: set[str]) -> list[type[Model]]:
 
 
 def _empty(overwrite: bool) -> None:
-    # A worker's pulse and the set-up link appear as soon as a new installation starts.
+    # A worker's heartbeat and the set-up link appear as soon as a new installation starts.
     own = [m for m in _models(SIGN_INS) if m.__name__ not in ("Worker", "Link")]
     if not overwrite and any(model._base_manager.exists() for model in own):
         raise Refused(

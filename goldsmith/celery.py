@@ -42,7 +42,8 @@ else:
     queue = settings.HOME / "queue"
     queue.mkdir(mode=0o700, exist_ok=True)
     app.conf.update(
-        broker_url="filesystem://localhost", broker_transport="goldsmith.folder_broker:Transport"
+        broker_url="filesystem://localhost",
+        broker_transport="goldsmith.server.folder_broker:Transport",
     )
     app.conf.broker_transport_options = {
         "data_folder_in": str(queue),

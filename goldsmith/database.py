@@ -11,7 +11,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 
 
 def prepare_database() -> None:

@@ -10,17 +10,17 @@ from django.urls import reverse
 
 from accounts.members import team
 from accounts.models import Project
-from accounts.plurals import counted
 from adjudication import queue
 from adjudication.reports import open_reports
 from goldens.overview import metrics_of
+from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.rounds import Round
-from labeling.rubrics import latest_rubrics
+from labeling.rubrics.versions import latest_rubrics
 from metrics.calibration.overview import Summary, summary
-from metrics.judge import workers
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Run
+from metrics.runs import workers
 
 MOST_CASES_READ = 10_000  # reading the gold of more would hold up the home page
 
@@ -137,7 +137,7 @@ def _disputes(project: Project, counts: queue.Counts, complete: int) -> Step:
 
 def _judge(project: Project) -> Step:
     judges = latest_judges(project)
-    if not judges and (draft := project.judge_drafts.order_by("id").first()):
+    if not judges and (draft := project.pending_judges.order_by("id").first()):
         state = f"{draft.slug} waits for the operator to add a policy."
         return Step("Judge", "judges", state, False, "See how")
     if not judges:

@@ -70,21 +70,22 @@ INSTALLED_APPS = [
     "labeling",
     "adjudication",
     "metrics.judge",
+    "metrics.runs",
     "metrics.calibration",
-    "metrics.workbench",
+    "metrics.diagnostics",
     "goldens",
     "goldsmith",
     "goldsmith.exchange",
 ]
 MIDDLEWARE = [
-    "goldsmith.monitoring.timed",
+    "goldsmith.server.monitoring.timed",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "accounts.middleware.no_nul",
-    "accounts.unavailable.Outages",
+    "goldsmith_core.web.unavailable.Outages",
     "accounts.submissions.ActOnce",
-    "accounts.unavailable.Sessions",
+    "goldsmith_core.web.unavailable.Sessions",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -117,7 +118,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "accounts.rendering.FormRenderer"
+FORM_RENDERER = "goldsmith_core.web.rendering.FormRenderer"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
@@ -208,7 +209,9 @@ _json_logs = os.environ.get("GOLDSMITH_LOG", "").lower() == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"safe": {"()": f"goldsmith.logs.{'JsonLines' if _json_logs else 'PlainLines'}"}},
+    "formatters": {
+        "safe": {"()": f"goldsmith.server.logs.{'JsonLines' if _json_logs else 'PlainLines'}"}
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "safe"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {name: {"level": "ERROR"} for name in ("django", "axes", "waitress.queue")}

@@ -3,16 +3,16 @@ from importlib import import_module
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from goldsmith import api_docs, monitoring, views
+from goldsmith import api_docs, views
 from goldsmith.erasure import views as erasure
+from goldsmith.server import monitoring
 
 # Each has a `urls` module with `urlpatterns` for pages and `api_urlpatterns` for the API.
 APPS = [
     "accounts",
     "labeling",
     "adjudication",
-    "metrics.calibration",
-    "metrics.workbench",
+    "metrics",
     "goldens",
     "goldsmith.exchange",
     "goldsmith.browse",
@@ -32,4 +32,4 @@ urlpatterns = [
     *(path("", include(module.urlpatterns)) for module in _modules),
 ]
 handler404 = "goldsmith.api.not_found"
-handler500 = "accounts.unavailable.server_error"
+handler500 = "goldsmith_core.web.unavailable.server_error"

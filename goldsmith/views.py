@@ -10,10 +10,10 @@ from accounts.endpoints import MemberView
 from accounts.models import Member
 from accounts.pages import member_page, page
 from goldsmith.line_of_work import line_of_work
-from labeling.desk import workload
+from labeling.review.desk import workload
 
 
-def _standing(member: Member, query: QueryDict) -> dict[str, Any]:
+def _overview(member: Member, query: QueryDict) -> dict[str, Any]:
     return {
         "workload": workload(member),
         **(line_of_work(member.project, read_gold="read_gold" in query) if member.is_lead else {}),
@@ -22,7 +22,7 @@ def _standing(member: Member, query: QueryDict) -> dict[str, Any]:
 
 @member_page
 def home(request: HttpRequest, member: Member) -> HttpResponse:
-    return page(request, member, "home.html", _standing(member, request.GET))
+    return page(request, member, "home.html", _overview(member, request.GET))
 
 
 class Home(MemberView):
@@ -31,5 +31,5 @@ class Home(MemberView):
 
         Where `gold_unread` is true, ask with `?read_gold` to learn whether a check still holds.
         """
-        standing = _standing(self.member, request.query_params)
-        return Response({"slug": project, "role": self.member.role, **standing})
+        overview = _overview(self.member, request.query_params)
+        return Response({"slug": project, "role": self.member.role, **overview})

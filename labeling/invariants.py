@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from django.db.models import Count, Exists, F, Max, OuterRef, Q
 
 from accounts.models import Project
-from labeling import sheets, tallies
-from labeling.chunks import chunks
+from goldsmith_core.chunks import chunks
+from labeling import tallies
 from labeling.files.cases import digest_of
 from labeling.models.cases import Case, Split
-from labeling.models.labels import Label, Sheet
+from labeling.models.labels import CaseReview, Label
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.models.rubrics import Rubric
+from labeling.review import case_reviews
 
 
 def problems() -> Iterator[str]:
     yield from _cases()
     yield from _labels()
-    yield from _sheets()
+    yield from _reviews()
     for round in Round.objects.select_related("project").prefetch_related("rubrics"):
         for what, key in _slots(round):
             yield f"{round.project.slug}: in round {round.number}, {key} {what}"
@@ -26,8 +27,8 @@ def problems() -> Iterator[str]:
         yield from _totals(project)
 
 
-def place(sheet: Sheet) -> str:
-    return f"{sheet.project.slug}: {sheet.case.key} under {sheet.rubric}"
+def place(review: CaseReview) -> str:
+    return f"{review.project.slug}: {review.case.key} under {review.rubric}"
 
 
 def _cases() -> Iterator[str]:
@@ -43,41 +44,45 @@ def _cases() -> Iterator[str]:
 
 
 def _labels() -> Iterator[str]:
-    runs = Label.objects.values_list("sheet", "reviewer").annotate(
+    runs = Label.objects.values_list("review", "reviewer").annotate(
         n=Count("id"), last=Max("number")
     )
-    for sheet in Sheet.objects.filter(pk__in=[row[0] for row in runs.exclude(n=F("last"))]):
-        yield f"{place(sheet)} has lost one of a reviewer's labels"
+    for review in CaseReview.objects.filter(pk__in=[row[0] for row in runs.exclude(n=F("last"))]):
+        yield f"{place(review)} has lost one of a reviewer's labels"
     at_the_desk = Label.objects.filter(assignment__isnull=False)
-    astray = ~Q(reviewer__user=F("assignment__user")) | ~Q(sheet__case=F("assignment__case"))
+    astray = ~Q(reviewer__user=F("assignment__user")) | ~Q(review__case=F("assignment__case"))
     for label in at_the_desk.filter(astray):
-        yield f"{place(label.sheet)} has a label from someone who was not given the case"
+        yield f"{place(label.review)} has a label from someone who was not given the case"
     for rubric in Rubric.objects.all():
-        misfit = Q(band__gte=len(rubric.spec.bands)) | ~Q(sheet__rubric=rubric.basis_id)
+        misfit = Q(band__gte=len(rubric.spec.bands)) | ~Q(review__rubric=rubric.labels_version_id)
         for label in rubric.labels.filter(misfit):
-            yield f"{place(label.sheet)} has a label that is no band of its rubric"
+            yield f"{place(label.review)} has a label that is no band of its rubric"
 
 
-def _sheets() -> Iterator[str]:
-    for chunk in chunks(Sheet.objects.order_by("id").iterator()):
-        for sheet, state in sheets.derive(chunk):
-            if state != sheets.stored(sheet):
-                yield f"{place(sheet)} is stored in a state that its labels and slots do not give"
+def _reviews() -> Iterator[str]:
+    for chunk in chunks(CaseReview.objects.order_by("id").iterator()):
+        for review, state in case_reviews.derive(chunk):
+            if state != case_reviews.stored(review):
+                yield f"{place(review)} is stored in a state that its labels and slots do not give"
 
 
 def _slots(round: Round) -> Iterator[tuple[str, str]]:
     waiting = round.slots.filter(state=Slot.State.OPEN)
     checks = [("is open in a closed round", waiting)] if round.state == Round.State.CLOSED else []
     for rubric in round.versions:
-        sheet = Sheet.objects.filter(case=OuterRef("case"), rubric=rubric.basis_id, round=round)
-        labels = Label.objects.filter(sheet__case=OuterRef("case"), sheet__rubric=rubric.basis_id)
+        review = CaseReview.objects.filter(
+            case=OuterRef("case"), rubric=rubric.labels_version_id, round=round
+        )
+        labels = Label.objects.filter(
+            review__case=OuterRef("case"), review__rubric=rubric.labels_version_id
+        )
         empty = ~Exists(labels.filter(reviewer__user=OuterRef("holder")))
         checks += [
-            ("has an open slot that no sheet waits for", waiting.filter(~Exists(sheet))),
+            ("has an open slot that no review waits for", waiting.filter(~Exists(review))),
             ("has a filled slot with no label", round.slots.filter(empty, state=Slot.State.FILLED)),
         ]
         done = round.assignments.filter(state=Assignment.State.DONE).exclude(
-            labels__sheet__rubric=rubric.basis_id
+            labels__review__rubric=rubric.labels_version_id
         )
         yield from (("is done with no label", k) for k in done.values_list("case__key", flat=True))
     for what, found in checks:
@@ -93,10 +98,10 @@ def _totals(project: Project) -> Iterator[str]:
 
 def count_afresh(project: Project) -> Counter[str]:
     totals = Counter({tallies.CASES: project.cases.count()})
-    states = project.sheets.values_list("rubric", "standing", "complete", "dispute")
-    for basis, standing, complete, dispute, count in states.annotate(Count("id")):
-        if stage := sheets.stage(standing, complete, dispute):
-            totals[tallies.sheets(basis, stage)] += count
+    states = project.reviews.values_list("rubric", "current_ruling", "complete", "dispute")
+    for version_id, current_ruling, complete, dispute, count in states.annotate(Count("id")):
+        if stage := case_reviews.stage(current_ruling, complete, dispute):
+            totals[tallies.reviews(version_id, stage)] += count
     for round in project.rounds.all():
         totals[tallies.round_cases(round.pk)] = round.slots.values("case").distinct().count()
         totals[tallies.wanted(round.pk)] = round.slots.exclude(state=Slot.State.CANCELLED).count()

@@ -18,9 +18,9 @@ from django.db.models import Model
 
 from accounts.models import Project
 from accounts.projects import lock_project
-from accounts.refusals import Conflict
-from labeling import bulk
-from labeling.chunks import chunks
+from goldsmith_core import bulk
+from goldsmith_core.chunks import chunks
+from goldsmith_core.errors import Conflict
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ TRIES_WITHOUT_A_LOCK = 3
 MANY_ROWS = 3_000
 COMMIT_CACHE_KB = 250_000
 # Any line in the audit trail means that the project may have changed, except these frequent ones.
-# They change nothing, or only single sheets, which `SheetChanges` compares one by one.
+# They change nothing, or only single case reviews, which `StagedReviews` compares one by one.
 HARMLESS_ACTIONS = (
     *("ruled", "excluded a case", "reopened a ruling", "answered a product question"),
     *("asked for one more label", "excluded a broken case", "dismissed a report"),

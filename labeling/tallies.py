@@ -16,8 +16,8 @@ from labeling.models.tallies import Tally
 CASES = "cases"
 
 
-def sheets(basis_id: int, stage: str) -> str:
-    return f"sheets/{basis_id}/{stage}"
+def reviews(version_id: int, stage: str) -> str:
+    return f"sheets/{version_id}/{stage}"
 
 
 def round_cases(round_id: int) -> str:

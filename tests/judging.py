@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from django.db import connections
 
 from labeling.files.scores import ScoreRow
+from metrics.calibration.scores.importing import import_scores
 from metrics.judge.judges import add_judge, find_judge
 from metrics.judge.policies import PolicySpec, save_policy
-from metrics.judge.scores import scorers
 from metrics.judge.spec import JudgeSpec
-from metrics.workbench.imports import import_scores
+from metrics.runs.scores import scorers
 
 STEPS = ["Check that the actual output answers the input."]
 
@@ -38,12 +38,12 @@ def geval(team, name="helper", **written):
 
 def work(run, calls=100, stopping=None):
     """Do in this thread what a worker does on a message. Needs `transactional_db`."""
-    from metrics.judge import shifts
+    from metrics.runs import run_worker
 
     worker = f"test-{threading.get_ident()}"
     for scorer in scorers(run.judge):
         if scorer.policy:
-            shifts.work(run.pk, scorer.pk, worker, calls, stopping or threading.Event())
+            run_worker.work(run.pk, scorer.pk, worker, calls, stopping or threading.Event())
     run.refresh_from_db()
     return run
 

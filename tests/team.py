@@ -7,13 +7,13 @@ from accounts.members import add_member
 from accounts.projects import create_project
 from accounts.tokens import create_token
 from labeling import tallies
-from labeling.assignment import next_assignment
 from labeling.files.cases import digest_of
-from labeling.labels import Choice, save_labels
 from labeling.models.cases import Batch, Case
-from labeling.models.labels import Sheet
-from labeling.rounds import open_round
-from labeling.rubrics import add_rubric, read_rubric
+from labeling.models.labels import CaseReview
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import Choice, save_labels
+from labeling.rounds.opening import open_round
+from labeling.rubrics.versions import add_rubric, read_rubric
 
 RUBRIC = """
 id: helpful
@@ -77,15 +77,15 @@ class Team:
             pass
 
     def labelled(self, *bands, **details):
-        """The sheet of a new case that the first, second… reviewer gave these bands."""
+        """The case review of a new case that the first, second… reviewer gave these bands."""
         case = self.add_case(**details)
         self.open_round(cases=[case.pk], reviewers=max(2, len(bands)))
         for member, band in zip([self.first, self.second, self.third], bands, strict=False):
             assert self.label(member, band).case == case
-        return self.sheet(case)
+        return self.review(case)
 
-    def sheet(self, case):
-        return Sheet.objects.get(case=case, rubric=self.rubric.basis_id)
+    def review(self, case):
+        return CaseReview.objects.get(case=case, rubric=self.rubric.labels_version_id)
 
     def pages(self, member):
         client = Client()

@@ -16,8 +16,8 @@ from django.urls import reverse_lazy
 from accounts import invitations, links
 from accounts.members import team
 from accounts.models import Link, User
-from accounts.pages import posted, refusals_on
 from accounts.passwords import mail_reset_link
+from goldsmith_core.web.pages import posted, refusals_on
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 

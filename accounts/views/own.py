@@ -9,11 +9,11 @@ from django.shortcuts import redirect, render
 
 from accounts import tokens
 from accounts.access import may_create_projects, user_of
-from accounts.pages import posted, refusals_on
 from accounts.projects import create_project, projects_of, slug_for
-from accounts.refusals import Refused
-from accounts.shown_once import redirect_to_show, showing
 from accounts.submissions import NotAccepted
+from goldsmith_core.errors import Refused
+from goldsmith_core.web.pages import posted, refusals_on
+from goldsmith_core.web.shown_once import redirect_to_show, showing
 
 
 class ProjectForm(forms.Form):

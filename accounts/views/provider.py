@@ -12,9 +12,9 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from accounts.refusals import Refused
 from accounts.single_sign_on import user_for, with_userinfo
 from accounts.views.entry import BACKEND
+from goldsmith_core.errors import Refused
 
 
 @cache

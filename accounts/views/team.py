@@ -10,8 +10,9 @@ from django.views.decorators.http import require_POST
 from accounts import audit, invitations
 from accounts.members import add_member, describe_member, member_or_404, team
 from accounts.models import Member, Role
-from accounts.pages import cleaned, lead_page, page, paged, posted, refusals_on
-from accounts.shown_once import redirect_to_show, showing
+from accounts.pages import lead_page, page
+from goldsmith_core.web.pages import cleaned, paged, posted, refusals_on
+from goldsmith_core.web.shown_once import redirect_to_show, showing
 
 
 class RoleForm(forms.Form):

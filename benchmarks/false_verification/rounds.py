@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.false_verification.checks import LIMITS, MOST_OFTEN, TRIALS, passes_check
 from benchmarks.simulated import World
-from labeling.samples import RandomDraw
-from labeling.selection import sample_of, with_labelled
+from labeling.rounds.samples import RandomDraw
+from labeling.rounds.selection import sample_of, with_labelled
 from metrics.calibration.samples import Sampling
 
 BAD = 1000  # unacceptable held-out cases in the batch

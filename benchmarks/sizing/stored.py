@@ -16,7 +16,7 @@ from benchmarks.speed.shortcut import label_up_to, upload_cases
 from goldsmith.backups import back_up
 from goldsmith.invariants import find_problems
 from labeling.models.cases import Case
-from labeling.models.labels import Label, Sheet
+from labeling.models.labels import CaseReview, Label
 from labeling.models.rounds import Assignment, Slot
 from metrics.judge.judges import imported_judge
 from metrics.judge.models import Score
@@ -56,7 +56,7 @@ def bytes_each() -> dict[str, float]:
     """With indexes, and with the dead rows that the updates left."""
     return {
         "a case": _bytes(Case) / Case.objects.count(),
-        "a label": _bytes(Label, Assignment, Slot, Sheet) / Label.objects.count(),
+        "a label": _bytes(Label, Assignment, Slot, CaseReview) / Label.objects.count(),
         "a score": _bytes(Score) / Score.objects.count(),
     }
 

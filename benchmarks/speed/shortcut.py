@@ -8,11 +8,11 @@ from django.db import connection, transaction
 from django.db.models import Max
 
 from benchmarks.speed import work
-from goldsmith.worker import running_worker
+from goldsmith.server.worker import running_worker
 from labeling import tallies
 from labeling.invariants import count_afresh
 from labeling.models.tallies import Tally
-from metrics.judge import workers
+from metrics.runs import workers
 from tests.operating import until
 from tests.team import Team
 
@@ -37,7 +37,7 @@ FOR_EACH_REVIEWER = [
     SET state = 'filled', holder_id = {user}, lease_until = CURRENT_TIMESTAMP
     WHERE position > {start} AND position <= {end} AND id % 2 = {parity}""",
 ]
-SHEETS = """UPDATE labeling_sheet SET revision = 2, waiting = FALSE, complete = TRUE,
+REVIEWS = """UPDATE labeling_sheet SET revision = 2, waiting = FALSE, complete = TRUE,
     was_complete = TRUE, highest = 2, lowest = {band}, dispute = 2 * (2 - {band})
     WHERE case_id IN ({chosen})"""
 
@@ -71,7 +71,7 @@ def label_up_to(team: Team, end: int) -> None:
             band = BAND.format(second=bool(second), case="s.case_id")
             for statement in FOR_EACH_REVIEWER:
                 cursor.execute(statement.format(**known, **own, band=band, round=round.pk))
-        cursor.execute(SHEETS.format(**known, band=BAND.format(second=True, case="case_id")))
+        cursor.execute(REVIEWS.format(**known, band=BAND.format(second=True, case="case_id")))
         round.bookmarks.update(position=end)
         Tally.objects.all().delete()
         tallies.add(team.project.pk, count_afresh(team.project))

@@ -6,9 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from accounts.endpoints import LeadView, valid
+from accounts.endpoints import LeadView
 from goldsmith.browse.listing import CaseQuerySerializer, filters_of, listed, one_case
 from goldsmith.browse.search import find
+from goldsmith_core.web.api import valid
 
 
 class StandingSerializer(serializers.Serializer[Any]):

@@ -8,10 +8,10 @@ from rest_framework import serializers
 from accounts.models import Project
 from adjudication.models import Cause
 from goldsmith.browse.search import Filters
-from goldsmith.browse.states import STATES, Standing, standings
+from goldsmith.browse.states import STATES, CaseState, states_of
 from labeling.models.cases import Case, Split
 from labeling.models.rubrics import Rubric
-from labeling.rubrics import distinct_versions, find_rubric, latest_rubrics
+from labeling.rubrics.versions import distinct_versions, find_rubric, latest_rubrics
 
 _OPTIONAL: dict[str, Any] = {"default": "", "allow_blank": True}
 
@@ -51,15 +51,15 @@ def filters_of(project: Project, query: dict[str, Any]) -> Filters:
 
 
 def listed(cases: list[Case], rubric: Rubric | None) -> list[dict[str, Any]]:
-    found = standings(rubric, [case.pk for case in cases]) if rubric else {}
-    return [_described(case) | found.get(case.pk, Standing())._asdict() for case in cases]
+    found = states_of(rubric, [case.pk for case in cases]) if rubric else {}
+    return [_described(case) | found.get(case.pk, CaseState())._asdict() for case in cases]
 
 
 def one_case(project: Project, pk: int) -> dict[str, Any]:
     case = get_object_or_404(project.cases.select_related("batch"), pk=pk)
     rubrics = [
         {"rubric": str(rubric), "name": rubric.spec.name}
-        | standings(rubric, [case.pk])[case.pk]._asdict()
+        | states_of(rubric, [case.pk])[case.pk]._asdict()
         for rubric in distinct_versions(project)
     ]
     return _described(case) | {"rubrics": rubrics}

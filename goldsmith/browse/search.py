@@ -16,10 +16,10 @@ from django.db.models.functions import Cast
 
 from accounts.models import Project
 from goldsmith.browse.states import in_state, with_cause
+from labeling.cases.ordering import in_order
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
-from labeling.ordering import in_order
-from labeling.selection import MOST_VALUES, some_slices
+from labeling.rounds.selection import MOST_VALUES, some_slices
 
 PAGE_SIZE = 50
 WINDOW = 10_000

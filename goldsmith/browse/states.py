@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from adjudication.gold import standing_rulings
+from adjudication.gold import current_rulings
 from adjudication.models import QUESTION, Ruling
-from labeling.models.labels import Dispute, Sheet
+from labeling.models.labels import CaseReview, Dispute
 from labeling.models.rubrics import Rubric
-from labeling.sheets import needing_no_ruling
+from labeling.review.case_reviews import needing_no_ruling
 
 STATES = {
     "unlabelled": "Needs labels",
@@ -23,7 +23,7 @@ STATES = {
 EXCLUSION = Q(action=Ruling.Action.EXCLUDE)
 
 
-class Standing(NamedTuple):
+class CaseState(NamedTuple):
     state: str = "unlabelled"
     cause: str = ""
     dispute: int | None = None  # the id under which a lead may open its labels and rulings
@@ -44,7 +44,7 @@ def in_state(rubric: Rubric, state: str) -> Q:
 
 
 def _in_state(rubric: Rubric, state: str) -> Q:
-    unruled = _sheet(rubric).filter(standing=0)
+    unruled = _review(rubric).filter(current_ruling=0)
     match state:
         case "waiting":
             return Q(Exists(unruled.filter(waiting=True)))
@@ -57,43 +57,47 @@ def _in_state(rubric: Rubric, state: str) -> Q:
         case "gold":
             agreed = unruled.filter(complete=True).exclude(dispute=Dispute.BLOCKING)
             return Q(Exists(agreed)) | _ruled(rubric, ~QUESTION & ~EXCLUSION)
-    begun = Q(standing__gt=0) | Q(waiting=True) | Q(complete=True)
-    return ~Q(Exists(_sheet(rubric).filter(begun)))
+    begun = Q(current_ruling__gt=0) | Q(waiting=True) | Q(complete=True)
+    return ~Q(Exists(_review(rubric).filter(begun)))
 
 
 def with_cause(rubric: Rubric, cause: str) -> Q:
     return _ruled(rubric, Q(cause=cause))
 
 
-def standings(rubric: Rubric, case_ids: Sequence[int]) -> dict[int, Standing]:
-    sheets = Sheet.objects.filter(rubric=rubric.basis_id, case__in=case_ids)
-    ruled = standing_rulings().filter(sheet__in=sheets)
-    rulings = {ruling.sheet_id: ruling for ruling in ruled}
-    found = {sheet.case_id: _standing(sheet, rulings.get(sheet.pk)) for sheet in sheets}
+def states_of(rubric: Rubric, case_ids: Sequence[int]) -> dict[int, CaseState]:
+    reviews = CaseReview.objects.filter(rubric=rubric.labels_version_id, case__in=case_ids)
+    ruled = current_rulings().filter(review__in=reviews)
+    rulings = {ruling.review_id: ruling for ruling in ruled}
+    found = {review.case_id: _state(review, rulings.get(review.pk)) for review in reviews}
     for case_id in (
         needing_no_ruling(rubric).filter(case__in=case_ids).values_list("case", flat=True)
     ):
         if found[case_id].state in ("disputed", "question"):
             found[case_id] = found[case_id]._replace(state="excluded")
     for case_id in rubric.example_cases.values_list("pk", flat=True):
-        found[case_id] = found.get(case_id, Standing())._replace(state="example")
-    return {case_id: found.get(case_id, Standing()) for case_id in case_ids}
+        found[case_id] = found.get(case_id, CaseState())._replace(state="example")
+    return {case_id: found.get(case_id, CaseState()) for case_id in case_ids}
 
 
-def _standing(sheet: Sheet, ruling: Ruling | None) -> Standing:
+def _state(review: CaseReview, ruling: Ruling | None) -> CaseState:
     if ruling:
         excluded = ruling.action == Ruling.Action.EXCLUDE
         state = "question" if ruling.is_question else "excluded" if excluded else "gold"
-        return Standing(state, ruling.cause, sheet.pk)
-    if sheet.complete:
-        return Standing("disputed" if sheet.dispute == Dispute.BLOCKING else "gold", "", sheet.pk)
-    return Standing("waiting" if sheet.waiting else "unlabelled")
+        return CaseState(state, ruling.cause, review.pk)
+    if review.complete:
+        return CaseState(
+            "disputed" if review.dispute == Dispute.BLOCKING else "gold", "", review.pk
+        )
+    return CaseState("waiting" if review.waiting else "unlabelled")
 
 
-def _sheet(rubric: Rubric) -> QuerySet[Sheet]:
-    return Sheet.objects.filter(case=OuterRef("pk"), rubric=rubric.basis_id)
+def _review(rubric: Rubric) -> QuerySet[CaseReview]:
+    return CaseReview.objects.filter(case=OuterRef("pk"), rubric=rubric.labels_version_id)
 
 
 def _ruled(rubric: Rubric, which: Q) -> Q:
-    own = standing_rulings().filter(sheet__case=OuterRef("pk"), sheet__rubric=rubric.basis_id)
+    own = current_rulings().filter(
+        review__case=OuterRef("pk"), review__rubric=rubric.labels_version_id
+    )
     return Q(Exists(own.filter(which)))

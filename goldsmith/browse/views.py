@@ -6,15 +6,15 @@ from django.views.decorators.http import require_safe
 
 from accounts.models import Member, Project
 from accounts.pages import lead_page, page
-from accounts.refusals import Refused
 from adjudication.models import Cause
 from goldsmith.browse.listing import CaseQuerySerializer, filters_of, listed, one_case
 from goldsmith.browse.search import PAGE_SIZE, Matches, common_slices, count_matches, find
 from goldsmith.browse.states import STATES
+from goldsmith_core.errors import Refused
 from labeling import tallies
+from labeling.cases.display import sections
 from labeling.models.cases import Split
-from labeling.reading import sections
-from labeling.rubrics import distinct_versions
+from labeling.rubrics.versions import distinct_versions
 
 TONES = {"gold": "good", "disputed": "bad", "question": "warn"}
 SLICES_IN_A_ROW = 4
@@ -61,7 +61,7 @@ def case(request: HttpRequest, member: Member, case: int) -> HttpResponse:
         "case": about,
         "slices": list(about["slices"].items()),
         "sections": sections(about["content"]),
-        "rubrics": [standing | _badge(standing) for standing in about["rubrics"]],
+        "rubrics": [state | _badge(state) for state in about["rubrics"]],
     }
     return page(request, member, "browse/case.html", context)
 
@@ -83,8 +83,8 @@ def _row(case: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def _badge(standing: dict[str, Any]) -> dict[str, str]:
-    return {"words": STATES[standing["state"]], "tone": TONES.get(standing["state"], "")}
+def _badge(state: dict[str, Any]) -> dict[str, str]:
+    return {"words": STATES[state["state"]], "tone": TONES.get(state["state"], "")}
 
 
 def _menus(project: Project, query: dict[str, Any]) -> list[dict[str, Any]]:

@@ -6,41 +6,49 @@ from typing import Any
 
 import click
 
-from accounts.outages import outage_behind
-from accounts.refusals import Refused
 from goldsmith.cli.repeated_options import refuse_repeats
+from goldsmith_core.errors import Refused
+from goldsmith_core.outages import outage_behind
 
 # Name: the module in this package, the command in it, and its line in --help.
 COMMANDS = {
-    "serve": ("serve", "serve", "Run the web server and a worker."),
-    "worker": ("worker", "worker", "Run a worker on its own."),
-    "beat": ("worker", "beat", "Run the scheduler that separate workers need."),
-    "project": ("projects", "project", "Create and list projects."),
-    "member": ("people", "member", "Add, list and remove a project's members."),
-    "token": ("people", "token", "Make or revoke an API token."),
-    "reset-link": ("people", "reset_link", "Make a link that resets a password."),
-    "rubric": ("rubrics", "rubric", "Add and show rubrics."),
-    "import": ("imports", "imports", "Import cases, labels, rulings or scores."),
-    "round": ("rounds", "rounds", "Open and steer rounds of blind labelling."),
-    "desk": ("desk", "desk", "Label cases as one of the reviewers."),
-    "dispute": ("disputes", "dispute", "List disputes and rule on them."),
-    "settle": ("disputes", "settle", "Settle blocking disputes by majority."),
-    "policy": ("policy", "policy", "Name the models that judges may use."),
+    "serve": ("admin.serve", "serve", "Run the web server and a worker."),
+    "worker": ("admin.worker", "worker", "Run a worker on its own."),
+    "beat": ("admin.worker", "beat", "Run the scheduler that separate workers need."),
+    "project": ("admin.projects", "project", "Create and list projects."),
+    "member": ("admin.people", "member", "Add, list and remove a project's members."),
+    "token": ("admin.people", "token", "Make or revoke an API token."),
+    "reset-link": ("admin.people", "reset_link", "Make a link that resets a password."),
+    "rubric": ("labeling.rubrics", "rubric", "Add and show rubrics."),
+    "import": ("labeling.imports", "imports", "Import cases, labels, rulings or scores."),
+    "round": ("labeling.rounds", "rounds", "Open and steer rounds of blind labelling."),
+    "desk": ("labeling.desk", "desk", "Label cases as one of the reviewers."),
+    "dispute": ("labeling.disputes", "dispute", "List disputes and rule on them."),
+    "settle": ("labeling.disputes", "settle", "Settle blocking disputes by majority."),
+    "policy": ("admin.policy", "policy", "Name the models that judges may use."),
     "judge": ("judge", "judge", "Add judges and run them."),
-    "agreement": ("agreement", "agreement", "Measure reviewers against each other and a judge."),
-    "calibrate": ("calibrate", "calibrate", "Choose a threshold and check it on held-out cases."),
-    "errors": ("errors", "errors", "See where a judge fails, by case and by slice."),
-    "unseal": ("calibrate", "unseal", "Move the held-out cases into tune, for good."),
-    "estimate": ("estimate", "estimate", "Estimate a batch's true pass rate."),
-    "export": ("exports", "export", "Export cases, labels, rulings, gold or scores."),
+    "agreement": (
+        "calibration.agreement",
+        "agreement",
+        "Measure reviewers against each other and a judge.",
+    ),
+    "calibrate": (
+        "calibration.calibrate",
+        "calibrate",
+        "Choose a threshold and check it on held-out cases.",
+    ),
+    "errors": ("calibration.errors", "errors", "See where a judge fails, by case and by slice."),
+    "unseal": ("calibration.calibrate", "unseal", "Move the held-out cases into tune, for good."),
+    "estimate": ("calibration.estimate", "estimate", "Estimate a batch's true pass rate."),
+    "export": ("labeling.exports", "export", "Export cases, labels, rulings, gold or scores."),
     "release": ("releases", "release", "Freeze a calibrated judge and its goldens as a folder."),
     "metric": ("releases", "metric", "Follow a released judge: stages, re-checks, diffs."),
     "gate": ("gate", "gate", "Check a release folder in CI. Needs no database."),
-    "verify": ("verify", "verify", "Check every invariant of the stored data."),
-    "backup": ("backups", "backup", "Write all the data to one file."),
-    "restore": ("backups", "restore", "Load a backup."),
-    "erase": ("erase", "erase", "Erase a case's content or a person's identity."),
-    "manage": ("manage", "manage", "Run one of Django's own commands."),
+    "verify": ("admin.verify", "verify", "Check every invariant of the stored data."),
+    "backup": ("admin.backups", "backup", "Write all the data to one file."),
+    "restore": ("admin.backups", "restore", "Load a backup."),
+    "erase": ("admin.erase", "erase", "Erase a case's content or a person's identity."),
+    "manage": ("admin.manage", "manage", "Run one of Django's own commands."),
 }
 
 

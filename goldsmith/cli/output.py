@@ -14,9 +14,9 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from accounts.outages import outage_behind
-from accounts.refusals import Refused
 from goldsmith.database import prepare_database
+from goldsmith_core.errors import Refused
+from goldsmith_core.outages import outage_behind
 
 
 class Answer(NamedTuple):

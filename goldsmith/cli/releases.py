@@ -6,17 +6,18 @@ from typing import Any
 import click
 
 from accounts.projects import find_project
-from goldens import folder, rechecks, stages
+from goldens import rechecks, stages
 from goldens.differences import difference
 from goldens.models import Recheck, Stage
 from goldens.overview import life_of, metrics_of
+from goldens.release_folder import archive
+from goldens.release_status import describe_release, status_of
 from goldens.releases import find_release, hand_out, make_release
-from goldens.standing import describe_release, status_of
 from goldsmith.cli.arguments import of_a_judge
 from goldsmith.cli.output import Answer, answers, as_yaml, listing
-from goldsmith.worker import running_worker
-from metrics.judge import workers
+from goldsmith.server.worker import running_worker
 from metrics.judge.models import Judge
+from metrics.runs import workers
 
 
 @click.command()
@@ -36,7 +37,7 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
     With nothing changed it writes the last release again. Options that you leave out stay as the
     last release had them.
     """
-    folder.check_room(out, judge.slug)
+    archive.check_room(out, judge.slug)
     asked = {name: value for name, value in terms.items() if value not in (None, ())}
     asked |= {n: list(filter(None, asked[n])) for n in ("must_pass", "merge_gate") if n in asked}
     asked |= {"baseline": None} if asked.get("baseline") == 0 else {}
@@ -46,7 +47,7 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
         raise click.UsageError("A release never changes, so --version takes no other option.")
     else:
         made = find_release(judge.project, judge.slug, version)
-    files = folder.write_out(out, hand_out(made, None))
+    files = archive.write_out(out, hand_out(made, None))
     described = describe_release(made, status_of(made).revoked)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
     if made.terms["baseline"] is None and (rate := described["baseline_pass_rate"]) is not None:

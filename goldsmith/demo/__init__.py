@@ -12,17 +12,17 @@ from django.db import transaction
 from accounts.members import add_member
 from accounts.models import Member, Project, Role
 from accounts.projects import create_project
-from accounts.refusals import Refused
 from adjudication.rulings import rule
-from labeling.files.source import Source
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.source import Source
+from labeling.cases.importing import import_cases
 from labeling.models.rubrics import Rubric
-from labeling.rounds import open_round
-from labeling.rubrics import add_rubric, read_rubric
-from labeling.transfer.cases import import_cases
-from labeling.transfer.labels import import_labels
+from labeling.review.importing import import_labels
+from labeling.rounds.opening import open_round
+from labeling.rubrics.versions import add_rubric, read_rubric
 from metrics.calibration.limits import save_limits
-from metrics.judge.drafts import add_when_possible
 from metrics.judge.judges import read_judge
+from metrics.judge.pending_judges import add_when_possible
 from metrics.stats.thresholds import Limits
 
 SLUG = "demo"
@@ -77,7 +77,7 @@ def _labels(case: dict[str, Any]) -> list[dict[str, str]]:
 
 def _rule(rubric: Rubric, rulings: dict[str, dict[str, str]]) -> None:
     for key, ruling in rulings.items():
-        rule(rubric.sheets.get(case__key=key), None, **ruling)
+        rule(rubric.reviews.get(case__key=key), None, **ruling)
 
 
 def _source(rows: Iterable[dict[str, Any]]) -> Source:

@@ -7,20 +7,21 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
-from accounts.refusals import Refused
 from adjudication.models import Ruling
 from goldens.models import Recheck
 from goldens.releases import withdraw_those_holding
 from goldsmith.database import forget_old_pages
 from goldsmith.exchange.models import Upload
-from labeling import sheets, steering
+from goldsmith_core.errors import Refused
 from labeling.models.cases import ERASED, Case
 from labeling.models.labels import Label
 from labeling.models.rounds import Report
 from labeling.models.rubrics import Rubric
-from labeling.rubrics import without_erased
+from labeling.review import case_reviews
+from labeling.rounds import adjusting
+from labeling.rubrics.versions import without_erased
+from metrics.diagnostics.erasure import forget_text_of
 from metrics.judge.models import Pending, Run
-from metrics.workbench.erasure import forget_text_of
 
 
 @transaction.atomic
@@ -49,8 +50,8 @@ def _erase(case: Case) -> None:
     _stop_work(case)
     Case.objects.filter(pk=case.pk).update(content={}, slices={}, erased_at=timezone.now())
     # Past the append-only managers: this is the one thing that may change such a record.
-    Label._base_manager.filter(sheet__case=case).exclude(note="").update(note=ERASED)
-    Ruling._base_manager.filter(sheet__case=case).exclude(reason="").update(reason=ERASED)
+    Label._base_manager.filter(review__case=case).exclude(note="").update(note=ERASED)
+    Ruling._base_manager.filter(review__case=case).exclude(reason="").update(reason=ERASED)
     reports = Report.objects.filter(assignment__case=case)
     reports.update(problem=ERASED)
     reports.filter(state=Report.State.OPEN).update(state=Report.State.UPHELD)
@@ -66,6 +67,6 @@ def _stop_work(case: Case) -> None:
     if rechecks.exists():
         raise Refused("A judge is being re-checked on copies of the goldens. Let that finish.")
     waiting.delete()
-    for sheet in sheets.lock(case.sheets.all()):
-        if sheet.waiting and sheet.round:
-            steering.withdraw_case(sheet.round, case.pk)
+    for review in case_reviews.lock(case.reviews.all()):
+        if review.waiting and review.round:
+            adjusting.withdraw_case(review.round, case.pk)

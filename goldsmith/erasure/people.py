@@ -13,14 +13,14 @@ from accounts import audit
 from accounts.members import team
 from accounts.models import Event, Link, Project, User
 from accounts.projects import lock_project
-from accounts.refusals import Refused
 from adjudication.models import Ruling
 from goldsmith.database import forget_old_pages
 from goldsmith.exchange.models import Upload
+from goldsmith_core.errors import Refused
 from labeling import tallies
 from labeling.models.tallies import Tally
-from labeling.staffing import remove_member
-from labeling.transfer.labels import hash_of_name
+from labeling.review.importing import hash_of_name
+from labeling.rounds.capacity import remove_member
 
 ACTION = "erased a person"
 
@@ -52,7 +52,7 @@ def _rename(project: Project, names: list[str], alias: str) -> None:
         name=alias, former_name=hash_of_name(project, names[0])
     )
     project.links.filter(email=names[0]).update(email=alias, spent=True)
-    Ruling._base_manager.filter(sheet__project=project, owner__in=names).update(owner=alias)
+    Ruling._base_manager.filter(review__project=project, owner__in=names).update(owner=alias)
     project.uploads.exclude(state=Upload.State.QUEUED).delete()
     if "@" in names[0]:  # the trail names people by their address alone
         mention = re.compile(rf"(?<![\w.+-]){re.escape(names[0])}(?![\w-]|\.\w)", re.IGNORECASE)

@@ -11,11 +11,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.endpoints import LeadView, valid
+from accounts.endpoints import LeadView
 from accounts.models import Member
-from accounts.pages import lead_page, page, posted, refusals_on
+from accounts.pages import lead_page, page
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
+from goldsmith_core.web.api import valid
+from goldsmith_core.web.pages import posted, refusals_on
 
 WHICH = "A case's id, a member's address, or an imported reviewer's name."
 KINDS = {"case": "A case's content", "person": "A person's identity"}

@@ -10,13 +10,14 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.endpoints import LeadView, valid
-from accounts.refusals import Refused
+from accounts.endpoints import LeadView
 from goldsmith.exchange import exports, imports, previews, tasks, uploads, withdrawal
 from goldsmith.exchange.downloads import download
 from goldsmith.exchange.models import Upload
-from labeling.files import limits
-from labeling.files.formats import FORMATS
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables import limits
+from goldsmith_core.tables.formats import FORMATS
+from goldsmith_core.web.api import valid
 
 
 class ImportStartSerializer(serializers.Serializer[Any]):

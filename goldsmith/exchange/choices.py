@@ -1,11 +1,11 @@
 """The rubric or judge that a file is about. A project's only one needs no naming."""
 
 from accounts.models import Project
-from accounts.refusals import Refused
 from adjudication import queue
+from goldsmith_core.errors import Refused
 from labeling import tallies
 from labeling.models.rubrics import Rubric
-from labeling.rubrics import distinct_versions, find_rubric, latest_rubrics
+from labeling.rubrics.versions import distinct_versions, find_rubric, latest_rubrics
 from metrics.judge.judges import find_judge, latest_judges
 from metrics.judge.models import Judge
 

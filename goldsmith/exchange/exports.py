@@ -6,17 +6,17 @@ from typing import IO, Any, NamedTuple
 
 from accounts import audit
 from accounts.models import Project, User
-from accounts.plurals import counted
 from goldens.dataset import export_gold
 from goldsmith.exchange.choices import judge_or_only, rubric_or_only, versions_with_labels
 from goldsmith.exchange.rulings import export_rulings
-from labeling.files.formats import format_of, is_table
-from labeling.files.writer import write_rows
+from goldsmith_core.plurals import counted
+from goldsmith_core.tables.formats import format_of, is_table
+from goldsmith_core.tables.writer import write_rows
+from labeling.files.outcome import Export
 from labeling.models.cases import erased_cases
 from labeling.models.rubrics import Rubric
-from labeling.transfer.exports import export_cases, export_labels
-from labeling.transfer.outcome import Export
-from metrics.calibration.score_export import score_export
+from labeling.review.exports import export_cases, export_labels
+from metrics.calibration.scores.exporting import score_export
 
 KINDS = ("cases", "labels", "rulings", "gold", "scores")
 
@@ -67,7 +67,7 @@ def _other_versions(rubric: Rubric) -> str:
     others = [
         str(other)
         for other in versions_with_labels(rubric.project)
-        if other.slug == rubric.slug and other.basis_id != rubric.basis_id
+        if other.slug == rubric.slug and other.labels_version_id != rubric.labels_version_id
     ]
     if not others:
         return ""

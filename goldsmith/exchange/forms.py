@@ -8,9 +8,9 @@ from accounts.models import Project
 from goldsmith.exchange import exports, imports
 from goldsmith.exchange.choices import versions_with_labels
 from goldsmith.exchange.previews import COLUMNS
-from labeling.files.columns import IGNORE, KEEP
-from labeling.files.formats import FORMATS
-from labeling.rubrics import latest_rubrics
+from goldsmith_core.tables.columns import IGNORE, KEEP
+from goldsmith_core.tables.formats import FORMATS
+from labeling.rubrics.versions import latest_rubrics
 from metrics.judge.judges import latest_judges
 
 KEPT_AS = {"cases": "a slice", "labels": "a reviewer"}

@@ -6,15 +6,15 @@ from typing import IO
 from django.db import transaction
 
 from accounts.models import Project, User
-from accounts.plurals import counted
-from accounts.refusals import Refused
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.rulings import import_rulings
 from goldsmith.exchange.scores import import_score_file
-from labeling.files.source import Progress, Source
-from labeling.transfer.cases import import_cases
-from labeling.transfer.labels import import_labels
-from labeling.transfer.outcome import Finish, Imported
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from goldsmith_core.tables.source import Progress, Source
+from labeling.cases.importing import import_cases
+from labeling.files.outcome import Finish, Imported
+from labeling.review.importing import import_labels
 
 KINDS = ("cases", "labels", "rulings", "scores")
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from accounts.refusals import Refused
 from goldsmith.exchange import rulings, uploads
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.imports import summary
 from goldsmith.exchange.models import Upload
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.rows import as_text
+from goldsmith_core.tables.source import Source
 from labeling.files import case_columns, label_columns, scores
 from labeling.files.cases import read_cases
 from labeling.files.labels import person_named, read_labels
-from labeling.files.rows import as_text
-from labeling.files.source import Source
 
 ROWS_SHOWN = 5
 # A preview is made while the person waits, so it stops early in a large file.

@@ -10,26 +10,26 @@ from django.db.models import Q, QuerySet
 
 from accounts import audit
 from accounts.models import User
-from accounts.plurals import counted
-from accounts.refusals import Refused
 from adjudication.disputes import open_to_leads
 from adjudication.models import Cause, Ruling
-from labeling import sheets
-from labeling.exposure import expose
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from goldsmith_core.tables.columns import Columns
+from goldsmith_core.tables.reader import read_rows
+from goldsmith_core.tables.rows import Row, keyword, quoted
+from goldsmith_core.tables.source import Source
+from labeling.cases.keys import read_by_case, reported
 from labeling.files import quotes
-from labeling.files.columns import Columns
+from labeling.files.outcome import Export, Finish, Imported
 from labeling.files.quotes import Quotes, quotes_in
-from labeling.files.reader import read_rows
-from labeling.files.rows import Row, keyword, quoted
-from labeling.files.source import Source
-from labeling.labels import LONGEST_NOTE
-from labeling.models.labels import Label, Sheet
+from labeling.models.labels import CaseReview, Label
 from labeling.models.rubrics import Rubric
-from labeling.sheet_changes import Exposures, SheetChanges, with_its_sheet
-from labeling.spec import RubricSpec
+from labeling.review import case_reviews
+from labeling.review.exposure import expose
+from labeling.review.labels import LONGEST_NOTE
+from labeling.review.staged_reviews import Exposures, StagedReviews, with_its_review
+from labeling.rubrics.spec import RubricSpec
 from labeling.staging import Changed, Staging, in_two_steps
-from labeling.transfer.keys import read_by_case, reported
-from labeling.transfer.outcome import Export, Finish, Imported
 
 Action = Ruling.Action
 COLUMNS = Columns(
@@ -65,9 +65,11 @@ class RulingRow:
 
 def export_rulings(rubric: Rubric, viewer: User | None = None) -> Export:
     """Not those on a case that waits for labels again: an import would need its hidden labels."""
-    rulings = Ruling.objects.filter(sheet__in=sheets.sheets_under(rubric, with_examples=True))
-    shown = Q(sheet__in=open_to_leads().filter(waiting=False))
-    held = rulings.exclude(shown).values("sheet").distinct().count()
+    rulings = Ruling.objects.filter(
+        review__in=case_reviews.reviews_under(rubric, with_examples=True)
+    )
+    shown = Q(review__in=open_to_leads().filter(waiting=False))
+    held = rulings.exclude(shown).values("review").distinct().count()
     withheld = f"Withheld: the rulings on {counted(held, 'case')} not yet complete."
     return Export(EXPORTED, _rows(rubric, rulings.filter(shown), viewer), withheld if held else "")
 
@@ -75,20 +77,22 @@ def export_rulings(rubric: Rubric, viewer: User | None = None) -> Export:
 def _rows(
     rubric: Rubric, rulings: QuerySet[Ruling], viewer: User | None
 ) -> Iterator[dict[str, Any]]:
-    rulings = rulings.order_by("sheet__case", "number")
+    rulings = rulings.order_by("review__case", "number")
     own = ("action", "band", "cause", "reason", "owner", "created_at")
     shown, examples = set(), set(rubric.example_cases.values_list("pk", flat=True))
-    for ruling in rulings.values("sheet__case", "sheet__case__key", "lead__email", *own).iterator():
-        shown.add(ruling["sheet__case"])
+    for ruling in rulings.values(
+        "review__case", "review__case__key", "lead__email", *own
+    ).iterator():
+        shown.add(ruling["review__case"])
         yield {
-            "case": ruling["sheet__case__key"],
+            "case": ruling["review__case__key"],
             "action": ruling["action"],
             "band": rubric.spec.name_of(ruling["band"]),
             **{name: ruling[name] for name in ("cause", "reason", "owner")},
             "lead": ruling["lead__email"] or "the operator",
             "ruled_at": ruling["created_at"].isoformat(timespec="seconds"),
             "rubric": str(rubric),
-            "example": "yes" if ruling["sheet__case"] in examples else "no",
+            "example": "yes" if ruling["review__case"] in examples else "no",
         }
     expose(viewer, rubric, shown)
 
@@ -136,18 +140,20 @@ def import_rulings(
 ) -> Imported:
     """Add what the file has beyond each case's history here. It never replaces a ruling."""
     rows = read_by_case(rubric.project, source, partial(read_rulings, spec=rubric.spec))
-    stored = Ruling.objects.filter(sheet__rubric=rubric.basis_id)
+    stored = Ruling.objects.filter(review__rubric=rubric.labels_version_id)
 
     def prepare(staging: Staging) -> Callable[[], Imported]:
         before = stored.count()
-        changes = SheetChanges(staging, rubric.project_id)
+        changes = StagedReviews(staging, rubric.project_id)
         staged = staging.table(Ruling, *_New._fields[:-1], case_id="bigint")
         for chunk in reported(rows, source.checking):
-            read = changes.read(chunk, [rubric.basis_id])
+            read = changes.read(chunk, [rubric.labels_version_id])
             new = list(_new_rulings(read, rows, actor))
             staged.add(new)
-            last = {ruling.case_id: ruling.standing for ruling in new}
-            changes.add((s, sheets.stored(s), last[s.case_id]) for s in read if s.case_id in last)
+            last = {ruling.case_id: ruling.current_ruling for ruling in new}
+            changes.add(
+                (s, case_reviews.stored(s), last[s.case_id]) for s in read if s.case_id in last
+            )
         exposures = Exposures(staging, actor, rows)
 
         def commit() -> Imported:
@@ -155,8 +161,8 @@ def import_rulings(
                 raise Changed
             changes.commit()
             lead = {"lead": actor and actor.pk}
-            staged.copy(lead, {"sheet": "sheet.id"}, with_its_sheet(rubric.basis_id))
-            exposures.commit(rubric.basis_id)
+            staged.copy(lead, {"review": "review.id"}, with_its_review(rubric.labels_version_id))
+            exposures.commit(rubric.labels_version_id)
             if staged.rows:
                 detail = f"{counted(staged.rows, 'ruling')} under {rubric}"
                 audit.record(rubric.project, actor, "imported rulings", detail)
@@ -183,37 +189,37 @@ class _New(NamedTuple):
     case_id: int
 
     @property
-    def standing(self) -> int:
+    def current_ruling(self) -> int:
         return 0 if self.action == Action.REOPEN else self.number
 
 
 def _new_rulings(
-    read: list[Sheet], rows: dict[int, list[RulingRow]], actor: User | None
+    read: list[CaseReview], rows: dict[int, list[RulingRow]], actor: User | None
 ) -> Iterator[_New]:
-    existing = [sheet.pk for sheet in read if sheet.pk]
+    existing = [review.pk for review in read if review.pk]
     histories = defaultdict(list)
-    for ruling in Ruling.objects.filter(sheet__in=existing).order_by("number"):
-        histories[ruling.sheet_id].append(ruling)
+    for ruling in Ruling.objects.filter(review__in=existing).order_by("number"):
+        histories[ruling.review_id].append(ruling)
     labelled = _labelled_by(actor, existing)
-    for sheet in read:
-        history, its = histories[sheet.pk], rows[sheet.case_id]
+    for review in read:
+        history, its = histories[review.pk], rows[review.case_id]
         for row, ruling in zip(its, history, strict=False):
             _compare(row, ruling)
-        standing: Ruling | _New | None = history[-1] if sheet.standing else None
+        current_ruling: Ruling | _New | None = history[-1] if review.current_ruling else None
         for number, row in enumerate(its[len(history) :], len(history) + 1):
-            _check(row, sheet, standing)
+            _check(row, review, current_ruling)
             said = (row.action, row.band, row.cause, row.reason, row.owner)
-            seen = (sheet.revision, sheet.lowest, sheet.highest)
-            new = _New(number, *said, sheet.pk in labelled, *seen, sheet.case_id)
-            standing = new if new.standing else None
+            seen = (review.revision, review.lowest, review.highest)
+            new = _New(number, *said, review.pk in labelled, *seen, review.case_id)
+            current_ruling = new if new.current_ruling else None
             yield new
 
 
 def _labelled_by(lead: User | None, among: list[int]) -> set[int]:
     if lead is None:
         return set()
-    theirs = Label.objects.filter(sheet__in=among, reviewer__name=lead.email)
-    return set(theirs.values_list("sheet", flat=True))
+    theirs = Label.objects.filter(review__in=among, reviewer__name=lead.email)
+    return set(theirs.values_list("review", flat=True))
 
 
 def _compare(row: RulingRow, ruling: Ruling) -> None:
@@ -224,12 +230,12 @@ def _compare(row: RulingRow, ruling: Ruling) -> None:
         )
 
 
-def _check(row: RulingRow, sheet: Sheet, standing: Ruling | _New | None) -> None:
-    if sheet.waiting or not (sheet.complete or row.action in (Action.EXCLUDE, Action.REOPEN)):
+def _check(row: RulingRow, review: CaseReview, current_ruling: Ruling | _New | None) -> None:
+    if review.waiting or not (review.complete or row.action in (Action.EXCLUDE, Action.REOPEN)):
         raise Refused(f"{row.where}: {row.case} is not complete. Import its labels first.")
-    if not standing or row.action == Action.REOPEN:
+    if not current_ruling or row.action == Action.REOPEN:
         return
     if row.action != Action.ANSWER:
         raise Refused(f"{row.where}: an earlier row has ruled on {row.case}. Keep one of the two.")
-    if (standing.action, standing.cause) != (Action.RULE, Cause.PRODUCT):
+    if (current_ruling.action, current_ruling.cause) != (Action.RULE, Cause.PRODUCT):
         raise Refused(f"{row.where}: {row.case} has a ruling, and no open product question.")

@@ -1,12 +1,12 @@
 """From a file of scores to an imported judge."""
 
 from accounts.models import User
+from goldsmith_core.tables.source import Source
+from labeling.cases.matching import matched
+from labeling.files.outcome import Finish, Imported
 from labeling.files.scores import read_scores
-from labeling.files.source import Source
 from labeling.models.rubrics import Rubric
-from labeling.transfer.matching import matched
-from labeling.transfer.outcome import Finish, Imported
-from metrics.workbench.imports import import_scores
+from metrics.calibration.scores.importing import import_scores
 
 
 def import_score_file(

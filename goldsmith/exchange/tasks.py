@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from kombu.exceptions import OperationalError as BrokerDown
 
-from accounts.outages import AWAY, LOCKED, outage_behind
 from goldsmith.celery import app
 from goldsmith.exchange import uploads
 from goldsmith.exchange.imports import Options
 from goldsmith.exchange.models import Upload
-from labeling.files.formats import format_of
+from goldsmith_core.outages import AWAY, LOCKED, outage_behind
+from goldsmith_core.tables.formats import format_of
 
 AT_ONCE_BYTES = 1_000_000
 CASES_AT_ONCE_BYTES = 5_000_000  # as text; their rows are long, so this is no more work

@@ -15,14 +15,14 @@ from django.utils import timezone
 
 from accounts.access import memberships
 from accounts.models import Member, Role
-from accounts.refusals import Conflict, Refused
 from goldsmith.exchange.imports import Options, check, run_import
 from goldsmith.exchange.models import Part, Upload
-from labeling.bulk import in_turns
-from labeling.files import limits
-from labeling.files.formats import format_of
-from labeling.files.source import Progress, Source
-from labeling.transfer.outcome import Imported
+from goldsmith_core.bulk import in_turns
+from goldsmith_core.errors import Conflict, Refused
+from goldsmith_core.tables import limits
+from goldsmith_core.tables.formats import format_of
+from goldsmith_core.tables.source import Progress, Source
+from labeling.files.outcome import Imported
 
 State = Upload.State
 PART_BYTES = 4_000_000

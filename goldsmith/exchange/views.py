@@ -6,12 +6,13 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.models import Member
-from accounts.pages import cleaned, lead_page, page, posted, refusals_on
+from accounts.pages import lead_page, page
 from goldsmith.exchange import previews, tasks, uploads, withdrawal
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.downloads import download
 from goldsmith.exchange.forms import ExportForm, ReadingForm, UploadForm, WithdrawalForm
 from goldsmith.exchange.models import Upload
+from goldsmith_core.web.pages import cleaned, posted, refusals_on
 
 
 @lead_page

@@ -13,16 +13,16 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import Project, User
-from accounts.plurals import counted
 from accounts.projects import lock_project
-from accounts.refusals import Conflict, Refused
 from adjudication import rulings
-from adjudication.gold import standing_rulings
+from adjudication.gold import current_rulings
 from adjudication.models import Ruling
-from labeling import sheets
-from labeling.bulk import in_turns
-from labeling.chunks import chunks
-from labeling.models.labels import Label, LabelImport, Sheet
+from goldsmith_core.bulk import in_turns
+from goldsmith_core.chunks import chunks
+from goldsmith_core.errors import Conflict, Refused
+from goldsmith_core.plurals import counted
+from labeling.models.labels import CaseReview, Label, LabelImport
+from labeling.review import case_reviews
 
 LONGEST_REASON = 500
 
@@ -71,7 +71,7 @@ def withdraw(project: Project, number: int, reason: str, lead: User | None) -> W
         raise Refused(f"Give the reason in up to {LONGEST_REASON} characters, for the audit trail.")
     audit.record(project, lead, "withdrew an import", f"import {number}: {reason.strip()}")
     its_labels = Label.objects.filter(rubric=imported.rubric_id, imported=imported)
-    touched = sorted(set(its_labels.values_list("sheet", flat=True)))
+    touched = sorted(set(its_labels.values_list("review", flat=True)))
     parts = [_remove(imported, chunk, lead) for chunk in in_turns(chunks(touched, 300))]
     project.label_imports.filter(pk=number).update(withdrawn_at=timezone.now())
     return Withdrawn(sum(p.reopened for p in parts), sum(p.rulings_kept for p in parts))
@@ -87,17 +87,22 @@ def outcome(number: int, done: Withdrawn) -> str:
 
 
 @transaction.atomic
-def _remove(imported: LabelImport, sheet_ids: list[int], lead: User | None) -> Withdrawn:
+def _remove(imported: LabelImport, review_ids: list[int], lead: User | None) -> Withdrawn:
     lock_project(imported.project)
-    locked = {sheet.pk: sheet for sheet in sheets.lock(Sheet.objects.filter(pk__in=sheet_ids))}
-    standing = list(standing_rulings().filter(sheet__in=sheet_ids))
-    settled = [r.sheet_id for r in standing if r.action == Ruling.Action.MAJORITY]
-    kept = sum(locked[r.sheet_id].complete for r in standing if r.action != Ruling.Action.MAJORITY)
+    locked = {
+        review.pk: review
+        for review in case_reviews.lock(CaseReview.objects.filter(pk__in=review_ids))
+    }
+    current_ruling = list(current_rulings().filter(review__in=review_ids))
+    settled = [r.review_id for r in current_ruling if r.action == Ruling.Action.MAJORITY]
+    kept = sum(
+        locked[r.review_id].complete for r in current_ruling if r.action != Ruling.Action.MAJORITY
+    )
     # Past the append-only manager: this is the one thing that may remove a label.
-    labels = Label._base_manager.filter(sheet__in=sheet_ids)
+    labels = Label._base_manager.filter(review__in=review_ids)
     labels.filter(imported=imported).delete()
-    _renumber(labels.order_by("number").values_list("pk", "sheet", "reviewer", "number"))
-    sheets.refresh(locked.values())
+    _renumber(labels.order_by("number").values_list("pk", "review", "reviewer", "number"))
+    case_reviews.refresh(locked.values())
     for pk in settled:
         reason = f"Import {imported.pk}, which gave some of its labels, was withdrawn."
         rulings.append(locked[pk], lead, Ruling.Action.REOPEN, reason)
@@ -108,9 +113,9 @@ def _renumber(labels: Iterable[tuple[int, int, int, int]]) -> None:
     """Close the gaps in each author's labels, which `verify` would take for lost ones."""
     so_far: Counter[tuple[int, int]] = Counter()
     moved = defaultdict(list)
-    for pk, sheet, reviewer, number in labels:
-        so_far[sheet, reviewer] += 1
-        if number != so_far[sheet, reviewer]:
-            moved[so_far[sheet, reviewer]].append(pk)
+    for pk, review, reviewer, number in labels:
+        so_far[review, reviewer] += 1
+        if number != so_far[review, reviewer]:
+            moved[so_far[review, reviewer]].append(pk)
     for number in sorted(moved):
         Label._base_manager.filter(pk__in=moved[number]).update(number=number)

@@ -10,11 +10,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import user_of
-from accounts.endpoints import MemberView, paged_response, pages, valid
-from labeling import desk, setting_aside
-from labeling.assignment import next_assignment
-from labeling.labels import LONGEST_NOTE, Choice, save_labels
+from accounts.endpoints import MemberView
+from goldsmith_core.web.api import paged_response, pages, valid
 from labeling.models.rounds import Assignment
+from labeling.review import desk, skipping
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import LONGEST_NOTE, Choice, save_labels
 
 
 class LabelSerializer(serializers.Serializer[Any]):
@@ -74,7 +75,7 @@ class Defer(APIView):
     def post(self, request: Request, assignment: UUID) -> Response:
         """Send the case to the end of your queue."""
         _, own = desk.assignment_for(user_of(request), assignment)
-        setting_aside.defer(own)
+        skipping.defer(own)
         return Response({"id": own.key, "state": own.state})
 
 
@@ -82,7 +83,7 @@ class HandBack(APIView):
     def post(self, request: Request, assignment: UUID) -> Response:
         """Leave a case that is outside your field to colleagues."""
         _, own = desk.assignment_for(user_of(request), assignment)
-        setting_aside.hand_back(own)
+        skipping.hand_back(own)
         return Response({"id": own.key, "state": own.state})
 
 
@@ -91,5 +92,5 @@ class ReportBroken(APIView):
     def post(self, request: Request, assignment: UUID) -> Response:
         """Tell the leads that the case is broken."""
         _, own = desk.assignment_for(user_of(request), assignment)
-        setting_aside.report(own, valid(ReportSerializer, request.data)["problem"])
+        skipping.report(own, valid(ReportSerializer, request.data)["problem"])
         return Response({"id": own.key, "state": own.state})

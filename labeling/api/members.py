@@ -7,10 +7,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.endpoints import LeadView, valid
+from accounts.endpoints import LeadView
 from accounts.members import add_member, describe_member, member_or_404
 from accounts.models import Role
-from labeling.staffing import remove_member
+from goldsmith_core.web.api import valid
+from labeling.rounds.capacity import remove_member
 
 
 class RoleSerializer(serializers.Serializer[Any]):

@@ -7,16 +7,18 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.endpoints import LeadView, paged_response, pages, valid
-from labeling import steering, tallies
-from labeling.batches import find_batch
+from accounts.endpoints import LeadView
+from goldsmith_core.web.api import paged_response, pages, valid
+from labeling import tallies
+from labeling.cases.batches import find_batch
 from labeling.models.rounds import Round
-from labeling.plans import describe_draw, plan_addition, plan_round
-from labeling.progress import describe_round, progress_of
-from labeling.rounds import add_cases, open_round, round_or_404
-from labeling.rubrics import find_rubric
-from labeling.samples import record_imported_as_random
-from labeling.selection import Selection
+from labeling.rounds import adjusting
+from labeling.rounds.opening import add_cases, open_round, round_or_404
+from labeling.rounds.plans import describe_draw, plan_addition, plan_round
+from labeling.rounds.progress import describe_round, progress_of
+from labeling.rounds.samples import record_imported_as_random
+from labeling.rounds.selection import Selection
+from labeling.rubrics.versions import find_rubric
 
 
 class SelectionSerializer(serializers.Serializer[Any]):
@@ -76,7 +78,7 @@ class OneRound(LeadView):
     def patch(self, request: Request, project: str, number: int) -> Response:
         """Pause, resume or close a round, or raise its number of reviewers."""
         round = round_or_404(self.member.project, number)
-        steering.steer(round, self.member.user, **valid(SteeringSerializer, request.data))
+        adjusting.steer(round, self.member.user, **valid(SteeringSerializer, request.data))
         return Response(progress_of(round))
 
 

@@ -7,9 +7,16 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.endpoints import LeadView, paged_response, pages, valid
-from labeling.rubric_changes import consequence, diff
-from labeling.rubrics import add_rubric, describe_rubric, latest_version, read_rubric, rubric_or_404
+from accounts.endpoints import LeadView
+from goldsmith_core.web.api import paged_response, pages, valid
+from labeling.rubrics.changes import consequence, diff
+from labeling.rubrics.versions import (
+    add_rubric,
+    describe_rubric,
+    latest_version,
+    read_rubric,
+    rubric_or_404,
+)
 
 
 class RubricSerializer(serializers.Serializer[Any]):

@@ -1,1 +1,1 @@
-"""Reads and writes JSON, JSON Lines, CSV, TSV and xlsx. Nothing here needs Django."""
+"""Turns the rows of a file into cases, labels, rulings, scores and pairs. It stores nothing."""

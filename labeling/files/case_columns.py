@@ -1,7 +1,7 @@
 """The columns of a file of cases."""
 
-from labeling.content import FIELDS
-from labeling.files.columns import KEEP, Columns
+from goldsmith_core.tables.columns import KEEP, Columns
+from labeling.cases.content import FIELDS
 from labeling.files.fields import PASSAGES, TOOLS
 
 METADATA = ("custom_column_key_values", "additional_metadata", "metadata")

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from labeling.files import limits
+from goldsmith_core.tables import limits
+from goldsmith_core.tables.columns import IGNORE
+from goldsmith_core.tables.reader import read_rows
+from goldsmith_core.tables.rows import Row, keyword, quoted, trimmed
+from goldsmith_core.tables.source import Source
 from labeling.files.case_columns import COLUMNS, METADATA
-from labeling.files.columns import IGNORE
 from labeling.files.fields import content_of
-from labeling.files.reader import read_rows
-from labeling.files.rows import Row, keyword, quoted, trimmed
-from labeling.files.source import Source
 from labeling.files.tools import argilla, deepeval, label_studio, openai
 
 SPLITS = ("tune", "held-out", "monitor")

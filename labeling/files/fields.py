@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from accounts.refusals import Refused
-from labeling.files.columns import Columns, check_headings, named_twice
-from labeling.files.rows import Row, as_text, keyword, quoted
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.columns import Columns, check_headings, named_twice
+from goldsmith_core.tables.rows import Row, as_text, keyword, quoted
 
 TEXTS = ("input", "actual_output", "expected_output")
 PASSAGES = ("context", "retrieval_context")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterable
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.columns import ASK, IGNORE, KEEP, Columns, letters
+from goldsmith_core.tables.rows import as_number, keyword
+from goldsmith_core.tables.source import Source
 from labeling.files import case_columns, quotes
-from labeling.files.columns import ASK, IGNORE, KEEP, Columns, letters
-from labeling.files.rows import as_number, keyword
-from labeling.files.source import Source
-from labeling.spec import RubricSpec
+from labeling.rubrics.spec import RubricSpec
 
 ALIASES = {
     "case": ["id", "case_id"],

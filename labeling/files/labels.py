@@ -7,15 +7,15 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.reader import read_rows
+from goldsmith_core.tables.rows import Row, as_number
+from goldsmith_core.tables.source import Source
 from labeling.files import label_columns
 from labeling.files.label_columns import COLUMNS, Texts, band_names, is_band, value_key
 from labeling.files.quotes import Quotes, quotes_in
-from labeling.files.reader import read_rows
-from labeling.files.rows import Row, as_number
-from labeling.files.source import Source
 from labeling.files.tools import argilla, label_studio
-from labeling.spec import RubricSpec
+from labeling.rubrics.spec import RubricSpec
 
 LAYOUT_WITHIN = 2_000  # rows from the top, which show what the columns of a long file hold
 TEXTS_TO_TELL_A_COLUMN = 200

@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
+from goldsmith_core.tables.rows import Row, as_text
 from labeling.files import case_columns
-from labeling.files.rows import Row, as_text
 
 FIELDS = ("input", "actual_output")
 ALIASES = {field: case_columns.ALIASES[field] for field in FIELDS}

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.columns import Columns
+from goldsmith_core.tables.reader import read_rows
+from goldsmith_core.tables.rows import Row, quoted
+from goldsmith_core.tables.source import Source
 from labeling.files import case_columns, quotes
 from labeling.files.cases import text_of
-from labeling.files.columns import Columns
 from labeling.files.fields import content_of, named_row
 from labeling.files.quotes import Quotes, quotes_in
-from labeling.files.reader import read_rows
-from labeling.files.rows import Row, quoted
-from labeling.files.source import Source
 from labeling.files.tools import deepeval
 
 MOST_REPEATS = 100

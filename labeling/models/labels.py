@@ -3,8 +3,8 @@
 from django.db import models
 from django.utils import timezone
 
-from accounts.append_only import AppendOnly
 from accounts.models import Project, User
+from goldsmith_core.append_only import AppendOnly
 from labeling.models.cases import Case
 from labeling.models.rounds import Assignment, Round
 from labeling.models.rubrics import Rubric
@@ -29,30 +29,31 @@ class Dispute(models.IntegerChoices):
     BLOCKING = 2
 
 
-class Sheet(models.Model):
+class CaseReview(models.Model):
     """One case under one rubric version: the row to lock before its labels or rulings change.
 
-    `labeling.sheets` derives the stored state, in the transaction that changes its cause.
+    `labeling.review.case_reviews` works out its state, in the transaction that changes the cause.
     """
 
-    project = models.ForeignKey(Project, models.PROTECT, related_name="sheets", db_index=False)
-    case = models.ForeignKey(Case, models.PROTECT, related_name="sheets", db_index=False)
-    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="sheets")  # always a basis
-    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="sheets")  # latest
+    project = models.ForeignKey(Project, models.PROTECT, related_name="reviews", db_index=False)
+    case = models.ForeignKey(Case, models.PROTECT, related_name="reviews", db_index=False)
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="reviews")  # always a basis
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="reviews")  # latest
 
     revision = models.PositiveIntegerField(default=0)  # how many labels, amendments included
     waiting = models.BooleanField(default=False)  # its round has an open slot for it
     complete = models.BooleanField(default=False)
     was_complete = models.BooleanField(default=False)
-    # These three stay empty until the sheet is complete, so no query can leak through them.
+    # These three stay empty until the case review is complete, so no query can leak through them.
     lowest = models.PositiveSmallIntegerField(null=True)
     highest = models.PositiveSmallIntegerField(null=True)
     dispute = models.PositiveSmallIntegerField(choices=Dispute, default=Dispute.NONE)
 
     # The number of the ruling that stands, or 0. `adjudication` writes it.
-    standing = models.PositiveIntegerField(default=0)
+    current_ruling = models.PositiveIntegerField(default=0, db_column="standing")
 
     class Meta:
+        db_table = "labeling_sheet"
         constraints = [
             models.UniqueConstraint(name="one_sheet", fields=["case", "rubric"]),
             models.CheckConstraint(
@@ -62,14 +63,18 @@ class Sheet(models.Model):
             ),
         ]
         indexes = [
-            models.Index(name="dispute_queue", fields=["project", "standing", "dispute", "id"]),
+            models.Index(
+                name="dispute_queue", fields=["project", "current_ruling", "dispute", "id"]
+            ),
             models.Index(
                 name="agreed_sheets",
-                fields=["project", "standing", "dispute", "id"],
+                fields=["project", "current_ruling", "dispute", "id"],
                 condition=models.Q(complete=True, dispute=Dispute.NONE),
             ),
             models.Index(
-                name="ruled_sheets", fields=["project", "id"], condition=models.Q(standing__gt=0)
+                name="ruled_sheets",
+                fields=["project", "id"],
+                condition=models.Q(current_ruling__gt=0),
             ),
         ]
 
@@ -89,9 +94,11 @@ class LabelImport(models.Model):
 class Label(AppendOnly):
     """One reviewer's band. An amendment is a new label; the author's last one is current."""
 
-    sheet = models.ForeignKey(Sheet, models.PROTECT, related_name="labels", db_index=False)
+    review = models.ForeignKey(
+        CaseReview, models.PROTECT, related_name="labels", db_index=False, db_column="sheet_id"
+    )
     reviewer = models.ForeignKey(Reviewer, models.PROTECT, related_name="labels")
-    number = models.PositiveIntegerField(default=1)  # among this author's labels on the sheet
+    number = models.PositiveIntegerField(default=1)  # among this author's labels on the case review
     rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="labels")  # as it was worded
     band = models.PositiveSmallIntegerField()  # position, from 0 for the lowest
     note = models.TextField(blank=True)
@@ -106,7 +113,9 @@ class Label(AppendOnly):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(name="labels_in_order", fields=["sheet", "reviewer", "number"]),
+            models.UniqueConstraint(
+                name="labels_in_order", fields=["review", "reviewer", "number"]
+            ),
             models.CheckConstraint(
                 name="only_imports_are_of_unknown_blindness",
                 condition=models.Q(blind=None, assignment=None)

@@ -7,8 +7,8 @@ from functools import cached_property
 from django.db import models
 from django.utils import timezone
 
-from accounts.append_only import AppendOnly
 from accounts.models import Project, User
+from goldsmith_core.append_only import AppendOnly
 from labeling.models.cases import Batch, Case
 from labeling.models.rubrics import Rubric
 
@@ -54,8 +54,8 @@ class Round(models.Model):
         return sorted(self.rubrics.all(), key=lambda rubric: rubric.slug)
 
     @property
-    def bases(self) -> list[int]:
-        return [rubric.basis_id for rubric in self.versions]
+    def version_ids(self) -> list[int]:
+        return [rubric.labels_version_id for rubric in self.versions]
 
     @property
     def is_pilot(self) -> bool:
@@ -65,7 +65,7 @@ class Round(models.Model):
 class Sample(AppendOnly):
     """Cases that were drawn at random: by a round, or elsewhere, as a lead has recorded.
 
-    Sets of ids are kept as ranges: see `labeling.samples.as_ranges`.
+    Sets of ids are kept as ranges: see `labeling.rounds.samples.as_ranges`.
     """
 
     rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="+")  # a basis

@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 from django.db import models
 from django.utils import timezone
 
-from accounts.append_only import AppendOnly
 from accounts.models import Project
+from goldsmith_core.append_only import AppendOnly
 from labeling.models.cases import Case, OrderedJSONField
-from labeling.spec import RubricSpec
+from labeling.rubrics.spec import RubricSpec
 
 
 @lru_cache(maxsize=64)
@@ -49,6 +49,6 @@ class Rubric(AppendOnly):
         return self.rewordings.order_by("version").last() or self
 
     @property
-    def basis_id(self) -> int:
-        """The version under which this one's sheets and exposures are kept."""
+    def labels_version_id(self) -> int:
+        """The version under which this one's case reviews and exposures are kept."""
         return self.rewords_id or self.pk

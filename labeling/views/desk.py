@@ -11,14 +11,16 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.models import Member
-from accounts.pages import cleaned, member_page, page, paged
-from accounts.refusals import Refused
-from labeling import desk, setting_aside, slots
-from labeling.assignment import next_assignment
-from labeling.content import opening_words
-from labeling.labels import LONGEST_NOTE, Choice, save_labels
+from accounts.pages import member_page, page
+from goldsmith_core.errors import Refused
+from goldsmith_core.web.pages import cleaned, paged
+from labeling.cases.content import opening_words
+from labeling.cases.display import rubric_panel, sections
 from labeling.models.rounds import Assignment
-from labeling.reading import rubric_panel, sections
+from labeling.review import desk, skipping
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import LONGEST_NOTE, Choice, save_labels
+from labeling.rounds import slots
 
 
 class ChoiceForm(forms.Form):
@@ -98,13 +100,13 @@ def _act(member: Member, assignment: Assignment, data: QueryDict) -> str:
             save_labels(member, assignment, choices)
             return f"{word}: {', '.join(choice.band for choice in choices)}."
         case "defer":
-            setting_aside.defer(assignment)
+            skipping.defer(assignment)
             return "Deferred to the end of your queue."
         case "hand-back":
-            setting_aside.hand_back(assignment)
+            skipping.hand_back(assignment)
             return "Handed back."
         case "report":
-            setting_aside.report(assignment, cleaned(ReportForm(data))["problem"])
+            skipping.report(assignment, cleaned(ReportForm(data))["problem"])
             return "Reported to the leads."
     raise Refused("The desk has no such action.")
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from accounts.members import member_or_404
 from accounts.models import Member
 from accounts.pages import lead_page
-from labeling.staffing import remove_member
+from labeling.rounds.capacity import remove_member
 
 
 @require_POST

@@ -9,17 +9,18 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from accounts.models import Member, Project
-from accounts.pages import cleaned, lead_page, page, posted, refusals_on, way_back
-from accounts.plurals import counted
-from labeling import steering
-from labeling.batches import find_batch
+from accounts.pages import lead_page, page, way_back
+from goldsmith_core.plurals import counted
+from goldsmith_core.web.pages import cleaned, posted, refusals_on
+from labeling.cases.batches import find_batch
 from labeling.models.rounds import Round
-from labeling.plans import left_out, plan_addition, plan_round
-from labeling.progress import describe_rounds, progress_of
-from labeling.rounds import MOST_REVIEWERS, add_cases, open_round, round_or_404
-from labeling.rubrics import find_rubric, latest_rubrics
-from labeling.samples import record_imported_as_random
-from labeling.selection import MOST_VALUES, Selection, some_slices
+from labeling.rounds import adjusting
+from labeling.rounds.opening import MOST_REVIEWERS, add_cases, open_round, round_or_404
+from labeling.rounds.plans import left_out, plan_addition, plan_round
+from labeling.rounds.progress import describe_rounds, progress_of
+from labeling.rounds.samples import record_imported_as_random
+from labeling.rounds.selection import MOST_VALUES, Selection, some_slices
+from labeling.rubrics.versions import find_rubric, latest_rubrics
 
 PILOT_SIZE = 30
 
@@ -144,7 +145,7 @@ def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse
                 return redirect(request.path)
             context["plan"] = plan_addition(round, form.selection())
     if request.method == "POST" and not form.is_bound:
-        steering.steer(round, member.user, **cleaned(SteeringForm(request.POST)))
+        adjusting.steer(round, member.user, **cleaned(SteeringForm(request.POST)))
         messages.success(request, f"Round {number} is changed.")
         return redirect(request.path)
     return page(request, member, "labeling/round.html", context | {"round": progress_of(round)})

@@ -10,14 +10,16 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from accounts.models import Member
-from accounts.pages import cleaned, lead_page, page, posted
-from accounts.refusals import Refused
+from accounts.pages import lead_page, page
 from accounts.submissions import NotAccepted
-from labeling.definitions import MOST_BYTES
-from labeling.reading import rubric_panel
-from labeling.rubric_changes import consequence, diff
-from labeling.rubric_form import STARTER, Editor
-from labeling.rubrics import (
+from goldsmith_core.errors import Refused
+from goldsmith_core.web.pages import cleaned, posted
+from goldsmith_core.yaml_definitions import MOST_BYTES
+from labeling.cases.display import rubric_panel
+from labeling.rubrics.changes import consequence, diff
+from labeling.rubrics.editor import STARTER, Editor
+from labeling.rubrics.spec import RubricSpec
+from labeling.rubrics.versions import (
     add_rubric,
     describe_rubric,
     latest_rubrics,
@@ -25,7 +27,6 @@ from labeling.rubrics import (
     read_rubric,
     rubric_or_404,
 )
-from labeling.spec import RubricSpec
 
 
 class YamlForm(forms.Form):

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Collection
 
-from accounts.plurals import counted
 from adjudication.gold import Gold, excluded_cases, open_questions
-from labeling.answers import Answer, current_labels
+from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
-from labeling.sheets import sheets_under
+from labeling.review.answers import Answer, current_labels
+from labeling.review.case_reviews import reviews_under
 
 # What is counted, and what is said of it. Each reads rightly for one and for many.
 SENTENCES = {
@@ -30,13 +30,13 @@ def disclosures(rubric: Rubric, answers: list[Answer], gold: Collection[Gold]) -
         "imported": sum(answer.imported for answer in answers),
         "carried_over": sum(answer.carried_over for answer in answers),
         "seen_before": sum(answer.seen_before for answer in answers),
-        "not_blind": current_labels(sheets_under(rubric)).filter(blind=False).count(),
+        "not_blind": current_labels(reviews_under(rubric)).filter(blind=False).count(),
         "unanimous": settled["unanimous"],
         "ruling": settled["ruling"],
         "majority": settled["majority"],
         "excluded": len(excluded_cases(rubric)),
         "questions": open_questions(rubric).count(),
-        "erased": sheets_under(rubric).filter(case__erased_at__isnull=False).count(),
+        "erased": reviews_under(rubric).filter(case__erased_at__isnull=False).count(),
         "examples": rubric.example_cases.count(),
     }
 

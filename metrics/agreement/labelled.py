@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labeling.answers import Answer, blind_answers
 from labeling.models.rubrics import Rubric
-from metrics.stats.labels import Labels
+from labeling.review.answers import Answer, blind_answers
+from metrics.stats.raters.labels import Labels
 
 
 @dataclass(frozen=True)

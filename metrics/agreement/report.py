@@ -8,16 +8,16 @@ from adjudication.gold import Gold
 from adjudication.queue import counts_under
 from labeling import tallies
 from labeling.models.rubrics import Rubric
-from labeling.sheets import sheets_under
-from labeling.spec import RubricSpec
+from labeling.review.case_reviews import reviews_under
+from labeling.rubrics.spec import RubricSpec
 from metrics.agreement import reviewers
 from metrics.agreement.disclosures import disclosure_notes, disclosures
 from metrics.agreement.labelled import Labelled
 from metrics.agreement.versions import version_change
 from metrics.stats import phrases
-from metrics.stats.agreement import agreement
 from metrics.stats.figures import Figure
-from metrics.stats.labels import Labels
+from metrics.stats.raters.agreement import agreement
+from metrics.stats.raters.labels import Labels
 from metrics.stats.rates import grouped_rate
 
 # Krippendorff's customary lines for relying on data, and for drawing tentative conclusions.
@@ -30,7 +30,7 @@ def human_report(rubric: Rubric, labelled: Labelled, gold: dict[int, Gold]) -> d
     disclosed = disclosures(rubric, labelled.answers, gold.values())
     return {
         "rubric": str(rubric),
-        "cases": sheets_under(rubric).filter(complete=True).count(),
+        "cases": reviews_under(rubric).filter(complete=True).count(),
         "disputes_open": counts_under(rubric, tallies.read(rubric.project_id))["blocking"],
         "humans": humans
         | {

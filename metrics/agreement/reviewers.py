@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from labeling.spec import RubricSpec
+from labeling.rubrics.spec import RubricSpec
 from metrics.agreement.labelled import Labelled
-from metrics.stats.reviewers import band_pairs, leniency, pair
+from metrics.stats.raters.reviewers import band_pairs, leniency, pair
 
 # The pairs grow as the square of the reviewers, and a wider matrix cannot be read.
 MOST_COMPARED = 12

@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from accounts.plurals import counted
+from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
 from metrics.agreement.labelled import labelled_under
 from metrics.stats import phrases
-from metrics.stats.agreement import change, coefficient, resample_pairs
 from metrics.stats.figures import Figure
-from metrics.stats.labels import Labels
+from metrics.stats.raters.agreement import change, coefficient, resample_pairs
+from metrics.stats.raters.labels import Labels
 
 
 def version_change(rubric: Rubric, labels: Labels) -> dict[str, Any] | None:
     """Against the last version that has labels of its own. None where there is no such version."""
     earlier = rubric.project.rubrics.filter(
-        slug=rubric.slug, rewords=None, pk__lt=rubric.basis_id, sheets__complete=True
+        slug=rubric.slug, rewords=None, pk__lt=rubric.labels_version_id, reviews__complete=True
     )
     previous = earlier.order_by("-version").first()
     if previous is None:

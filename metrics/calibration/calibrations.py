@@ -7,14 +7,14 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusals import Conflict, Refused
-from metrics.calibration import checks
+from goldsmith_core.errors import Conflict, Refused
+from metrics.calibration.held_out import checks
+from metrics.calibration.held_out.outlook import obstacle
+from metrics.calibration.held_out.verdicts import meets_limits
 from metrics.calibration.limits import check_share, in_words
 from metrics.calibration.models import Calibration
-from metrics.calibration.outlook import obstacle
-from metrics.calibration.staleness import basis_of, changes_since, stands_after_unsealing
-from metrics.calibration.tuning import Tuning
-from metrics.calibration.verdicts import meets_limits
+from metrics.calibration.scored_gold import ScoredGoldSet
+from metrics.calibration.staleness import changes_since, inputs_of, stands_after_unsealing
 from metrics.judge.models import Judge
 from metrics.stats.confusion import confusion
 from metrics.stats.figures import plain
@@ -39,7 +39,7 @@ def threshold_of(judge: Judge) -> float:
 
 
 def calibrate(
-    tuning: Tuning,
+    scored_gold: ScoredGoldSet,
     limits: Limits,
     actor: User | None,
     *,
@@ -50,71 +50,73 @@ def calibrate(
 
     A check that could show nothing is not spent, and the report says why.
     """
-    current = current_calibration(tuning.judge)
-    standing = current if current and _has_a_standing_check(current, tuning) else None
+    current = current_calibration(scored_gold.judge)
+    standing = current if current and _has_a_standing_check(current, scored_gold) else None
     # A little more gold on `tune` nudges the best threshold, which must not cost a good check.
     if standing and threshold is None and limits == standing.limits:
         chosen, by_hand = standing.threshold, standing.by_hand
     else:
-        chosen, by_hand = _threshold(tuning, limits, threshold), threshold is not None
-    held_out, unsealed = checks.known_check(tuning, chosen), None
+        chosen, by_hand = _threshold(scored_gold, limits, threshold), threshold is not None
+    held_out, unsealed = checks.known_check(scored_gold, chosen), None
     if standing and standing.threshold == chosen and not held_out:
         held_out, unsealed = standing.held_out, standing
-    if check and not held_out and not obstacle(tuning):
-        held_out = checks.spend_check(tuning, chosen, actor)
+    if check and not held_out and not obstacle(scored_gold):
+        held_out = checks.spend_check(scored_gold, chosen, actor)
     values = asdict(limits) | {
         "threshold": chosen,
         "by_hand": by_hand,
         "held_out": held_out,
-        "basis": basis_of(tuning, unsealed),
+        "inputs": inputs_of(scored_gold, unsealed),
     }
     if current and all(getattr(current, name) == value for name, value in values.items()):
         return current
-    values["tune"] = plain(confusion(tuning.judged, chosen))
-    if not (by_hand or held_out or tuning.standard.held_out):
-        rates = repeated_splits(tuning.judged, limits)
+    values["tune"] = plain(confusion(scored_gold.judged, chosen))
+    if not (by_hand or held_out or scored_gold.gold_set.held_out):
+        rates = repeated_splits(scored_gold.judged, limits)
         values["repeated_splits"] = plain(
             {"false_pass_rate": rates[0], "false_fail_rate": rates[1]}
         )
-    return _record(tuning.judge, values, actor)
+    return _record(scored_gold.judge, values, actor)
 
 
-def check_current(tuning: Tuning, seen: float, actor: User | None) -> Calibration:
+def check_current(scored_gold: ScoredGoldSet, seen: float, actor: User | None) -> Calibration:
     """Check the calibration that a person has before them, whose threshold is `seen`."""
-    current = current_calibration(tuning.judge)
-    if current is None or current.threshold != seen or changes_since(current, tuning):
+    current = current_calibration(scored_gold.judge)
+    if current is None or current.threshold != seen or changes_since(current, scored_gold):
         raise Conflict("The calibration changed while you read it. No check was spent: look again.")
     threshold = seen if current.by_hand else None
-    return calibrate(tuning, current.limits, actor, threshold=threshold, check=True)
+    return calibrate(scored_gold, current.limits, actor, threshold=threshold, check=True)
 
 
-def _has_a_standing_check(current: Calibration, tuning: Tuning) -> bool:
+def _has_a_standing_check(current: Calibration, scored_gold: ScoredGoldSet) -> bool:
     """Whether its check met the limits, on cases that have not changed since."""
     check = current.held_out
     if check is None or not meets_limits(check, current.limits):
         return False
-    is_known = checks.known_check(tuning, current.threshold) == check
-    return is_known or stands_after_unsealing(current, tuning)
+    is_known = checks.known_check(scored_gold, current.threshold) == check
+    return is_known or stands_after_unsealing(current, scored_gold)
 
 
-def _threshold(tuning: Tuning, limits: Limits, given: float | None) -> float:
+def _threshold(scored_gold: ScoredGoldSet, limits: Limits, given: float | None) -> float:
     if given is not None:
         check_share("The threshold", given)
-        if tuning.has_vetoes and not round(given, DECIMALS):
+        if scored_gold.has_vetoes and not round(given, DECIMALS):
             raise Refused("The threshold 0 would pass a case that a veto fails. Take a higher one.")
         return round(given, DECIMALS) + 0.0
-    if not tuning.has_scores:
-        raise Refused(nothing_to_tune(tuning))
-    return tuning.best_threshold(limits)
+    if not scored_gold.has_scores:
+        raise Refused(nothing_to_tune(scored_gold))
+    return scored_gold.best_threshold(limits)
 
 
-def nothing_to_tune(tuning: Tuning) -> str:
-    if not tuning.standard.tune:
+def nothing_to_tune(scored_gold: ScoredGoldSet) -> str:
+    if not scored_gold.gold_set.tune:
         return (
-            f"No tune case has gold under {tuning.standard.rubric} yet. A case needs labels from "
-            "two people: open a round, or import them."
+            f"No tune case has gold under {scored_gold.gold_set.rubric} yet. A case needs "
+            "labels from two people: open a round, or import them."
         )
-    return f"{tuning.judge} has scored no tune case that has gold. Run it, or import its scores."
+    return (
+        f"{scored_gold.judge} has scored no tune case that has gold. Run it, or import its scores."
+    )
 
 
 @transaction.atomic

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from accounts.models import User
-from accounts.plurals import counted
+from goldsmith_core.plurals import counted
 from labeling.models.cases import Batch
 from labeling.models.rounds import Round
-from labeling.rounds import open_round
-from labeling.selection import Selection
+from labeling.rounds.opening import open_round
+from labeling.rounds.selection import Selection
 from metrics.calibration.calibrations import current_calibration, threshold_of
-from metrics.calibration.findings import errors_in_words
-from metrics.calibration.tuning import Tuning
-from metrics.calibration.verdicts import verdict_on
-from metrics.calibration.visibility import withheld_sentence
+from metrics.calibration.held_out.verdicts import verdict_on
+from metrics.calibration.scored_gold import ScoredGoldSet
+from metrics.calibration.scores.visibility import withheld_sentence
+from metrics.calibration.tune.findings import errors_in_words
 from metrics.judge.models import Judge
 from metrics.stats import phrases
 from metrics.stats.confusion import confusion
@@ -27,6 +27,7 @@ from metrics.stats.rates import exact_rate
 from metrics.stats.thresholds import passes
 
 SAMPLE, WORST = 100, 10
+LARGEST_SAMPLE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -46,32 +47,39 @@ def open_sample(
     return round, len(drawn.case_ids)
 
 
-def worst_cases(tuning: Tuning, batch: Batch) -> list[int]:
-    scored = tuning.scores.keys() & _cases(batch)
-    return sorted(scored, key=lambda case_id: (tuning.scores[case_id], case_id))[:WORST]
+def worst_cases(scored_gold: ScoredGoldSet, batch: Batch) -> list[int]:
+    scored = scored_gold.scores.keys() & _cases(batch)
+    return sorted(scored, key=lambda case_id: (scored_gold.scores[case_id], case_id))[:WORST]
 
 
-def estimate(tuning: Tuning, batch: Batch) -> dict[str, Any]:
+def estimate(scored_gold: ScoredGoldSet, batch: Batch) -> dict[str, Any]:
     """Totals only, as plain data."""
-    cases, threshold = _cases(batch), threshold_of(tuning.judge)
-    scored = sorted(tuning.scores.keys() & cases)
-    verdicts = passes([tuning.scores[case_id] for case_id in scored], threshold)
+    cases, threshold = _cases(batch), threshold_of(scored_gold.judge)
+    scored = sorted(scored_gold.scores.keys() & cases)
+    verdicts = passes([scored_gold.scores[case_id] for case_id in scored], threshold)
     passed = dict(zip(scored, verdicts.tolist(), strict=True))
-    raw = _raw(passed, tuning)
-    sample, why_none = _best_sample(tuning, cases)
-    corrected = _corrected(tuning, cases, sample, passed) if sample else undefined(why_none)
-    withheld, calibration = tuning.standard.hidden.count(cases), current_calibration(tuning.judge)
-    verdict = calibration and verdict_on(calibration, tuning)
+    raw = _raw(passed, scored_gold)
+    sample, why_none = _best_sample(scored_gold, cases)
+    corrected = _corrected(scored_gold, cases, sample, passed) if sample else undefined(why_none)
+    withheld, calibration = (
+        scored_gold.gold_set.hidden.count(cases),
+        current_calibration(scored_gold.judge),
+    )
+    verdict = calibration and verdict_on(calibration, scored_gold)
     drawn = sample.drawn if sample else frozenset()
-    known = sorted(drawn & passed.keys() & tuning.standard.gold.keys())
-    errors = confusion(tuning.standard.judged(known, tuning.scores), threshold) if known else None
+    known = sorted(drawn & passed.keys() & scored_gold.gold_set.gold.keys())
+    errors = (
+        confusion(scored_gold.gold_set.judged(known, scored_gold.scores), threshold)
+        if known
+        else None
+    )
     findings = [
         verdict.sentence if verdict and verdict.revoked else "",
         _finding(raw, corrected, sum(passed.values())),
         errors_in_words(errors, threshold, "In the sample, at") if errors else "",
     ]
     report = {
-        "judge": str(tuning.judge),
+        "judge": str(scored_gold.judge),
         "batch": batch.name,
         "cases": len(cases),
         "threshold": threshold,
@@ -86,24 +94,26 @@ def estimate(tuning: Tuning, batch: Batch) -> dict[str, Any]:
         "sample_errors": errors,
         "finding": " ".join(filter(None, findings)),
     }
-    return plain(report | {"notes": _notes(report, tuning, cases, sample)})
+    return plain(report | {"notes": _notes(report, scored_gold, cases, sample)})
 
 
 def _cases(batch: Batch) -> frozenset[int]:
     return frozenset(batch.cases.values_list("pk", flat=True))
 
 
-def _raw(passed: dict[int, bool], tuning: Tuning) -> Figure:
+def _raw(passed: dict[int, bool], scored_gold: ScoredGoldSet) -> Figure:
     if not passed:
         return undefined("No case of the batch has a score that may be shown.")
-    groups = count_groups([tuning.standard.group[case_id] for case_id in passed])
+    groups = count_groups([scored_gold.gold_set.group[case_id] for case_id in passed])
     share = sum(passed.values()) / len(passed)
     return replace(exact_rate(share * groups, groups), value=share, n=len(passed))
 
 
-def _best_sample(tuning: Tuning, cases: frozenset[int]) -> tuple[BatchSample | None, str]:
+def _best_sample(
+    scored_gold: ScoredGoldSet, cases: frozenset[int]
+) -> tuple[BatchSample | None, str]:
     """The largest finished one. The cases that finish first are the easy ones, and no sample."""
-    gold, sampling = tuning.standard.gold.keys(), tuning.standard.sampling
+    gold, sampling = scored_gold.gold_set.gold.keys(), scored_gold.gold_set.sampling
     if cases and cases <= gold:
         return BatchSample(cases, cases, ()), ""
     finished: list[BatchSample] = []
@@ -131,9 +141,9 @@ def _joined(old: BatchSample, new: BatchSample) -> BatchSample:
 
 
 def _corrected(
-    tuning: Tuning, cases: frozenset[int], sample: BatchSample, passed: dict[int, bool]
+    scored_gold: ScoredGoldSet, cases: frozenset[int], sample: BatchSample, passed: dict[int, bool]
 ) -> Figure:
-    gold, pool = tuning.standard.gold, sorted(sample.pool)
+    gold, pool = scored_gold.gold_set.gold, sorted(sample.pool)
     # Failed, passed, and a third stratum for a score that is missing or hidden.
     strata = np.array([passed.get(case_id, 2) for case_id in pool], dtype=np.int64)
     drawn = np.array([case_id in sample.drawn for case_id in pool])
@@ -163,9 +173,12 @@ def _finding(raw: Figure, corrected: Figure, passed: int) -> str:
 
 
 def _notes(
-    report: dict[str, Any], tuning: Tuning, cases: frozenset[int], sample: BatchSample | None
+    report: dict[str, Any],
+    scored_gold: ScoredGoldSet,
+    cases: frozenset[int],
+    sample: BatchSample | None,
 ) -> list[str]:
-    gold = tuning.standard.gold.keys()
+    gold = scored_gold.gold_set.gold.keys()
     drawn, outside = (sample.drawn, cases - sample.pool) if sample else (frozenset(), frozenset())
     counts = (
         (report["unscored"], "The uncorrected rate leaves out {} with no score."),

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from labeling.models.rubrics import Rubric
 from metrics.judge.models import Judge
 from metrics.stats import phrases
@@ -24,7 +24,7 @@ def limits_for(rubric: Rubric, **given: float | None) -> Limits:
 
 def limits_of(judge: Judge) -> Limits:
     """Those of its calibration, or else the team's."""
-    calibration = judge.calibrations.defer("basis").order_by("pk").last()
+    calibration = judge.calibrations.defer("inputs").order_by("pk").last()
     return calibration.limits if calibration else limits_for(judge.rubric)
 
 

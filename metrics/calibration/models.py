@@ -5,8 +5,8 @@ from typing import TypedDict
 from django.db import models
 from django.utils import timezone
 
-from accounts.append_only import AppendOnly
 from accounts.models import Project, User
+from goldsmith_core.append_only import AppendOnly
 from labeling.models.rubrics import Rubric
 from metrics.judge.models import Judge
 from metrics.stats.thresholds import Limits
@@ -92,7 +92,8 @@ class Calibration(WithLimits):
     tune = models.JSONField()  # the totals at this threshold
     # With no held-out gold, the two error rates over repeated splits of `tune`.
     repeated_splits = models.JSONField(null=True)
-    basis = models.JSONField()  # what it rests on, so that a change can be named
+    # The cases, gold and scores that it used, so that a later change can be named.
+    inputs = models.JSONField(db_column="basis")
 
     class Meta:
         constraints = [

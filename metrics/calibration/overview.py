@@ -6,11 +6,11 @@ from typing import Any, Literal
 from django.db.models import Max, QuerySet
 
 from accounts.models import Project
+from metrics.calibration.held_out.verdicts import bounds_in_words, meets_limits, verdict_on
 from metrics.calibration.limits import in_words
 from metrics.calibration.models import Calibration
+from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.staleness import changes_of_version
-from metrics.calibration.tuning import tuning_of
-from metrics.calibration.verdicts import bounds_in_words, meets_limits, verdict_on
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Judge
 
@@ -59,7 +59,7 @@ def summary(project: Project, *, read_gold: bool = True) -> Summary | None:
 def _current_calibrations(project: Project) -> QuerySet[Calibration]:
     own = Calibration.objects.filter(judge__project=project)
     last = own.filter(pk__in=own.values("judge").annotate(last=Max("pk")).values("last"))
-    return last.select_related("held_out", "judge__rubric").defer("basis", "held_out__groups")
+    return last.select_related("held_out", "judge__rubric").defer("inputs", "held_out__groups")
 
 
 def _summary(calibration: Calibration, read_gold: bool) -> Summary:
@@ -68,7 +68,7 @@ def _summary(calibration: Calibration, read_gold: bool) -> Summary:
         state: Any = "not-verified" if calibration.held_out else "unchecked"
         return Summary(str(judge), state, recorded["finding"])
     if read_gold:
-        verdict = verdict_on(calibration, tuning_of(judge))
+        verdict = verdict_on(calibration, scored_gold_of(judge))
         state = verdict.state if verdict.state in ("verified", "refuted") else "not-verified"
         return Summary(str(judge), state, verdict.sentence)
     if changes := changes_of_version(calibration):

@@ -2,33 +2,33 @@
 
 from typing import Any
 
-from accounts.plurals import counted
-from labeling.answers import blind_answers
+from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
+from labeling.review.answers import blind_answers
 from metrics.agreement.disclosures import disclosure_notes, disclosures
-from metrics.calibration.agreement import agreement_report
+from metrics.calibration.held_out.outlook import outlook
+from metrics.calibration.held_out.verdicts import verdict_on
 from metrics.calibration.models import Calibration, Check, checks_under
-from metrics.calibration.outlook import outlook
-from metrics.calibration.slices import slice_report
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.staleness import changes_since
-from metrics.calibration.tuning import Tuning, tuning_of
-from metrics.calibration.verdicts import verdict_on
+from metrics.calibration.tune.agreement import agreement_report
+from metrics.calibration.tune.slices import slice_report
 from metrics.stats import phrases
 from metrics.stats.figures import Figure, plain
 from metrics.stats.verification import level
 
 
-def calibration_report(calibration: Calibration, tuning: Tuning) -> dict[str, Any]:
-    verdict, check = verdict_on(calibration, tuning), calibration.held_out
+def calibration_report(calibration: Calibration, scored_gold: ScoredGoldSet) -> dict[str, Any]:
+    verdict, check = verdict_on(calibration, scored_gold), calibration.held_out
     settled = verdict.state in ("verified", "stale") or verdict.revoked
-    ahead = None if settled else outlook(calibration, tuning)
-    standard = tuning.standard
-    disclosed = disclosures(standard.rubric, blind_answers(standard.rubric), standard.gold.values())
-    superseded = [] if check or verdict.changes else _superseded(calibration, tuning)
+    ahead = None if settled else outlook(calibration, scored_gold)
+    gold_set = scored_gold.gold_set
+    disclosed = disclosures(gold_set.rubric, blind_answers(gold_set.rubric), gold_set.gold.values())
+    superseded = [] if check or verdict.changes else _superseded(calibration, scored_gold)
     return plain(
         {
             "judge": str(calibration.judge),
-            "rubric": str(standard.rubric),
+            "rubric": str(gold_set.rubric),
             "calibrated_at": calibration.created_at.isoformat(),
             "threshold": calibration.threshold,
             "by_hand": calibration.by_hand,
@@ -46,18 +46,20 @@ def calibration_report(calibration: Calibration, tuning: Tuning) -> dict[str, An
             "repeated_splits": calibration.repeated_splits,
             "outlook": ahead,
             "disclosed": disclosed,
-            "notes": _notes(calibration, tuning) + disclosure_notes(disclosed),
+            "notes": _notes(calibration, scored_gold) + disclosure_notes(disclosed),
         }
     )
 
 
 def evidence(calibration: Calibration) -> dict[str, Any]:
     """All that a release freezes. It holds no case's own score, so it exposes nobody."""
-    tuning = tuning_of(calibration.judge)
+    scored_gold = scored_gold_of(calibration.judge)
     threshold = calibration.threshold
-    return calibration_report(calibration, tuning) | {
-        "slices": plain(slice_report(tuning, threshold)),
-        "agreement": agreement_report(tuning.standard.rubric, tuning, threshold=threshold),
+    return calibration_report(calibration, scored_gold) | {
+        "slices": plain(slice_report(scored_gold, threshold)),
+        "agreement": agreement_report(
+            scored_gold.gold_set.rubric, scored_gold, threshold=threshold
+        ),
     }
 
 
@@ -79,10 +81,10 @@ def check_history(rubric: Rubric) -> list[dict[str, Any]]:
     return [describe_check(check) for check in checks]
 
 
-def _superseded(calibration: Calibration, tuning: Tuning) -> list[str]:
+def _superseded(calibration: Calibration, scored_gold: ScoredGoldSet) -> list[str]:
     """Why the judge's last check, if it had one, says nothing of this calibration."""
     checked = Calibration.objects.filter(
-        judge__rubric__project=tuning.standard.rubric.project_id,
+        judge__rubric__project=scored_gold.gold_set.rubric.project_id,
         judge__slug=calibration.judge.slug,
         judge__version__lte=calibration.judge.version,
         held_out__isnull=False,
@@ -90,12 +92,14 @@ def _superseded(calibration: Calibration, tuning: Tuning) -> list[str]:
     earlier = checked.order_by("pk").last()
     if earlier is None:
         return []
-    then = tuning if earlier.judge_id == calibration.judge_id else tuning_of(earlier.judge)
+    then = (
+        scored_gold if earlier.judge_id == calibration.judge_id else scored_gold_of(earlier.judge)
+    )
     changes = changes_since(earlier, then)
     return [f"The last check no longer applies, because {'; '.join(changes)}."] if changes else []
 
 
-def _notes(calibration: Calibration, tuning: Tuning) -> list[str]:
+def _notes(calibration: Calibration, scored_gold: ScoredGoldSet) -> list[str]:
     held_out = calibration.held_out.totals if calibration.held_out else {}
     counts = (
         (calibration.tune["unscored"], "The rates on tune leave out {} with no score."),
@@ -105,10 +109,10 @@ def _notes(calibration: Calibration, tuning: Tuning) -> list[str]:
             "The check counts {} that a lead excluded, or that never got gold, against both rates.",
         ),
         (
-            len(tuning.standard.not_random),
+            len(scored_gold.gold_set.not_random),
             "A check leaves out the gold of {} from neither a whole batch nor a random sample.",
         ),
-        (tuning.standard.seen_copies, "A check leaves out {} whose text was open beforehand."),
+        (scored_gold.gold_set.seen_copies, "A check leaves out {} whose text was open beforehand."),
     )
     notes = [text.format(counted(count, "case")) for count, text in counts if count]
     if splits := calibration.repeated_splits:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from adjudication.gold import blocking_disputes, open_questions
-from labeling.chunks import chunks
-from labeling.content import lacking
+from goldsmith_core.chunks import chunks
+from labeling.cases.content import lacking
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
-from labeling.samples import RandomDraw, draws_under
-from labeling.sheets import sheets_under
+from labeling.review.case_reviews import reviews_under
+from labeling.rounds.samples import RandomDraw, draws_under
 
 
 class RandomPart(NamedTuple):
@@ -56,11 +56,11 @@ class Sampling:
 
 def sampling_under(rubric: Rubric, settled: Collection[int]) -> Sampling:
     """`settled` are the cases that have gold or are excluded."""
-    unruled = sheets_under(rubric).filter(standing=0)
+    unruled = reviews_under(rubric).filter(current_ruling=0)
     waiting = dict(unruled.filter(waiting=True).values_list("case", "was_complete"))
     disputed = {
         *blocking_disputes(rubric).values_list("case", flat=True),
-        *open_questions(rubric).values_list("sheet__case", flat=True),
+        *open_questions(rubric).values_list("review__case", flat=True),
     }
     labelled_before = (case_id for case_id, was_complete in waiting.items() if was_complete)
     return Sampling(

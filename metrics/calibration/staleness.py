@@ -2,51 +2,51 @@
 
 from typing import Any
 
-from accounts.plurals import counted
-from labeling.rubrics import latest_version as latest_rubric
+from goldsmith_core.plurals import counted
+from labeling.rubrics.versions import latest_version as latest_rubric
+from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.models import Calibration
-from metrics.calibration.standard import Standard
-from metrics.calibration.tuning import Tuning
+from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.judge.definitions import outdated
 from metrics.judge.models import Judge
 
 
-def basis_of(tuning: Tuning, unsealed: Calibration | None = None) -> dict[str, Any]:
+def inputs_of(scored_gold: ScoredGoldSet, unsealed: Calibration | None = None) -> dict[str, Any]:
     """Case ids by verdict. It says which cases have a score, and holds no score.
 
     `unsealed` is a calibration whose check is kept after its held-out cases moved into `tune`.
     """
-    standard = tuning.standard
-    held_out = unsealed.basis["held_out"] if unsealed else standard.held_out
-    cases = sorted({*standard.tune, *held_out})
+    gold_set = scored_gold.gold_set
+    held_out = unsealed.inputs["held_out"] if unsealed else gold_set.held_out
+    cases = sorted({*gold_set.tune, *held_out})
     return {
-        "acceptable": [case_id for case_id in cases if standard.gold[case_id].acceptable],
-        "unacceptable": [case_id for case_id in cases if not standard.gold[case_id].acceptable],
-        "excluded": unsealed.basis["excluded"] if unsealed else standard.excluded,
-        "unscored": [case_id for case_id in cases if case_id not in tuning.scored],
+        "acceptable": [case_id for case_id in cases if gold_set.gold[case_id].acceptable],
+        "unacceptable": [case_id for case_id in cases if not gold_set.gold[case_id].acceptable],
+        "excluded": unsealed.inputs["excluded"] if unsealed else gold_set.excluded,
+        "unscored": [case_id for case_id in cases if case_id not in scored_gold.scored],
         "held_out": held_out,
-    } | ({"undecided": standard.undecided} if standard.undecided else {})
+    } | ({"undecided": gold_set.undecided} if gold_set.undecided else {})
 
 
-def stands_after_unsealing(calibration: Calibration, tuning: Tuning) -> bool:
+def stands_after_unsealing(calibration: Calibration, scored_gold: ScoredGoldSet) -> bool:
     """Whether its check's cases are now in `tune`, with the gold and scores that they had."""
-    then, standard = calibration.basis, tuning.standard
+    then, gold_set = calibration.inputs, scored_gold.gold_set
     checked, was = {*then["held_out"], *then["excluded"]}, _verdicts(then)
-    now = {c: standard.gold[c].acceptable for c in checked & standard.gold.keys()}
+    now = {c: gold_set.gold[c].acceptable for c in checked & gold_set.gold.keys()}
     return (
-        checked <= standard.in_tune
-        and not standard.held_out
+        checked <= gold_set.in_tune
+        and not gold_set.held_out
         and all(was[c] == now.get(c) for c in checked)
-        and tuning.scored.isdisjoint(checked.intersection(then["unscored"]))
-        and standard.broken.issuperset(then.get("undecided", ()))
+        and scored_gold.scored.isdisjoint(checked.intersection(then["unscored"]))
+        and gold_set.broken.issuperset(then.get("undecided", ()))
     )
 
 
-def changes_since(calibration: Calibration, tuning: Tuning) -> list[str]:
+def changes_since(calibration: Calibration, scored_gold: ScoredGoldSet) -> list[str]:
     """Why the calibration is stale, as clauses. A later version of the judge is no reason."""
     # A later rubric's round hides scores, which would read as gold that was lost.
-    data = _rubric_changes(calibration.judge) or _data_changes(calibration, tuning)
-    not_random = gold_that_is_not_random(calibration, tuning.standard)
+    data = _rubric_changes(calibration.judge) or _data_changes(calibration, scored_gold)
+    not_random = gold_that_is_not_random(calibration, scored_gold.gold_set)
     changes = [not_random, *data, *outdated(calibration.judge), *_threshold_changes(calibration)]
     return list(filter(None, changes))
 
@@ -56,17 +56,17 @@ def changes_of_version(calibration: Calibration) -> list[str]:
     return [*_rubric_changes(calibration.judge), *outdated(calibration.judge)]
 
 
-def gold_that_is_not_random(calibration: Calibration, standard: Standard) -> str:
+def gold_that_is_not_random(calibration: Calibration, gold_set: GoldSet) -> str:
     """As a clause, if the check is from before samples were recorded and counted such gold."""
     check = calibration.held_out
     unproven = {b["id"]: b for b in check.batches if b["on_a_leads_word"] is None} if check else {}
-    checked, count = frozenset(calibration.basis["held_out"] if unproven else ()), 0
-    for batch in standard.batches:
+    checked, count = frozenset(calibration.inputs["held_out"] if unproven else ()), 0
+    for batch in gold_set.batches:
         if batch.id in unproven:
             # Unsealing has moved the held-out cases in among the others.
             cases = batch.held_out if checked & batch.held_out else batch.tune
             then = frozenset(c for c in cases if c <= unproven[batch.id]["last_case"])
-            count += len((checked & then) - standard.sampling.random_part(then).cases)
+            count += len((checked & then) - gold_set.sampling.random_part(then).cases)
     if not count:
         return ""
     return (
@@ -88,28 +88,28 @@ def _threshold_changes(calibration: Calibration) -> list[str]:
     return [f"the threshold moved from {calibration.threshold:g} to {now:g}"]
 
 
-def _data_changes(calibration: Calibration, tuning: Tuning) -> list[str]:
-    then, standard = calibration.basis, tuning.standard
+def _data_changes(calibration: Calibration, scored_gold: ScoredGoldSet) -> list[str]:
+    then, gold_set = calibration.inputs, scored_gold.gold_set
     was = _verdicts(then)
     # From all gold, since a case that is hidden for a while, or is unsealed, has not lost its own.
-    now: dict[int, bool | None] = {c: gold.acceptable for c, gold in standard.gold.items()}
-    now |= dict.fromkeys({*standard.excluded, *then["excluded"]} - now.keys())
+    now: dict[int, bool | None] = {c: gold.acceptable for c, gold in gold_set.gold.items()}
+    now |= dict.fromkeys({*gold_set.excluded, *then["excluded"]} - now.keys())
     # A check that came before the unsealing stands: nobody had read those cases.
-    unsealed = set() if calibration.held_out_id else set(then["held_out"]) & standard.in_tune
+    unsealed = set() if calibration.held_out_id else set(then["held_out"]) & gold_set.in_tune
     # Such as a disputed case that was unsealed. Without this, nothing would wait for it any more.
-    dropped = set(then.get("undecided", ())) - now.keys() - {*standard.undecided, *standard.broken}
+    dropped = set(then.get("undecided", ())) - now.keys() - {*gold_set.undecided, *gold_set.broken}
     counts = (
         (sum(was[c] != now[c] for c in was.keys() & now.keys()), "the gold of {} changed"),
-        (len({*standard.tune, *standard.held_out} - was.keys()), "{} gained gold"),
+        (len({*gold_set.tune, *gold_set.held_out} - was.keys()), "{} gained gold"),
         (len(was.keys() - now.keys()), "{} lost gold"),
-        (len(standard.excluded - was.keys()), "{} of the sample will get no gold"),
+        (len(gold_set.excluded - was.keys()), "{} of the sample will get no gold"),
         (len(dropped), "{} left the sample without a verdict"),
-        (len(tuning.scored.intersection(then["unscored"])), "{} gained a score"),
+        (len(scored_gold.scored.intersection(then["unscored"])), "{} gained a score"),
         (len(unsealed), "unsealing moved {} into tune"),
     )
     return [text.format(counted(count, "case")) for count, text in counts if count]
 
 
-def _verdicts(basis: dict[str, Any]) -> dict[int, bool | None]:
+def _verdicts(inputs: dict[str, Any]) -> dict[int, bool | None]:
     verdicts = {"acceptable": True, "unacceptable": False, "excluded": None}
-    return {case_id: verdict for name, verdict in verdicts.items() for case_id in basis[name]}
+    return {case_id: verdict for name, verdict in verdicts.items() for case_id in inputs[name]}

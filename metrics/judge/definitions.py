@@ -3,9 +3,9 @@
 from importlib.metadata import version
 from typing import Any
 
-from accounts.refusals import Refused
-from labeling.content import TURN_FIELDS
-from labeling.spec import RubricSpec
+from goldsmith_core.errors import Refused
+from labeling.cases.content import TURN_FIELDS
+from labeling.rubrics.spec import RubricSpec
 from metrics.judge.engine.definition import Band, Definition, Plugin
 from metrics.judge.models import Judge, OwnMetric, Policy
 from metrics.judge.spec import BUILT_IN, JudgeSpec

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from metrics.judge.definitions import outdated
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from labeling.spec import Definition, Score, Text
+from labeling.rubrics.spec import Definition, Score, Text
 
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 

@@ -9,11 +9,11 @@ from django.http import Http404
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
-from accounts.refusals import Refused
-from labeling.definitions import read_definition, validated
+from goldsmith_core.errors import Refused
+from goldsmith_core.yaml_definitions import read_definition, validated
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
-from labeling.rubrics import find_rubric
+from labeling.rubrics.versions import find_rubric
 from metrics.judge.definitions import define
 from metrics.judge.engine.definition import digest
 from metrics.judge.models import Judge
@@ -40,7 +40,7 @@ def find_judge(project: Project, reference: str) -> Judge:
         versions = project.judges.filter(slug=parts[1]).select_related("rubric").order_by("version")
         if judge := (versions.filter(version=parts[2]) if parts[2] else versions).last():
             return judge
-        if project.judge_drafts.filter(slug=parts[1]).exists():
+        if project.pending_judges.filter(slug=parts[1]).exists():
             find_policy("")  # says how to add the policy that it waits for
     known = ", ".join(map(str, latest_judges(project))) or "none yet"
     raise Refused(f"{project.slug} has no judge {reference!r}. Its judges: {known}.")
@@ -105,7 +105,7 @@ def _add_panel(spec: JudgeSpec, panel: Panel, rubric: Rubric, actor: User | None
     for member in members:
         if member.kind == Judge.Kind.PANEL:
             raise Refused(f"{member} is a panel itself. List its judges instead.")
-        if member.rubric.basis_id != rubric.basis_id:
+        if member.rubric.labels_version_id != rubric.labels_version_id:
             raise Refused(f"{member} judges {member.rubric}, and this panel {rubric}.")
     if len({member.hash for member in members}) < len(members):
         raise Refused("Two of the panel's judges are the same. To ask one twice, set repeats.")
@@ -134,7 +134,7 @@ def _add_version(rubric: Rubric, slug: str, actor: User | None, **parts: Any) ->
         slug=slug,
         version=previous.version + 1 if previous else 1,
         rubric=rubric,
-        twin=project.judges.filter(hash=parts["hash"], twin=None).first(),
+        same_as=project.judges.filter(hash=parts["hash"], same_as=None).first(),
         **parts,
     )
     audit.record(project, actor, "added a judge", str(judge))

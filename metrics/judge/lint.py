@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from accounts.plurals import counted
+from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
-from labeling.spec import RubricSpec
+from labeling.rubrics.spec import RubricSpec
 from metrics.judge.models import Policy
 from metrics.judge.spec import JudgeSpec
 

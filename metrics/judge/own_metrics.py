@@ -3,7 +3,7 @@
 import pkgutil
 import re
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from metrics.judge.engine.plugins import describe_plugin
 from metrics.judge.models import OwnMetric
 from metrics.judge.spec import BUILT_IN, ID

@@ -7,13 +7,13 @@ from urllib.parse import urlsplit
 from django.utils import timezone
 from pydantic import Field, field_validator, model_validator
 
-from accounts.refusals import Refused
-from labeling.spec import Definition
+from goldsmith_core.errors import Refused
+from labeling.rubrics.spec import Definition
 from metrics.judge.engine.definition import Provider
 from metrics.judge.model_names import usual_sends
 from metrics.judge.models import Policy
-from metrics.judge.scores import has_scored
 from metrics.judge.spec import ID, Word
+from metrics.runs.scores import has_scored
 
 # Read only for the provider's own address.
 USUAL_KEYS = {

@@ -6,7 +6,7 @@ import regex
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from labeling.spec import Definition, Text, Texts
+from labeling.rubrics.spec import Definition, Text, Texts
 from metrics.judge.engine.vetoes import Veto
 from metrics.judge.graphs import Graph
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from labeling.content import shown
+from labeling.cases.content import shown
 from metrics.judge.engine.definition import Definition
 
 BYTES_A_TOKEN = 4

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metrics.stats.agreement import cohen
 from metrics.stats.figures import TAIL, Figure, undefined
 from metrics.stats.groups import Bools
+from metrics.stats.raters.agreement import cohen
 from metrics.stats.rates import grouped_rate
 from metrics.stats.thresholds import Judged, passes
 

@@ -10,7 +10,7 @@ from scipy.special import ndtri, stdtrit
 from metrics.stats.figures import TAIL, Figure, figure, undefined
 from metrics.stats.groups import Bools, Floats, Ints, count_groups, members, numbered
 from metrics.stats.means import grouped_mean
-from metrics.stats.resampling import SEED
+from metrics.stats.raters.resampling import SEED
 
 BLOCKS = 40
 # Up to this many cases, groups of one size are compared pair by pair in one array operation.

@@ -8,8 +8,8 @@ from scipy.stats import betabinom
 from metrics.stats.confusion import NO_ACCEPTABLE, NO_UNACCEPTABLE, error_rates
 from metrics.stats.figures import TAIL, Figure, undefined
 from metrics.stats.groups import numbered
+from metrics.stats.raters.resampling import SEED
 from metrics.stats.rates import exact_rate, upper_bound
-from metrics.stats.resampling import SEED
 from metrics.stats.thresholds import Judged, Limits, choose_threshold
 
 MOST_GROUPS = 1_000_000

@@ -2,9 +2,9 @@ import pytest
 from django.test import Client
 from knox.models import AuthToken
 
-from accounts.append_only import RecordIsFinal
 from accounts.models import Event
 from accounts.tokens import create_token
+from goldsmith_core.append_only import RecordIsFinal
 
 PASSWORD = "seven quiet lanterns"
 

@@ -10,8 +10,8 @@ from accounts import invitations
 from accounts.members import add_member
 from accounts.models import Link, User
 from accounts.passwords import reset_url
-from accounts.refusals import Refused
-from labeling.staffing import remove_member
+from goldsmith_core.errors import Refused
+from labeling.rounds.capacity import remove_member
 from tests.team import Team
 
 PASSWORD = "seven quiet lanterns"

@@ -1,14 +1,14 @@
 from adjudication import rulings
 from adjudication.causes import causes_under, offered_examples
 from adjudication.majority import settle_by_majority
-from labeling.labels import Choice, save_labels
+from labeling.review.labels import Choice, save_labels
 from tests.team import RUBRIC
 
 
 def ruled(team, cause, *bands, **details):
-    sheet = team.labelled(*bands, **details)
-    rulings.rule(sheet, team.lead.user, band="good", cause=cause, reason=f"Down to the {cause}.")
-    return sheet
+    review = team.labelled(*bands, **details)
+    rulings.rule(review, team.lead.user, band="good", cause=cause, reason=f"Down to the {cause}.")
+    return review
 
 
 def feedback(team, member):
@@ -34,12 +34,12 @@ def test_causes_are_counted_by_version_band_pair_and_slice_with_majorities_apart
 
 
 def test_a_case_that_the_rubric_left_open_is_offered_until_it_is_an_example(team):
-    sheet = ruled(team, "rubric", "weak", "good")
+    review = ruled(team, "rubric", "weak", "good")
     ruled(team, "labelling", "weak", "good")
-    assert [offer["case"] for offer in offered_examples(team.rubric, None)] == [sheet.case.key]
-    editor = team.pages(team.lead).get(f"/p/support/rubrics/helpful/examples/?dispute={sheet.pk}")
+    assert [offer["case"] for offer in offered_examples(team.rubric, None)] == [review.case.key]
+    editor = team.pages(team.lead).get(f"/p/support/rubrics/helpful/examples/?dispute={review.pk}")
     assert "Down to the rubric." in editor.text
-    with_it = team.add_rubric(f"{RUBRIC}examples: [{{case: {sheet.case.key}, band: good}}]")
+    with_it = team.add_rubric(f"{RUBRIC}examples: [{{case: {review.case.key}, band: good}}]")
     assert offered_examples(with_it, None) == []
 
 
@@ -61,8 +61,8 @@ def test_a_slip_is_told_to_the_one_who_slipped_and_only_once_settled(team):
 
 
 def test_reading_feedback_ends_blindness_even_on_a_case_that_it_leaves_out(team):
-    sheet = team.labelled("weak", "good")
+    review = team.labelled("weak", "good")
     assert feedback(team, team.first) == []
-    own = sheet.case.assignments.get(user=team.first.user)
+    own = review.case.assignments.get(user=team.first.user)
     save_labels(team.first, own, [Choice("helpful", "good")])
     assert own.labels.order_by("number").last().blind is False

@@ -1,25 +1,25 @@
 import pytest
 
-from accounts.refusals import Conflict, Refused
 from adjudication import disputes, queue, reports, rulings
 from adjudication.gold import Gold, awaiting_verdict, excluded_cases, gold_for, open_questions
 from adjudication.majority import settle_by_majority
-from labeling import setting_aside
-from labeling.assignment import next_assignment
-from labeling.desk import describe
-from labeling.labels import Choice, save_labels
+from goldsmith_core.errors import Conflict, Refused
 from labeling.models.labels import Exposure
-from labeling.staffing import remove_member
+from labeling.review import skipping
+from labeling.review.assignment import next_assignment
+from labeling.review.desk import describe
+from labeling.review.labels import Choice, save_labels
+from labeling.rounds.capacity import remove_member
 
 RULING = {"band": "good", "cause": "labelling", "reason": "The reply does answer it."}
 
 
-def gold(team, sheet):
-    return gold_for(team.rubric).get(sheet.case_id)
+def gold(team, review):
+    return gold_for(team.rubric).get(review.case_id)
 
 
-def seen(team, sheet):
-    return disputes.describe(team.project, [team.sheet(sheet.case)], team.lead.user)[0]
+def seen(team, review):
+    return disputes.describe(team.project, [team.review(review.case)], team.lead.user)[0]
 
 
 @pytest.mark.parametrize(
@@ -36,18 +36,18 @@ def test_gold_comes_from_labels_that_agree(team, bands, expected):
 
 
 def test_a_ruling_gives_gold_and_stands_through_an_amendment(team):
-    sheet = team.labelled("weak", "good")
-    rulings.rule(sheet, team.lead.user, **RULING)
-    own = sheet.case.assignments.get(user=team.second.user)
+    review = team.labelled("weak", "good")
+    rulings.rule(review, team.lead.user, **RULING)
+    own = review.case.assignments.get(user=team.second.user)
     save_labels(team.second, own, [Choice("helpful", "weak")])
-    assert gold(team, sheet) == Gold(True, 2, "ruling", "labelling", RULING["reason"])
-    assert seen(team, sheet)["amended_since"]
+    assert gold(team, review) == Gold(True, 2, "ruling", "labelling", RULING["reason"])
+    assert seen(team, review)["amended_since"]
 
 
 def test_a_lead_may_overrule_reviewers_who_agree(team):
-    sheet = team.labelled("bad", "bad")
-    rulings.rule(sheet, team.lead.user, **RULING)
-    assert gold(team, sheet).acceptable
+    review = team.labelled("bad", "bad")
+    rulings.rule(review, team.lead.user, **RULING)
+    assert gold(team, review).acceptable
 
 
 def test_two_leads_cannot_overwrite_each_other(team):
@@ -57,12 +57,12 @@ def test_two_leads_cannot_overwrite_each_other(team):
 
 
 def test_a_ruling_on_labels_that_changed_meanwhile_is_refused(team):
-    sheet = team.labelled("weak", "good")
-    stamp = seen(team, sheet)["stamp"]
-    own = sheet.case.assignments.get(user=team.first.user)
+    review = team.labelled("weak", "good")
+    stamp = seen(team, review)["stamp"]
+    own = review.case.assignments.get(user=team.first.user)
     save_labels(team.first, own, [Choice("helpful", "bad")])
     with pytest.raises(Conflict, match="changed"):
-        rulings.rule(sheet, team.lead.user, seen=stamp, **RULING)
+        rulings.rule(review, team.lead.user, seen=stamp, **RULING)
 
 
 @pytest.mark.parametrize("left_out", ["band", "cause", "reason"])
@@ -72,22 +72,22 @@ def test_a_ruling_needs_a_band_a_cause_and_a_reason(team, left_out):
 
 
 def test_reopening_returns_a_case_to_the_queue_and_keeps_its_history(team):
-    sheet = team.labelled("weak", "good")
-    rulings.rule(sheet, team.lead.user, **RULING)
-    rulings.reopen(sheet, team.lead.user, reason="Misread it.")
-    assert gold(team, sheet) is None
-    assert queue.read_page(team.project).sheets == [sheet]
-    assert [ruling["action"] for ruling in seen(team, sheet)["rulings"]] == ["rule", "reopen"]
+    review = team.labelled("weak", "good")
+    rulings.rule(review, team.lead.user, **RULING)
+    rulings.reopen(review, team.lead.user, reason="Misread it.")
+    assert gold(team, review) is None
+    assert queue.read_page(team.project).reviews == [review]
+    assert [ruling["action"] for ruling in seen(team, review)["rulings"]] == ["rule", "reopen"]
 
 
 def test_a_product_question_keeps_a_case_out_of_gold_until_it_is_answered(team):
-    sheet = team.labelled("weak", "good")
-    rulings.rule(sheet, team.lead.user, **RULING | {"cause": "product"}, owner="Billing")
-    assert gold(team, sheet) is None
+    review = team.labelled("weak", "good")
+    rulings.rule(review, team.lead.user, **RULING | {"cause": "product"}, owner="Billing")
+    assert gold(team, review) is None
     assert open_questions(team.rubric).get().owner == "Billing"
-    assert awaiting_verdict(team.rubric) == {sheet.case_id}
-    rulings.answer(sheet, team.lead.user, band="weak", reason="We never promise dates.")
-    assert (gold(team, sheet).band, gold(team, sheet).cause) == (1, "product")
+    assert awaiting_verdict(team.rubric) == {review.case_id}
+    rulings.answer(review, team.lead.user, band="weak", reason="We never promise dates.")
+    assert (gold(team, review).band, gold(team, review).cause) == (1, "product")
     assert not open_questions(team.rubric)
 
 
@@ -96,19 +96,19 @@ def test_a_lead_who_labelled_the_case_is_shown_as_such(team):
     team.open_round()
     team.label(team.lead, "good")
     team.label(team.first, "weak")
-    assert rulings.rule(team.sheet(case), team.lead.user, **RULING).lead_labelled
+    assert rulings.rule(team.review(case), team.lead.user, **RULING).lead_labelled
 
 
 def test_one_more_label_hides_the_case_again_and_looks_like_any_other(team):
-    sheet = team.labelled("weak", "good")
-    usual = describe(sheet.case.assignments.first())
-    rulings.ask_for_another_label(sheet, team.lead.user)
-    assert team.api(team.lead).get(f"/api/v1/disputes/{sheet.pk}/").status_code == 404
+    review = team.labelled("weak", "good")
+    usual = describe(review.case.assignments.first())
+    rulings.ask_for_another_label(review, team.lead.user)
+    assert team.api(team.lead).get(f"/api/v1/disputes/{review.pk}/").status_code == 404
     assert next_assignment(team.lead) is None
     extra = team.label(team.third, "good")
     assert describe(extra) | {"id": None} == usual | {"id": None}
     assert extra.labels.get().blind
-    assert len(seen(team, sheet)["labels"]) == 3
+    assert len(seen(team, review)["labels"]) == 3
 
 
 def test_one_more_label_is_refused_when_nobody_is_left_to_give_it(team):
@@ -118,7 +118,7 @@ def test_one_more_label_is_refused_when_nobody_is_left_to_give_it(team):
         team.label(member, "good")
     remove_member(team.third, None)
     with pytest.raises(Refused, match="Invite another"):
-        rulings.ask_for_another_label(team.sheet(case), team.lead.user)
+        rulings.ask_for_another_label(team.review(case), team.lead.user)
 
 
 def test_majority_takes_the_lower_median_and_leaves_ties_and_minor_disputes(team):
@@ -126,7 +126,7 @@ def test_majority_takes_the_lower_median_and_leaves_ties_and_minor_disputes(team
     tied, minor = team.labelled("weak", "good"), team.labelled("good", "best")
     assert tuple(settle_by_majority(team.rubric, None)) == (1, 1)
     assert gold(team, won) == Gold(True, 2, "majority")
-    assert queue.read_page(team.project).sheets == [tied, minor]
+    assert queue.read_page(team.project).reviews == [tied, minor]
 
 
 def test_the_queue_pages_through_crossings_first(team):
@@ -135,8 +135,8 @@ def test_the_queue_pages_through_crossings_first(team):
     team.labelled("good", "good")
     listed, cursor = [], "0.0"
     while cursor:
-        sheets, cursor = queue.read_page(team.project, cursor=cursor, size=2)
-        listed += sheets
+        reviews, cursor = queue.read_page(team.project, cursor=cursor, size=2)
+        listed += reviews
     assert listed == blocking + minor
 
 
@@ -153,32 +153,32 @@ def test_labels_are_anonymous_and_their_order_changes_from_case_to_case(team):
 
 
 def test_an_upheld_report_excludes_the_case_and_frees_its_slots(team):
-    sheet = team.labelled("good")
-    setting_aside.report(next_assignment(team.second), "The reply is cut off.")
+    review = team.labelled("good")
+    skipping.report(next_assignment(team.second), "The reply is cut off.")
     reports.decide(report := reports.open_reports(team.project).get(), team.lead.user, broken=True)
-    assert excluded_cases(team.rubric) == {sheet.case_id: True}
+    assert excluded_cases(team.rubric) == {review.case_id: True}
     assert next_assignment(team.third) is None
-    assert seen(team, sheet)["labels"] == []
+    assert seen(team, review)["labels"] == []
     with pytest.raises(Conflict):
         reports.decide(report, team.lead.user, broken=False)
 
 
 def test_a_dismissed_report_returns_the_case_to_its_reviewer(team):
     team.labelled("good")
-    setting_aside.report(held := next_assignment(team.second), "Odd.")
+    skipping.report(held := next_assignment(team.second), "Odd.")
     reports.decide(reports.open_reports(team.project).get(), team.lead.user, broken=False)
     assert next_assignment(team.second) == held
 
 
 def test_an_exclusion_that_nobody_reported_is_told_apart(team):
-    sheet = team.labelled("weak", "good")
-    rulings.exclude(sheet, team.lead.user, reason="Too hard.")
-    assert (gold(team, sheet), excluded_cases(team.rubric)) == (None, {sheet.case_id: False})
+    review = team.labelled("weak", "good")
+    rulings.exclude(review, team.lead.user, reason="Too hard.")
+    assert (gold(team, review), excluded_cases(team.rubric)) == (None, {review.case_id: False})
 
 
 def test_one_more_blind_label_is_never_left_to_the_lead_who_has_read_the_others(team):
-    sheet = team.labelled("weak", "good")
+    review = team.labelled("weak", "good")
     remove_member(team.third, None)
     with pytest.raises(Refused, match="Invite another"):
-        rulings.ask_for_another_label(sheet, team.lead.user)
-    assert queue.read_page(team.project).sheets == [sheet]
+        rulings.ask_for_another_label(review, team.lead.user)
+    assert queue.read_page(team.project).reviews == [review]

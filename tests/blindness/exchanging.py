@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from goldsmith.browse.states import STATES
 from goldsmith.exchange import exports, uploads
 from goldsmith.exchange.imports import Options
-from labeling.transfer.labels import import_labels
+from labeling.review.importing import import_labels
 from tests.sources import source
 
 

@@ -3,15 +3,16 @@
 import io
 import json
 
-from labeling.files.source import Source
-from metrics.judge import errands, leases, runs
+from goldsmith_core.tables.source import Source
+from metrics.diagnostics.models import Probe
+from metrics.diagnostics.pair_files import import_pairs
+from metrics.diagnostics.pairs import start_pairs
+from metrics.diagnostics.probes import start_probes
 from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
 from metrics.judge.spec import JudgeSpec
-from metrics.workbench.models import Probe
-from metrics.workbench.pair_files import import_pairs
-from metrics.workbench.pairs import start_pairs
-from metrics.workbench.probes import start_probes
+from metrics.runs import leases, runs
+from metrics.runs.jobs import sending
 from tests.judging import geval
 
 
@@ -28,9 +29,9 @@ def extend(world):
     copies = set(moved.values_list("copy", flat=True))
     moved.update(case=world.disputed)
     _decide(world, probing, copies)
-    errands.ask_for_prompt(judge)
+    sending.ask_for_prompt(judge)
     to_draft = JudgeSpec(id="drafted", rubric="helpful", policy="house", criteria="Helpful?")
-    errands.ask_for_steps(world.project, to_draft)
+    sending.ask_for_steps(world.project, to_draft)
     world.values["judge"] += [judge.slug]
     world.values["number"] += [3]
     for part in ("/stability/", "<str:judge>/scores/$"):

@@ -7,8 +7,8 @@ a hidden label, so the two worlds must look the same throughout.
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from labeling.assignment import next_assignment
-from labeling.labels import Choice, save_labels
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import Choice, save_labels
 from tests.blindness.routes import send
 
 API, PAGES = "/api/v1/projects/support/", "/p/support/"

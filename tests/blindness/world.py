@@ -21,10 +21,11 @@ from accounts import invitations
 from accounts.models import Link
 from adjudication import rulings
 from adjudication.reports import open_reports
-from labeling import setting_aside, steering
-from labeling.assignment import next_assignment
-from labeling.labels import Choice, save_labels
-from labeling.staffing import remove_member
+from labeling.review import skipping
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import Choice, save_labels
+from labeling.rounds import adjusting
+from labeling.rounds.capacity import remove_member
 from tests.blindness import calibrating, exchanging, judging, releasing
 from tests.judging import judge_with
 from tests.team import Team
@@ -92,7 +93,7 @@ class World(Team):
             pass
         *_, self.disputed, ruled, asked = self.complete
         for case, cause in [(ruled, "rubric"), (asked, "product")]:
-            rulings.rule(self.sheet(case), self.lead.user, band="good", cause=cause, reason="So.")
+            rulings.rule(self.review(case), self.lead.user, band="good", cause=cause, reason="So.")
 
     def _leave_some_incomplete(self):
         """One case with the second reviewer's label alone, and two with two labels of three."""
@@ -100,7 +101,7 @@ class World(Team):
             self.marked_case(split, "june") for split in ("tune", "held-out", "tune")
         ]
         round = self.open_round(reviewers=2)
-        steering.raise_reviewers(round, 3, self.lead.user)
+        adjusting.raise_reviewers(round, 3, self.lead.user)
         hidden = Choice("helpful", ["good", "bad"][self.secret], f"MARK-hidden-note {self.secret}")
         while assignment := next_assignment(self.second):
             if self.secret:  # in this world they also hesitated
@@ -110,7 +111,7 @@ class World(Team):
         self.label(self.first, "good", "MARK-own-note")
         own = self.label(self.first, "good", "MARK-own-note")
         self.removed = self.add("removed")
-        setting_aside.report(theirs := next_assignment(self.removed), "Garbled.")
+        skipping.report(theirs := next_assignment(self.removed), "Garbled.")
         remove_member(self.removed, self.lead.user)
         held = [next_assignment(member) for member in (self.first, self.third)]
         self.values["assignment"] += [assignment.key for assignment in (own, theirs, *held)]
@@ -128,7 +129,7 @@ class World(Team):
         url = invitations.invite(self.project, "new@example.com", "reviewer", self.lead.user)
         self.values.update(
             case=[case.pk for case in cases],
-            dispute=[self.sheet(case).pk for case in cases[1:]],
+            dispute=[self.review(case).pk for case in cases[1:]],
             judge=[self.judge.slug],
             member=[self.second.pk],
             invitation=[Link.objects.get(email="new@example.com").pk],

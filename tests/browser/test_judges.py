@@ -4,7 +4,7 @@ import re
 import threading
 from itertools import count
 
-from goldsmith.worker import running_worker
+from goldsmith.server.worker import running_worker
 from tests.endpoint import Endpoint, Reply, scored
 from tests.judging import policy_on
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldsmith.worker import running_worker
+from goldsmith.server.worker import running_worker
 from tests.endpoint import Endpoint, Reply
 from tests.judging import geval, policy_on
 

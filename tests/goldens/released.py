@@ -1,6 +1,6 @@
 """A GEval judge with recorded scores, calibrated and ready to release."""
 
-from goldens.folder import write_out
+from goldens.release_folder.archive import write_out
 from goldens.releases import hand_out, make_release
 from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy

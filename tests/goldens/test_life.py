@@ -4,16 +4,16 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from accounts.refusals import Refused
 from goldens import rechecks, stages
 from goldens.gate import gate
 from goldens.models import Recheck
 from goldens.overview import metrics_of
+from goldens.release_status import drifted
 from goldens.releases import make_release
-from goldens.standing import drifted
-from goldsmith.worker import running_worker
-from metrics.judge import runs
+from goldsmith.server.worker import running_worker
+from goldsmith_core.errors import Refused
 from metrics.judge.models import Copy
+from metrics.runs import runs
 from tests.endpoint import Endpoint
 from tests.goldens.released import LOOSE, exported, ready
 from tests.judging import geval, work

@@ -6,23 +6,23 @@ import time_machine
 import yaml
 from django.urls import reverse
 
-from accounts.refusals import Refused
 from adjudication import rulings
 from goldens import stages
 from goldens.differences import difference
-from goldens.folder import check_room, unpacked
-from goldens.lock import digest, long_digest
 from goldens.models import ArchivePart
-from goldens.plan import plan_of
+from goldens.release_folder.archive import check_room, unpacked
+from goldens.release_folder.judge_file import plan_of
+from goldens.release_folder.lock import digest, long_digest
+from goldens.release_folder.spooled import Goldens
+from goldens.release_status import status_of
 from goldens.releases import hand_out, make_release
-from goldens.spooled import Goldens
-from goldens.standing import status_of
 from goldens.terms import Terms
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
+from goldsmith_core.errors import Refused
 from labeling.models.labels import Exposure
 from metrics.calibration.calibrations import current_calibration
-from metrics.calibration.tuning import tuning_of
+from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.engine import reading
 from metrics.judge.models import Score
 from metrics.stats import thresholds
@@ -41,7 +41,7 @@ def files(release):
 
 
 def overrule(team, case):
-    rulings.rule(team.sheet(case), None, band="weak", cause="rubric", reason="On reflection.")
+    rulings.rule(team.review(case), None, band="weak", cause="rubric", reason="On reflection.")
 
 
 def test_a_release_has_its_files_and_each_golden_its_provenance(team):
@@ -58,8 +58,8 @@ def test_a_release_has_its_files_and_each_golden_its_provenance(team):
 
 def test_it_names_no_person_and_holds_no_sealed_score(team):
     judge = ready(team)
-    sheet = team.labelled("good", "good")
-    Score.objects.create(judge=judge, case=sheet.case, value=0.9)
+    review = team.labelled("good", "good")
+    Score.objects.create(judge=judge, case=review.case, value=0.9)
     Score.objects.filter(case__in=team.held_out).update(reason="SEALED")
     calibrated(team, "helper", check=True, **LOOSE)
     folder = files(make_release(judge, team.lead.user))
@@ -179,12 +179,12 @@ def test_a_merge_gate_subset_that_could_never_fail_is_refused(team):
 
 def test_a_golden_that_the_judge_cannot_score_is_not_put_to_the_application(team):
     judge = ready(team)
-    tuning = tuning_of(judge)
+    scored_gold = scored_gold_of(judge)
     goldens = {case.pk: {"name": case.key, **case.content} for case in team.tune}
     talk = {"name": "talk", "turns": [{"role": "user", "content": "Hi"}]}
     asked = (
         current_calibration(judge),
-        tuning,
+        scored_gold,
         Goldens(io.BytesIO(), [*goldens.items(), (0, talk)]),
     )
     assert len(plan_of(*asked, Terms())["questions"]) == len(team.tune)

@@ -1,10 +1,10 @@
 import pytest
 
 from accounts.projects import create_project
-from accounts.refusals import Refused
 from adjudication.gold import blocking_disputes, gold_for
 from goldsmith.demo import load
-from labeling.assignment import next_assignment
+from goldsmith_core.errors import Refused
+from labeling.review.assignment import next_assignment
 from metrics.judge.judges import latest_judges
 from metrics.judge.policies import PolicySpec, save_policy
 
@@ -19,11 +19,11 @@ def test_the_demo_leaves_something_to_do_at_each_step_and_loads_once(db):
 
 
 def test_one_policy_gives_the_demo_its_judge(db):
-    from metrics.judge.drafts import adopt_drafts
+    from metrics.judge.pending_judges import add_pending_judges
 
     project = load()[0].project
     assert not latest_judges(project)
-    adopt_drafts(save_policy(PolicySpec(name="any-name", provider="openai", model="m")))
+    add_pending_judges(save_policy(PolicySpec(name="any-name", provider="openai", model="m")))
     assert [judge.policy.name for judge in latest_judges(project)] == ["any-name"]
 
 

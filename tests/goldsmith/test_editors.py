@@ -3,10 +3,11 @@
 import pytest
 
 from labeling.models.cases import Case
-from labeling.rubrics import latest_version
-from metrics.judge import answering, runs
-from metrics.judge.models import Errand
+from labeling.rubrics.versions import latest_version
+from metrics.judge.models import JudgeJob
 from metrics.judge.policies import PolicySpec, save_policy
+from metrics.runs import runs
+from metrics.runs.jobs import handlers
 from tests.endpoint import Endpoint, Reply
 from tests.forms import forms_in, press
 from tests.judging import geval, policy_on
@@ -108,7 +109,7 @@ def test_a_failed_draft_leaves_the_editor_as_it_was(team, lead):
     with Endpoint(lambda prompt: Reply(status=400)) as endpoint:
         policy_on(endpoint)
         press(lead, NEW_JUDGE, "Draft steps", criteria="Kind?", steps="Read the input.")
-        answering.answer(Errand.objects.get().pk)
+        handlers.answer(JudgeJob.objects.get().pk)
     assert endpoint.requests
     editor = lead.get(f"{HOME}judges/-/drafts/1/")
     assert (shown(editor, "criteria"), shown(editor, "steps")) == ("Kind?", "Read the input.")
@@ -123,7 +124,7 @@ def test_a_new_judge_follows_the_chosen_rubric_and_never_replaces_anothers(team,
     assert "helpful-geval is a judge of the rubric helpful" in refused.text
     assert sorted(map(str, team.project.judges.all())) == ["helpful-geval@1", "safe-geval@1"]
     press(lead, NEW_JUDGE, "Draft steps", rubric="safe@1")
-    assert "endanger" in Errand.objects.get().asked["criteria"]
+    assert "endanger" in JudgeJob.objects.get().asked["criteria"]
 
 
 def test_a_budget_is_lifted_by_clearing_it_and_kept_by_naming_none(team, lead, house):

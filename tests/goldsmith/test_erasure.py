@@ -3,7 +3,6 @@ from django.apps import apps
 
 from accounts.members import add_member
 from accounts.models import User
-from accounts.refusals import Refused
 from adjudication import rulings
 from adjudication.causes import offered_examples
 from adjudication.gold import excluded_cases
@@ -11,10 +10,11 @@ from goldens.dataset import export_gold
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
 from goldsmith.invariants import find_problems
-from labeling import steering
-from labeling.assignment import next_assignment
-from labeling.labels import Choice, save_labels
-from labeling.setting_aside import report
+from goldsmith_core.errors import Refused
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import Choice, save_labels
+from labeling.review.skipping import report
+from labeling.rounds import adjusting
 from tests import commands
 from tests.judging import judge_with
 from tests.team import RUBRIC, Team
@@ -32,7 +32,7 @@ def case(team):
     team.open_round()
     team.label(team.first, "weak", "It says PRIVATE.")
     team.label(team.lead, "good")
-    rulings.rule(team.sheet(case), team.lead.user, band="good", cause="rubric", reason="PRIVATE")
+    rulings.rule(team.review(case), team.lead.user, band="good", cause="rubric", reason="PRIVATE")
     others = {team.labelled(band, band).case: 0.5 for band in ("bad", "good", "best")}
     judge_with(team, {case: (0.9, "PRIVATE is fine.")} | others)
     return case
@@ -83,13 +83,13 @@ def test_a_lead_cannot_erase_someone_from_another_project(team, case):
 
 
 def test_asking_for_more_labels_never_brings_an_erased_case_to_the_desk(team):
-    sheet = team.labelled("weak", "good")
-    erase_case(team.project, sheet.case.key, "Asked.", None)
-    steering.raise_reviewers(sheet.round, 3, None)
+    review = team.labelled("weak", "good")
+    erase_case(team.project, review.case.key, "Asked.", None)
+    adjusting.raise_reviewers(review.round, 3, None)
     with pytest.raises(Refused, match="erased"):
-        rulings.ask_for_another_label(team.sheet(sheet.case), team.lead.user)
+        rulings.ask_for_another_label(team.review(review.case), team.lead.user)
     assert next_assignment(team.third) is None
-    assert team.sheet(sheet.case).complete
+    assert team.review(review.case).complete
 
 
 def test_an_erased_case_is_not_offered_as_a_boundary_example(team, case):

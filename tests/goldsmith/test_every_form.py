@@ -10,7 +10,7 @@ from django.test import Client
 from django.urls import resolve
 
 from accounts import submissions
-from labeling import steering
+from labeling.rounds import adjusting
 from tests.blindness.routes import ask, paths, requests, routes
 from tests.blindness.world import World
 from tests.forms import forms_in
@@ -126,9 +126,9 @@ def pressings(html, page):
 def test_every_button_of_every_form_acts_once(world):
     world.lead.user.set_password(PASSWORD)
     world.lead.user.save()
-    steering.steer(round := world.project.rounds.get(number=2), None, state="paused")
+    adjusting.steer(round := world.project.rounds.get(number=2), None, state="paused")
     world.labelled("weak", "good", "good")  # for a majority to settle
-    steering.steer(round, None, state="open")
+    adjusting.steer(round, None, state="open")
     for _ in range(3):
         world.marked_case()
     clients = [world.pages(world.lead), world.pages(world.first), Client()]

@@ -14,10 +14,10 @@ from django.db import connection
 
 from goldsmith.browse import search
 from goldsmith.database import refresh_statistics
-from labeling.exposure import expose
+from labeling.cases.importing import import_cases
 from labeling.models.rounds import Assignment
-from labeling.transfer.cases import import_cases
-from labeling.transfer.labels import import_labels
+from labeling.review.exposure import expose
+from labeling.review.importing import import_labels
 from tests.sources import case_rows, source
 from tests.team import Team
 

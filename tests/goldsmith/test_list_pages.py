@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from accounts import invitations
 from adjudication import rulings
-from labeling import setting_aside
-from labeling.assignment import next_assignment
+from labeling.review import skipping
+from labeling.review.assignment import next_assignment
 from tests.team import Team
 
 LEAD_LISTS = ["", "rounds/", "rubrics/", "disputes/", "disputes/?show=ruled"]
@@ -25,7 +25,7 @@ def grow(team):
     team.labelled("weak", "good", input=f"About {team.project.slug}", actual_output=ruled.case.key)
     team.add_case()
     team.open_round()
-    setting_aside.report(next_assignment(team.third), "Cut off.")
+    skipping.report(next_assignment(team.third), "Cut off.")
     team.label(team.first, "good")
     team.label(team.second, "good")
     name = f"person{team.project.members.count()}"

@@ -4,7 +4,7 @@ import logging
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from goldsmith.logs import JsonLines, PlainLines
+from goldsmith.server.logs import JsonLines, PlainLines
 
 
 def lines(caplog, formatter):

@@ -5,17 +5,17 @@ import json
 
 import pytest
 
-from accounts.refusals import Refused
 from adjudication import rulings
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
-from labeling import steering
-from labeling.assignment import next_assignment
-from labeling.labels import Choice, save_labels
-from labeling.staffing import remove_member
-from metrics.calibration.fresh_review import send_to_fresh_review
+from goldsmith_core.errors import Refused
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import Choice, save_labels
+from labeling.rounds import adjusting
+from labeling.rounds.capacity import remove_member
+from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from tests import commands
-from tests.metrics.calibration.scored import label, scored, tuning
+from tests.metrics.calibration.scored import label, scored, scored_gold
 from tests.team import RUBRIC
 
 REWORDED = RUBRIC.replace("Wrong.", "Plainly wrong.")
@@ -28,9 +28,9 @@ def with_example(case):
 
 @pytest.fixture
 def ruled(team):
-    sheet = team.labelled("weak", "good")
-    rulings.rule(sheet, team.lead.user, band="good", cause="rubric", reason="It is enough.")
-    return sheet
+    review = team.labelled("weak", "good")
+    rulings.rule(review, team.lead.user, band="good", cause="rubric", reason="It is enough.")
+    return review
 
 
 def test_files_hold_boundary_examples_and_mark_them(team, ruled, tmp_path):
@@ -98,13 +98,13 @@ def test_home_cases_disputes_and_agreement_give_one_count(team):
 def test_an_example_exposes_only_those_who_were_shown_it(team):
     case = team.add_case()
     first_round = team.open_round(reviewers=3)
-    steering.set_state(first_round, "paused", None)
+    adjusting.set_state(first_round, "paused", None)
     second = team.add_rubric(with_example(case))
     team.open_round(second, cases=[team.add_case().pk])
     team.label(team.first, "good")
-    steering.set_state(first_round, "open", None)
+    adjusting.set_state(first_round, "open", None)
     labels = [team.label(m, "good").labels.get() for m in (team.first, team.second, team.lead)]
-    assert [(each.sheet.case, each.blind) for each in labels] == [
+    assert [(each.review.case, each.blind) for each in labels] == [
         (case, False),
         (case, True),
         (case, False),
@@ -133,12 +133,12 @@ def test_the_desk_says_when_the_version_changes_and_a_rewording_reaches_open_rou
 
 
 def test_a_team_that_is_too_small_is_refused_before_any_case_loses_its_gold(team):
-    sheet = team.labelled("good", "good")
+    review = team.labelled("good", "good")
     with pytest.raises(Refused, match="Nothing was changed: a team of 4 members"):
-        steering.raise_reviewers(sheet.round, 5, None)
+        adjusting.raise_reviewers(review.round, 5, None)
     scored(team, good=[0.9], bad=[0.9])
     for member in (team.first, team.second, team.third):
         remove_member(member, None)
     with pytest.raises(Refused, match="a team of 1 member cannot give these cases 2 labels"):
-        send_to_fresh_review(tuning(team), 0.5, None)
-    assert (len(tuning(team).standard.gold), team.project.rounds.count()) == (3, 1)
+        send_to_fresh_review(scored_gold(team), 0.5, None)
+    assert (len(scored_gold(team).gold_set.gold), team.project.rounds.count()) == (3, 1)

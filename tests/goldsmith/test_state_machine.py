@@ -9,18 +9,19 @@ import time_machine
 from django.utils import timezone
 
 from accounts.members import add_member
-from accounts.refusals import Refused
 from adjudication import reports, rulings
 from adjudication.majority import settle_by_majority
 from goldsmith.invariants import find_problems
-from labeling import setting_aside, steering
-from labeling.assignment import next_assignment
-from labeling.labels import Choice, save_labels
+from goldsmith_core.errors import Refused
 from labeling.models.labels import Label
 from labeling.models.rounds import Assignment, Slot
-from labeling.rounds import open_round
-from labeling.slots import LEASE
-from labeling.staffing import remove_member, stuck_cases
+from labeling.review import skipping
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import Choice, save_labels
+from labeling.rounds import adjusting
+from labeling.rounds.capacity import remove_member, stuck_cases
+from labeling.rounds.opening import open_round
+from labeling.rounds.slots import LEASE
 from tests.team import RUBRIC
 
 STEPS = 70
@@ -68,7 +69,7 @@ class Work:
     def set_aside(self):
         own = self.one_of(Assignment.objects.exclude(state="done"))
         how = self.pick(["defer", "hand_back", "report"])
-        getattr(setting_aside, how)(own, *["Cut off."] * (how == "report"))
+        getattr(skipping, how)(own, *["Cut off."] * (how == "report"))
 
     def expire(self):
         self.clock.shift(LEASE + timedelta(seconds=1))
@@ -81,18 +82,18 @@ class Work:
             add_member(self.team.project, member.user.email, "reviewer")
 
     def rule(self):
-        sheet = self.one_of(self.team.project.sheets.filter(complete=True))
+        review = self.one_of(self.team.project.reviews.filter(complete=True))
         cause = self.pick(["product", "labelling", "rubric"])
-        rulings.rule(sheet, self.team.lead.user, band=self.band(), cause=cause, reason="So.")
+        rulings.rule(review, self.team.lead.user, band=self.band(), cause=cause, reason="So.")
 
     def reopen(self):
-        sheet = self.one_of(self.team.project.sheets.filter(standing__gt=0))
-        rulings.reopen(sheet, self.team.lead.user, reason="So.")
+        review = self.one_of(self.team.project.reviews.filter(current_ruling__gt=0))
+        rulings.reopen(review, self.team.lead.user, reason="So.")
 
     def decide_otherwise(self):
-        sheet = self.one_of(self.team.project.sheets.filter(complete=True))
+        review = self.one_of(self.team.project.reviews.filter(complete=True))
         how = self.pick(["exclude", "another-label", "another-label", "answer"])
-        rulings.decide(sheet, self.team.lead.user, how, {"band": "good", "reason": "So."})
+        rulings.decide(review, self.team.lead.user, how, {"band": "good", "reason": "So."})
 
     def decide_on_a_report(self):
         report = self.one_of(reports.open_reports(self.team.project))
@@ -104,14 +105,14 @@ class Work:
     def steer(self):
         round = self.one_of(self.team.project.rounds.all())
         state = self.pick(["open", "paused", "closed", None])
-        steering.steer(round, None, state=state, reviewers=None if state else round.reviewers + 1)
+        adjusting.steer(round, None, state=state, reviewers=None if state else round.reviewers + 1)
 
     def open_another(self):
         rubrics = self.rubrics[: self.pick([1, 2])]
         open_round(self.team.project, rubrics, again=self.pick([True, False]))
 
     def lost(self):
-        columns = ("sheet__case", "rubric", "reviewer__user", "band")
+        columns = ("review__case", "rubric", "reviewer__user", "band")
         stored = {row[:3]: row[3] for row in Label.objects.order_by("id").values_list(*columns)}
         return self.said.items() - stored.items()
 
@@ -119,7 +120,7 @@ class Work:
         """Let everyone work until they run out of cases. What is left must be reported as stuck."""
         rounds = self.team.project.rounds.exclude(state="closed")
         for round in rounds:
-            steering.set_state(round, "open", None)
+            adjusting.set_state(round, "open", None)
         self.expire()
         for member in self.people * 2:
             self.team.label_all(member, "good")

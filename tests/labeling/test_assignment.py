@@ -6,13 +6,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from accounts.refusals import Refused
-from labeling import desk, setting_aside, steering
-from labeling.assignment import next_assignment
-from labeling.exposure import expose
-from labeling.labels import Choice, save_labels
-from labeling.slots import LEASE
-from labeling.staffing import remove_member
+from goldsmith_core.errors import Refused
+from labeling.review import desk, skipping
+from labeling.review.assignment import next_assignment
+from labeling.review.exposure import expose
+from labeling.review.labels import Choice, save_labels
+from labeling.rounds import adjusting
+from labeling.rounds.capacity import remove_member
+from labeling.rounds.slots import LEASE
 from tests.team import RUBRIC
 
 GOOD = [Choice("helpful", "good")]
@@ -63,7 +64,7 @@ def test_an_expired_lease_frees_the_slot_and_late_work_is_kept(team):
     with later():
         assert team.label(team.third, "good").case == case
         save_labels(team.first, slow, [Choice("helpful", "weak", "Typed slowly.")])
-    assert team.sheet(case).labels.count() == 3
+    assert team.review(case).labels.count() == 3
     assert case.slots.count() == 2
 
 
@@ -74,13 +75,13 @@ def test_late_work_completes_a_case_whose_slot_is_still_free(team):
     team.label(team.second, "good")
     with later():
         save_labels(team.first, slow, GOOD)
-    assert team.sheet(case).complete
+    assert team.review(case).complete
 
 
 def test_a_deferred_case_goes_to_the_end_of_the_queue(team):
     team.add_cases(4)
     team.open_round()
-    setting_aside.defer(deferred := next_assignment(team.first))
+    skipping.defer(deferred := next_assignment(team.first))
     assert [team.label(team.first, "good") for _ in range(5)][3:] == [deferred, None]
 
 
@@ -88,7 +89,7 @@ def test_a_case_handed_back_goes_to_a_colleague_and_not_back(team):
     case = team.add_case()
     team.open_round()
     team.label(team.second, "good")
-    setting_aside.hand_back(next_assignment(team.first))
+    skipping.hand_back(next_assignment(team.first))
     assert next_assignment(team.first) is None
     assert next_assignment(team.third).case == case
 
@@ -97,7 +98,7 @@ def test_a_labelled_case_cannot_be_set_aside(team):
     team.add_case()
     team.open_round()
     with pytest.raises(Refused, match="amend"):
-        setting_aside.defer(team.label(team.first, "good"))
+        skipping.defer(team.label(team.first, "good"))
 
 
 def test_a_removed_reviewer_frees_their_case_and_leaves_their_labels(team):
@@ -108,7 +109,7 @@ def test_a_removed_reviewer_frees_their_case_and_leaves_their_labels(team):
     remove_member(team.first, None)
     assert next_assignment(team.first) is None
     assert next_assignment(team.third).case == held.case
-    assert team.sheet(done.case).complete
+    assert team.review(done.case).complete
 
 
 def test_an_exposed_person_is_passed_over_while_others_can_label_blind(team):
@@ -135,20 +136,20 @@ def test_several_rubrics_take_one_reading(team):
     save_labels(team.first, held, [Choice("safe", "bad")])
     team.label(team.second, "good")
     assert next_assignment(team.first) is None
-    assert sorted(case.sheets.values_list("dispute", flat=True)) == [0, 2]
+    assert sorted(case.reviews.values_list("dispute", flat=True)) == [0, 2]
 
 
 def test_an_empty_queue_says_why(team):
     assert "No round" in desk.why_empty(team.first)
     team.add_case()
     round = team.open_round()
-    steering.set_state(round, "paused", None)
+    adjusting.set_state(round, "paused", None)
     assert next_assignment(team.first) is None
     assert "paused" in desk.why_empty(team.first)
-    steering.set_state(round, "open", None)
+    adjusting.set_state(round, "open", None)
     team.label(team.first, "good")
     assert "No case is left" in desk.why_empty(team.first)
-    steering.set_state(round, "closed", None)
+    adjusting.set_state(round, "closed", None)
     assert "closed" in desk.why_empty(team.first)
 
 
@@ -158,7 +159,7 @@ def test_a_reviewer_sees_how_many_are_done_and_left(team):
     team.label(team.second, "good")
     team.label(team.third, "good")
     team.label(team.first, "good")
-    setting_aside.defer(next_assignment(team.first))
+    skipping.defer(next_assignment(team.first))
     assert desk.workload(team.first) == {"done": 1, "left": 3, "exact": True, "total": 4}
 
 
@@ -179,7 +180,7 @@ def test_a_label_cycle_takes_as_many_queries_in_a_large_round_as_in_a_small_one(
         with CaptureQueriesContext(connection) as queries:
             team.label(team.first, "good")
         counts.append(len(queries))
-        steering.set_state(round, "closed", None)
+        adjusting.set_state(round, "closed", None)
     assert counts[0] == counts[1]
 
 
@@ -200,7 +201,7 @@ def test_deferred_cases_that_colleagues_finished_cost_nothing_more(team):
     team.add_cases(12)
     team.open_round()
     for _ in range(10):
-        setting_aside.defer(next_assignment(team.first))
+        skipping.defer(next_assignment(team.first))
     for colleague in (team.second, team.third):
         team.label_all(colleague, "good")
     team.add_case()

@@ -1,18 +1,18 @@
 import pytest
 from django.db import IntegrityError, transaction
 
-from accounts.append_only import RecordIsFinal
-from accounts.refusals import Refused
 from adjudication.gold import gold_for
-from labeling.answers import blind_answers, current_answers
-from labeling.exposure import expose
-from labeling.labels import Choice, save_labels
-from labeling.models.labels import Label, Sheet
+from goldsmith_core.append_only import RecordIsFinal
+from goldsmith_core.errors import Refused
+from labeling.models.labels import CaseReview, Label
+from labeling.review.answers import blind_answers, current_answers
+from labeling.review.exposure import expose
+from labeling.review.labels import Choice, save_labels
 from tests.team import RUBRIC
 
 
-def amend(member, sheet, band):
-    own = sheet.case.assignments.get(user=member.user)
+def amend(member, review, band):
+    own = review.case.assignments.get(user=member.user)
     save_labels(member, own, [Choice("helpful", band)])
     return own.labels.order_by("number").last()
 
@@ -40,33 +40,33 @@ def test_a_reviewer_is_given_the_rubrics_fields_and_nothing_else(team):
 
 
 def test_an_unknown_band_is_refused_with_the_known_ones(team):
-    sheet = team.labelled("good")
+    review = team.labelled("good")
     with pytest.raises(Refused, match="bad, weak, good, best"):
-        amend(team.first, sheet, "fine")
+        amend(team.first, review, "fine")
 
 
 def test_an_amendment_keeps_the_earlier_label_and_stays_blind(team):
-    sheet = team.labelled("weak", "good")
-    assert amend(team.first, sheet, "good").blind
-    assert sheet.labels.count() == 3
+    review = team.labelled("weak", "good")
+    assert amend(team.first, review, "good").blind
+    assert review.labels.count() == 3
     assert bands(blind_answers(team.rubric)) == [2, 2]
 
 
 def test_an_exposed_amendment_counts_toward_gold_but_not_agreement(team):
-    sheet = team.labelled("weak", "good")
-    expose(team.first.user, team.rubric, [sheet.case_id])
-    assert amend(team.first, sheet, "good").blind is False
+    review = team.labelled("weak", "good")
+    expose(team.first.user, team.rubric, [review.case_id])
+    assert amend(team.first, review, "good").blind is False
     assert bands(blind_answers(team.rubric)) == [1, 2]
-    assert gold_for(team.rubric)[sheet.case_id].band == 2
+    assert gold_for(team.rubric)[review.case_id].band == 2
 
 
 def test_a_leads_amendment_is_blind_only_until_the_case_is_complete(team):
     case = team.add_case()
     team.open_round()
     team.label(team.lead, "weak")
-    assert amend(team.lead, team.sheet(case), "bad").blind
+    assert amend(team.lead, team.review(case), "bad").blind
     team.label(team.first, "good")
-    assert amend(team.lead, team.sheet(case), "good").blind is False
+    assert amend(team.lead, team.review(case), "good").blind is False
 
 
 def test_someone_who_saw_a_case_under_an_earlier_version_is_blind_and_reported(team):
@@ -82,10 +82,10 @@ def test_no_answer_is_read_from_an_incomplete_case(team):
     assert blind_answers(team.rubric) == current_answers(team.rubric) == []
 
 
-def test_the_database_refuses_a_band_on_an_incomplete_sheet(team):
-    sheet = team.labelled("good")
+def test_the_database_refuses_a_band_on_an_incomplete_review(team):
+    review = team.labelled("good")
     with pytest.raises(IntegrityError), transaction.atomic():
-        Sheet.objects.filter(pk=sheet.pk).update(lowest=2)
+        CaseReview.objects.filter(pk=review.pk).update(lowest=2)
 
 
 def test_a_label_cannot_be_changed_or_removed(team):

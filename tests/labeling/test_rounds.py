@@ -5,15 +5,16 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from accounts.refusals import Refused
 from adjudication import rulings
-from labeling import setting_aside, steering
-from labeling.assignment import next_assignment
-from labeling.labels import Choice, save_labels
-from labeling.plans import plan_round
-from labeling.progress import progress_of
-from labeling.rounds import add_cases
-from labeling.selection import Selection
+from goldsmith_core.errors import Refused
+from labeling.review import skipping
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import Choice, save_labels
+from labeling.rounds import adjusting
+from labeling.rounds.opening import add_cases
+from labeling.rounds.plans import plan_round
+from labeling.rounds.progress import progress_of
+from labeling.rounds.selection import Selection
 from tests.team import RUBRIC
 
 
@@ -88,9 +89,9 @@ def test_a_round_with_more_reviewers_than_people_says_that_it_cannot_finish(team
 def test_a_case_that_too_many_handed_back_is_named_and_can_be_offered_again(team):
     case = team.add_case()
     round = team.open_round(reviewers=4)
-    setting_aside.hand_back(next_assignment(team.first))
+    skipping.hand_back(next_assignment(team.first))
     assert progress_of(round)["stuck_cases"] == [case.key]
-    steering.steer(round, None, offer_again=True)
+    adjusting.steer(round, None, offer_again=True)
     assert progress_of(round)["stuck"] == 0
     assert next_assignment(team.first).case == case
 
@@ -102,31 +103,31 @@ def test_rubrics_that_show_different_fields_cannot_share_a_round(team):
 
 
 def test_raising_n_hides_a_complete_case_until_it_has_the_new_label(team):
-    sheet = team.labelled("good", "weak")
-    steering.raise_reviewers(sheet.round, 3, None)
-    assert team.sheet(sheet.case).dispute == 0
+    review = team.labelled("good", "weak")
+    adjusting.raise_reviewers(review.round, 3, None)
+    assert team.review(review.case).dispute == 0
     assert next_assignment(team.first) is None
     team.label(team.third, "good")
-    assert team.sheet(sheet.case).dispute == 2
+    assert team.review(review.case).dispute == 2
 
 
 def test_closing_keeps_a_single_label_for_the_next_round(team):
-    sheet = team.labelled("good")
-    steering.set_state(sheet.round, "closed", None)
-    assert not team.sheet(sheet.case).complete
+    review = team.labelled("good")
+    adjusting.set_state(review.round, "closed", None)
+    assert not team.review(review.case).complete
     assert team.open_round().slots.count() == 1
     assert next_assignment(team.first) is None
     team.label(team.second, "good")
-    assert team.sheet(sheet.case).complete
+    assert team.review(review.case).complete
 
 
 def test_a_label_sent_after_closing_is_kept_and_counts_in_the_next_round(team):
-    sheet = team.labelled("good")
+    review = team.labelled("good")
     late = next_assignment(team.second)
-    steering.set_state(sheet.round, "closed", None)
+    adjusting.set_state(review.round, "closed", None)
     second_round = team.open_round()
     save_labels(team.second, late, [Choice("helpful", "good")])
-    assert team.sheet(sheet.case).complete
+    assert team.review(review.case).complete
     assert progress_of(second_round)["state"] == "finished"
 
 
@@ -156,9 +157,9 @@ def test_raising_n_leaves_a_case_that_is_ruled_under_one_of_its_rubrics(team):
     round = team.open_round(team.rubric, team.add_rubric(RUBRIC.replace("id: helpful", "id: safe")))
     team.label(team.first, "good")
     team.label(team.second, "bad")
-    rulings.rule(team.sheet(case), None, band="good", cause="rubric", reason="Both readings.")
-    steering.raise_reviewers(round, 3, None)
-    assert list(case.sheets.values_list("complete", flat=True)) == [True, True]
+    rulings.rule(team.review(case), None, band="good", cause="rubric", reason="Both readings.")
+    adjusting.raise_reviewers(round, 3, None)
+    assert list(case.reviews.values_list("complete", flat=True)) == [True, True]
 
 
 def test_a_refused_addition_leaves_a_random_round_random(team):

@@ -1,11 +1,11 @@
 import pytest
 
-from accounts.refusals import Refused
 from adjudication.gold import gold_for
-from labeling.answers import blind_answers
-from labeling.rubric_changes import consequence
-from labeling.rubric_form import Editor
-from labeling.rubrics import find_rubric, read_rubric
+from goldsmith_core.errors import Refused
+from labeling.review.answers import blind_answers
+from labeling.rubrics.changes import consequence
+from labeling.rubrics.editor import Editor
+from labeling.rubrics.versions import find_rubric, read_rubric
 from tests.team import RUBRIC
 
 REWORDED = RUBRIC.replace("Wrong.", "False.")

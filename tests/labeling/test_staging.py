@@ -7,16 +7,16 @@ import pytest
 from django.db import connection
 
 from accounts import audit
-from accounts.refusals import Refused
 from adjudication import rulings
 from goldsmith.database import snapshot
 from goldsmith.exchange.imports import Options, run_import
 from goldsmith.invariants import find_problems
-from labeling import steering
-from labeling.assignment import next_assignment
-from labeling.chunks import BYTES, chunks_by_size
-from labeling.labels import Choice, save_labels
+from goldsmith_core.chunks import BYTES, chunks_by_size
+from goldsmith_core.errors import Refused
 from labeling.models.labels import Label
+from labeling.review.assignment import next_assignment
+from labeling.review.labels import Choice, save_labels
+from labeling.rounds import adjusting
 from tests.sources import case_rows, source
 from tests.team import Team
 
@@ -99,28 +99,28 @@ def test_a_project_that_keeps_changing_does_not_starve_an_import(team):
 
 
 def test_a_label_saved_meanwhile_counts_beside_the_imported_ones(team):
-    sheet, other = team.labelled("good"), team.add_case()
+    review, other = team.labelled("good"), team.add_case()
     with meanwhile(lambda: team.label(team.second, "good")):
         done = load(team, "labels", "case,ana,ben\nc1,bad,\nc2,good,good")
-    sheet.refresh_from_db()
+    review.refresh_from_db()
     assert (done.added, Label.objects.count()) == (3, 5)
-    assert (sheet.complete, sheet.lowest, sheet.highest) == (True, 0, 2)
-    assert team.sheet(other).complete
+    assert (review.complete, review.lowest, review.highest) == (True, 0, 2)
+    assert team.review(other).complete
     assert find_problems() == []
 
 
 def test_a_ruling_made_meanwhile_is_kept_by_an_import_of_labels(team):
-    sheet = team.labelled("good", "bad")
-    with meanwhile(lambda: rulings.rule(sheet, None, band="bad", cause="rubric", reason="So.")):
+    review = team.labelled("good", "bad")
+    with meanwhile(lambda: rulings.rule(review, None, band="bad", cause="rubric", reason="So.")):
         load(team, "labels", "case,ana\nc1,best")
-    sheet.refresh_from_db()
-    assert (sheet.standing, sheet.highest, find_problems()) == (1, 3, [])
+    review.refresh_from_db()
+    assert (review.current_ruling, review.highest, find_problems()) == (1, 3, [])
 
 
 def test_a_ruling_made_meanwhile_is_not_replaced_by_an_imported_one(team):
-    sheet = team.labelled("good", "bad")
+    review = team.labelled("good", "bad")
     with (
-        meanwhile(lambda: rulings.rule(sheet, None, band="bad", cause="rubric", reason="So.")),
+        meanwhile(lambda: rulings.rule(review, None, band="bad", cause="rubric", reason="So.")),
         pytest.raises(Refused, match="has another ruling here"),
     ):
         load(team, "rulings", "case,band,cause,reason\nc1,good,rubric,Why")
@@ -134,9 +134,9 @@ def test_an_import_of_scores_that_starts_again_makes_its_judge_once(team):
 
 
 def test_a_case_that_a_late_label_completes_meanwhile_stays_out_of_the_round(team):
-    sheet = team.labelled("good")
+    review = team.labelled("good")
     late = next_assignment(team.second)
-    steering.set_state(sheet.round, "closed", None)
+    adjusting.set_state(review.round, "closed", None)
     other = team.add_case()
     with meanwhile(lambda: save_labels(team.second, late, [Choice("helpful", "good")])):
         round = team.open_round()
@@ -149,9 +149,9 @@ def test_a_label_saved_while_its_round_is_being_closed_counts(team):
     round = team.open_round(reviewers=3)
     case = team.label(team.first, "good").case
     with meanwhile(lambda: team.label(team.second, "bad")):
-        steering.set_state(round, "closed", None)
-    assert (team.sheet(case).complete, team.sheet(case).lowest) == (True, 0)
-    assert not round.sheets.filter(waiting=True).exists()
+        adjusting.set_state(round, "closed", None)
+    assert (team.review(case).complete, team.review(case).lowest) == (True, 0)
+    assert not round.reviews.filter(waiting=True).exists()
     assert find_problems() == []
 
 

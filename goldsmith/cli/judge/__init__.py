@@ -4,7 +4,7 @@ from importlib import import_module
 import click
 
 # The last imports SciPy, which the commonest commands should not wait for.
-MODULES = ["writing", "running", "doubting"]
+MODULES = ["writing", "running", "diagnostics"]
 
 
 def _commands() -> Iterator[click.Command]:

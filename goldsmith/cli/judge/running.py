@@ -9,16 +9,16 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from accounts.projects import find_project
-from accounts.refusals import Conflict, Refused
 from goldsmith.cli import arguments
 from goldsmith.cli.output import Answer, answers, listing, say
-from goldsmith.worker import running_worker
+from goldsmith.server.worker import running_worker
+from goldsmith_core.errors import Conflict, Refused
 from labeling.models.cases import Split
-from metrics.judge import runs, workers
+from metrics.calibration.scores.run_plans import plan_run
+from metrics.diagnostics.spending import full_report
 from metrics.judge.models import Judge, Run
-from metrics.judge.progress import count_run, trouble_of
-from metrics.workbench.plans import plan_run
-from metrics.workbench.spending import full_report
+from metrics.runs import runs, workers
+from metrics.runs.progress import count_run, trouble_of
 
 SECONDS_BETWEEN_LINES = 10
 

@@ -8,14 +8,14 @@ from accounts.models import Project
 from accounts.projects import find_project
 from goldsmith.cli import arguments
 from goldsmith.cli.output import Answer, answers, listing, open_file, say
-from labeling.definitions import MOST_BYTES
+from goldsmith_core.yaml_definitions import MOST_BYTES
 from metrics.judge import describing, judges
-from metrics.judge.errands import case_to_preview
 from metrics.judge.lint import lint
 from metrics.judge.models import Judge
+from metrics.judge.next_version import check_judge, earlier_draft
 from metrics.judge.own_metrics import register_metric
 from metrics.judge.spec import JudgeSpec
-from metrics.judge.versions import check_judge, earlier_draft
+from metrics.runs.jobs.sending import case_to_preview
 
 
 @click.command()
@@ -92,7 +92,7 @@ def diff(judge: Judge, against: str) -> Answer:
 def prompt(judge: Judge, key: str) -> Answer:
     """Print the exact prompt for one case. Nothing is sent."""
     case = case_to_preview(judge, key)
-    from metrics.judge.asking import prompt_for
+    from metrics.runs.jobs.model_calls import prompt_for
 
     text = prompt_for(judge.definition, case.content)
     return Answer({"case": case.key, "prompt": text}, text)
@@ -114,7 +114,7 @@ def _read(file: str) -> JudgeSpec:
 
 
 def _drafted(project: Project, spec: JudgeSpec) -> JudgeSpec:
-    from metrics.judge.answering import with_drafted_steps
+    from metrics.runs.jobs.handlers import with_drafted_steps
 
     return with_drafted_steps(project, spec)
 

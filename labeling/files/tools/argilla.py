@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from labeling.files.rows import Row
-from labeling.files.source import Source
+from goldsmith_core.tables.rows import Row
+from goldsmith_core.tables.source import Source
 from labeling.files.tools.shapes import beside_answers, object_in, objects_in
 
 TELLTALES = ("_server_id",)

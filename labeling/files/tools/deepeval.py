@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from labeling.files import limits
-from labeling.files.columns import ASK, IGNORE, letters
+from goldsmith_core.tables import limits
+from goldsmith_core.tables.columns import ASK, IGNORE, letters
+from goldsmith_core.tables.rows import Row
+from goldsmith_core.tables.source import Source
 from labeling.files.fields import LIST_OF_TEXTS, PASSAGES
-from labeling.files.rows import Row
-from labeling.files.source import Source
 from labeling.files.tools.shapes import objects_in
 
 TELLTALES = ("metricsdata",)

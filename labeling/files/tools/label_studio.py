@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from goldsmith_core.tables.columns import letters
+from goldsmith_core.tables.rows import Row
+from goldsmith_core.tables.source import Source
 from labeling.files.case_columns import COLUMNS
-from labeling.files.columns import letters
-from labeling.files.rows import Row
-from labeling.files.source import Source
 from labeling.files.tools.shapes import beside_answers, objects_in, only_mapped
 
 TELLTALES = ("annotation_id",)

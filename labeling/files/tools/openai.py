@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from labeling.files.columns import letters
-from labeling.files.rows import Row, keyword, quoted
-from labeling.files.source import Source
+from goldsmith_core.tables.columns import letters
+from goldsmith_core.tables.rows import Row, keyword, quoted
+from goldsmith_core.tables.source import Source
 from labeling.files.tools.shapes import object_in, objects_in
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from goldsmith_core.tables.columns import letters
+from goldsmith_core.tables.rows import Row
+from goldsmith_core.tables.source import Source
 from labeling.files import quotes
-from labeling.files.columns import letters
-from labeling.files.rows import Row
-from labeling.files.source import Source
 
 _NAMING_A_CASE = {
     "id",

@@ -1,16 +1,16 @@
-from metrics.judge.models.judges import Draft, Judge, OwnMetric, Policy
+from metrics.judge.models.judges import Judge, OwnMetric, PendingJudge, Policy
 from metrics.judge.models.runs import Copy, Fault, Run, Score
-from metrics.judge.models.work import Errand, Lease, Pending, Worker
+from metrics.judge.models.work import JudgeJob, Lease, Pending, Worker
 
 __all__ = [
     "Copy",
-    "Draft",
-    "Errand",
     "Fault",
     "Judge",
+    "JudgeJob",
     "Lease",
     "OwnMetric",
     "Pending",
+    "PendingJudge",
     "Policy",
     "Run",
     "Score",

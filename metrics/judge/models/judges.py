@@ -5,8 +5,8 @@ from functools import cached_property
 from django.db import models
 from django.utils import timezone
 
-from accounts.append_only import AppendOnly
 from accounts.models import Project
+from goldsmith_core.append_only import AppendOnly
 from labeling.models.cases import OrderedJSONField
 from labeling.models.rubrics import Rubric
 from metrics.judge.engine.definition import Definition, Model
@@ -81,7 +81,9 @@ class Judge(AppendOnly):
     policy = models.ForeignKey(Policy, models.PROTECT, null=True, related_name="judges")
     members = models.ManyToManyField("self", symmetrical=False, related_name="panels")
     # The project's first judge with the same hash, whose scores this one shares.
-    twin = models.ForeignKey("self", models.PROTECT, null=True, related_name="twins")
+    same_as = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", db_column="twin_id"
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -104,17 +106,18 @@ class Judge(AppendOnly):
         return Definition.model_validate(self.built)
 
     @property
-    def basis_id(self) -> int:
+    def scores_version_id(self) -> int:
         """The judge under which this one's scores are kept."""
-        return self.twin_id or self.pk
+        return self.same_as_id or self.pk
 
 
-class Draft(models.Model):
+class PendingJudge(models.Model):
     """A judge that was written before there was a policy, and is added with the first one."""
 
-    project = models.ForeignKey(Project, models.PROTECT, related_name="judge_drafts")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="pending_judges")
     slug = models.CharField(max_length=60)
     written = OrderedJSONField()
 
     class Meta:
+        db_table = "judge_draft"
         constraints = [models.UniqueConstraint(name="one_draft_an_id", fields=["project", "slug"])]

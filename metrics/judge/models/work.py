@@ -43,7 +43,7 @@ class Pending(models.Model):
         indexes = [models.Index(name="pending_in_line", fields=["run", "judge", "id"])]
 
 
-class Errand(models.Model):
+class JudgeJob(models.Model):
     """A small job that needs DeepEval, which a web process leaves to a worker."""
 
     class Kind(models.TextChoices):
@@ -51,7 +51,7 @@ class Errand(models.Model):
         DRAFT = "draft"
         TEST = "test"
 
-    project = models.ForeignKey(Project, models.PROTECT, related_name="errands")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="judge_jobs")
     number = models.PositiveIntegerField()
     kind = models.CharField(max_length=6, choices=Kind)
     asked = OrderedJSONField()
@@ -61,6 +61,7 @@ class Errand(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        db_table = "judge_errand"
         constraints = [
             models.UniqueConstraint(name="one_errand_a_number", fields=["project", "number"])
         ]

@@ -6,12 +6,12 @@ import json
 import pytest
 
 import metrics.judge.engine  # noqa: F401 (keeps DeepEval from reading .env or reporting home)
-from accounts.refusals import Refused
 from goldsmith.exchange.imports import Options, run_import
-from labeling.files import limits
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables import limits
 from labeling.files.cases import read_cases
 from metrics.judge.judges import find_judge
-from metrics.judge.scores import scores_of
+from metrics.runs.scores import scores_of
 from tests.sources import case_rows, source
 
 TOOLS = [{"name": "find", "input_parameters": {"orderId": 7}, "output": "ok"}]

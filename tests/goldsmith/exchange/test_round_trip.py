@@ -5,21 +5,21 @@ import re
 
 import pytest
 
-from accounts.refusals import Refused
 from adjudication import rulings
 from adjudication.gold import excluded_cases, gold_for
 from adjudication.majority import settle_by_majority
 from goldsmith.erasure.cases import erase_case
 from goldsmith.exchange.exports import write_export
 from goldsmith.exchange.imports import KINDS, Options, run_import
-from labeling.answers import blind_answers, current_answers
-from labeling.exposure import expose
-from labeling.files import limits
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables import limits
+from goldsmith_core.tables.formats import FORMATS
 from labeling.files.cases import digest_of
-from labeling.files.formats import FORMATS
-from labeling.labels import Choice, save_labels
+from labeling.review.answers import blind_answers, current_answers
+from labeling.review.exposure import expose
+from labeling.review.labels import Choice, save_labels
 from metrics.judge.judges import find_judge
-from metrics.judge.scores import scores_of
+from metrics.runs.scores import scores_of
 from tests.judging import judge_with
 from tests.sources import source
 from tests.team import Team
@@ -169,7 +169,7 @@ def test_a_lead_who_imports_a_ruling_on_a_case_they_labelled_is_shown_as_such(te
     other = team.labelled("good", "bad")
     file = source("case,band,cause,reason\nc1,good,rubric,Why\nc2,good,rubric,Why", "r.csv")
     run_import(team.project, Options("rulings"), file, team.lead.user)
-    assert [sheet.rulings.get().lead_labelled for sheet in (theirs, other)] == [True, False]
+    assert [review.rulings.get().lead_labelled for review in (theirs, other)] == [True, False]
 
 
 def test_exports_still_import_after_a_case_is_erased(busy):
@@ -183,14 +183,14 @@ def test_exports_still_import_after_a_case_is_erased(busy):
 
 
 def test_rulings_on_a_case_that_waits_again_are_withheld_so_that_the_rest_imports(team):
-    sheets = [team.labelled("good", "bad") for _ in range(2)]
-    for sheet in sheets:
-        rulings.rule(sheet, None, band="good", cause="rubric", reason="Both readings.")
-    team.open_round(cases=[sheets[0].case_id], again=True)
+    reviews = [team.labelled("good", "bad") for _ in range(2)]
+    for review in reviews:
+        rulings.rule(review, None, band="good", cause="rubric", reason="Both readings.")
+    team.open_round(cases=[reviews[0].case_id], again=True)
     copy = Team("copy")
     for kind in ("cases", "labels", "rulings"):
         run_import(copy.project, Options(kind), exported(team, kind, "csv"))
-    assert copy.project.sheets.get(standing=1).case.key == "c2"
+    assert copy.project.reviews.get(current_ruling=1).case.key == "c2"
     assert (
         "rulings on 1 case" in write_export(team.project, "rulings", io.BytesIO(), "o.csv").withheld
     )

@@ -10,7 +10,7 @@ from accounts.members import add_member
 from goldsmith.exchange import tasks, uploads
 from goldsmith.exchange.imports import Options
 from goldsmith.exchange.models import Part, Upload
-from goldsmith.worker import running_worker
+from goldsmith.server.worker import running_worker
 from labeling.models.labels import Exposure
 from tests.sources import case_rows
 from tests.team import Team
@@ -61,7 +61,7 @@ def test_each_question_in_a_preview_can_be_answered_there(team):
     result = answer(**{"import": ""})
     assert "<bdi>ben</bdi></strong>&nbsp;(1)" in result
     assert "Left out 1 column: Status." in result
-    assert team.project.sheets.values_list("lowest", "highest").get() == (2, 3)
+    assert team.project.reviews.values_list("lowest", "highest").get() == (2, 3)
 
 
 def test_the_api_takes_the_same_answers(team):

@@ -7,15 +7,15 @@ from django.apps import apps
 from django.db import connection
 
 import labeling.migrations
-from accounts.refusals import Conflict, Refused
 from adjudication import rulings
 from adjudication.gold import gold_for
 from adjudication.majority import settle_by_majority
 from goldsmith.exchange.withdrawal import label_imports, withdraw
 from goldsmith.invariants import find_problems
-from labeling.answers import blind_answers
+from goldsmith_core.errors import Conflict, Refused
 from labeling.models.labels import Label
-from labeling.transfer.labels import import_labels
+from labeling.review.answers import blind_answers
+from labeling.review.importing import import_labels
 from tests.sources import source
 from tests.team import Team
 
@@ -62,7 +62,7 @@ def test_a_majority_is_reopened_and_a_leads_ruling_stands(team):
     _, ruled = team.add_cases(2)
     load(team, "case,ana,ben\nc1,good,bad\nc2,good,bad")
     wrong = load(team, "case,zendesk\nc1,good\nc2,good")
-    rulings.rule(team.sheet(ruled), None, band="weak", cause="rubric", reason="Unclear.")
+    rulings.rule(team.review(ruled), None, band="weak", cause="rubric", reason="Unclear.")
     settle_by_majority(team.rubric, None)
     answer = team.api(team.lead).post(f"{API}{wrong}/withdrawal/", {"reason": "No person."})
     assert answer.json() == {"reopened": 1, "rulings_kept": 1}

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from accounts.refusals import Refused
-from labeling.files.columns import IGNORE
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.columns import IGNORE
+from labeling.cases.importing import import_cases
 from labeling.models.labels import Label
-from labeling.transfer.cases import import_cases
-from labeling.transfer.labels import import_labels
+from labeling.review.importing import import_labels
 from tests.sources import source, undone
 
 WORDS = ["question", "Question", "label", "input", "answer", "id", "case", "note", "good", "7"]
@@ -82,7 +82,7 @@ def test_every_note_that_goes_in_comes_out(team):
         file = table([["case", *own, "Notes", "Topic"], *rows], separator)
         with undone():
             done = import_labels(team.rubric, file).account_for(file)
-            stored = Label.objects.values_list("sheet__case__key", "reviewer__name", "note")
+            stored = Label.objects.values_list("review__case__key", "reviewer__name", "note")
             kept = {(key, name[:3]): note for key, name, note in stored}
         assert len({key for key, _ in kept}) + done.skipped == len(rows)
         assert done.added == len(kept) == sum(done.reviewers.values())

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.source import Source
 from labeling.files.cases import digest_of, read_cases, slice_columns
-from labeling.files.source import Source
 
 
 def cases(*rows):

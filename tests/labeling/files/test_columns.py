@@ -1,6 +1,6 @@
 import pytest
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from labeling.files.cases import read_cases, slice_columns
 from tests.sources import source
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from labeling.files.cases import read_cases
 from tests.sources import source
 

@@ -2,10 +2,10 @@ import io
 
 import pytest
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.source import Source
 from labeling.files.labels import read_labels
-from labeling.files.source import Source
-from labeling.rubrics import read_rubric
+from labeling.rubrics.versions import read_rubric
 from tests.sources import source
 from tests.team import RUBRIC
 

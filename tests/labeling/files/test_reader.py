@@ -6,11 +6,11 @@ import zipfile
 import openpyxl
 import pytest
 
-from accounts.refusals import Refused
-from labeling.files import limits
-from labeling.files.columns import Columns
-from labeling.files.reader import read_rows
-from labeling.files.source import Source
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables import limits
+from goldsmith_core.tables.columns import Columns
+from goldsmith_core.tables.reader import read_rows
+from goldsmith_core.tables.source import Source
 
 COLUMNS = Columns(["id", "actual_output"], ["note"])
 CLEAN = [{"id": "007", "actual_output": "Yes, é"}, {"id": "NA", "actual_output": "null"}]

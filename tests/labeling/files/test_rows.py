@@ -1,7 +1,7 @@
 import pytest
 
-from accounts.refusals import Refused
-from labeling.files.rows import Row
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.rows import Row
 
 
 def row(value):

@@ -1,6 +1,6 @@
 import pytest
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from labeling.files.scores import read_scores
 from tests.sources import source
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from labeling.files.cases import read_cases
 from labeling.files.labels import read_labels
 from labeling.files.scores import read_scores
-from labeling.rubrics import read_rubric
+from labeling.rubrics.versions import read_rubric
 from tests.sources import source
 from tests.team import RUBRIC
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from accounts.refusals import Refused
-from labeling.files.columns import Columns
-from labeling.files.formats import FORMATS
-from labeling.files.reader import read_rows
-from labeling.files.source import Source
-from labeling.files.writer import write_rows
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.columns import Columns
+from goldsmith_core.tables.formats import FORMATS
+from goldsmith_core.tables.reader import read_rows
+from goldsmith_core.tables.source import Source
+from goldsmith_core.tables.writer import write_rows
 
 FORMULAS = ["=1+1", "+1", "-A1", "@SUM(A1)", "\t=1", " =1", '=HYPERLINK("http://example.com")']
 AWKWARD = ["'", "=", '"', ",", ";", "\t", "\r", "\n", " ", "_x000D_", "\x1b", "<r>", "</r>", "&"]

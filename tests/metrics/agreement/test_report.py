@@ -2,9 +2,9 @@ import pytest
 
 from adjudication import rulings
 from adjudication.majority import settle_by_majority
-from labeling.exposure import expose
-from labeling.labels import Choice, save_labels
-from metrics.calibration.agreement import agreement_report
+from labeling.review.exposure import expose
+from labeling.review.labels import Choice, save_labels
+from metrics.calibration.tune.agreement import agreement_report
 from tests.metrics.calibration.scored import label
 from tests.team import RUBRIC
 
@@ -46,7 +46,7 @@ def test_neither_a_ruling_nor_an_exposed_amendment_raises_agreement(team):
     team.open_round()
     team.label(team.first, "good")
     assignment = team.label(team.second, "bad")
-    rulings.rule(team.sheet(case), None, band="good", cause="labelling", reason="A slip.")
+    rulings.rule(team.review(case), None, band="good", cause="labelling", reason="A slip.")
     expose(team.second.user, team.rubric, [case.pk])
     save_labels(team.second, assignment, [Choice("helpful", "good")])
     report = agreement_report(team.rubric)
@@ -56,7 +56,7 @@ def test_neither_a_ruling_nor_an_exposed_amendment_raises_agreement(team):
 def test_imported_majority_and_excluded_are_disclosed(team):
     cases = imported(team, ["bad", "bad", "good"], ["good", "good"])
     settle_by_majority(team.rubric, None)
-    rulings.exclude(team.sheet(cases[1]), None, reason="Off topic.")
+    rulings.exclude(team.review(cases[1]), None, reason="Off topic.")
     assert agreement_report(team.rubric)["notes"] == [
         "5 labels came from an import, so blindness is unknown.",
         "1 case got gold by majority, with no lead's ruling.",

@@ -2,12 +2,12 @@
 
 import io
 
-from labeling.files.source import Source
-from labeling.transfer.labels import import_labels
+from goldsmith_core.tables.source import Source
+from labeling.review.importing import import_labels
 from metrics.calibration.calibrations import calibrate, current_calibration
 from metrics.calibration.limits import limits_for
 from metrics.calibration.reports import calibration_report
-from metrics.calibration.tuning import tuning_of
+from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.judges import find_judge
 from tests.judging import judge_with
 
@@ -33,17 +33,17 @@ def sound(team, held_out=40):
     return tune, scored(team, good=[0.9] * held_out, bad=[0.1] * held_out, split="held-out")
 
 
-def tuning(team, judge="recorded"):
-    return tuning_of(find_judge(team.project, judge))
+def scored_gold(team, judge="recorded"):
+    return scored_gold_of(find_judge(team.project, judge))
 
 
 def calibrated(team, judge="recorded", *, threshold=None, check=False, **limits):
-    now = tuning(team, judge)
+    now = scored_gold(team, judge)
     made = calibrate(now, limits_for(team.rubric, **limits), None, threshold=threshold, check=check)
     return calibration_report(made, now)
 
 
 def standing(team, judge="recorded"):
     """The report on the current calibration, without calibrating again."""
-    now = tuning(team, judge)
+    now = scored_gold(team, judge)
     return calibration_report(current_calibration(now.judge), now)

@@ -1,6 +1,6 @@
 import pytest
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from metrics.calibration.limits import save_limits
 from metrics.calibration.models import Calibration, Check
 from metrics.stats.thresholds import Limits

@@ -1,16 +1,16 @@
 import pytest
 
-from accounts.refusals import Conflict
 from adjudication import rulings
-from labeling.assignment import next_assignment
-from labeling.setting_aside import report as report_broken
+from goldsmith_core.errors import Conflict
+from labeling.review.assignment import next_assignment
+from labeling.review.skipping import report as report_broken
 from metrics.calibration import invariants
 from metrics.calibration.calibrations import check_current
+from metrics.calibration.held_out.seal import unseal
 from metrics.calibration.models import Check
-from metrics.calibration.seal import unseal
 from tests.endpoint import Endpoint
 from tests.judging import geval, judge_with, policy_on
-from tests.metrics.calibration.scored import calibrated, label, scored, sound, standing, tuning
+from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold, sound, standing
 from tests.team import RUBRIC
 
 
@@ -108,7 +108,7 @@ def test_an_unscored_or_omitted_held_out_case_is_an_error(team):
 
 def test_an_excluded_held_out_case_is_an_error_against_both_rates(team):
     _, held_out = sound(team)
-    rulings.exclude(team.sheet(held_out[-1]), None, reason="Too hard.")
+    rulings.exclude(team.review(held_out[-1]), None, reason="Too hard.")
     totals = calibrated(team, check=True)["held_out"]
     assert totals["excluded"] == 1
     assert totals["false_pass_rate"]["value"] == pytest.approx(1 / 40)
@@ -122,7 +122,7 @@ def test_a_case_that_a_reviewer_reported_broken_can_be_excluded_for_free(team):
     report_broken(next_assignment(team.first), "It is cut off.")
     team.label(team.second, "bad")
     team.label(team.third, "bad")
-    rulings.exclude(team.sheet(broken), None, reason="Broken.")
+    rulings.exclude(team.review(broken), None, reason="Broken.")
     report = calibrated(team, check=True)
     assert (report["held_out"]["excluded"], report["verified"]) == (0, True)
 
@@ -130,9 +130,9 @@ def test_a_case_that_a_reviewer_reported_broken_can_be_excluded_for_free(team):
 def test_an_open_dispute_or_question_holds_verification_up(team):
     sound(team)
     calibrated(team, check=True)
-    sheet = team.labelled("good", "bad")
+    review = team.labelled("good", "bad")
     assert "but 1 blocking dispute is open" in standing(team)["why"]
-    rulings.rule(sheet, None, band="", cause="product", reason="Do we refund this?")
+    rulings.rule(review, None, band="", cause="product", reason="Do we refund this?")
     assert "but 1 product question is open" in standing(team)["why"]
     assert not standing(team)["verified"]
 
@@ -168,7 +168,7 @@ def test_no_check_is_spent_on_a_calibration_that_changed_under_its_reader(team):
     seen = calibrated(team)["threshold"]
     scored(team, good=[0.3])
     with pytest.raises(Conflict):
-        check_current(tuning(team), seen, None)
+        check_current(scored_gold(team), seen, None)
     assert not Check.objects.exists()
 
 

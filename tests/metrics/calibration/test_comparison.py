@@ -1,17 +1,17 @@
 import pytest
 
-from accounts.refusals import Refused
-from metrics.calibration.agreement import agreement_report, tuning_under
-from metrics.calibration.tuning import threshold_rows
+from goldsmith_core.errors import Refused
+from metrics.calibration.scored_gold import threshold_rows
+from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
 from metrics.stats.confusion import confusion
 from tests.judging import judge_with
-from tests.metrics.calibration.scored import label, scored, sound, tuning
+from tests.metrics.calibration.scored import label, scored, scored_gold, sound
 from tests.metrics.stats.samples import judged, random_judged
 from tests.team import RUBRIC
 
 
 def against(team, **options):
-    return agreement_report(team.rubric, tuning(team), **options)["judge"]
+    return agreement_report(team.rubric, scored_gold(team), **options)["judge"]
 
 
 def test_the_judges_figures_cover_tune_alone_and_say_what_they_leave_out(team):
@@ -19,7 +19,7 @@ def test_the_judges_figures_cover_tune_alone_and_say_what_they_leave_out(team):
     scored(team, good=[0.0] * 3, split="held-out")
     scored(team, good=[0.0] * 3, split="monitor")
     judge_with(team, {team.labelled("good", "bad").case: 0.0})
-    report = agreement_report(team.rubric, tuning(team))
+    report = agreement_report(team.rubric, scored_gold(team))
     judge = report["judge"]
     assert (judge["auc"]["value"], judge["spearman"]["n"], judge["unscored"]) == (1, 4, 1)
     assert judge["withheld"] == {"sealed": 3, "awaiting_verdict": 1}
@@ -65,7 +65,7 @@ def test_a_judge_is_not_compared_with_labels_under_another_version(team):
     sound(team, 1)
     later = team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."))
     with pytest.raises(Refused, match="works from helpful@1"):
-        tuning_under(later, tuning(team).judge)
+        scored_gold_under(later, scored_gold(team).judge)
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ import random
 import pytest
 
 from adjudication import rulings
-from labeling.batches import find_batch
-from labeling.selection import Selection
+from labeling.cases.batches import find_batch
+from labeling.rounds.selection import Selection
 from metrics.calibration import estimates
 from tests.judging import judge_with
-from tests.metrics.calibration.scored import label, tuning
+from tests.metrics.calibration.scored import label, scored_gold
 
 MONTH = {"batch": "may", "split": "monitor"}
 
@@ -21,12 +21,12 @@ def truth(team):
 
 
 def estimate(team):
-    now = tuning(team)
+    now = scored_gold(team)
     return estimates.estimate(now, find_batch(team.project, "may"))
 
 
 def sample(team, size):
-    judge = tuning(team).judge
+    judge = scored_gold(team).judge
     return estimates.open_sample(judge, find_batch(team.project, "may"), None, size=size)[0]
 
 
@@ -43,7 +43,7 @@ def test_without_a_sample_there_is_only_the_judges_rate_marked_uncorrected(team,
 
 
 def test_the_worst_answers_are_the_lowest_scores(team, truth):
-    now = tuning(team)
+    now = scored_gold(team)
     worst = estimates.worst_cases(now, find_batch(team.project, "may"))
     assert worst == [case.pk for case in list(truth)[18:] + list(truth)[:4]]
 
@@ -99,7 +99,7 @@ def test_cases_added_after_the_draw_could_be_anything(team, truth):
 def test_an_excluded_case_of_the_sample_could_have_been_either(team, truth):
     sample(team, 24)
     finish(team, truth)
-    rulings.exclude(team.sheet(next(iter(truth))), None, reason="Unreadable.")
+    rulings.exclude(team.review(next(iter(truth))), None, reason="Unreadable.")
     corrected = estimate(team)["corrected"]
     assert (corrected["low"], corrected["high"]) == pytest.approx((11 / 24, 12 / 24))
 

@@ -4,17 +4,18 @@ import random
 
 import pytest
 
-from accounts.refusals import Refused
-from labeling import setting_aside, steering
-from labeling.assignment import next_assignment
-from labeling.batches import find_batch
-from labeling.rounds import add_cases
-from labeling.samples import draws_under, reached_so_far, record_imported_as_random
-from labeling.selection import Selection, with_labelled
+from goldsmith_core.errors import Refused
+from labeling.cases.batches import find_batch
+from labeling.review import skipping
+from labeling.review.assignment import next_assignment
+from labeling.rounds import adjusting
+from labeling.rounds.opening import add_cases
+from labeling.rounds.samples import draws_under, reached_so_far, record_imported_as_random
+from labeling.rounds.selection import Selection, with_labelled
 from metrics.calibration.models import Check
 from tests import commands
 from tests.judging import judge_with
-from tests.metrics.calibration.scored import calibrated, label, scored, standing, tuning
+from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold, standing
 
 LOOSE = {"max_false_pass": 0.5, "max_false_fail": 0.5}
 
@@ -45,7 +46,7 @@ def finish(team, truth, **selection):
 
 
 def evidence(team):
-    return set(tuning(team).standard.held_out)
+    return set(scored_gold(team).gold_set.held_out)
 
 
 def easy(truth):
@@ -113,15 +114,15 @@ def test_an_unfinished_round_is_a_sample_as_far_as_it_has_come(unfinished, reach
 
 def test_a_case_that_reviewers_put_off_stays_in_the_sample(team, truth):
     round = team.open_round()
-    setting_aside.defer(next_assignment(team.first))
-    setting_aside.defer(next_assignment(team.second))
+    skipping.defer(next_assignment(team.first))
+    skipping.defer(next_assignment(team.second))
     for _ in range(20):
         team.label(team.first, truth.get)
         team.label(team.second, truth.get)
     report = calibrated(team, check=True, max_false_pass=1, max_false_fail=1)
     assert len(evidence(team)) == 20
     assert "but 1 case of the sample waits for labels" in report["why"]
-    steering.set_state(round, "closed", None)
+    adjusting.set_state(round, "closed", None)
     assert standing(team)["stale"] == ["1 case of the sample will get no gold"]
     assert calibrated(team, check=True)["held_out"]["excluded"] == 1
 

@@ -7,14 +7,14 @@ from adjudication import rulings
 from goldens.overview import life_of
 from goldens.releases import make_release
 from goldsmith import line_of_work
-from labeling import steering
 from labeling.models.labels import Exposure
-from labeling.selection import Selection
+from labeling.rounds import adjusting
+from labeling.rounds.selection import Selection
 from metrics.stats.refutation import excesses
 from metrics.stats.thresholds import Judged, Limits
 from tests import commands
 from tests.judging import judge_with
-from tests.metrics.calibration.scored import calibrated, label, scored, sound, standing, tuning
+from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold, sound, standing
 
 REFUTED = "in a random sample of the batch may, the judge passes 11 of 18 bad answers"
 
@@ -37,7 +37,7 @@ def sample(errors, cases, acceptable=False):
 
 
 def test_every_page_and_command_says_that_it_is_verified_no_more(team, verified, tmp_path):
-    make_release(tuning(team).judge, None)
+    make_release(scored_gold(team).judge, None)
     missed = [case.key for case in month(team)[4:15]]
     pages = team.pages(team.lead)
     for path in [
@@ -114,7 +114,7 @@ def test_cases_that_the_judge_has_not_seen_say_nothing_and_its_errors_do(team, v
 
 def test_correcting_the_gold_restores_it(team, verified):
     for case in month(team)[4:12]:
-        rulings.rule(team.sheet(case), None, band="good", cause="labelling", reason="It is fine.")
+        rulings.rule(team.review(case), None, band="good", cause="labelling", reason="It is fine.")
     assert standing(team)["verified"]
 
 
@@ -132,11 +132,11 @@ def test_false_fails_refute_too_and_one_group_counts_once():
 
 
 def test_an_earlier_release_stays_refuted_after_the_next_one(team, verified):
-    make_release(tuning(team).judge, None)
+    make_release(scored_gold(team).judge, None)
     month(team)
     for cost in (5, 6):  # from the same calibration, and from a new one
         calibrated(team, false_pass_cost=cost)
-        make_release(tuning(team).judge, None)
+        make_release(scored_gold(team).judge, None)
         first = life_of(team.project, "recorded")["releases"][-1]
         assert (first["version"], first["verified"], first["revoked"]) == (1, False, True)
 
@@ -166,7 +166,7 @@ def test_nor_does_asking_for_a_third_label_on_them(team, verified):
     assert standing(team)["verified"]
     for member in (team.first, team.second):
         team.label_all(member, "bad")
-    steering.raise_reviewers(round, 3, None)
+    adjusting.raise_reviewers(round, 3, None)
     assert standing(team)["state"] == "gold-unsettled"
     team.label_all(team.third, "bad")
     assert standing(team)["state"] == "refuted"

@@ -1,5 +1,5 @@
 from labeling.models.labels import Exposure
-from metrics.calibration.score_export import score_export
+from metrics.calibration.scores.exporting import score_export
 from tests.judging import judge_with
 
 

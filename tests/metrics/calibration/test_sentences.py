@@ -2,19 +2,19 @@
 
 import yaml
 
-from goldens.folder import unpacked
+from goldens.release_folder.archive import unpacked
 from goldens.releases import make_release
-from metrics.calibration.agreement import agreement_report
+from metrics.calibration.tune.agreement import agreement_report
 from tests import commands
 from tests.judging import judge_with
-from tests.metrics.calibration.scored import calibrated, scored, sound, standing, tuning
+from tests.metrics.calibration.scored import calibrated, scored, scored_gold, sound, standing
 
 PAGE = "/p/support/calibration/of/recorded/"
 
 
 def test_one_bad_case_gives_counts_and_no_conclusion(team):
     scored(team, good=[0.9] * 30, bad=[0.1])
-    report = agreement_report(team.rubric, tuning(team))
+    report = agreement_report(team.rubric, scored_gold(team))
     judge = report["judge"]
     assert "passes 0 of 1 bad answers (too few bad cases to say" in judge["finding"]
     assert "fails 0 of 30 good answers (at most 12 in 100)" in judge["finding"]
@@ -35,7 +35,7 @@ def test_limits_that_were_raised_after_the_check_are_disclosed_everywhere(team):
     sound(team, 30)
     assert not calibrated(team, check=True)["verified"]
     report = calibrated(team, max_false_pass=0.12)
-    files = unpacked(make_release(tuning(team).judge, None).archive)
+    files = unpacked(make_release(scored_gold(team).judge, None).archive)
     contract = yaml.safe_load(files["contract.yaml"])["calibration"]
     assert contract["limits_raised_from"]["max_false_pass"] == 0.1
     page = team.pages(team.lead).get(PAGE).text
@@ -63,7 +63,7 @@ def test_a_grouped_rate_shows_the_sum_behind_it(team):
     scored(team, bad=[0.9, 0.1], split="held-out", group="two")
     scored(team, good=[0.9], bad=[0.1], split="held-out")
     calibrated(team, check=True)
-    card = unpacked(make_release(tuning(team).judge, None).archive)["report.html"].decode()
+    card = unpacked(make_release(scored_gold(team).judge, None).archive)["report.html"].decode()
     printed = commands.attempt("calibrate", "support", "--judge", "recorded", "--show").stdout
     for text in (team.pages(team.lead).get(PAGE).text, card, printed):
         assert "False passes: 2 of 7 cases, in 3 groups." in text
@@ -74,9 +74,9 @@ def test_the_same_text_in_another_batch_is_hidden_with_the_case_that_waits(team)
     waiting = team.labelled("good").case
     copy = team.add_case(batch="may", split="monitor", **waiting.content)
     judge_with(team, {copy: 0.123})
-    assert tuning(team).scores == {}
+    assert scored_gold(team).scores == {}
     team.label(team.second, "good")
-    assert tuning(team).scores == {copy.pk: 0.123}
+    assert scored_gold(team).scores == {copy.pk: 0.123}
 
 
 def test_a_copy_that_is_in_a_round_leaves_a_calibration_standing(team):

@@ -4,20 +4,20 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from accounts.refusals import Refused
 from adjudication import rulings
 from goldens.releases import make_release
 from goldsmith import line_of_work
+from goldsmith_core.errors import Refused
 from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.held_out.seal import unseal
 from metrics.calibration.overview import summary
 from metrics.calibration.reports import evidence
-from metrics.calibration.seal import unseal
+from metrics.calibration.scores.visibility import hidden_cases
 from metrics.calibration.staleness import changes_since
-from metrics.calibration.visibility import hidden_cases
 from tests.endpoint import Endpoint
 from tests.goldens.released import ready
 from tests.judging import geval, judge_with, policy_on
-from tests.metrics.calibration.scored import calibrated, label, scored, sound, standing, tuning
+from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold, sound, standing
 from tests.team import RUBRIC
 
 
@@ -29,7 +29,7 @@ def verified(team):
 
 
 def overrule(team, case, band):
-    rulings.rule(team.sheet(case), None, band=band, cause="labelling", reason="Both slipped.")
+    rulings.rule(team.review(case), None, band=band, cause="labelling", reason="Both slipped.")
 
 
 def test_changed_gold_is_named_and_the_old_totals_do_not_move(team, verified):
@@ -80,7 +80,7 @@ def test_a_new_rubric_version_is_named_and_no_check_is_spent_under_the_old(team,
 
 
 def test_a_moved_threshold_is_named(team, verified):
-    now = tuning(team)
+    now = scored_gold(team)
     first = current_calibration(now.judge)
     calibrated(team, threshold=0.7)
     assert changes_since(first, now) == ["the threshold moved from 0.5 to 0.7"]
@@ -113,7 +113,7 @@ def test_a_later_version_leaves_a_verified_one_standing_and_on_offer(team):
 def test_the_home_page_names_the_version_that_it_would_have_checked(team):
     ready(team, check=False)
     geval(team, steps=["Read the input and the actual output twice."])
-    team.project.runs.create(number=1, judge=tuning(team, "helper@1").judge, state="done")
+    team.project.runs.create(number=1, judge=scored_gold(team, "helper@1").judge, state="done")
     step = line_of_work.line_of_work(team.project)["next"]
     assert step["action"] == "See whether helper@1 is ready for a check"
     assert step["url"] == "/p/support/calibration/of/helper@1/"
@@ -141,7 +141,7 @@ def test_unsealing_warns_first_then_opens_the_scores(team, verified):
         unseal(team.project, None, confirmed=False)
     assert len(hidden_cases(team.rubric).sealed) == 80
     assert unseal(team.project, None, confirmed=True) == 80
-    assert verified[1][0].pk in tuning(team).scores
+    assert verified[1][0].pk in scored_gold(team).scores
 
 
 def test_a_check_from_before_an_unsealing_stands(team, verified):
@@ -156,7 +156,7 @@ def test_calibrating_again_after_an_unsealing_keeps_the_check_until_its_gold_cha
     assert calibrated(team)["verified"]
     scored(team, good=[0.7])
     assert calibrated(team)["verified"]
-    rulings.rule(team.sheet(verified[1][0]), None, band="bad", cause="labelling", reason="Wrong.")
+    rulings.rule(team.review(verified[1][0]), None, band="bad", cause="labelling", reason="Wrong.")
     assert calibrated(team)["held_out"] is None
 
 
@@ -166,7 +166,7 @@ def test_unsealing_does_not_verify_a_check_whose_gold_was_unsettled(team):
     label(team, {disputed: ["good", "bad"]})
     assert calibrated(team, check=True)["state"] == "gold-unsettled"
     unseal(team.project, None, confirmed=True)
-    rulings.exclude(team.sheet(disputed), None, reason="Too hard.")
+    rulings.exclude(team.review(disputed), None, reason="Too hard.")
     assert standing(team)["stale"] == ["1 case left the sample without a verdict"]
     assert calibrated(team)["held_out"] is None
 
@@ -186,7 +186,7 @@ def test_an_unchecked_calibration_goes_stale_on_unsealing(team):
 
 
 def test_the_evidence_for_a_release_is_plain_data_and_the_same_each_time(team, verified):
-    calibration = current_calibration(tuning(team).judge)
+    calibration = current_calibration(scored_gold(team).judge)
     frozen = json.loads(json.dumps(evidence(calibration), allow_nan=False))
     assert frozen == evidence(calibration)
     assert (frozen["verified"], frozen["held_out"]["true_fail"], frozen["stale"]) == (True, 40, [])

@@ -1,6 +1,11 @@
-from labeling import steering
 from labeling.models.labels import Exposure
-from metrics.calibration.visibility import duplicates, hidden_cases, reveal, withheld_sentence
+from labeling.rounds import adjusting
+from metrics.calibration.scores.visibility import (
+    duplicates,
+    hidden_cases,
+    reveal,
+    withheld_sentence,
+)
 from tests.team import RUBRIC
 
 TEXT = {"input": "Where is it?", "actual_output": "On its way."}
@@ -61,5 +66,5 @@ def test_a_score_seen_on_a_copy_makes_a_later_label_not_blind(team):
     copy = team.add_case(batch="may", **TEXT)
     round = team.open_round(cases=[copy.pk])
     assert team.label(team.lead, "good") is None  # while enough colleagues have not seen it
-    steering.raise_reviewers(round, 4, None)
+    adjusting.raise_reviewers(round, 4, None)
     assert team.label(team.lead, "good").labels.get().blind is False

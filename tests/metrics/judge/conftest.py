@@ -3,7 +3,7 @@ from pathlib import Path
 import certifi
 import pytest
 
-from metrics.judge import invariants
+from metrics.runs import invariants
 from tests.endpoint import Endpoint
 from tests.judging import policy_on
 
@@ -24,13 +24,13 @@ def quick_clients(monkeypatch, one_certificate):
 @pytest.fixture
 def endpoint(monkeypatch, transactional_db):
     """An endpoint behind the policy `house`, for workers that keep no real waits."""
-    from metrics.judge import shifts
     from metrics.judge.engine import tries
+    from metrics.runs import run_worker
 
     monkeypatch.setattr(tries, "FIRST_BACKOFF", 0.001)
-    monkeypatch.setattr(shifts, "SHORTEST_BEAT", 0.005)
-    monkeypatch.setattr(shifts, "LONGEST_BEAT", 0.03)
-    monkeypatch.setattr(shifts, "GRACE_SECONDS", 0.02)
+    monkeypatch.setattr(run_worker, "SHORTEST_BEAT", 0.005)
+    monkeypatch.setattr(run_worker, "LONGEST_BEAT", 0.03)
+    monkeypatch.setattr(run_worker, "GRACE_SECONDS", 0.02)
     with Endpoint() as made:
         policy_on(made)
         yield made

@@ -8,15 +8,15 @@ from django.apps import apps
 from django.db import connection
 
 from goldens.runtime import judging
-from metrics.calibration.outlook import obstacle
-from metrics.calibration.score_export import score_export
-from metrics.calibration.tuning import tuning_of
-from metrics.judge import leases, runs
+from metrics.calibration.held_out.outlook import obstacle
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.scores.exporting import score_export
+from metrics.calibration.scores.run_plans import plan_run
+from metrics.diagnostics.spending import full_report
 from metrics.judge.models import Score
-from metrics.judge.runs import Scope, start_run
-from metrics.judge.scores import scores_of
-from metrics.workbench.plans import plan_run
-from metrics.workbench.spending import full_report
+from metrics.runs import leases, runs
+from metrics.runs.runs import Scope, start_run
+from metrics.runs.scores import scores_of
 from tests.endpoint import Reply
 from tests.judging import geval, policy_on, work
 
@@ -103,10 +103,10 @@ def test_a_check_waits_for_a_case_that_met_a_fault(team, endpoint):
     assert (outcome(run), full_report(run)["faults"]) == (("stopped", 0, 0, 0), {"server error": 1})
     assert "HTTP 529: Overloaded." in run.why
     assert scores_of(judge).unscored == {}
-    assert "it has yet to see 1 held-out case" in obstacle(tuning_of(judge))
+    assert "it has yet to see 1 held-out case" in obstacle(scored_gold_of(judge))
     endpoint.answer = lambda prompt: 8
     assert outcome(work(start_run(judge))) == ("done", 1, 0, 0)
-    assert obstacle(tuning_of(judge)) == ""
+    assert obstacle(scored_gold_of(judge)) == ""
     assert full_report(run)["faults"] == {"server error": 1}
 
 

@@ -9,10 +9,11 @@ from django.conf import settings
 from django.core.management import call_command
 
 from adjudication import rulings
-from metrics.calibration.score_export import score_export
-from metrics.judge import answering, errands, runs
+from metrics.calibration.scores.exporting import score_export
+from metrics.diagnostics.probes import start_probes
 from metrics.judge.judges import read_judge
-from metrics.workbench.probes import start_probes
+from metrics.runs import runs
+from metrics.runs.jobs import handlers, sending
 from tests.blindness.routes import paths, routes
 from tests.endpoint import Endpoint, Reply, scored
 from tests.judging import geval, policy_on, work
@@ -38,7 +39,7 @@ def test_only_the_rubrics_fields_reach_a_prompt(team):
     team.label(team.first, "best", "MARK-note")
     team.label(team.second, "bad", "MARK-note")
     ruling = {"band": "good", "cause": "rubric", "reason": "MARK-ruling"}
-    rulings.rule(team.sheet(case), team.lead.user, **ruling)
+    rulings.rule(team.review(case), team.lead.user, **ruling)
     example = "examples: [{case: MARK-id, band: good, why: MARK-example}]"
     reply = {"score": 8, "reason": "", "statements": ["S"], "verdicts": [{"verdict": "yes"}]}
     with Endpoint(lambda prompt: reply) as endpoint:
@@ -77,10 +78,10 @@ def test_a_key_reaches_no_database_log_page_or_export(team, monkeypatch, caplog,
     with Endpoint(lambda p: next((r for k, r in quoting.items() if k in p), refused)) as endpoint:
         policy_on(endpoint, key_env="HOUSE_KEY", concurrency=1)
         run = work(runs.start_run(geval(team)))
-        answering.answer(errands.ask_for_test(team.project, "house").pk)
+        handlers.answer(sending.ask_for_test(team.project, "house").pk)
         endpoint.answer = lambda prompt: quoting["Reply 2"]
         spec = read_judge("{id: k, rubric: helpful, policy: house, criteria: Good}", "k.yaml")
-        answering.answer(errands.ask_for_steps(team.project, spec).pk)
+        handlers.answer(sending.ask_for_steps(team.project, spec).pk)
     assert (run.state, run.scored, run.unscored, run.failed) == ("stopped", 1, 1, 2)
     assert {request.headers["authorization"] for request in endpoint.requests} == {f"Bearer {KEY}"}
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from metrics.judge.definitions import outdated
 from metrics.judge.engine.definition import Model
 from metrics.judge.model_names import listed_prices
 from metrics.judge.models import Policy
 from metrics.judge.policies import find_policy
-from metrics.judge.policy_trials import try_policy
-from metrics.judge.runs import start_run
+from metrics.runs.jobs.policy_tests import try_policy
+from metrics.runs.runs import start_run
 from tests.endpoint import Reply
 from tests.judging import geval, policy_on, work
 from tests.metrics.judge.engine.asking import with_logprobs

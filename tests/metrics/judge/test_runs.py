@@ -10,13 +10,13 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from accounts.refusals import Conflict, Refused
-from metrics.judge import invariants, leases, runs, workers
+from goldsmith_core.errors import Conflict, Refused
 from metrics.judge.judges import add_judge
 from metrics.judge.models import Lease, Score
-from metrics.judge.runs import Scope, start_run
-from metrics.judge.scores import scores_of, stored
 from metrics.judge.spec import JudgeSpec
+from metrics.runs import invariants, leases, runs, workers
+from metrics.runs.runs import Scope, start_run
+from metrics.runs.scores import scores_of, stored
 from tests.endpoint import Endpoint, Reply, scored
 from tests.judging import geval, policy_on, work, working
 from tests.operating import until
@@ -208,7 +208,7 @@ def test_a_worker_that_lost_the_database_does_not_wait_for_its_own_lease(
     lost = leases.open_lease(run.pk, run.judge, "cut-off")
     jobs = leases.exchange(lost, leases.Report(most=8)).jobs
     monkeypatch.setattr(workers, "_send", lambda task, arguments, queue: told.append(queue))
-    workers.pulse("cut-off")
+    workers.heartbeat("cut-off")
     workers.sweep()
     assert told == ["cut-off"]
     again = leases.exchange(leases.open_lease(run.pk, run.judge, "cut-off"), leases.Report(most=8))

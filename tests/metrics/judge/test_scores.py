@@ -1,9 +1,9 @@
 import pytest
 
-from accounts.refusals import Refused
+from goldsmith_core.errors import Refused
 from metrics.judge.judges import add_judge
-from metrics.judge.scores import reasons_of, repeats_of, scores_of, stored
 from metrics.judge.spec import JudgeSpec
+from metrics.runs.scores import reasons_of, repeats_of, scores_of, stored
 from tests.judging import judge_with
 
 

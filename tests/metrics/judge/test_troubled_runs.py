@@ -5,15 +5,15 @@ from itertools import count
 
 import pytest
 
-from accounts.refusals import Conflict, Refused
-from metrics.judge import attempts, runs
+from goldsmith_core.errors import Conflict, Refused
+from metrics.calibration.scores.run_plans import plan_run
 from metrics.judge.engine import tries
 from metrics.judge.judges import add_judge
-from metrics.judge.progress import describe_run, trouble_of
-from metrics.judge.runs import Scope, start_run
-from metrics.judge.scores import scores_of
 from metrics.judge.spec import JudgeSpec
-from metrics.workbench.plans import plan_run
+from metrics.runs import attempts, runs
+from metrics.runs.progress import describe_run, trouble_of
+from metrics.runs.runs import Scope, start_run
+from metrics.runs.scores import scores_of
 from tests.endpoint import Endpoint, Reply, scored
 from tests.judging import geval, policy_on, work, working
 from tests.operating import until

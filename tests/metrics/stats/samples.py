@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metrics.stats.labels import Labels
+from metrics.stats.raters.labels import Labels
 from metrics.stats.thresholds import Judged
 
 

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-from metrics.stats.agreement import agreement, change, cohen
+from metrics.stats.raters.agreement import agreement, change, cohen
 from tests.metrics.stats.samples import as_labels, ratings
 
 seeds = pytest.mark.parametrize("seed", range(5))

@@ -5,10 +5,10 @@ import csv
 import numpy as np
 import pytest
 
-from metrics.stats.agreement import agreement
 from metrics.stats.groups import numbered
-from metrics.stats.labels import Labels
-from metrics.stats.substitution import alt_test
+from metrics.stats.raters.agreement import agreement
+from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.substitution import alt_test
 
 
 @pytest.fixture

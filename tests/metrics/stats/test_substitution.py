@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from metrics.stats.substitution import alt_test, leave_one_out
+from metrics.stats.raters.substitution import alt_test, leave_one_out
 from tests.metrics.stats.samples import as_labels, ratings
 
 

@@ -1,0 +1,107 @@
+"""A release's files: making them, keeping them as a zip, and writing them out."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import yaml
+from django.template.loader import render_to_string
+
+from goldens import runtime
+from goldens.release_folder import lock
+from goldsmith_core.errors import Refused
+from metrics.judge import engine
+
+Files = dict[str, bytes]
+PACKAGES = {"anthropic": "anthropic", "gemini": "google-genai"}
+
+
+def archive_from(
+    contract: dict[str, Any], goldens: Iterable[Any], plan: dict[str, Any], card: dict[str, Any]
+) -> bytes:
+    """The folder as a zip. `goldens` is read twice, and never held whole."""
+    texts = {
+        "contract.yaml": yaml.safe_dump(contract, sort_keys=False, width=100),
+        "judge.json": _json(plan),
+        "judge-requirements.txt": _requirements(contract, plan),
+        "report.html": render_to_string("goldens/report.html", card | {"contract": contract}),
+        f"test_{contract['metric_id']}.py": _source(Path(__file__).with_name("generated_test.py")),
+    }
+    for package, place in ((runtime, "goldsmith_judge"), (engine, "goldsmith_judge/engine")):
+        sources = sorted(Path(package.__path__[0]).glob("*.py"))
+        texts |= {f"{place}/{file.name}": _source(file) for file in sources}
+    files = {name: text.encode() for name, text in texts.items()}
+    files[lock.NAME] = lock.write({**files, "goldens.json": _json_list(goldens)})
+    pieces = {name: iter([content]) for name, content in files.items()}
+    return _packed(pieces | {"goldens.json": _json_list(goldens)})
+
+
+def _json_list(items: Iterable[Any]) -> Iterator[bytes]:
+    """`_json(list(items))`, an item at a time."""
+    opening = "["
+    for item in items:
+        yield f"{opening}{_json([item])[1:-3]}".encode()
+        opening = ","
+    yield b"[]\n" if opening == "[" else b"\n]\n"
+
+
+def _json(data: Any) -> str:
+    return f"{json.dumps(data, indent=1, ensure_ascii=False)}\n"
+
+
+def _source(file: Path) -> str:
+    """With imports that work wherever the copy is put."""
+    code = file.read_text(encoding="utf-8").replace("from goldens.runtime.", "from .")
+    return code.replace("from metrics.judge.engine.", "from .engine.")
+
+
+def _requirements(contract: dict[str, Any], plan: dict[str, Any]) -> str:
+    """DeepEval, what reads a damaged reply, and what some providers and vetoes need."""
+    definitions = [member["definition"] for member in plan["members"]]
+    extras = {"json-repair"} | {PACKAGES.get(each["model"]["provider"]) for each in definitions}
+    vetoes = [veto for each in definitions for veto in each["vetoes"]]
+    extras |= {"regex" for veto in vetoes if veto["must_match"] or veto["must_not_match"]}
+    pins = [f"{name}=={version(name)}\n" for name in sorted(filter(None, extras))]
+    return "".join([f"deepeval=={contract['deepeval_api']}\n", *pins])
+
+
+def _packed(files: Mapping[str, Iterator[bytes]]) -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name in sorted(files):
+            entry = zipfile.ZipInfo(name)  # with a fixed date
+            entry.external_attr = 0o644 << 16
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w") as file:
+                file.writelines(files[name])
+    return buffer.getvalue()
+
+
+def unpacked(archive: bytes, *only: str) -> Files:
+    with zipfile.ZipFile(io.BytesIO(archive)) as opened:
+        return {name: opened.read(name) for name in only or opened.namelist()}
+
+
+def check_room(folder: Path, metric: str) -> None:
+    """A release replaces an earlier one of the same metric, and nothing else."""
+    is_its_own = (folder / lock.NAME).exists() and (folder / f"test_{metric}.py").exists()
+    ours = ["contract.yaml", "goldens.json", "judge.json", "report.html", f"test_{metric}.py"]
+    taken = [name for name in ours if (folder / name).exists()]
+    if folder.is_file() or (taken and not is_its_own):
+        raise Refused(
+            f"{folder} holds something that is no release of {metric}, and would be overwritten. "
+            "Choose another folder."
+        )
+
+
+def write_out(folder: Path, archive: bytes) -> list[str]:
+    """Returns the names of the files."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(archive)) as opened:
+            opened.extractall(folder)
+            return opened.namelist()
+    except OSError as error:
+        raise Refused(f"{folder} cannot be written: {error.strerror}.") from error

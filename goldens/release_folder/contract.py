@@ -1,0 +1,69 @@
+"""contract.yaml: what a release promises, for people and for the gate."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from goldens.models import Recheck
+from goldens.release_folder.judge_file import baseline_of
+from goldens.release_folder.lock import digest
+from goldens.terms import Terms
+from metrics.calibration.models import Calibration
+from metrics.judge.definitions import DEEPEVAL
+from metrics.judge.models import Judge
+from metrics.runs.scores import scorers
+
+FIGURES = ("verified", "verdict", "limits", "limits_raised_from", "check", "tune", "held_out")
+
+
+def contract_of(
+    calibration: Calibration, evidence: dict[str, Any], plan: dict[str, Any], terms: Terms
+) -> dict[str, Any]:
+    """Less `dataset_version`, which is the release's number."""
+    judge, spec = calibration.judge, calibration.judge.rubric.spec
+    policies = [_policy(each) for each in scorers(judge)]
+    return {
+        "metric_id": judge.slug,
+        "metric_version": judge.version,
+        "deepeval_api": DEEPEVAL,
+        "judge_policy": policies if judge.kind == Judge.Kind.PANEL else policies[0],
+        "judge_hash": judge.hash,
+        "steps_hash": digest([member["definition"]["steps"] for member in plan["members"]]),
+        "rubric_id": spec.id,
+        "rubric_version": judge.rubric.version,
+        "threshold": calibration.threshold,
+        "dataset_version": None,
+        "application_version": terms.application_version or "unspecified",
+        "owner": spec.owner or "unspecified",
+        "baseline_pass_rate": baseline_of(plan),
+        "on_judge_error": terms.on_judge_error,
+        "max_age_days": terms.max_age_days,
+        "must_pass": terms.must_pass,
+        "merge_gate": terms.merge_gate,
+        "calibration": _dates(calibration) | {name: evidence[name] for name in FIGURES},
+    }
+
+
+def _policy(judge: Judge) -> dict[str, Any]:
+    if judge.policy is None:
+        return {"name": "imported scores"}
+    model = judge.definition.model.model_dump(exclude_defaults=True)
+    named = {"name": judge.policy.name, "model": model.pop("name"), **model}
+    return named | {
+        "temperature": judge.definition.model.temperature,
+        "key_env": judge.policy.key_env,
+    }
+
+
+def _dates(calibration: Calibration) -> dict[str, str]:
+    """By the check, if there was one: to calibrate again on the same evidence renews nothing."""
+    check = calibration.held_out
+    if check and check.repeats and check.repeats.judge.hash == check.judge.hash:
+        check = check.repeats  # another version with the same definition reuses its scores
+    made = (check or calibration).created_at
+    steady = Recheck.objects.filter(release__judge=calibration.judge, state=Recheck.State.STEADY)
+    confirmed = max([made, *steady.values_list("created_at", flat=True)])
+    return {"date": _day(made), "confirmed_on": _day(confirmed)}
+
+
+def _day(moment: datetime) -> str:
+    return moment.astimezone(UTC).date().isoformat()

@@ -1,0 +1,155 @@
+"""judge.json: the judge as data, and what it said at the release. No sealed score goes in."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from goldens.release_folder.lock import digest
+from goldens.release_folder.spooled import Goldens
+from goldens.runtime.application import question_of
+from goldens.runtime.findings import could_alarm
+from goldens.terms import Terms
+from goldsmith_core.errors import Refused
+from labeling.cases.content import lacking
+from metrics.calibration.models import Calibration
+from metrics.calibration.scored_gold import ScoredGoldSet
+from metrics.judge.engine.reading import passes
+from metrics.judge.models import Judge
+from metrics.runs.scores import calls_each, repeats_of, scorers, scores_of
+
+ALWAYS_ANSWERED = ("actual_output", "tools_called")
+
+
+def plan_of(
+    calibration: Calibration, scored_gold: ScoredGoldSet, goldens: Goldens, terms: Terms
+) -> dict[str, Any]:
+    judge, sealed = calibration.judge, _held_out_total(calibration)
+    panel = judge.spec.panel if judge.kind == Judge.Kind.PANEL else None
+    plan = {
+        "threshold": calibration.threshold,
+        "on_judge_error": terms.on_judge_error,
+        "judge_errors": _judge_errors(calibration),
+        "members": _members(judge),
+        "calls_each": calls_each(judge),
+        "aggregate": panel.aggregate if panel else "median",
+        "stated_baseline": terms.baseline,
+        "held_out": sealed,
+        "questions": _questions(calibration, scored_gold, goldens, terms, bool(sealed["of"])),
+        "tune": _tune(calibration, scored_gold, goldens),
+    }
+    _check_subset(plan, terms)
+    return plan
+
+
+def _check_subset(plan: dict[str, Any], terms: Terms) -> None:
+    asked = [question for question in plan["questions"] if question["merge_gate"]]
+    by_rate = terms.merge_gate and not all(question["must_pass"] for question in asked)
+    if by_rate and not could_alarm(plan, (question["golden"] for question in asked)):
+        raise Refused(
+            "The merge-gate subset is too small: if every answer failed, chance could still "
+            "explain it. Name more inputs (about seven that pass are the fewest), or mark them all "
+            "must-pass."
+        )
+
+
+def baseline_of(plan: dict[str, Any]) -> float | None:
+    """The pass rate that an unchanged application is expected to have."""
+    if plan["stated_baseline"] is not None:
+        return float(plan["stated_baseline"])
+    known = (plan["held_out"] if q["held_out"] else q for q in plan["questions"])
+    rates = [each["passed"] / each["of"] for each in known if each["of"]]
+    return round(sum(rates) / len(rates), 4) if rates else None
+
+
+def _members(judge: Judge) -> list[dict[str, Any]]:
+    """None, if any of the scores were made elsewhere."""
+    limits = ("key_env", "concurrency", "per_minute", "timeout")
+    members = [
+        {"definition": each.definition.model_dump(mode="json")}
+        | {name: getattr(each.policy, name) for name in limits}
+        for each in scorers(judge)
+        if each.policy
+    ]
+    return members if len(members) == len(scorers(judge)) else []
+
+
+def _judge_errors(calibration: Calibration) -> dict[str, int]:
+    """How often the judge gave no score in its calibration, which counted that against it."""
+    splits = [calibration.tune, *([calibration.held_out.totals] if calibration.held_out else [])]
+    outcomes = ("true_pass", "false_pass", "true_fail", "false_fail", "unscored")
+    return {
+        "unscored": sum(totals["unscored"] for totals in splits),
+        "of": sum(totals[name] for totals in splits for name in outcomes),
+    }
+
+
+def _held_out_total(calibration: Calibration) -> dict[str, int]:
+    totals = calibration.held_out.totals if calibration.held_out else defaultdict(int)
+    passed = totals["true_pass"] + totals["false_pass"]
+    return {"passed": passed, "of": passed + totals["true_fail"] + totals["false_fail"]}
+
+
+def _questions(
+    calibration: Calibration,
+    scored_gold: ScoredGoldSet,
+    goldens: Goldens,
+    terms: Terms,
+    checked: bool,
+) -> list[dict[str, Any]]:
+    """One for each different input, however many answers to it were labelled."""
+    must_pass, subset = set(terms.must_pass), set(terms.merge_gate)
+    if unknown := sorted((must_pass | subset) - set(goldens.names.values())):
+        raise Refused(
+            f"{unknown[0]} is not among the goldens: it has no gold, or is no case's id. "
+            "Give the must-pass and merge-gate cases without it, or the last release's are kept."
+        )
+    # A golden that lacks one of these would be a judge error in every run.
+    needed = [
+        name for name in scored_gold.gold_set.rubric.spec.fields if name not in ALWAYS_ANSWERED
+    ]
+    alike = defaultdict(list)
+    for case_id, golden in goldens.by_case():
+        if not (missing := lacking(golden, needed)):
+            alike[digest(json.dumps(question_of(golden)))].append(case_id)
+        elif golden["name"] in must_pass or golden["name"] in subset:
+            raise Refused(f"{golden['name']} has no {missing[0]}, so the judge cannot score it.")
+    in_the_check, questions = set(scored_gold.gold_set.held_out) if checked else set(), []
+    for ids in alike.values():
+        names = [goldens.names[case_id] for case_id in ids]
+        scores = [scored_gold.scores[case_id] for case_id in ids if case_id in scored_gold.scores]
+        if subset.intersection(names) and not scores and terms.baseline is None:
+            raise Refused(
+                f"{min(subset.intersection(names))} has no open score to compare with, so it "
+                "cannot be in the merge-gate subset. Take scored cases from tune."
+            )
+        marked = [name for name in names if name in must_pass]
+        held_out = not scores and not in_the_check.isdisjoint(ids)
+        questions.append(
+            {
+                "golden": (marked or names)[0],
+                "passed": sum(passes(score, calibration.threshold) for score in scores),
+                "of": len(scores),
+                "held_out": held_out,
+                "must_pass": bool(marked),
+                "merge_gate": not subset or bool(marked or subset.intersection(names)),
+            }
+        )
+    return questions
+
+
+def _tune(
+    calibration: Calibration, scored_gold: ScoredGoldSet, goldens: Goldens
+) -> list[dict[str, Any]]:
+    judge = calibration.judge
+    repeats = [scores_of(judge, repeat).scored for repeat in range(1, repeats_of(judge) + 1)]
+    rows = []
+    for case_id in scored_gold.gold_set.tune:
+        acceptable = scored_gold.gold_set.gold[case_id].acceptable
+        scores = [scored[case_id] for scored in repeats if case_id in scored]
+        if scores and case_id in goldens.names:
+            agreed = sum(passes(score, calibration.threshold) == acceptable for score in scores)
+            name = goldens.names[case_id]
+            rows.append(
+                {"golden": name, "acceptable": acceptable, "agreed": agreed, "of": len(scores)}
+            )
+    return rows

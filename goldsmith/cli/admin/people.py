@@ -1,0 +1,80 @@
+import click
+
+from accounts import invitations, tokens
+from accounts.members import find_member, find_user, team
+from accounts.models import Role
+from accounts.passwords import reset_url
+from accounts.projects import find_project
+from goldsmith.cli.output import Answer, answers, listing, say
+from goldsmith_core.errors import Refused
+from labeling.rounds.capacity import remove_member
+
+
+@click.group()
+def member() -> None:
+    """Add, list and remove a project's members."""
+
+
+@member.command()
+@click.argument("project")
+@click.argument("email")
+@click.option("--role", type=click.Choice(Role.values, case_sensitive=False), required=True)
+@answers
+def add(project: str, email: str, role: str) -> Answer:
+    """Add a member or change their role, and make their invitation link."""
+    found = find_project(project)
+    sent = invitations.send(found, email, role, None)
+    if sent["mailed"]:
+        say(f"Mailed the link to {sent['email']}.")
+    state = f"{sent['email']} is a {role}."
+    if not team(found).filter(user__email=sent["email"]).exists():
+        state = (
+            f"{sent['email']} becomes a {role} on opening their link, because their account was "
+            "made through a link that a lead had seen."
+        )
+    text = f"{state} Their link works once, within 7 days:"
+    return Answer(sent, f"{text}\n{sent['invite_url']}")
+
+
+@member.command("list")
+@click.argument("project")
+@answers
+def list_members(project: str) -> Answer:
+    """List a project's members."""
+    rows = [{"email": m.user.email, "role": m.role} for m in team(find_project(project))]
+    return Answer(rows, listing(rows, "email", "role"))
+
+
+@member.command()
+@click.argument("project")
+@click.argument("email")
+@answers
+def remove(project: str, email: str) -> Answer:
+    """Remove a member. Their labels stay, and the cases they held go to others."""
+    leaving = find_member(find_project(project), email)
+    remove_member(leaving, None)
+    return Answer({"removed": leaving.user.email}, f"Removed {leaving.user.email}.")
+
+
+@click.command()
+@click.argument("email")
+@click.option("--revoke", metavar="TOKEN", help="Revoke this token; its first 15 characters do.")
+@answers
+def token(email: str, revoke: str | None) -> Answer:
+    """Make an API token for a user, or revoke one."""
+    user = find_user(email)
+    if revoke is None:
+        made = tokens.create_token(user, None)
+        return Answer({"token": made}, made)
+    if not tokens.revoke_token(user, revoke[:15], None):
+        raise Refused(f"{user.email} has no token that starts with {revoke[:15]}.")
+    return Answer({"revoked": revoke[:15]}, "Revoked.")
+
+
+@click.command()
+@click.argument("email")
+@answers
+def reset_link(email: str) -> Answer:
+    """Make a link that sets a user's password. It works once, within a day."""
+    url = reset_url(find_user(email))
+    return Answer({"reset_url": url}, url)

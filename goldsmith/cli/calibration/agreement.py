@@ -1,0 +1,80 @@
+from collections.abc import Iterator
+from typing import Any
+
+import click
+from rich.console import RenderableType
+
+from accounts.projects import find_project
+from goldsmith.cli.calibration.figures import cell, confusion_table
+from goldsmith.cli.output import Answer, answers, paragraphs, table
+from goldsmith_core.plurals import counted
+from labeling.rubrics.versions import find_rubric
+from metrics.calibration.tune.agreement import EPSILON, agreement_report, scored_gold_under
+from metrics.judge.judges import find_judge
+
+# Its name for people, its key on bands, and its key on the verdict.
+HUMANS = (
+    ("Pairs that agree", "percent", "percent"),
+    ("Alpha, ordinal", "alpha_ordinal", "alpha"),
+    ("Alpha, nominal", "alpha_nominal", "alpha"),
+    ("Fleiss' kappa", "fleiss_kappa", "fleiss_kappa"),
+    ("Gwet's AC1", "gwet_ac1", "gwet_ac1"),
+)
+JUDGE = {
+    "auc": "AUC",
+    "spearman": "Spearman",
+    "kendall": "Kendall's tau-b",
+    "pearson": "Pearson",
+    "spearman_by_group": "Spearman by group",
+    "kendall_by_group": "Kendall by group",
+}
+
+
+@click.command()
+@click.argument("project")
+@click.option("--rubric", required=True)
+@click.option("--judge", help="Compare this judge with the reviewers, on the tune split.")
+@click.option(
+    "--epsilon",
+    default=EPSILON,
+    show_default=True,
+    help="The alternative annotator test's allowance for a judge being cheaper than a person.",
+)
+@click.option("--threshold", type=float, help="Show the judge's errors at this threshold.")
+@answers
+def agreement(project: str, rubric: str, judge: str | None, **options: Any) -> Answer:
+    """Measure reviewers against each other, and a judge against them."""
+    found = find_project(project)
+    under = find_rubric(found, rubric)
+    scored_gold = None if judge is None else scored_gold_under(under, find_judge(found, judge))
+    report = agreement_report(under, scored_gold, **options)
+    return Answer(report, paragraphs(*_humans(report), *_judge(report["judge"]), *report["notes"]))
+
+
+def _humans(report: dict[str, Any]) -> Iterator[RenderableType]:
+    humans = report["humans"]
+    yield (
+        f"{report['rubric']}: {counted(report['cases'], 'complete case')}, "
+        f"{counted(report['disputes_open'], 'blocking dispute')} open. {humans['finding']}"
+    )
+    if humans["percent"]["value"] is not None:
+        rows = (
+            [name, *(cell(f, share=key == "percent") for f in (humans[key], humans["verdict"][on]))]
+            for name, key, on in HUMANS
+        )
+        yield table(["Reviewers", "On bands", "On the verdict"], rows)
+        shares = (f"{row['band']} {row['share']:.0%}" for row in humans["prevalence"])
+        yield f"Labels: {', '.join(shares)}. {humans['paradox']}"
+    if report["version_change"]:
+        yield report["version_change"]["finding"]
+
+
+def _judge(judge: dict[str, Any] | None) -> Iterator[RenderableType]:
+    if judge is None:
+        return
+    sentences = (judge[name] for name in ("assessment", "finding", "flattery"))
+    yield f"{judge['id']}: {' '.join(filter(None, sentences))}"
+    if judge["cases"]:
+        yield confusion_table({"Tune": judge["confusion"]})
+        yield table(["Judge", "Figure"], ([name, cell(judge[key])] for key, name in JUDGE.items()))
+        yield f"{judge['leave_one_out']['finding']} {judge['alt_test_finding']}"

@@ -1,0 +1,86 @@
+import click
+
+from accounts.projects import find_project
+from goldsmith.cli.arguments import of_a_judge
+from goldsmith.cli.calibration.figures import confusion_table, errors_table
+from goldsmith.cli.output import Answer, answers, paragraphs, say
+from goldsmith_core.plurals import counted
+from metrics.calibration import calibrations
+from metrics.calibration.held_out import seal
+from metrics.calibration.held_out.outlook import outlook
+from metrics.calibration.limits import limits_for, save_limits
+from metrics.calibration.models import Calibration
+from metrics.calibration.reports import calibration_report
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.calibration.tune.errors import missed_in_later_gold
+from metrics.judge.models import Judge
+from metrics.stats import phrases
+
+
+@click.command()
+@click.option("--false-pass-cost", type=float, help="In false fails.  [default: 5]")
+@click.option("--max-false-pass", type=float, help="Share of bad answers.  [default: 0.1]")
+@click.option("--max-false-fail", type=float, help="Share of good answers.  [default: 0.3]")
+@click.option("--save-limits", "keep", is_flag=True, help="Make these three the team's defaults.")
+@click.option("--threshold", type=float, help="Use this one, and choose none.")
+@click.option("--check", is_flag=True, help="Spend a check on the held-out cases.")
+@click.option("--show", is_flag=True, help="Show the current calibration, and change nothing.")
+@of_a_judge
+def calibrate(
+    judge: Judge,
+    threshold: float | None,
+    check: bool,
+    keep: bool,
+    show: bool,
+    **given: float | None,
+) -> Answer:
+    """Choose a threshold on the tune split, and check it on held-out cases.
+
+    Limits that the team has saved, here or in the browser, replace the defaults.
+    """
+    if show and (check or keep or any(v is not None for v in (threshold, *given.values()))):
+        raise click.UsageError("--show changes nothing, so it goes with --judge alone.")
+    scored_gold = scored_gold_of(judge)
+    if show:
+        return _answer(calibrations.require_calibration(judge), scored_gold)
+    limits = limits_for(judge.rubric, **given)
+    if keep:
+        save_limits(judge.rubric, limits, None)
+    made = calibrations.calibrate(scored_gold, limits, None, threshold=threshold)
+    if check and not made.held_out:
+        if forecast := outlook(made, scored_gold)["forecast"]:
+            say(forecast)
+        made = calibrations.calibrate(scored_gold, limits, None, threshold=threshold, check=True)
+    return _answer(made, scored_gold)
+
+
+def _answer(calibration: Calibration, scored_gold: ScoredGoldSet) -> Answer:
+    report = calibration_report(calibration, scored_gold)
+    missed = (
+        missed_in_later_gold(calibration, scored_gold, None) if report["state"] == "refuted" else []
+    )
+    splits = {"Tune": report["tune"]} | (
+        {"Held out": report["held_out"]} if report["check"] else {}
+    )
+    how = "set by hand" if report["by_hand"] else "chosen on tune"
+    forecast = report["outlook"] and report["outlook"]["forecast"]
+    text = paragraphs(
+        f"{report['judge']} at threshold {report['threshold']:g}, {how}.",
+        report["why"],
+        errors_table(missed),
+        confusion_table(splits),
+        *phrases.group_sums(report["held_out"] or report["tune"]),
+        forecast and f"{forecast} To spend it, calibrate in the same way with --check.",
+        *report["notes"],
+    )
+    return Answer(report | {"missed": missed}, text)
+
+
+@click.command()
+@click.argument("project")
+@click.option("--yes", is_flag=True, help="Go on. Without it, this only warns.")
+@answers
+def unseal(project: str, yes: bool) -> Answer:
+    """Move the held-out cases into tune for good, so that their errors can be read."""
+    moved = seal.unseal(find_project(project), None, confirmed=yes)
+    return Answer({"unsealed": moved}, f"Moved {counted(moved, 'case')} into tune.")

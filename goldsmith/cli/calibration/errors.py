@@ -1,0 +1,75 @@
+from typing import Any
+
+import click
+
+from goldsmith.cli import arguments
+from goldsmith.cli.calibration.figures import cell, errors_table
+from goldsmith.cli.output import Answer, paragraphs, table
+from goldsmith_core.plurals import counted
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.calibration.tune import fresh_review
+from metrics.calibration.tune.comparison import shown_threshold
+from metrics.calibration.tune.errors import describe_errors, error_cases
+from metrics.calibration.tune.slices import RATES, slice_report
+from metrics.judge.models import Judge
+from metrics.stats.figures import plain
+
+
+@click.group()
+def errors() -> None:
+    """See where a judge fails on the tune split."""
+
+
+def _asked(judge: Judge, threshold: float | None) -> tuple[ScoredGoldSet, float]:
+    scored_gold = scored_gold_of(judge)
+    return scored_gold, shown_threshold(scored_gold, threshold)
+
+
+@errors.command("list")
+@arguments.threshold
+@click.option("--most", type=click.IntRange(1, 900), default=50, show_default=True)
+@arguments.of_a_judge
+def list_errors(judge: Judge, threshold: float | None, most: int) -> Answer:
+    """False passes, then false fails, with the judge's reason and the reviewers'."""
+    scored_gold, at = _asked(judge, threshold)
+    wrong = error_cases(scored_gold, at)
+    rows = describe_errors(scored_gold, None, wrong[:most])
+    text = paragraphs(
+        f"{counted(len(wrong), 'error')} on tune at threshold {at:g}.",
+        errors_table(rows),
+    )
+    return Answer({"threshold": at, "count": len(wrong), "errors": rows}, text)
+
+
+@errors.command()
+@arguments.threshold
+@arguments.of_a_judge
+def slices(judge: Judge, threshold: float | None) -> Answer:
+    """Both error rates in every slice, the worst first."""
+    report = plain(slice_report(*_asked(judge, threshold)))
+    cells = (
+        [f"{row['slice']} = {row['value']}", row["cases"], *(_marked(row[name]) for name in RATES)]
+        for row in report["rows"]
+    )
+    rates = table(["Slice", "Cases", "False passes", "False fails"], cells)
+    return Answer(report, paragraphs(report["finding"], rates if report["rows"] else ""))
+
+
+def _marked(side: dict[str, Any]) -> str:
+    mark = "alarm: " if side["alarm"] else "too small to tell: " if side["too_small"] else ""
+    return mark + cell(side["rate"], share=True)
+
+
+@errors.command()
+@arguments.threshold
+@click.option("--cases", default=fresh_review.CASES, show_default=True, help="Errors to send.")
+@click.option("--reviewers", default=2, show_default=True, help="Fresh labels for each case.")
+@arguments.of_a_judge
+def review(judge: Judge, threshold: float | None, cases: int, reviewers: int) -> Answer:
+    """Send errors, mixed with as many cases that the judge got right, to fresh review."""
+    scored_gold, at = _asked(judge, threshold)
+    round, sent = fresh_review.send_to_fresh_review(
+        scored_gold, at, None, cases=cases, reviewers=reviewers
+    )
+    data = {"id": round.number, "cases": sent}
+    return Answer(data, f"Opened round {round.number} over {counted(sent, 'case')}.")

@@ -1,0 +1,1 @@
+"""Commands on files, rubrics, rounds and disputes."""

@@ -1,0 +1,1 @@
+"""Running as a service: the worker, the folder queue, logs and monitoring."""

@@ -1,0 +1,64 @@
+"""Writing many rows."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from django.db import connection
+from django.db.models import Model
+
+from goldsmith_core.chunks import chunks_by_size, size_of_values
+
+T = TypeVar("T")
+
+# A writer that waits for SQLite looks again every 0.1 s, so a gap gives each of them two tries.
+TURN_SECONDS, GAP_SECONDS = 0.2, 0.25
+
+
+def in_turns(steps: Iterable[T]) -> Iterator[T]:
+    """For a loop with one short transaction a step. It pauses to let waiting writers in."""
+    shared = connection.vendor == "sqlite" and not connection.in_atomic_block
+    began = time.monotonic()
+    for step in steps:
+        if shared and time.monotonic() - began > TURN_SECONDS:
+            time.sleep(GAP_SECONDS)
+            began = time.monotonic()
+        yield step
+
+
+def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]]) -> None:
+    """Without a model for each row, which takes longer to build than the file takes to read.
+
+    `rows` hold the named fields as the database stores them. Other fields get their default.
+    """
+    defaults = defaults_of(model, besides=names)
+    columns = [*(column_of(model, name) for name in names), *defaults]
+    write(model._meta.db_table, columns, ((*row, *defaults.values()) for row in rows))
+
+
+def write(table: str, columns: Iterable[str], rows: Iterable[tuple[Any, ...]]) -> None:
+    names = [connection.ops.quote_name(column) for column in columns]
+    target = f"{connection.ops.quote_name(table)} ({', '.join(names)})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})"
+            for chunk in chunks_by_size(rows, size_of_values):
+                cursor.executemany(statement, chunk)
+
+
+def column_of(model: type[Model], name: str) -> str:
+    return next(str(field.column) for field in model._meta.concrete_fields if field.name == name)
+
+
+def defaults_of(model: type[Model], besides: Iterable[str]) -> dict[str, Any]:
+    """By column, as the database stores them."""
+    given = set(besides)
+    return {
+        str(field.column): field.get_db_prep_save(field.get_default(), connection)
+        for field in model._meta.concrete_fields
+        if not field.primary_key and field.name not in given
+    }

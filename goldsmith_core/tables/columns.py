@@ -1,0 +1,127 @@
+"""Column names: `Actual Output`, `actualOutput` and `actual_output` are one column."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from copy import copy
+
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables import limits
+
+IGNORE = "ignore"
+KEEP = "keep"  # under its own name: a slice among cases, a reviewer among labels
+ASK = ""  # the user has yet to say
+
+
+class Columns:
+    """The columns that one kind of file has. A tuple among `required` means any one of them.
+
+    `aliases` are other tools' words for a column. One counts only if the file has neither that
+    column nor a second word for it. Several headings can be mapped to a `repeatable` column, and
+    each is then named `column:heading`. `nested` columns may hold JSON. `others` says what becomes
+    of the columns that are not known.
+    """
+
+    def __init__(
+        self,
+        required: Sequence[str | tuple[str, ...]],
+        optional: Sequence[str] = (),
+        aliases: Mapping[str, Sequence[str]] | None = None,
+        *,
+        repeatable: Sequence[str] = (),
+        nested: Sequence[str] = (),
+        others: str = IGNORE,
+    ) -> None:
+        self.required = [(need,) if isinstance(need, str) else need for need in required]
+        self.known = [*(name for need in self.required for name in need), *optional]
+        self.repeatable, self.nested, self.others = repeatable, nested, others
+        self._own = {letters(name): name for name in self.known}
+        self._aliases = {
+            letters(word): name for name, words in (aliases or {}).items() for word in words
+        }
+        self._mapping: dict[str, str] = {}
+
+    def mapped(self, mapping: Mapping[str, str]) -> "Columns":
+        """The same, with the user's word on what some headings hold."""
+        columns = copy(self)
+        columns._mapping = {old: self._target(old, new) for old, new in mapping.items()}
+        return columns
+
+    def means_something(self, heading: str) -> bool:
+        return letters(heading) in self._own or letters(heading) in self._aliases
+
+    def is_free(self, name: str) -> bool:
+        """Whether a column of this name reads back as it is, and as nothing special."""
+        return name not in ("", IGNORE) and tidy(name) == name and not self.means_something(name)
+
+    def is_guess(self, heading: str, name: str) -> bool:
+        return self._aliases.get(letters(heading)) == name and not self.said([heading])[0]
+
+    def meaning(self, name: str) -> str:
+        return name if name == IGNORE or name in self.known else self.others
+
+    def missing(self, headings: Sequence[str]) -> list[str]:
+        names = set(self.names(headings))
+        return [" or ".join(need) for need in self.required if names.isdisjoint(need)]
+
+    def known_among(self, headings: Sequence[str]) -> int:
+        return len(set(self.names(headings)).intersection(self.known))
+
+    def said(self, headings: Sequence[str]) -> list[str | None]:
+        """What each heading is mapped to. With both `ID` and `id` there, `ID` means just `ID`."""
+        loose = {letters(old): new for old, new in self._mapping.items() if old not in headings}
+        return [self._mapping.get(heading) or loose.get(letters(heading)) for heading in headings]
+
+    def names(self, headings: Sequence[str]) -> list[str]:
+        """A name for each heading. Two may be the same: see `named_twice`."""
+        keys = [letters(heading) for heading in headings]
+        said = self.said(headings)
+        free = [key for key, target in zip(keys, said, strict=True) if target is None]
+        taken = {*said, *map(self._own.get, free)}
+        guesses = Counter(map(self._aliases.get, free))
+
+        def name(heading: str, key: str, target: str | None) -> str:
+            own, alias = self._own.get(key), self._aliases.get(key)
+            if target in self.repeatable:
+                return f"{target}:{tidy(heading)}"
+            if target not in (None, KEEP):
+                return str(target)
+            displaced = own in said and own not in self.repeatable
+            if key == IGNORE or (own and (target == KEEP or displaced)):
+                return f"original_{own or key}"  # it gives up its name, and is still kept
+            if target is None and alias and alias not in taken and guesses[alias] == 1:
+                return alias
+            return own or tidy(heading)
+
+        named = enumerate(map(name, headings, keys, said), 1)
+        return [text or f"column_{place}" for place, text in named]
+
+    def _target(self, heading: str, target: str) -> str:
+        if letters(target) in (KEEP, IGNORE, ""):
+            return letters(target) or IGNORE
+        if letters(target) not in self._own:
+            raise Refused(
+                f"The column {heading} cannot be read as {target}. "
+                f"It can be {', '.join(self.known)}, {KEEP} or {IGNORE}."
+            )
+        return self._own[letters(target)]
+
+
+def check_headings(headings: Sequence[str], where: str) -> None:
+    if len(headings) > limits.COLUMNS:
+        raise Refused(f"{where}: more than the limit of {limits.COLUMNS:,} columns.")
+    if fault := limits.fault_in(list(headings)):
+        raise Refused(f"{where}: a column's name {fault}.")
+
+
+def named_twice(names: Sequence[str]) -> str | None:
+    counts = Counter(name for name in names if name != IGNORE)
+    return next((name for name, count in counts.items() if count > 1), None)
+
+
+def tidy(heading: str) -> str:
+    return "_".join(unicodedata.normalize("NFKC", heading).lower().split())
+
+
+def letters(heading: str) -> str:
+    return tidy(heading).replace("_", "").replace("-", "")

@@ -1,0 +1,101 @@
+"""A file to import: what the user said of it, and what reading it found."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import IO
+
+from goldsmith_core.plurals import counted
+from goldsmith_core.tables import limits
+from goldsmith_core.tables.columns import ASK, IGNORE
+
+MOST_NAMED = 10  # row numbers in one notice
+
+Progress = Callable[[int, float], None]  # rows so far, and the share of the work
+
+
+@dataclass
+class Source:
+    file: IO[bytes]  # seekable
+    name: str  # gives the format, and is used in refusals
+    mapping: Mapping[str, str] = field(default_factory=dict)  # a heading to what it holds
+    progress: Progress | None = None
+    sheet: str = ""
+    header_row: int | None = None  # from 1
+    values: Mapping[str, str] = field(default_factory=dict)  # a label as written, to a band
+    found: "Findings" = field(default_factory=lambda: Findings(), init=False)
+    reading_share: float = field(default=1.0, init=False)  # how much of the import's work that is
+
+    def reading(self, rows: int, share: float) -> None:
+        self.found.rows = rows
+        if self.progress:
+            self.progress(rows, share * self.reading_share)
+
+    def checking(self, share: float) -> None:
+        """For an import that reads the whole file before it compares it with what is stored."""
+        if self.progress:
+            self.progress(self.found.rows, self.reading_share + share * (1 - self.reading_share))
+
+
+@dataclass
+class Findings:
+    """What became of each part of a file. Readers fill it in, also when they refuse the file."""
+
+    sheets: list[str] = field(default_factory=list)
+    sheet: str = ""  # empty while it is an open question, and so is `header_row`
+    top: dict[int, str] = field(default_factory=dict)  # rows that could be the header, by number
+    header_row: int | None = None
+    # By heading: a known column's name, KEEP, IGNORE, or ASK while it is an open question.
+    columns: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)  # by heading: its key in a `Row`
+    lacks_columns: bool = False  # the header has not all that are required
+    unclear_values: list[str] = field(default_factory=list)  # labels that need a band
+    remarks: dict[str, None] = field(default_factory=dict)  # sentences, in order
+    rows: int = 0  # read so far
+    share: Callable[[], float] | None = None  # how much has been read, where bytes do not tell
+
+    # Counted afresh each time the file is read.
+    notes: Counter[str] = field(default_factory=Counter)  # "… {count} …", and how often
+    skipped: Counter[str] = field(default_factory=Counter)  # rows, by why they were left out
+    _numbers: dict[str, list[str]] = field(default_factory=dict)
+
+    def restart(self) -> None:
+        self.notes, self.skipped, self._numbers = Counter(), Counter(), {}
+
+    def remark(self, sentence: str) -> None:
+        self.remarks[sentence] = None
+
+    def skip(self, where: str, why: str) -> None:
+        """Leave a row out. `why` follows "2 rows", as in "above the header"."""
+        self.skipped[why] += 1
+        if self.skipped[why] <= MOST_NAMED:
+            self._numbers.setdefault(why, []).append(where.rpartition(" ")[2])
+
+    def leave_out(self, headings: Iterable[str]) -> None:
+        """For columns that never reach a `Row`."""
+        for heading in headings:
+            known = heading in self.columns or len(self.columns) > limits.COLUMNS
+            if not known and not limits.fault_in(heading):
+                self.columns[heading] = IGNORE
+
+    def heading(self, name: str) -> str:
+        return next((heading for heading, to in self.names.items() if to == name), name)
+
+    def read_as(self, names: Iterable[str], meaning: str) -> None:
+        wanted = set(names)
+        self.columns |= {heading: meaning for heading, to in self.names.items() if to in wanted}
+
+    def unclear_columns(self) -> list[str]:
+        return [heading for heading, meaning in self.columns.items() if meaning == ASK]
+
+    def notices(self) -> list[str]:
+        notes = [note.replace("{count}", f"{count:,}") for note, count in self.notes.items()]
+        unused = [heading[:60] for heading, to in self.columns.items() if to == IGNORE]
+        columns = [f"Left out {counted(len(unused), 'column')}: {', '.join(unused)}."]
+        return [*self.remarks, *notes, *map(self._rows, self.skipped), *columns[: len(unused)]]
+
+    def _rows(self, why: str) -> str:
+        count, numbers = self.skipped[why], self._numbers[why]
+        more = f" and {count - len(numbers):,} more" if count > len(numbers) else ""
+        rows = "row" if count == 1 else "rows"
+        return f"Left out {count:,} {rows} {why}: {rows} {', '.join(numbers)}{more}."

@@ -1,0 +1,50 @@
+"""What every API call shares: validating its input, and paging a list."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.exceptions import ValidationError
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from goldsmith_core.errors import Refused
+
+
+def valid(serializer: type[Serializer[Any]], data: Any) -> dict[str, Any]:
+    reader = serializer(data=data)
+    if not reader.is_valid():
+        # An error may quote a lone surrogate, which no response can carry.
+        errors = json.dumps(reader.errors, ensure_ascii=False).encode(errors="replace")
+        raise ValidationError(json.loads(errors))
+    return dict(reader.validated_data)
+
+
+def paged_response(
+    request: Request,
+    rows: QuerySet[Any],
+    describe: Callable[[list[Any]], list[Any]],
+    ordering: str = "id",
+) -> Response:
+    """`{"results", "next", "previous"}`, by a cursor on one unique column of integers."""
+    paginator = CursorPagination()
+    paginator.ordering = ordering
+    cursor = paginator.decode_cursor(request)
+    if (
+        cursor
+        and cursor.position is not None
+        and not re.fullmatch("[0-9]{1,18}", str(cursor.position))
+    ):
+        raise Refused("That cursor is not one that this list gave out.")
+    return paginator.get_paginated_response(
+        describe(paginator.paginate_queryset(rows, request) or [])
+    )
+
+
+# Documents a call that answers with `paged_response`.
+pages = extend_schema(parameters=[OpenApiParameter("cursor", description="From `next`.")])

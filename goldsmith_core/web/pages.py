@@ -1,0 +1,46 @@
+"""What every page's view needs: binding a form, showing a refusal on it, and paging a list."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.forms import BaseForm
+from django.http import HttpRequest
+
+from goldsmith_core.errors import Refused
+
+PAGE_SIZE = 50
+
+
+@contextmanager
+def refusals_on(form: BaseForm) -> Iterator[None]:
+    """Show a refusal on the form, so that what was typed stays on the page."""
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error(None, str(refusal))
+
+
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """The values of a form that is not shown again; its first error is the refusal."""
+    for name, errors in form.errors.items():
+        raise Refused(f"{form[name].label}: {errors[0]}" if name in form.fields else errors[0])
+    return form.cleaned_data
+
+
+def posted(request: HttpRequest) -> Any:
+    """The data to bind a form to: none, unless it was submitted."""
+    return request.POST if request.method == "POST" else None
+
+
+def paged(request: HttpRequest, rows: Any) -> tuple[list[Any], dict[str, Any]]:
+    """One page of rows, and the values for `pager.html`."""
+    current = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    return list(current), {
+        "number": current.number,
+        "pages": current.paginator.num_pages,
+        "count": current.paginator.count,
+        "previous": current.number - 1 if current.has_previous() else None,
+        "next": current.number + 1 if current.has_next() else None,
+    }

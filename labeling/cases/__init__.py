@@ -1,0 +1,1 @@
+"""Cases and batches: importing them, splitting them, and showing them."""

@@ -1,0 +1,165 @@
+"""Importing cases: all or nothing, and never changing one that is there."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from accounts import audit
+from accounts.models import Project, User
+from goldsmith_core.chunks import chunks, chunks_by_size
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from goldsmith_core.tables.limits import NAME_CHARACTERS
+from goldsmith_core.tables.source import Source
+from labeling import tallies
+from labeling.cases.content import lacking
+from labeling.cases.keys import ABOUT_AN_ERASED_CASE, erased_contents
+from labeling.cases.splits import Splitter
+from labeling.files.cases import CaseRow, read_cases
+from labeling.files.outcome import Finish, Imported
+from labeling.models.cases import Case, Split
+from labeling.models.rubrics import Rubric
+from labeling.rubrics.versions import latest_rubrics
+from labeling.staging import Staging, in_two_steps, marks, run
+
+_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+BATCH_NAME = re.compile(r"\w[\w .-]{0,59}")
+
+
+def import_cases(
+    project: Project,
+    source: Source,
+    actor: User | None = None,
+    finish: Finish | None = None,
+    *,
+    batch: str = "",
+    monitor: bool = False,
+) -> Imported:
+    """Add the file's new cases. In a named batch, each id becomes `batch/id`."""
+    if batch and not BATCH_NAME.fullmatch(batch):
+        raise Refused(
+            f"{batch!r} cannot name a batch: use up to 60 letters, digits, spaces, dots, - and _."
+        )
+
+    def prepare(staging: Staging) -> Callable[[], Imported]:
+        intake = _Intake(project, staging)
+        rows = _placed(_unerased(project, source), batch, monitor)
+        for chunk in chunks_by_size(rows, attrgetter("size")):
+            intake.stage(chunk)
+        intake.correct_splits()
+        done = Imported(intake.staged.rows, intake.unchanged, intake.notices())
+
+        def commit() -> Imported:
+            if done.added:
+                into, _ = project.batches.get_or_create(name=batch)
+                intake.staged.copy({"project": project.pk, "batch": into.pk})
+                tallies.add(project.pk, {tallies.CASES: done.added})
+                detail = counted(done.added, "case") + (f" as the batch {batch}" if batch else "")
+                audit.record(project, actor, "imported cases", detail)
+            return done
+
+        return commit
+
+    return in_two_steps(project, prepare, finish)
+
+
+class _Known(NamedTuple):
+    """Enough of a case to compare a row with. One is kept for each id in the file."""
+
+    digest: str
+    placing: int  # a hash of its slices and group
+    split: str | None
+
+    @classmethod
+    def of(cls, digest: str, slices: dict[str, str], group: str, split: str | None) -> "_Known":
+        return cls(digest, hash((frozenset(slices.items()), group)), split)
+
+
+class _Intake:
+    def __init__(self, project: Project, staging: Staging) -> None:
+        self.project, self.rubrics = project, latest_rubrics(project)
+        self.splitter = Splitter(project)
+        self.staged = staging.table(Case, "key", "content", "digest", "slices", "group", "split")
+        self.unchanged = self.differing = 0
+        self.first_differing = ""
+        self.is_first = not project.cases.exists()
+        self.in_file: dict[str, _Known] = {}
+
+    def stage(self, rows: list[CaseRow]) -> None:
+        new = list(self._new(rows))
+        self.staged.add(
+            (row.key, _JSON(row.content), row.digest, _JSON(row.slices), row.group, split)
+            for row, split in zip(new, self.splitter.split(new), strict=True)
+        )
+        self.unchanged += len(rows) - len(new)
+
+    def correct_splits(self) -> None:
+        """For the groups whose split the file gave only after some of their rows."""
+        for split, groups in self.splitter.overruled.items():
+            for chunk in chunks(groups):
+                run(
+                    f"UPDATE {self.staged.name} SET split = %s "
+                    f'WHERE split <> %s AND "group" IN {marks(chunk)}',
+                    [split, Split.MONITOR.value, *chunk],
+                )
+
+    def notices(self) -> list[str]:
+        differing = self.differing and (
+            f"{counted(self.differing, 'row')} gave other slices, another group or another split "
+            f"for a case that is already here, first {self.first_differing}. A case never "
+            "changes: to keep both, give the row its own id or import it as a new batch."
+        )
+        return [notice for notice in (self.splitter.too_few_groups(), differing) if notice]
+
+    def _new(self, rows: list[CaseRow]) -> Iterator[CaseRow]:
+        cases = self.project.cases.filter(key__in=[] if self.is_first else [r.key for r in rows])
+        columns = cases.values_list("key", "digest", "slices", "group", "split")
+        stored = {row[0]: _Known.of(*row[1:]) for row in columns}
+        for row in rows:
+            given = _Known.of(row.digest, row.slices, row.group, row.split)
+            if known := stored.get(row.key) or self.in_file.get(row.key):
+                self._compare(row, given, known)
+            else:
+                _check_fields(row, self.rubrics)
+                self.in_file[row.key] = given
+                yield row
+
+    def _compare(self, row: CaseRow, given: _Known, known: _Known) -> None:
+        if given.digest != known.digest:
+            raise Refused(
+                f"{row.where}: the id {row.key} already belongs to a case with other content, in "
+                "the project or earlier in this file. A case never changes: import the file as a "
+                "new batch, or give the row its own id."
+            )
+        if given.placing != known.placing or given.split not in (None, known.split):
+            self.differing += 1
+            self.first_differing = self.first_differing or row.where
+
+
+def _unerased(project: Project, source: Source) -> Iterator[CaseRow]:
+    erased = erased_contents(project)
+    for row in read_cases(source):
+        if row.digest in erased:
+            source.found.skip(row.where, ABOUT_AN_ERASED_CASE)
+        else:
+            yield row
+
+
+def _placed(rows: Iterator[CaseRow], batch: str, monitor: bool) -> Iterator[CaseRow]:
+    prefix = f"{batch}/" if batch else ""
+    for row in rows:
+        key = prefix + row.key.removeprefix(prefix)  # an export's ids have it already
+        if len(key) > NAME_CHARACTERS:
+            raise Refused(f"{row.where}: {prefix}id is longer than {NAME_CHARACTERS} characters.")
+        yield row._replace(key=key, split=Split.MONITOR.value if monitor else row.split)
+
+
+def _check_fields(row: CaseRow, rubrics: Sequence[Rubric]) -> None:
+    """A case that fits no rubric could be neither labelled nor judged, nor mended afterwards."""
+    if rubrics and all(lacking(row.content, rubric.spec.fields) for rubric in rubrics):
+        gaps = {rubric.slug: lacking(row.content, rubric.spec.fields) for rubric in rubrics}
+        slug, fields = min(gaps.items(), key=lambda gap: len(gap[1]))
+        others = f" Its other columns are {', '.join(row.slices)[:200]}." if row.slices else ""
+        raise Refused(f"{row.where}: no {' or '.join(fields)}, which rubric {slug} needs.{others}")

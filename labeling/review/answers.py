@@ -1,0 +1,52 @@
+"""Reading other people's labels. Every query here leaves out cases that are not complete."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from labeling.models.labels import CaseReview, Label
+from labeling.models.rubrics import Rubric
+from labeling.review.case_reviews import reviews_under
+
+
+class Answer(NamedTuple):
+    case_id: int
+    reviewer: str
+    band: int
+    imported: bool
+    seen_before: bool
+    carried_over: bool  # made under other wording
+
+
+def _last(labels: QuerySet[Label], among: QuerySet[Label]) -> QuerySet[Label]:
+    later = among.filter(
+        review=OuterRef("review"), reviewer=OuterRef("reviewer"), number__gt=OuterRef("number")
+    )
+    return labels.filter(~Exists(later), review__complete=True)
+
+
+def current_labels(reviews: Iterable[CaseReview]) -> QuerySet[Label]:
+    """Each author's last label, blind or not: what disputes and gold are made from."""
+    return _last(Label.objects.filter(review__in=reviews), Label.objects.all())
+
+
+def blind_answers(rubric: Rubric, *, with_examples: bool = False) -> list[Answer]:
+    """Each author's last blind or imported label: what agreement is measured on."""
+    blind = Label.objects.filter(Q(blind=True) | Q(blind=None))
+    reviews = reviews_under(rubric, with_examples=with_examples)
+    return _answers(_last(blind.filter(review__in=reviews), blind), rubric)
+
+
+def current_answers(rubric: Rubric) -> list[Answer]:
+    return _answers(current_labels(reviews_under(rubric)), rubric)
+
+
+def _answers(labels: QuerySet[Label], rubric: Rubric) -> list[Answer]:
+    rows = labels.order_by("review__case", "reviewer__name").values_list(
+        "review__case", "reviewer__name", "band", "assignment", "seen_before", "rubric"
+    )
+    return [
+        Answer(case_id, reviewer, band, assignment is None, seen_before, wording != rubric.pk)
+        for case_id, reviewer, band, assignment, seen_before, wording in rows.iterator()
+    ]

@@ -1,0 +1,152 @@
+"""The stored state of case reviews, and the one place where it is derived.
+
+To change labels or slots: `lock` the reviews, make the change, `refresh` them, in one transaction.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from accounts import prepared
+from goldsmith_core.chunks import chunks
+from labeling import tallies
+from labeling.models.cases import erased_cases
+from labeling.models.labels import CaseReview, Dispute, Label
+from labeling.models.rounds import Slot
+from labeling.models.rubrics import Rubric
+
+STAGES: dict[int, str] = {
+    Dispute.NONE: "agreed",
+    Dispute.MINOR: "minor",
+    Dispute.BLOCKING: "blocking",
+}
+
+
+class State(NamedTuple):
+    revision: int
+    waiting: bool
+    complete: bool
+    was_complete: bool
+    lowest: int | None
+    highest: int | None
+    dispute: int
+
+
+def reviews_under(rubric: Rubric, *, with_examples: bool = False) -> QuerySet[CaseReview]:
+    """Figures leave out the cases that are this version's boundary examples; exports do not."""
+    reviews = CaseReview.objects.filter(rubric=rubric.labels_version_id)
+    return reviews if with_examples else reviews.exclude(case__in=rubric.example_cases.all())
+
+
+def needing_no_ruling(rubric: Rubric) -> QuerySet[CaseReview]:
+    """Whatever their labels say: those of erased cases, and of this version's boundary examples."""
+    erased = erased_cases(rubric.project_id).values("pk")
+    cases = erased.union(rubric.example_cases.values("pk"))
+    return CaseReview.objects.filter(rubric=rubric.labels_version_id, case__in=cases)
+
+
+def _locking(reviews: QuerySet[CaseReview]) -> QuerySet[CaseReview]:
+    # Always in one order, so that two writers cannot deadlock.
+    return reviews.select_for_update(no_key=True, of=["self"]).order_by("id")
+
+
+def lock(reviews: QuerySet[CaseReview]) -> list[CaseReview]:
+    return list(_locking(reviews))
+
+
+@prepared.select
+def lock_cases(case_ids: list[int], version_ids: list[int]) -> QuerySet[CaseReview]:
+    return _locking(CaseReview.objects.filter(case__in=case_ids, rubric__in=version_ids))
+
+
+def refresh(reviews: Iterable[CaseReview]) -> None:
+    """Bring locked case reviews up to date with their labels and slots."""
+    for chunk in chunks(reviews):
+        changed = defaultdict(list)
+        for review, state in derive(chunk):
+            if state != stored(review):
+                changed[state].append(review)
+        for state, alike in changed.items():
+            store(alike, **state._asdict())
+
+
+def store(locked: Sequence[CaseReview], **values: Any) -> None:
+    """Set the same values on case reviews of one project, and move them between the totals."""
+    moved = _tallied(locked)
+    for review in locked:
+        vars(review).update(values)
+    _store([review.pk for review in locked], **values)
+    moved.subtract(_tallied(locked))
+    tallies.add(locked[0].project_id, {name: -count for name, count in moved.items()})
+
+
+@prepared.update
+def _store(ids: list[int], **values: Any) -> prepared.Change:
+    return CaseReview.objects.filter(pk__in=ids), values
+
+
+def _tallied(reviews: Sequence[CaseReview]) -> Counter[str]:
+    stages = ((s.rubric_id, stage(s.current_ruling, s.complete, s.dispute)) for s in reviews)
+    return Counter(tallies.reviews(version_id, name) for version_id, name in stages if name)
+
+
+def stage(current_ruling: int, complete: bool, dispute: int) -> str | None:
+    if current_ruling:
+        return "ruled"
+    return STAGES[dispute] if complete else None
+
+
+def stored(review: CaseReview) -> State:
+    return State(*(getattr(review, name) for name in State._fields))
+
+
+def derive(
+    reviews: Sequence[CaseReview], *, closing: bool = False
+) -> Iterator[tuple[CaseReview, State]]:
+    """`closing` gives the states that they will have once their round is closed."""
+    answers = defaultdict(list)
+    for review_id, reviewer_id, band in _answers([review.pk for review in reviews]):
+        answers[review_id].append((reviewer_id, band))
+    slot_states = set() if closing else set(_slot_states([review.case_id for review in reviews]))
+    pass_line = cache(lambda rubric_id: _rubric(rubric_id)[0].spec.pass_line)
+    for review in reviews:
+        waiting = (review.round_id, review.case_id, Slot.State.OPEN) in slot_states
+        yield review, state_of(review, answers[review.pk], waiting, pass_line(review.rubric_id))
+
+
+@prepared.select
+def _answers(review_ids: list[int]) -> QuerySet[Label, tuple[int, int, int]]:
+    labels = Label.objects.filter(review__in=review_ids).order_by("number")
+    return labels.values_list("review", "reviewer", "band")
+
+
+@prepared.select
+def _slot_states(case_ids: list[int]) -> QuerySet[Slot, tuple[int, int, str]]:
+    return Slot.objects.filter(case__in=case_ids).values_list("round", "case", "state")
+
+
+@prepared.select
+def _rubric(rubric_id: int) -> QuerySet[Rubric]:
+    return Rubric.objects.filter(pk=rubric_id)
+
+
+def incomplete(review: CaseReview, revision: int, *, waiting: bool) -> State:
+    return State(revision, waiting, False, review.was_complete, None, None, Dispute.NONE)
+
+
+def state_of(
+    review: CaseReview, answers: Sequence[tuple[Hashable, int]], waiting: bool, pass_line: int
+) -> State:
+    """`answers` has each label's author and band, with an author's labels in their order."""
+    bands = dict(answers).values()  # each author's last
+    if waiting or len(bands) < 2:
+        return incomplete(review, len(answers), waiting=waiting)
+    lowest, highest = min(bands), max(bands)
+    dispute = Dispute.NONE
+    if lowest < highest:
+        blocks = lowest < pass_line <= highest
+        dispute = Dispute.BLOCKING if blocks else Dispute.MINOR
+    return State(len(answers), False, True, True, lowest, highest, dispute)

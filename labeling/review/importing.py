@@ -1,0 +1,215 @@
+"""Importing labels that were made elsewhere. It never touches or reveals one made at the desk."""
+
+import hmac
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from accounts import audit
+from accounts.models import Project, User
+from goldsmith_core.chunks import chunks
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from goldsmith_core.tables.source import Source
+from labeling.cases.keys import read_by_case, reported
+from labeling.files.labels import LabelRow, person_named, read_labels
+from labeling.files.outcome import Finish, Imported
+from labeling.models.labels import CaseReview, Label, Reviewer
+from labeling.models.rubrics import Rubric
+from labeling.review import case_reviews
+from labeling.review.labels import LONGEST_NOTE
+from labeling.review.staged_reviews import Exposures, StagedReviews, with_its_review
+from labeling.staging import Staging, in_two_steps
+
+
+class _Label(NamedTuple):
+    reviewer: str
+    band: int
+    note: str
+    blind: bool | None
+    assignment: int | None = None
+
+
+class _Counts(NamedTuple):
+    """What became of one case's rows."""
+
+    added: int = 0
+    amended: int = 0
+    left_to_desk: int = 0
+    untold: int = 0
+
+
+def import_labels(
+    rubric: Rubric, source: Source, actor: User | None = None, finish: Finish | None = None
+) -> Imported:
+    """Add the file's labels. One that differs from an earlier import's is an amendment."""
+    rows = read_by_case(rubric.project, source, partial(read_labels, spec=rubric.spec))
+
+    def prepare(staging: Staging) -> Callable[[], Imported]:
+        intake = _Intake(rubric, actor, rows, staging)
+        for chunk in reported(rows, source.checking):
+            intake.stage(chunk)
+        intake.catch_up(lock=False)  # so that little is left to do under the lock
+        return intake.commit
+
+    return in_two_steps(rubric.project, prepare, finish)
+
+
+class _Intake:
+    def __init__(
+        self, rubric: Rubric, actor: User | None, rows: dict[int, list[LabelRow]], staging: Staging
+    ) -> None:
+        self.rubric, self.project, self.actor = rubric, rubric.project, actor
+        self.members = dict(self.project.members.values_list("user__email", "user"))
+        known = self.project.reviewers.values_list("name", flat=True)
+        self.names = {person_named(name): name for name in known}
+        self.erased = dict(
+            self.project.reviewers.exclude(former_name="").values_list("former_name", "name")
+        )
+        self.rows = {case_id: _without_repeats(its) for case_id, its in rows.items()}
+        self.in_file = sum(map(len, rows.values()))
+        self.by_reviewer = Counter(self._name(row) for its in self.rows.values() for row in its)
+        self.counts: dict[int, _Counts] = {}
+        self.reviews = StagedReviews(staging, self.project.pk)
+        self.labels = staging.table(
+            Label, "number", "band", "note", "blind", case_id="bigint", name="text"
+        )
+        self.exposures = Exposures(staging, actor, rows)
+
+    def stage(self, case_ids: list[int]) -> None:
+        read = self.reviews.read(case_ids, [self.rubric.labels_version_id])
+        histories = defaultdict(list)
+        earlier = Label.objects.filter(review__in=[review.pk for review in read if review.revision])
+        columns = ("review", "reviewer__name", *_Label._fields[1:])
+        for review_id, *label in earlier.order_by("number").values_list(*columns):
+            histories[review_id].append(_Label(*label))
+        labels, changes = [], []
+        for review in read:
+            history = histories.pop(review.pk, [])
+            if new := list(self._new_labels(review, history)):
+                labels += [(n, *label[1:4], review.case_id, label.reviewer) for n, label in new]
+                answers = [(label.reviewer, label.band) for label in history]
+                state = case_reviews.state_of(
+                    review, answers, review.waiting, self.rubric.spec.pass_line
+                )
+                changes.append((review, state, review.current_ruling))
+        self.labels.add(labels)
+        self.reviews.add(changes)
+
+    def catch_up(self, *, lock: bool) -> None:
+        """Stage afresh the cases that someone has labelled or ruled on meanwhile."""
+        outdated = self.reviews.take_back_outdated(lock=lock)
+        self.labels.remove("case_id", outdated)
+        for chunk in chunks(outdated):
+            self.stage(chunk)
+
+    def commit(self) -> Imported:
+        self.catch_up(lock=True)
+        total = _Counts(*map(sum, zip(*self.counts.values(), strict=True)))
+        done = Imported(total.added, self.in_file - total.added, list(_notices(total)))
+        done.reviewers = dict(self.by_reviewer)
+        self.exposures.commit(self.rubric.labels_version_id)
+        if total.added or total.untold:
+            done.label_import = self._store()
+            detail = f"{counted(total.added + total.untold, 'label')} under {self.rubric}"
+            audit.record(self.project, self.actor, "imported labels", detail)
+        return done
+
+    def _store(self) -> int:
+        Reviewer.objects.bulk_create(
+            (
+                Reviewer(project=self.project, name=name, user_id=self.members.get(name))
+                for name in self.by_reviewer
+            ),
+            ignore_conflicts=True,
+        )
+        ids = dict(self.project.reviewers.values_list("name", "pk"))
+        counts = {ids[name]: count for name, count in self.by_reviewer.items()}
+        record = self.project.label_imports.create(
+            rubric=self.rubric, actor=self.actor, counts=counts
+        )
+        self.reviews.commit()
+        self.labels.copy(
+            {"rubric": self.rubric.pk, "imported": record.pk},
+            {"review": "review.id", "reviewer": "reviewer.id"},
+            f"CROSS JOIN {Reviewer._meta.db_table} reviewer "
+            f"{with_its_review(self.rubric.labels_version_id)} "
+            f"AND reviewer.project_id = {self.project.pk:d} AND reviewer.name = staged.name",
+        )
+        return record.pk
+
+    def _new_labels(
+        self, review: CaseReview, history: list[_Label]
+    ) -> Iterator[tuple[int, _Label]]:
+        """Each with its number among its author's. They are added to `history` too."""
+        added = amended = left_to_desk = untold = 0
+        for row in self.rows[review.case_id]:
+            self._check(row, review)
+            name = self._name(row)
+            own = [label for label in history if label.reviewer == name]
+            # An export gives an author's last blind label, and then an amendment that was not.
+            alike = [label for label in own if (label.blind is False) == row.sighted]
+            hidden = bool(alike) and not review.complete
+            untold += hidden
+            if alike and alike[-1].band == row.band and row.note in ("", alike[-1].note):
+                continue
+            if any(label.assignment for label in own):
+                left_to_desk += 1
+                continue
+            added += not hidden
+            amended += bool(alike) and not hidden
+            history.append(_Label(name, row.band, row.note, False if row.sighted else None))
+            yield len(own) + 1, history[-1]
+        self.counts[review.case_id] = _Counts(added, amended, left_to_desk, untold)
+
+    def _check(self, row: LabelRow, review: CaseReview) -> None:
+        # Decided without a look at the labels, so that the outcome cannot tell of one.
+        if review.round_id and not review.complete and person_named(row.reviewer) in self.members:
+            raise Refused(
+                f"{row.where}: {row.case} went into a round and is not complete, so {row.reviewer} "
+                "labels it at the desk only. Remove the row, or finish the case in a round first."
+            )
+
+    def _name(self, row: LabelRow) -> str:
+        # The desk names a member by their address in lower case, even one who joins later.
+        key = person_named(row.reviewer)
+        if key not in self.names:
+            erased_as = self.erased.get(hash_of_name(self.project, key))
+            self.names[key] = erased_as or (key if "@" in key else row.reviewer)
+        return self.names[key]
+
+
+def hash_of_name(project: Project, name: str) -> str:
+    return hmac.digest(project.key.encode(), person_named(name).encode(), "sha256").hex()
+
+
+def _without_repeats(rows: list[LabelRow]) -> list[LabelRow]:
+    """Of one case's rows."""
+    first: dict[tuple[str, bool], LabelRow] = {}
+    for row in rows:
+        if len(row.note) > LONGEST_NOTE:
+            raise Refused(f"{row.where}: the note is longer than {LONGEST_NOTE:,} characters.")
+        earlier = first.setdefault((person_named(row.reviewer), row.sighted), row)
+        if (earlier.band, earlier.note) != (row.band, row.note):
+            raise Refused(
+                f"{row.where}: an earlier row has another label or note from {row.reviewer} for "
+                f"{row.case}. Keep one of the two."
+            )
+    return rows if len(first) == len(rows) else list(first.values())
+
+
+def _notices(total: _Counts) -> Iterator[str]:
+    if total.amended:
+        yield f"{counted(total.amended, 'label')} amended what an earlier import gave."
+    if total.left_to_desk:
+        yield (
+            f"Passed over {counted(total.left_to_desk, 'row')} that would have changed a label "
+            "made at the desk. Only its author can amend one."
+        )
+    if total.untold:
+        yield (
+            f"{counted(total.untold, 'row')} took the place of an earlier import's label on a "
+            "case that is not complete. Such a label is hidden, so they count as unchanged "
+            "whether or not they differ."
+        )

@@ -1,0 +1,1 @@
+"""Rounds: choosing their cases, opening them, and changing them while they run."""

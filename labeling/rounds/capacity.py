@@ -1,0 +1,126 @@
+"""Whether the team has enough people for a round's cases, and what happens when one leaves."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import Q
+
+from accounts import members
+from accounts.models import Member, User
+from goldsmith_core.chunks import chunks
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from labeling.models.cases import Case
+from labeling.models.labels import Exposure, Label
+from labeling.models.rounds import Assignment, Round, Slot
+from labeling.rounds import slots
+
+State = Assignment.State
+FINISHED = (State.DONE, State.HANDED_BACK, State.REPORTED)
+MOST_STUCK = 1000
+
+
+def available(
+    round: Round, case_ids: Collection[int], *, blind: bool = False
+) -> dict[int, set[str]]:
+    """For each case, the addresses of the members who could still label it in this round."""
+    team = set(members.team(round.project).values_list("user__email", flat=True))
+    people = {case_id: set(team) for case_id in case_ids}
+    version_ids = round.version_ids
+    given = Assignment.objects.filter(round=round, case__in=case_ids)
+    out = list(given.filter(state__in=FINISHED).values_list("case", "user__email"))
+    if blind or not round.again:
+        authors = authors_of(case_ids, version_ids)
+        out += [(case_id, name) for case_id, names in authors.items() for name in names]
+    if blind:
+        out += _exposed(round, case_ids)
+    for case_id, email in out:
+        people[case_id].discard(email)
+    return people
+
+
+def _exposed(round: Round, case_ids: Collection[int]) -> list[tuple[int, str]]:
+    """Each case with each person who has seen an answer on it, or on a copy of it."""
+    digests = dict(Case.objects.filter(pk__in=case_ids).values_list("pk", "digest"))
+    # In steps: as one join, PostgreSQL would read every exposure.
+    same = Case.objects.filter(digest__in=set(digests.values()))
+    rows = same.values_list("pk", "digest", "project")
+    copies = {pk: digest for pk, digest, project in rows if project == round.project_id}
+    people = defaultdict(list)
+    for chunk in chunks(copies):
+        seen = Exposure.objects.filter(case__in=chunk, rubric__in=round.version_ids)
+        for case_id, email in seen.values_list("case", "user__email"):
+            people[copies[case_id]].append(email)
+    return [(case_id, email) for case_id, digest in digests.items() for email in people[digest]]
+
+
+def authors_of(case_ids: Collection[int], version_ids: Collection[int]) -> dict[int, set[str]]:
+    """For each case, who has labelled it under every one of these rubrics."""
+    labels = Label.objects.filter(review__case__in=case_ids, review__rubric__in=version_ids)
+    rows = set(labels.values_list("review__case", "reviewer__name", "review__rubric"))
+    authors = defaultdict(set)
+    for (case_id, name), count in Counter(row[:2] for row in rows).items():
+        if count == len(version_ids):
+            authors[case_id].add(name)
+    return authors
+
+
+def short_of_blind_reviewers(round: Round, case_ids: Collection[int]) -> set[int]:
+    """The cases with more free slots than people who could fill them blind."""
+    people = available(round, case_ids, blind=True)
+    # The state is tested here: given it, either database would read the round's whole line.
+    rows = Slot.objects.filter(round=round, case__in=case_ids).annotate(free=slots.is_free())
+    free: Counter[int] = Counter()
+    for case_id, state, is_free, email in rows.values_list(
+        "case", "state", "free", "holder__email"
+    ):
+        if state == Slot.State.OPEN and is_free:
+            free[case_id] += 1
+        elif state == Slot.State.OPEN:
+            people[case_id].discard(email)
+    return {case_id for case_id in case_ids if free[case_id] > len(people[case_id])}
+
+
+def stuck_cases(round: Round) -> list[int]:
+    """Cases that today's team can never finish, up to MOST_STUCK of them."""
+    stuck: list[int] = []
+    for chunk in chunks(_suspects(round)):
+        waiting = Slot.objects.filter(round=round, case__in=chunk).values_list("case", "state")
+        slot_counts = Counter(waiting)
+        people = available(round, chunk)
+        stuck += [case for case in chunk if slot_counts[case, Slot.State.OPEN] > len(people[case])]
+        if len(stuck) >= MOST_STUCK:
+            break
+    return stuck[:MOST_STUCK]
+
+
+def refuse_if_stuck(round: Round, besides: Collection[int] = ()) -> None:
+    """For a change that takes cases out of gold until new labels come, inside its transaction."""
+    if not set(stuck_cases(round)) <= set(besides):
+        people = counted(members.team(round.project).count(), "member")
+        raise Refused(
+            f"Nothing was changed: a team of {people} cannot give these cases {round.reviewers} "
+            "labels each, so they could never have gold. Invite more reviewers first."
+        )
+
+
+def _suspects(round: Round) -> list[int]:
+    """In a team of N or more, only a case that was set aside or has an added slot can be stuck."""
+    waiting = round.slots.filter(state=Slot.State.OPEN).values_list("case", flat=True)
+    if members.team(round.project).count() < round.reviewers:
+        return sorted(set(waiting))
+    aside = round.assignments.filter(state__in=[State.HANDED_BACK, State.REPORTED])
+    return sorted(
+        {*waiting.filter(lease_until__isnull=False), *aside.values_list("case", flat=True)}
+    )
+
+
+@transaction.atomic
+def remove_member(member: Member, actor: User | None) -> None:
+    """Take someone off the project. Their labels stay, and the cases they held go to others."""
+    members.deactivate(member, actor)
+    held = Q(round__project=member.project, user=member.user, state=State.HELD)
+    for assignment in Assignment.objects.select_for_update(of=["self"]).filter(held):
+        slots.release(assignment)
+        slots.move(assignment, State.DEFERRED)

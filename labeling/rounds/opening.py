@@ -1,0 +1,165 @@
+"""Opening a round and putting cases into it."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, replace
+
+from django.db.models import Max
+from django.shortcuts import get_object_or_404
+
+from accounts import audit
+from accounts.models import Project, User
+from accounts.projects import lock_project
+from goldsmith_core.errors import Refused
+from labeling.models.labels import CaseReview
+from labeling.models.rounds import Round
+from labeling.models.rubrics import Rubric
+from labeling.review import case_reviews
+from labeling.rounds.entry import Entry
+from labeling.rounds.samples import record_draw
+from labeling.rounds.selection import Draw, Selection, draw
+from labeling.staging import Staging, in_two_steps
+
+MOST_REVIEWERS = 20
+EVERY_CASE = Selection()
+
+
+def check_round(rubrics: Sequence[Rubric], reviewers: int) -> None:
+    if not 2 <= reviewers <= MOST_REVIEWERS:
+        raise Refused(f"A round has 2 to {MOST_REVIEWERS} reviewers a case, not {reviewers}.")
+    if not rubrics:
+        raise Refused("A round needs a rubric.")
+    if len({rubric.slug for rubric in rubrics}) < len(rubrics):
+        raise Refused("A round takes each rubric once, in one version.")
+    for rubric in rubrics[1:]:
+        if set(rubric.spec.fields) != set(rubrics[0].spec.fields):
+            raise Refused(
+                f"{rubrics[0].slug} and {rubric.slug} show different fields, so one reading would "
+                "show reviewers more than the judge gets. Open a round for each."
+            )
+
+
+def open_round(
+    project: Project,
+    rubrics: Sequence[Rubric],
+    actor: User | None = None,
+    *,
+    reviewers: int = 2,
+    selection: Selection = EVERY_CASE,
+    cases: Collection[int] | None = None,
+    chosen: Round.Chosen | None = None,
+    again: bool = False,
+) -> tuple[Round, Draw]:
+    """Open a round over the selected cases that are not yet labelled under these rubrics.
+
+    `cases` narrows it to those ids, with `chosen` to say how they were picked. `again` also takes
+    complete cases, for N fresh labels each.
+    """
+    check_round(rubrics, reviewers)
+    among = None if cases is None else set(cases)
+    how = chosen or (selection.chosen if cases is None else Round.Chosen.FILTER)
+
+    def prepare(staging: Staging) -> Callable[[], tuple[Round, Draw]]:
+        drawn = draw(project, rubrics, selection, among=among, again=again)
+        refuse_empty(drawn)
+        entry = Entry(staging, project.pk, [rubric.labels_version_id for rubric in rubrics])
+        entry.stage(drawn.case_ids, reviewers, again=again)
+
+        def commit() -> tuple[Round, Draw]:
+            round = new_round(project, rubrics, reviewers, how, again=again)
+            _enter(round, entry, selection, drawn)
+            names = ", ".join(map(str, rubrics))
+            detail = f"round {round.number}: {entry.cases} cases × {reviewers} under {names}"
+            audit.record(project, actor, "opened a round", detail)
+            return round, drawn
+
+        return commit
+
+    return in_two_steps(project, prepare)
+
+
+def new_round(
+    project: Project, rubrics: Sequence[Rubric], reviewers: int, chosen: str, *, again: bool = False
+) -> Round:
+    number = (project.rounds.aggregate(last=Max("number"))["last"] or 0) + 1
+    round = project.rounds.create(number=number, reviewers=reviewers, chosen=chosen, again=again)
+    round.rubrics.set(rubrics)
+    return round
+
+
+def round_or_404(project: Project, number: int) -> Round:
+    return get_object_or_404(project.rounds, number=number)
+
+
+def lock_unclosed(round: Round) -> None:
+    lock_project(round.project)
+    _refuse_closed(round)
+
+
+def _refuse_closed(round: Round) -> None:
+    round.refresh_from_db()
+    if round.state == Round.State.CLOSED:
+        raise Refused(f"Round {round.number} is closed. Open a new one.")
+
+
+def draw_more(round: Round, selection: Selection) -> Draw:
+    """The cases that `add_cases` would add. A pilot takes them from `tune` alone."""
+    _refuse_closed(round)
+    if round.chosen == Round.Chosen.TIE_BREAK:
+        raise Refused(f"Round {round.number} holds requests for one more label. Open a new one.")
+    held = set(round.slots.values_list("case", flat=True))
+    drawn = draw(round.project, round.versions, _within(round, selection), besides=held)
+    refuse_empty(drawn)
+    return drawn
+
+
+def _within(round: Round, selection: Selection) -> Selection:
+    return replace(selection, pilot=True) if round.is_pilot else selection
+
+
+def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
+    def prepare(staging: Staging) -> Callable[[], Draw]:
+        drawn = draw_more(round, selection)
+        entry = Entry(staging, round.project_id, round.version_ids)
+        entry.stage(drawn.case_ids, round.reviewers, again=round.again)
+
+        def commit() -> Draw:
+            if round.chosen != selection.chosen:
+                round.chosen = Round.Chosen.MIXED
+            _enter(round, entry, _within(round, selection), drawn)
+            detail = f"{len(drawn.case_ids)} to round {round.number}"
+            audit.record(round.project, actor, "added cases", detail)
+            return drawn
+
+        return commit
+
+    return in_two_steps(round.project, prepare)
+
+
+def last_position(round: Round) -> int:
+    return round.slots.aggregate(last=Max("position"))["last"] or 0
+
+
+def refuse_empty(drawn: Draw) -> None:
+    if drawn.case_ids:
+        return
+    if drawn.lacking:
+        key, fields = next(iter(drawn.lacking.items()))
+        raise Refused(
+            f"No case is left that has the rubric's fields: {key} has no {', '.join(fields)}."
+        )
+    raise Refused("No case is left: all that match are labelled or in a round, or none matches.")
+
+
+def _enter(round: Round, entry: Entry, selection: Selection, drawn: Draw) -> None:
+    entry.commit(round, last_position(round))
+    if drawn.sample:
+        record_draw(round, drawn)
+    round.selections.append(asdict(selection) | {"cases": len(drawn.case_ids)})
+    round.save()
+
+
+def move_into(round: Round, locked: list[CaseReview]) -> None:
+    CaseReview.objects.filter(pk__in=[review.pk for review in locked]).update(round=round)
+    for review in locked:
+        review.round = round
+    case_reviews.refresh(locked)

@@ -1,0 +1,106 @@
+"""How far a round has come. It counts labels and never reads one."""
+
+from collections import Counter
+from datetime import timedelta
+from itertools import pairwise
+from statistics import median
+from typing import Any
+
+from django.db.models import Count
+from django.template.defaultfilters import pluralize
+
+from accounts.members import team
+from accounts.models import Project
+from goldsmith_core.plurals import counted
+from labeling import tallies
+from labeling.models.cases import Case
+from labeling.models.rounds import Assignment, Round
+from labeling.rounds.capacity import MOST_STUCK, stuck_cases
+from labeling.rounds.plans import NAMED_CASES, too_few_people
+
+State = Assignment.State
+LONGEST_CASE = timedelta(minutes=15)  # a longer gap between two labels was a break
+
+
+def describe_round(round: Round, totals: Counter[str]) -> dict[str, Any]:
+    wanted, labels = totals[tallies.wanted(round.pk)], totals[tallies.filled(round.pk)]
+    finished = round.state != Round.State.CLOSED and labels == wanted
+    return {
+        "id": round.number,
+        "rubrics": [str(rubric) for rubric in round.versions],
+        "reviewers": round.reviewers,
+        "state": "finished" if finished else round.state,
+        "chosen": round.get_chosen_display(),
+        "cases": totals[tallies.round_cases(round.pk)],
+        "labels": labels,
+        "labels_wanted": wanted,
+        "labels_waiting": wanted - labels,
+    }
+
+
+def describe_rounds(project: Project) -> list[dict[str, Any]]:
+    totals = tallies.read(project.pk)
+    rounds = project.rounds.order_by("-number").prefetch_related("rubrics")
+    return [describe_round(round, totals) for round in rounds]
+
+
+def progress_of(round: Round) -> dict[str, Any]:
+    totals = tallies.read(round.project_id)
+    progress = describe_round(round, totals)
+    stuck = stuck_cases(round)
+    keys = Case.objects.filter(pk__in=stuck[:NAMED_CASES]).order_by("key")
+    progress |= {
+        "minutes_left": _minutes_left(round, progress["labels_waiting"]),
+        "stuck": len(stuck),
+        "stuck_cases": list(keys.values_list("key", flat=True)),
+        "people": (people := _people(round, totals)),
+        "handed_back": sum(person["handed_back"] for person in people),
+    }
+    return progress | {"finding": _finding(round, progress)}
+
+
+def _finding(round: Round, progress: dict[str, Any]) -> str:
+    done = f"{progress['labels']:,} of {progress['labels_wanted']:,} labels are in."
+    if progress["state"] == Round.State.CLOSED:
+        return f"Closed with {progress['labels']:,} labels."
+    if stuck := progress["stuck"]:
+        cases = f"{'At least ' * (stuck == MOST_STUCK)}{counted(stuck, 'case')}"
+        why = too_few_people(team(round.project).count(), round.reviewers) or (
+            f"{cases} can never finish as the team stands: everyone who could help has labelled, "
+            f"handed back or reported {pluralize(stuck, 'it,them')}."
+        )
+        return f"{done} {why}"
+    if minutes := progress["minutes_left"]:
+        work = f"{minutes / 60:.1f} hours" if minutes >= 90 else counted(minutes, "minute")
+        return f"{done} At the pace so far, the rest is about {work} of work in all."
+    return done
+
+
+def _minutes_left(round: Round, labels_waiting: int) -> int | None:
+    """Work left, from the median time between one person's recent labels."""
+    done = round.assignments.filter(state=State.DONE).order_by("-changed_at")
+    recent = sorted(done.values_list("user", "changed_at")[:200])
+    gaps = [b[1] - a[1] for a, b in pairwise(recent) if a[0] == b[0]]
+    seconds = [gap.total_seconds() for gap in gaps if gap < LONGEST_CASE]
+    if len(seconds) < 3 or not labels_waiting:
+        return None
+    return max(1, int(median(seconds) * labels_waiting / 60))
+
+
+def _people(round: Round, totals: Counter[str]) -> list[dict[str, Any]]:
+    aside = round.assignments.filter(state__in=[State.HANDED_BACK, State.REPORTED])
+    tally = aside.values_list("user__email", "state").annotate(Count("id"))
+    counts = Counter({(email, state): count for email, state, count in tally})
+    for user_id, email in round.project.members.values_list("user", "user__email"):
+        counts[email, State.DONE] = totals[tallies.done(round.pk, user_id)]
+    members = set(team(round.project).values_list("user__email", flat=True))
+    return [
+        {
+            "email": email,
+            "member": email in members,
+            "done": counts[email, State.DONE],
+            "handed_back": counts[email, State.HANDED_BACK],
+            "reported": counts[email, State.REPORTED],
+        }
+        for email in sorted(members | {email for email, _ in +counts})
+    ]

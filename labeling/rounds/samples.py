@@ -1,0 +1,129 @@
+"""The record of random samples. Only their gold can speak for cases that nobody labelled."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from accounts.projects import lock_project
+from goldsmith_core.chunks import chunks
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from labeling.models.cases import Batch
+from labeling.models.labels import Label
+from labeling.models.rounds import Round, Sample, Slot
+from labeling.models.rubrics import Rubric
+from labeling.rounds.selection import Draw
+
+
+class RandomDraw(NamedTuple):
+    pool: frozenset[int]  # the cases that had an equal chance
+    drawn: frozenset[int]
+    # The drawn cases that the reviewers have come to. They work in a random order, so this is a
+    # random sample too while the round is unfinished.
+    reached: frozenset[int]
+    round: int | None  # its number; none when a lead recorded imported labels as random
+
+
+def record_draw(round: Round, drawn: Draw) -> None:
+    new = set(drawn.case_ids)
+    for version_id in round.version_ids:
+        round.samples.create(
+            rubric_id=version_id,
+            pool=as_ranges(drawn.pool),
+            cases=drawn.sample,
+            already_labelled=as_ranges(c for c in drawn.sample if c not in new),
+        )
+
+
+@transaction.atomic
+def record_imported_as_random(rubric: Rubric, batch: Batch, actor: User | None) -> int:
+    """Take a lead's word that the batch's cases with imported labels were drawn at random.
+
+    Returns how many they are. It replaces an earlier statement about the same batch.
+    """
+    lock_project(batch.project)
+    imported = Label.objects.filter(
+        review__rubric=rubric.labels_version_id, review__case__batch=batch, assignment=None
+    )
+    cases = sorted(set(imported.values_list("review__case", flat=True)))
+    if not cases:
+        raise Refused(f"No case of {batch} has an imported label under {rubric}.")
+    sample = {"cases": cases, "pool": as_ranges(batch.cases.values_list("pk", flat=True))}
+    last = (
+        batch.samples.filter(rubric=rubric.labels_version_id).order_by("pk").values(*sample).last()
+    )
+    if last != sample:
+        batch.samples.create(rubric_id=rubric.labels_version_id, **sample)
+        detail = f"{counted(len(cases), 'case')} of {batch}, under {rubric}"
+        audit.record(batch.project, actor, "recorded a random sample", detail)
+    return len(cases)
+
+
+def with_imported_labels(rubric: Rubric, case_ids: Iterable[int]) -> list[str]:
+    """The names of the batches in which some of these cases have an imported label."""
+    imported = Label.objects.filter(review__rubric=rubric.labels_version_id, assignment=None)
+    names = imported.values_list("review__case__batch__name", flat=True).distinct()
+    return sorted(
+        {name for chunk in chunks(case_ids) for name in names.filter(review__case__in=chunk)}
+    )
+
+
+def draws_under(rubric: Rubric) -> list[RandomDraw]:
+    """The oldest first."""
+    samples = Sample.objects.filter(rubric=rubric.labels_version_id).order_by("pk")
+    last_of_batch = dict(samples.filter(round=None).values_list("batch", "pk")).values()
+    return [
+        RandomDraw(
+            pool=frozenset(from_ranges(sample.pool)),
+            drawn=frozenset(sample.cases),
+            reached=frozenset(_reached(sample)),
+            round=sample.round.number if sample.round else None,
+        )
+        for sample in samples.select_related("round").defer("round__selections")
+        if sample.round or sample.pk in last_of_batch
+    ]
+
+
+def _reached(sample: Sample) -> list[int]:
+    if sample.round is None:
+        return list(sample.cases)
+    unfilled = sample.round.slots.filter(state__in=[Slot.State.OPEN, Slot.State.CANCELLED])
+    return reached_so_far(
+        sample.cases,
+        unfinished=set(unfilled.values_list("case", flat=True)),
+        already_labelled=set(from_ranges(sample.already_labelled)),
+    )
+
+
+def reached_so_far(
+    order: list[int], unfinished: Collection[int], already_labelled: Collection[int]
+) -> list[int]:
+    """`order` up to the first case that the round has yet to finish, after the last that it has.
+
+    So a case that reviewers put off stays in: the cases that finish first are the easy ones.
+    """
+    end = len(order)
+    for at in reversed(range(len(order))):
+        if order[at] not in already_labelled:
+            if order[at] not in unfinished:
+                return order[:end]
+            end = at
+    return []
+
+
+def as_ranges(ids: Iterable[int]) -> list[list[int]]:
+    """1, 2, 3 and 7 as [[1, 3], [7, 7]]."""
+    ranges: list[list[int]] = []
+    for number in sorted(ids):
+        if ranges and ranges[-1][1] == number - 1:
+            ranges[-1][1] = number
+        else:
+            ranges.append([number, number])
+    return ranges
+
+
+def from_ranges(ranges: list[list[int]]) -> Iterator[int]:
+    return (number for first, last in ranges for number in range(first, last + 1))

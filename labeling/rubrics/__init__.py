@@ -1,0 +1,1 @@
+"""Rubrics: what one says, its versions, and the editor."""

@@ -1,0 +1,41 @@
+"""What a new version of a rubric changes, and what it will cost, before it is saved."""
+
+import difflib
+
+from accounts.models import Project
+from goldsmith_core.plurals import counted
+from labeling.review.answers import current_labels
+from labeling.review.case_reviews import reviews_under
+from labeling.rubrics.spec import RubricSpec
+from labeling.rubrics.versions import (
+    check_wording_only,
+    example_cases,
+    latest_version,
+    without_erased,
+)
+
+
+def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> str:
+    examples, spec = example_cases(project, spec), without_erased(project, spec)
+    previous = latest_version(project, spec.id)
+    if previous and previous.spec == spec:
+        return f"Nothing differs from {previous}."
+    if wording_only:
+        check_wording_only(previous, spec)
+    if previous is None:
+        return f"This is the first version of {spec.id}."
+    complete = reviews_under(previous).filter(complete=True).exclude(case__in=examples.values())
+    cases, labels = complete.count(), current_labels(complete).count()
+    if not cases:
+        return f"No case is complete under {previous}, so no labelling has to be repeated."
+    counts = f"{labels:,} labels on {counted(cases, 'case')}"
+    if wording_only:
+        return f"The {counts} carry over from {previous}, and reports will say so."
+    return f"This version starts with no labels. Catching up with {previous} takes {counts}."
+
+
+def diff(old: RubricSpec, new: RubricSpec) -> list[dict[str, str]]:
+    """The changed lines of the YAML form, with a little context, for `diff.html`."""
+    kinds = {"+": "added", "-": "removed", " ": "same"}
+    lines = list(difflib.unified_diff(old.as_yaml().splitlines(), new.as_yaml().splitlines(), n=2))
+    return [{"kind": kinds[line[0]], "text": line[1:]} for line in lines[2:] if line[0] in kinds]

@@ -1,0 +1,1 @@
+"""The API calls on judges, runs, agreement and calibration."""

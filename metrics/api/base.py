@@ -1,0 +1,46 @@
+"""What the calls on one judge share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
+
+from accounts.endpoints import LeadView
+from goldsmith_core.web.pages import paged
+from metrics.calibration.scores.showing import Row
+from metrics.judge.judges import judge_or_404
+from metrics.judge.models import Judge
+
+
+class JudgeView(LeadView):
+    """A lead's call on a route with `<judge>`. Sets `self.judge`."""
+
+    judge: Judge
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.judge = judge_or_404(self.member.project, kwargs["judge"])
+
+
+class PaidSerializer(serializers.Serializer[Any]):
+    budget = serializers.FloatField(default=None, allow_null=True, help_text="In dollars.")
+    dry_run = serializers.BooleanField(default=False, help_text="Give the estimate; call nothing.")
+
+
+class PageQuery(serializers.Serializer[Any]):
+    page = serializers.IntegerField(required=False, min_value=1)
+
+
+def results(
+    request: Request, rows: list[Row], show: Callable[[list[Row]], list[Row]] = list
+) -> dict[str, Any]:
+    """One page of rows that are in an order of their own, which a cursor cannot follow."""
+    some, pager = paged(request, rows)
+    here = request.build_absolute_uri()
+    links = {
+        way: pager[way] and replace_query_param(here, "page", pager[way])
+        for way in ("next", "previous")
+    }
+    return {"results": show(some)} | links

@@ -1,0 +1,171 @@
+"""Agreement, calibration and estimates over the API."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from accounts.endpoints import LeadView
+from goldsmith_core.web.api import valid
+from goldsmith_core.web.pages import PAGE_SIZE
+from labeling.cases.batches import find_batch
+from labeling.rubrics.versions import find_rubric, rubric_or_404
+from metrics.api import calibration_requests as takes
+from metrics.calibration import estimates
+from metrics.calibration.calibrations import calibrate, current_calibration, require_calibration
+from metrics.calibration.held_out import seal
+from metrics.calibration.limits import limits_for, save_limits
+from metrics.calibration.overview import judge_rows
+from metrics.calibration.reports import calibration_report, check_history
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.calibration.tune import errors
+from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
+from metrics.calibration.tune.comparison import shown_threshold
+from metrics.calibration.tune.fresh_review import send_to_fresh_review
+from metrics.calibration.tune.slices import slice_report
+from metrics.judge.judges import find_judge, judge_or_404
+from metrics.stats.figures import plain
+
+
+class Agreement(LeadView):
+    @extend_schema(parameters=[takes.AgreementQuery])
+    def get(self, request: Request, project: str) -> Response:
+        """Reviewers against each other, and a judge against them on tune."""
+        asked = valid(takes.AgreementQuery, request.query_params)
+        rubric = find_rubric(self.member.project, asked.pop("rubric"))
+        judge = asked.pop("judge", None)
+        scored_gold = (
+            scored_gold_under(rubric, find_judge(self.member.project, judge)) if judge else None
+        )
+        return Response(agreement_report(rubric, scored_gold, **asked))
+
+
+class Calibrations(LeadView):
+    def get(self, request: Request, project: str) -> Response:
+        """What is on record for each judge."""
+        found = self.member.project
+        return Response({"judges": judge_rows(found), "sealed": seal.sealed_count(found)})
+
+
+class Limits(LeadView):
+    def get(self, request: Request, project: str, rubric: str) -> Response:
+        return Response(plain(limits_for(rubric_or_404(self.member.project, rubric))))
+
+    @extend_schema(request=takes.TeamLimits)
+    def post(self, request: Request, project: str, rubric: str) -> Response:
+        """Set the team's limits, which later calibrations under this rubric start from."""
+        found = rubric_or_404(self.member.project, rubric)
+        limits = limits_for(found, **valid(takes.TeamLimits, request.data))
+        save_limits(found, limits, self.member.user)
+        return Response(plain(limits))
+
+
+class Unseal(LeadView):
+    @extend_schema(request=takes.Unseal)
+    def post(self, request: Request, project: str) -> Response:
+        """Move every held-out case into tune, for good. Without `confirm`, it only warns."""
+        confirmed = valid(takes.Unseal, request.data)["confirm"]
+        moved = seal.unseal(self.member.project, self.member.user, confirmed=confirmed)
+        return Response({"unsealed": moved})
+
+
+class ScoredGoldView(LeadView):
+    def scored_gold(self) -> ScoredGoldSet:
+        return scored_gold_of(judge_or_404(self.member.project, self.kwargs["judge"]))
+
+
+class Calibration(ScoredGoldView):
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """The judge's current calibration, and whether it still holds."""
+        scored_gold = self.scored_gold()
+        return Response(calibration_report(require_calibration(scored_gold.judge), scored_gold))
+
+    @extend_schema(request=takes.Calibrate)
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Choose a threshold on tune. With `check`, spend a held-out check on it."""
+        scored_gold, asked = self.scored_gold(), valid(takes.Calibrate, request.data)
+        how = {"threshold": asked.pop("threshold", None), "check": asked.pop("check")}
+        limits = limits_for(scored_gold.judge.rubric, **asked)
+        made = calibrate(scored_gold, limits, self.member.user, **how)
+        return Response(calibration_report(made, scored_gold))
+
+
+class Checks(LeadView):
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """Every check under this judge's rubric id, whatever the judge."""
+        return Response({"checks": check_history(judge_or_404(self.member.project, judge).rubric)})
+
+
+class Errors(ScoredGoldView):
+    @extend_schema(parameters=[takes.PageOfErrors])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """False passes on tune, then false fails. Reading a page exposes you to its cases."""
+        scored_gold, asked = self.scored_gold(), valid(takes.PageOfErrors, request.query_params)
+        wrong = errors.error_cases(
+            scored_gold, shown_threshold(scored_gold, asked.get("threshold"))
+        )
+        end = asked["page"] * PAGE_SIZE
+        after = replace_query_param(request.build_absolute_uri(), "page", asked["page"] + 1)
+        rows = errors.describe_errors(scored_gold, self.member, wrong[end - PAGE_SIZE : end])
+        return Response({"results": rows, "next": after if end < len(wrong) else None})
+
+
+class Missed(ScoredGoldView):
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """The errors in later gold that refute the calibration. Reading them exposes you."""
+        scored_gold = self.scored_gold()
+        missed = errors.missed_in_later_gold(
+            current_calibration(scored_gold.judge), scored_gold, self.member
+        )
+        return Response({"cases": missed})
+
+
+class FreshReview(ScoredGoldView):
+    @extend_schema(request=takes.FreshReview, responses={201: dict})
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Open a round over the judge's errors, mixed with cases that it got right."""
+        scored_gold, asked = self.scored_gold(), valid(takes.FreshReview, request.data)
+        threshold = shown_threshold(scored_gold, asked.pop("threshold", None))
+        round, cases = send_to_fresh_review(scored_gold, threshold, self.member.user, **asked)
+        return Response({"round": round.number, "cases": cases}, status=201)
+
+
+class Slices(ScoredGoldView):
+    @extend_schema(parameters=[takes.AtThreshold])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        scored_gold, asked = self.scored_gold(), valid(takes.AtThreshold, request.query_params)
+        return Response(
+            plain(slice_report(scored_gold, shown_threshold(scored_gold, asked.get("threshold"))))
+        )
+
+
+class Estimate(ScoredGoldView):
+    @extend_schema(parameters=[takes.OfBatch])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """A batch's pass rate. Totals only, so it exposes nobody."""
+        scored_gold, asked = self.scored_gold(), valid(takes.OfBatch, request.query_params)
+        return Response(
+            estimates.estimate(scored_gold, find_batch(self.member.project, asked["batch"]))
+        )
+
+
+class Worst(ScoredGoldView):
+    @extend_schema(parameters=[takes.OfBatch])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """A batch's lowest scores. Reading them exposes you to those cases."""
+        scored_gold, asked = self.scored_gold(), valid(takes.OfBatch, request.query_params)
+        worst = estimates.worst_cases(scored_gold, find_batch(self.member.project, asked["batch"]))
+        return Response(
+            {"cases": list(errors.describe_scored(scored_gold, self.member, worst).values())}
+        )
+
+
+class RandomSample(LeadView):
+    @extend_schema(request=takes.RandomSample, responses={201: dict})
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Open a round over a random sample of a batch, whose gold will correct its estimate."""
+        found = judge_or_404(self.member.project, judge)
+        asked = valid(takes.RandomSample, request.data)
+        batch = find_batch(self.member.project, asked.pop("batch"))
+        round, cases = estimates.open_sample(found, batch, self.member.user, **asked)
+        return Response({"round": round.number, "cases": cases}, status=201)

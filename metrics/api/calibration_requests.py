@@ -1,0 +1,61 @@
+"""What the API's calls take."""
+
+from rest_framework import serializers
+
+from labeling.rounds.opening import MOST_REVIEWERS
+from metrics.calibration import estimates
+from metrics.calibration.limits import HIGHEST_COST
+from metrics.calibration.tune import fresh_review
+from metrics.calibration.tune.agreement import EPSILON
+
+
+def _share() -> serializers.FloatField:
+    return serializers.FloatField(min_value=0, max_value=1, required=False)
+
+
+class AtThreshold(serializers.Serializer):
+    threshold = _share()
+
+
+class PageOfErrors(AtThreshold):
+    page = serializers.IntegerField(min_value=1, max_value=10**9, default=1)
+
+
+class AgreementQuery(AtThreshold):
+    rubric = serializers.CharField(max_length=70)
+    judge = serializers.CharField(max_length=70, required=False)
+    epsilon = serializers.FloatField(min_value=0, max_value=1, default=EPSILON)
+
+
+class TeamLimits(serializers.Serializer):
+    false_pass_cost = serializers.FloatField(min_value=0, max_value=HIGHEST_COST, required=False)
+    max_false_pass = _share()
+    max_false_fail = _share()
+
+
+class Calibrate(TeamLimits, AtThreshold):
+    check = serializers.BooleanField(default=False)
+
+
+class NewRound(serializers.Serializer):
+    reviewers = serializers.IntegerField(min_value=2, max_value=MOST_REVIEWERS, default=2)
+
+
+class FreshReview(NewRound, AtThreshold):
+    cases = serializers.IntegerField(
+        min_value=1, max_value=fresh_review.MOST_CASES, default=fresh_review.CASES
+    )
+
+
+class OfBatch(serializers.Serializer):
+    batch = serializers.CharField(max_length=100, allow_blank=True, default="")
+
+
+class RandomSample(NewRound, OfBatch):
+    size = serializers.IntegerField(
+        min_value=1, max_value=estimates.LARGEST_SAMPLE, default=estimates.SAMPLE
+    )
+
+
+class Unseal(serializers.Serializer):
+    confirm = serializers.BooleanField(default=False)

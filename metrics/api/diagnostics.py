@@ -1,0 +1,129 @@
+"""Calls on stability, bias, pairs and comparison."""
+
+from dataclasses import asdict
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.endpoints import LeadView
+from goldsmith_core.tables.source import Source
+from goldsmith_core.web.api import valid
+from labeling.rubrics.versions import rubric_or_404
+from metrics.api.base import JudgeView, PageQuery, PaidSerializer, results
+from metrics.calibration.scores.showing import revealed
+from metrics.diagnostics import comparison, pairs, probes
+from metrics.diagnostics.length import length_report
+from metrics.diagnostics.pair_files import import_pairs
+from metrics.diagnostics.stability import send_unstable_to_round, stability
+from metrics.judge.describing import other_judge
+from metrics.runs.progress import count_run
+
+
+class ThresholdQuery(serializers.Serializer[Any]):
+    threshold = serializers.FloatField(default=None, help_text="By default the judge's own.")
+
+
+class PairsQuery(ThresholdQuery, PageQuery):
+    pass
+
+
+class CasesQuery(PairsQuery):
+    cases = serializers.BooleanField(default=False, help_text="List them, which exposes you.")
+
+
+class ComparisonQuery(CasesQuery):
+    against = serializers.CharField(default="", help_text="By default the version before.")
+
+
+class UnstableRoundSerializer(ThresholdQuery):
+    reviewers = serializers.IntegerField(default=2)
+    again = serializers.BooleanField(default=False, help_text="Also those that have labels.")
+
+
+class ProbesSerializer(PaidSerializer):
+    sample = serializers.IntegerField(default=probes.USUAL_SAMPLE, help_text="Cases to copy.")
+
+
+class PairFileSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField()
+
+
+class Stability(JudgeView):
+    @extend_schema(parameters=[CasesQuery])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """How often repeats change the verdict."""
+        given = valid(CasesQuery, request.query_params)
+        report, rows = stability(self.judge, given["threshold"])
+        if given["cases"]:
+            report |= results(request, rows, lambda some: revealed(self.member, self.judge, some))
+        return Response(report)
+
+    @extend_schema(request=UnstableRoundSerializer, responses={201: dict})
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Send the unstable cases to a round."""
+        given = valid(UnstableRoundSerializer, request.data)
+        return Response(send_unstable_to_round(self.judge, self.member.user, **given), status=201)
+
+
+class Bias(JudgeView):
+    @extend_schema(parameters=[ThresholdQuery])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """The shift under each probe, and score against length within a gold band."""
+        report = probes.probe_report(self.judge, **valid(ThresholdQuery, request.query_params))
+        return Response(report | {"length": length_report(self.judge)})
+
+    @extend_schema(request=ProbesSerializer, responses={200: dict, 201: dict})
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Queue a run over probe copies of open cases."""
+        given = valid(ProbesSerializer, request.data)
+        if given.pop("dry_run"):
+            return Response(probes.plan_probes(self.judge, given["sample"]))
+        run = probes.start_probes(self.judge, self.member.user, **given)
+        return Response(count_run(run), status=201)
+
+
+class Pairs(JudgeView):
+    @extend_schema(parameters=[PairsQuery])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """How often the good version scores higher, and the pairs where it does not."""
+        threshold = valid(PairsQuery, request.query_params)["threshold"]
+        report, rows = pairs.pair_report(self.judge, threshold)
+        return Response(report | results(request, rows))
+
+    @extend_schema(request=PaidSerializer, responses={200: dict, 201: dict})
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Queue a run over the rubric's pairs."""
+        given = valid(PaidSerializer, request.data)
+        if given.pop("dry_run"):
+            return Response(pairs.plan_pairs(self.judge))
+        run = pairs.start_pairs(self.judge, self.member.user, **given)
+        return Response(count_run(run), status=201)
+
+
+class PairFiles(LeadView):
+    @extend_schema(request={"multipart/form-data": PairFileSerializer}, responses={201: dict})
+    def post(self, request: Request, project: str, rubric: str) -> Response:
+        """Import good and bad versions of answers, for every judge of this rubric."""
+        found = rubric_or_404(self.member.project, rubric)
+        file = valid(PairFileSerializer, request.data)["file"]
+        done = import_pairs(found, Source(file.file, file.name), self.member.user)
+        return Response(asdict(done), status=201)
+
+
+class Comparison(JudgeView):
+    @extend_schema(parameters=[ComparisonQuery])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """The paired difference from another judge, and the cases that flipped."""
+        given = valid(ComparisonQuery, request.query_params)
+        old = other_judge(self.judge, given["against"])
+        report, rows = comparison.compare(self.judge, old, given["threshold"])
+        if given["cases"]:
+            report |= results(
+                request,
+                rows,
+                lambda some: comparison.revealed_to(self.member, self.judge, old, some),
+            )
+        return Response(report)

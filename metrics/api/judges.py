@@ -1,0 +1,138 @@
+"""Calls on judges, policies and jobs."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.endpoints import LeadView
+from goldsmith_core.web.api import paged_response, pages, valid
+from metrics.api.base import JudgeView, PageQuery, results
+from metrics.calibration.scores import decisions
+from metrics.judge import describing
+from metrics.judge.judges import add_judge, read_judge
+from metrics.judge.models import JudgeJob, Policy
+from metrics.judge.next_version import check_judge
+from metrics.judge.policies import describe_policy
+from metrics.runs.jobs import sending
+
+SECONDS_WAITED = 10
+JOB = {200: dict, 202: dict}
+
+
+class DraftSerializer(serializers.Serializer[Any]):
+    definition = serializers.CharField(trim_whitespace=False, help_text="As YAML or JSON text.")
+
+
+class JudgeSerializer(DraftSerializer):
+    dry_run = serializers.BooleanField(default=False, help_text="Lint it; save nothing.")
+
+
+class PromptSerializer(serializers.Serializer[Any]):
+    case = serializers.CharField(default="", max_length=400, help_text="By default the first.")
+
+
+class TrialSerializer(serializers.Serializer[Any]):
+    policy = serializers.CharField(max_length=60)
+
+
+class DiffQuery(serializers.Serializer[Any]):
+    against = serializers.CharField(default="", help_text="By default the version before.")
+
+
+class Judges(LeadView):
+    @pages
+    def get(self, request: Request, project: str) -> Response:
+        """Every version of every judge."""
+        rows = self.member.project.judges.select_related("rubric", "policy")
+        return paged_response(request, rows, lambda page: list(map(describing.name_judge, page)))
+
+    @extend_schema(request=JudgeSerializer, responses={200: dict, 201: dict})
+    def post(self, request: Request, project: str) -> Response:
+        """Add a judge, or a new version of it. One with criteria goes to judge-drafts/ first."""
+        given = valid(JudgeSerializer, request.data)
+        spec = read_judge(given["definition"], "definition")
+        checked = check_judge(self.member.project, spec)
+        if given["dry_run"]:
+            return Response(checked)
+        added = add_judge(self.member.project, spec, self.member.user)
+        return Response(describing.describe_judge(added) | checked, status=201)
+
+
+class OneJudge(JudgeView):
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """The latest version of a judge, or an earlier one as `id@2`."""
+        coverage = decisions.coverage(self.judge)
+        return Response(describing.describe_judge(self.judge) | {"coverage": coverage})
+
+
+class Diff(JudgeView):
+    @extend_schema(parameters=[DiffQuery])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """What differs from another version."""
+        old = describing.other_judge(self.judge, valid(DiffQuery, request.query_params)["against"])
+        return Response({"diff": describing.diff(old, self.judge)})
+
+
+class Scores(JudgeView):
+    @extend_schema(parameters=[PageQuery])
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """The open scores, errors first and then the lowest. Reading them exposes you."""
+        rows = decisions.open_decisions(self.judge)
+        page = results(request, rows, lambda r: decisions.with_reasons(self.member, self.judge, r))
+        return Response(decisions.coverage(self.judge) | page)
+
+
+class Decisions(JudgeView):
+    def get(self, request: Request, project: str, judge: str, case: int) -> Response:
+        """Every single decision on one case. Reading them exposes you."""
+        found = get_object_or_404(self.member.project.cases, pk=case)
+        return Response(decisions.decisions_on(self.member, self.judge, found))
+
+
+class Prompt(JudgeView):
+    @extend_schema(request=PromptSerializer, responses=JOB)
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """The exact prompt for a case, as a job. Nothing is sent to the model."""
+        key = valid(PromptSerializer, request.data)["case"]
+        return _awaited(sending.ask_for_prompt(self.judge, key))
+
+
+class Drafts(LeadView):
+    @extend_schema(request=DraftSerializer, responses=JOB)
+    def post(self, request: Request, project: str) -> Response:
+        """Have steps drafted from a definition's criteria, as a job. No judge is saved."""
+        spec = read_judge(valid(DraftSerializer, request.data)["definition"], "definition")
+        return _awaited(sending.ask_for_steps(self.member.project, spec))
+
+
+class Policies(LeadView):
+    @pages
+    def get(self, request: Request, project: str) -> Response:
+        """The policies that the operator has set."""
+        return paged_response(
+            request, Policy.objects.all(), lambda p: list(map(describe_policy, p))
+        )
+
+
+class Trials(LeadView):
+    @extend_schema(request=TrialSerializer, responses=JOB)
+    def post(self, request: Request, project: str) -> Response:
+        """Test a policy with one real call, as a job."""
+        name = valid(TrialSerializer, request.data)["policy"]
+        return _awaited(sending.ask_for_test(self.member.project, name))
+
+
+class OneJob(LeadView):
+    def get(self, request: Request, project: str, number: int) -> Response:
+        """A job that answered 202. Once `done`, it holds the answer or an `error`."""
+        job = get_object_or_404(self.member.project.judge_jobs, number=number)
+        return Response(sending.describe_job(job))
+
+
+def _awaited(job: JudgeJob) -> Response:
+    job = sending.awaited(job, SECONDS_WAITED)
+    return Response(sending.describe_job(job), status=200 if job.done else 202)

@@ -1,0 +1,67 @@
+"""Calls on runs."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.endpoints import LeadView
+from goldsmith_core.web.api import paged_response, pages, valid
+from metrics.api.base import JudgeView, PaidSerializer
+from metrics.calibration.scores.run_plans import plan_run
+from metrics.diagnostics.spending import full_report
+from metrics.runs import runs, workers
+from metrics.runs.progress import count_run
+
+
+class RunSerializer(PaidSerializer):
+    repeats = serializers.IntegerField(default=1)
+    batch = serializers.CharField(default=None, allow_null=True, max_length=100)
+    split = serializers.CharField(default="", allow_blank=True, help_text="tune, held-out, monitor")
+
+
+class SteeringSerializer(serializers.Serializer[Any]):
+    action = serializers.CharField(help_text="cancel, resume or retry.")
+    budget = serializers.FloatField(default=None, allow_null=True, help_text="With resume.")
+    no_budget = serializers.BooleanField(default=False, help_text="With resume: lift the budget.")
+
+
+class NewRun(JudgeView):
+    @extend_schema(request=RunSerializer, responses={200: dict, 201: dict})
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Queue a run over the cases that the judge has not scored yet."""
+        given = valid(RunSerializer, request.data)
+        scope = runs.Scope(given["repeats"], given["batch"], given["split"])
+        if given["dry_run"]:
+            return Response(plan_run(self.judge, scope))
+        run = runs.start_run(self.judge, self.member.user, scope=scope, budget=given["budget"])
+        return Response(count_run(run), status=201)
+
+
+class Runs(LeadView):
+    @pages
+    def get(self, request: Request, project: str) -> Response:
+        """Every run of every judge."""
+        rows = self.member.project.runs.select_related("judge")
+        return paged_response(request, rows, lambda page: list(map(count_run, page)))
+
+
+class OneRun(LeadView):
+    def get(self, request: Request, project: str, number: int) -> Response:
+        """A run's progress, errors and cost."""
+        run = get_object_or_404(self.member.project.runs, number=number)
+        return Response(full_report(run) | {"worker_alive": workers.any_alive()})
+
+    @extend_schema(request=SteeringSerializer)
+    def post(self, request: Request, project: str, number: int) -> Response:
+        """Cancel or resume a run, or retry where the provider gave no reply.
+
+        The answer may be a new run, which takes over the work.
+        """
+        run = get_object_or_404(self.member.project.runs, number=number)
+        given = valid(SteeringSerializer, request.data)
+        steered = runs.steer(run, actor=self.member.user, **given)
+        return Response(count_run(steered))

@@ -1,0 +1,136 @@
+"""What a judge is measured against: the gold under its rubric, by split. It holds no score."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from adjudication.gold import Gold, excluded_cases, gold_for
+from labeling.models.cases import Split, erased_cases
+from labeling.models.rubrics import Rubric
+from metrics.agreement.labelled import group_numbers
+from metrics.calibration.models import CheckedBatch, checks_under
+from metrics.calibration.samples import RandomPart, Sampling, sampling_under
+from metrics.calibration.scores.visibility import Hidden, duplicates, hidden_cases
+from metrics.stats.thresholds import Judged
+
+
+@dataclass(frozen=True)
+class BatchCases:
+    """A batch's cases by split, less boundary examples and cases erased before they had gold."""
+
+    id: int
+    name: str
+    tune: frozenset[int]
+    held_out: frozenset[int]  # less copies of cases that were open: see `Duplicates`
+    monitor: frozenset[int]
+
+
+@dataclass(frozen=True)
+class GoldSet:
+    rubric: Rubric
+    gold: dict[int, Gold]  # of every split
+    group: dict[int, int]
+    hidden: Hidden
+    in_tune: frozenset[int]  # every case of the split, with gold or not
+    tune: list[int]  # with gold, and with a score that may be read
+    batches: list[BatchCases]  # the oldest first
+    sampling: Sampling
+    broken: frozenset[int]  # excluded after a reviewer reported them broken
+    # The rest is what a check would use now: held-out cases that stand for their batches.
+    speaks_for: list[CheckedBatch]
+    held_out: list[int]  # with gold
+    excluded: list[int]  # excluded though nobody reported them broken, or never given their labels
+    undecided: list[int]  # in a blocking dispute, behind a question, or waiting for labels
+    waiting: int  # how many of those wait for labels
+    # Held out with gold, but no evidence.
+    not_random: frozenset[int]
+    seen_copies: int
+
+    def judged(self, case_ids: Sequence[int], scores: Mapping[int, float | None]) -> Judged:
+        return Judged(
+            np.array([scores.get(case_id) for case_id in case_ids], dtype=float),
+            np.array([self.gold[case_id].acceptable for case_id in case_ids], dtype=bool),
+            np.array([self.group[case_id] for case_id in case_ids], dtype=np.int64),
+        )
+
+
+def gold_set_for(rubric: Rubric) -> GoldSet:
+    gold, hidden, excluded = gold_for(rubric), hidden_cases(rubric), excluded_cases(rubric)
+    sampling = sampling_under(rubric, gold.keys() | excluded.keys())
+    erased = erased_cases(rubric.project_id).values_list("pk", flat=True)
+    seen_copies = duplicates(rubric.project).of_open
+    left_out = {*rubric.example_cases.values_list("pk", flat=True), *seen_copies}
+    left_out |= set(erased) - gold.keys() - excluded.keys()
+    in_tune, batches = _by_batch(rubric, left_out)
+    evidence, speaks_for = set[int](), []
+    for batch, part, last_case in _random_parts(rubric, batches, sampling):
+        evidence |= part.cases
+        speaks_for.append(
+            CheckedBatch(
+                id=batch.id,
+                name=batch.name,
+                cases=len(part.cases & gold.keys()),
+                last_case=last_case,
+                on_a_leads_word=part.on_a_leads_word,
+            )
+        )
+    broken = frozenset(case_id for case_id, was_reported in excluded.items() if was_reported)
+    with_gold = {case_id for batch in batches for case_id in batch.held_out if case_id in gold}
+    return GoldSet(
+        rubric=rubric,
+        gold=gold,
+        group=group_numbers(rubric),
+        hidden=hidden,
+        in_tune=in_tune,
+        tune=[case_id for case_id in gold if case_id in in_tune and case_id not in hidden],
+        batches=batches,
+        sampling=sampling,
+        broken=broken,
+        speaks_for=speaks_for,
+        held_out=[case_id for case_id in gold if case_id in evidence],
+        excluded=sorted(evidence - gold.keys() - sampling.undecided - broken),
+        undecided=sorted(evidence & sampling.undecided),
+        waiting=len(evidence & sampling.waiting),
+        not_random=frozenset(with_gold - evidence),
+        seen_copies=len(seen_copies.intersection(gold)),
+    )
+
+
+def _by_batch(rubric: Rubric, left_out: set[int]) -> tuple[frozenset[int], list[BatchCases]]:
+    ids: dict[tuple[int, str], set[int]] = defaultdict(set)
+    for pk, batch, split in rubric.project.cases.values_list("pk", "batch", "split").iterator():
+        ids[batch, split].add(pk)
+    names = list(rubric.project.batches.order_by("pk").values_list("pk", "name"))
+    in_tune = frozenset[int]().union(*(ids[batch, Split.TUNE] for batch, _ in names))
+    splits = (Split.TUNE, Split.HELD_OUT, Split.MONITOR)
+    return in_tune, [
+        BatchCases(batch, name, *(frozenset(ids[batch, split] - left_out) for split in splits))
+        for batch, name in names
+    ]
+
+
+def _random_parts(
+    rubric: Rubric, batches: list[BatchCases], sampling: Sampling
+) -> Iterator[tuple[BatchCases, RandomPart, int]]:
+    """Each batch that has evidence, with it and the id of the last case that it stands for.
+
+    Adding cases to a batch does not undo an earlier check. Until a larger sample covers them,
+    checks go on speaking for the batch as it was then.
+    """
+    earlier = defaultdict(set)
+    for checked in checks_under(rubric).values_list("batches", flat=True):
+        for each in checked:
+            earlier[each["id"]].add(each["last_case"])
+    for batch in batches:
+        if not batch.held_out:
+            continue
+        last_cases = sorted({max(batch.held_out | batch.tune), *earlier[batch.id]}, reverse=True)
+        parts = {
+            last: sampling.random_part(frozenset(c for c in batch.held_out if c <= last))
+            for last in last_cases
+        }
+        largest = max(last_cases, key=lambda last: len(parts[last].cases))
+        if parts[largest].cases:
+            yield batch, parts[largest], largest

@@ -1,0 +1,1 @@
+"""The held-out check: its result, its chances beforehand, and what can refute it."""

@@ -1,0 +1,140 @@
+"""Later gold against a check: random samples of monitor batches, and of cases that came later."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from labeling.models.cases import batch_in_words
+from metrics.calibration.gold_set import BatchCases
+from metrics.calibration.models import Calibration, checks_under
+from metrics.calibration.scored_gold import ScoredGoldSet
+from metrics.stats.confusion import mistakes
+from metrics.stats.refutation import excesses
+from metrics.stats.thresholds import Judged
+
+BATCHES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Refutation:
+    batches: list[str]
+    false_fails: bool  # or else false passes
+    cases: int  # the good answers of those samples, or else the bad ones
+    missed: list[int]  # the ids of those with a wrong verdict. Show them through `reveal`.
+    unscored: int
+
+    def __str__(self) -> str:
+        verb, kind = ("fails", "good") if self.false_fails else ("passes", "bad")
+        unscored = f" and gives no score to {self.unscored:,} more" if self.unscored else ""
+        return (
+            f"in a random sample of {batches_in_words(self.batches)}, the judge {verb} "
+            f"{len(self.missed):,} of {self.cases:,} {kind} answers{unscored}, which is over the "
+            "limit by more than chance explains"
+        )
+
+
+@dataclass(frozen=True)
+class LaterSample:
+    """A batch's randomly drawn cases that the judge has been asked about."""
+
+    batch: str
+    decided: list[int]  # with gold, and a score that may be read
+    undecided: list[int]
+    # Labelled once, and now hidden by a round that asks for more labels on them or on a copy.
+    hidden_again: list[int]
+
+
+def batches_in_words(names: list[str]) -> str:
+    if len(names) == 1:
+        return batch_in_words(names[0])
+    shown = [name or "(unnamed)" for name in names]
+    if len(shown) > BATCHES_NAMED:
+        return f"the {len(shown)} batches from {shown[0]} to {shown[-1]}"
+    return f"the batches {', '.join(shown[:-1])} and {shown[-1]}"
+
+
+def refutation_of(calibration: Calibration, scored_gold: ScoredGoldSet) -> Refutation | None:
+    """The strongest evidence that a checked calibration's limits no longer hold, if there is any.
+
+    It is worked out afresh each time, so it goes away if that gold is corrected.
+    """
+    if calibration.held_out is None:
+        return None
+    samples = [sample for sample in _later_samples(scored_gold) if sample.decided]
+    threshold = calibration.threshold
+    found = excesses(
+        [_judged(sample, scored_gold) for sample in samples], threshold, calibration.limits
+    )
+    worst = min(found, key=lambda excess: (excess.acceptable, excess.surprise), default=None)
+    if worst is None:
+        return None
+    window, gold = [samples[at] for at in worst.samples], scored_gold.gold_set.gold
+    cases = [
+        c for sample in window for c in sample.decided if gold[c].acceptable == worst.acceptable
+    ]
+    errors = np.array(cases)[
+        mistakes(scored_gold.gold_set.judged(cases, scored_gold.scores), threshold)
+    ]
+    missed = [case_id for case_id in errors.tolist() if case_id in scored_gold.scores]
+    names = [sample.batch for sample in window]
+    return Refutation(names, worst.acceptable, len(cases), missed, len(errors) - len(missed))
+
+
+def hidden_cases_could_refute(calibration: Calibration, scored_gold: ScoredGoldSet) -> bool:
+    """Whether later gold would refute it, if the judge were wrong on each case hidden again.
+
+    Otherwise a new round over the missed cases would bring "Verified" back until it ended.
+    """
+    samples = [
+        sample for sample in _later_samples(scored_gold) if sample.decided or sample.hidden_again
+    ]
+    if not any(sample.hidden_again for sample in samples):
+        return False
+    at_worst = [_judged(sample, scored_gold, at_worst=True) for sample in samples]
+    return any(excesses(at_worst, calibration.threshold, calibration.limits))
+
+
+def _later_samples(scored_gold: ScoredGoldSet) -> list[LaterSample]:
+    """Later than the first check of these scores: a further check would pool a bad batch with
+    older good ones, and must not hide it."""
+    checks = checks_under(scored_gold.gold_set.rubric).filter(judge__hash=scored_gold.judge.hash)
+    checked = checks.values_list("batches", flat=True).first() or []
+    checked_up_to = max((batch["last_case"] for batch in checked), default=0)
+    return [
+        _later_sample(batch, checked_up_to, scored_gold) for batch in scored_gold.gold_set.batches
+    ]
+
+
+def _later_sample(batch: BatchCases, checked_up_to: int, scored_gold: ScoredGoldSet) -> LaterSample:
+    gold_set, sampling = scored_gold.gold_set, scored_gold.gold_set.sampling
+    later = batch.monitor.union(case_id for case_id in batch.tune if case_id > checked_up_to)
+    drawn = sampling.drawn_from(later - gold_set.hidden.sealed) if later else frozenset()
+    asked = [c for c in sorted(drawn) if c in scored_gold.scored or c in scored_gold.failed]
+    hidden = [c for c in asked if c in gold_set.hidden and c in sampling.labelled]
+    return LaterSample(
+        batch=batch.name,
+        decided=[c for c in asked if c in gold_set.gold and c not in gold_set.hidden],
+        undecided=[c for c in asked if c in sampling.undecided],
+        hidden_again=[c for c in hidden if c in gold_set.gold or c in sampling.waiting],
+    )
+
+
+def _judged(sample: LaterSample, scored_gold: ScoredGoldSet, *, at_worst: bool = False) -> Judged:
+    """An undecided case counts as a right verdict on both sides. So an open dispute can neither
+    cause a refutation nor put off one that is certain.
+
+    `at_worst` counts each case that is hidden again as an error instead.
+    """
+    gold_set = scored_gold.gold_set
+    wrong = set(sample.hidden_again if at_worst else ())
+    # A hidden case has no score in `tuning.scores`, and no score is an error.
+    known = gold_set.judged(
+        [*sample.decided, *sorted(wrong & gold_set.gold.keys())], scored_gold.scores
+    )
+    groups = np.array([gold_set.group[case_id] for case_id in sample.undecided], dtype=np.int64)
+    if_good = np.array([np.nan if case_id in wrong else np.inf for case_id in sample.undecided])
+    return Judged(
+        np.r_[known.scores, -if_good, if_good],
+        np.r_[known.acceptable, np.repeat([False, True], len(groups))],
+        np.r_[known.groups, groups, groups],
+    )

@@ -1,0 +1,187 @@
+"""Whether a calibration is verified, with the reason in words."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from adjudication.gold import blocking_disputes, open_questions
+from goldsmith_core.plurals import counted
+from labeling.models.cases import Split, batch_in_words
+from metrics.calibration.gold_set import GoldSet
+from metrics.calibration.held_out.outlook import obstacle
+from metrics.calibration.held_out.refutation import (
+    Refutation,
+    hidden_cases_could_refute,
+    refutation_of,
+)
+from metrics.calibration.limits import in_words
+from metrics.calibration.models import Calibration, Check, CheckedBatch, checks_under
+from metrics.calibration.scored_gold import ScoredGoldSet
+from metrics.calibration.staleness import changes_of_version, changes_since, gold_that_is_not_random
+from metrics.stats import phrases
+from metrics.stats.rates import upper_bound
+from metrics.stats.thresholds import Limits
+from metrics.stats.verification import level, under_limits
+
+State = Literal["verified", "refuted", "stale", "unchecked", "over-limits", "gold-unsettled"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: State
+    sentence: str  # it names the limits, whatever the state
+    changes: list[str]  # why it is stale
+    refutation: Refutation | None
+    # Why a check that met its limits proves nothing after all, as a clause. A release that was
+    # made in between is verified no more.
+    revoked: str
+    raised_from: Limits | None  # the limits that the check had missed before they were raised
+
+
+def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Verdict:
+    check, limits = calibration.held_out, calibration.limits
+    changes = changes_since(calibration, scored_gold)
+    met = check is not None and meets_limits(check, limits)
+    refutation = refutation_of_a_met_check(calibration, scored_gold)
+    revoked, raised_from = "", None
+    if check and met:
+        revoked = (
+            (refutation and f"later gold refutes it: {refutation}")
+            or gold_that_is_not_random(calibration, scored_gold.gold_set)
+            or _replaced_errors(check, limits)
+        )
+        raised_from = _limits_missed_at_first(check)
+    state, reason = _state(calibration, scored_gold, changes, refutation, revoked)
+    opening = "Verified for" if state == "verified" else "Not verified for"
+    sentences = [f"{opening} limits of {in_words(limits)}: {reason}"]
+    if check and state in ("verified", "over-limits", "gold-unsettled"):
+        sentences.append(_speaks_for(check, scored_gold.gold_set))
+    if raised_from and state in ("verified", "gold-unsettled"):
+        sentences.append(
+            "These limits were set after the held-out result was known. It missed the first ones, "
+            f"of {in_words(raised_from)}."
+        )
+    return Verdict(state, " ".join(sentences), changes, refutation, revoked, raised_from)
+
+
+def refutation_of_a_met_check(
+    calibration: Calibration, scored_gold: ScoredGoldSet
+) -> Refutation | None:
+    """A check that missed its limits verified nothing, so there is nothing to refute."""
+    check = calibration.held_out
+    if check is None or not meets_limits(check, calibration.limits):
+        return None
+    return refutation_of(calibration, scored_gold)
+
+
+def meets_limits(check: Check, limits: Limits) -> bool:
+    return under_limits(check.totals["false_pass_bound"], check.totals["false_fail_bound"], limits)
+
+
+def bounds_in_words(check: Check, limits: Limits) -> str:
+    false_pass = phrases.at_most(check.totals["false_pass_bound"], limits.max_false_pass)
+    false_fail = phrases.at_most(check.totals["false_fail_bound"], limits.max_false_fail)
+    return (
+        f"at threshold {check.threshold:g} the judge passes at most {false_pass} of 100 bad "
+        f"answers and fails at most {false_fail} of 100 good ones (held-out check {check.number})"
+    )
+
+
+def unsettled(gold_set: GoldSet) -> str:
+    """The gold that is still to come, in words. A monitor batch holds nothing up."""
+    rubric = gold_set.rubric
+    disputes = blocking_disputes(rubric).exclude(case__split=Split.MONITOR).count()
+    questions = open_questions(rubric).exclude(review__case__split=Split.MONITOR).count()
+    counts = ((disputes, "blocking dispute"), (questions, "product question"))
+    named = " and ".join(counted(*count) for count in counts if count[0])
+    clauses = [named and f"{named} {'is' if disputes + questions == 1 else 'are'} open"]
+    if waiting := gold_set.waiting:
+        cases = counted(waiting, "case of the sample waits", "cases of the sample wait")
+        clauses.append(f"{cases} for labels")
+    return " and ".join(filter(None, clauses))
+
+
+def _state(
+    calibration: Calibration,
+    scored_gold: ScoredGoldSet,
+    changes: list[str],
+    refutation: Refutation | None,
+    revoked: str,
+) -> tuple[State, str]:
+    check, limits = calibration.held_out, calibration.limits
+    if check and refutation:
+        return "refuted", f"held-out check {check.number} met them, but {revoked}."
+    if changes:
+        remedy = "Calibrate it again."
+        if changes_of_version(calibration):
+            remedy = "Add the judge again as a new version, and calibrate that."
+        return "stale", f"the calibration is stale, because {'; '.join(changes)}. {remedy}"
+    if check is None:
+        unchecked = f"threshold {calibration.threshold:g} has had no held-out check."
+        return "unchecked", f"{unchecked} {obstacle(scored_gold)}".strip()
+    if revoked:
+        return "over-limits", f"{revoked}."
+    reached, still_open = bounds_in_words(check, limits), unsettled(scored_gold.gold_set)
+    if not meets_limits(check, limits):
+        return "over-limits", f"{reached}, and {still_open}." if still_open else f"{reached}."
+    if still_open:
+        return "gold-unsettled", f"{reached}, but {still_open}."
+    if hidden_cases_could_refute(calibration, scored_gold):
+        hidden = "later gold that could refute it is hidden until a round on those cases ends"
+        return "gold-unsettled", f"{reached}, but {hidden}."
+    return "verified", f"{reached}."
+
+
+def _speaks_for(check: Check, gold_set: GoldSet) -> str:
+    now = {batch["id"]: batch for batch in gold_set.speaks_for}
+    last_now = {batch.id: max(batch.held_out, default=0) for batch in gold_set.batches}
+    parts = []
+    for batch in check.batches:
+        # A check from before samples were recorded rests on what the record says today.
+        record = now.get(batch["id"], batch) if batch["on_a_leads_word"] is None else batch
+        has_grown = last_now[batch["id"]] > batch["last_case"]
+        parts.append(_batch_in_words(batch, bool(record["on_a_leads_word"]), has_grown))
+    if len(parts) == 1:
+        return f"That holds for answers like those of {parts[0]}."
+    mix = (
+        f"{batch['cases']:,} from {part}" for batch, part in zip(check.batches, parts, strict=True)
+    )
+    return f"That holds for answers in the mix that was checked: {'; '.join(mix)}."
+
+
+def _batch_in_words(batch: CheckedBatch, on_a_leads_word: bool, has_grown: bool) -> str:
+    return "".join(
+        [
+            batch_in_words(batch["name"]),
+            " before more cases were added to it" * has_grown,
+            ", on a lead's word that its imported labels are a random sample" * on_a_leads_word,
+        ]
+    )
+
+
+def _limits_missed_at_first(check: Check) -> Limits | None:
+    """The limits in force when anyone first saw a result on these held-out groups, if missed."""
+    groups = set(check.groups)
+    up_to_this = checks_under(check.judge.rubric).filter(pk__lte=check.pk)
+    sharing = [pk for pk, own in up_to_this.values_list("pk", "groups") if groups.intersection(own)]
+    first = Calibration.objects.filter(held_out__in=sharing).defer("inputs").order_by("pk").first()
+    return None if first is None or meets_limits(check, first.limits) else first.limits
+
+
+def _replaced_errors(check: Check, limits: Limits) -> str:
+    """See `Check.replaced_errors`. Each counts against both rates, as its side is not recorded."""
+    if not check.replaced_errors:
+        return ""
+    false_pass, false_fail = (
+        float(
+            upper_bound(
+                rate["value"] * rate["n"] + check.replaced_errors, rate["n"], level(check.number)
+            )
+        )
+        for rate in (check.totals["false_pass_rate"], check.totals["false_fail_rate"])
+    )
+    if under_limits(false_pass, false_fail, limits):
+        return ""
+    return (
+        f"the judge had given no score on {counted(check.replaced_errors, 'held-out case')} until "
+        f"it was run again, and with those as errors check {check.number} misses the limits"
+    )

@@ -1,0 +1,82 @@
+"""A judge's open scores beside gold. Nothing made from this can depend on a hidden score."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from labeling.models.rubrics import Rubric
+from metrics.calibration.gold_set import GoldSet, gold_set_for
+from metrics.judge.models import Judge
+from metrics.runs.scores import scorers, scores_of
+from metrics.stats.confusion import NO_ACCEPTABLE, NO_UNACCEPTABLE
+from metrics.stats.figures import Figure, undefined
+from metrics.stats.groups import count_groups
+from metrics.stats.rates import exact_rate
+from metrics.stats.thresholds import DECIMALS, Judged, Limits, choose_threshold, sweep
+
+FINEST_GRID = 100
+
+
+@dataclass(frozen=True)
+class ScoredGoldSet:
+    judge: Judge
+    gold_set: GoldSet
+    scores: dict[int, float]  # the open ones, of any split
+    scored: frozenset[int]  # every case that has a score, hidden or not
+    failed: frozenset[int]  # every case that has an error in its place
+
+    @cached_property
+    def judged(self) -> Judged:
+        """Entry i is the case `standard.tune[i]`."""
+        return self.gold_set.judged(self.gold_set.tune, self.scores)
+
+    @property
+    def has_scores(self) -> bool:
+        return len(self.judged.scored().scores) > 0
+
+    @property
+    def has_vetoes(self) -> bool:
+        """A veto gives the score 0 and must fail, which rules out the threshold 0."""
+        return any(judge.built.get("vetoes") for judge in scorers(self.judge))
+
+    def best_threshold(self, limits: Limits) -> float:
+        return choose_threshold(self.judged, limits, zero_fails=self.has_vetoes)
+
+
+def scored_gold_of(judge: Judge, rubric: Rubric | None = None) -> ScoredGoldSet:
+    """`rubric` is another wording of the judge's own."""
+    first = scores_of(judge)  # the first repeat, because CI makes one call
+    # After the scores, so that a case imported meanwhile cannot be taken for an open one.
+    gold_set = gold_set_for(rubric or judge.rubric)
+    shown = {c: score for c, score in first.scored.items() if c not in gold_set.hidden}
+    return ScoredGoldSet(judge, gold_set, shown, frozenset(first.scored), frozenset(first.unscored))
+
+
+def threshold_rows(judged: Judged) -> list[dict[str, Any]]:
+    """The confusion matrix at each score that the judge gave, or at each 0.01 if it gave more."""
+    judged = judged.scored()
+    swept, good = sweep(judged), judged.acceptable
+    thresholds = swept.up_to
+    if len(thresholds) > FINEST_GRID + 1:
+        thresholds = np.round(np.linspace(0, 1, FINEST_GRID + 1), DECIMALS)
+    bad_groups, good_groups = (count_groups(judged.groups[side]) for side in (~good, good))
+    return [
+        {
+            "threshold": float(threshold),
+            "true_pass": int(good.sum() - swept.false_fail[at]),
+            "false_pass": int(swept.false_pass[at]),
+            "true_fail": int((~good).sum() - swept.false_pass[at]),
+            "false_fail": int(swept.false_fail[at]),
+            "false_pass_rate": _rate(swept.false_pass_rate[at], bad_groups, NO_UNACCEPTABLE),
+            "false_fail_rate": _rate(swept.false_fail_rate[at], good_groups, NO_ACCEPTABLE),
+        }
+        for threshold, at in zip(thresholds, np.searchsorted(swept.up_to, thresholds), strict=True)
+    ]
+
+
+def _rate(share: float, groups: int, empty: str) -> Figure:
+    # Sums of shares miss 0 and 1 by a rounding error.
+    hits = abs(round(float(share) * groups, DECIMALS))
+    return exact_rate(hits, groups) if groups else undefined(empty)

@@ -1,0 +1,1 @@
+"""Which of a judge's scores may be shown, and listing, importing and exporting them."""

@@ -1,0 +1,68 @@
+"""A judge's scores, case by case."""
+
+from collections import Counter
+from typing import Any
+
+from accounts.models import Member
+from labeling.models.cases import Case
+from metrics.calibration.scores.showing import Row, revealed
+from metrics.calibration.scores.visibility import hidden_cases, reveal, withheld_sentence
+from metrics.judge.models import Judge
+from metrics.runs.scores import models_of, reasons_of, scorers, scores_of, stored
+
+DECISION = ("repeat", "stated", "vetoed", "cause", "reason", "model")
+EFFORT = ("input_tokens", "output_tokens", "cost", "seconds")
+
+
+def coverage(judge: Judge) -> dict[str, Any]:
+    """How many cases have a score, which is no secret even for those that are sealed."""
+    scores, cases = scores_of(judge), judge.project.cases.count()
+    summary = f"It has scored {len(scores.scored):,} of the project's {cases:,} cases."
+    if scores.unscored:
+        summary += f" {len(scores.unscored):,} more gave an error and are unscored."
+    return {
+        "cases": cases,
+        "scored": len(scores.scored),
+        "unscored": len(scores.unscored),
+        "causes": dict(sorted(Counter(scores.unscored.values()).items())),
+        "models": models_of(judge),
+        "withheld": withheld_sentence(hidden_cases(judge.rubric).count(scores.scored)),
+        "summary": summary,
+    }
+
+
+def open_decisions(judge: Judge) -> list[Row]:
+    """The first repeat: errors first, then from the lowest score up. Show them `with_reasons`."""
+    scores, hidden = scores_of(judge), hidden_cases(judge.rubric)
+    rows: list[Row] = [
+        {
+            "pk": pk,
+            "score": scores.scored.get(pk),
+            "cause": scores.unscored.get(pk, ""),
+            "vetoed": pk in scores.vetoed,
+        }
+        for pk in [*scores.unscored, *scores.scored]
+        if pk not in hidden
+    ]
+    return sorted(rows, key=lambda row: (not row["cause"], row["score"] or 0, row["pk"]))
+
+
+def with_reasons(viewer: Member | None, judge: Judge, rows: list[Row]) -> list[Row]:
+    rows = revealed(viewer, judge, rows)
+    reasons = reasons_of(judge, [row["pk"] for row in rows])
+    return [row | {"reason": reasons.get(row["pk"], "")} for row in rows]
+
+
+def decisions_on(viewer: Member | None, judge: Judge, case: Case) -> dict[str, Any]:
+    """Every single decision on one case: each repeat, and each member of a panel."""
+    if why := hidden_cases(judge.rubric).why(case.pk):
+        return {"case": case.key, "withheld": why, "decisions": []}
+    names = {scorer.scores_version_id: str(scorer) for scorer in scorers(judge)}
+    decisions = [
+        {"judge": names[score.judge_id], "score": score.value}
+        | {name: getattr(score, name) for name in (*DECISION, *EFFORT)}
+        for score in stored(judge).filter(case=case).order_by("judge", "repeat")
+    ]
+    if decisions and not reveal(viewer, judge.rubric, [case.pk]):
+        decisions = []
+    return {"case": case.key, "withheld": "", "decisions": decisions}

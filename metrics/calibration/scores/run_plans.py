@@ -1,0 +1,97 @@
+"""What a run would do and cost, said before any paid call."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from goldsmith_core.plurals import counted
+from metrics.judge.engine.decision import is_silent, missing_fields
+from metrics.judge.lint import lint_cases
+from metrics.judge.models import Judge
+from metrics.judge.tokens import calls_of, usual_tokens
+from metrics.runs import runs
+from metrics.runs.renewal import can_be_renewed
+from metrics.runs.scores import scorers, stored
+
+NAMED_CASES = 20
+
+
+def plan_run(judge: Judge, scope: runs.Scope) -> dict[str, Any]:
+    if not (renewing := can_be_renewed(judge)):
+        runs.check_runnable(judge)
+    cases = runs.cases_in(judge.project, scope).order_by("id").values_list("id", "key", "content")
+    planned = plan(judge, cases.iterator(), scope.repeats, "case")
+    # Cases may have come in since the judge was linted.
+    written = [scorer for scorer in scorers(judge) if scorer.built]
+    findings = [f.message for each in written for f in lint_cases(each.spec, each.rubric)]
+    if renewing:
+        findings.append(f"The policy of {judge} has changed, so a new version of it will be run.")
+    return planned | {"warnings": [*planned["warnings"], *dict.fromkeys(findings)]}
+
+
+def plan(
+    judge: Judge, subjects: Iterable[tuple[int | None, str, Any]], repeats: int, of: str
+) -> dict[str, Any]:
+    """Vetoes are not applied: how many calls they save would say how many sealed cases fail."""
+    asked = Counter(scorer for scorer, _ in runs.turns_of(judge, repeats))
+    reusable = {scorer: _reusable(scorer, times, of) for scorer, times in asked.items()}
+    tally: Counter[str] = Counter()
+    tokens: dict[Judge, list[int]] = {scorer: [0, 0] for scorer in asked}
+    lacking: dict[str, list[str]] = {}
+    for pk, key, content in subjects:
+        tally["cases"] += 1
+        for scorer, times in asked.items():
+            if missing := missing_fields(scorer.definition.fields, content):
+                lacking[key] = missing
+                continue
+            needed = times - reusable[scorer][pk]
+            tally["cached"] += times - needed
+            if is_silent(scorer.definition.fields, content):
+                continue
+            tally["calls"] += needed * calls_of(scorer.definition)
+            for side, count in enumerate(usual_tokens(scorer.definition, content)):
+                tokens[scorer][side] += needed * count
+    return _described(tally, tokens, lacking)
+
+
+def usage(read: float, written: float, cost: float | None) -> str:
+    tokens = f"{read:,.0f} tokens read and {written:,.0f} written"
+    if cost is None:
+        return f"{tokens} (the policy has no prices)"
+    return f"${cost:,.{2 if cost >= 0.01 or not cost else 4}f}, for {tokens}"
+
+
+def _reusable(scorer: Judge, times: int, of: str) -> Counter[int | None]:
+    scores = stored(scorer).filter(repeat__lte=times, **{f"{of}__isnull": False})
+    return Counter(scores.values_list(of, flat=True).iterator())
+
+
+def _described(
+    tally: Counter[str], tokens: dict[Judge, list[int]], lacking: dict[str, list[str]]
+) -> dict[str, Any]:
+    read, written = (sum(each[side] for each in tokens.values()) for side in (0, 1))
+    prices = [scorer.policy and scorer.policy.price_of(*used) for scorer, used in tokens.items()]
+    cost = None if None in prices else round(sum(price or 0 for price in prices), 6)
+    summary = f"It takes {counted(tally['calls'], 'call')}: about {usage(read, written, cost)}."
+    if not tally["calls"]:
+        summary = "It needs no call."
+    if tally["cached"]:
+        summary += f" It reuses {counted(tally['cached'], 'stored decision')}."
+    named = dict(list(lacking.items())[:NAMED_CASES])
+    return {
+        "cases": tally["cases"],
+        "calls": tally["calls"],
+        "cached": tally["cached"],
+        "input_tokens": read,
+        "output_tokens": written,
+        "cost": cost,
+        "lacking": lacking,
+        "summary": summary,
+        "warnings": [_lacking(named, len(lacking))] if lacking else [],
+    }
+
+
+def _lacking(named: dict[str, list[str]], count: int) -> str:
+    listed = ", ".join(f"{key} (no {', '.join(fields)})" for key, fields in named.items())
+    rest = f" and {count - len(named):,} more" if count > len(named) else ""
+    return f"{counted(count, 'case')} will be unscored for lack of a field: {listed}{rest}."

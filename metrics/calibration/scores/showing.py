@@ -1,0 +1,52 @@
+"""What every report here shares: the open scores, the threshold, and the cases that it lists."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from accounts.models import Member
+from goldsmith_core.chunks import chunks
+from goldsmith_core.errors import Refused
+from labeling.models.cases import Case
+from metrics.calibration.calibrations import threshold_of
+from metrics.calibration.scores.visibility import Hidden, reveal
+from metrics.judge.models import Judge
+from metrics.runs.scores import scores_of
+from metrics.stats import phrases
+from metrics.stats.figures import Figure
+
+Row = dict[str, Any]
+
+
+def open_scores(judge: Judge, hidden: Hidden, repeat: int = 1) -> dict[int, float]:
+    scored = scores_of(judge, repeat).scored
+    return {case: scored[case] for case in sorted(scored) if case not in hidden}
+
+
+def threshold_for(judge: Judge, given: float | None = None) -> float:
+    """The one given, or else the calibrated one, or else the rubric's pass line."""
+    if given is not None and not 0 < given <= 1:
+        raise Refused(f"A threshold is above 0 and at most 1, not {given:g}.")
+    return threshold_of(judge) if given is None else given
+
+
+def groups_of(judge: Judge, case_ids: Iterable[int]) -> list[str]:
+    groups = dict(judge.project.cases.values_list("id", "group").iterator())
+    return [groups[case_id] for case_id in case_ids]
+
+
+def revealed(viewer: Member | None, judge: Judge, rows: list[Row]) -> list[Row]:
+    """The rows that may be shown, with their cases' ids. The viewer is exposed to them."""
+    shown = reveal(viewer, judge.rubric, [row["pk"] for row in rows])
+    keys: dict[int, str] = {}
+    for chunk in chunks(shown):
+        keys |= dict(Case.objects.filter(pk__in=chunk).values_list("id", "key"))
+    return [{"case": keys[row["pk"]]} | row for row in rows if row["pk"] in keys]
+
+
+def signed(shift: Figure) -> str:
+    plus = "+" if round(shift.value or 0, 2) > 0 else ""
+    return f"{plus}{phrases.value(shift)} ({phrases.interval(shift)})"
+
+
+def leaves_out_zero(shift: Figure) -> bool:
+    return shift.value is not None and not shift.low <= 0 <= shift.high

@@ -1,0 +1,1 @@
+"""A judge against gold on `tune`, where its scores may be read case by case."""

@@ -1,0 +1,51 @@
+"""The agreement report: the reviewers first, then a judge against them."""
+
+from typing import Any
+
+from adjudication.gold import gold_for
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from labeling.models.rubrics import Rubric
+from metrics.agreement.labelled import labelled_under
+from metrics.agreement.report import human_report
+from metrics.calibration.limits import check_share
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.calibration.scores.visibility import withheld_sentence
+from metrics.calibration.tune.comparison import judge_report
+from metrics.judge.models import Judge
+from metrics.stats.figures import plain
+
+EPSILON = 0.2
+
+
+def scored_gold_under(rubric: Rubric, judge: Judge) -> ScoredGoldSet:
+    if judge.rubric.labels_version_id != rubric.labels_version_id:
+        raise Refused(
+            f"{judge} works from {judge.rubric}, so it cannot be compared with labels under "
+            f"{rubric}. Name that rubric, or add a version of the judge for this one."
+        )
+    return scored_gold_of(judge, rubric)
+
+
+def agreement_report(
+    rubric: Rubric,
+    scored_gold: ScoredGoldSet | None = None,
+    *,
+    epsilon: float = EPSILON,
+    threshold: float | None = None,
+) -> dict[str, Any]:
+    """Totals only, as plain data, so showing it exposes nobody."""
+    check_share("Epsilon", epsilon)
+    labelled = labelled_under(rubric)
+    report = human_report(
+        rubric, labelled, scored_gold.gold_set.gold if scored_gold else gold_for(rubric)
+    )
+    judge = judge_report(scored_gold, labelled, epsilon, threshold) if scored_gold else None
+    if judge and judge["unscored"]:
+        report["notes"].append(
+            f"The judge has no score for {counted(judge['unscored'], 'labelled tune case')}. An "
+            "unscored case is neither a pass nor a fail, and is in none of its figures here."
+        )
+    if judge and (withheld := withheld_sentence(judge["withheld"])):
+        report["notes"].append(f"The judge's figures cover the tune split only. {withheld}")
+    return plain(report | {"judge": judge})

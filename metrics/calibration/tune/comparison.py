@@ -1,0 +1,120 @@
+"""A judge against the reviewers and against gold, on `tune`."""
+
+from typing import Any
+
+import numpy as np
+
+from metrics.agreement.labelled import Labelled
+from metrics.calibration.calibrations import current_calibration, threshold_of
+from metrics.calibration.limits import check_share, limits_for, limits_of
+from metrics.calibration.scored_gold import ScoredGoldSet, threshold_rows
+from metrics.calibration.tune import findings
+from metrics.stats import correlation as corr
+from metrics.stats.confusion import confusion
+from metrics.stats.figures import Figure
+from metrics.stats.groups import Floats, Ints
+from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.substitution import alt_test, leave_one_out
+from metrics.stats.thresholds import DECIMALS, band_positions, passes
+
+
+def judge_report(
+    scored_gold: ScoredGoldSet, labelled: Labelled, epsilon: float, threshold: float | None
+) -> dict[str, Any]:
+    gold_set, spec = scored_gold.gold_set, scored_gold.gold_set.rubric.spec
+    threshold = shown_threshold(scored_gold, threshold)
+    labelled_cases = {*labelled.labels.case.tolist(), *gold_set.gold}
+    compared = {c for c in labelled_cases & gold_set.in_tune if c not in gold_set.hidden}
+    scored = compared & scored_gold.scores.keys()
+    labels = labelled.labels.where(np.isin(labelled.labels.case, list(scored)))
+    paired = labels.paired()
+    scores = _scores_for(paired.case, scored_gold)
+    bands = band_positions(scores, _first_scores(scored_gold))
+    on_verdict = leave_one_out(
+        paired.verdicts(spec.pass_line), passes(scores, threshold).astype(np.int64)
+    )
+    against_gold, test = at_threshold(scored_gold, threshold), alt_test(paired, bands, epsilon)
+    return {
+        "id": str(scored_gold.judge),
+        "cases": len(scored),
+        "unscored": len(compared - scored),
+        "withheld": gold_set.hidden.count(labelled_cases),
+        **_correlations(labels, scored_gold),
+        **against_gold,
+        "alt_test": test,
+        "alt_test_finding": findings.as_a_substitute(test, against_gold["strength"]),
+        "leave_one_out": {
+            "bands": leave_one_out(paired, bands),
+            "verdict": on_verdict,
+            "finding": findings.as_a_reviewer(on_verdict, against_gold["confusion"]),
+        },
+        "band_confusion": _band_confusion(scored_gold),
+    }
+
+
+def shown_threshold(scored_gold: ScoredGoldSet, asked: float | None) -> float:
+    """The one asked for, the calibrated one, or else the one that a calibration would choose."""
+    if asked is not None:
+        check_share("The threshold", asked)
+        return asked
+    if current_calibration(scored_gold.judge) or not scored_gold.has_scores:
+        return threshold_of(scored_gold.judge)
+    return scored_gold.best_threshold(limits_for(scored_gold.gold_set.rubric))
+
+
+def at_threshold(scored_gold: ScoredGoldSet, threshold: float) -> dict[str, Any]:
+    """The judge against gold at one threshold, and at all the others."""
+    scored, counts = scored_gold.judged.scored(), confusion(scored_gold.judged, threshold)
+    auc = corr.auc(scored.scores, scored.acceptable, scored.groups)
+    limits = limits_of(scored_gold.judge)
+    strength, assessment = findings.strength(scored_gold, limits, auc)
+    return {
+        "auc": auc,
+        "strength": strength,
+        "assessment": assessment,
+        "threshold": threshold,
+        "finding": findings.errors_in_words(counts, threshold),
+        "flattery": findings.flattery(scored_gold, limits),
+        "confusion": counts,
+        "thresholds": threshold_rows(scored_gold.judged),
+    }
+
+
+def _scores_for(case_ids: Ints, scored_gold: ScoredGoldSet) -> Floats:
+    return np.array([scored_gold.scores[case_id] for case_id in case_ids.tolist()], dtype=float)
+
+
+def _first_scores(scored_gold: ScoredGoldSet) -> list[int]:
+    return [band.scores[0] for band in scored_gold.gold_set.rubric.spec.bands]
+
+
+def _correlations(labels: Labels, scored_gold: ScoredGoldSet) -> dict[str, Figure]:
+    counts, groups, _ = labels.tally()
+    humans = counts @ np.arange(labels.bands) / counts.sum(1)
+    # Rounded as a threshold rounds them, so that floating point cannot break a tie.
+    scores = _scores_for(np.unique(labels.case), scored_gold).round(DECIMALS)
+    return {
+        "spearman": corr.correlation(corr.spearman, scores, humans, groups),
+        "kendall": corr.correlation(corr.kendall, scores, humans, groups),
+        "pearson": corr.correlation(corr.pearson, scores, humans, groups),
+        "spearman_by_group": corr.correlation_by_group(corr.spearman, scores, humans, groups),
+        "kendall_by_group": corr.correlation_by_group(corr.kendall, scores, humans, groups),
+    }
+
+
+def _band_confusion(scored_gold: ScoredGoldSet) -> dict[str, Any]:
+    """A row for each gold band and a column for each of the judge's."""
+    gold_set = scored_gold.gold_set
+    scored = [case_id for case_id in gold_set.tune if case_id in scored_gold.scores]
+    banded = [case_id for case_id in scored if gold_set.gold[case_id].band is not None]
+    names = [band.name for band in gold_set.rubric.spec.bands]
+    gold = np.array([gold_set.gold[case_id].band for case_id in banded], dtype=np.int64)
+    judge = band_positions(
+        gold_set.judged(banded, scored_gold.scores).scores, _first_scores(scored_gold)
+    )
+    counts = np.bincount(gold * len(names) + judge, minlength=len(names) ** 2)
+    return {
+        "bands": names,
+        "counts": counts.reshape(len(names), -1).tolist(),
+        "without_band": len(scored) - len(banded),
+    }

@@ -1,0 +1,92 @@
+"""The open cases on which the judge and gold differ, with both sides' reasons."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from accounts.models import Member
+from labeling.cases.content import shown
+from labeling.models.cases import Case
+from labeling.review.answers import current_labels
+from labeling.review.case_reviews import reviews_under
+from metrics.calibration.held_out.verdicts import refutation_of_a_met_check
+from metrics.calibration.models import Calibration
+from metrics.calibration.scored_gold import ScoredGoldSet
+from metrics.calibration.scores.visibility import reveal
+from metrics.runs.scores import reasons_of
+from metrics.stats.thresholds import passes
+
+MISSED_SHOWN = 50
+
+
+def error_cases(scored_gold: ScoredGoldSet, threshold: float) -> list[int]:
+    """False passes, then false fails, each with the judge's most confident mistake first."""
+    judged = scored_gold.judged
+    wrong = ~np.isnan(judged.scores) & (passes(judged.scores, threshold) != judged.acceptable)
+    order = np.lexsort((-np.abs(judged.scores - threshold), judged.acceptable))
+    return [scored_gold.gold_set.tune[at] for at in order[wrong[order]]]
+
+
+def false_passes(scored_gold: ScoredGoldSet, threshold: float) -> list[int]:
+    gold = scored_gold.gold_set.gold
+    return [
+        case_id for case_id in error_cases(scored_gold, threshold) if not gold[case_id].acceptable
+    ]
+
+
+def missed_in_later_gold(
+    calibration: Calibration | None, scored_gold: ScoredGoldSet, viewer: Member | None
+) -> list[dict[str, Any]]:
+    """The first of the errors that refute a calibration, if any do."""
+    refutation = refutation_of_a_met_check(calibration, scored_gold) if calibration else None
+    missed = refutation.missed if refutation else []
+    return describe_errors(scored_gold, viewer, missed[:MISSED_SHOWN]) if missed else []
+
+
+def describe_scored(
+    scored_gold: ScoredGoldSet, viewer: Member | None, case_ids: list[int]
+) -> dict[int, dict[str, Any]]:
+    """One page of cases with their scores, by id and in order. The viewer is exposed to them."""
+    rubric = scored_gold.gold_set.rubric
+    case_ids = reveal(viewer, rubric, case_ids)
+    cases, reasons = Case.objects.in_bulk(case_ids), reasons_of(scored_gold.judge, case_ids)
+    return {
+        case_id: {
+            "id": case_id,
+            "case": cases[case_id].key,
+            "content": shown(cases[case_id].content, rubric.spec.fields),
+            "score": scored_gold.scores[case_id],
+            "judge_reason": reasons.get(case_id, ""),
+        }
+        for case_id in case_ids
+    }
+
+
+def describe_errors(
+    scored_gold: ScoredGoldSet, viewer: Member | None, case_ids: list[int]
+) -> list[dict[str, Any]]:
+    rows, labels = describe_scored(scored_gold, viewer, case_ids), _labels(scored_gold, case_ids)
+    bands = scored_gold.gold_set.rubric.spec.bands
+    for case_id, row in rows.items():
+        gold = scored_gold.gold_set.gold[case_id]
+        row["kind"] = "false_fail" if gold.acceptable else "false_pass"
+        row["gold"] = {
+            "acceptable": gold.acceptable,
+            "band": None if gold.band is None else bands[gold.band].name,
+            "settled": gold.settled,
+            "reason": gold.reason,
+        }
+        row["labels"] = [{"band": bands[b].name, "note": note} for b, note in labels[case_id]]
+    return list(rows.values())
+
+
+def _labels(scored_gold: ScoredGoldSet, case_ids: list[int]) -> dict[int, list[tuple[int, str]]]:
+    """In the order of the bands, which says nothing of who gave them."""
+    reviews = reviews_under(scored_gold.gold_set.rubric).filter(case__in=case_ids)
+    labels = defaultdict(list)
+    for case_id, band, note in sorted(
+        current_labels(reviews).values_list("review__case", "band", "note")
+    ):
+        labels[case_id].append((band, note))
+    return labels

@@ -1,0 +1,1 @@
+"""Where a judge is unreliable: stability, bias, pairs, and comparing two judges."""

@@ -1,0 +1,136 @@
+"""Two judges, or two versions of one, on the same open cases."""
+
+from typing import Any
+
+from accounts.models import Member
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.limits import limits_of
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.calibration.scores import showing
+from metrics.calibration.scores.showing import Row, signed
+from metrics.calibration.tune.comparison import shown_threshold
+from metrics.judge.engine.reading import passes
+from metrics.judge.judges import changes_between
+from metrics.judge.models import Judge
+from metrics.stats.comparison import Candidate, better_of, cost_difference
+from metrics.stats.confusion import confusion
+from metrics.stats.figures import Figure, plain
+from metrics.stats.means import paired_difference
+
+NO_CASES = "No open case has been scored by both."
+
+
+def compare(
+    new: Judge, old: Judge, threshold: float | None = None
+) -> tuple[dict[str, Any], list[Row]]:
+    """The report, as `new` less `old`, and the cases whose verdict flipped."""
+    if new.rubric.slug != old.rubric.slug:
+        raise Refused(f"{new} and {old} measure different rubrics, so they cannot be compared.")
+    scored_golds = {"new": scored_gold_of(new), "old": scored_gold_of(old)}
+    thresholds = {name: shown_threshold(each, threshold) for name, each in scored_golds.items()}
+    rows = _rows(scored_golds["new"], scored_golds["old"], thresholds)
+    with_gold = [row for row in rows if row["acceptable"] is not None]
+    flipped = [row for row in rows if row["passes"] != row["passed"]]
+    judged, cost = (
+        _against_gold(scored_golds, thresholds, threshold is not None),
+        limits_of(new).false_pass_cost,
+    )
+    better = better_of(judged["new"], judged["old"], cost)
+    report = {
+        "new": str(new),
+        "old": str(old),
+        "better": better and str(scored_golds[better].judge),
+        "changes": changes_between(old, new),
+        "thresholds": thresholds,
+        "errors": {name: confusion(each.judged, each.threshold) for name, each in judged.items()},
+        "false_pass_cost": cost,
+        "cost": cost_difference(judged["new"], judged["old"], cost),
+        "measured": len(rows),
+        "score": _difference(rows, "new", "old", NO_CASES),
+        "pass_rate": _difference(rows, "passes", "passed", NO_CASES),
+        "accuracy": _difference(with_gold, "is_right", "was_right", "None of them has gold."),
+        "now_pass": sum(row["passes"] for row in flipped),
+        "now_fail": sum(row["passed"] for row in flipped),
+    }
+    report["summary"] = " ".join(filter(None, [_verdict(report), _movement(report)]))
+    flipped.sort(key=lambda row: (row["acceptable"] is None, -abs(row["new"] - row["old"])))
+    return plain(report), flipped
+
+
+def revealed_to(viewer: Member | None, new: Judge, old: Judge, rows: list[Row]) -> list[Row]:
+    return showing.revealed(viewer, old, showing.revealed(viewer, new, rows))
+
+
+def _against_gold(
+    scored_golds: dict[str, ScoredGoldSet], thresholds: dict[str, float], given: bool
+) -> dict[str, Candidate]:
+    """On the open cases with gold, under the new judge's rubric, that both were asked about."""
+    gold_set = scored_golds["new"].gold_set
+    cases = [
+        case_id
+        for case_id in gold_set.gold
+        if all(case_id not in each.gold_set.hidden for each in scored_golds.values())
+        and all(case_id in each.scored or case_id in each.failed for each in scored_golds.values())
+    ]
+    return {
+        name: Candidate(
+            gold_set.judged(cases, each.scores),
+            thresholds[name],
+            not given and not _is_by_hand(each.judge),
+        )
+        for name, each in scored_golds.items()
+    }
+
+
+def _is_by_hand(judge: Judge) -> bool:
+    calibration = current_calibration(judge)
+    return calibration is not None and calibration.by_hand
+
+
+def _rows(new: ScoredGoldSet, old: ScoredGoldSet, thresholds: dict[str, float]) -> list[Row]:
+    gold, rows = new.gold_set.gold, []
+    for pk in sorted(new.scores.keys() & old.scores.keys()):
+        now, then = new.scores[pk], old.scores[pk]
+        row: Row = {"pk": pk, "group": new.gold_set.group[pk], "new": now, "old": then}
+        row |= {"passes": passes(now, thresholds["new"]), "passed": passes(then, thresholds["old"])}
+        truth = row["acceptable"] = gold[pk].acceptable if pk in gold else None
+        rows.append(row | {"is_right": row["passes"] == truth, "was_right": row["passed"] == truth})
+    return rows
+
+
+def _difference(rows: list[Row], first: str, second: str, empty: str) -> Figure:
+    columns = ([row[name] for row in rows] for name in (first, second, "group"))
+    return paired_difference(*columns, empty=empty)
+
+
+def _verdict(report: dict[str, Any]) -> str:
+    if report["cost"].value is None:
+        return ""
+    price = f"when a false pass costs {report['false_pass_cost']:g} false fails"
+    opening = f"These cases do not show that either is better, {price}."
+    if report["better"]:
+        opening = f"{report['better']} is better by more than chance explains, {price}."
+    return " ".join([opening, *(_errors_of(name, report) for name in ("new", "old"))])
+
+
+def _errors_of(name: str, report: dict[str, Any]) -> str:
+    counts = report["errors"][name]
+    unscored = f" It gave no score on {counts.unscored:,}, which count as errors."
+    return (
+        f"At threshold {report['thresholds'][name]:g}, {report[name]} passes "
+        f"{counts.false_pass:,} of {counts.bad:,} bad answers and fails "
+        f"{counts.false_fail:,} of {counts.good:,} good ones."
+        f"{unscored if counts.unscored else ''}"
+    )
+
+
+def _movement(report: dict[str, Any]) -> str:
+    if not report["measured"]:
+        return NO_CASES
+    return (
+        f"On {counted(report['measured'], 'open case')}, the score moves by "
+        f"{signed(report['score'])}: {report['now_pass']:,} now pass that failed, and "
+        f"{report['now_fail']:,} now fail that passed."
+    )

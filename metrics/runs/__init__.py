@@ -1,0 +1,1 @@
+"""Running a judge on Celery workers, and reading the scores."""

@@ -1,0 +1,39 @@
+"""Moving a judge that never got a score to its policy as that stands now.
+
+After a wrong address or model name has been corrected, nothing is lost by this. A judge that has
+scores is never moved by itself: its next version would have to pay for them all again.
+"""
+
+from accounts.models import User
+from metrics.judge.definitions import outdated
+from metrics.judge.judges import add_judge, latest_version
+from metrics.judge.models import Judge
+from metrics.runs.scores import has_scored, scorers
+
+
+def can_be_renewed(judge: Judge) -> bool:
+    changed = [each for each in scorers(judge) if outdated(each) or _never_worked(each)]
+    return bool(changed) and all(not has_scored(each) and _is_current(each) for each in changed)
+
+
+def renewed(judge: Judge, actor: User | None) -> Judge:
+    """The judge's next version if it can be renewed, and otherwise the judge itself."""
+    if not can_be_renewed(judge):
+        return judge
+    spec = judge.spec
+    if spec.panel:
+        members = [str(renewed(member, actor)) for member in scorers(judge)]
+        spec = spec.model_copy(update={"panel": spec.panel.model_copy(update={"judges": members})})
+    return add_judge(judge.project, spec, actor, criteria=judge.criteria)
+
+
+def _never_worked(judge: Judge) -> bool:
+    """It has no score, and a test of its policy has since found that other requests are needed."""
+    differs = judge.policy and judge.policy.as_model() != judge.definition.model
+    return bool(differs) and not has_scored(judge)
+
+
+def _is_current(judge: Judge) -> bool:
+    """Renewing an earlier version would put its text back on top of a later one."""
+    latest = latest_version(judge.project, judge.slug)
+    return latest is not None and latest.written == judge.written

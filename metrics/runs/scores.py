@@ -1,0 +1,111 @@
+"""Reading a judge's scores. Nothing here asks whether they may be shown: calibration does."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import cast
+
+from django.db.models import Max, QuerySet
+
+from goldsmith_core.chunks import chunks
+from metrics.judge.engine.decision import Decision
+from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.panel import together
+from metrics.judge.models import Judge, Score
+
+
+@dataclass(frozen=True)
+class Scores:
+    """By case id. A case that is in neither is still to be scored, perhaps after a fault."""
+
+    scored: dict[int, float] = field(default_factory=dict)  # from 0 to 1
+    unscored: dict[int, str] = field(default_factory=dict)  # the judge's own error
+    vetoed: set[int] = field(default_factory=set)  # among the scored, with 0
+
+
+def scores_of(judge: Judge, repeat: int = 1, *, of: str = "case") -> Scores:
+    """`of="copy"` gives the scores of copies, by their ids."""
+    if judge.kind == Judge.Kind.PANEL:
+        assert judge.spec.panel
+        votes = [scores_of(member, turn, of=of) for member, turn in _seats(judge, repeat)]
+        return _aggregated(votes, judge.spec.panel.aggregate)
+    scores = Scores()
+    rows = stored(judge).filter(repeat=repeat, **{f"{of}__isnull": False})
+    for key, value, cause, vetoed in rows.values_list(of, "value", "cause", "vetoed").iterator():
+        if value is None:
+            scores.unscored[key] = cause
+        else:
+            scores.scored[key] = value
+        if vetoed:
+            scores.vetoed.add(key)
+    return scores
+
+
+def reasons_of(judge: Judge, case_ids: Collection[int], repeat: int = 1) -> dict[int, str]:
+    """The judge's reasons by case id. An error's detail can quote a score, so hide it like one."""
+    if judge.kind != Judge.Kind.PANEL:
+        rows = stored(judge).filter(repeat=repeat).values_list("case", "reason")
+        return dict(row for chunk in chunks(case_ids) for row in rows.filter(case__in=chunk))
+    lines: dict[int, list[str]] = {}
+    for member, turn in _seats(judge, repeat):
+        for case_id, reason in reasons_of(member, case_ids, turn).items():
+            lines.setdefault(case_id, []).append(f"{member}: {reason}")
+    return {case_id: "\n".join(each) for case_id, each in lines.items()}
+
+
+def repeats_of(judge: Judge) -> int:
+    """The highest repeat that any case has."""
+    if judge.kind == Judge.Kind.PANEL:
+        return min(map(repeats_of, scorers(judge))) // calls_each(judge)
+    return stored(judge).aggregate(most=Max("repeat"))["most"] or 0
+
+
+def models_of(judge: Judge) -> list[str]:
+    """The models that the replies named. More than one means that a name was moved."""
+    return sorted(stored(judge).exclude(model="").values_list("model", flat=True).distinct())
+
+
+def has_scored(judge: Judge) -> bool:
+    """Whether its model ever gave a score. A veto or an empty answer scores without a call."""
+    called = stored(judge).filter(value__isnull=False)
+    return called.exclude(value=0, stated=None, input_tokens=0).exists()
+
+
+def stored(judge: Judge) -> QuerySet[Score]:
+    """Every single decision behind the judge's scores; for a panel, its members'."""
+    return Score.objects.filter(judge__in=[scorer.scores_version_id for scorer in scorers(judge)])
+
+
+def scorers(judge: Judge) -> list[Judge]:
+    if judge.kind == Judge.Kind.PANEL:
+        return list(judge.members.select_related("policy", "rubric").order_by("id"))
+    return [judge]
+
+
+def calls_each(judge: Judge) -> int:
+    """How many of each scorer's repeats make one repeat of the judge."""
+    return judge.spec.panel.repeats if judge.kind == Judge.Kind.PANEL and judge.spec.panel else 1
+
+
+def _seats(panel: Judge, repeat: int) -> list[tuple[Judge, int]]:
+    each = calls_each(panel)
+    turns = range((repeat - 1) * each + 1, repeat * each + 1)
+    return [(member, turn) for member in scorers(panel) for turn in turns]
+
+
+def _aggregated(votes: list[Scores], aggregate: str) -> Scores:
+    panel = Scores()
+    for key in {key for vote in votes for key in (*vote.scored, *vote.unscored)}:
+        decision = together([_decision(vote, key) for vote in votes], aggregate)
+        if decision.score is not None:
+            panel.scored[key] = decision.score
+        elif decision.cause:
+            panel.unscored[key] = decision.cause
+        if decision.vetoed:
+            panel.vetoed.add(key)
+    return panel
+
+
+def _decision(scores: Scores, key: int) -> Decision:
+    # An imported judge's cause is none of the engine's, which only passes it on.
+    cause = cast(Cause | None, scores.unscored.get(key))
+    return Decision(scores.scored.get(key), vetoed=key in scores.vetoed, cause=cause)

@@ -1,0 +1,57 @@
+"""Celery's tasks. Each may be sent twice, late or never: the rows say what there is to do."""
+
+import gc
+import sys
+import threading
+from importlib import import_module
+from types import ModuleType
+
+from celery import Task, shared_task
+
+from metrics.runs import workers
+
+# Fewer than the worker has threads, so that sweeps, jobs and imports always find one.
+MOST_RUN_WORKERS = 16
+
+stopping = threading.Event()
+_run_workers: set[tuple[int, int]] = set()
+_joining, _importing = threading.Lock(), threading.Lock()
+
+
+@shared_task(name="judge.score", bind=True)
+def score(task: "Task[..., None]", run_id: int, judge_id: int) -> None:
+    with _joining:
+        if (
+            (run_id, judge_id) in _run_workers
+            or len(_run_workers) >= MOST_RUN_WORKERS
+            or stopping.is_set()
+        ):
+            return
+        _run_workers.add((run_id, judge_id))
+    try:
+        worker = str(task.request.hostname).partition("@")[2]
+        _with_deepeval("run_worker").work(
+            run_id, judge_id, worker, task.app.conf.judge_calls, stopping
+        )
+    finally:
+        _run_workers.remove((run_id, judge_id))
+
+
+@shared_task(name="judge.errand")
+def job(job_id: int) -> None:
+    _with_deepeval("jobs.handlers").answer(job_id)
+
+
+@shared_task(name="judge.sweep")
+def sweep() -> None:
+    workers.sweep()
+
+
+def _with_deepeval(module: str) -> ModuleType:
+    """On first use, as it takes seconds; by one thread at a time, as it imports in circles."""
+    with _importing:
+        name = f"metrics.runs.{module}"
+        if name not in sys.modules:
+            import_module(name)
+            gc.freeze()  # or each full collection walks all of DeepEval, while every call waits
+        return sys.modules[name]

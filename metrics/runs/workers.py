@@ -1,0 +1,71 @@
+"""Which workers are alive, and telling them that there is work."""
+
+import logging
+from datetime import timedelta
+
+from celery import current_app
+from django.utils import timezone
+from kombu.exceptions import KombuError
+
+from metrics.judge.models import JudgeJob, Run, Worker
+from metrics.runs.scores import scorers
+
+HEARTBEAT_SECONDS = 3
+# A worker that has been silent for this long is taken for dead, and its work goes to others.
+SILENCE = timedelta(seconds=15)
+NO_WORKER = "No worker is running. Start `goldsmith serve` or `goldsmith worker`."
+
+log = logging.getLogger(__name__)
+
+
+def alive() -> list[str]:
+    living = Worker.objects.filter(seen_at__gt=timezone.now() - SILENCE)
+    return list(living.values_list("name", flat=True))
+
+
+def any_alive() -> bool:
+    return bool(alive())
+
+
+def notice() -> str:
+    return "" if any_alive() else NO_WORKER
+
+
+def heartbeat(name: str) -> None:
+    Worker.objects.update_or_create({"seen_at": timezone.now()}, name=name)
+
+
+def retire(name: str) -> None:
+    Worker.objects.filter(name=name).delete()
+
+
+def sweep() -> None:
+    """Say again all that there is to do, in case a worker died or the broker forgot."""
+    Worker.objects.filter(seen_at__lt=timezone.now() - 100 * SILENCE).delete()
+    for run in Run.objects.filter(state=Run.State.RUNNING).select_related("judge").order_by("id"):
+        announce_run(run)
+    for job in JudgeJob.objects.filter(done=False, held_until__lt=timezone.now()):
+        announce_job(job)
+
+
+def announce_run(run: Run) -> None:
+    """To each worker on its own queue, so that all of them join in.
+
+    Also to one that holds a lease: only the worker knows whether the shift behind it still runs.
+    """
+    workers = alive()
+    for judge in scorers(run.judge):
+        if run.pending.filter(judge=judge).exists():
+            for worker in workers:
+                _send("judge.score", [run.pk, judge.pk], worker)
+
+
+def announce_job(job: JudgeJob) -> None:
+    _send("judge.errand", [job.pk], "celery")
+
+
+def _send(task: str, arguments: list[int], queue: str) -> None:
+    try:
+        current_app.send_task(task, arguments, queue=queue, retry=False, ignore_result=True)
+    except (KombuError, OSError) as error:
+        log.warning("The broker took no message (%s). The next sweep sends it again.", error)

@@ -1,0 +1,40 @@
+"""Reviewers one by one and two by two."""
+
+import numpy as np
+
+from metrics.stats.figures import Figure
+from metrics.stats.groups import Ints, members
+from metrics.stats.means import paired_difference
+from metrics.stats.raters.agreement import cohen
+from metrics.stats.raters.labels import Labels
+
+
+def pair(labels: Labels, first: int, second: int) -> dict[str, Figure]:
+    """Two reviewers, on the cases that both labelled."""
+    one, other = (labels.where(labels.reviewer == reviewer) for reviewer in (first, second))
+    _, here, there = np.intersect1d(one.case, other.case, assume_unique=True, return_indices=True)
+    return cohen(one.band[here], other.band[there], one.group[here], labels.bands)
+
+
+def leniency(labels: Labels) -> dict[int, Figure]:
+    """How far each reviewer's band lies above the mean of the others' on the same cases.
+
+    Comparing within a case keeps apart a lenient reviewer and one who was dealt good cases.
+    """
+    labels = labels.paired()
+    others = labels.others()
+    theirs = others @ np.arange(labels.bands) / others.sum(1)
+    return {
+        int(labels.reviewer[own[0]]): paired_difference(
+            labels.band[own], theirs[own], labels.group[own], span=labels.bands - 1
+        )
+        for own in members(labels.reviewer)
+    }
+
+
+def band_pairs(labels: Labels) -> Ints:
+    """How many pairs of labels on one case chose each two bands. The table is symmetric."""
+    counts = labels.tally()[0]
+    table = counts.T @ counts
+    np.fill_diagonal(table, (counts * (counts - 1) // 2).sum(0))
+    return table

@@ -1,0 +1,1 @@
+"""The pages on judges, runs, agreement and calibration."""

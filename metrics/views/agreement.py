@@ -1,0 +1,89 @@
+"""The agreement page."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse
+
+from accounts.models import Member
+from accounts.pages import lead_page, page
+from labeling.models.rubrics import Rubric
+from labeling.rubrics.versions import rubric_or_404
+from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
+from metrics.calibration.tune.errors import false_passes
+from metrics.judge.judges import judge_or_404
+from metrics.judge.models import Judge
+from metrics.runs.scores import stored
+from metrics.views.calibration_forms import asked_threshold
+from metrics.views.parts import error_cards, threshold_panel
+
+FALSE_PASSES_SHOWN = 5
+
+
+@lead_page
+def agreement(request: HttpRequest, member: Member) -> HttpResponse:
+    rubrics = list(member.project.rubrics.order_by("slug", "-version"))
+    if not rubrics:
+        return page(request, member, "agreement/index.html", {})
+    rubric, judge = _chosen(request, member, rubrics[0])
+    scored_gold = scored_gold_under(rubric, judge) if judge else None
+    report = agreement_report(rubric, scored_gold, threshold=asked_threshold(request.GET))
+    context: dict[str, Any] = {
+        "report": report,
+        "rubric_name": rubric.spec.name,
+        "rubrics": list(map(str, rubrics)),
+        "judges": list(map(str, _judges_for(rubric))),
+        "matrix": _matrix(report["humans"]["pairs"]),
+    }
+    if scored_gold:
+        wrong = false_passes(scored_gold, report["judge"]["threshold"])
+        context |= {
+            "panel": threshold_panel(report["judge"]),
+            "band_rows": _band_rows(report["judge"]["band_confusion"]),
+            "errors": error_cards(scored_gold, member, wrong[:FALSE_PASSES_SHOWN]),
+        }
+    return page(request, member, "agreement/index.html", context)
+
+
+def _chosen(request: HttpRequest, member: Member, first: Rubric) -> tuple[Rubric, Judge | None]:
+    """The rubric and judge in the address. Either one suggests the other."""
+    project, asked = member.project, request.GET
+    judge = judge_or_404(project, asked["judge"]) if asked.get("judge") else None
+    rubric = judge.rubric if judge else first
+    if asked.get("rubric"):
+        rubric = rubric_or_404(project, asked["rubric"])
+    if judge and judge.rubric.labels_version_id != rubric.labels_version_id:
+        raise Http404
+    return rubric, judge or _newest_with_scores(_judges_for(rubric))
+
+
+def _judges_for(rubric: Rubric) -> list[Judge]:
+    """The judges that share this rubric version's labels, in all their versions, newest first."""
+    judges = Judge.objects.filter(
+        Q(rubric=rubric.labels_version_id) | Q(rubric__rewords=rubric.labels_version_id)
+    )
+    return list(judges.order_by("-pk"))
+
+
+def _newest_with_scores(judges: list[Judge]) -> Judge | None:
+    return next(
+        (judge for judge in judges if stored(judge).exists()), judges[0] if judges else None
+    )
+
+
+def _matrix(pairs: list[dict[str, Any]]) -> dict[str, Any]:
+    """Under the diagonal, a cell for each pair of reviewers."""
+    cells = {tuple(pair["reviewers"]): pair for pair in pairs}
+    names = sorted({name for pair in cells for name in pair})
+    rows = [
+        {"name": name, "cells": [cells.get((other, name)) for other in names[:-1]]}
+        for name in names[1:]
+    ]
+    return {"columns": names[:-1], "rows": rows}
+
+
+def _band_rows(table: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {"band": band, "counts": counts}
+        for band, counts in zip(table["bands"], table["counts"], strict=True)
+    ]

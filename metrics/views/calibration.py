@@ -1,0 +1,93 @@
+"""The list of judges, one judge's calibration, its check and the seal."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from accounts.models import Member
+from accounts.pages import lead_page, page
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from goldsmith_core.web.pages import posted, refusals_on
+from labeling.rounds.samples import with_imported_labels
+from metrics.calibration import calibrations
+from metrics.calibration.held_out import seal
+from metrics.calibration.limits import limits_for, save_limits
+from metrics.calibration.overview import judge_rows
+from metrics.calibration.reports import calibration_report, check_history
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.tune.comparison import at_threshold, shown_threshold
+from metrics.calibration.tune.errors import missed_in_later_gold
+from metrics.judge.judges import judge_or_404
+from metrics.judge.models import Judge
+from metrics.stats.figures import plain
+from metrics.views.calibration_forms import LimitsForm, UnsealForm, asked_threshold
+from metrics.views.parts import readable, threshold_panel
+
+
+@lead_page
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    context = {"judges": judge_rows(member.project), "sealed": seal.sealed_count(member.project)}
+    return page(request, member, "calibration/index.html", context)
+
+
+@lead_page
+def calibration(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+    found = judge_or_404(member.project, judge)
+    scored_gold, current = scored_gold_of(found), calibrations.current_calibration(found)
+    limits = current.limits if current else limits_for(found.rubric)
+    form = LimitsForm(posted(request), initial=LimitsForm.initial_from(limits))
+    if form.is_valid():
+        with refusals_on(form):
+            by_hand = asked_threshold(request.POST)
+            save_limits(found.rubric, form.limits(), member.user)
+            calibrations.calibrate(scored_gold, form.limits(), member.user, threshold=by_hand)
+            return redirect("calibrate", member.project.slug, judge)
+    shown = shown_threshold(scored_gold, asked_threshold(request.GET))
+    context: dict[str, Any] = {
+        "judge": str(found),
+        "form": form,
+        "has_scores": scored_gold.has_scores,
+        "panel": threshold_panel(plain(at_threshold(scored_gold, shown))),
+    }
+    if not request.headers.get("HX-Request"):  # the slider needs the panel alone
+        context["report"] = current and calibration_report(current, scored_gold)
+        context["missed"] = readable(
+            scored_gold, missed_in_later_gold(current, scored_gold, member)
+        )
+        context["rubric"] = str(found.rubric)
+        context["imported"] = with_imported_labels(found.rubric, scored_gold.gold_set.not_random)
+        context["versions"] = _versions(found)
+        context["checks"] = check_history(found.rubric)
+    return page(request, member, "calibration/judge.html", context)
+
+
+def _versions(judge: Judge) -> list[str]:
+    return list(map(str, judge.project.judges.filter(slug=judge.slug).order_by("version")))
+
+
+@lead_page
+@require_POST
+def check(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+    seen = asked_threshold(request.POST)
+    if seen is None:
+        raise Refused("Say which threshold to check.")
+    calibrations.check_current(
+        scored_gold_of(judge_or_404(member.project, judge)), seen, member.user
+    )
+    return redirect("calibrate", member.project.slug, judge)
+
+
+@lead_page
+def unseal(request: HttpRequest, member: Member) -> HttpResponse:
+    form = UnsealForm(posted(request))
+    if form.is_valid():
+        moved = seal.unseal(member.project, member.user, confirmed=True)
+        messages.success(request, f"Moved {counted(moved, 'case')} into tune.")
+        return redirect("calibration", member.project.slug)
+    sealed = seal.sealed_count(member.project)
+    context = {"form": form, "warning": sealed and seal.unseal_warning(member.project)}
+    return page(request, member, "calibration/unseal.html", context)

@@ -1,0 +1,98 @@
+"""Writing a judge, in a form or as YAML."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from accounts.models import Member, Project
+from accounts.pages import lead_page, page
+from goldsmith_core.errors import Refused
+from goldsmith_core.web.pages import posted, refusals_on
+from labeling.rubrics.versions import find_rubric, latest_rubrics
+from metrics.judge.judges import add_judge, judge_or_404, latest_version
+from metrics.judge.lint import lint_cases
+from metrics.judge.models import JudgeJob, Policy
+from metrics.judge.next_version import check_judge
+from metrics.judge.spec import JudgeSpec
+from metrics.runs.jobs import sending
+from metrics.views.judge_forms import GEvalForm, YamlForm, suggested_for
+
+IN_THE_FORM = {"id", "rubric", "policy", "criteria", "steps", "strict", "vetoes"}
+
+
+@lead_page
+def edit(
+    request: HttpRequest,
+    member: Member,
+    judge: str = "",
+    number: int | None = None,
+    as_yaml: bool = False,
+) -> HttpResponse:
+    """A new judge, the next version of `judge`, or the draft that job `number` brought."""
+    project, action = member.project, request.POST.get("action")
+    written = _start(project, judge, number, as_yaml)
+    as_yaml = as_yaml or not IN_THE_FORM.issuperset(written)
+    if as_yaml and action == "use-yaml":
+        form: YamlForm | GEvalForm = YamlForm(None, project, written)
+        form.initial["yaml"] = GEvalForm(request.POST, project, written).as_yaml()
+    else:
+        form = (YamlForm if as_yaml else GEvalForm)(posted(request), project, written)
+    context: dict[str, Any] = {"form": form, "as_yaml": as_yaml, "judge": judge}
+    if form.is_valid():
+        with refusals_on(form):
+            spec = form.spec(drafting=action == "draft")
+            _refuse_another_rubrics_id(project, spec)
+            if action == "draft":
+                job = sending.ask_for_steps(project, spec, form.typed_steps())
+                return redirect("judge-errand", project.slug, job.number)
+            if action != "check":
+                # A new judge's criteria are only a suggestion until steps are drafted from them.
+                drafted = _has_drafted(project, number)
+                return _save(request, member, spec, written["criteria"] if drafted else "")
+            context["checked"] = check_judge(project, spec)
+    context |= {"from_errand": number is not None, "drafted": _has_drafted(project, number)}
+    return page(request, member, "judges/editor.html", context)
+
+
+def _has_drafted(project: Project, number: int | None) -> bool:
+    return number is not None and "steps" in project.judge_jobs.get(number=number).answer
+
+
+def _refuse_another_rubrics_id(project: Project, spec: JudgeSpec) -> None:
+    previous = latest_version(project, spec.id)
+    if previous and previous.rubric.slug != find_rubric(project, spec.rubric).slug:
+        raise Refused(
+            f"{spec.id} is a judge of the rubric {previous.rubric.slug}. Give this one another id."
+        )
+
+
+def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) -> HttpResponse:
+    previous = latest_version(member.project, spec.id)
+    added = add_judge(member.project, spec, member.user, criteria=criteria)
+    if added == previous:
+        messages.warning(request, f"Nothing differs from {added}, so it stays as it is.")
+    else:
+        messages.success(request, f"Locked as {added}.")
+    for finding in lint_cases(added.spec, added.rubric):
+        messages.warning(request, finding.message)
+    return redirect("judge", member.project.slug, str(added))
+
+
+def _start(project: Project, reference: str, number: int | None, as_yaml: bool) -> dict[str, Any]:
+    if number is not None:
+        job = get_object_or_404(project.judge_jobs, number=number, kind=JudgeJob.Kind.DRAFT)
+        return job.asked | ({"steps": job.answer["steps"]} if "steps" in job.answer else {})
+    if reference:
+        judge = judge_or_404(project, reference)
+        if not judge.written:
+            raise Refused(f"{judge} holds imported scores, so there is nothing to edit.")
+        return judge.written | ({"criteria": judge.criteria} if judge.criteria else {})
+    if not (rubrics := latest_rubrics(project)):
+        raise Refused("A judge works from a rubric. Write one first.")
+    rubric, policy = rubrics[0], Policy.objects.order_by("name").first()
+    chosen = {"rubric": str(rubric), "policy": policy.name if policy else ""}
+    if len(rubrics) > 1 and not as_yaml:  # a suggestion would stay when another rubric is chosen
+        return chosen
+    return {"id": ""} | chosen | suggested_for(rubric)

@@ -1,0 +1,52 @@
+"""A batch's pass rate."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member
+from accounts.pages import lead_page, page
+from goldsmith_core.plurals import counted
+from goldsmith_core.web.pages import posted, refusals_on
+from labeling.cases.batches import find_batch
+from labeling.rounds.samples import with_imported_labels
+from metrics.calibration import estimates
+from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.tune.errors import describe_scored, missed_in_later_gold
+from metrics.judge.judges import judge_or_404
+from metrics.views.calibration_forms import SampleForm
+from metrics.views.parts import readable
+
+
+@lead_page
+def estimate(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+    found = judge_or_404(member.project, judge)
+    names = list(member.project.batches.order_by("-pk").values_list("name", flat=True))
+    context = {"judge": str(found), "batches": names}
+    if not names:
+        return page(request, member, "calibration/estimate.html", context)
+    if (name := request.GET.get("batch", names[0])) not in names:
+        raise Http404
+    batch, form = find_batch(member.project, name), SampleForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            round, cases = estimates.open_sample(found, batch, member.user, **form.cleaned_data)
+            messages.success(request, f"Round {round.number} has {counted(cases, 'case')}.")
+            return redirect("round", member.project.slug, round.number)
+    scored_gold = scored_gold_of(found)
+    worst = describe_scored(scored_gold, member, estimates.worst_cases(scored_gold, batch))
+    report = estimates.estimate(scored_gold, batch)
+    missed = missed_in_later_gold(current_calibration(found), scored_gold, member)
+    unsampled = batch.cases.values_list("pk", flat=True)
+    shown = {
+        "report": report,
+        "missed": readable(scored_gold, missed),
+        "rubric": str(found.rubric),
+        "imported": with_imported_labels(found.rubric, unsampled)
+        if report["corrected"]["value"] is None
+        else [],
+        "worst": readable(scored_gold, list(worst.values())),
+        "form": form,
+    }
+    return page(request, member, "calibration/estimate.html", context | shown)

@@ -1,0 +1,58 @@
+"""Where a judge fails: its errors case by case, and its slices."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member
+from accounts.pages import lead_page, page
+from goldsmith_core.plurals import counted
+from goldsmith_core.web.pages import paged, posted, refusals_on
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.calibration.tune.comparison import shown_threshold
+from metrics.calibration.tune.errors import error_cases, false_passes
+from metrics.calibration.tune.fresh_review import send_to_fresh_review
+from metrics.calibration.tune.slices import slice_report
+from metrics.judge.judges import judge_or_404
+from metrics.stats.figures import plain
+from metrics.views.calibration_forms import FreshReviewForm, asked_threshold
+from metrics.views.parts import error_cards
+
+
+@lead_page
+def errors(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+    scored_gold, threshold = _asked(request, member, judge)
+    form = FreshReviewForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            round, cases = send_to_fresh_review(
+                scored_gold, threshold, member.user, **form.cleaned_data
+            )
+            messages.success(request, f"Round {round.number} has {counted(cases, 'case')}.")
+            return redirect("round", member.project.slug, round.number)
+    case_ids, pager = paged(request, error_cases(scored_gold, threshold))
+    passed = len(false_passes(scored_gold, threshold))
+    context = {
+        "judge": str(scored_gold.judge),
+        "threshold": threshold,
+        "false_passes": passed,
+        "false_fails": pager["count"] - passed,
+        "errors": error_cards(scored_gold, member, case_ids),
+        "pager": pager,
+        "form": form,
+    }
+    return page(request, member, "calibration/errors.html", context)
+
+
+@lead_page
+def slices(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+    scored_gold, threshold = _asked(request, member, judge)
+    report = plain(slice_report(scored_gold, threshold))
+    rows, pager = paged(request, report["rows"])
+    context = report | {"judge": str(scored_gold.judge), "rows": rows, "pager": pager}
+    return page(request, member, "calibration/slices.html", context)
+
+
+def _asked(request: HttpRequest, member: Member, judge: str) -> tuple[ScoredGoldSet, float]:
+    scored_gold = scored_gold_of(judge_or_404(member.project, judge))
+    return scored_gold, shown_threshold(scored_gold, asked_threshold(request.GET))

@@ -1,0 +1,178 @@
+"""The forms of the judge pages. Ranges are checked by the operations, which the API shares."""
+
+from textwrap import indent
+from typing import Any
+
+import yaml
+from django import forms
+from django.http import HttpRequest
+
+from accounts.models import Project
+from goldsmith_core.errors import Refused
+from goldsmith_core.web.pages import cleaned
+from goldsmith_core.yaml_definitions import MOST_BYTES, read_definition, validated
+from labeling.models.cases import Split
+from labeling.models.rubrics import Rubric
+from labeling.rubrics.versions import find_rubric, latest_rubrics
+from metrics.diagnostics.probes import USUAL_SAMPLE
+from metrics.judge.judges import read_judge
+from metrics.judge.models import Policy
+from metrics.judge.spec import JudgeSpec
+from metrics.runs.runs import Scope
+
+
+def _lines(rows: int, **attributes: str) -> forms.Textarea:
+    return forms.Textarea(attrs={"rows": rows, **attributes})
+
+
+def _choices(names: Any) -> list[tuple[str, str]]:
+    return [(name, name) for name in dict.fromkeys(filter(None, names))]
+
+
+def suggested_for(rubric: Rubric) -> dict[str, str]:
+    """A new judge's id and criteria."""
+    ignored = f" Ignore {', '.join(rubric.spec.excludes)}." if rubric.spec.excludes else ""
+    return {"id": f"{rubric.slug[:54]}-geval", "criteria": rubric.spec.question + ignored}
+
+
+def _as_yaml(data: dict[str, Any]) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
+
+
+class GEvalForm(forms.Form):
+    id = forms.CharField(
+        required=False,
+        max_length=60,
+        help_text="Leave it empty to name it after the rubric. An id in use gets a new version.",
+    )
+    rubric = forms.ChoiceField()
+    policy = forms.ChoiceField()
+    criteria = forms.CharField(
+        required=False,
+        widget=_lines(3),
+        help_text="The model drafts steps from these, once, or from the rubric's question if you "
+        "write none. Only the steps reach the judge.",
+    )
+    steps = forms.CharField(required=False, widget=_lines(8), help_text="One a line.")
+    strict = forms.BooleanField(required=False, label="Strict: pass or fail, with no score between")
+    vetoes = forms.CharField(
+        required=False,
+        widget=_lines(2, **{"class": "code", "placeholder": "- must_not_contain: guarantee"}),
+        help_text="Rules that fail a case with no call: must_contain, must_not_contain, "
+        "must_match, must_not_match, valid_json: true, expected_tools_called: true.",
+    )
+
+    def __init__(self, data: Any, project: Project, written: dict[str, Any]) -> None:
+        vetoes = written.get("vetoes")
+        texts = {
+            "steps": "\n".join(" ".join(step.split()) for step in written.get("steps", [])),
+            "vetoes": yaml.safe_dump(vetoes, allow_unicode=True) if vetoes else "",
+        }
+        super().__init__(data, initial=written | texts)
+        self.project = project
+        names = {
+            "rubric": [*map(str, latest_rubrics(project)), written.get("rubric")],
+            "policy": Policy.objects.order_by("name").values_list("name", flat=True),
+        }
+        for field, known in names.items():
+            self.fields[field].choices = _choices(known)  # type: ignore[attr-defined]
+
+    def typed_steps(self) -> list[str]:
+        return [line for line in self.data.get("steps", "").splitlines() if line.strip()]
+
+    def as_yaml(self) -> str:
+        """What was typed, even if it is no valid judge yet."""
+        typed = {name: self[name].data or "" for name in ("id", "rubric", "policy")}
+        steps, strict = self.typed_steps(), self["strict"].data
+        text = _as_yaml(typed | ({"strict": True} if strict else {}))
+        if criteria := self["criteria"].data:
+            # A definition has steps or criteria, so beside steps they become a comment.
+            written = _as_yaml({"criteria": "\n".join(criteria.splitlines())})
+            text += indent(written, "# " if steps else "")
+        if steps:
+            text += _as_yaml({"steps": steps})
+        return f"{text}vetoes:\n{vetoes}" if (vetoes := self["vetoes"].data) else text
+
+    def spec(self, *, drafting: bool) -> JudgeSpec:
+        given: dict[str, Any] = self.cleaned_data | {"steps": self.typed_steps()}
+        for name, value in suggested_for(find_rubric(self.project, given["rubric"])).items():
+            given[name] = given[name] or value
+        if not drafting and not given["steps"]:
+            raise Refused("Write the steps, or have them drafted.")
+        del given["steps" if drafting else "criteria"]
+        vetoes = read_definition(f"vetoes:\n{given.pop('vetoes')}", "Vetoes").get("vetoes", [])
+        return validated(JudgeSpec, given | {"vetoes": vetoes})
+
+
+class YamlForm(forms.Form):
+    yaml = forms.CharField(
+        label="Definition",
+        max_length=MOST_BYTES,
+        strip=False,
+        widget=_lines(20, spellcheck="false", **{"class": "code"}),
+    )
+
+    def __init__(self, data: Any, project: Project, written: dict[str, Any]) -> None:
+        either = {k: v for k, v in written.items() if k != "criteria" or "steps" not in written}
+        super().__init__(data, initial={"yaml": _as_yaml(either)})
+
+    def typed_steps(self) -> list[str]:
+        return []  # a definition with criteria has none
+
+    def spec(self, *, drafting: bool) -> JudgeSpec:
+        return read_judge(self.cleaned_data["yaml"], "The definition")
+
+
+class BudgetForm(forms.Form):
+    budget = forms.FloatField(required=False, label="Budget in dollars (optional)")
+
+
+class ScopeForm(forms.Form):
+    batch = forms.ChoiceField(required=False)
+    split = forms.ChoiceField(required=False, choices=[("", "All"), *_choices(Split.values)])
+    repeats = forms.IntegerField(required=False, widget=forms.NumberInput({"placeholder": "1"}))
+
+    def __init__(self, data: Any, project: Project) -> None:
+        super().__init__(data)
+        names = project.batches.order_by("name").values_list("name", flat=True)
+        self.fields["batch"].choices = [("", "All"), *_choices(names)]  # type: ignore[attr-defined]
+
+    def scope(self) -> Scope:
+        given = cleaned(self)
+        repeats = 1 if given["repeats"] is None else given["repeats"]
+        return Scope(repeats, given["batch"] or None, given["split"])
+
+
+class ViewForm(forms.Form):
+    """What a report's address may hold."""
+
+    threshold = forms.FloatField(required=False)
+    against = forms.CharField(required=False, max_length=70)
+    cases = forms.BooleanField(required=False)
+    sample = forms.IntegerField(required=False)
+
+    def clean_sample(self) -> int:
+        sample = self.cleaned_data["sample"]
+        return USUAL_SAMPLE if sample is None else sample
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(required=False, max_length=400)
+
+
+class RoundForm(forms.Form):
+    reviewers = forms.IntegerField(initial=2, label="Reviewers a case")
+    again = forms.BooleanField(
+        required=False, label="Also those that have labels; they lose their gold until it is done"
+    )
+
+
+class PairsForm(forms.Form):
+    file = forms.FileField(
+        help_text="CSV, TSV, xlsx, JSON or JSON Lines, with the rubric's fields and the columns "
+        "good and bad in place of the answer. Optional: id, and differs to name what differs."
+    )
+
+
+def view_of(request: HttpRequest) -> dict[str, Any]:
+    return cleaned(ViewForm(request.GET))

@@ -1,0 +1,32 @@
+"""What several of these pages show."""
+
+from typing import Any
+
+from accounts.models import Member
+from labeling.cases.content import opening_words
+from metrics.calibration.scored_gold import ScoredGoldSet
+from metrics.calibration.tune.errors import describe_errors
+from metrics.stats.thresholds import passes
+from metrics.views.charts import threshold_chart
+
+
+def threshold_panel(found: dict[str, Any]) -> dict[str, Any]:
+    """The values for `calibration/panel.html`, from the plain form of `at_threshold`."""
+    rows, threshold = found["thresholds"], found["threshold"]
+    here = next((row for row in rows if passes(row["threshold"], threshold)), None)
+    return found | {
+        "chart": threshold_chart(rows, threshold),
+        "thresholds": [row | {"chosen": row is here} for row in rows],
+    }
+
+
+def error_cards(
+    scored_gold: ScoredGoldSet, member: Member, case_ids: list[int]
+) -> list[dict[str, Any]]:
+    return readable(scored_gold, describe_errors(scored_gold, member, case_ids))
+
+
+def readable(scored_gold: ScoredGoldSet, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    fields = scored_gold.gold_set.rubric.spec.fields
+    answer = ["actual_output"] if "actual_output" in fields else fields
+    return [row | {"opening": opening_words(row["content"], answer)} for row in rows]

@@ -1,0 +1,59 @@
+"""Planning a run, and watching one."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django_htmx.http import HttpResponseClientRefresh
+
+from accounts.models import Member
+from accounts.pages import lead_page, page
+from goldsmith_core.errors import Refused
+from goldsmith_core.web.pages import cleaned, posted, refusals_on
+from labeling import tallies
+from metrics.calibration.scores.run_plans import plan_run
+from metrics.diagnostics.spending import full_report
+from metrics.judge.definitions import outdated
+from metrics.judge.models import Judge, Run
+from metrics.runs import runs, workers
+from metrics.runs.renewal import can_be_renewed
+from metrics.views.frame import framed, judge_page, to_run
+from metrics.views.judge_forms import BudgetForm, ScopeForm
+
+
+@judge_page
+def new_run(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
+    """The scope is in the address, so that what is started is what was estimated."""
+    scope, budget = ScopeForm(request.GET, member.project), BudgetForm(posted(request))
+    context = {"scope": scope, "form": budget, "no_worker": workers.notice()}
+    if budget.is_valid():
+        with refusals_on(budget):
+            dollars = budget.cleaned_data["budget"]
+            return to_run(runs.start_run(judge, member.user, scope=scope.scope(), budget=dollars))
+    try:
+        context["plan"] = plan_run(judge, scope.scope())
+    except Refused as refusal:
+        context["refusal"] = str(refusal)
+    return framed(request, member, judge, "plan", context)
+
+
+@lead_page
+def one_run(request: HttpRequest, member: Member, number: int) -> HttpResponse:
+    run = get_object_or_404(member.project.runs, number=number)
+    if request.method == "POST":
+        action, budget = request.POST.get("action", ""), cleaned(BudgetForm(request.POST))["budget"]
+        cleared = "budget" in request.POST and budget is None
+        return to_run(runs.steer(run, action, member.user, budget=budget, no_budget=cleared))
+    # A report reads every score and hidden case, so a large one is asked for less often.
+    rows = max(run.total, tallies.some(run.project_id, [tallies.CASES]).total())
+    context = {"run": full_report(run), "no_worker": workers.notice(), "every": 1 + rows // 10_000}
+    if not request.headers.get("HX-Request"):
+        form = BudgetForm(initial={"budget": run.budget})
+        context |= {"form": form, "outdated": _obstacles_to_resuming(run)}
+        return page(request, member, "judges/run.html", context)
+    if run.state != Run.State.RUNNING:
+        return HttpResponseClientRefresh()
+    return page(request, member, "judges/progress.html", context)
+
+
+def _obstacles_to_resuming(run: Run) -> list[str]:
+    waits = run.state in (Run.State.STOPPED, Run.State.CANCELLED) and not run.successor_id
+    return outdated(run.judge) if waits and not can_be_renewed(run.judge) else []
