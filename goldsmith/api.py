@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.defaults import page_not_found
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.types import OpenApiTypes
+from pydantic import RootModel, create_model
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -43,13 +44,20 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 class Schema(AutoSchema):
-    """A call that declares no serializer takes no body and answers with a JSON object."""
+    """A call that declares no serializer takes no body. Responses come from `@returns`."""
 
     def get_request_serializer(self) -> Any:
         return None
 
     def get_response_serializers(self) -> Any:
-        return OpenApiTypes.OBJECT
+        declared = getattr(getattr(self.view, self.method.lower()), "returns", {200: dict})
+        return {status: self._response(status, body) for status, body in declared.items()}
+
+    def _response(self, status: int, body: Any) -> Any:
+        if body in (None, bytes):
+            return body and OpenApiTypes.BINARY
+        name = self.get_operation_id().title().replace("_", "")
+        return create_model(f"{name}{status}", __base__=RootModel[body])
 
     def get_tags(self) -> list[str]:
         """The kind of thing that a call is about: the first part of its path past the project."""

@@ -24,7 +24,7 @@ os.environ["OMP_NUM_THREADS"] = "1"  # each core has a process of tests already
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 
 from goldsmith.settings import *  # noqa: E402, F403
-from goldsmith.settings import DATABASES  # noqa: E402
+from goldsmith.settings import DATABASES, MIDDLEWARE  # noqa: E402
 
 DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
 DATABASES["default"]["CONN_MAX_AGE"] = 0
@@ -33,3 +33,4 @@ if not services.POSTGRES:
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 WHITENOISE_AUTOREFRESH = True  # or each test client lists all the static files as it starts
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+MIDDLEWARE = ["tests.response_types.checked", *MIDDLEWARE]

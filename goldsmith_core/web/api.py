@@ -1,9 +1,9 @@
-"""What every API call shares: validating its input, and paging a list."""
+"""What every API call shares: validating its input, declaring its response, and paging a list."""
 
 import json
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -12,8 +12,32 @@ from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
+from typing_extensions import TypedDict
 
 from goldsmith_core.errors import Refused
+
+Row = TypeVar("Row")
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Paged(TypedDict, Generic[Row]):
+    results: list[Row]
+    next: str | None
+    previous: str | None
+
+
+def returns(body: Any, status: int = 200) -> Callable[[Method], Method]:
+    """Declare a call's response for the OpenAPI schema, once for each status that it can have.
+
+    `body` is a type that pydantic can describe, usually a `TypedDict`; `None` for no body; or
+    `bytes` for a download. The tests check every response against it.
+    """
+
+    def declare(method: Method) -> Method:
+        vars(method)["returns"] = {status: body} | vars(method).get("returns", {})
+        return method
+
+    return declare
 
 
 def valid(serializer: type[Serializer[Any]], data: Any) -> dict[str, Any]:

@@ -6,9 +6,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
-from goldsmith_core.web.api import paged_response, pages, valid
+from goldsmith_core.web.api import paged_response, pages, returns, valid
 from labeling import tallies
 from labeling.cases.batches import find_batch
 from labeling.models.rounds import Round
@@ -99,7 +100,12 @@ class ImportedAtRandomSerializer(serializers.Serializer[Any]):
     batch = serializers.CharField(allow_blank=True, default="")
 
 
+class RecordedAsRandom(TypedDict):
+    cases: int
+
+
 class ImportedAtRandom(LeadView):
+    @returns(RecordedAsRandom)
     @extend_schema(request=ImportedAtRandomSerializer)
     def post(self, request: Request, project: str) -> Response:
         """Record that a batch's cases with imported labels were drawn from it at random."""
