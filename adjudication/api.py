@@ -17,7 +17,8 @@ from adjudication.feedback import describe_feedback, settled_labels
 from adjudication.majority import settle_by_majority
 from adjudication.models import Cause
 from goldsmith_core.web.api import paged_response, pages, valid
-from labeling.rubrics.versions import rubric_or_404
+from goldsmith_core.web.pages import or_404
+from labeling.rubrics.versions import find_rubric
 
 
 class DisputeFilterSerializer(serializers.Serializer[Any]):
@@ -55,7 +56,7 @@ class Disputes(LeadView):
     def get(self, request: Request, project: str) -> Response:
         """Open disputes, those that cross the pass line first; or another of the lead's lists."""
         given, found = valid(DisputeFilterSerializer, request.query_params), self.member.project
-        rubric = rubric_or_404(found, given["rubric"]) if "rubric" in given else None
+        rubric = or_404(find_rubric, found, given["rubric"]) if "rubric" in given else None
         page = queue.read_page(found, given["show"], rubric=rubric, cursor=given["cursor"])
         following = page.next and replace_query_param(
             request.build_absolute_uri(), "cursor", page.next
@@ -98,14 +99,16 @@ reopen = decision_call("reopen", ReasonSerializer, "Set a ruling aside. Its hist
 class Settle(LeadView):
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Settle the blocking disputes that have a majority verdict, recorded as such."""
-        done = settle_by_majority(rubric_or_404(self.member.project, rubric), self.member.user)
+        done = settle_by_majority(
+            or_404(find_rubric, self.member.project, rubric), self.member.user
+        )
         return Response(done._asdict())
 
 
 class Causes(LeadView):
     def get(self, request: Request, project: str, rubric: str) -> Response:
         """Causes by version, band pair and slice, and the boundary examples on offer."""
-        found = rubric_or_404(self.member.project, rubric)
+        found = or_404(find_rubric, self.member.project, rubric)
         offers = causes.offered_examples(found, self.member.user)
         return Response(causes.causes_under(found.project, found.slug) | {"examples": offers})
 

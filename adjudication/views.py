@@ -14,13 +14,13 @@ from adjudication import causes, disputes, queue, reports, rulings
 from adjudication.feedback import describe_feedback, settled_labels
 from adjudication.majority import settle_by_majority
 from adjudication.models import Cause
-from goldsmith_core.web.pages import cleaned, paged
+from goldsmith_core.web.pages import cleaned, or_404, paged
 from labeling import tallies
 from labeling.cases.content import FIELDS, opening_words
 from labeling.cases.display import rubric_panel, sections
 from labeling.models.labels import CaseReview
 from labeling.review.labels import LONGEST_NOTE
-from labeling.rubrics.versions import latest_rubrics, rubric_or_404
+from labeling.rubrics.versions import find_rubric, latest_rubrics
 from labeling.views.rubrics import edit_from
 
 
@@ -100,7 +100,7 @@ def _decide(request: HttpRequest, member: Member, review: CaseReview) -> HttpRes
 @require_POST
 @lead_page
 def settle(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
-    done = settle_by_majority(rubric_or_404(member.project, rubric), member.user)
+    done = settle_by_majority(or_404(find_rubric, member.project, rubric), member.user)
     messages.success(request, str(done))
     return redirect("disputes", member.project.slug)
 
@@ -125,7 +125,7 @@ def decide_report(request: HttpRequest, member: Member, report: int) -> HttpResp
 
 @lead_page
 def cause_tables(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
-    found = rubric_or_404(member.project, rubric)
+    found = or_404(find_rubric, member.project, rubric)
     context = _frame(member, found.slug) | {
         "about": {"id": found.slug, "name": found.spec.name},
         "causes": causes.causes_under(member.project, found.slug),
@@ -137,7 +137,7 @@ def cause_tables(request: HttpRequest, member: Member, rubric: str) -> HttpRespo
 @lead_page
 def add_examples(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
     """The rubric editor, with the offers that the lead ticked filled in."""
-    found = rubric_or_404(member.project, rubric)
+    found = or_404(find_rubric, member.project, rubric)
     start = found.spec.as_data()
     start["examples"] = start.get("examples", []) + [
         {name: offer[name] for name in ("case", "band", "why")}

@@ -1,16 +1,25 @@
 """What every page's view needs: binding a form, showing a refusal on it, and paging a list."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.paginator import Paginator
 from django.forms import BaseForm
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 
 from goldsmith_core.errors import Refused
 
 PAGE_SIZE = 50
+T = TypeVar("T")
+
+
+def or_404(find: Callable[..., T], *args: Any) -> T:
+    """For a thing named in the URL: `or_404(find_rubric, project, "helpful@2")`."""
+    try:
+        return find(*args)
+    except Refused:
+        raise Http404 from None
 
 
 @contextmanager

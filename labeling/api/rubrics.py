@@ -9,13 +9,14 @@ from rest_framework.response import Response
 
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import paged_response, pages, valid
+from goldsmith_core.web.pages import or_404
 from labeling.rubrics.changes import consequence, diff
 from labeling.rubrics.versions import (
     add_rubric,
     describe_rubric,
+    find_rubric,
     latest_version,
     read_rubric,
-    rubric_or_404,
 )
 
 
@@ -51,4 +52,4 @@ class Rubrics(LeadView):
 class OneRubric(LeadView):
     def get(self, request: Request, project: str, rubric: str) -> Response:
         """The latest version of a rubric, or an earlier one as `id@2`."""
-        return Response(describe_rubric(rubric_or_404(self.member.project, rubric)))
+        return Response(describe_rubric(or_404(find_rubric, self.member.project, rubric)))

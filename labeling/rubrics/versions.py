@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
-from django.http import Http404
 
 from accounts import audit
 from accounts.models import Project, User
@@ -43,13 +42,6 @@ def find_rubric(project: Project, reference: str) -> Rubric:
             return rubric
     known = ", ".join(map(str, latest_rubrics(project))) or "none yet"
     raise Refused(f"{project.slug} has no rubric {reference!r}. Its rubrics: {known}.")
-
-
-def rubric_or_404(project: Project, reference: str) -> Rubric:
-    try:
-        return find_rubric(project, reference)
-    except Refused:
-        raise Http404 from None
 
 
 @transaction.atomic

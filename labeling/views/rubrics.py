@@ -13,7 +13,7 @@ from accounts.models import Member
 from accounts.pages import lead_page, page
 from accounts.submissions import NotAccepted
 from goldsmith_core.errors import Refused
-from goldsmith_core.web.pages import cleaned, posted
+from goldsmith_core.web.pages import cleaned, or_404, posted
 from goldsmith_core.yaml_definitions import MOST_BYTES
 from labeling.cases.display import rubric_panel
 from labeling.rubrics.changes import consequence, diff
@@ -22,10 +22,10 @@ from labeling.rubrics.spec import RubricSpec
 from labeling.rubrics.versions import (
     add_rubric,
     describe_rubric,
+    find_rubric,
     latest_rubrics,
     latest_version,
     read_rubric,
-    rubric_or_404,
 )
 
 
@@ -47,7 +47,7 @@ def rubric_list(request: HttpRequest, member: Member) -> HttpResponse:
 
 @lead_page
 def one_rubric(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
-    found = rubric_or_404(member.project, rubric)
+    found = or_404(find_rubric, member.project, rubric)
     versions = list(member.project.rubrics.filter(slug=found.slug).order_by("version"))
     context = {
         "about": describe_rubric(found),
@@ -61,7 +61,7 @@ def one_rubric(request: HttpRequest, member: Member, rubric: str) -> HttpRespons
 
 @lead_page
 def edit(request: HttpRequest, member: Member, rubric: str | None = None) -> HttpResponse:
-    start = rubric_or_404(member.project, rubric).spec.as_data() if rubric else STARTER
+    start = or_404(find_rubric, member.project, rubric).spec.as_data() if rubric else STARTER
     return edit_from(request, member, start, rubric)
 
 
@@ -91,7 +91,7 @@ def edit_from(
 
 @lead_page
 def edit_yaml(request: HttpRequest, member: Member, rubric: str | None = None) -> HttpResponse:
-    start = rubric_or_404(member.project, rubric).spec if rubric else None
+    start = or_404(find_rubric, member.project, rubric).spec if rubric else None
     data, text = posted(request), start.as_yaml() if start else ""
     if "construct" in request.POST:  # "Use YAML instead", in the form
         data, text = None, Editor(data, start.as_data() if start else STARTER).as_yaml()

@@ -7,9 +7,9 @@ from rest_framework.utils.urls import replace_query_param
 
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import valid
-from goldsmith_core.web.pages import PAGE_SIZE
+from goldsmith_core.web.pages import PAGE_SIZE, or_404
 from labeling.cases.batches import find_batch
-from labeling.rubrics.versions import find_rubric, rubric_or_404
+from labeling.rubrics.versions import find_rubric
 from metrics.api import calibration_requests as takes
 from metrics.calibration import estimates
 from metrics.calibration.calibrations import calibrate, current_calibration, require_calibration
@@ -49,12 +49,12 @@ class Calibrations(LeadView):
 
 class Limits(LeadView):
     def get(self, request: Request, project: str, rubric: str) -> Response:
-        return Response(plain(limits_for(rubric_or_404(self.member.project, rubric))))
+        return Response(plain(limits_for(or_404(find_rubric, self.member.project, rubric))))
 
     @extend_schema(request=takes.TeamLimits)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Set the team's limits, which later calibrations under this rubric start from."""
-        found = rubric_or_404(self.member.project, rubric)
+        found = or_404(find_rubric, self.member.project, rubric)
         limits = limits_for(found, **valid(takes.TeamLimits, request.data))
         save_limits(found, limits, self.member.user)
         return Response(plain(limits))

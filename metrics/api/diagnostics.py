@@ -11,7 +11,8 @@ from rest_framework.response import Response
 from accounts.endpoints import LeadView
 from goldsmith_core.tables.source import Source
 from goldsmith_core.web.api import valid
-from labeling.rubrics.versions import rubric_or_404
+from goldsmith_core.web.pages import or_404
+from labeling.rubrics.versions import find_rubric
 from metrics.api.base import JudgeView, PageQuery, PaidSerializer, results
 from metrics.calibration.scores.showing import revealed
 from metrics.diagnostics import comparison, pairs, probes
@@ -107,7 +108,7 @@ class PairFiles(LeadView):
     @extend_schema(request={"multipart/form-data": PairFileSerializer}, responses={201: dict})
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Import good and bad versions of answers, for every judge of this rubric."""
-        found = rubric_or_404(self.member.project, rubric)
+        found = or_404(find_rubric, self.member.project, rubric)
         file = valid(PairFileSerializer, request.data)["file"]
         done = import_pairs(found, Source(file.file, file.name), self.member.user)
         return Response(asdict(done), status=201)

@@ -7,8 +7,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from accounts.models import Member
 from accounts.pages import lead_page, page
+from goldsmith_core.web.pages import or_404
 from labeling.models.rubrics import Rubric
-from labeling.rubrics.versions import rubric_or_404
+from labeling.rubrics.versions import find_rubric
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
 from metrics.calibration.tune.errors import false_passes
 from metrics.judge.judges import judge_or_404
@@ -51,7 +52,7 @@ def _chosen(request: HttpRequest, member: Member, first: Rubric) -> tuple[Rubric
     judge = judge_or_404(project, asked["judge"]) if asked.get("judge") else None
     rubric = judge.rubric if judge else first
     if asked.get("rubric"):
-        rubric = rubric_or_404(project, asked["rubric"])
+        rubric = or_404(find_rubric, project, asked["rubric"])
     if judge and judge.rubric.labels_version_id != rubric.labels_version_id:
         raise Http404
     return rubric, judge or _newest_with_scores(_judges_for(rubric))
