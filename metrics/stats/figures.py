@@ -1,10 +1,31 @@
-"""The one shape in which every statistic is reported."""
+"""`Figure`, the one form in which every statistic is reported.
+
+A report is a TypedDict that holds `Figure`s, and dataclasses such as `Confusion`, as objects. So
+mypy checks it, and templates and tables take it as it is. Call `plain(report)` only where the
+report becomes JSON: in a `Response`, a command's `--json` or a `JSONField`. `@returns(Report)`
+describes that JSON, because a `Figure` tells pydantic its two JSON forms.
+"""
 
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, GetCoreSchemaHandler
+from typing_extensions import TypedDict
 
 # Each side of a 95% interval may miss this often.
 TAIL = 0.025
+
+
+class DefinedFigure(TypedDict):
+    value: float
+    low: float
+    high: float
+    n: int
+
+
+class UndefinedFigure(TypedDict):
+    value: None
+    why: str
 
 
 @dataclass(frozen=True)
@@ -17,9 +38,14 @@ class Figure:
     n: int = 0
     why: str = ""
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type, handler: GetCoreSchemaHandler) -> Any:
+        from_json = AfterValidator(lambda stored: cls(**stored))
+        return handler.generate_schema(Annotated[DefinedFigure | UndefinedFigure, from_json])
+
 
 def figure(value: float, low: float, high: float, n: int) -> Figure:
-    """A figure whose interval holds its value, which a smoothed interval alone need not."""
+    """Make a figure. The interval is widened to hold the value, which a smoothed one can miss."""
     return Figure(float(value), float(min(low, value)), float(max(high, value)), int(n))
 
 
@@ -28,7 +54,7 @@ def undefined(why: str) -> Figure:
 
 
 def plain(report: Any) -> Any:
-    """A report of dataclasses, dicts and lists as JSON holds it."""
+    """Turn the figures and other dataclasses in a report into dicts, ready for JSON."""
     if isinstance(report, Figure):
         if report.value is None:
             return {"value": None, "why": report.why}

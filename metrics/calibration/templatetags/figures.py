@@ -7,7 +7,9 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from metrics.stats import phrases
-from metrics.stats.figures import Figure
+from metrics.stats.figures import DefinedFigure, Figure, UndefinedFigure, plain
+
+StoredFigure = DefinedFigure | UndefinedFigure
 
 register = template.Library()
 register.filter("percent", phrases.percent)
@@ -21,8 +23,8 @@ def score(value: float) -> str:
 
 
 @register.simple_tag
-def figure(data: dict[str, Any], *, share: bool = False) -> SafeString:
-    found = Figure(**data)
+def figure(data: Figure | StoredFigure, *, share: bool = False) -> SafeString:
+    found = data if isinstance(data, Figure) else Figure(**data)
     if found.value is None:
         return format_html('<span class="figure undefined">— <small>{}</small></span>', found.why)
     return format_html(
@@ -34,11 +36,11 @@ def figure(data: dict[str, Any], *, share: bool = False) -> SafeString:
 
 
 @register.simple_tag
-def rate(data: dict[str, Any]) -> SafeString:
+def rate(data: Figure | StoredFigure) -> SafeString:
     return figure(data, share=True)
 
 
 @register.simple_tag
 def group_sums(totals: dict[str, Any]) -> SafeString:
-    sums = ((sentence,) for sentence in phrases.group_sums(totals))
+    sums = ((sentence,) for sentence in phrases.group_sums(plain(totals)))
     return format_html_join("", '<p class="help">{}</p>', sums)
