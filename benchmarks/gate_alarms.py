@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from goldens.runtime.findings import drift, quality
+from goldens.runtime.comparisons import drift, quality
 from metrics.stats.thresholds import Judged, Limits, choose_threshold
 
 TRIALS = 2000

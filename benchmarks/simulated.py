@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from metrics.stats.groups import Bools, Floats, Ints
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 from metrics.stats.thresholds import Judged
 
 
@@ -29,11 +29,13 @@ class World:
     def events(self, cases: int, rate: float | Floats) -> Bools:
         return self.normal(cases) < ndtri(rate)
 
-    def labels(self, cases: int, cuts: list[float], reviewers: int, reliability: float) -> Labels:
+    def labels(
+        self, cases: int, cuts: list[float], reviewers: int, reliability: float
+    ) -> LabelArrays:
         """`cuts` are the shares of labels below each band but the first."""
         quality = np.sqrt(reliability) * self.normal(cases)
         seen = [quality + np.sqrt(1 - reliability) * self.normal(cases) for _ in range(reviewers)]
-        return Labels(
+        return LabelArrays(
             case=np.tile(np.arange(cases), reviewers),
             group=np.tile(self.groups(cases), reviewers),
             reviewer=np.arange(reviewers).repeat(cases),

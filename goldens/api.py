@@ -8,9 +8,9 @@ from rest_framework.response import Response
 
 from accounts.endpoints import LeadView
 from goldens import rechecks, stages
-from goldens.differences import difference
 from goldens.models import Stage
-from goldens.overview import datasets, life_of, metrics_of
+from goldens.overview import datasets, metric_history, metrics_of
+from goldens.release_diff import difference
 from goldens.release_status import describe_release, status_of
 from goldens.releases import make_release
 from goldens.views import as_download, release_or_404
@@ -33,7 +33,7 @@ class GoldenDatasetsSerializer(serializers.Serializer[Any]):
     results = GoldenDatasetSerializer(many=True)
 
 
-class Goldens(LeadView):
+class GoldenDatasets(LeadView):
     @extend_schema(responses=GoldenDatasetsSerializer)
     def get(self, request: Request, project: str) -> Response:
         """How many cases have gold under each rubric. exports/?kind=gold downloads them."""
@@ -73,7 +73,9 @@ class Metrics(LeadView):
 class Metric(LeadView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A metric's stage, releases, moves and re-checks."""
-        return Response(life_of(self.member.project, judge_or_404(self.member.project, judge).slug))
+        return Response(
+            metric_history(self.member.project, judge_or_404(self.member.project, judge).slug)
+        )
 
 
 class Moves(LeadView):

@@ -24,33 +24,33 @@ AGAIN = "Export the release again."
 
 
 @dataclass
-class Verdict:
+class GateResult:
     problems: list[str]
     contract: dict[str, Any] = field(default_factory=dict)  # empty unless it is as released
 
 
-def gate(folder: Path, *, allow_unverified: bool = False) -> Verdict:
+def gate(folder: Path, *, allow_unverified: bool = False) -> GateResult:
     try:
         locked = json.loads((folder / lock.NAME).read_bytes())
         if locked["format"] > lock.FORMAT:
-            return Verdict([f"{folder} is from a later Goldsmith. Upgrade this one."])
+            return GateResult([f"{folder} is from a later Goldsmith. Upgrade this one."])
         if lock.digest(locked["files"]) != locked["sha256"]:
             raise ValueError
     except (FileNotFoundError, NotADirectoryError):
-        return Verdict([f"{folder} is not a release: it has no {lock.NAME}."])
+        return GateResult([f"{folder} is not a release: it has no {lock.NAME}."])
     except UNREADABLE:
-        return Verdict([f"{lock.NAME} was edited. {AGAIN}"])
+        return GateResult([f"{lock.NAME} was edited. {AGAIN}"])
     edits = {name: _edit(folder, name, entry) for name, entry in locked["files"].items()}
     problems = [f"{edit} {AGAIN}" for edit in edits.values() if edit]
     if edits["contract.yaml"]:
-        return Verdict(problems)
+        return GateResult(problems)
     contract = yaml.safe_load((folder / "contract.yaml").read_bytes())
     others = [
         _other_deepeval(contract),
         _too_old(contract),
         _unverified(contract, allow_unverified),
     ]
-    return Verdict([*problems, *filter(None, others)], contract)
+    return GateResult([*problems, *filter(None, others)], contract)
 
 
 def _edit(folder: Path, name: str, entry: dict[str, Any]) -> str:

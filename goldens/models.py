@@ -18,7 +18,7 @@ class Release(AppendOnly):
     version = models.PositiveIntegerField()
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="releases")
     calibration = models.ForeignKey(Calibration, models.PROTECT, related_name="+")
-    terms = OrderedJSONField()  # a `Terms`
+    terms = OrderedJSONField()  # a `ReleaseOptions`
     contract = OrderedJSONField()
     fingerprint = models.CharField(max_length=64)  # of all that would make another release differ
     cases = models.JSONField()  # the goldens' case ids

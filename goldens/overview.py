@@ -57,7 +57,7 @@ def metrics_of(project: Project, *, read_gold: bool = True) -> list[dict[str, An
     ]
 
 
-def life_of(project: Project, metric: str) -> dict[str, Any]:
+def metric_history(project: Project, metric: str) -> dict[str, Any]:
     releases = list(releases_of(project, metric))
     scored_gold = cache(scored_gold_of)
     status = (

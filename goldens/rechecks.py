@@ -19,7 +19,7 @@ from goldens.release_folder.archive import unpacked
 from goldens.release_status import drifted, releases_of
 from goldens.releases import archive_of
 from goldens.runtime.chance import FALSE_ALARMS
-from goldens.runtime.findings import drift
+from goldens.runtime.comparisons import drift
 from goldens.stages import WATCHED
 from goldsmith_core.errors import Refused
 from labeling.cases.content import FIELDS
@@ -71,7 +71,7 @@ def start(project: Project, metric: str, actor: User | None) -> Recheck:
     return release.rechecks.create(run=run, copies=dict(zip(names, ids, strict=True)))
 
 
-def keep_schedule() -> None:
+def run_schedule() -> None:
     """Conclude the re-checks whose runs have ended, and start those that are due."""
     conclude_ended()
     last = Move.objects.values("project", "metric").annotate(last=Max("pk")).values("last")

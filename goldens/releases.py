@@ -15,13 +15,13 @@ from goldens import stages
 from goldens.dataset import golden, provenance
 from goldens.models import ArchivePart, Release, Stage
 from goldens.release_folder import archive as release_archive
-from goldens.release_folder.card import card_of
 from goldens.release_folder.contract import contract_of
+from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.release_folder.judge_file import plan_of
 from goldens.release_folder.lock import long_digest
-from goldens.release_folder.spooled import Goldens
+from goldens.release_folder.metric_card import card_of
+from goldens.release_options import ReleaseOptions
 from goldens.release_status import AFTER_DRIFT, drifted, releases_of
-from goldens.terms import Terms
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.yaml_definitions import validated
@@ -64,8 +64,8 @@ def _make(
         remedy = AFTER_DRIFT if drift else "Calibrate again."
         earlier = f" Release {last.version} can still be exported by its number." if last else ""
         raise Refused(f"The calibration is stale: {'; '.join(changes)}. {remedy}{earlier}")
-    goldens = Goldens(spool, _goldens(scored_gold))
-    terms = validated(Terms, _inherited(last, goldens) | asked)
+    goldens = GoldensOnDisk(spool, _goldens(scored_gold))
+    terms = validated(ReleaseOptions, _inherited(last, goldens) | asked)
     plan = plan_of(calibration, scored_gold, goldens, terms)
     contract, card = (
         contract_of(calibration, evidence, plan, terms),
@@ -114,7 +114,7 @@ def _store(release: Release, archive: bytes, actor: User | None) -> Release:
     return release
 
 
-def _inherited(last: Release | None, goldens: Goldens) -> dict[str, Any]:
+def _inherited(last: Release | None, goldens: GoldensOnDisk) -> dict[str, Any]:
     if last is None:
         return {}
     # New goldens may well come from a newer application.
@@ -154,7 +154,7 @@ def archive_of(release: Release) -> bytes:
     return release.whole_archive()
 
 
-def hand_out(release: Release, viewer: User | None) -> bytes:
+def export_release(release: Release, viewer: User | None) -> bytes:
     """The zip. It has gold and the judge's verdicts, so the viewer is exposed to its cases."""
     archive = archive_of(release)
     expose(viewer, release.judge.rubric, release.cases)

@@ -1,8 +1,8 @@
 from celery import shared_task
 
-from goldens.rechecks import keep_schedule
+from goldens.rechecks import run_schedule
 
 
 @shared_task(name="goldens.schedule")
 def schedule() -> None:
-    keep_schedule()
+    run_schedule()

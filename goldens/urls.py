@@ -21,6 +21,6 @@ _calls = [
 
 urlpatterns = [path("p/<slug:project>/releases/", include(_pages))]
 api_urlpatterns = [
-    path("projects/<slug:project>/goldens/", api.Goldens.as_view(), name="api-goldens"),
+    path("projects/<slug:project>/goldens/", api.GoldenDatasets.as_view(), name="api-goldens"),
     path("projects/<slug:project>/metrics/", include(_calls)),
 ]

@@ -10,14 +10,14 @@ from django.utils.http import content_disposition_header
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldens import rechecks, stages
-from goldens.differences import difference
 from goldens.forms import MoveForm, ReleaseForm
 from goldens.models import Release
-from goldens.overview import datasets, life_of, metrics_of
+from goldens.overview import datasets, metric_history, metrics_of
+from goldens.release_diff import difference
 from goldens.release_folder.archive import unpacked
+from goldens.release_options import ReleaseOptions
 from goldens.release_status import AFTER_DRIFT, describe_release, drifted, releases_of, status_of
-from goldens.releases import archive_of, hand_out, make_release
-from goldens.terms import Terms
+from goldens.releases import archive_of, export_release, make_release
 from goldsmith_core.web.pages import refusals_on
 from metrics.calibration.overview import calibrated_versions
 from metrics.judge.judges import judge_or_404
@@ -32,7 +32,7 @@ def release_or_404(member: Member, judge: str, number: int) -> Release:
 
 
 def as_download(release: Release, member: Member) -> HttpResponse:
-    response = HttpResponse(hand_out(release, member.user), content_type="application/zip")
+    response = HttpResponse(export_release(release, member.user), content_type="application/zip")
     name = f"{release.metric}-release-{release.version}.zip"
     response["Content-Disposition"] = str(content_disposition_header(True, name))
     return response
@@ -50,7 +50,7 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     versions = calibrated_versions(found)
     found = versions[0] if versions and "@" not in judge else found
     last = releases_of(member.project, found.slug).last()
-    terms = (last.terms if last else Terms().model_dump()) | {"application_version": ""}
+    terms = (last.terms if last else ReleaseOptions().model_dump()) | {"application_version": ""}
     form = ReleaseForm(request.POST if action == "release" else None, initial=terms)
     moved = stages.moves_of(member.project, found.slug).last()
     now = {"stage": moved.stage, "every_days": moved.every_days} if moved else {}
@@ -69,7 +69,7 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     if action == "recheck":
         rechecks.start(member.project, found.slug, member.user)
         return redirect(request.path)
-    life = life_of(member.project, found.slug)
+    life = metric_history(member.project, found.slug)
     measured = [row for row in reversed(life["rechecks"]) if "false_pass_rate" in row]
     context = {
         "form": form,

@@ -114,6 +114,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "accounts.pages.signed_in",
             ],
+            "libraries": {"figures": "metrics.views.figure_tags"},
             "builtins": ["django.contrib.humanize.templatetags.humanize"],
         },
     }

@@ -9,7 +9,7 @@ from benchmarks.false_verification.checks import LIMITS, MOST_OFTEN, TRIALS, pas
 from benchmarks.simulated import World
 from labeling.rounds.samples import RandomDraw
 from labeling.rounds.selection import sample_of, with_labelled
-from metrics.calibration.samples import Sampling
+from metrics.calibration.random_samples import Sampling
 
 BAD = 1000  # unacceptable held-out cases in the batch
 # The judge passes no bad answer of the easy slice, and enough of the others to be at the limit.

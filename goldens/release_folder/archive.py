@@ -85,7 +85,7 @@ def unpacked(archive: bytes, *only: str) -> Files:
         return {name: opened.read(name) for name in only or opened.namelist()}
 
 
-def check_room(folder: Path, metric: str) -> None:
+def check_folder_is_free(folder: Path, metric: str) -> None:
     """A release replaces an earlier one of the same metric, and nothing else."""
     is_its_own = (folder / lock.NAME).exists() and (folder / f"test_{metric}.py").exists()
     ours = ["contract.yaml", "goldens.json", "judge.json", "report.html", f"test_{metric}.py"]

@@ -6,7 +6,7 @@ from typing import Any
 from goldens.models import Recheck
 from goldens.release_folder.judge_file import baseline_of
 from goldens.release_folder.lock import digest
-from goldens.terms import Terms
+from goldens.release_options import ReleaseOptions
 from metrics.calibration.models import Calibration
 from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.models import Judge
@@ -16,7 +16,7 @@ FIGURES = ("verified", "verdict", "limits", "limits_raised_from", "check", "tune
 
 
 def contract_of(
-    calibration: Calibration, evidence: dict[str, Any], plan: dict[str, Any], terms: Terms
+    calibration: Calibration, evidence: dict[str, Any], plan: dict[str, Any], terms: ReleaseOptions
 ) -> dict[str, Any]:
     """Less `dataset_version`, which is the release's number."""
     judge, spec = calibration.judge, calibration.judge.rubric.spec

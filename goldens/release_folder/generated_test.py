@@ -74,7 +74,7 @@ def are_usual_errors(decisions: dict[str, Any]) -> bool:
     return (
         part("engine.failures").FAULTS.isdisjoint(causes.values())
         and not any(question["must_pass"] and question["golden"] in causes for question in ASKED)
-        and part("findings").errs_as_calibrated(PLAN, len(causes), len(decisions))
+        and part("comparisons").errs_as_calibrated(PLAN, len(causes), len(decisions))
     )
 
 
@@ -126,13 +126,13 @@ def test_the_judge_scored_every_answer(answers: dict[str, Any]) -> None:
 def test_the_pass_rate_has_not_dropped(answers: dict[str, Any]) -> None:
     passed, baseline = verdicts(answers), part("baseline")
     plan = baseline.against(PLAN, baseline.recorded(RECORD, PLAN), passed)
-    finding = part("findings").quality(plan, passed)
+    finding = part("comparisons").quality(plan, passed)
     sys.stdout.write(f"\n{finding.sentence}\n")
     if finding.alarm:
         failed = [name for name in passed if not passed[name]]
         lines = [f"{name}: {answers[name].score:g}, {answers[name].reason}" for name in failed]
         pytest.fail(f"QUALITY DROPPED. {finding.sentence} These failed:{listed(lines)}", False)
-    if not part("findings").could_alarm(plan, passed):
+    if not part("comparisons").could_alarm(plan, passed):
         message = f"TOO FEW ANSWERS to show a drop, even if all failed. {finding.sentence}"
         warn(message)
         pytest.skip(message)
@@ -144,7 +144,7 @@ if PLAN["stated_baseline"] is None and PLAN["questions"] == ASKED:
         """An application far above its baseline could get much worse and still pass."""
         own = part("baseline").recorded(RECORD, PLAN)
         rest = {name: verdict for name, verdict in verdicts(answers).items() if name not in own}
-        chance = part("findings").chance_of_so_many(PLAN, rest)
+        chance = part("comparisons").chance_of_so_many(PLAN, rest)
         in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
         if in_ci and chance <= NEEDS_A_RECORD:
             pytest.fail(
@@ -187,7 +187,7 @@ def test_the_judge_scored_every_tune_golden(rescored: dict[str, Any]) -> None:
 
 
 def test_the_judge_has_not_drifted(rescored: dict[str, Any]) -> None:
-    finding = part("findings").drift(PLAN, verdicts(rescored))
+    finding = part("comparisons").drift(PLAN, verdicts(rescored))
     sys.stdout.write(f"\n{finding.sentence}\n")
     if finding.alarm:
         pytest.fail(f"THE JUDGE DRIFTED. {finding.sentence} Calibrate a new version.", False)

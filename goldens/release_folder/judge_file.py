@@ -4,11 +4,11 @@ import json
 from collections import defaultdict
 from typing import Any
 
+from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.release_folder.lock import digest
-from goldens.release_folder.spooled import Goldens
+from goldens.release_options import ReleaseOptions
 from goldens.runtime.application import question_of
-from goldens.runtime.findings import could_alarm
-from goldens.terms import Terms
+from goldens.runtime.comparisons import could_alarm
 from goldsmith_core.errors import Refused
 from labeling.cases.content import lacking
 from metrics.calibration.models import Calibration
@@ -21,7 +21,10 @@ ALWAYS_ANSWERED = ("actual_output", "tools_called")
 
 
 def plan_of(
-    calibration: Calibration, scored_gold: ScoredGoldSet, goldens: Goldens, terms: Terms
+    calibration: Calibration,
+    scored_gold: ScoredGoldSet,
+    goldens: GoldensOnDisk,
+    terms: ReleaseOptions,
 ) -> dict[str, Any]:
     judge, sealed = calibration.judge, _held_out_total(calibration)
     panel = judge.spec.panel if judge.kind == Judge.Kind.PANEL else None
@@ -41,7 +44,7 @@ def plan_of(
     return plan
 
 
-def _check_subset(plan: dict[str, Any], terms: Terms) -> None:
+def _check_subset(plan: dict[str, Any], terms: ReleaseOptions) -> None:
     asked = [question for question in plan["questions"] if question["merge_gate"]]
     by_rate = terms.merge_gate and not all(question["must_pass"] for question in asked)
     if by_rate and not could_alarm(plan, (question["golden"] for question in asked)):
@@ -92,8 +95,8 @@ def _held_out_total(calibration: Calibration) -> dict[str, int]:
 def _questions(
     calibration: Calibration,
     scored_gold: ScoredGoldSet,
-    goldens: Goldens,
-    terms: Terms,
+    goldens: GoldensOnDisk,
+    terms: ReleaseOptions,
     checked: bool,
 ) -> list[dict[str, Any]]:
     """One for each different input, however many answers to it were labelled."""
@@ -138,7 +141,7 @@ def _questions(
 
 
 def _tune(
-    calibration: Calibration, scored_gold: ScoredGoldSet, goldens: Goldens
+    calibration: Calibration, scored_gold: ScoredGoldSet, goldens: GoldensOnDisk
 ) -> list[dict[str, Any]]:
     judge = calibration.judge
     repeats = [scores_of(judge, repeat).scored for repeat in range(1, repeats_of(judge) + 1)]

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from goldens.runtime.findings import Plan, could_alarm
+from goldens.runtime.comparisons import Plan, could_alarm
 from metrics.judge.engine.definition import digest
 
 

@@ -10,7 +10,7 @@ FALSE_ALARMS = 0.01
 NEGLIGIBLE = 1e-14
 
 
-class Tries(NamedTuple):
+class Successes(NamedTuple):
     """The same thing, tried at the release and tried now: successes, out of how many."""
 
     then: int
@@ -19,7 +19,7 @@ class Tries(NamedTuple):
     now_of: int
 
 
-def chance_of_so_few(strata: Iterable[Tries]) -> float:
+def chance_of_so_few(strata: Iterable[Successes]) -> float:
     """The chance of so few successes now, if within each stratum then and now are alike.
 
     This is the exact Cochran–Mantel–Haenszel test, one-sided. With one try on each side it is the
@@ -46,7 +46,7 @@ def chance_at_rate(successes: int, tries: int, rate: float) -> float:
     return min(1.0, sum(map(math.exp, logs)))
 
 
-def _hypergeometric(stratum: Tries) -> dict[int, float]:
+def _hypergeometric(stratum: Successes) -> dict[int, float]:
     successes, tries = stratum.then + stratum.now, stratum.then_of + stratum.now_of
     possible = range(max(0, successes - stratum.then_of), min(successes, stratum.now_of) + 1)
     return {

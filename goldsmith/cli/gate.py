@@ -14,17 +14,17 @@ from goldens.gate import gate as decide
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 def gate(folder: Path, allow_unverified: bool, as_json: bool) -> None:
     """Fail if a release was edited, is too old, meets another DeepEval or is not verified."""
-    verdict = decide(folder, allow_unverified=allow_unverified)
-    calibration = verdict.contract.get("calibration", {})
+    result = decide(folder, allow_unverified=allow_unverified)
+    calibration = result.contract.get("calibration", {})
     if as_json:
-        answer = {"ok": not verdict.problems, "problems": verdict.problems}
+        answer = {"ok": not result.problems, "problems": result.problems}
         click.echo(json.dumps(answer | {"calibration": calibration or None}))
     else:
         if calibration:
-            name = "{metric_id}, release {dataset_version}".format_map(verdict.contract)
+            name = "{metric_id}, release {dataset_version}".format_map(result.contract)
             click.echo(f"{name}. {calibration['verdict']}")
-        click.echo("The gate fails." if verdict.problems else "The gate passes.")
-    for problem in verdict.problems:
+        click.echo("The gate fails." if result.problems else "The gate passes.")
+    for problem in result.problems:
         click.echo(problem, err=True)
-    if verdict.problems:
+    if result.problems:
         raise click.exceptions.Exit(1)

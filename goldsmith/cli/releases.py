@@ -7,12 +7,12 @@ import click
 
 from accounts.projects import find_project
 from goldens import rechecks, stages
-from goldens.differences import difference
 from goldens.models import Recheck, Stage
-from goldens.overview import life_of, metrics_of
+from goldens.overview import metric_history, metrics_of
+from goldens.release_diff import difference
 from goldens.release_folder import archive
 from goldens.release_status import describe_release, status_of
-from goldens.releases import find_release, hand_out, make_release
+from goldens.releases import export_release, find_release, make_release
 from goldsmith.cli.arguments import of_a_judge
 from goldsmith.cli.output import Answer, answers, as_yaml, listing
 from goldsmith.server.worker import running_worker
@@ -37,7 +37,7 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
     With nothing changed it writes the last release again. Options that you leave out stay as the
     last release had them.
     """
-    archive.check_room(out, judge.slug)
+    archive.check_folder_is_free(out, judge.slug)
     asked = {name: value for name, value in terms.items() if value not in (None, ())}
     asked |= {n: list(filter(None, asked[n])) for n in ("must_pass", "merge_gate") if n in asked}
     asked |= {"baseline": None} if asked.get("baseline") == 0 else {}
@@ -47,7 +47,7 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
         raise click.UsageError("A release never changes, so --version takes no other option.")
     else:
         made = find_release(judge.project, judge.slug, version)
-    files = archive.write_out(out, hand_out(made, None))
+    files = archive.write_out(out, export_release(made, None))
     described = describe_release(made, status_of(made).revoked)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
     if made.terms["baseline"] is None and (rate := described["baseline_pass_rate"]) is not None:
@@ -81,7 +81,7 @@ def list_metrics(project: str) -> Answer:
 @of_a_judge
 def show(judge: Judge) -> Answer:
     """Print a metric's releases, moves and re-checks, and what has gone stale."""
-    life = life_of(judge.project, judge.slug)
+    life = metric_history(judge.project, judge.slug)
     return Answer(life, as_yaml(life))
 
 

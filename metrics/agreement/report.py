@@ -12,19 +12,19 @@ from labeling.review.case_reviews import reviews_under
 from labeling.rubrics.spec import RubricSpec
 from metrics.agreement import reviewers
 from metrics.agreement.disclosures import disclosure_notes, disclosures
-from metrics.agreement.labelled import Labelled
+from metrics.agreement.rubric_labels import RubricLabels
 from metrics.agreement.versions import version_change
 from metrics.stats import phrases
 from metrics.stats.figures import Figure
 from metrics.stats.raters.agreement import agreement
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 from metrics.stats.rates import grouped_rate
 
 # Krippendorff's customary lines for relying on data, and for drawing tentative conclusions.
 RELIABLE, TENTATIVE = 0.8, 0.667
 
 
-def human_report(rubric: Rubric, labelled: Labelled, gold: dict[int, Gold]) -> dict[str, Any]:
+def human_report(rubric: Rubric, labelled: RubricLabels, gold: dict[int, Gold]) -> dict[str, Any]:
     spec = rubric.spec
     humans = human_figures(labelled.labels, spec)
     disclosed = disclosures(rubric, labelled.answers, gold.values())
@@ -44,7 +44,7 @@ def human_report(rubric: Rubric, labelled: Labelled, gold: dict[int, Gold]) -> d
     }
 
 
-def human_figures(labels: Labels, spec: RubricSpec) -> dict[str, Any]:
+def human_figures(labels: LabelArrays, spec: RubricSpec) -> dict[str, Any]:
     labels = labels.paired()
     verdicts = labels.verdicts(spec.pass_line)
     on_verdict = agreement(verdicts)

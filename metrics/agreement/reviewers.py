@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from labeling.rubrics.spec import RubricSpec
-from metrics.agreement.labelled import Labelled
+from metrics.agreement.rubric_labels import RubricLabels
 from metrics.stats.raters.reviewers import band_pairs, leniency, pair
 
 # The pairs grow as the square of the reviewers, and a wider matrix cannot be read.
 MOST_COMPARED = 12
 
 
-def reviewer_rows(labelled: Labelled, spec: RubricSpec) -> list[dict[str, Any]]:
+def reviewer_rows(labelled: RubricLabels, spec: RubricSpec) -> list[dict[str, Any]]:
     labels = labelled.labels.paired()
     on_bands, on_verdict = leniency(labels), leniency(labels.verdicts(spec.pass_line))
     counts = np.bincount(labels.reviewer)
@@ -28,7 +28,7 @@ def reviewer_rows(labelled: Labelled, spec: RubricSpec) -> list[dict[str, Any]]:
     ]
 
 
-def pair_rows(labelled: Labelled, spec: RubricSpec) -> list[dict[str, Any]]:
+def pair_rows(labelled: RubricLabels, spec: RubricSpec) -> list[dict[str, Any]]:
     """Each two of the busiest reviewers who share a case."""
     labels = labelled.labels.paired()
     verdicts = labels.verdicts(spec.pass_line)
@@ -49,7 +49,7 @@ def pair_rows(labelled: Labelled, spec: RubricSpec) -> list[dict[str, Any]]:
     return rows
 
 
-def confused_bands(labelled: Labelled, spec: RubricSpec) -> list[dict[str, Any]]:
+def confused_bands(labelled: RubricLabels, spec: RubricSpec) -> list[dict[str, Any]]:
     """Each two bands that reviewers chose for one case, the commonest first."""
     table = band_pairs(labelled.labels)
     rows = [

@@ -6,14 +6,14 @@ import numpy as np
 
 from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
-from metrics.agreement.labelled import labelled_under
+from metrics.agreement.rubric_labels import rubric_labels_of
 from metrics.stats import phrases
 from metrics.stats.figures import Figure
 from metrics.stats.raters.agreement import change, coefficient, resample_pairs
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 
 
-def version_change(rubric: Rubric, labels: Labels) -> dict[str, Any] | None:
+def version_change(rubric: Rubric, labels: LabelArrays) -> dict[str, Any] | None:
     """Against the last version that has labels of its own. None where there is no such version."""
     earlier = rubric.project.rubrics.filter(
         slug=rubric.slug, rewords=None, pk__lt=rubric.labels_version_id, reviews__complete=True
@@ -21,7 +21,7 @@ def version_change(rubric: Rubric, labels: Labels) -> dict[str, Any] | None:
     previous = earlier.order_by("-version").first()
     if previous is None:
         return None
-    before, after = labelled_under(previous).labels.paired(), labels.paired()
+    before, after = rubric_labels_of(previous).labels.paired(), labels.paired()
     shared = np.intersect1d(before.case, after.case)
     # The same cases make the fairer test, unless that throws most of the smaller set away.
     same_cases = 2 * len(shared) >= max(1, min(_cases(before), _cases(after)))
@@ -40,11 +40,11 @@ def version_change(rubric: Rubric, labels: Labels) -> dict[str, Any] | None:
     }
 
 
-def _cases(labels: Labels) -> int:
+def _cases(labels: LabelArrays) -> int:
     return len(np.unique(labels.case))
 
 
-def _compare(before: Labels, after: Labels) -> dict[str, Figure]:
+def _compare(before: LabelArrays, after: LabelArrays) -> dict[str, Figure]:
     return {
         "before": coefficient(resample_pairs(before), "alpha_ordinal"),
         "after": coefficient(resample_pairs(after), "alpha_ordinal"),

@@ -47,20 +47,20 @@ class Calibrations(LeadView):
         return Response({"judges": judge_rows(found), "sealed": seal.sealed_count(found)})
 
 
-class Limits(LeadView):
+class LimitsView(LeadView):
     def get(self, request: Request, project: str, rubric: str) -> Response:
         return Response(plain(limits_for(or_404(find_rubric, self.member.project, rubric))))
 
-    @extend_schema(request=takes.TeamLimits)
+    @extend_schema(request=takes.TeamLimitsSerializer)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Set the team's limits, which later calibrations under this rubric start from."""
         found = or_404(find_rubric, self.member.project, rubric)
-        limits = limits_for(found, **valid(takes.TeamLimits, request.data))
+        limits = limits_for(found, **valid(takes.TeamLimitsSerializer, request.data))
         save_limits(found, limits, self.member.user)
         return Response(plain(limits))
 
 
-class Unseal(LeadView):
+class UnsealView(LeadView):
     @extend_schema(request=takes.Unseal)
     def post(self, request: Request, project: str) -> Response:
         """Move every held-out case into tune, for good. Without `confirm`, it only warns."""
@@ -74,7 +74,7 @@ class ScoredGoldView(LeadView):
         return scored_gold_of(judge_or_404(self.member.project, self.kwargs["judge"]))
 
 
-class Calibration(ScoredGoldView):
+class CalibrationView(ScoredGoldView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The judge's current calibration, and whether it still holds."""
         scored_gold = self.scored_gold()
@@ -120,7 +120,7 @@ class Missed(ScoredGoldView):
         return Response({"cases": missed})
 
 
-class FreshReview(ScoredGoldView):
+class FreshReviewView(ScoredGoldView):
     @extend_schema(request=takes.FreshReview, responses={201: dict})
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over the judge's errors, mixed with cases that it got right."""
@@ -160,7 +160,7 @@ class Worst(ScoredGoldView):
         )
 
 
-class RandomSample(LeadView):
+class RandomSampleView(LeadView):
     @extend_schema(request=takes.RandomSample, responses={201: dict})
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over a random sample of a batch, whose gold will correct its estimate."""

@@ -27,13 +27,13 @@ class AgreementQuery(AtThreshold):
     epsilon = serializers.FloatField(min_value=0, max_value=1, default=EPSILON)
 
 
-class TeamLimits(serializers.Serializer):
+class TeamLimitsSerializer(serializers.Serializer):
     false_pass_cost = serializers.FloatField(min_value=0, max_value=HIGHEST_COST, required=False)
     max_false_pass = _share()
     max_false_fail = _share()
 
 
-class Calibrate(TeamLimits, AtThreshold):
+class Calibrate(TeamLimitsSerializer, AtThreshold):
     check = serializers.BooleanField(default=False)
 
 

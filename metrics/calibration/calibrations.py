@@ -14,7 +14,7 @@ from metrics.calibration.held_out.verdicts import meets_limits
 from metrics.calibration.limits import check_share, in_words
 from metrics.calibration.models import Calibration
 from metrics.calibration.scored_gold import ScoredGoldSet
-from metrics.calibration.staleness import changes_since, inputs_of, stands_after_unsealing
+from metrics.calibration.staleness import changes_since, check_survives_unsealing, inputs_of
 from metrics.judge.models import Judge
 from metrics.stats.confusion import confusion
 from metrics.stats.figures import plain
@@ -51,15 +51,15 @@ def calibrate(
     A check that could show nothing is not spent, and the report says why.
     """
     current = current_calibration(scored_gold.judge)
-    standing = current if current and _has_a_standing_check(current, scored_gold) else None
+    valid = current if current and _has_a_valid_check(current, scored_gold) else None
     # A little more gold on `tune` nudges the best threshold, which must not cost a good check.
-    if standing and threshold is None and limits == standing.limits:
-        chosen, by_hand = standing.threshold, standing.by_hand
+    if valid and threshold is None and limits == valid.limits:
+        chosen, by_hand = valid.threshold, valid.by_hand
     else:
         chosen, by_hand = _threshold(scored_gold, limits, threshold), threshold is not None
     held_out, unsealed = checks.known_check(scored_gold, chosen), None
-    if standing and standing.threshold == chosen and not held_out:
-        held_out, unsealed = standing.held_out, standing
+    if valid and valid.threshold == chosen and not held_out:
+        held_out, unsealed = valid.held_out, valid
     if check and not held_out and not obstacle(scored_gold):
         held_out = checks.spend_check(scored_gold, chosen, actor)
     values = asdict(limits) | {
@@ -88,13 +88,13 @@ def check_current(scored_gold: ScoredGoldSet, seen: float, actor: User | None) -
     return calibrate(scored_gold, current.limits, actor, threshold=threshold, check=True)
 
 
-def _has_a_standing_check(current: Calibration, scored_gold: ScoredGoldSet) -> bool:
+def _has_a_valid_check(current: Calibration, scored_gold: ScoredGoldSet) -> bool:
     """Whether its check met the limits, on cases that have not changed since."""
     check = current.held_out
     if check is None or not meets_limits(check, current.limits):
         return False
     is_known = checks.known_check(scored_gold, current.threshold) == check
-    return is_known or stands_after_unsealing(current, scored_gold)
+    return is_known or check_survives_unsealing(current, scored_gold)
 
 
 def _threshold(scored_gold: ScoredGoldSet, limits: Limits, given: float | None) -> float:

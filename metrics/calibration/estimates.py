@@ -16,7 +16,7 @@ from metrics.calibration.calibrations import current_calibration, threshold_of
 from metrics.calibration.held_out.verdicts import verdict_on
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.scores.visibility import withheld_sentence
-from metrics.calibration.tune.findings import errors_in_words
+from metrics.calibration.tune.assessment import errors_in_words
 from metrics.judge.models import Judge
 from metrics.stats import phrases
 from metrics.stats.confusion import confusion

@@ -9,9 +9,9 @@ import numpy as np
 from adjudication.gold import Gold, excluded_cases, gold_for
 from labeling.models.cases import Split, erased_cases
 from labeling.models.rubrics import Rubric
-from metrics.agreement.labelled import group_numbers
+from metrics.agreement.rubric_labels import group_numbers
 from metrics.calibration.models import CheckedBatch, checks_under
-from metrics.calibration.samples import RandomPart, Sampling, sampling_under
+from metrics.calibration.random_samples import RandomPart, Sampling, sampling_under
 from metrics.calibration.scores.visibility import Hidden, duplicates, hidden_cases
 from metrics.stats.thresholds import Judged
 
@@ -39,7 +39,7 @@ class GoldSet:
     sampling: Sampling
     broken: frozenset[int]  # excluded after a reviewer reported them broken
     # The rest is what a check would use now: held-out cases that stand for their batches.
-    speaks_for: list[CheckedBatch]
+    covered_batches: list[CheckedBatch]
     held_out: list[int]  # with gold
     excluded: list[int]  # excluded though nobody reported them broken, or never given their labels
     undecided: list[int]  # in a blocking dispute, behind a question, or waiting for labels
@@ -64,10 +64,10 @@ def gold_set_for(rubric: Rubric) -> GoldSet:
     left_out = {*rubric.example_cases.values_list("pk", flat=True), *seen_copies}
     left_out |= set(erased) - gold.keys() - excluded.keys()
     in_tune, batches = _by_batch(rubric, left_out)
-    evidence, speaks_for = set[int](), []
+    evidence, covered_batches = set[int](), []
     for batch, part, last_case in _random_parts(rubric, batches, sampling):
         evidence |= part.cases
-        speaks_for.append(
+        covered_batches.append(
             CheckedBatch(
                 id=batch.id,
                 name=batch.name,
@@ -88,7 +88,7 @@ def gold_set_for(rubric: Rubric) -> GoldSet:
         batches=batches,
         sampling=sampling,
         broken=broken,
-        speaks_for=speaks_for,
+        covered_batches=covered_batches,
         held_out=[case_id for case_id in gold if case_id in evidence],
         excluded=sorted(evidence - gold.keys() - sampling.undecided - broken),
         undecided=sorted(evidence & sampling.undecided),

@@ -28,7 +28,7 @@ def inputs_of(scored_gold: ScoredGoldSet, unsealed: Calibration | None = None) -
     } | ({"undecided": gold_set.undecided} if gold_set.undecided else {})
 
 
-def stands_after_unsealing(calibration: Calibration, scored_gold: ScoredGoldSet) -> bool:
+def check_survives_unsealing(calibration: Calibration, scored_gold: ScoredGoldSet) -> bool:
     """Whether its check's cases are now in `tune`, with the gold and scores that they had."""
     then, gold_set = calibration.inputs, scored_gold.gold_set
     checked, was = {*then["held_out"], *then["excluded"]}, _verdicts(then)

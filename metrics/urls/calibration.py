@@ -1,13 +1,13 @@
 from django.urls import include, path
 
 from metrics.api import calibration as calibration_api
-from metrics.views import agreement, calibration, estimates, failures
+from metrics.views import agreement, calibration, estimates, judge_errors
 
 _judge_pages = [
     path("", calibration.calibration, name="calibrate"),
     path("check/", calibration.check, name="held-out-check"),
-    path("errors/", failures.errors, name="judge-errors"),
-    path("slices/", failures.slices, name="judge-slices"),
+    path("errors/", judge_errors.errors, name="judge-errors"),
+    path("slices/", judge_errors.slices, name="judge-slices"),
     path("estimate/", estimates.estimate, name="estimate"),
 ]
 urlpatterns = [
@@ -18,15 +18,15 @@ urlpatterns = [
 ]
 
 _judge_calls = [
-    path("", calibration_api.Calibration.as_view(), name="api-calibration"),
+    path("", calibration_api.CalibrationView.as_view(), name="api-calibration"),
     path("checks/", calibration_api.Checks.as_view(), name="api-checks"),
     path("errors/", calibration_api.Errors.as_view(), name="api-judge-errors"),
     path("missed/", calibration_api.Missed.as_view(), name="api-missed"),
-    path("fresh-review/", calibration_api.FreshReview.as_view(), name="api-fresh-review"),
+    path("fresh-review/", calibration_api.FreshReviewView.as_view(), name="api-fresh-review"),
     path("slices/", calibration_api.Slices.as_view(), name="api-judge-slices"),
     path("estimate/", calibration_api.Estimate.as_view(), name="api-estimate"),
     path("worst/", calibration_api.Worst.as_view(), name="api-worst"),
-    path("sample/", calibration_api.RandomSample.as_view(), name="api-random-sample"),
+    path("sample/", calibration_api.RandomSampleView.as_view(), name="api-random-sample"),
 ]
 api_urlpatterns = [
     path(
@@ -36,10 +36,12 @@ api_urlpatterns = [
     ),
     path(
         "projects/<slug:project>/limits/<str:rubric>/",
-        calibration_api.Limits.as_view(),
+        calibration_api.LimitsView.as_view(),
         name="api-limits",
     ),
-    path("projects/<slug:project>/unseal/", calibration_api.Unseal.as_view(), name="api-unseal"),
+    path(
+        "projects/<slug:project>/unseal/", calibration_api.UnsealView.as_view(), name="api-unseal"
+    ),
     path(
         "projects/<slug:project>/calibrations/",
         calibration_api.Calibrations.as_view(),

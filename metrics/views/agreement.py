@@ -16,7 +16,7 @@ from metrics.judge.judges import judge_or_404
 from metrics.judge.models import Judge
 from metrics.runs.scores import stored
 from metrics.views.calibration_forms import asked_threshold
-from metrics.views.parts import error_cards, threshold_panel
+from metrics.views.case_cards import error_cards, threshold_panel
 
 FALSE_PASSES_SHOWN = 5
 

@@ -25,7 +25,7 @@ from metrics.judge.judges import judge_or_404
 from metrics.judge.models import Judge
 from metrics.stats.figures import plain
 from metrics.views.calibration_forms import LimitsForm, UnsealForm, asked_threshold
-from metrics.views.parts import readable, threshold_panel
+from metrics.views.case_cards import readable, threshold_panel
 
 
 @lead_page

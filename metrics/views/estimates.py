@@ -16,7 +16,7 @@ from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_scored, missed_in_later_gold
 from metrics.judge.judges import judge_or_404
 from metrics.views.calibration_forms import SampleForm
-from metrics.views.parts import readable
+from metrics.views.case_cards import readable
 
 
 @lead_page

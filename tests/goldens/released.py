@@ -1,7 +1,7 @@
 """A GEval judge with recorded scores, calibrated and ready to release."""
 
 from goldens.release_folder.archive import write_out
-from goldens.releases import hand_out, make_release
+from goldens.releases import export_release, make_release
 from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
 from tests.judging import geval
@@ -34,5 +34,5 @@ def ready(team, url="http://127.0.0.1:9/v1", *, check=True, repeats=1, **written
 
 
 def exported(judge, folder, **terms):
-    write_out(folder, hand_out(make_release(judge, None, **terms), None))
+    write_out(folder, export_release(make_release(judge, None, **terms), None))
     return folder

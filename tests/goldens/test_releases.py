@@ -8,15 +8,15 @@ from django.urls import reverse
 
 from adjudication import rulings
 from goldens import stages
-from goldens.differences import difference
 from goldens.models import ArchivePart
-from goldens.release_folder.archive import check_room, unpacked
+from goldens.release_diff import difference
+from goldens.release_folder.archive import check_folder_is_free, unpacked
+from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.release_folder.judge_file import plan_of
 from goldens.release_folder.lock import digest, long_digest
-from goldens.release_folder.spooled import Goldens
+from goldens.release_options import ReleaseOptions
 from goldens.release_status import status_of
-from goldens.releases import hand_out, make_release
-from goldens.terms import Terms
+from goldens.releases import export_release, make_release
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
@@ -37,7 +37,7 @@ dataset_version application_version owner calibration"""
 
 
 def files(release):
-    return unpacked(hand_out(release, None))
+    return unpacked(export_release(release, None))
 
 
 def overrule(team, case):
@@ -153,17 +153,17 @@ def test_erasing_a_case_withdraws_the_releases_that_hold_it(team):
         ["a case in it was erased"],
     )
     with pytest.raises(Refused, match="erased"):
-        hand_out(release, None)
+        export_release(release, None)
     assert b'"Question 1"' not in files(make_release(judge, None))["goldens.json"]
 
 
 def test_a_folder_that_holds_something_else_is_not_overwritten(team, tmp_path):
     (tmp_path / "report.html").write_text("Mine.")
     with pytest.raises(Refused, match="overwritten"):
-        check_room(tmp_path, "helper")
-    check_room(folder := exported(ready(team), tmp_path / "own"), "helper")
+        check_folder_is_free(tmp_path, "helper")
+    check_folder_is_free(folder := exported(ready(team), tmp_path / "own"), "helper")
     with pytest.raises(Refused, match="overwritten"):
-        check_room(folder, "other")
+        check_folder_is_free(folder, "other")
 
 
 def test_a_merge_gate_subset_that_could_never_fail_is_refused(team):
@@ -185,11 +185,11 @@ def test_a_golden_that_the_judge_cannot_score_is_not_put_to_the_application(team
     asked = (
         current_calibration(judge),
         scored_gold,
-        Goldens(io.BytesIO(), [*goldens.items(), (0, talk)]),
+        GoldensOnDisk(io.BytesIO(), [*goldens.items(), (0, talk)]),
     )
-    assert len(plan_of(*asked, Terms())["questions"]) == len(team.tune)
+    assert len(plan_of(*asked, ReleaseOptions())["questions"]) == len(team.tune)
     with pytest.raises(Refused, match="talk has no input"):
-        plan_of(*asked, Terms(must_pass=["talk"]))
+        plan_of(*asked, ReleaseOptions(must_pass=["talk"]))
 
 
 def test_a_version_that_reuses_old_scores_does_not_renew_the_calibrations_date(team):

@@ -20,7 +20,7 @@ from metrics.stats.thresholds import Judged
 from metrics.stats.verification import bounds, level
 
 
-def next_number(gold_set: GoldSet) -> int:
+def next_check_number(gold_set: GoldSet) -> int:
     groups = set(_groups(gold_set))
     spent = checks_under(gold_set.rubric).filter(repeats=None).values_list("groups", flat=True)
     return 1 + sum(not groups.isdisjoint(earlier) for earlier in spent)
@@ -45,7 +45,7 @@ def spend_check(scored_gold: ScoredGoldSet, threshold: float, actor: User | None
         if known := known_check(scored_gold, threshold):
             return known
         same = checks_under(gold_set.rubric).filter(repeats=None, **question).first()
-        number = same.number if same else next_number(gold_set)
+        number = same.number if same else next_check_number(gold_set)
         detail = f"check {number} of {judge} at threshold {threshold:g}"
         audit.record(gold_set.rubric.project, actor, "checked on held-out cases", detail)
         return Check.objects.create(
@@ -54,7 +54,7 @@ def spend_check(scored_gold: ScoredGoldSet, threshold: float, actor: User | None
             repeats=same,
             groups=_groups(gold_set),
             totals=_totals(gold_set, gold_set.judged(gold_set.held_out, scores), threshold, number),
-            batches=gold_set.speaks_for,
+            batches=gold_set.covered_batches,
             replaced_errors=_replaced_errors(scored_gold),
             actor=actor,
             **question,

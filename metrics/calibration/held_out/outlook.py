@@ -74,7 +74,7 @@ def _still_to_run(scored_gold: ScoredGoldSet) -> set[int]:
 
 
 def outlook(calibration: Calibration, scored_gold: ScoredGoldSet) -> dict[str, Any]:
-    number = checks.next_number(scored_gold.gold_set)
+    number = checks.next_check_number(scored_gold.gold_set)
     spent = calibration.held_out and checks.known_check(scored_gold, calibration.threshold)
     sides = {side.name: _side(side, calibration, scored_gold, number) for side in SIDES}
     blocked = obstacle(scored_gold)

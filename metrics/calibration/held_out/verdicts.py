@@ -26,7 +26,7 @@ State = Literal["verified", "refuted", "stale", "unchecked", "over-limits", "gol
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CalibrationVerdict:
     state: State
     sentence: str  # it names the limits, whatever the state
     changes: list[str]  # why it is stale
@@ -37,7 +37,7 @@ class Verdict:
     raised_from: Limits | None  # the limits that the check had missed before they were raised
 
 
-def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Verdict:
+def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> CalibrationVerdict:
     check, limits = calibration.held_out, calibration.limits
     changes = changes_since(calibration, scored_gold)
     met = check is not None and meets_limits(check, limits)
@@ -54,13 +54,13 @@ def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Verdict:
     opening = "Verified for" if state == "verified" else "Not verified for"
     sentences = [f"{opening} limits of {in_words(limits)}: {reason}"]
     if check and state in ("verified", "over-limits", "gold-unsettled"):
-        sentences.append(_speaks_for(check, scored_gold.gold_set))
+        sentences.append(_scope_in_words(check, scored_gold.gold_set))
     if raised_from and state in ("verified", "gold-unsettled"):
         sentences.append(
             "These limits were set after the held-out result was known. It missed the first ones, "
             f"of {in_words(raised_from)}."
         )
-    return Verdict(state, " ".join(sentences), changes, refutation, revoked, raised_from)
+    return CalibrationVerdict(state, " ".join(sentences), changes, refutation, revoked, raised_from)
 
 
 def refutation_of_a_met_check(
@@ -131,8 +131,8 @@ def _state(
     return "verified", f"{reached}."
 
 
-def _speaks_for(check: Check, gold_set: GoldSet) -> str:
-    now = {batch["id"]: batch for batch in gold_set.speaks_for}
+def _scope_in_words(check: Check, gold_set: GoldSet) -> str:
+    now = {batch["id"]: batch for batch in gold_set.covered_batches}
     last_now = {batch.id: max(batch.held_out, default=0) for batch in gold_set.batches}
     parts = []
     for batch in check.batches:

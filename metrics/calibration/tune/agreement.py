@@ -6,8 +6,8 @@ from adjudication.gold import gold_for
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
-from metrics.agreement.labelled import labelled_under
 from metrics.agreement.report import human_report
+from metrics.agreement.rubric_labels import rubric_labels_of
 from metrics.calibration.limits import check_share
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.scores.visibility import withheld_sentence
@@ -36,7 +36,7 @@ def agreement_report(
 ) -> dict[str, Any]:
     """Totals only, as plain data, so showing it exposes nobody."""
     check_share("Epsilon", epsilon)
-    labelled = labelled_under(rubric)
+    labelled = rubric_labels_of(rubric)
     report = human_report(
         rubric, labelled, scored_gold.gold_set.gold if scored_gold else gold_for(rubric)
     )

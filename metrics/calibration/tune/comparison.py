@@ -4,22 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from metrics.agreement.labelled import Labelled
+from metrics.agreement.rubric_labels import RubricLabels
 from metrics.calibration.calibrations import current_calibration, threshold_of
 from metrics.calibration.limits import check_share, limits_for, limits_of
 from metrics.calibration.scored_gold import ScoredGoldSet, threshold_rows
-from metrics.calibration.tune import findings
+from metrics.calibration.tune import assessment as findings
 from metrics.stats import correlation as corr
 from metrics.stats.confusion import confusion
 from metrics.stats.figures import Figure
 from metrics.stats.groups import Floats, Ints
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 from metrics.stats.raters.substitution import alt_test, leave_one_out
 from metrics.stats.thresholds import DECIMALS, band_positions, passes
 
 
 def judge_report(
-    scored_gold: ScoredGoldSet, labelled: Labelled, epsilon: float, threshold: float | None
+    scored_gold: ScoredGoldSet, labelled: RubricLabels, epsilon: float, threshold: float | None
 ) -> dict[str, Any]:
     gold_set, spec = scored_gold.gold_set, scored_gold.gold_set.rubric.spec
     threshold = shown_threshold(scored_gold, threshold)
@@ -88,7 +88,7 @@ def _first_scores(scored_gold: ScoredGoldSet) -> list[int]:
     return [band.scores[0] for band in scored_gold.gold_set.rubric.spec.bands]
 
 
-def _correlations(labels: Labels, scored_gold: ScoredGoldSet) -> dict[str, Figure]:
+def _correlations(labels: LabelArrays, scored_gold: ScoredGoldSet) -> dict[str, Figure]:
     counts, groups, _ = labels.tally()
     humans = counts @ np.arange(labels.bands) / counts.sum(1)
     # Rounded as a threshold rounds them, so that floating point cannot break a tie.

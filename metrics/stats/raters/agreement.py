@@ -7,7 +7,7 @@ import numpy as np
 from metrics.stats.figures import Figure, undefined
 from metrics.stats.groups import Floats, Ints
 from metrics.stats.raters import coefficients as of
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 from metrics.stats.raters.resampling import Resampled, resample
 
 NO_PAIRS = "No case has two labels yet."
@@ -27,13 +27,13 @@ COEFFICIENTS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def agreement(labels: Labels) -> dict[str, Figure]:
+def agreement(labels: LabelArrays) -> dict[str, Figure]:
     """Every coefficient, from one set of draws."""
     resampled = resample_pairs(labels)
     return {name: coefficient(resampled, name) for name in COEFFICIENTS}
 
 
-def resample_pairs(labels: Labels) -> Resampled:
+def resample_pairs(labels: LabelArrays) -> Resampled:
     return resample(*_pair_tables(labels))
 
 
@@ -44,7 +44,7 @@ def coefficient(resampled: Resampled, name: str) -> Figure:
     return resampled.figure(COEFFICIENTS[name], NO_VARIETY, within)
 
 
-def change(before: Labels, after: Labels, name: str) -> Figure:
+def change(before: LabelArrays, after: LabelArrays, name: str) -> Figure:
     """A coefficient after less before. A group that is in both has one weight in both."""
     sides = [_pair_tables(before), _pair_tables(after)]
     if not all(len(patterns) for patterns, *_ in sides):
@@ -77,7 +77,7 @@ def cohen(first: Ints, second: Ints, groups: Ints, bands: int) -> dict[str, Figu
     }
 
 
-def _pair_tables(labels: Labels) -> tuple[Ints, Floats, Ints, Floats]:
+def _pair_tables(labels: LabelArrays) -> tuple[Ints, Floats, Ints, Floats]:
     """The arguments of `resample`: cases with the same count of each band are one pattern."""
     counts, groups, _ = labels.paired().tally()
     seen, patterns = _distinct_rows(counts)

@@ -8,7 +8,7 @@ from metrics.stats.groups import Bools, Ints
 
 
 @dataclass(frozen=True)
-class Labels:
+class LabelArrays:
     """Entry i of each array describes label i. A band is its position, from 0 for the worst."""
 
     case: Ints
@@ -17,17 +17,17 @@ class Labels:
     band: Ints
     bands: int
 
-    def where(self, keep: Bools | Ints) -> "Labels":
-        return Labels(
+    def where(self, keep: Bools | Ints) -> "LabelArrays":
+        return LabelArrays(
             self.case[keep], self.group[keep], self.reviewer[keep], self.band[keep], self.bands
         )
 
-    def paired(self) -> "Labels":
+    def paired(self) -> "LabelArrays":
         """Without the labels that are alone on their case, which agree with nothing."""
         _, case, sizes = np.unique(self.case, return_inverse=True, return_counts=True)
         return self.where(sizes[case] > 1)
 
-    def verdicts(self, first_acceptable: int) -> "Labels":
+    def verdicts(self, first_acceptable: int) -> "LabelArrays":
         return replace(self, band=(self.band >= first_acceptable).astype(np.int64), bands=2)
 
     def tally(self) -> tuple[Ints, Ints, Ints]:

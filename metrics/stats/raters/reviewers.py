@@ -6,17 +6,17 @@ from metrics.stats.figures import Figure
 from metrics.stats.groups import Ints, members
 from metrics.stats.means import paired_difference
 from metrics.stats.raters.agreement import cohen
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 
 
-def pair(labels: Labels, first: int, second: int) -> dict[str, Figure]:
+def pair(labels: LabelArrays, first: int, second: int) -> dict[str, Figure]:
     """Two reviewers, on the cases that both labelled."""
     one, other = (labels.where(labels.reviewer == reviewer) for reviewer in (first, second))
     _, here, there = np.intersect1d(one.case, other.case, assume_unique=True, return_indices=True)
     return cohen(one.band[here], other.band[there], one.group[here], labels.bands)
 
 
-def leniency(labels: Labels) -> dict[int, Figure]:
+def leniency(labels: LabelArrays) -> dict[int, Figure]:
     """How far each reviewer's band lies above the mean of the others' on the same cases.
 
     Comparing within a case keeps apart a lenient reviewer and one who was dealt good cases.
@@ -32,7 +32,7 @@ def leniency(labels: Labels) -> dict[int, Figure]:
     }
 
 
-def band_pairs(labels: Labels) -> Ints:
+def band_pairs(labels: LabelArrays) -> Ints:
     """How many pairs of labels on one case chose each two bands. The table is symmetric."""
     counts = labels.tally()[0]
     table = counts.T @ counts

@@ -8,7 +8,7 @@ from scipy import stats
 from metrics.stats.figures import Figure
 from metrics.stats.groups import Floats, Ints, count_groups, members, numbered
 from metrics.stats.means import grouped_mean, paired_difference
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 
 FEWEST_REVIEWERS = 3
 FEWEST_CASES = 30
@@ -32,7 +32,7 @@ class AltTest:
     epsilon: float
 
 
-def leave_one_out(labels: Labels, judge: Ints) -> LeaveOneOut:
+def leave_one_out(labels: LabelArrays, judge: Ints) -> LeaveOneOut:
     """`judge[i]` is the judge's band for the case of label i. Every case has two labels or more."""
     others, each = labels.others(), np.arange(len(judge))
     by_reviewer, by_judge = (others[each, band] / others.sum(1) for band in (labels.band, judge))
@@ -44,7 +44,7 @@ def leave_one_out(labels: Labels, judge: Ints) -> LeaveOneOut:
     )
 
 
-def alt_test(labels: Labels, judge: Ints, epsilon: float) -> AltTest | None:
+def alt_test(labels: LabelArrays, judge: Ints, epsilon: float) -> AltTest | None:
     """The alternative annotator test of Calderon, Reichart and Dror (2025), by negative RMSE.
 
     The judge wins against a reviewer when it is shown to be closer to the other reviewers at

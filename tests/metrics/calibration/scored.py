@@ -43,7 +43,7 @@ def calibrated(team, judge="recorded", *, threshold=None, check=False, **limits)
     return calibration_report(made, now)
 
 
-def standing(team, judge="recorded"):
+def current_report(team, judge="recorded"):
     """The report on the current calibration, without calibrating again."""
     now = scored_gold(team, judge)
     return calibration_report(current_calibration(now.judge), now)

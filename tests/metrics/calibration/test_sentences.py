@@ -7,7 +7,7 @@ from goldens.releases import make_release
 from metrics.calibration.tune.agreement import agreement_report
 from tests import commands
 from tests.judging import judge_with
-from tests.metrics.calibration.scored import calibrated, scored, scored_gold, sound, standing
+from tests.metrics.calibration.scored import calibrated, current_report, scored, scored_gold, sound
 
 PAGE = "/p/support/calibration/of/recorded/"
 
@@ -83,4 +83,4 @@ def test_a_copy_that_is_in_a_round_leaves_a_calibration_standing(team):
     tune, _ = sound(team)
     calibrated(team, check=True)
     team.labelled("good", split="monitor", batch="may", **tune[0].content)
-    assert standing(team)["verified"]
+    assert current_report(team)["verified"]

@@ -17,7 +17,14 @@ from metrics.calibration.staleness import changes_since
 from tests.endpoint import Endpoint
 from tests.goldens.released import ready
 from tests.judging import geval, judge_with, policy_on
-from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold, sound, standing
+from tests.metrics.calibration.scored import (
+    calibrated,
+    current_report,
+    label,
+    scored,
+    scored_gold,
+    sound,
+)
 from tests.team import RUBRIC
 
 
@@ -33,9 +40,9 @@ def overrule(team, case, band):
 
 
 def test_changed_gold_is_named_and_the_old_totals_do_not_move(team, verified):
-    before = standing(team)
+    before = current_report(team)
     overrule(team, verified[1][0], "bad")
-    after = standing(team)
+    after = current_report(team)
     assert (after["verified"], after["stale"]) == (False, ["the gold of 1 case changed"])
     assert after["held_out"] == before["held_out"]
     assert summary(team.project).state == "not-verified"
@@ -66,15 +73,15 @@ def test_calibrating_again_after_held_out_gold_changed_needs_a_new_check(team, v
 
 def test_new_tune_gold_that_leaves_the_threshold_keeps_the_check(team, verified):
     scored(team, good=[0.9])
-    assert standing(team)["stale"] == ["1 case gained gold"]
+    assert current_report(team)["stale"] == ["1 case gained gold"]
     assert calibrated(team)["verified"]
     assert summary(team.project).state == "verified"
 
 
 def test_a_new_rubric_version_is_named_and_no_check_is_spent_under_the_old(team, verified):
     team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."), wording_only=True)
-    assert standing(team)["stale"] == ["the rubric went from helpful@1 to helpful@2"]
-    assert standing(team)["why"].endswith("as a new version, and calibrate that.")
+    assert current_report(team)["stale"] == ["the rubric went from helpful@1 to helpful@2"]
+    assert current_report(team)["why"].endswith("as a new version, and calibrate that.")
     assert not calibrated(team, check=True)["verified"]
     assert calibrated(team, threshold=0.6, check=True)["held_out"] is None
 
@@ -91,7 +98,7 @@ def test_a_score_that_arrives_late_is_named(team):
     label(team, {(late := team.add_case()): ["good", "good"]})
     calibrated(team)
     judge_with(team, {late: 0.8})
-    assert standing(team)["stale"] == ["1 case gained a score"]
+    assert current_report(team)["stale"] == ["1 case gained a score"]
 
 
 def test_a_later_version_leaves_a_verified_one_standing_and_on_offer(team):
@@ -99,7 +106,7 @@ def test_a_later_version_leaves_a_verified_one_standing_and_on_offer(team):
     make_release(first, None)
     second = geval(team, steps=["Read the input and the actual output twice."])
     pages = team.pages(team.lead)
-    assert standing(team, "helper@1")["verified"]
+    assert current_report(team, "helper@1")["verified"]
     assert "/calibration/of/helper@1/" in pages.get("/p/support/calibration/").text
     releases = pages.get("/p/support/releases/helper/").text
     assert "Release helper@1" in releases
@@ -125,7 +132,7 @@ def test_a_new_model_is_named(team):
     geval(team)
     calibrated(team, "helper", threshold=0.5)
     policy_on(endpoint, model="large")
-    assert standing(team, "helper@1")["stale"] == ["the policy house has another model"]
+    assert current_report(team, "helper@1")["stale"] == ["the policy house has another model"]
 
 
 def test_a_judge_with_a_veto_cannot_take_the_threshold_zero(team):
@@ -146,7 +153,7 @@ def test_unsealing_warns_first_then_opens_the_scores(team, verified):
 
 def test_a_check_from_before_an_unsealing_stands(team, verified):
     unseal(team.project, None, confirmed=True)
-    assert standing(team)["verified"]
+    assert current_report(team)["verified"]
 
 
 def test_calibrating_again_after_an_unsealing_keeps_the_check_until_its_gold_changes(
@@ -167,7 +174,7 @@ def test_unsealing_does_not_verify_a_check_whose_gold_was_unsettled(team):
     assert calibrated(team, check=True)["state"] == "gold-unsettled"
     unseal(team.project, None, confirmed=True)
     rulings.exclude(team.review(disputed), None, reason="Too hard.")
-    assert standing(team)["stale"] == ["1 case left the sample without a verdict"]
+    assert current_report(team)["stale"] == ["1 case left the sample without a verdict"]
     assert calibrated(team)["held_out"] is None
 
 
@@ -182,7 +189,7 @@ def test_an_unchecked_calibration_goes_stale_on_unsealing(team):
     sound(team, 2)
     calibrated(team)
     unseal(team.project, None, confirmed=True)
-    assert standing(team)["stale"] == ["unsealing moved 4 cases into tune"]
+    assert current_report(team)["stale"] == ["unsealing moved 4 cases into tune"]
 
 
 def test_the_evidence_for_a_release_is_plain_data_and_the_same_each_time(team, verified):

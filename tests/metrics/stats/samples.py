@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 from metrics.stats.thresholds import Judged
 
 
@@ -18,7 +18,7 @@ def ratings(seed, reviewers=4, cases=80, bands=5, missing=0.0):
 def as_labels(table, bands=5, group_size=1):
     table = np.asarray(table, dtype=float)
     reviewer, case = np.nonzero(~np.isnan(table))
-    return Labels(case, case // group_size, reviewer, table[reviewer, case].astype(int), bands)
+    return LabelArrays(case, case // group_size, reviewer, table[reviewer, case].astype(int), bands)
 
 
 def judged(scores, acceptable, groups=None):

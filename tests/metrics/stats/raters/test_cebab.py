@@ -7,7 +7,7 @@ import pytest
 
 from metrics.stats.groups import numbered
 from metrics.stats.raters.agreement import agreement
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 from metrics.stats.raters.substitution import alt_test
 
 
@@ -19,7 +19,7 @@ def rows(reference_data):
 @pytest.fixture
 def labels(rows):
     case, reviewer = (numbered([row[column] for row in rows]) for column in ("case", "reviewer"))
-    return Labels(case, case, reviewer, np.array([int(row["stars"]) - 1 for row in rows]), 5)
+    return LabelArrays(case, case, reviewer, np.array([int(row["stars"]) - 1 for row in rows]), 5)
 
 
 def test_the_coefficients_hold_with_uneven_overlap(labels):

@@ -1,7 +1,7 @@
 import pytest
 
 from goldens.runtime.baseline import against, record, recorded
-from goldens.runtime.findings import chance_of_so_many, quality
+from goldens.runtime.comparisons import chance_of_so_many, quality
 
 NAMES = [f"c{n}" for n in range(40)]
 PLAN = {

@@ -15,7 +15,7 @@ from labeling.rounds.selection import Selection, with_labelled
 from metrics.calibration.models import Check
 from tests import commands
 from tests.judging import judge_with
-from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold, standing
+from tests.metrics.calibration.scored import calibrated, current_report, label, scored, scored_gold
 
 LOOSE = {"max_false_pass": 0.5, "max_false_fail": 0.5}
 
@@ -123,7 +123,7 @@ def test_a_case_that_reviewers_put_off_stays_in_the_sample(team, truth):
     assert len(evidence(team)) == 20
     assert "but 1 case of the sample waits for labels" in report["why"]
     adjusting.set_state(round, "closed", None)
-    assert standing(team)["stale"] == ["1 case of the sample will get no gold"]
+    assert current_report(team)["stale"] == ["1 case of the sample will get no gold"]
     assert calibrated(team, check=True)["held_out"]["excluded"] == 1
 
 
@@ -172,7 +172,7 @@ def test_a_check_stands_for_its_batch_as_it_was(team):
     scored(team, good=[0.9] * 8, bad=[0.1] * 8, split="held-out")
     calibrated(team, check=True, **LOOSE)
     team.add_case(split="held-out")
-    for report in (standing(team), calibrated(team, **LOOSE)):
+    for report in (current_report(team), calibrated(team, **LOOSE)):
         assert report["verified"]
         assert report["verdict"].endswith("the unnamed batch before more cases were added to it.")
 

@@ -53,17 +53,17 @@ def test_a_move_is_recorded_and_an_unverified_release_does_not_inherit_it(team):
 
 def test_only_a_watched_metric_is_rechecked_and_a_failure_is_no_drift(team):
     make_release(ready(team), None)
-    rechecks.keep_schedule()
+    rechecks.run_schedule()
     assert not Recheck.objects.exists()
     move(team, "scheduled")
-    rechecks.keep_schedule()
+    rechecks.run_schedule()
     runs.cancel_run(Recheck.objects.get().run)
-    rechecks.keep_schedule()
+    rechecks.run_schedule()
     assert Recheck.objects.get().state == "failed"
     with pytest.raises(Refused, match="Start another"):
         runs.resume_run(Recheck.objects.get().run)
     with time_machine.travel(timezone.now() + timedelta(days=1, minutes=1)):
-        rechecks.keep_schedule()
+        rechecks.run_schedule()
     assert Recheck.objects.count() == 2
 
 
@@ -79,9 +79,9 @@ def test_a_workers_beat_starts_a_recheck_that_is_due(transactional_db, team):
 
 def test_a_scheduled_metric_is_rechecked_and_marked_stale_when_it_drifts(transactional_db, team):
     def states_after_a_recheck():
-        rechecks.keep_schedule()
+        rechecks.run_schedule()
         work(Recheck.objects.get(state="running").run)
-        rechecks.keep_schedule()
+        rechecks.run_schedule()
         return list(Recheck.objects.order_by("pk").values_list("state", flat=True))
 
     with Endpoint(lambda prompt: 9 if "Sound" in prompt else 1) as endpoint:

@@ -16,7 +16,7 @@ from metrics.calibration.tune.slices import slice_report
 from metrics.judge.judges import judge_or_404
 from metrics.stats.figures import plain
 from metrics.views.calibration_forms import FreshReviewForm, asked_threshold
-from metrics.views.parts import error_cards
+from metrics.views.case_cards import error_cards
 
 
 @lead_page

@@ -7,8 +7,8 @@ from scipy import stats
 
 from benchmarks.gate_alarms import alarm_rate
 from goldens.runtime.application import answer_all, answered
-from goldens.runtime.chance import Tries, chance_at_rate, chance_of_so_few
-from goldens.runtime.findings import drift
+from goldens.runtime.chance import Successes, chance_at_rate, chance_of_so_few
+from goldens.runtime.comparisons import drift
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -17,10 +17,12 @@ def test_the_chances_equal_scipys(seed):
     then_of, now_of = dice.randint(5, 3000), dice.randint(5, 3000)
     then, now = int(0.8 * then_of), int(0.78 * now_of)
     fisher = stats.fisher_exact([[now, now_of - now], [then, then_of - then]], "less").pvalue
-    assert chance_of_so_few([Tries(then, then_of, now, now_of)]) == pytest.approx(fisher)
+    assert chance_of_so_few([Successes(then, then_of, now, now_of)]) == pytest.approx(fisher)
     assert chance_at_rate(now, now_of, 0.8) == pytest.approx(stats.binom.cdf(now, now_of, 0.8))
     up, down = dice.randint(0, 20), dice.randint(1, 30)
-    pairs = [Tries(0, 1, 1, 1)] * up + [Tries(1, 1, 0, 1)] * down + [Tries(1, 1, 1, 1)] * 50
+    pairs = (
+        [Successes(0, 1, 1, 1)] * up + [Successes(1, 1, 0, 1)] * down + [Successes(1, 1, 1, 1)] * 50
+    )
     assert chance_of_so_few(pairs) == pytest.approx(stats.binom.cdf(up, up + down, 0.5))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 
-class Goldens:
+class GoldensOnDisk:
     """Kept in a temporary file, one to a line. Finish one pass before starting the next."""
 
     def __init__(self, file: IO[bytes], goldens: Iterable[tuple[int, dict[str, Any]]]) -> None:

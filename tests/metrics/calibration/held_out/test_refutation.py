@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from adjudication import rulings
-from goldens.overview import life_of
+from goldens.overview import metric_history
 from goldens.releases import make_release
 from goldsmith import line_of_work
 from labeling.models.labels import Exposure
@@ -14,7 +14,14 @@ from metrics.stats.refutation import excesses
 from metrics.stats.thresholds import Judged, Limits
 from tests import commands
 from tests.judging import judge_with
-from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold, sound, standing
+from tests.metrics.calibration.scored import (
+    calibrated,
+    current_report,
+    label,
+    scored,
+    scored_gold,
+    sound,
+)
 
 REFUTED = "in a random sample of the batch may, the judge passes 11 of 18 bad answers"
 
@@ -74,8 +81,8 @@ def test_a_large_projects_home_page_fetches_the_verdict(team, verified, monkeypa
 def test_evidence_adds_up_across_batches(team, verified):
     for name in ("w1", "w2", "w3"):
         month(team, name, passed=4, of=10)
-        assert standing(team)["verified"] is (name != "w3")
-    assert "the batches w1, w2 and w3, the judge passes 12 of 30" in standing(team)["verdict"]
+        assert current_report(team)["verified"] is (name != "w3")
+    assert "the batches w1, w2 and w3, the judge passes 12 of 30" in current_report(team)["verdict"]
 
 
 def test_a_sample_counts_and_a_filtered_round_does_not(team, verified):
@@ -85,7 +92,7 @@ def test_a_sample_counts_and_a_filtered_round_does_not(team, verified):
         team.open_round(selection=selection)
         team.label_all(team.first, "bad")
         team.label_all(team.second, "bad")
-        assert (standing(team)["state"] == "refuted") is refutes
+        assert (current_report(team)["state"] == "refuted") is refutes
 
 
 def test_neither_an_open_dispute_nor_another_check_nor_later_cases_hide_it(team, verified):
@@ -95,7 +102,7 @@ def test_neither_an_open_dispute_nor_another_check_nor_later_cases_hide_it(team,
     team.label_all(team.first, "bad")
     team.label_all(team.second, lambda case: "good" if case == cases[0] else "bad")
     team.add_case(split="monitor", batch="may")
-    assert standing(team)["state"] == "refuted"
+    assert current_report(team)["state"] == "refuted"
     assert calibrated(team, threshold=0.6, check=True, max_false_pass=0.2)["state"] == "refuted"
 
 
@@ -107,15 +114,18 @@ def test_a_later_batch_that_went_into_tune_refutes_too(team, verified):
 def test_cases_that_the_judge_has_not_seen_say_nothing_and_its_errors_do(team, verified):
     cases = team.add_cases(12, split="monitor", batch="may")
     label(team, dict.fromkeys(cases, ("bad", "bad")))
-    assert standing(team)["verified"]
+    assert current_report(team)["verified"]
     judge_with(team, dict.fromkeys(cases))
-    assert "passes 0 of 12 bad answers and gives no score to 12 more" in standing(team)["verdict"]
+    assert (
+        "passes 0 of 12 bad answers and gives no score to 12 more"
+        in current_report(team)["verdict"]
+    )
 
 
 def test_correcting_the_gold_restores_it(team, verified):
     for case in month(team)[4:12]:
         rulings.rule(team.review(case), None, band="good", cause="labelling", reason="It is fine.")
-    assert standing(team)["verified"]
+    assert current_report(team)["verified"]
 
 
 @pytest.mark.parametrize(("errors", "refutes"), [(7, False), (8, True)])
@@ -137,7 +147,7 @@ def test_an_earlier_release_stays_refuted_after_the_next_one(team, verified):
     for cost in (5, 6):  # from the same calibration, and from a new one
         calibrated(team, false_pass_cost=cost)
         make_release(scored_gold(team).judge, None)
-        first = life_of(team.project, "recorded")["releases"][-1]
+        first = metric_history(team.project, "recorded")["releases"][-1]
         assert (first["version"], first["verified"], first["revoked"]) == (1, False, True)
 
 
@@ -155,7 +165,7 @@ def test_a_round_over_copies_of_the_missed_cases_does_not_bring_the_verdict_back
     for case in month(team):
         team.add_case(split="monitor", batch="again", **case.content)
     team.open_round()
-    report = standing(team)
+    report = current_report(team)
     assert report["state"] == "gold-unsettled"
     assert "later gold that could refute it is hidden" in report["verdict"]
 
@@ -163,10 +173,10 @@ def test_a_round_over_copies_of_the_missed_cases_does_not_bring_the_verdict_back
 def test_nor_does_asking_for_a_third_label_on_them(team, verified):
     judge_with(team, dict.fromkeys(team.add_cases(8, split="monitor", batch="may"), 0.9))
     round = team.open_round()
-    assert standing(team)["verified"]
+    assert current_report(team)["verified"]
     for member in (team.first, team.second):
         team.label_all(member, "bad")
     adjusting.raise_reviewers(round, 3, None)
-    assert standing(team)["state"] == "gold-unsettled"
+    assert current_report(team)["state"] == "gold-unsettled"
     team.label_all(team.third, "bad")
-    assert standing(team)["state"] == "refuted"
+    assert current_report(team)["state"] == "refuted"

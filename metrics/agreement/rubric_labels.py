@@ -6,24 +6,26 @@ import numpy as np
 
 from labeling.models.rubrics import Rubric
 from labeling.review.answers import Answer, blind_answers
-from metrics.stats.raters.labels import Labels
+from metrics.stats.raters.labels import LabelArrays
 
 
 @dataclass(frozen=True)
-class Labelled:
+class RubricLabels:
     answers: list[Answer]
-    labels: Labels  # entry i is answer i; a case is its id
+    labels: LabelArrays  # entry i is answer i; a case is its id
     reviewers: list[str]  # by their number in `labels`
 
 
-def labelled_under(rubric: Rubric) -> Labelled:
+def rubric_labels_of(rubric: Rubric) -> RubricLabels:
     answers = blind_answers(rubric)
     group_of = group_numbers(rubric)
     reviewers = sorted({answer.reviewer for answer in answers})
     number = {name: position for position, name in enumerate(reviewers)}
     rows = [(a.case_id, group_of[a.case_id], number[a.reviewer], a.band) for a in answers]
     case, group, reviewer, band = np.array(rows, dtype=np.int64).reshape(-1, 4).T
-    return Labelled(answers, Labels(case, group, reviewer, band, len(rubric.spec.bands)), reviewers)
+    return RubricLabels(
+        answers, LabelArrays(case, group, reviewer, band, len(rubric.spec.bands)), reviewers
+    )
 
 
 def group_numbers(rubric: Rubric) -> dict[int, int]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 MOST_NAMED = 1000
 
 
-class Terms(BaseModel):
+class ReleaseOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     application_version: str = Field(default="", max_length=200)

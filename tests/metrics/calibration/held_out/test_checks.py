@@ -10,7 +10,14 @@ from metrics.calibration.held_out.seal import unseal
 from metrics.calibration.models import Check
 from tests.endpoint import Endpoint
 from tests.judging import geval, judge_with, policy_on
-from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold, sound, standing
+from tests.metrics.calibration.scored import (
+    calibrated,
+    current_report,
+    label,
+    scored,
+    scored_gold,
+    sound,
+)
 from tests.team import RUBRIC
 
 
@@ -131,10 +138,10 @@ def test_an_open_dispute_or_question_holds_verification_up(team):
     sound(team)
     calibrated(team, check=True)
     review = team.labelled("good", "bad")
-    assert "but 1 blocking dispute is open" in standing(team)["why"]
+    assert "but 1 blocking dispute is open" in current_report(team)["why"]
     rulings.rule(review, None, band="", cause="product", reason="Do we refund this?")
-    assert "but 1 product question is open" in standing(team)["why"]
-    assert not standing(team)["verified"]
+    assert "but 1 product question is open" in current_report(team)["why"]
+    assert not current_report(team)["verified"]
 
 
 def test_a_monitor_batch_neither_holds_up_nor_stales_a_calibration(team):
@@ -142,7 +149,7 @@ def test_a_monitor_batch_neither_holds_up_nor_stales_a_calibration(team):
     calibrated(team, check=True)
     team.labelled("good", "bad", split="monitor")
     scored(team, bad=[0.9], split="monitor")
-    assert standing(team)["verified"]
+    assert current_report(team)["verified"]
 
 
 def test_a_held_out_copy_of_a_case_already_read_is_no_evidence(team):
