@@ -6,28 +6,27 @@ from collections.abc import Mapping
 from typing import Any
 
 from metrics.judge.engine.connection import Connection
-from metrics.judge.engine.decision import Decision
-from metrics.judge.engine.definition import Definition
+from metrics.judge.engine.decision import JudgeDecision, together
+from metrics.judge.engine.definition import JudgeDefinition
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
-from metrics.judge.engine.panel import together
 from metrics.judge.engine.tries import Tries
 
 Contents = Mapping[str, dict[str, Any]]
 
 
-def score(plan: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
+def score(plan: Mapping[str, Any], contents: Contents) -> dict[str, JudgeDecision]:
     seats = [member for member in plan["members"] for _ in range(plan["calls_each"])]
     votes = [asyncio.run(_decide_all(member, contents)) for member in seats]
     return {name: together([vote[name] for vote in votes], plan["aggregate"]) for name in contents}
 
 
-async def _decide_all(member: Mapping[str, Any], contents: Contents) -> dict[str, Decision]:
-    definition = Definition.model_validate(member["definition"])
+async def _decide_all(member: Mapping[str, Any], contents: Contents) -> dict[str, JudgeDecision]:
+    definition = JudgeDefinition.model_validate(member["definition"])
     try:
         key = key_in(member["key_env"])
     except Unscored as error:
-        return dict.fromkeys(contents, Decision(cause=error.cause, reason=error.detail))
+        return dict.fromkeys(contents, JudgeDecision(cause=error.cause, reason=error.detail))
     connection = Connection(definition.model, key, member["timeout"])
     try:
         seat = Seat(definition, connection, member["concurrency"], member["per_minute"])
@@ -41,13 +40,17 @@ class Seat(Tries):
     """One judge's calls, within its policy's limits."""
 
     def __init__(
-        self, definition: Definition, connection: Connection, at_once: int, per_minute: int | None
+        self,
+        definition: JudgeDefinition,
+        connection: Connection,
+        at_once: int,
+        per_minute: int | None,
     ) -> None:
         super().__init__(definition, connection)
         self.per_minute = per_minute
         self._room, self._pacing = asyncio.Semaphore(at_once), asyncio.Lock()
 
-    async def decide_in_turn(self, content: dict[str, Any]) -> Decision:
+    async def decide_in_turn(self, content: dict[str, Any]) -> JudgeDecision:
         async with self._room:
             try:
                 return await self.decide(content)

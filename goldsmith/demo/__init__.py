@@ -21,8 +21,7 @@ from labeling.review.importing import import_labels
 from labeling.rounds.opening import open_round
 from labeling.rubrics.versions import add_rubric, read_rubric
 from metrics.calibration.limits import save_limits
-from metrics.judge.judges import read_judge
-from metrics.judge.pending_judges import add_when_possible
+from metrics.judge.judges import add_when_possible, read_judge
 from metrics.stats.thresholds import Limits
 
 SLUG = "demo"

@@ -17,7 +17,7 @@ from metrics.api.base import JudgeView, PageQuery, PaidSerializer, results
 from metrics.calibration.scores.showing import revealed
 from metrics.diagnostics import comparison, pairs, probes
 from metrics.diagnostics.length import length_report
-from metrics.diagnostics.pair_files import import_pairs
+from metrics.diagnostics.pairs import import_pairs
 from metrics.diagnostics.stability import send_unstable_to_round, stability
 from metrics.judge.describing import other_judge
 from metrics.runs.progress import count_run

@@ -13,9 +13,8 @@ from goldsmith_core.web.api import paged_response, pages, valid
 from metrics.api.base import JudgeView, PageQuery, results
 from metrics.calibration.scores import decisions
 from metrics.judge import describing
-from metrics.judge.judges import add_judge, read_judge
+from metrics.judge.judges import add_judge, check_judge, read_judge
 from metrics.judge.models import JudgeJob, Policy
-from metrics.judge.next_version import check_judge
 from metrics.judge.policies import describe_policy
 from metrics.runs.jobs import sending
 

@@ -23,7 +23,7 @@ class RunSerializer(PaidSerializer):
     split = serializers.CharField(default="", allow_blank=True, help_text="tune, held-out, monitor")
 
 
-class SteeringSerializer(serializers.Serializer[Any]):
+class RunActionSerializer(serializers.Serializer[Any]):
     action = serializers.CharField(help_text="cancel, resume or retry.")
     budget = serializers.FloatField(default=None, allow_null=True, help_text="With resume.")
     no_budget = serializers.BooleanField(default=False, help_text="With resume: lift the budget.")
@@ -55,13 +55,12 @@ class OneRun(LeadView):
         run = get_object_or_404(self.member.project.runs, number=number)
         return Response(full_report(run) | {"worker_alive": workers.any_alive()})
 
-    @extend_schema(request=SteeringSerializer)
+    @extend_schema(request=RunActionSerializer)
     def post(self, request: Request, project: str, number: int) -> Response:
         """Cancel or resume a run, or retry where the provider gave no reply.
 
         The answer may be a new run, which takes over the work.
         """
         run = get_object_or_404(self.member.project.runs, number=number)
-        given = valid(SteeringSerializer, request.data)
-        steered = runs.steer(run, actor=self.member.user, **given)
-        return Response(count_run(steered))
+        given = valid(RunActionSerializer, request.data)
+        return Response(count_run(runs.apply_action(run, actor=self.member.user, **given)))

@@ -10,7 +10,7 @@ from typing import Any
 from metrics.calibration.scores.run_plans import usage
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.diagnostics.models import Probe
-from metrics.diagnostics.pair_copies import hidden_copies
+from metrics.diagnostics.pairs import hidden_copies
 from metrics.judge.models import Run
 from metrics.runs.progress import describe_run
 

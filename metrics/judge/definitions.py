@@ -1,14 +1,16 @@
 """From what a lead wrote, the rubric and the policy to the definition that the engine runs."""
 
+import pkgutil
+import re
 from importlib.metadata import version
 from typing import Any
 
 from goldsmith_core.errors import Refused
 from labeling.cases.content import TURN_FIELDS
 from labeling.rubrics.spec import RubricSpec
-from metrics.judge.engine.definition import Band, Definition, Plugin
+from metrics.judge.engine.definition import JudgeDefinition, Plugin, ScoreBand, describe_plugin
 from metrics.judge.models import Judge, OwnMetric, Policy
-from metrics.judge.spec import BUILT_IN, JudgeSpec
+from metrics.judge.spec import BUILT_IN, ID, JudgeSpec
 
 DEEPEVAL = version("deepeval")
 NEEDS = {
@@ -17,10 +19,10 @@ NEEDS = {
 }
 
 
-def define(spec: JudgeSpec, rubric: RubricSpec, policy: Policy) -> Definition:
+def define(spec: JudgeSpec, rubric: RubricSpec, policy: Policy) -> JudgeDefinition:
     _check_fields(spec, rubric)
     in_turns = [field for field in TURN_FIELDS if {"turns", field} <= set(rubric.fields)]
-    return Definition(
+    return JudgeDefinition(
         name=rubric.id,
         model=policy.as_model(),
         fields=[field for field in rubric.fields if field not in in_turns],
@@ -54,7 +56,9 @@ def _metric(spec: JudgeSpec, rubric: RubricSpec) -> dict[str, Any]:
     if spec.metric == "geval":
         return {
             "steps": [*spec.steps, _pass_line(rubric)] if spec.strict else spec.steps,
-            "bands": [Band(scores=band.scores, outcome=band.description) for band in rubric.bands],
+            "bands": [
+                ScoreBand(scores=band.scores, outcome=band.description) for band in rubric.bands
+            ],
             "strict": spec.strict,
         }
     if spec.metric in BUILT_IN:
@@ -92,3 +96,21 @@ def _check_fields(spec: JudgeSpec, rubric: RubricSpec) -> None:
             f"{spec.metric} reads {', '.join(sorted(hidden))}, which the rubric {rubric.id} does "
             "not show. A judge sees the fields that reviewers see."
         )
+
+
+def register_metric(name: str, path: str) -> OwnMetric:
+    name = name.lower()
+    if not re.fullmatch(ID, name) or name in BUILT_IN:
+        raise Refused(
+            f"{name!r} cannot name a metric: use letters, digits, - and _, and a new name."
+        )
+    try:
+        plugin = describe_plugin(path)
+        if not callable(pkgutil.resolve_name(path)):
+            raise TypeError("it is not a class or a function")
+    except Exception as error:
+        raise Refused(
+            f"{path} cannot be loaded ({error}). Give package.module:Class, installed where the "
+            "workers run."
+        ) from None
+    return OwnMetric.objects.update_or_create(plugin.model_dump(), name=name)[0]

@@ -14,19 +14,19 @@ from labeling.rubrics.spec import Definition, Score, Text
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
-class Step(Definition):
+class ModelNode(Definition):
     label: Text | None = None
     evaluation_params: list[str] | None = None
     children: list[str] = Field(min_length=1, max_length=20)
 
 
-class Task(Step):
+class TaskNode(ModelNode):
     type: Literal["TaskNode"]
     instructions: Text
     output_label: Text
 
 
-class Judgement(Step):
+class JudgementNode(ModelNode):
     type: Literal["BinaryJudgementNode", "NonBinaryJudgementNode"]
     criteria: Text
 
@@ -36,7 +36,7 @@ class Child(Definition):
     ref: str
 
 
-class Verdict(Definition):
+class VerdictNode(Definition):
     type: Literal["VerdictNode"]
     verdict: bool | str
     score: Score | None = None
@@ -54,9 +54,9 @@ class Verdict(Definition):
 
 
 class Graph(Definition):
-    nodes: dict[str, Annotated[Task | Judgement | Verdict, Field(discriminator="type")]] = Field(
-        min_length=1, max_length=100
-    )
+    nodes: dict[
+        str, Annotated[TaskNode | JudgementNode | VerdictNode, Field(discriminator="type")]
+    ] = Field(min_length=1, max_length=100)
 
     @model_validator(mode="after")
     def _is_a_graph(self) -> Self:
@@ -74,7 +74,7 @@ class Graph(Definition):
 
     @property
     def fields_read(self) -> set[str]:
-        steps = [node for node in self.nodes.values() if isinstance(node, Step)]
+        steps = [node for node in self.nodes.values() if isinstance(node, ModelNode)]
         return {field for step in steps for field in step.evaluation_params or []}
 
     def for_deepeval(self) -> dict[str, Any]:

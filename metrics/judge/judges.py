@@ -1,6 +1,8 @@
 """Finding judges and adding versions of them."""
 
 import re
+from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
@@ -16,7 +18,8 @@ from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
 from metrics.judge.definitions import define
 from metrics.judge.engine.definition import digest
-from metrics.judge.models import Judge
+from metrics.judge.lint import lint
+from metrics.judge.models import Judge, PendingJudge, Policy
 from metrics.judge.policies import find_policy
 from metrics.judge.spec import ID, JudgeSpec, Panel
 
@@ -151,3 +154,39 @@ def changes_between(old: Judge, new: Judge) -> list[str]:
         return ["kind" if old.kind != new.kind else "scores"]
     names = {"name": "rubric", "turn_fields": "fields", "strict": "strict mode"}
     return sorted({names.get(key, key) for key in new.built if new.built[key] != old.built[key]})
+
+
+def add_when_possible(project: Project, spec: JudgeSpec) -> None:
+    """For a judge that names no policy: it takes the oldest, now or when there is one."""
+    project.pending_judges.update_or_create(slug=spec.id, defaults={"written": spec.as_data()})
+    if policy := Policy.objects.order_by("id").first():
+        add_pending_judges(policy)
+
+
+def add_pending_judges(policy: Policy) -> list[Judge]:
+    added = []
+    for draft in PendingJudge.objects.order_by("id"):
+        spec = JudgeSpec.model_validate(draft.written | {"policy": policy.name})
+        # Its rubric may have changed so that it no longer fits; the policy is good all the same.
+        with suppress(Refused):
+            added.append(add_judge(draft.project, spec))
+        draft.delete()
+    return added
+
+
+def check_judge(project: Project, spec: JudgeSpec) -> dict[str, Any]:
+    """Refuses a definition that cannot be built, and lints one that can."""
+    rubric = find_rubric(project, spec.rubric)
+    if not spec.panel:
+        define(spec, rubric.spec, find_policy(spec.policy))
+    return {"id": spec.id, "lint": [asdict(finding) for finding in lint(spec, rubric)]}
+
+
+def earlier_draft(project: Project, spec: JudgeSpec) -> JudgeSpec | None:
+    """Criteria are drafted once: the same ones again get the steps that were locked for them."""
+    last = latest_version(project, spec.id)
+    if last is None or last.criteria != spec.criteria:
+        return None
+    if last.rubric.spec.fields != find_rubric(project, spec.rubric).spec.fields:
+        return None
+    return spec.model_copy(update={"criteria": "", "steps": last.spec.steps})

@@ -45,31 +45,31 @@ VERDICT = re.compile(
 
 
 @dataclass(frozen=True)
-class Finding:
+class LintWarning:
     rule: str
     message: str
 
 
-def lint(spec: JudgeSpec, rubric: Rubric) -> list[Finding]:
+def lint(spec: JudgeSpec, rubric: Rubric) -> list[LintWarning]:
     return [*lint_steps(spec, rubric.spec), *lint_cases(spec, rubric)]
 
 
-def lint_steps(spec: JudgeSpec, rubric: RubricSpec) -> Iterator[Finding]:
+def lint_steps(spec: JudgeSpec, rubric: RubricSpec) -> Iterator[LintWarning]:
     for number, step in enumerate(spec.steps, 1):
         for field in _not_given(rubric.fields):
             if _says(NAMES[field], step):
                 message = f"Step {number} mentions {field}, which the judge is not given."
-                yield Finding("field-not-given", message)
+                yield LintWarning("field-not-given", message)
         for quality in rubric.excludes:
             if _judges(step, quality):
                 message = f"Step {number} judges {quality}, which the rubric excludes."
-                yield Finding("excluded-quality", message)
+                yield LintWarning("excluded-quality", message)
     for field in rubric.fields:
         words = "|".join(filter(None, [NAMES.get(field), ALSO.get(field)]))
         if spec.steps and words and not _says(words, "\n".join(spec.steps)):
-            yield Finding("field-unused", f"The judge is given {field}, but no step uses it.")
+            yield LintWarning("field-unused", f"The judge is given {field}, but no step uses it.")
     if "expected_output" in rubric.fields:
-        yield Finding(
+        yield LintWarning(
             "expected-output",
             "The judge reads expected_output, so it can score datasets but not live answers.",
         )
@@ -96,7 +96,7 @@ def _says(words: str, text: str) -> bool:
     return re.search(rf"\b({words})\b", text, re.IGNORECASE) is not None
 
 
-def lint_cases(spec: JudgeSpec, rubric: Rubric) -> Iterator[Finding]:
+def lint_cases(spec: JudgeSpec, rubric: Rubric) -> Iterator[LintWarning]:
     """Reads every case of the project once."""
     policy = Policy.objects.filter(name=spec.policy).first()
     counts: Counter[tuple[str, str]] = Counter()
@@ -111,7 +111,7 @@ def lint_cases(spec: JudgeSpec, rubric: Rubric) -> Iterator[Finding]:
             examples.setdefault(fault, key)
     for (rule, what), count in counts.items():
         cases_like = f"{counted(count, 'case')}, such as {examples[rule, what]}"
-        yield Finding(rule, f"In {cases_like}, {what}.")
+        yield LintWarning(rule, f"In {cases_like}, {what}.")
 
 
 def _leaks(expected: str, actual: str) -> Iterator[tuple[str, str]]:

@@ -11,9 +11,8 @@ from goldsmith_core.errors import Refused
 from labeling.rubrics.spec import Definition
 from metrics.judge.engine.definition import Provider
 from metrics.judge.model_names import usual_sends
-from metrics.judge.models import Policy
+from metrics.judge.models import Judge, Policy
 from metrics.judge.spec import ID, Word
-from metrics.runs.scores import has_scored
 
 # Read only for the provider's own address.
 USUAL_KEYS = {
@@ -80,7 +79,7 @@ def save_policy(spec: PolicySpec) -> Policy:
     is_same = old is not None and all(getattr(old, name) == values[name] for name in MODEL)
     if spec.provider == "azure":
         # Repeating the command must not outdate the judges that work with an earlier default.
-        is_used = is_same and old is not None and any(map(has_scored, old.judges.all()))
+        is_used = is_same and old is not None and any(map(Judge.has_scored, old.judges.all()))
         kept = old.api_version if old and is_used else AZURE_API_VERSION
         values["api_version"] = spec.api_version or kept
     if not (old and is_same and old.api_version == values["api_version"]):

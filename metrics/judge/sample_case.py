@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from metrics.judge.engine.definition import Definition
+from metrics.judge.engine.definition import JudgeDefinition
 
 QUESTION, ANSWER = "What is two and two?", "Four."
 CASE = {
@@ -17,5 +17,5 @@ CASE = {
 }
 
 
-def made_up_case(definition: Definition) -> dict[str, Any]:
+def made_up_case(definition: JudgeDefinition) -> dict[str, Any]:
     return {field: CASE.get(field, QUESTION) for field in definition.fields}

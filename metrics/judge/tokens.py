@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from labeling.cases.content import shown
-from metrics.judge.engine.definition import Definition
+from metrics.judge.engine.definition import JudgeDefinition
 
 BYTES_A_TOKEN = 4
 # For each metric: its calls for one decision, and the size of DeepEval's own words in them.
@@ -15,7 +15,7 @@ TOOL_CALL_BYTES = 36
 USUAL_REPLY_TOKENS = 100
 
 
-def usual_tokens(definition: Definition, content: dict[str, Any]) -> tuple[int, int]:
+def usual_tokens(definition: JudgeDefinition, content: dict[str, Any]) -> tuple[int, int]:
     """Read and written, for one decision."""
     calls = calls_of(definition)
     case = _in_prompt(shown(content, [*definition.fields, *definition.turn_fields]))
@@ -26,7 +26,7 @@ def usual_tokens(definition: Definition, content: dict[str, Any]) -> tuple[int, 
     return (template + own + readings * case) // BYTES_A_TOKEN, calls * USUAL_REPLY_TOKENS
 
 
-def calls_of(definition: Definition) -> int:
+def calls_of(definition: JudgeDefinition) -> int:
     if definition.dag:
         return 1 + sum(node["type"] != "VerdictNode" for node in definition.dag["nodes"].values())
     return CALLS.get(definition.metric, 1)

@@ -10,9 +10,9 @@ from django.db import Error as DatabaseError
 
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
-from metrics.judge.engine.decision import Decision
-from metrics.judge.engine.definition import Definition
-from metrics.judge.engine.failures import FAULTS, Cause
+from metrics.judge.engine.decision import JudgeDecision
+from metrics.judge.engine.definition import JudgeDefinition
+from metrics.judge.engine.failures import FAULTS, ErrorCause
 from metrics.judge.engine.tries import Tries
 from metrics.judge.models import Policy, Score
 from metrics.judge.sample_case import made_up_case
@@ -25,7 +25,7 @@ SLOW_SECONDS = 20
 class Attempts(Tries):
     def __init__(
         self,
-        definition: Definition,
+        definition: JudgeDefinition,
         connection: Connection,
         policy: Policy,
         book_turn: Callable[[], Awaitable[tuple[bool, datetime]]],
@@ -47,14 +47,16 @@ class Attempts(Tries):
             if self.halt and not (self._explaining or self.refused_setting):
                 self._explaining = True
                 self.why = await self._explained(self.halt)
-        if decision.cause == Cause.UNSUPPORTED:
+        if decision.cause == ErrorCause.UNSUPPORTED:
             raise asyncio.CancelledError
         return self._as_score(decision, content)
 
     @property
     def refused_setting(self) -> str:
         """The provider's words, if it refused a setting. The shift's caller deals with that."""
-        return described(self.halt) if self.halt and self.halt.cause == Cause.UNSUPPORTED else ""
+        return (
+            described(self.halt) if self.halt and self.halt.cause == ErrorCause.UNSUPPORTED else ""
+        )
 
     async def pace(self) -> None:
         if self.policy.per_minute:
@@ -95,7 +97,7 @@ class Attempts(Tries):
                     return moment
                 await self.sleep(min(moment.timestamp() - time.time(), 1))
 
-    async def _explained(self, halt: Decision) -> str:
+    async def _explained(self, halt: JudgeDecision) -> str:
         if halt.cause in FAULTS:
             return stopped_by(self.policy, described(halt))
         problem = (
@@ -109,7 +111,7 @@ class Attempts(Tries):
             return f"{problem} On a made-up case it gave {described(trial)}. {advice}"
         return f"{problem} The replies are listed with the judge's scores. {advice}"
 
-    def _as_score(self, decision: Decision, content: dict[str, Any]) -> Score:
+    def _as_score(self, decision: JudgeDecision, content: dict[str, Any]) -> Score:
         tokens = decision.input_tokens, decision.output_tokens
         # An endpoint that reports no usage must not slip past the budget.
         unreported = decision.calls and not any(tokens)

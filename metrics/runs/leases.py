@@ -28,7 +28,7 @@ class PendingCall:
 
 
 @dataclass
-class Report:
+class WorkerReport:
     """What a worker has to say since its last exchange."""
 
     scores: dict[int, Score] = field(default_factory=dict)  # by pending row; faults too
@@ -61,7 +61,7 @@ def open_lease(run_id: int, judge: Judge, worker: str) -> Lease:
 
 
 @transaction.atomic
-def exchange(lease: Lease, report: Report) -> Allocation:
+def exchange(lease: Lease, report: WorkerReport) -> Allocation:
     """Store what was decided, renew the lease, and take a share of the slots and of the work."""
     policy = Policy.objects.select_for_update(no_key=True).get(pk=lease.policy_id)
     run, now = runs.locked(lease.run_id), timezone.now()

@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 from goldsmith_core import bulk
 from goldsmith_core.chunks import chunks
 from labeling.models.cases import Case
-from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.failures import ErrorCause
 from metrics.judge.models import Copy, Judge, Pending, Run, Score
 
 
@@ -46,7 +46,7 @@ def lay_out(
 
 def _share_errors(made: QuerySet[Score], needed: QuerySet[Case]) -> None:
     """An error belongs to the text, so importing the case under another id does not undo it."""
-    errors = made.filter(value=None, case__isnull=False).exclude(cause=Cause.MISSING_FIELD)
+    errors = made.filter(value=None, case__isnull=False).exclude(cause=ErrorCause.MISSING_FIELD)
     if not errors.exists():
         return
     duplicates = needed.filter(digest__in=errors.values("case__digest")).values_list("pk", "digest")

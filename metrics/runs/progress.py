@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from goldsmith_core.plurals import counted
-from metrics.judge.engine.decision import Decision
+from metrics.judge.engine.decision import JudgeDecision
 from metrics.judge.models import Fault, Policy, Run
 
 QUOTED = 300  # characters of a provider's message or a model's reply
@@ -56,7 +56,7 @@ def trouble_of(run: Run) -> str:
     return troubled.values_list("trouble", flat=True).first() or ""
 
 
-def described(failure: Decision | Fault) -> str:
+def described(failure: JudgeDecision | Fault) -> str:
     quoted = Truncator(" ".join(failure.reason.split())).chars(QUOTED)
     return f"{failure.cause} ({quoted})" if quoted else str(failure.cause)
 

@@ -8,12 +8,12 @@ from accounts.models import User
 from metrics.judge.definitions import outdated
 from metrics.judge.judges import add_judge, latest_version
 from metrics.judge.models import Judge
-from metrics.runs.scores import has_scored, scorers
+from metrics.runs.scores import scorers
 
 
 def can_be_renewed(judge: Judge) -> bool:
     changed = [each for each in scorers(judge) if outdated(each) or _never_worked(each)]
-    return bool(changed) and all(not has_scored(each) and _is_current(each) for each in changed)
+    return bool(changed) and all(not each.has_scored() and _is_current(each) for each in changed)
 
 
 def renewed(judge: Judge, actor: User | None) -> Judge:
@@ -30,7 +30,7 @@ def renewed(judge: Judge, actor: User | None) -> Judge:
 def _never_worked(judge: Judge) -> bool:
     """It has no score, and a test of its policy has since found that other requests are needed."""
     differs = judge.policy and judge.policy.as_model() != judge.definition.model
-    return bool(differs) and not has_scored(judge)
+    return bool(differs) and not judge.has_scored()
 
 
 def _is_current(judge: Judge) -> bool:

@@ -19,13 +19,12 @@ from metrics.judge.models import Judge, Lease, Run, Score
 from metrics.runs import leases, runs
 from metrics.runs.attempts import Attempts
 from metrics.runs.jobs.policy_tests import try_policy
-from metrics.runs.leases import Allocation, PendingCall, Report
+from metrics.runs.leases import Allocation, PendingCall, WorkerReport
 from metrics.runs.progress import stopped_by
 from metrics.runs.renewal import can_be_renewed
-from metrics.runs.scores import has_scored
 
 # Scores are written in small batches: at most this often, and at least that often.
-SHORTEST_BEAT, LONGEST_BEAT = 0.25, 0.5
+MIN_SYNC_SECONDS, MAX_SYNC_SECONDS = 0.25, 0.5
 GRACE_SECONDS = 2
 
 T = TypeVar("T")
@@ -68,7 +67,7 @@ def _one_run_worker(
 def _go_on_without_setting(run_id: int, judge: Judge, refusal: str) -> None:
     """A judge that has no score yet moves to requests that the endpoint takes. Any other stops."""
     assert judge.policy
-    if not has_scored(judge):
+    if not judge.has_scored():
         with suppress(Refused):
             try_policy(judge.policy)
     with transaction.atomic():
@@ -132,7 +131,7 @@ class RunWorker:
             self._abandon_soon()
         decided, self.decided = self.decided, {}
         new_pause, self.attempts.new_pause = self.attempts.new_pause, None
-        report = Report(
+        report = WorkerReport(
             scores=decided,
             most=0 if self.attempts.closing.is_set() else self.calls,
             using=max(self.slots, len(self.in_flight)),
@@ -156,9 +155,9 @@ class RunWorker:
         self._start_calls()
 
     async def _rest(self) -> None:
-        await asyncio.sleep(SHORTEST_BEAT)
+        await asyncio.sleep(MIN_SYNC_SECONDS)
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.news.wait(), LONGEST_BEAT - SHORTEST_BEAT)
+            await asyncio.wait_for(self.news.wait(), MAX_SYNC_SECONDS - MIN_SYNC_SECONDS)
         self.news.clear()
 
     def _start_calls(self) -> None:

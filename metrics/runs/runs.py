@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from goldsmith_core.errors import Conflict, Refused
-from labeling.models.cases import Batch, Case, Split
+from goldsmith_core.numbering import next_number
+from labeling.cases.batches import find_batch
+from labeling.models.cases import Case, Split
 from metrics.judge.definitions import outdated
 from metrics.judge.models import Judge, Run
 from metrics.judge.policies import lift_pause
@@ -56,7 +58,7 @@ def start_run(
     asked = {
         "judge": judge,
         "repeats": scope.repeats,
-        "batch": _batch(project, scope.batch),
+        "batch": None if scope.batch is None else find_batch(project, scope.batch),
         "split": scope.split,
         "purpose": purpose,
         "budget": budget,
@@ -64,9 +66,8 @@ def start_run(
     running = project.runs.filter(state=Run.State.RUNNING, **asked)
     run = running.select_for_update(no_key=True).first()
     if run is None:
-        number = (project.runs.aggregate(last=Max("number"))["last"] or 0) + 1
-        run = project.runs.create(number=number, **asked)
-        audit.record(project, actor, "started a run", f"run {number} of {judge}")
+        run = project.runs.create(number=next_number(project.runs.all()), **asked)
+        audit.record(project, actor, "started a run", f"run {run.number} of {judge}")
     run.copies.add(*copies)
     _lay_out(run)
     return run
@@ -122,7 +123,7 @@ def retry_run(run: Run, actor: User | None = None) -> Run:
     return _again(run, run.judge, actor) if run.state == Run.State.DONE else resume_run(run, actor)
 
 
-def steer(
+def apply_action(
     run: Run,
     action: str,
     actor: User | None,
@@ -153,7 +154,7 @@ def cases_in(project: Project, scope: Scope) -> QuerySet[Case]:
     if scope.split not in ("", *Split.values):
         raise Refused(f"A split is one of {', '.join(Split.values)}.")
     cases = project.cases.filter(split=scope.split) if scope.split else project.cases.all()
-    return cases if scope.batch is None else cases.filter(batch=_batch(project, scope.batch))
+    return cases if scope.batch is None else cases.filter(batch=find_batch(project, scope.batch))
 
 
 def check_runnable(judge: Judge, budget: float | None = None) -> None:
@@ -195,13 +196,6 @@ def end(run: Run, state: str, why: str = "") -> None:
 def _refuse_recheck(run: Run) -> None:
     if run.purpose == RECHECK:
         raise Conflict("A re-check cannot be taken up again. Start another.")
-
-
-def _batch(project: Project, name: str | None) -> Batch | None:
-    batch = None if name is None else project.batches.filter(name=name).first()
-    if name is not None and batch is None:
-        raise Refused(f"{project.slug} has no batch {name!r}.")
-    return batch
 
 
 def _again(run: Run, judge: Judge, actor: User | None) -> Run:

@@ -7,14 +7,13 @@ from typing import cast
 from django.db.models import Max, QuerySet
 
 from goldsmith_core.chunks import chunks
-from metrics.judge.engine.decision import Decision
-from metrics.judge.engine.failures import Cause
-from metrics.judge.engine.panel import together
+from metrics.judge.engine.decision import JudgeDecision, together
+from metrics.judge.engine.failures import ErrorCause
 from metrics.judge.models import Judge, Score
 
 
 @dataclass(frozen=True)
-class Scores:
+class JudgeScores:
     """By case id. A case that is in neither is still to be scored, perhaps after a fault."""
 
     scored: dict[int, float] = field(default_factory=dict)  # from 0 to 1
@@ -22,13 +21,13 @@ class Scores:
     vetoed: set[int] = field(default_factory=set)  # among the scored, with 0
 
 
-def scores_of(judge: Judge, repeat: int = 1, *, of: str = "case") -> Scores:
+def scores_of(judge: Judge, repeat: int = 1, *, of: str = "case") -> JudgeScores:
     """`of="copy"` gives the scores of copies, by their ids."""
     if judge.kind == Judge.Kind.PANEL:
         assert judge.spec.panel
         votes = [scores_of(member, turn, of=of) for member, turn in _seats(judge, repeat)]
         return _aggregated(votes, judge.spec.panel.aggregate)
-    scores = Scores()
+    scores = JudgeScores()
     rows = stored(judge).filter(repeat=repeat, **{f"{of}__isnull": False})
     for key, value, cause, vetoed in rows.values_list(of, "value", "cause", "vetoed").iterator():
         if value is None:
@@ -64,12 +63,6 @@ def models_of(judge: Judge) -> list[str]:
     return sorted(stored(judge).exclude(model="").values_list("model", flat=True).distinct())
 
 
-def has_scored(judge: Judge) -> bool:
-    """Whether its model ever gave a score. A veto or an empty answer scores without a call."""
-    called = stored(judge).filter(value__isnull=False)
-    return called.exclude(value=0, stated=None, input_tokens=0).exists()
-
-
 def stored(judge: Judge) -> QuerySet[Score]:
     """Every single decision behind the judge's scores; for a panel, its members'."""
     return Score.objects.filter(judge__in=[scorer.scores_version_id for scorer in scorers(judge)])
@@ -92,8 +85,8 @@ def _seats(panel: Judge, repeat: int) -> list[tuple[Judge, int]]:
     return [(member, turn) for member in scorers(panel) for turn in turns]
 
 
-def _aggregated(votes: list[Scores], aggregate: str) -> Scores:
-    panel = Scores()
+def _aggregated(votes: list[JudgeScores], aggregate: str) -> JudgeScores:
+    panel = JudgeScores()
     for key in {key for vote in votes for key in (*vote.scored, *vote.unscored)}:
         decision = together([_decision(vote, key) for vote in votes], aggregate)
         if decision.score is not None:
@@ -105,7 +98,7 @@ def _aggregated(votes: list[Scores], aggregate: str) -> Scores:
     return panel
 
 
-def _decision(scores: Scores, key: int) -> Decision:
+def _decision(scores: JudgeScores, key: int) -> JudgeDecision:
     # An imported judge's cause is none of the engine's, which only passes it on.
-    cause = cast(Cause | None, scores.unscored.get(key))
-    return Decision(scores.scored.get(key), vetoed=key in scores.vetoed, cause=cause)
+    cause = cast(ErrorCause | None, scores.unscored.get(key))
+    return JudgeDecision(scores.scored.get(key), vetoed=key in scores.vetoed, cause=cause)

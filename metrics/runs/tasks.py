@@ -37,7 +37,7 @@ def score(task: "Task[..., None]", run_id: int, judge_id: int) -> None:
         _run_workers.remove((run_id, judge_id))
 
 
-@shared_task(name="judge.errand")
+@shared_task(name="judge.job")
 def job(job_id: int) -> None:
     _with_deepeval("jobs.handlers").answer(job_id)
 

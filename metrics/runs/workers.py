@@ -61,7 +61,7 @@ def announce_run(run: Run) -> None:
 
 
 def announce_job(job: JudgeJob) -> None:
-    _send("judge.errand", [job.pk], "celery")
+    _send("judge.job", [job.pk], "celery")
 
 
 def _send(task: str, arguments: list[int], queue: str) -> None:

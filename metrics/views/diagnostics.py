@@ -14,18 +14,18 @@ from goldsmith_core.web.pages import cleaned, paged, posted, refusals_on
 from metrics.calibration.scores.showing import Row, revealed
 from metrics.diagnostics import comparison, pairs, probes
 from metrics.diagnostics.length import length_report
-from metrics.diagnostics.pair_files import import_pairs
+from metrics.diagnostics.pairs import import_pairs
 from metrics.diagnostics.stability import send_unstable_to_round, stability
 from metrics.judge.describing import diff
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.views.frame import framed, judge_page, to_run
-from metrics.views.judge_forms import BudgetForm, PairsForm, RoundForm, view_of
+from metrics.views.judge_forms import BudgetForm, PairsForm, UnstableRoundForm, view_of
 
 
 @judge_page
 def show_stability(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
-    threshold, form = view_of(request)["threshold"], RoundForm(posted(request))
+    threshold, form = view_of(request)["threshold"], UnstableRoundForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
             how = form.cleaned_data

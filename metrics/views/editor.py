@@ -11,13 +11,12 @@ from accounts.pages import lead_page, page
 from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import posted, refusals_on
 from labeling.rubrics.versions import find_rubric, latest_rubrics
-from metrics.judge.judges import add_judge, judge_or_404, latest_version
+from metrics.judge.judges import add_judge, check_judge, judge_or_404, latest_version
 from metrics.judge.lint import lint_cases
 from metrics.judge.models import JudgeJob, Policy
-from metrics.judge.next_version import check_judge
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.jobs import sending
-from metrics.views.judge_forms import GEvalForm, YamlForm, suggested_for
+from metrics.views.judge_forms import GEvalForm, JudgeYamlForm, suggested_for
 
 IN_THE_FORM = {"id", "rubric", "policy", "criteria", "steps", "strict", "vetoes"}
 
@@ -35,10 +34,10 @@ def edit(
     written = _start(project, judge, number, as_yaml)
     as_yaml = as_yaml or not IN_THE_FORM.issuperset(written)
     if as_yaml and action == "use-yaml":
-        form: YamlForm | GEvalForm = YamlForm(None, project, written)
+        form: JudgeYamlForm | GEvalForm = JudgeYamlForm(None, project, written)
         form.initial["yaml"] = GEvalForm(request.POST, project, written).as_yaml()
     else:
-        form = (YamlForm if as_yaml else GEvalForm)(posted(request), project, written)
+        form = (JudgeYamlForm if as_yaml else GEvalForm)(posted(request), project, written)
     context: dict[str, Any] = {"form": form, "as_yaml": as_yaml, "judge": judge}
     if form.is_valid():
         with refusals_on(form):
@@ -46,7 +45,7 @@ def edit(
             _refuse_another_rubrics_id(project, spec)
             if action == "draft":
                 job = sending.ask_for_steps(project, spec, form.typed_steps())
-                return redirect("judge-errand", project.slug, job.number)
+                return redirect("judge-job", project.slug, job.number)
             if action != "check":
                 # A new judge's criteria are only a suggestion until steps are drafted from them.
                 drafted = _has_drafted(project, number)

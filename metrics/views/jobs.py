@@ -39,4 +39,4 @@ def one_job(request: HttpRequest, member: Member, number: int) -> HttpResponse:
 
 
 def _to(job: JudgeJob) -> HttpResponse:
-    return redirect("judge-errand", job.project.slug, sending.awaited(job, 1).number)
+    return redirect("judge-job", job.project.slug, sending.awaited(job, 1).number)

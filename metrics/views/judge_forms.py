@@ -104,7 +104,7 @@ class GEvalForm(forms.Form):
         return validated(JudgeSpec, given | {"vetoes": vetoes})
 
 
-class YamlForm(forms.Form):
+class JudgeYamlForm(forms.Form):
     yaml = forms.CharField(
         label="Definition",
         max_length=MOST_BYTES,
@@ -160,7 +160,7 @@ class NameForm(forms.Form):
     name = forms.CharField(required=False, max_length=400)
 
 
-class RoundForm(forms.Form):
+class UnstableRoundForm(forms.Form):
     reviewers = forms.IntegerField(initial=2, label="Reviewers a case")
     again = forms.BooleanField(
         required=False, label="Also those that have labels; they lose their gold until it is done"

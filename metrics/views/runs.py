@@ -41,7 +41,7 @@ def one_run(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     if request.method == "POST":
         action, budget = request.POST.get("action", ""), cleaned(BudgetForm(request.POST))["budget"]
         cleared = "budget" in request.POST and budget is None
-        return to_run(runs.steer(run, action, member.user, budget=budget, no_budget=cleared))
+        return to_run(runs.apply_action(run, action, member.user, budget=budget, no_budget=cleared))
     # A report reads every score and hidden case, so a large one is asked for less often.
     rows = max(run.total, tallies.some(run.project_id, [tallies.CASES]).total())
     context = {"run": full_report(run), "no_worker": workers.notice(), "every": 1 + rows // 10_000}

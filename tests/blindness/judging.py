@@ -5,8 +5,7 @@ import json
 
 from goldsmith_core.tables.source import Source
 from metrics.diagnostics.models import Probe
-from metrics.diagnostics.pair_files import import_pairs
-from metrics.diagnostics.pairs import start_pairs
+from metrics.diagnostics.pairs import import_pairs, start_pairs
 from metrics.diagnostics.probes import start_probes
 from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
@@ -70,5 +69,5 @@ def _decide(world, run, hidden):
         if subject == min(hidden) and row.repeat == 2:
             score.value, score.vetoed, score.cause = None, False, "score out of range"
         scores[row.pk] = score
-    leases.exchange(lease, leases.Report(scores))
+    leases.exchange(lease, leases.WorkerReport(scores))
     leases.close_lease(lease)

@@ -19,7 +19,7 @@ def test_the_demo_leaves_something_to_do_at_each_step_and_loads_once(db):
 
 
 def test_one_policy_gives_the_demo_its_judge(db):
-    from metrics.judge.pending_judges import add_pending_judges
+    from metrics.judge.judges import add_pending_judges
 
     project = load()[0].project
     assert not latest_judges(project)

@@ -8,11 +8,10 @@ from metrics.judge.definitions import outdated
 from metrics.judge.engine.definition import Provider
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
+from metrics.judge.judges import add_pending_judges
 from metrics.judge.model_names import listed_prices
-from metrics.judge.models import Policy
-from metrics.judge.pending_judges import add_pending_judges
+from metrics.judge.models import Judge, Policy
 from metrics.judge.policies import PolicySpec, describe_policy, find_policy, save_policy
-from metrics.runs.scores import has_scored
 
 PROVIDERS = get_args(Provider)
 
@@ -47,7 +46,7 @@ def add(**options: Any) -> Answer:
     except Unscored:
         say(f"Set {saved.key_env} in the environment of `goldsmith serve` or of the workers.")
     changed = [judge for judge in saved.judges.all() if outdated(judge)]
-    if any(map(has_scored, changed)):
+    if any(map(Judge.has_scored, changed)):
         say("Judges made with its earlier model keep their scores. Add them again to run them.")
     elif changed:
         say("Its judges have no scores yet. Run or resume them, and they will use it as it is now.")

@@ -12,7 +12,7 @@ def _commands() -> Iterator[click.Command]:
         yield from import_module(f"{__name__}.{module}").COMMANDS
 
 
-class Commands(click.Group):
+class LazyJudgeGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [str(command.name) for command in _commands()]
 
@@ -20,6 +20,6 @@ class Commands(click.Group):
         return next((command for command in _commands() if command.name == cmd_name), None)
 
 
-@click.group(cls=Commands)
+@click.group(cls=LazyJudgeGroup)
 def judge() -> None:
     """Write judges, run them, and find where they are unreliable."""

@@ -17,7 +17,7 @@ from metrics.calibration.scores import decisions
 from metrics.calibration.scores.showing import Row, revealed
 from metrics.diagnostics import comparison, pairs, probes, stability
 from metrics.diagnostics.length import length_report
-from metrics.diagnostics.pair_files import import_pairs
+from metrics.diagnostics.pairs import import_pairs
 from metrics.judge.describing import other_judge
 from metrics.judge.judges import find_case
 from metrics.judge.models import Judge, Run

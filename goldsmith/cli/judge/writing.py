@@ -10,10 +10,10 @@ from goldsmith.cli import arguments
 from goldsmith.cli.output import Answer, answers, listing, open_file, say
 from goldsmith_core.yaml_definitions import MOST_BYTES
 from metrics.judge import describing, judges
+from metrics.judge.definitions import register_metric
+from metrics.judge.judges import check_judge, earlier_draft
 from metrics.judge.lint import lint
 from metrics.judge.models import Judge
-from metrics.judge.next_version import check_judge, earlier_draft
-from metrics.judge.own_metrics import register_metric
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.jobs.sending import case_to_preview
 

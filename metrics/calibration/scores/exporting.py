@@ -9,7 +9,7 @@ from labeling.files.outcome import Export
 from labeling.review.exposure import expose
 from metrics.calibration.scores.visibility import Hidden, hidden_cases, withheld_sentence
 from metrics.judge.models import Judge
-from metrics.runs.scores import Scores, reasons_of, repeats_of, scores_of
+from metrics.runs.scores import JudgeScores, reasons_of, repeats_of, scores_of
 
 COLUMNS = ("case", "score", "repeat", "reason", "error")
 
@@ -23,7 +23,7 @@ def score_export(judge: Judge, viewer: User | None) -> Export:
     return Export(COLUMNS, _rows(judge, repeats, hidden), withheld_sentence(hidden.count(decided)))
 
 
-def _rows(judge: Judge, repeats: list[Scores], hidden: Hidden) -> Iterator[dict[str, Any]]:
+def _rows(judge: Judge, repeats: list[JudgeScores], hidden: Hidden) -> Iterator[dict[str, Any]]:
     keys = dict(judge.project.cases.values_list("pk", "key"))
     for repeat, scores in enumerate(repeats, 1):
         shown = sorted(c for c in (*scores.scored, *scores.unscored) if c not in hidden)

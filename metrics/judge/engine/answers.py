@@ -9,7 +9,7 @@ import json
 import re
 from typing import Any
 
-from .failures import Cause, Unscored
+from .failures import ErrorCause, Unscored
 
 OPENING = re.compile(r"""\{\s*["'][\w -]+["']\s*:""")
 # A closing brace that follows a whole value.
@@ -28,7 +28,7 @@ def json_in(text: str) -> dict[str, Any]:
         is_inner = answer.count("{", 0, start) > answer.count("}", 0, start)
         if data and not is_inner and not any(f'"{key}":' in outside for key in data):
             return data
-    raise Unscored(Cause.BROKEN_JSON, text)
+    raise Unscored(ErrorCause.BROKEN_JSON, text)
 
 
 def _without_thoughts(text: str) -> str:
@@ -70,7 +70,7 @@ def _repaired(text: str, start: int) -> tuple[dict[str, Any], int]:
         import json_repair  # DeepEval does not bring it, and a sound reply does not need it
     except ImportError:
         advice = "install the release's judge-requirements.txt"
-        raise Unscored(Cause.BAD_DEFINITION, f"json-repair is missing: {advice}") from None
+        raise Unscored(ErrorCause.BAD_DEFINITION, f"json-repair is missing: {advice}") from None
     try:
         data = json_repair.loads(text[start:end])
     except (ValueError, RecursionError):

@@ -13,8 +13,8 @@ import openai
 from deepeval.models import AnthropicModel, AzureOpenAIModel, GeminiModel, OpenAIModel
 
 from .definition import Model, Sends
-from .failures import Cause, Unscored
-from .ollama import Ollama
+from .failures import ErrorCause, Unscored
+from .provider_errors import TOO_LONG
 from .replies import Reply, read_reply
 from .text import inert
 
@@ -30,6 +30,11 @@ KEY_HEADERS = {"azure": "api-key", "anthropic": "x-api-key", "gemini": "x-goog-a
 PLAIN_HEADERS = ("host", "accept", "content-", "connection", "user-agent", "anthropic-version")
 TOP_LOGPROBS = 20
 NEVER = 86_400
+# Sizes of Ollama's context window.
+DEFAULT_CONTEXT = 4096  # tokens, on a machine with little memory
+REPLY_ROOM = 4096  # enough for a model that thinks first
+BYTES_A_TOKEN = 3  # fewer than in prose; text that has fewer still gets a second request
+CERTAINLY_FITS = DEFAULT_CONTEXT - 512  # bytes, since a token has at least one
 
 _responses: ContextVar[list[Any]] = ContextVar("responses")
 
@@ -56,7 +61,7 @@ class Connection:
             async with asyncio.timeout(self.timeout):
                 await self._send(inert(prompt), schema, logprobs)
         except TimeoutError:
-            raise Unscored(Cause.TIMEOUT, f"no reply in {self.timeout:g} s") from None
+            raise Unscored(ErrorCause.TIMEOUT, f"no reply in {self.timeout:g} s") from None
         except Exception as error:
             if not responses:
                 raise _without_response(error) from None
@@ -172,8 +177,49 @@ def _without_response(error: BaseException) -> Unscored:
     while link:
         kinds = {kind.__name__ for kind in type(link).__mro__}
         if "ConnectError" in kinds:
-            return Unscored(Cause.UNREACHABLE, str(link))
+            return Unscored(ErrorCause.UNREACHABLE, str(link))
         if kinds & {"TransportError", "DecodingError"}:
-            return Unscored(Cause.CONNECTION_LOST, str(link) or type(link).__name__)
+            return Unscored(ErrorCause.CONNECTION_LOST, str(link) or type(link).__name__)
         link = link.__cause__ or link.__context__
-    return Unscored(Cause.NOT_SENT, f"{type(error).__name__}: {error}")
+    return Unscored(ErrorCause.NOT_SENT, f"{type(error).__name__}: {error}")
+
+
+class Ollama:
+    """Calls Ollama's API directly, to stop it from dropping the start of a long prompt.
+
+    The judge's steps are at the start, and the score looks normal without them. Ollama's Python
+    library cannot switch that truncation off.
+    """
+
+    def __init__(self, model: Model, address: str, http: Any) -> None:
+        self.model, self.url, self.http = model, f"{address}/api/chat", http
+        # It only grows, because Ollama loads the model again whenever it changes.
+        self.context = 0
+
+    async def chat(self, prompt: str, schema: Any) -> None:
+        sends, size = self.model.sends, len(prompt.encode())
+        options = {"temperature": self.model.temperature} if not sends or sends.temperature else {}
+        body = {
+            "model": self.model.name,
+            "stream": False,
+            "options": options,
+            "messages": [{"role": "user", "content": prompt}],
+            "tools": [],
+        }
+        if schema and (not sends or sends.structured):
+            body["format"] = schema.model_json_schema()
+        # A judge that does not record what it sends has always sent just this.
+        if sends is None and size <= CERTAINLY_FITS and not self.context:
+            await self.http.post(self.url, json=body)
+            return
+        for context in sorted({self._fitting(size // BYTES_A_TOKEN), self._fitting(size)}):
+            whole = {"truncate": False, "shift": False, "options": options | {"num_ctx": context}}
+            response = await self.http.post(self.url, json=body | whole)
+            if response.is_success:
+                self.context = max(self.context, context)
+            if response.status_code != 400 or not TOO_LONG.search(response.text):
+                return
+
+    def _fitting(self, tokens: int) -> int:
+        """A power of two. Ollama lowers it to the most that the model was trained for."""
+        return max(self.context, 1 << (tokens + REPLY_ROOM - 1).bit_length())

@@ -6,9 +6,9 @@ import time
 from typing import Any
 
 from .connection import Connection
-from .decision import Decision, is_silent, missing_fields
-from .definition import Definition
-from .failures import Cause, Unscored
+from .decision import JudgeDecision, is_silent, missing_fields
+from .definition import JudgeDefinition
+from .failures import ErrorCause, Unscored
 from .guard import Guard, Turn
 from .metric import build_case, build_geval, build_metric
 from .reading import PLACES
@@ -19,18 +19,18 @@ LONGEST_TEXT = 4000
 
 
 async def decide(
-    definition: Definition,
+    definition: JudgeDefinition,
     connection: Connection,
     content: dict[str, Any],
     turn: Turn | None = None,
-) -> Decision:
+) -> JudgeDecision:
     """Tries once. `turn` is awaited before each request, to hold a rate limit."""
     guard, start = Guard(definition, connection, turn), time.monotonic()
     try:
         decision = await _decide(definition, guard, content)
     except Exception as error:
         failure = guard.failure or _named(error)
-        decision = Decision(
+        decision = JudgeDecision(
             cause=failure.cause, reason=failure.detail, retry_after=failure.retry_after
         )
     return dataclasses.replace(
@@ -45,7 +45,7 @@ async def decide(
     )
 
 
-async def first_prompt(definition: Definition, content: dict[str, Any]) -> str:
+async def first_prompt(definition: JudgeDefinition, content: dict[str, Any]) -> str:
     """What the metric would send first; for GEval, all that it sends. Nothing is sent."""
     listener = _Listener()
     with contextlib.suppress(Unscored):
@@ -56,51 +56,55 @@ async def first_prompt(definition: Definition, content: dict[str, Any]) -> str:
 
 
 async def draft_steps(
-    definition: Definition, connection: Connection, criteria: str, turn: Turn | None = None
+    definition: JudgeDefinition, connection: Connection, criteria: str, turn: Turn | None = None
 ) -> list[str]:
     metric = build_geval(definition, Guard(definition, connection, turn), {}, criteria=criteria)
     arguments = () if definition.conversational else (False,)
     drafted = await metric._a_generate_evaluation_steps(*arguments)
     steps = [storable(connection, step).strip() for step in drafted if step.strip()]
     if not steps:
-        raise Unscored(Cause.BROKEN_JSON, "the model drafted no steps")
+        raise Unscored(ErrorCause.BROKEN_JSON, "the model drafted no steps")
     return steps
 
 
-async def _decide(definition: Definition, guard: Guard, content: dict[str, Any]) -> Decision:
+async def _decide(
+    definition: JudgeDefinition, guard: Guard, content: dict[str, Any]
+) -> JudgeDecision:
     if missing := missing_fields(definition.fields, content):
-        raise Unscored(Cause.MISSING_FIELD, f"no {', '.join(missing)}")
+        raise Unscored(ErrorCause.MISSING_FIELD, f"no {', '.join(missing)}")
     if veto := first_broken(definition.vetoes, content):
-        return Decision(score=0.0, vetoed=True, reason=f"Vetoed by {veto}")
+        return JudgeDecision(score=0.0, vetoed=True, reason=f"Vetoed by {veto}")
     if is_silent(definition.fields, content):
-        return Decision(score=0.0, reason="The answer is empty.")
+        return JudgeDecision(score=0.0, reason="The answer is empty.")
     try:
         metric = build_metric(definition, guard, content)
     except Exception as error:
-        raise Unscored(Cause.BAD_DEFINITION, _named(error).detail) from None
+        raise Unscored(ErrorCause.BAD_DEFINITION, _named(error).detail) from None
     quietly = {} if definition.plugin else {"_show_indicator": False}
     await metric.a_measure(build_case(definition, content), **quietly)
     if guard.failure:
         raise guard.failure
-    return Decision(score=_score_of(metric), stated=guard.stated, reason=str(metric.reason or ""))
+    return JudgeDecision(
+        score=_score_of(metric), stated=guard.stated, reason=str(metric.reason or "")
+    )
 
 
 def _score_of(metric: Any) -> float:
     if metric.error:
-        raise Unscored(Cause.METRIC_ERROR, str(metric.error))
+        raise Unscored(ErrorCause.METRIC_ERROR, str(metric.error))
     # Faithfulness and answer relevancy give full marks when the verdicts are missing.
     asked = getattr(metric, "claims", None) or getattr(metric, "statements", None) or []
     if len(getattr(metric, "verdicts", asked)) < len(asked):
-        raise Unscored(Cause.BROKEN_JSON, "fewer verdicts than statements")
+        raise Unscored(ErrorCause.BROKEN_JSON, "fewer verdicts than statements")
     if metric.score is None or not 0 <= metric.score <= 1:
-        raise Unscored(Cause.OUT_OF_RANGE, f"asked for 0 to 1, got {metric.score}")
+        raise Unscored(ErrorCause.OUT_OF_RANGE, f"asked for 0 to 1, got {metric.score}")
     return round(float(metric.score), PLACES)
 
 
 def _named(error: Exception) -> Unscored:
     if isinstance(error, Unscored):
         return error
-    return Unscored(Cause.METRIC_ERROR, f"{type(error).__name__}: {error}")
+    return Unscored(ErrorCause.METRIC_ERROR, f"{type(error).__name__}: {error}")
 
 
 def storable(connection: Connection, text: str) -> str:
@@ -114,4 +118,4 @@ class _Listener:
 
     async def ask(self, prompt: str, *args: Any, **kwargs: Any) -> None:
         self.prompt = inert(prompt)
-        raise Unscored(Cause.REJECTED)
+        raise Unscored(ErrorCause.REJECTED)

@@ -1,20 +1,23 @@
 """What a judge made of one case."""
 
+import statistics
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .failures import Cause
+from .failures import ErrorCause
+from .reading import PLACES
 
 
 @dataclass(frozen=True)
-class Decision:
+class JudgeDecision:
     """A score from 0 to 1, or else the cause of there being none."""
 
     score: float | None = None
     stated: float | None = None
     reason: str = ""
     vetoed: bool = False
-    cause: Cause | None = None
+    cause: ErrorCause | None = None
     retry_after: float | None = None
     model: str = ""
     calls: int = 0  # that the model answered
@@ -32,3 +35,24 @@ def missing_fields(fields: list[str], content: dict[str, Any]) -> list[str]:
 def is_silent(fields: list[str], content: dict[str, Any]) -> bool:
     """DeepEval will not judge an empty answer, but that is the application's failure."""
     return "actual_output" in fields and content.get("actual_output") == ""
+
+
+# Each gives a score, so that a panel is calibrated like any judge. At every threshold, more than
+# half of the scores pass when the lower median does, and all of them when the least does.
+AGGREGATES: dict[str, Callable[[list[float]], float]] = {
+    "median": statistics.median,
+    "majority": statistics.median_low,
+    "all": min,
+}
+
+
+def together(votes: list[JudgeDecision], aggregate: str) -> JudgeDecision:
+    """A veto is not outvoted, and a panel with a member missing is another panel."""
+    decisive = [vote for vote in votes if vote.vetoed] or [vote for vote in votes if vote.cause]
+    if decisive:
+        return decisive[0]
+    scores = [vote.score for vote in votes if vote.score is not None]
+    if len(scores) < len(votes):
+        return JudgeDecision()  # a member has not been asked yet
+    score = round(AGGREGATES[aggregate](scores), PLACES)
+    return JudgeDecision(score, reason=" / ".join(vote.reason for vote in votes))

@@ -1,11 +1,16 @@
 """All that can change a score, as plain data with a hash."""
 
+import functools
 import hashlib
+import inspect
 import json
+import pkgutil
+from collections.abc import Callable
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, model_serializer
 
+from .failures import ErrorCause, Unscored
 from .vetoes import Veto
 
 Provider = Literal["openai", "azure", "anthropic", "gemini", "ollama"]
@@ -37,7 +42,7 @@ class Model(Frozen):
         return {name: value for name, value in serialize(self).items() if value is not None}
 
 
-class Band(Frozen):
+class ScoreBand(Frozen):
     scores: tuple[int, int]
     outcome: str
 
@@ -49,7 +54,7 @@ class Plugin(Frozen):
     digest: str
 
 
-class Definition(Frozen):
+class JudgeDefinition(Frozen):
     name: str
     metric: Literal["geval", "faithfulness", "answer_relevancy", "dag", "plugin"] = "geval"
     model: Model
@@ -57,7 +62,7 @@ class Definition(Frozen):
     # What is shown of each turn of a conversation, beside its role and content.
     turn_fields: list[str] = []
     steps: list[str] = []
-    bands: list[Band] = []
+    bands: list[ScoreBand] = []
     strict: bool = False
     vetoes: list[Veto] = []
     dag: dict[str, Any] | None = None
@@ -76,3 +81,17 @@ class Definition(Frozen):
 
 def digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+def describe_plugin(path: str) -> Plugin:
+    source = inspect.getsource(pkgutil.resolve_name(path.partition(":")[0]))
+    return Plugin(path=path, digest=digest(source))
+
+
+@functools.cache
+def load_plugin(plugin: Plugin) -> Callable[..., Any]:
+    if describe_plugin(plugin.path) != plugin:
+        raise Unscored(
+            ErrorCause.BAD_DEFINITION, f"{plugin.path} has changed since it was registered"
+        )
+    return pkgutil.resolve_name(plugin.path)

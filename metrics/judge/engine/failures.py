@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Cause(StrEnum):
+class ErrorCause(StrEnum):
     # The judge's own errors. They are final, and a calibration counts them.
     MISSING_FIELD = "missing field"
     BROKEN_JSON = "broken JSON"
@@ -30,25 +30,27 @@ class Cause(StrEnum):
 
 
 FATAL = {
-    Cause.UNREACHABLE,
-    Cause.BAD_KEY,
-    Cause.NO_CREDIT,
-    Cause.UNKNOWN_MODEL,
-    Cause.UNSUPPORTED,
-    Cause.BAD_DEFINITION,
+    ErrorCause.UNREACHABLE,
+    ErrorCause.BAD_KEY,
+    ErrorCause.NO_CREDIT,
+    ErrorCause.UNKNOWN_MODEL,
+    ErrorCause.UNSUPPORTED,
+    ErrorCause.BAD_DEFINITION,
 }
 FAULTS = FATAL | {
-    Cause.REJECTED,
-    Cause.NOT_SENT,
-    Cause.TIMEOUT,
-    Cause.RATE_LIMITED,
-    Cause.SERVER_ERROR,
-    Cause.CONNECTION_LOST,
+    ErrorCause.REJECTED,
+    ErrorCause.NOT_SENT,
+    ErrorCause.TIMEOUT,
+    ErrorCause.RATE_LIMITED,
+    ErrorCause.SERVER_ERROR,
+    ErrorCause.CONNECTION_LOST,
 }
 
 
 class Unscored(Exception):
-    def __init__(self, cause: Cause, detail: str = "", retry_after: float | None = None) -> None:
+    def __init__(
+        self, cause: ErrorCause, detail: str = "", retry_after: float | None = None
+    ) -> None:
         super().__init__(f"{cause}: {detail}" if detail else cause)
         self.cause = cause
         self.detail = detail

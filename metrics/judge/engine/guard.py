@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from .answers import json_in
 from .connection import Connection
-from .definition import Definition
-from .failures import Cause, Unscored
+from .definition import JudgeDefinition
+from .failures import ErrorCause, Unscored
 from .reading import stated_score, weighted_score
 from .replies import Reply
 
@@ -21,7 +21,7 @@ class Guard(DeepEvalBaseLLM):
     """Serves one decision, one request at a time, so a decision takes one of a policy's slots."""
 
     def __init__(
-        self, definition: Definition, connection: Connection, turn: Turn | None = None
+        self, definition: JudgeDefinition, connection: Connection, turn: Turn | None = None
     ) -> None:
         self.definition, self.connection, self.turn = definition, connection, turn
         self.replies: list[Reply] = []
@@ -37,7 +37,7 @@ class Guard(DeepEvalBaseLLM):
         return self.definition.model.name
 
     def generate(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise Unscored(Cause.BAD_DEFINITION, "the metric must call a_generate, not generate")
+        raise Unscored(ErrorCause.BAD_DEFINITION, "the metric must call a_generate, not generate")
 
     async def a_generate_with_schema(self, prompt: str, schema: Any = None) -> Any:
         """DeepEval's own would ask a second time, without the schema, after any TypeError."""
@@ -67,7 +67,7 @@ class Guard(DeepEvalBaseLLM):
         try:
             return schema.model_validate(self._scored(data, reply) if is_score else data)
         except ValidationError:
-            raise Unscored(Cause.BROKEN_JSON, reply.text) from None
+            raise Unscored(ErrorCause.BROKEN_JSON, reply.text) from None
 
     def _scored(self, data: dict[str, Any], reply: Reply) -> dict[str, Any]:
         strict = self.definition.strict

@@ -2,15 +2,15 @@
 
 import os
 
-from .failures import Cause, Unscored
+from .failures import ErrorCause, Unscored
 
 
 def key_in(variable: str) -> str:
     """Empty if no variable is named."""
     key = os.environ.get(variable, "").strip()
     if variable and not key:
-        raise Unscored(Cause.BAD_KEY, f"{variable} is not set where the judge runs")
+        raise Unscored(ErrorCause.BAD_KEY, f"{variable} is not set where the judge runs")
     # An HTTP library would quote a header that it cannot send.
     if not (key.isascii() and key.isprintable()):
-        raise Unscored(Cause.BAD_KEY, f"{variable} holds a character that no key has")
+        raise Unscored(ErrorCause.BAD_KEY, f"{variable} holds a character that no key has")
     return key

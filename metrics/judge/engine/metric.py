@@ -20,15 +20,14 @@ from deepeval.test_case import (
     Turn,
 )
 
-from .definition import Definition
-from .plugins import load_plugin
+from .definition import JudgeDefinition, load_plugin
 from .text import inert
 
 EVERY_TURN = ("role", "content")
 BUILT_IN = {"faithfulness": FaithfulnessMetric, "answer_relevancy": AnswerRelevancyMetric}
 
 
-def build_metric(definition: Definition, model: Any, content: dict[str, Any]) -> Any:
+def build_metric(definition: JudgeDefinition, model: Any, content: dict[str, Any]) -> Any:
     if definition.plugin:
         return load_plugin(definition.plugin)(model=model)
     if definition.dag:
@@ -39,7 +38,9 @@ def build_metric(definition: Definition, model: Any, content: dict[str, Any]) ->
     return build_geval(definition, model, content, evaluation_steps=inert(definition.steps))
 
 
-def build_geval(definition: Definition, model: Any, content: dict[str, Any], **how: Any) -> Any:
+def build_geval(
+    definition: JudgeDefinition, model: Any, content: dict[str, Any], **how: Any
+) -> Any:
     kind = ConversationalGEval if definition.conversational else GEval
     bands = [
         Rubric(score_range=band.scores, expected_outcome=inert(band.outcome))
@@ -55,7 +56,7 @@ def build_geval(definition: Definition, model: Any, content: dict[str, Any], **h
     )
 
 
-def build_case(definition: Definition, content: dict[str, Any]) -> Any:
+def build_case(definition: JudgeDefinition, content: dict[str, Any]) -> Any:
     """Holds the definition's fields and no others, so no metric can read more."""
     shown = inert({field: content[field] for field in definition.fields})
     if definition.conversational:
@@ -68,7 +69,7 @@ def build_case(definition: Definition, content: dict[str, Any]) -> Any:
     return LLMTestCase(**{"input": "", **_with_tool_calls(shown)})
 
 
-def _parameters(definition: Definition, content: dict[str, Any]) -> list[Any]:
+def _parameters(definition: JudgeDefinition, content: dict[str, Any]) -> list[Any]:
     if not definition.conversational:
         return [SingleTurnParams(field) for field in definition.fields]
     # DeepEval refuses a field that no turn has.

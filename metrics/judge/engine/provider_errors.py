@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
-from .failures import Cause, Unscored
+from .failures import ErrorCause, Unscored
 
 # Some servers go on to quote the request, whose words must not be taken for theirs.
 OWN_WORDS = 400
@@ -53,22 +53,22 @@ def failure_of(status: int, text: str, headers: Mapping[str, str]) -> Unscored:
     detail = f"HTTP {status}: {error.message}".removesuffix(": ")
     # An error about the account is not quoted: providers put part of the key in it.
     if found := NO_CREDIT.search(words):
-        return Unscored(Cause.NO_CREDIT, f"HTTP {status}: {found[0]}")
+        return Unscored(ErrorCause.NO_CREDIT, f"HTTP {status}: {found[0]}")
     if status == 402:
-        return Unscored(Cause.NO_CREDIT, "HTTP 402")
+        return Unscored(ErrorCause.NO_CREDIT, "HTTP 402")
     if status == 429 and "PerDay" in text:
-        return Unscored(Cause.NO_CREDIT, "HTTP 429: the daily quota is used up")
+        return Unscored(ErrorCause.NO_CREDIT, "HTTP 429: the daily quota is used up")
     if status in (400, 403, 422) and error.is_json and REFUSED.search(words):
-        return Unscored(Cause.REFUSAL, detail)
+        return Unscored(ErrorCause.REFUSAL, detail)
     # A 403 that is not JSON comes from a firewall, which may object to this one case.
     if status == 401 or (status == 403 and error.is_json) or "API_KEY_INVALID" in text:
-        return Unscored(Cause.BAD_KEY, f"HTTP {status}")
+        return Unscored(ErrorCause.BAD_KEY, f"HTTP {status}")
     if status in (404, 405) or status < 400:
-        return Unscored(Cause.UNKNOWN_MODEL, detail if error.is_json else f"HTTP {status}")
+        return Unscored(ErrorCause.UNKNOWN_MODEL, detail if error.is_json else f"HTTP {status}")
     if status == 429:
-        return Unscored(Cause.RATE_LIMITED, detail, _wait(headers, text))
+        return Unscored(ErrorCause.RATE_LIMITED, detail, _wait(headers, text))
     if status >= 500 or status == 408:
-        return Unscored(Cause.SERVER_ERROR, detail, _wait(headers, text))
+        return Unscored(ErrorCause.SERVER_ERROR, detail, _wait(headers, text))
     return Unscored(_rejection(status, words), detail)
 
 
@@ -85,14 +85,14 @@ def error_in(body: Any) -> tuple[int, str] | None:
     return None
 
 
-def _rejection(status: int, words: str) -> Cause:
+def _rejection(status: int, words: str) -> ErrorCause:
     if "per minute" in words:  # a request that is larger than the account's limit
-        return Cause.REJECTED
+        return ErrorCause.REJECTED
     if status == 413 or TOO_LONG.search(words):
-        return Cause.TOO_LONG
+        return ErrorCause.TOO_LONG
     if "json_validate_failed" in words:  # Groq checks the model's reply itself
-        return Cause.BROKEN_JSON
-    return Cause.UNSUPPORTED if SETTING.search(words) else Cause.REJECTED
+        return ErrorCause.BROKEN_JSON
+    return ErrorCause.UNSUPPORTED if SETTING.search(words) else ErrorCause.REJECTED
 
 
 def _stated(text: str) -> Stated:

@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from .failures import Cause, Unscored
+from .failures import ErrorCause, Unscored
 
 # Enough to keep any real difference, and few enough that 0.6 is never 0.5999999999999999.
 PLACES = 6
@@ -22,14 +22,14 @@ def passes(score: float, threshold: float) -> bool:
 def stated_score(data: dict[str, Any], top: int, strict: bool) -> float:
     """The number that the model wrote, if it is one that the prompt allowed."""
     if "score" not in data:
-        raise Unscored(Cause.BROKEN_JSON, f"no score in {json.dumps(data)}")
+        raise Unscored(ErrorCause.BROKEN_JSON, f"no score in {json.dumps(data)}")
     score = data["score"]
     if isinstance(score, str) and NUMBER.fullmatch(score.strip()):
         score = float(score)
     is_number = isinstance(score, int | float) and not isinstance(score, bool)
     if not is_number or not (score in (0, top) if strict else 0 <= score <= top):
         allowed = f"0 or {top}" if strict else f"0 to {top}"
-        raise Unscored(Cause.OUT_OF_RANGE, f"asked for {allowed}, got {json.dumps(score)}")
+        raise Unscored(ErrorCause.OUT_OF_RANGE, f"asked for {allowed}, got {json.dumps(score)}")
     return float(score)
 
 

@@ -8,20 +8,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .failures import Cause, Unscored
+from .failures import ErrorCause, Unscored
 from .provider_errors import error_in, failure_of
 
 # The ways in which a reply can end badly, in each provider's words. Gemini's are in capitals.
 BAD_ENDINGS = {
     # DeepEval closes an open brace, which would turn a 10 cut short into a 1.
-    Cause.CUT_OFF: {"length", "max_tokens", "MAX_TOKENS"},
-    Cause.TOO_LONG: {"model_context_window_exceeded", "model_length"},
-    Cause.REFUSAL: {
+    ErrorCause.CUT_OFF: {"length", "max_tokens", "MAX_TOKENS"},
+    ErrorCause.TOO_LONG: {"model_context_window_exceeded", "model_length"},
+    ErrorCause.REFUSAL: {
         *("content_filter", "refusal", "SAFETY", "PROHIBITED_CONTENT", "RECITATION"),
         *("BLOCKLIST", "SPII", "LANGUAGE", "ESCALATION", "OTHER"),
     },
-    Cause.BROKEN_JSON: {"schema_enforcement_failed", "MALFORMED_RESPONSE"},
-    Cause.SERVER_ERROR: {"error", "abort", "insufficient_system_resource"},
+    ErrorCause.BROKEN_JSON: {"schema_enforcement_failed", "MALFORMED_RESPONSE"},
+    ErrorCause.SERVER_ERROR: {"error", "abort", "insufficient_system_resource"},
 }
 # On its OpenAI-style path Ollama cannot be told to keep a prompt whole. It cuts one to the size of
 # its context, or to half of that and 2.
@@ -41,7 +41,7 @@ class Reply:
         for cause, endings in BAD_ENDINGS.items():
             if self.ending in endings:
                 # A fault's detail is shown on the run's page, so it may not hold a verdict.
-                text = "" if cause == Cause.SERVER_ERROR else self.text
+                text = "" if cause == ErrorCause.SERVER_ERROR else self.text
                 raise Unscored(cause, f"ended with {self.ending}: {text}".removesuffix(": "))
 
 
@@ -56,13 +56,13 @@ def read_reply(provider: str, response: Any) -> Reply:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         kind = response.headers.get("content-type", "no content type")
         detail = f"the response ({kind}) is not a reply in {provider}'s format"
-        raise Unscored(Cause.SERVER_ERROR, detail) from None
+        raise Unscored(ErrorCause.SERVER_ERROR, detail) from None
 
 
 def _openai(body: dict[str, Any]) -> Reply:
     choice, usage = body["choices"][0], body.get("usage") or {}
     if body.get("system_fingerprint") == "fp_ollama" and usage["prompt_tokens"] in CUT_PROMPTS:
-        raise Unscored(Cause.REJECTED, "Ollama cut the prompt short; use --provider ollama")
+        raise Unscored(ErrorCause.REJECTED, "Ollama cut the prompt short; use --provider ollama")
     refusal = choice["message"].get("refusal")
     return Reply(
         str(refusal or choice["message"].get("content") or ""),

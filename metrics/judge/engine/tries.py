@@ -14,16 +14,16 @@ from typing import Any
 
 from .connection import Connection
 from .decide import decide
-from .decision import Decision
-from .definition import Definition
-from .failures import FATAL, FAULTS, Cause
+from .decision import JudgeDecision
+from .definition import JudgeDefinition
+from .failures import FATAL, FAULTS, ErrorCause
 
 TRIES = {
-    Cause.TIMEOUT: 3,
-    Cause.SERVER_ERROR: 3,
-    Cause.CONNECTION_LOST: 3,
-    Cause.UNREACHABLE: 3,
-    Cause.RATE_LIMITED: 8,  # its seven waits add up to over a minute
+    ErrorCause.TIMEOUT: 3,
+    ErrorCause.SERVER_ERROR: 3,
+    ErrorCause.CONNECTION_LOST: 3,
+    ErrorCause.UNREACHABLE: 3,
+    ErrorCause.RATE_LIMITED: 8,  # its seven waits add up to over a minute
 }
 FIRST_BACKOFF = 0.5
 LONGEST_PAUSE = 900
@@ -31,30 +31,32 @@ LONGEST_PAUSE = 900
 # lie side by side, so more of those are allowed.
 IN_A_ROW = 20
 HARD_CASES_IN_A_ROW = 100
-HARD_CASES = {Cause.REFUSAL, Cause.TOO_LONG}
-NO_CALL = {Cause.MISSING_FIELD, Cause.SLOW_PATTERN}
+HARD_CASES = {ErrorCause.REFUSAL, ErrorCause.TOO_LONG}
+NO_CALL = {ErrorCause.MISSING_FIELD, ErrorCause.SLOW_PATTERN}
 
 
 class Tries:
     """One judge's calls from one process. A subclass keeps to the policy's rate in `pace`."""
 
-    def __init__(self, definition: Definition, connection: Connection) -> None:
+    def __init__(self, definition: JudgeDefinition, connection: Connection) -> None:
         self.definition, self.connection = definition, connection
         self.paused_until = 0.0  # as time.time() counts
-        self.fault: Decision | None = None  # the latest, until the model answers again
-        self.halt: Decision | None = None  # why no further case is tried
+        self.fault: JudgeDecision | None = None  # the latest, until the model answers again
+        self.halt: JudgeDecision | None = None  # why no further case is tried
         self.in_a_row = 0
         self.closing = asyncio.Event()
 
-    async def decide(self, content: dict[str, Any]) -> Decision:
+    async def decide(self, content: dict[str, Any]) -> JudgeDecision:
         """The last try, with the tokens of all. Is cancelled if `closing` is set meanwhile."""
-        tries: list[Decision] = []
+        tries: list[JudgeDecision] = []
         while True:
             tries.append(last := await self._once(content))
             if last.cause in FAULTS or last.calls:
                 self.fault = last if last.cause in FAULTS else None
             is_last = last.cause is None or len(tries) >= TRIES.get(last.cause, 1)
-            if last.retry_after is not None or (last.cause == Cause.RATE_LIMITED and not is_last):
+            if last.retry_after is not None or (
+                last.cause == ErrorCause.RATE_LIMITED and not is_last
+            ):
                 self._hold_back(last, len(tries))
             elif not is_last:
                 await self.sleep(_backoff(len(tries)))
@@ -73,7 +75,7 @@ class Tries:
     def pause(self, until: float) -> None:
         self.paused_until = max(self.paused_until, until)
 
-    def give_up(self, why: Decision) -> None:
+    def give_up(self, why: JudgeDecision) -> None:
         self.halt = self.halt or why
         self.closing.set()
 
@@ -84,7 +86,7 @@ class Tries:
         if self.closing.is_set():
             raise asyncio.CancelledError
 
-    async def _once(self, content: dict[str, Any]) -> Decision:
+    async def _once(self, content: dict[str, Any]) -> JudgeDecision:
         waits = []
 
         async def turn() -> None:
@@ -104,7 +106,7 @@ class Tries:
             if self.paused_until <= time.time():
                 return
 
-    def _hold_back(self, decision: Decision, tries: int) -> None:
+    def _hold_back(self, decision: JudgeDecision, tries: int) -> None:
         """Every call waits, since the others would only be refused too."""
         seconds = _backoff(tries) if decision.retry_after is None else decision.retry_after
         if seconds > LONGEST_PAUSE:
@@ -113,7 +115,7 @@ class Tries:
             raise asyncio.CancelledError
         self.pause(time.time() + seconds)
 
-    def _count(self, decision: Decision) -> None:
+    def _count(self, decision: JudgeDecision) -> None:
         if decision.cause in FATAL:
             self.give_up(decision)
         elif decision.cause and decision.cause not in NO_CALL:

@@ -5,7 +5,7 @@ from typing import Any, NoReturn, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from .failures import Cause, Unscored
+from .failures import ErrorCause, Unscored
 
 PATTERN_SECONDS = 0.25
 
@@ -64,7 +64,9 @@ def _matches(pattern: str, answer: str) -> bool:
     try:
         return regex.search(pattern, answer, timeout=PATTERN_SECONDS) is not None
     except TimeoutError:
-        raise Unscored(Cause.SLOW_PATTERN, f"{pattern} took over {PATTERN_SECONDS} s") from None
+        raise Unscored(
+            ErrorCause.SLOW_PATTERN, f"{pattern} took over {PATTERN_SECONDS} s"
+        ) from None
 
 
 def _is_json(answer: str) -> bool:

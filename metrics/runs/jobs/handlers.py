@@ -20,16 +20,16 @@ HELD = timedelta(seconds=model_calls.LONGEST_WAIT + 15)
 
 
 def answer(job_id: int) -> None:
-    errands, now = JudgeJob.objects.filter(pk=job_id, done=False), timezone.now()
-    if not errands.filter(held_until__lte=now).update(held_until=now + HELD):
+    unfinished, now = JudgeJob.objects.filter(pk=job_id, done=False), timezone.now()
+    if not unfinished.filter(held_until__lte=now).update(held_until=now + HELD):
         return
     result = {"error": "The worker met a fault. Its log has the details."}
     try:
-        result = _answer_to(errands.get())
+        result = _answer_to(unfinished.get())
     except Refused as refusal:
         result = {"error": str(refusal)}
     finally:
-        errands.update(answer=result, done=True)
+        unfinished.update(answer=result, done=True)
 
 
 def with_drafted_steps(project: Project, spec: JudgeSpec) -> JudgeSpec:

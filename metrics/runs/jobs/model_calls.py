@@ -11,7 +11,7 @@ from goldsmith_core.errors import Refused
 from metrics.judge.engine import decide
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decision import is_silent, missing_fields
-from metrics.judge.engine.definition import Definition, Model
+from metrics.judge.engine.definition import JudgeDefinition, Model
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
 from metrics.judge.models import Policy
@@ -22,7 +22,7 @@ LONGEST_WAIT = 120
 T = TypeVar("T")
 
 
-def prompt_for(definition: Definition, content: dict[str, Any]) -> str:
+def prompt_for(definition: JudgeDefinition, content: dict[str, Any]) -> str:
     if missing := missing_fields(definition.fields, content):
         raise Refused(f"This case has no {', '.join(missing)}, so nothing would be sent.")
     if is_silent(definition.fields, content):
@@ -33,7 +33,7 @@ def prompt_for(definition: Definition, content: dict[str, Any]) -> str:
         raise Refused(f"DeepEval cannot build this judge: {error}") from None
 
 
-def draft_steps(definition: Definition, policy: Policy, criteria: str) -> list[str]:
+def draft_steps(definition: JudgeDefinition, policy: Policy, criteria: str) -> list[str]:
     return connected(policy, lambda made: decide.draft_steps(definition, made, criteria))
 
 

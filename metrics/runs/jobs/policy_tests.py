@@ -6,16 +6,21 @@ from typing import Any
 from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
-from metrics.judge.engine.decision import Decision
-from metrics.judge.engine.definition import Definition, Model, Sends
-from metrics.judge.engine.failures import Cause, Unscored
+from metrics.judge.engine.decision import JudgeDecision
+from metrics.judge.engine.definition import JudgeDefinition, Model, Sends
+from metrics.judge.engine.failures import ErrorCause, Unscored
 from metrics.judge.model_names import MOST_LOGPROBS, listing
 from metrics.judge.models import Policy
 from metrics.judge.sample_case import made_up_case
 from metrics.runs.jobs.model_calls import connected, failed_call
 
 # Servers differ in how they turn down a setting that they do not know.
-PERHAPS_A_SETTING = {Cause.UNSUPPORTED, Cause.REJECTED, Cause.SERVER_ERROR, Cause.UNKNOWN_MODEL}
+PERHAPS_A_SETTING = {
+    ErrorCause.UNSUPPORTED,
+    ErrorCause.REJECTED,
+    ErrorCause.SERVER_ERROR,
+    ErrorCause.UNKNOWN_MODEL,
+}
 NAMED_BY = {
     "top_logprobs": "log.?probs",
     "structured": "response_format|schema|output_config|structured",
@@ -31,7 +36,7 @@ def try_policy(policy: Policy) -> dict[str, Any]:
     # nothing. So does one whose model is listed, since there is nothing to find out.
     explore = not policy.judges.exists() and listing(model) is None
     sends = _most(model, before) if explore else before
-    refusals = PERHAPS_A_SETTING if explore else {Cause.UNSUPPORTED}
+    refusals = PERHAPS_A_SETTING if explore else {ErrorCause.UNSUPPORTED}
     decision = _ask(policy, model if sends == before else _sending(model, sends))
     while decision.cause in refusals and (fewer := _without_refused(sends, decision.reason)):
         sends = fewer
@@ -67,8 +72,8 @@ def _without_refused(sends: Sends, message: str) -> Sends | None:
     return Sends.model_validate(sends.model_dump() | {(named or sent)[0]: 0})
 
 
-def _ask(policy: Policy, model: Model, follows: bool = False) -> Decision:
-    definition = Definition(
+def _ask(policy: Policy, model: Model, follows: bool = False) -> JudgeDecision:
+    definition = JudgeDefinition(
         name="trial",
         model=model,
         fields=["input", "actual_output"],
@@ -79,7 +84,7 @@ def _ask(policy: Policy, model: Model, follows: bool = False) -> Decision:
     return connected(policy, lambda made: decide(definition, made, case), model, follows)
 
 
-def _report(policy: Policy, decision: Decision, sends: Sends) -> dict[str, Any]:
+def _report(policy: Policy, decision: JudgeDecision, sends: Sends) -> dict[str, Any]:
     assert decision.score is not None
     is_right = decision.score > 0.5
     scored = (

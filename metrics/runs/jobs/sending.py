@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
 
 from accounts.models import Project
 from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
+from goldsmith_core.numbering import next_number
 from labeling.models.cases import Case
 from labeling.rubrics.versions import find_rubric
 from metrics.judge.definitions import define
-from metrics.judge.engine.definition import Definition
+from metrics.judge.engine.definition import JudgeDefinition
 from metrics.judge.judges import find_case
 from metrics.judge.models import Judge, JudgeJob, Policy
 from metrics.judge.policies import find_policy
@@ -36,7 +36,7 @@ def ask_for_test(project: Project, policy: str) -> JudgeJob:
     return _send(project, JudgeJob.Kind.TEST, {"policy": find_policy(policy).name})
 
 
-def to_draft_with(project: Project, spec: JudgeSpec) -> tuple[Definition, Policy]:
+def to_draft_with(project: Project, spec: JudgeSpec) -> tuple[JudgeDefinition, Policy]:
     if not spec.criteria:
         raise Refused("Steps are drafted from criteria, and this judge has none.")
     policy = find_policy(spec.policy)
@@ -69,7 +69,7 @@ def describe_job(job: JudgeJob) -> dict[str, Any]:
 @transaction.atomic
 def _send(project: Project, kind: str, asked: dict[str, Any]) -> JudgeJob:
     lock_project(project)
-    number = (project.judge_jobs.aggregate(last=Max("number"))["last"] or 0) + 1
+    number = next_number(project.judge_jobs.all())
     job = project.judge_jobs.create(number=number, kind=kind, asked=asked)
     transaction.on_commit(lambda: announce_job(job))
     return job

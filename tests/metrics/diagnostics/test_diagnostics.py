@@ -14,7 +14,7 @@ from metrics.diagnostics import pairs, probes
 from metrics.diagnostics.comparison import compare
 from metrics.diagnostics.counterfactuals import CHANGES, PLEA
 from metrics.diagnostics.length import length_report
-from metrics.diagnostics.pair_files import import_pairs
+from metrics.diagnostics.pairs import import_pairs
 from metrics.diagnostics.stability import send_unstable_to_round, stability
 from tests.endpoint import Endpoint
 from tests.judging import geval, judge_with, policy_on, work

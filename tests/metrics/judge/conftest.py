@@ -28,8 +28,8 @@ def endpoint(monkeypatch, transactional_db):
     from metrics.runs import run_worker
 
     monkeypatch.setattr(tries, "FIRST_BACKOFF", 0.001)
-    monkeypatch.setattr(run_worker, "SHORTEST_BEAT", 0.005)
-    monkeypatch.setattr(run_worker, "LONGEST_BEAT", 0.03)
+    monkeypatch.setattr(run_worker, "MIN_SYNC_SECONDS", 0.005)
+    monkeypatch.setattr(run_worker, "MAX_SYNC_SECONDS", 0.03)
     monkeypatch.setattr(run_worker, "GRACE_SECONDS", 0.02)
     with Endpoint() as made:
         policy_on(made)

@@ -4,10 +4,16 @@ import pytest
 
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import validated
-from metrics.judge import pending_judges
+from metrics.judge.definitions import register_metric
 from metrics.judge.describing import diff
-from metrics.judge.judges import add_judge, changes_between, find_judge, read_judge
-from metrics.judge.own_metrics import register_metric
+from metrics.judge.judges import (
+    add_judge,
+    add_pending_judges,
+    add_when_possible,
+    changes_between,
+    find_judge,
+    read_judge,
+)
 from metrics.judge.policies import PolicySpec, save_policy
 from metrics.judge.tokens import usual_tokens
 from metrics.runs.jobs.model_calls import prompt_for
@@ -131,10 +137,10 @@ def test_a_teams_metric_is_named_by_the_operator_alone(team, house, tmp_path, mo
 
 
 def test_a_judge_that_waits_is_added_with_the_first_policy(team):
-    pending_judges.add_when_possible(team.project, read_judge(f"{HEAD}steps: [A]", "judge.yaml"))
+    add_when_possible(team.project, read_judge(f"{HEAD}steps: [A]", "judge.yaml"))
     with pytest.raises(Refused, match="goldsmith policy add"):
         find_judge(team.project, "j")
-    pending_judges.add_pending_judges(save_policy(policy(name="any")))
+    add_pending_judges(save_policy(policy(name="any")))
     assert find_judge(team.project, "j").policy.name == "any"
 
 

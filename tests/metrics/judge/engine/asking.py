@@ -5,7 +5,7 @@ import math
 
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
-from metrics.judge.engine.definition import Definition, Model
+from metrics.judge.engine.definition import JudgeDefinition, Model
 from tests.endpoint import Endpoint, Reply
 
 CASE = {"input": "Where is my refund?", "actual_output": "It left us on Monday."}
@@ -22,7 +22,7 @@ def defined(endpoint, provider="openai", model="house", **changes):
         "bands": [{"scores": (0, 5), "outcome": "bad"}, {"scores": (6, 10), "outcome": "good"}],
         "deepeval": "4.3.1",
     }
-    return Definition(**parts | changes)
+    return JudgeDefinition(**parts | changes)
 
 
 def connected(definition, work, key="", timeout=60):

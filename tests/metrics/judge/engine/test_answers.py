@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from metrics.judge.engine.answers import json_in
-from metrics.judge.engine.failures import Cause, Unscored
+from metrics.judge.engine.failures import ErrorCause, Unscored
 from tests.metrics.judge.engine.asking import decision_on
 
 REPLIES = json.loads(Path(__file__).with_name("replies.json").read_bytes())
@@ -26,7 +26,7 @@ def score_in(text):
 def test_a_reply_gives_the_score_that_it_states(reply):
     decision = decision_on(reply["content"])
     assert decision.score == reply["score"]
-    assert decision.cause == (None if reply["score"] else Cause.BROKEN_JSON)
+    assert decision.cause == (None if reply["score"] else ErrorCause.BROKEN_JSON)
 
 
 @pytest.mark.parametrize(
@@ -75,5 +75,5 @@ def test_the_reason_is_kept_as_it_was_written():
 
 def test_a_missing_library_is_not_taken_for_the_judges_error(monkeypatch):
     monkeypatch.setitem(sys.modules, "json_repair", None)
-    assert decision_on(REPLIES[3]["content"]).cause == Cause.BAD_DEFINITION
+    assert decision_on(REPLIES[3]["content"]).cause == ErrorCause.BAD_DEFINITION
     assert decision_on(8).score == 0.8

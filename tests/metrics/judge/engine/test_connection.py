@@ -6,7 +6,7 @@ from email.utils import formatdate
 import pytest
 
 from metrics.judge.engine.decide import decide
-from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.failures import ErrorCause
 from tests.endpoint import Endpoint, Reply, scored
 from tests.metrics.judge.engine.asking import CASE, ask, connected, decision_on, defined
 
@@ -44,17 +44,17 @@ def test_a_redirect_does_not_take_the_key_elsewhere(provider):
     with Endpoint() as other:
         moved = Reply(status=307, headers={"Location": f"{other.url}/chat/completions"})
         decision = decision_on(moved, provider=provider, key="the-named-key")
-    assert (other.requests, decision.cause) == ([], Cause.UNKNOWN_MODEL)
+    assert (other.requests, decision.cause) == ([], ErrorCause.UNKNOWN_MODEL)
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (Reply(status=401), Cause.BAD_KEY),
-        (Reply(status=429), Cause.RATE_LIMITED),
-        (Reply(status=500), Cause.SERVER_ERROR),
-        (Reply(hang_up=True), Cause.CONNECTION_LOST),
+        (Reply(status=401), ErrorCause.BAD_KEY),
+        (Reply(status=429), ErrorCause.RATE_LIMITED),
+        (Reply(status=500), ErrorCause.SERVER_ERROR),
+        (Reply(hang_up=True), ErrorCause.CONNECTION_LOST),
     ],
 )
 def test_a_failed_request_is_named_and_made_once(provider, reply, cause):
@@ -67,11 +67,11 @@ def test_a_failed_request_is_named_and_made_once(provider, reply, cause):
 def test_an_endpoint_that_has_gone_is_unreachable(provider):
     with Endpoint() as endpoint:
         pass
-    assert ask(endpoint, provider=provider).cause == Cause.UNREACHABLE
+    assert ask(endpoint, provider=provider).cause == ErrorCause.UNREACHABLE
 
 
 def test_a_hang_is_a_timeout():
-    assert decision_on(scored(8, delay=600), timeout=0.2).cause == Cause.TIMEOUT
+    assert decision_on(scored(8, delay=600), timeout=0.2).cause == ErrorCause.TIMEOUT
 
 
 def test_retry_after_is_read_as_seconds_or_as_a_date():

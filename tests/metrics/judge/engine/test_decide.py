@@ -11,8 +11,8 @@ import pytest
 
 from metrics.judge import engine
 from metrics.judge.engine.decide import draft_steps, first_prompt
-from metrics.judge.engine.failures import Cause
-from metrics.judge.engine.plugins import describe_plugin
+from metrics.judge.engine.definition import describe_plugin
+from metrics.judge.engine.failures import ErrorCause
 from metrics.judge.engine.text import inert
 from tests.endpoint import Endpoint, Reply
 from tests.metrics.judge.engine.asking import (
@@ -106,7 +106,7 @@ def test_an_empty_answer_fails_with_no_call():
 def test_a_missing_field_costs_no_call():
     with Endpoint() as endpoint:
         decision = ask(endpoint, {"input": "Hi"})
-    assert (decision.cause, decision.reason) == (Cause.MISSING_FIELD, "no actual_output")
+    assert (decision.cause, decision.reason) == (ErrorCause.MISSING_FIELD, "no actual_output")
     assert endpoint.requests == []
 
 
@@ -151,7 +151,7 @@ def test_faithfulness_scores_with_one_request_at_a_time_and_counts_them_all():
 @pytest.mark.parametrize("verdicts", [[], ["yes"]])
 def test_missing_verdicts_are_not_full_marks(verdicts):
     decision, _ = faithfulness(verdicts)
-    assert (decision.score, decision.cause) == (None, Cause.BROKEN_JSON)
+    assert (decision.score, decision.cause) == (None, ErrorCause.BROKEN_JSON)
 
 
 @pytest.mark.parametrize(("verdict", "score"), [(True, 0.9), (False, 0.1)])
@@ -187,7 +187,7 @@ def plugin(tmp_path, monkeypatch):
     ("reply", "score", "cause"),
     [
         ("0.4", 0.4, None),
-        ("4", None, Cause.OUT_OF_RANGE),
+        ("4", None, ErrorCause.OUT_OF_RANGE),
         (Reply(status=500), None, "server error"),
     ],
 )
@@ -198,15 +198,15 @@ def test_a_teams_own_metric_is_checked_and_cannot_hide_an_error(plugin, reply, s
 
 def test_a_teams_metric_that_was_edited_does_not_score(plugin):
     edited = plugin.model_copy(update={"digest": "another"})
-    assert decision_on("0.4", metric="plugin", plugin=edited).cause == Cause.BAD_DEFINITION
+    assert decision_on("0.4", metric="plugin", plugin=edited).cause == ErrorCause.BAD_DEFINITION
 
 
 ELSEWHERE = """
 import asyncio, json, os, sys
 reached = set()
 sys.addaudithook(lambda event, args: event == "socket.connect" and reached.add(args[1][1]))
-from copied.decide import Connection, Definition, decide
-definition, content = Definition.model_validate_json(sys.argv[1]), json.loads(sys.argv[2])
+from copied.decide import Connection, JudgeDefinition, decide
+definition, content = JudgeDefinition.model_validate_json(sys.argv[1]), json.loads(sys.argv[2])
 score = asyncio.run(decide(definition, Connection(definition.model), content)).score
 from deepeval.telemetry import telemetry_opt_out
 ours = [name for name in ("django", "metrics", "labeling") if name in sys.modules]

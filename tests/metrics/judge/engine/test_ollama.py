@@ -6,7 +6,7 @@ import pytest
 
 from metrics.judge.engine.decide import decide
 from metrics.judge.engine.definition import Sends
-from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.failures import ErrorCause
 from tests.endpoint import Endpoint, Reply, scored
 from tests.metrics.judge.engine.asking import CASE, connected, decision_on, defined
 
@@ -39,7 +39,11 @@ def decisions_on(*inputs, sends):
 @pytest.mark.parametrize("sends", [None, Sends(temperature=True, structured=True)])
 @pytest.mark.parametrize(
     ("text", "score", "cause"),
-    [("word " * 5000, 0.2, None), ("7" * 30_000, 0.2, None), ("7" * 70_000, None, Cause.TOO_LONG)],
+    [
+        ("word " * 5000, 0.2, None),
+        ("7" * 30_000, 0.2, None),
+        ("7" * 70_000, None, ErrorCause.TOO_LONG),
+    ],
     ids=["prose", "digits", "too long"],
 )
 def test_the_context_is_made_to_fit_or_the_case_is_unscored(sends, text, score, cause):

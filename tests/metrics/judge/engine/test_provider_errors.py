@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from metrics.judge.engine.failures import FAULTS, Cause
+from metrics.judge.engine.failures import FAULTS, ErrorCause
 from tests.endpoint import Reply
 from tests.metrics.judge.engine.asking import decision_on
 
@@ -29,46 +29,50 @@ def claude_ends(reason):
 
 
 PROVIDERS_FAULTS = [
-    ("anthropic", error(400, "Your credit balance is too low."), Cause.NO_CREDIT),
-    ("anthropic", error(400, "You reached your specified API usage limits."), Cause.NO_CREDIT),
-    ("anthropic", error(529, "Overloaded"), Cause.SERVER_ERROR),
-    ("openai", error(429, code="insufficient_quota"), Cause.NO_CREDIT),
-    ("openai", error(422, "Spent 11 of 10", type="budget_exceeded"), Cause.NO_CREDIT),
-    ("openai", error(400, "Budget has been exceeded!"), Cause.NO_CREDIT),
-    ("openai", error(403, "Key limit exceeded"), Cause.NO_CREDIT),
-    ("openai", error(200, "Provider returned error", code=502), Cause.SERVER_ERROR),
-    ("openai", error(200, code=429), Cause.RATE_LIMITED),
-    ("openai", error(200, code=402), Cause.NO_CREDIT),
-    ("openai", error(200, "No code."), Cause.SERVER_ERROR),
-    ("openai", whole(choices=[{"message": {}, "error": {"code": 502}}]), Cause.SERVER_ERROR),
-    ("openai", Reply('{"reason": "Fi', finish_reason="error"), Cause.SERVER_ERROR),
-    ("openai", whole(choices=[]), Cause.SERVER_ERROR),
-    ("openai", Reply(body="<html>Sign in</html>"), Cause.SERVER_ERROR),
-    ("openai", error(403, "Project has no access to this model."), Cause.BAD_KEY),
-    ("openai", Reply(status=403, body="<html>Blocked</html>"), Cause.REJECTED),
-    ("openai", error(404), Cause.UNKNOWN_MODEL),
-    ("openai", error(400, "Unsupported value: 'temperature'"), Cause.UNSUPPORTED),
-    ("openai", error(400, "Something is amiss."), Cause.REJECTED),
-    ("openai", error(400, f"Bad: {'.' * 900} my credit balance is too low"), Cause.REJECTED),
-    ("openai", error(413, "Too large for the tokens per minute"), Cause.REJECTED),
-    ("gemini", error(400, details=[{"reason": "API_KEY_INVALID"}]), Cause.BAD_KEY),
-    ("gemini", gemini_quota("GenerateRequestsPerDayPerProjectPerModel"), Cause.NO_CREDIT),
-    ("gemini", gemini_quota("GenerateRequestsPerMinutePerProjectPerModel"), Cause.RATE_LIMITED),
-    ("gemini", whole(usageMetadata={}), Cause.SERVER_ERROR),
+    ("anthropic", error(400, "Your credit balance is too low."), ErrorCause.NO_CREDIT),
+    ("anthropic", error(400, "You reached your specified API usage limits."), ErrorCause.NO_CREDIT),
+    ("anthropic", error(529, "Overloaded"), ErrorCause.SERVER_ERROR),
+    ("openai", error(429, code="insufficient_quota"), ErrorCause.NO_CREDIT),
+    ("openai", error(422, "Spent 11 of 10", type="budget_exceeded"), ErrorCause.NO_CREDIT),
+    ("openai", error(400, "Budget has been exceeded!"), ErrorCause.NO_CREDIT),
+    ("openai", error(403, "Key limit exceeded"), ErrorCause.NO_CREDIT),
+    ("openai", error(200, "Provider returned error", code=502), ErrorCause.SERVER_ERROR),
+    ("openai", error(200, code=429), ErrorCause.RATE_LIMITED),
+    ("openai", error(200, code=402), ErrorCause.NO_CREDIT),
+    ("openai", error(200, "No code."), ErrorCause.SERVER_ERROR),
+    ("openai", whole(choices=[{"message": {}, "error": {"code": 502}}]), ErrorCause.SERVER_ERROR),
+    ("openai", Reply('{"reason": "Fi', finish_reason="error"), ErrorCause.SERVER_ERROR),
+    ("openai", whole(choices=[]), ErrorCause.SERVER_ERROR),
+    ("openai", Reply(body="<html>Sign in</html>"), ErrorCause.SERVER_ERROR),
+    ("openai", error(403, "Project has no access to this model."), ErrorCause.BAD_KEY),
+    ("openai", Reply(status=403, body="<html>Blocked</html>"), ErrorCause.REJECTED),
+    ("openai", error(404), ErrorCause.UNKNOWN_MODEL),
+    ("openai", error(400, "Unsupported value: 'temperature'"), ErrorCause.UNSUPPORTED),
+    ("openai", error(400, "Something is amiss."), ErrorCause.REJECTED),
+    ("openai", error(400, f"Bad: {'.' * 900} my credit balance is too low"), ErrorCause.REJECTED),
+    ("openai", error(413, "Too large for the tokens per minute"), ErrorCause.REJECTED),
+    ("gemini", error(400, details=[{"reason": "API_KEY_INVALID"}]), ErrorCause.BAD_KEY),
+    ("gemini", gemini_quota("GenerateRequestsPerDayPerProjectPerModel"), ErrorCause.NO_CREDIT),
+    (
+        "gemini",
+        gemini_quota("GenerateRequestsPerMinutePerProjectPerModel"),
+        ErrorCause.RATE_LIMITED,
+    ),
+    ("gemini", whole(usageMetadata={}), ErrorCause.SERVER_ERROR),
 ]
 JUDGES_ERRORS = [
-    ("openai", error(403, "Your input was flagged", metadata={"reasons": []}), Cause.REFUSAL),
-    ("openai", error(200, code=403, metadata={"flagged_input": "…"}), Cause.REFUSAL),
-    ("openai", error(400, code="context_length_exceeded"), Cause.TOO_LONG),
-    ("openai", error(400, metadata={"raw": "maximum context length is 8192"}), Cause.TOO_LONG),
-    ("openai", error(400, code="json_validate_failed"), Cause.BROKEN_JSON),
-    ("azure", error(400, code="content_filter"), Cause.REFUSAL),
-    ("anthropic", error(400, "prompt is too long: 210000 tokens"), Cause.TOO_LONG),
-    ("anthropic", claude_ends("model_context_window_exceeded"), Cause.TOO_LONG),
-    ("anthropic", claude_ends("refusal"), Cause.REFUSAL),
-    ("gemini", whole(candidates=[{"finishReason": "BLOCKLIST"}]), Cause.REFUSAL),
-    ("gemini", whole(candidates=[{"finishReason": "SPII"}]), Cause.REFUSAL),
-    ("gemini", whole(promptFeedback={"blockReason": "JAILBREAK"}), Cause.REFUSAL),
+    ("openai", error(403, "Your input was flagged", metadata={"reasons": []}), ErrorCause.REFUSAL),
+    ("openai", error(200, code=403, metadata={"flagged_input": "…"}), ErrorCause.REFUSAL),
+    ("openai", error(400, code="context_length_exceeded"), ErrorCause.TOO_LONG),
+    ("openai", error(400, metadata={"raw": "maximum context length is 8192"}), ErrorCause.TOO_LONG),
+    ("openai", error(400, code="json_validate_failed"), ErrorCause.BROKEN_JSON),
+    ("azure", error(400, code="content_filter"), ErrorCause.REFUSAL),
+    ("anthropic", error(400, "prompt is too long: 210000 tokens"), ErrorCause.TOO_LONG),
+    ("anthropic", claude_ends("model_context_window_exceeded"), ErrorCause.TOO_LONG),
+    ("anthropic", claude_ends("refusal"), ErrorCause.REFUSAL),
+    ("gemini", whole(candidates=[{"finishReason": "BLOCKLIST"}]), ErrorCause.REFUSAL),
+    ("gemini", whole(candidates=[{"finishReason": "SPII"}]), ErrorCause.REFUSAL),
+    ("gemini", whole(promptFeedback={"blockReason": "JAILBREAK"}), ErrorCause.REFUSAL),
 ]
 
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.failures import ErrorCause
 from metrics.judge.engine.reading import passes
 from tests.endpoint import Endpoint, Reply, scored
 from tests.metrics.judge.engine.asking import (
@@ -30,7 +30,7 @@ def test_a_score_in_range_is_gevals_own(stated, score):
 @pytest.mark.parametrize("model", ["house", "gpt-4o"])
 def test_a_score_out_of_range_is_unscored(stated, model):
     decision = decision_on(scored(stated), model=model)
-    assert (decision.score, decision.cause) == (None, Cause.OUT_OF_RANGE)
+    assert (decision.score, decision.cause) == (None, ErrorCause.OUT_OF_RANGE)
 
 
 @pytest.mark.parametrize(("stated", "score"), [(1, 1), (0, 0), (7, None), (0.9, None)])
@@ -59,7 +59,7 @@ def test_a_conversation_is_on_the_same_scale():
 )
 def test_broken_json_is_unscored(reply):
     decision = decision_on(reply)
-    assert (decision.score, decision.cause) == (None, Cause.BROKEN_JSON)
+    assert (decision.score, decision.cause) == (None, ErrorCause.BROKEN_JSON)
 
 
 def test_json_in_a_fence_or_with_a_trailing_comma_is_read():
@@ -68,11 +68,11 @@ def test_json_in_a_fence_or_with_a_trailing_comma_is_read():
 
 def test_a_ten_cut_short_is_not_a_one():
     plain, ours = both(Reply('{"reason": "Fine.", "score": 1', finish_reason="length"))
-    assert (plain, ours.score, ours.cause) == (0.1, None, Cause.CUT_OFF)
+    assert (plain, ours.score, ours.cause) == (0.1, None, ErrorCause.CUT_OFF)
 
 
 def test_a_refusal_is_unscored():
-    assert decision_on(scored(0, finish_reason="content_filter")).cause == Cause.REFUSAL
+    assert decision_on(scored(0, finish_reason="content_filter")).cause == ErrorCause.REFUSAL
 
 
 def test_the_weighted_score_is_gevals_with_the_models_own_beside_it():

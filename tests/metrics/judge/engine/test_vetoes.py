@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from metrics.judge.engine.failures import Cause
+from metrics.judge.engine.failures import ErrorCause
 from metrics.judge.engine.vetoes import Veto
 from tests.endpoint import Endpoint
 from tests.metrics.judge.engine.asking import CASE, TURNS, ask, decision_on
@@ -57,4 +57,4 @@ def test_a_case_with_no_answer_is_unscored_and_not_vetoed():
 def test_a_pattern_that_runs_away_leaves_the_case_unscored():
     content = CASE | {"actual_output": "a" * 200 + "!"}
     decision = decision_on(10, content, vetoes=[Veto(must_match=r"^(a|aa)+$")])
-    assert (decision.score, decision.cause) == (None, Cause.SLOW_PATTERN)
+    assert (decision.score, decision.cause) == (None, ErrorCause.SLOW_PATTERN)

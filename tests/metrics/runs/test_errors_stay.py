@@ -87,10 +87,10 @@ def test_an_error_from_a_cancelled_runs_last_call_is_not_overwritten(team, endpo
     case = team.add_case()
     first = start_run(geval(team))
     lease = leases.open_lease(first.pk, first.judge, "slow")
-    [job] = leases.exchange(lease, leases.Report(most=1)).jobs
+    [job] = leases.exchange(lease, leases.WorkerReport(most=1)).jobs
     runs.cancel_run(first)
     second = start_run(first.judge)
-    leases.exchange(lease, leases.Report({job.pending: Score(cause="refusal")}))
+    leases.exchange(lease, leases.WorkerReport({job.pending: Score(cause="refusal")}))
     assert outcome(work(second)) == ("done", 0, 1, 0)
     assert scores_of(first.judge).unscored == {case.pk: "refusal"}
 

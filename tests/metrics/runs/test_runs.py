@@ -193,10 +193,10 @@ def test_a_worker_taken_for_dead_cannot_store_a_second_score(team, endpoint):
     case = team.add_case()
     run = start_run(geval(team))
     slow = leases.open_lease(run.pk, run.judge, "slow")
-    [job] = leases.exchange(slow, leases.Report(most=1)).jobs
+    [job] = leases.exchange(slow, leases.WorkerReport(most=1)).jobs
     Lease.objects.update(until=timezone.now())
     work(run)
-    assert leases.exchange(slow, leases.Report({job.pending: Score(value=0.1)}, most=1)).over
+    assert leases.exchange(slow, leases.WorkerReport({job.pending: Score(value=0.1)}, most=1)).over
     assert scores_of(run.judge).scored == {case.pk: 0.8}
 
 
@@ -206,12 +206,14 @@ def test_a_worker_that_lost_the_database_does_not_wait_for_its_own_lease(
     team.add_cases(8)
     run, told = start_run(geval(team)), []
     lost = leases.open_lease(run.pk, run.judge, "cut-off")
-    jobs = leases.exchange(lost, leases.Report(most=8)).jobs
+    jobs = leases.exchange(lost, leases.WorkerReport(most=8)).jobs
     monkeypatch.setattr(workers, "_send", lambda task, arguments, queue: told.append(queue))
     workers.heartbeat("cut-off")
     workers.sweep()
     assert told == ["cut-off"]
-    again = leases.exchange(leases.open_lease(run.pk, run.judge, "cut-off"), leases.Report(most=8))
+    again = leases.exchange(
+        leases.open_lease(run.pk, run.judge, "cut-off"), leases.WorkerReport(most=8)
+    )
     assert (again.slots, again.jobs) == (8, jobs)
 
 
