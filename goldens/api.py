@@ -15,7 +15,8 @@ from goldens.release_status import describe_release, status_of
 from goldens.releases import make_release
 from goldens.views import as_download, release_or_404
 from goldsmith_core.web.api import valid
-from metrics.judge.judges import judge_or_404
+from goldsmith_core.web.pages import or_404
+from metrics.judge.judges import find_judge
 
 
 class GoldenDatasetSerializer(serializers.Serializer[Any]):
@@ -74,7 +75,7 @@ class Metric(LeadView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A metric's stage, releases, moves and re-checks."""
         return Response(
-            metric_history(self.member.project, judge_or_404(self.member.project, judge).slug)
+            metric_history(self.member.project, or_404(find_judge, self.member.project, judge).slug)
         )
 
 
@@ -83,7 +84,7 @@ class Moves(LeadView):
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Move a metric to another stage."""
         metric, given = (
-            judge_or_404(self.member.project, judge).slug,
+            or_404(find_judge, self.member.project, judge).slug,
             valid(MoveSerializer, request.data),
         )
         made = stages.move(self.member.project, metric, actor=self.member.user, **given)
@@ -94,7 +95,7 @@ class Rechecks(LeadView):
     @extend_schema(responses={202: dict})
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Score the last release's tune goldens again, to look for drift."""
-        metric = judge_or_404(self.member.project, judge).slug
+        metric = or_404(find_judge, self.member.project, judge).slug
         started = rechecks.start(self.member.project, metric, self.member.user)
         return Response(rechecks.describe_recheck(started), status=202)
 
@@ -104,7 +105,7 @@ class Releases(LeadView):
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Freeze the current calibration. If nothing differs, it gives the last release again."""
         found, given = (
-            judge_or_404(self.member.project, judge),
+            or_404(find_judge, self.member.project, judge),
             valid(ReleaseSerializer, request.data),
         )
         return Response(

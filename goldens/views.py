@@ -18,16 +18,16 @@ from goldens.release_folder.archive import unpacked
 from goldens.release_options import ReleaseOptions
 from goldens.release_status import AFTER_DRIFT, describe_release, drifted, releases_of, status_of
 from goldens.releases import archive_of, export_release, make_release
-from goldsmith_core.web.pages import refusals_on
+from goldsmith_core.web.pages import or_404, refusals_on
 from metrics.calibration.overview import calibrated_versions
-from metrics.judge.judges import judge_or_404
+from metrics.judge.judges import find_judge
 from metrics.views.charts import drift_chart
 
 CARD_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
 def release_or_404(member: Member, judge: str, number: int) -> Release:
-    metric = judge_or_404(member.project, judge).slug
+    metric = or_404(find_judge, member.project, judge).slug
     return get_object_or_404(releases_of(member.project, metric), version=number)
 
 
@@ -46,7 +46,7 @@ def releases(request: HttpRequest, member: Member) -> HttpResponse:
 
 @lead_page
 def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
-    found, action = judge_or_404(member.project, judge), request.POST.get("action")
+    found, action = or_404(find_judge, member.project, judge), request.POST.get("action")
     versions = calibrated_versions(found)
     found = versions[0] if versions and "@" not in judge else found
     last = releases_of(member.project, found.slug).last()

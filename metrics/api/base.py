@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
 from accounts.endpoints import LeadView
-from goldsmith_core.web.pages import paged
+from goldsmith_core.web.pages import or_404, paged
 from metrics.calibration.scores.showing import Row
-from metrics.judge.judges import judge_or_404
+from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 
 
@@ -21,7 +21,7 @@ class JudgeView(LeadView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.judge = judge_or_404(self.member.project, kwargs["judge"])
+        self.judge = or_404(find_judge, self.member.project, kwargs["judge"])
 
 
 class PaidSerializer(serializers.Serializer[Any]):

@@ -23,7 +23,7 @@ from metrics.calibration.tune.agreement import agreement_report, scored_gold_und
 from metrics.calibration.tune.comparison import shown_threshold
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from metrics.calibration.tune.slices import slice_report
-from metrics.judge.judges import find_judge, judge_or_404
+from metrics.judge.judges import find_judge
 from metrics.stats.figures import plain
 
 
@@ -71,7 +71,7 @@ class UnsealView(LeadView):
 
 class ScoredGoldView(LeadView):
     def scored_gold(self) -> ScoredGoldSet:
-        return scored_gold_of(judge_or_404(self.member.project, self.kwargs["judge"]))
+        return scored_gold_of(or_404(find_judge, self.member.project, self.kwargs["judge"]))
 
 
 class CalibrationView(ScoredGoldView):
@@ -93,7 +93,9 @@ class CalibrationView(ScoredGoldView):
 class Checks(LeadView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """Every check under this judge's rubric id, whatever the judge."""
-        return Response({"checks": check_history(judge_or_404(self.member.project, judge).rubric)})
+        return Response(
+            {"checks": check_history(or_404(find_judge, self.member.project, judge).rubric)}
+        )
 
 
 class Errors(ScoredGoldView):
@@ -164,7 +166,7 @@ class RandomSampleView(LeadView):
     @extend_schema(request=takes.RandomSample, responses={201: dict})
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over a random sample of a batch, whose gold will correct its estimate."""
-        found = judge_or_404(self.member.project, judge)
+        found = or_404(find_judge, self.member.project, judge)
         asked = valid(takes.RandomSample, request.data)
         batch = find_batch(self.member.project, asked.pop("batch"))
         round, cases = estimates.open_sample(found, batch, self.member.user, **asked)

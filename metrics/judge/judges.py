@@ -6,7 +6,6 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
-from django.http import Http404
 
 from accounts import audit
 from accounts.models import Project, User
@@ -53,13 +52,6 @@ def find_case(project: Project, key: str) -> Case:
     if case := project.cases.filter(key=key).first():
         return case
     raise Refused(f"{project.slug} has no case {key!r}.")
-
-
-def judge_or_404(project: Project, reference: str) -> Judge:
-    try:
-        return find_judge(project, reference)
-    except Refused:
-        raise Http404 from None
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
 from metrics.calibration.tune.errors import false_passes
-from metrics.judge.judges import judge_or_404
+from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.runs.scores import stored
 from metrics.views.calibration_forms import asked_threshold
@@ -49,7 +49,7 @@ def agreement(request: HttpRequest, member: Member) -> HttpResponse:
 def _chosen(request: HttpRequest, member: Member, first: Rubric) -> tuple[Rubric, Judge | None]:
     """The rubric and judge in the address. Either one suggests the other."""
     project, asked = member.project, request.GET
-    judge = judge_or_404(project, asked["judge"]) if asked.get("judge") else None
+    judge = or_404(find_judge, project, asked["judge"]) if asked.get("judge") else None
     rubric = judge.rubric if judge else first
     if asked.get("rubric"):
         rubric = or_404(find_rubric, project, asked["rubric"])

@@ -11,7 +11,7 @@ from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
-from goldsmith_core.web.pages import posted, refusals_on
+from goldsmith_core.web.pages import or_404, posted, refusals_on
 from labeling.rounds.samples import with_imported_labels
 from metrics.calibration import calibrations
 from metrics.calibration.held_out import seal
@@ -21,7 +21,7 @@ from metrics.calibration.reports import calibration_report, check_history
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.comparison import at_threshold, shown_threshold
 from metrics.calibration.tune.errors import missed_in_later_gold
-from metrics.judge.judges import judge_or_404
+from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.stats.figures import plain
 from metrics.views.calibration_forms import LimitsForm, UnsealForm, asked_threshold
@@ -36,7 +36,7 @@ def index(request: HttpRequest, member: Member) -> HttpResponse:
 
 @lead_page
 def calibration(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
-    found = judge_or_404(member.project, judge)
+    found = or_404(find_judge, member.project, judge)
     scored_gold, current = scored_gold_of(found), calibrations.current_calibration(found)
     limits = current.limits if current else limits_for(found.rubric)
     form = LimitsForm(posted(request), initial=LimitsForm.initial_from(limits))
@@ -76,7 +76,7 @@ def check(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     if seen is None:
         raise Refused("Say which threshold to check.")
     calibrations.check_current(
-        scored_gold_of(judge_or_404(member.project, judge)), seen, member.user
+        scored_gold_of(or_404(find_judge, member.project, judge)), seen, member.user
     )
     return redirect("calibrate", member.project.slug, judge)
 

@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404, redirect
 from accounts.models import Member, Project
 from accounts.pages import lead_page, page
 from goldsmith_core.errors import Refused
-from goldsmith_core.web.pages import posted, refusals_on
+from goldsmith_core.web.pages import or_404, posted, refusals_on
 from labeling.rubrics.versions import find_rubric, latest_rubrics
-from metrics.judge.judges import add_judge, check_judge, judge_or_404, latest_version
+from metrics.judge.judges import add_judge, check_judge, find_judge, latest_version
 from metrics.judge.lint import lint_cases
 from metrics.judge.models import JudgeJob, Policy
 from metrics.judge.spec import JudgeSpec
@@ -84,7 +84,7 @@ def _start(project: Project, reference: str, number: int | None, as_yaml: bool) 
         job = get_object_or_404(project.judge_jobs, number=number, kind=JudgeJob.Kind.DRAFT)
         return job.asked | ({"steps": job.answer["steps"]} if "steps" in job.answer else {})
     if reference:
-        judge = judge_or_404(project, reference)
+        judge = or_404(find_judge, project, reference)
         if not judge.written:
             raise Refused(f"{judge} holds imported scores, so there is nothing to edit.")
         return judge.written | ({"criteria": judge.criteria} if judge.criteria else {})

@@ -7,21 +7,21 @@ from django.shortcuts import redirect
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldsmith_core.plurals import counted
-from goldsmith_core.web.pages import posted, refusals_on
+from goldsmith_core.web.pages import or_404, posted, refusals_on
 from labeling.cases.batches import find_batch
 from labeling.rounds.samples import with_imported_labels
 from metrics.calibration import estimates
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_scored, missed_in_later_gold
-from metrics.judge.judges import judge_or_404
+from metrics.judge.judges import find_judge
 from metrics.views.calibration_forms import SampleForm
 from metrics.views.case_cards import readable
 
 
 @lead_page
 def estimate(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
-    found = judge_or_404(member.project, judge)
+    found = or_404(find_judge, member.project, judge)
     names = list(member.project.batches.order_by("-pk").values_list("name", flat=True))
     context = {"judge": str(found), "batches": names}
     if not names:

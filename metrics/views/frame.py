@@ -9,8 +9,9 @@ from django.shortcuts import redirect
 
 from accounts.models import Member
 from accounts.pages import View, lead_page, page
+from goldsmith_core.web.pages import or_404
 from metrics.judge.describing import name_judge
-from metrics.judge.judges import judge_or_404
+from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge, Run
 from metrics.runs.scores import scorers
 
@@ -30,7 +31,7 @@ def judge_page(view: Callable[..., HttpResponseBase]) -> View:
     @lead_page
     @wraps(view)
     def found(request: HttpRequest, member: Member, judge: str, **rest: Any) -> HttpResponseBase:
-        return view(request, member, judge_or_404(member.project, judge), **rest)
+        return view(request, member, or_404(find_judge, member.project, judge), **rest)
 
     return found
 

@@ -7,13 +7,13 @@ from django.shortcuts import redirect
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldsmith_core.plurals import counted
-from goldsmith_core.web.pages import paged, posted, refusals_on
+from goldsmith_core.web.pages import or_404, paged, posted, refusals_on
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.tune.comparison import shown_threshold
 from metrics.calibration.tune.errors import error_cases, false_passes
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from metrics.calibration.tune.slices import slice_report
-from metrics.judge.judges import judge_or_404
+from metrics.judge.judges import find_judge
 from metrics.stats.figures import plain
 from metrics.views.calibration_forms import FreshReviewForm, asked_threshold
 from metrics.views.case_cards import error_cards
@@ -54,5 +54,5 @@ def slices(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
 
 
 def _asked(request: HttpRequest, member: Member, judge: str) -> tuple[ScoredGoldSet, float]:
-    scored_gold = scored_gold_of(judge_or_404(member.project, judge))
+    scored_gold = scored_gold_of(or_404(find_judge, member.project, judge))
     return scored_gold, shown_threshold(scored_gold, asked_threshold(request.GET))
