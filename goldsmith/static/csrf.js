@@ -2,5 +2,5 @@ export function cookie(name) {
   return document.cookie.match(new RegExp(`(?:^|; )${name}=([^;]*)`))?.[1] ?? "";
 }
 
-// From the cookie, because signing in again in another tab outdates the token in the page.
+// Read from the cookie: signing in again in another tab makes the token in this page invalid.
 export const csrfToken = () => cookie("goldsmith_csrf");

@@ -1,6 +1,6 @@
 // Every form keeps what was typed until the server has accepted it. The copy stays in this tab,
 // and goes back into the form after an expired sign-in, a refusal or an outage.
-// The desk and the dispute page send their forms through htmx; see bench/.
+// The desk and the dispute page send their forms through htmx; see desk/.
 import { cookie, csrfToken } from "./csrf.js";
 
 const PREFIX = "goldsmith:sent:";
@@ -48,9 +48,11 @@ function refill(field, values) {
 function putBack(form, sent) {
   const values = new URLSearchParams(sent.values);
   const changed = typedIn(form).filter((field) => refill(field, values.getAll(field.name)));
-  // Rows that a preview had added to the form. The next preview shows them again.
+  // A preview may have added rows that this page lacks. Their values go back as hidden fields, and
+  // the next preview shows the rows again.
   for (const [name, value] of values) if (!form.elements.namedItem(name)) addHidden(form, name, value);
-  // If only the answer was lost, the server knows the form by this and does not act twice.
+  // The server may have acted already, with only its response lost. The first page's token lets it
+  // recognise the form, so that it does not act twice.
   addHidden(form, "page_token", sent.token);
   if (!changed.length) return;
   const notice = Object.assign(document.createElement("p"), { className: "notice warn", role: "status" });
@@ -85,7 +87,7 @@ document.addEventListener("submit", ({ target: form, submitter }) => {
   });
 });
 
-// On a quick server, the second half of a double click lands on the next page's button.
+// Ignore the second click of a double click: on a fast server it would hit a button of the next page.
 document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")?.form?.matches("[method=post]")) event.preventDefault();
 });

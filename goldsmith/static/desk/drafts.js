@@ -15,7 +15,7 @@ function write(name, value) {
     if (value === null) localStorage.removeItem(PREFIX + name);
     else localStorage.setItem(PREFIX + name, JSON.stringify(value));
   } catch {
-    // As above.
+    // Storage is switched off or full. The desk works without it.
   }
 }
 
@@ -33,8 +33,8 @@ export function restore() {
   const draft = form && read(`draft:${form.dataset.draft}`);
   const changed = draft ? typedIn(form).filter((f) => nameOf(f) in draft && f[stateOf(f)] !== draft[nameOf(f)]) : [];
   if (!changed.length) return;
-  // Over a saved label, a draft would pass for the saved one. There it is announced, and it is shown
-  // only on request or after a save that failed.
+  // If the case already has a saved label, a restored draft could be mistaken for it. So show a
+  // notice, and fill in the draft only on request or after a failed save.
   const notice = form.querySelector("[data-unsaved]");
   const button = notice?.querySelector("button");
   const fill = () => {

@@ -1,4 +1,5 @@
-// The desk and the dispute page: what happens around each request, and as each case arrives.
+// The desk and the dispute page: sends their forms through htmx, shows errors, sets up each new
+// case and renews its lease.
 import { csrfToken } from "../csrf.js";
 import { forgetDraft, noteFailedSave, restore } from "./drafts.js";
 import { chooseGroup } from "./keys.js";
@@ -62,7 +63,8 @@ document.addEventListener("click", ({ target }) => {
   target.closest("[data-closes]")?.closest("dialog").close();
 });
 
-// A long case stays with someone who is reading it. One in a forgotten tab goes to a colleague.
+// Renew the lease only while the reviewer is active. They keep a long case as they read it, but a
+// case in a forgotten tab goes to a colleague.
 for (const sign of ["keydown", "pointerdown", "scroll"]) {
   addEventListener(sign, () => (activeAt = Date.now()), { passive: true });
 }

@@ -1,9 +1,11 @@
-// Keys. An element names its own with data-key. With several rubrics, they act on the current one.
+// Keyboard shortcuts. An element declares its key with data-key. When a case has several rubrics,
+// the keys act on the current rubric.
 const groups = () => [...document.querySelectorAll("[data-group]")];
 const current = () => document.querySelector("[data-group].current");
 const unanswered = () => groups().find((group) => !group.querySelector("[data-band-key]:checked"));
 
-// A digit moves on to the next rubric, but a note or a mark that follows it is about this one.
+// The rubric whose band was chosen last. Choosing a band moves on to the next rubric, but W (note)
+// and C (unclear) still apply to this one.
 let justAnswered = null;
 
 export function chooseGroup(chosen = unanswered() ?? groups()[0]) {
@@ -17,7 +19,7 @@ function moveTo(group) {
   group.scrollIntoView({ block: "nearest" });
 }
 
-// On layouts with other letters, or with digits behind Shift, go by the key's place.
+// Use the key's physical position on non-Latin layouts, and where digits need Shift (as on AZERTY).
 function keyOf({ key, code }) {
   const place = code.match(/^(Digit|Key)(.)$/);
   const byPlace = place && (place[1] === "Digit" ? !"?+[]".includes(key) : !/^[ -~]$/.test(key));
