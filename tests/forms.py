@@ -54,7 +54,7 @@ class _Reader(HTMLParser):
         if self.text_of:
             self.form.values[self.text_of] = [data.removeprefix("\n")]
         elif self.button:
-            self.button["text"] += data
+            self.button["text"] = (self.button["text"] + data).lstrip()
 
     def handle_endtag(self, tag):
         if tag == "form":

@@ -33,4 +33,4 @@ if not services.POSTGRES:
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 WHITENOISE_AUTOREFRESH = True  # or each test client lists all the static files as it starts
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-MIDDLEWARE = ["tests.response_types.checked", *MIDDLEWARE]
+MIDDLEWARE = ["tests.page_text.joined", "tests.response_types.checked", *MIDDLEWARE]

@@ -116,19 +116,19 @@ def test_the_desk_says_when_the_version_changes_and_a_rewording_reaches_open_rou
     team.open_round()
     pages = team.pages(team.first)
     team.label(team.first, "good")
-    assert "your last was under" not in pages.get("/p/support/desk/", follow=True).text
+    assert "your last case was under" not in pages.get("/p/support/desk/", follow=True).text
     held = next_assignment(team.second)
     team.add_rubric(REWORDED, wording_only=True)
     desk = pages.get("/p/support/desk/", follow=True).text
     assert "Plainly wrong." in desk
-    assert "under version 2 of the rubric, and your last was under version 1" in desk
+    assert "under version 2 of the rubric, and your last case was under version 1" in desk
     sent = {"rubric": "helpful@1", "band": "good"}
     assert (
         team.api(team.second).post(f"/api/v1/assignments/{held.key}/labels/", sent).status_code
         == 201
     )
     team.label(team.first, "good")
-    assert "your last was under" not in pages.get("/p/support/desk/", follow=True).text
+    assert "your last case was under" not in pages.get("/p/support/desk/", follow=True).text
     assert find_problems() == []
 
 

@@ -22,7 +22,7 @@ LIMITS = {"false_pass_cost": 2, "max_false_pass": 20, "max_false_fail": 35}
 
 def text(response):
     assert response.status_code == 200
-    return response.content.decode()
+    return response.text
 
 
 @pytest.mark.parametrize("path", [AGREEMENT, INDEX, f"{INDEX}unseal/"])
