@@ -10,6 +10,7 @@ from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.diagnostics.probes import probe_report
 from metrics.diagnostics.stability import stability
 from metrics.runs.scores import calls_each, stored
+from metrics.stats.figures import plain
 
 WORST_SLICES = 12
 
@@ -28,8 +29,8 @@ def card_of(
         },
         "causes": causes_under(judge.project, spec.id)["total"],
         "slices": evidence["slices"] | {"rows": evidence["slices"]["rows"][:WORST_SLICES]},
-        "stability": stability(judge, threshold)[0],
-        "bias": probe_report(judge, threshold),
+        "stability": plain(stability(judge, threshold)[0]),
+        "bias": plain(probe_report(judge, threshold)),
         "cost": _cost(scored_gold),
         "notes": evidence["notes"],
     }

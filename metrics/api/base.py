@@ -8,8 +8,8 @@ from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
 from accounts.endpoints import LeadView
+from goldsmith_core.web.api import Paged, Row
 from goldsmith_core.web.pages import or_404, paged
-from metrics.calibration.scores.showing import Row
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 
@@ -35,12 +35,12 @@ class PageQuery(serializers.Serializer[Any]):
 
 def results(
     request: Request, rows: list[Row], show: Callable[[list[Row]], list[Row]] = list
-) -> dict[str, Any]:
-    """One page of rows that are in an order of their own, which a cursor cannot follow."""
+) -> Paged[Row]:
+    """Page a list by number. A cursor cannot follow rows that were sorted in Python."""
     some, pager = paged(request, rows)
     here = request.build_absolute_uri()
-    links = {
-        way: pager[way] and replace_query_param(here, "page", pager[way])
+    after, before = (
+        replace_query_param(here, "page", pager[way]) if pager[way] else None
         for way in ("next", "previous")
-    }
-    return {"results": show(some)} | links
+    )
+    return {"results": show(some), "next": after, "previous": before}

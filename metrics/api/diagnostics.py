@@ -10,17 +10,26 @@ from rest_framework.response import Response
 
 from accounts.endpoints import LeadView
 from goldsmith_core.tables.source import Source
-from goldsmith_core.web.api import valid
+from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import or_404
+from labeling.files.outcome import Imported
 from labeling.rubrics.versions import find_rubric
 from metrics.api.base import JudgeView, PageQuery, PaidSerializer, results
+from metrics.calibration.scores.run_plans import RunPlan
 from metrics.calibration.scores.showing import revealed
 from metrics.diagnostics import comparison, pairs, probes
-from metrics.diagnostics.length import length_report
+from metrics.diagnostics.length import LengthReport, length_report
 from metrics.diagnostics.pairs import import_pairs
-from metrics.diagnostics.stability import send_unstable_to_round, stability
+from metrics.diagnostics.stability import (
+    OpenedUnstableRound,
+    RepeatedCase,
+    StabilityReport,
+    send_unstable_to_round,
+    stability,
+)
 from metrics.judge.describing import other_judge
-from metrics.runs.progress import count_run
+from metrics.runs.progress import RunCounts, count_run
+from metrics.stats.figures import plain
 
 
 class ThresholdQuery(serializers.Serializer[Any]):
@@ -52,17 +61,42 @@ class PairFileSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
 
 
+class StabilityPage(StabilityReport, total=False):
+    results: list[RepeatedCase]
+    next: str | None
+    previous: str | None
+
+
+class BiasReport(probes.ProbeReport):
+    length: LengthReport
+
+
+class PairsPage(pairs.PairReport):
+    results: list[pairs.ScoredPair]
+    next: str | None
+    previous: str | None
+
+
+class ComparisonPage(comparison.ComparisonReport, total=False):
+    results: list[comparison.ComparedCase]
+    next: str | None
+    previous: str | None
+
+
 class Stability(JudgeView):
     @extend_schema(parameters=[CasesQuery])
+    @returns(StabilityPage)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """How often repeats change the verdict."""
         given = valid(CasesQuery, request.query_params)
         report, rows = stability(self.judge, given["threshold"])
+        body = plain(report)
         if given["cases"]:
-            report |= results(request, rows, lambda some: revealed(self.member, self.judge, some))
-        return Response(report)
+            body |= results(request, rows, lambda some: revealed(self.member, self.judge, some))
+        return Response(body)
 
-    @extend_schema(request=UnstableRoundSerializer, responses={201: dict})
+    @extend_schema(request=UnstableRoundSerializer)
+    @returns(OpenedUnstableRound, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Send the unstable cases to a round."""
         given = valid(UnstableRoundSerializer, request.data)
@@ -71,12 +105,15 @@ class Stability(JudgeView):
 
 class Bias(JudgeView):
     @extend_schema(parameters=[ThresholdQuery])
+    @returns(BiasReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The shift under each probe, and score against length within a gold band."""
         report = probes.probe_report(self.judge, **valid(ThresholdQuery, request.query_params))
-        return Response(report | {"length": length_report(self.judge)})
+        return Response(plain({**report, "length": length_report(self.judge)}))
 
-    @extend_schema(request=ProbesSerializer, responses={200: dict, 201: dict})
+    @extend_schema(request=ProbesSerializer)
+    @returns(RunPlan)
+    @returns(RunCounts, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Queue a run over probe copies of open cases."""
         given = valid(ProbesSerializer, request.data)
@@ -88,13 +125,16 @@ class Bias(JudgeView):
 
 class Pairs(JudgeView):
     @extend_schema(parameters=[PairsQuery])
+    @returns(PairsPage)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """How often the good version scores higher, and the pairs where it does not."""
         threshold = valid(PairsQuery, request.query_params)["threshold"]
         report, rows = pairs.pair_report(self.judge, threshold)
-        return Response(report | results(request, rows))
+        return Response(plain(report) | results(request, rows))
 
-    @extend_schema(request=PaidSerializer, responses={200: dict, 201: dict})
+    @extend_schema(request=PaidSerializer)
+    @returns(RunPlan)
+    @returns(RunCounts, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Queue a run over the rubric's pairs."""
         given = valid(PaidSerializer, request.data)
@@ -105,7 +145,8 @@ class Pairs(JudgeView):
 
 
 class PairFiles(LeadView):
-    @extend_schema(request={"multipart/form-data": PairFileSerializer}, responses={201: dict})
+    @extend_schema(request={"multipart/form-data": PairFileSerializer})
+    @returns(Imported, 201)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Import good and bad versions of answers, for every judge of this rubric."""
         found = or_404(find_rubric, self.member.project, rubric)
@@ -116,15 +157,17 @@ class PairFiles(LeadView):
 
 class Comparison(JudgeView):
     @extend_schema(parameters=[ComparisonQuery])
+    @returns(ComparisonPage)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The paired difference from another judge, and the cases that flipped."""
         given = valid(ComparisonQuery, request.query_params)
         old = other_judge(self.judge, given["against"])
         report, rows = comparison.compare(self.judge, old, given["threshold"])
+        body = plain(report)
         if given["cases"]:
-            report |= results(
+            body |= results(
                 request,
                 rows,
                 lambda some: comparison.revealed_to(self.member, self.judge, old, some),
             )
-        return Response(report)
+        return Response(body)

@@ -7,19 +7,19 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
-from goldsmith_core.web.api import paged_response, pages, valid
+from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from metrics.api.base import JudgeView, PageQuery, results
 from metrics.calibration.scores import decisions
 from metrics.judge import describing
-from metrics.judge.judges import add_judge, check_judge, read_judge
+from metrics.judge.judges import JudgeCheck, add_judge, check_judge, read_judge
 from metrics.judge.models import JudgeJob, Policy
-from metrics.judge.policies import describe_policy
+from metrics.judge.policies import PolicyDetails, describe_policy
 from metrics.runs.jobs import sending
 
 SECONDS_WAITED = 10
-JOB = {200: dict, 202: dict}
 
 
 class DraftSerializer(serializers.Serializer[Any]):
@@ -34,7 +34,7 @@ class PromptSerializer(serializers.Serializer[Any]):
     case = serializers.CharField(default="", max_length=400, help_text="By default the first.")
 
 
-class TrialSerializer(serializers.Serializer[Any]):
+class PolicyTestSerializer(serializers.Serializer[Any]):
     policy = serializers.CharField(max_length=60)
 
 
@@ -42,14 +42,35 @@ class DiffQuery(serializers.Serializer[Any]):
     against = serializers.CharField(default="", help_text="By default the version before.")
 
 
+class AddedJudge(describing.JudgeDetails, JudgeCheck):
+    pass
+
+
+class JudgeWithCoverage(describing.JudgeDetails):
+    coverage: decisions.ScoreCoverage
+
+
+class JudgeDiff(TypedDict):
+    diff: list[describing.DiffLine]
+
+
+class ScoresPage(decisions.ScoreCoverage):
+    results: list[decisions.ScoredCase]
+    next: str | None
+    previous: str | None
+
+
 class Judges(LeadView):
     @pages
+    @returns(Paged[describing.JudgeSummary])
     def get(self, request: Request, project: str) -> Response:
         """Every version of every judge."""
         rows = self.member.project.judges.select_related("rubric", "policy")
         return paged_response(request, rows, lambda page: list(map(describing.name_judge, page)))
 
-    @extend_schema(request=JudgeSerializer, responses={200: dict, 201: dict})
+    @extend_schema(request=JudgeSerializer)
+    @returns(JudgeCheck)
+    @returns(AddedJudge, 201)
     def post(self, request: Request, project: str) -> Response:
         """Add a judge, or a new version of it. One with criteria goes to judge-drafts/ first."""
         given = valid(JudgeSerializer, request.data)
@@ -58,18 +79,20 @@ class Judges(LeadView):
         if given["dry_run"]:
             return Response(checked)
         added = add_judge(self.member.project, spec, self.member.user)
-        return Response(describing.describe_judge(added) | checked, status=201)
+        return Response({**describing.describe_judge(added), **checked}, status=201)
 
 
 class OneJudge(JudgeView):
+    @returns(JudgeWithCoverage)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The latest version of a judge, or an earlier one as `id@2`."""
         coverage = decisions.coverage(self.judge)
-        return Response(describing.describe_judge(self.judge) | {"coverage": coverage})
+        return Response({**describing.describe_judge(self.judge), "coverage": coverage})
 
 
 class Diff(JudgeView):
     @extend_schema(parameters=[DiffQuery])
+    @returns(JudgeDiff)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """What differs from another version."""
         old = describing.other_judge(self.judge, valid(DiffQuery, request.query_params)["against"])
@@ -78,14 +101,16 @@ class Diff(JudgeView):
 
 class Scores(JudgeView):
     @extend_schema(parameters=[PageQuery])
+    @returns(ScoresPage)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The open scores, errors first and then the lowest. Reading them exposes you."""
         rows = decisions.open_decisions(self.judge)
         page = results(request, rows, lambda r: decisions.with_reasons(self.member, self.judge, r))
-        return Response(decisions.coverage(self.judge) | page)
+        return Response({**decisions.coverage(self.judge), **page})
 
 
 class Decisions(JudgeView):
+    @returns(decisions.CaseDecisions)
     def get(self, request: Request, project: str, judge: str, case: int) -> Response:
         """Every single decision on one case. Reading them exposes you."""
         found = get_object_or_404(self.member.project.cases, pk=case)
@@ -93,7 +118,9 @@ class Decisions(JudgeView):
 
 
 class Prompt(JudgeView):
-    @extend_schema(request=PromptSerializer, responses=JOB)
+    @extend_schema(request=PromptSerializer)
+    @returns(sending.JobStatus)
+    @returns(sending.JobStatus, 202)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """The exact prompt for a case, as a job. Nothing is sent to the model."""
         key = valid(PromptSerializer, request.data)["case"]
@@ -101,7 +128,9 @@ class Prompt(JudgeView):
 
 
 class Drafts(LeadView):
-    @extend_schema(request=DraftSerializer, responses=JOB)
+    @extend_schema(request=DraftSerializer)
+    @returns(sending.JobStatus)
+    @returns(sending.JobStatus, 202)
     def post(self, request: Request, project: str) -> Response:
         """Have steps drafted from a definition's criteria, as a job. No judge is saved."""
         spec = read_judge(valid(DraftSerializer, request.data)["definition"], "definition")
@@ -110,6 +139,7 @@ class Drafts(LeadView):
 
 class Policies(LeadView):
     @pages
+    @returns(Paged[PolicyDetails])
     def get(self, request: Request, project: str) -> Response:
         """The policies that the operator has set."""
         return paged_response(
@@ -118,14 +148,17 @@ class Policies(LeadView):
 
 
 class Trials(LeadView):
-    @extend_schema(request=TrialSerializer, responses=JOB)
+    @extend_schema(request=PolicyTestSerializer)
+    @returns(sending.JobStatus)
+    @returns(sending.JobStatus, 202)
     def post(self, request: Request, project: str) -> Response:
         """Test a policy with one real call, as a job."""
-        name = valid(TrialSerializer, request.data)["policy"]
+        name = valid(PolicyTestSerializer, request.data)["policy"]
         return _awaited(sending.ask_for_test(self.member.project, name))
 
 
 class OneJob(LeadView):
+    @returns(sending.JobStatus)
     def get(self, request: Request, project: str, number: int) -> Response:
         """A job that answered 202. Once `done`, it holds the answer or an `error`."""
         job = get_object_or_404(self.member.project.judge_jobs, number=number)

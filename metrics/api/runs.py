@@ -9,12 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.endpoints import LeadView
-from goldsmith_core.web.api import paged_response, pages, valid
+from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from metrics.api.base import JudgeView, PaidSerializer
-from metrics.calibration.scores.run_plans import plan_run
-from metrics.diagnostics.spending import full_report
+from metrics.calibration.scores.run_plans import RunPlan, plan_run
+from metrics.diagnostics.spending import RunReport, full_report
 from metrics.runs import runs, workers
-from metrics.runs.progress import count_run
+from metrics.runs.progress import RunCounts, count_run
 
 
 class RunSerializer(PaidSerializer):
@@ -29,8 +29,14 @@ class RunActionSerializer(serializers.Serializer[Any]):
     no_budget = serializers.BooleanField(default=False, help_text="With resume: lift the budget.")
 
 
+class RunWithWorker(RunReport):
+    worker_alive: bool
+
+
 class NewRun(JudgeView):
-    @extend_schema(request=RunSerializer, responses={200: dict, 201: dict})
+    @extend_schema(request=RunSerializer)
+    @returns(RunPlan)
+    @returns(RunCounts, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Queue a run over the cases that the judge has not scored yet."""
         given = valid(RunSerializer, request.data)
@@ -43,6 +49,7 @@ class NewRun(JudgeView):
 
 class Runs(LeadView):
     @pages
+    @returns(Paged[RunCounts])
     def get(self, request: Request, project: str) -> Response:
         """Every run of every judge."""
         rows = self.member.project.runs.select_related("judge")
@@ -50,12 +57,14 @@ class Runs(LeadView):
 
 
 class OneRun(LeadView):
+    @returns(RunWithWorker)
     def get(self, request: Request, project: str, number: int) -> Response:
         """A run's progress, errors and cost."""
         run = get_object_or_404(self.member.project.runs, number=number)
-        return Response(full_report(run) | {"worker_alive": workers.any_alive()})
+        return Response(RunWithWorker(**full_report(run), worker_alive=workers.any_alive()))
 
     @extend_schema(request=RunActionSerializer)
+    @returns(RunCounts)
     def post(self, request: Request, project: str, number: int) -> Response:
         """Cancel or resume a run, or retry where the provider gave no reply.
 

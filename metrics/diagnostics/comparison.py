@@ -1,6 +1,9 @@
 """Two judges, or two versions of one, on the same open cases."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
 
 from accounts.models import Member
 from goldsmith_core.errors import Refused
@@ -9,23 +12,52 @@ from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.scores import showing
-from metrics.calibration.scores.showing import Row, signed
+from metrics.calibration.scores.showing import ListedCase, signed
 from metrics.calibration.tune.comparison import shown_threshold
 from metrics.judge.engine.reading import passes
 from metrics.judge.judges import changes_between
 from metrics.judge.models import Judge
 from metrics.stats.comparison import Candidate, better_of, cost_difference
-from metrics.stats.confusion import confusion
-from metrics.stats.figures import Figure, plain
+from metrics.stats.confusion import Confusion, confusion
+from metrics.stats.figures import Figure
 from metrics.stats.means import paired_difference
 
 NO_CASES = "No open case has been scored by both."
 
 
+class ComparedCase(ListedCase):
+    group: int
+    new: float
+    old: float
+    passes: bool  # under the new judge
+    passed: bool  # under the old one
+    acceptable: bool | None
+    is_right: bool
+    was_right: bool
+
+
+class ComparisonReport(TypedDict):
+    new: str
+    old: str
+    better: str | None
+    changes: list[str]
+    thresholds: dict[str, float]
+    errors: dict[str, Confusion]
+    false_pass_cost: float
+    cost: Figure
+    measured: int
+    score: Figure
+    pass_rate: Figure
+    accuracy: Figure
+    now_pass: int
+    now_fail: int
+    summary: str
+
+
 def compare(
     new: Judge, old: Judge, threshold: float | None = None
-) -> tuple[dict[str, Any], list[Row]]:
-    """The report, as `new` less `old`, and the cases whose verdict flipped."""
+) -> tuple[ComparisonReport, list[ComparedCase]]:
+    """The report, with differences as `new` minus `old`, and the cases whose verdict flipped."""
     if new.rubric.slug != old.rubric.slug:
         raise Refused(f"{new} and {old} measure different rubrics, so they cannot be compared.")
     scored_golds = {"new": scored_gold_of(new), "old": scored_gold_of(old)}
@@ -38,7 +70,7 @@ def compare(
         limits_of(new).false_pass_cost,
     )
     better = better_of(judged["new"], judged["old"], cost)
-    report = {
+    report: ComparisonReport = {
         "new": str(new),
         "old": str(old),
         "better": better and str(scored_golds[better].judge),
@@ -53,13 +85,16 @@ def compare(
         "accuracy": _difference(with_gold, "is_right", "was_right", "None of them has gold."),
         "now_pass": sum(row["passes"] for row in flipped),
         "now_fail": sum(row["passed"] for row in flipped),
+        "summary": "",
     }
     report["summary"] = " ".join(filter(None, [_verdict(report), _movement(report)]))
     flipped.sort(key=lambda row: (row["acceptable"] is None, -abs(row["new"] - row["old"])))
-    return plain(report), flipped
+    return report, flipped
 
 
-def revealed_to(viewer: Member | None, new: Judge, old: Judge, rows: list[Row]) -> list[Row]:
+def revealed_to(
+    viewer: Member | None, new: Judge, old: Judge, rows: list[ComparedCase]
+) -> list[ComparedCase]:
     return showing.revealed(viewer, old, showing.revealed(viewer, new, rows))
 
 
@@ -89,33 +124,46 @@ def _is_by_hand(judge: Judge) -> bool:
     return calibration is not None and calibration.by_hand
 
 
-def _rows(new: ScoredGoldSet, old: ScoredGoldSet, thresholds: dict[str, float]) -> list[Row]:
+def _rows(
+    new: ScoredGoldSet, old: ScoredGoldSet, thresholds: dict[str, float]
+) -> list[ComparedCase]:
     gold, rows = new.gold_set.gold, []
     for pk in sorted(new.scores.keys() & old.scores.keys()):
         now, then = new.scores[pk], old.scores[pk]
-        row: Row = {"pk": pk, "group": new.gold_set.group[pk], "new": now, "old": then}
-        row |= {"passes": passes(now, thresholds["new"]), "passed": passes(then, thresholds["old"])}
-        truth = row["acceptable"] = gold[pk].acceptable if pk in gold else None
-        rows.append(row | {"is_right": row["passes"] == truth, "was_right": row["passed"] == truth})
+        passes_now, passed = passes(now, thresholds["new"]), passes(then, thresholds["old"])
+        truth = gold[pk].acceptable if pk in gold else None
+        rows.append(
+            ComparedCase(
+                pk=pk,
+                group=new.gold_set.group[pk],
+                new=now,
+                old=then,
+                passes=passes_now,
+                passed=passed,
+                acceptable=truth,
+                is_right=passes_now == truth,
+                was_right=passed == truth,
+            )
+        )
     return rows
 
 
-def _difference(rows: list[Row], first: str, second: str, empty: str) -> Figure:
+def _difference(rows: Sequence[Mapping[str, Any]], first: str, second: str, empty: str) -> Figure:
     columns = ([row[name] for row in rows] for name in (first, second, "group"))
     return paired_difference(*columns, empty=empty)
 
 
-def _verdict(report: dict[str, Any]) -> str:
+def _verdict(report: ComparisonReport) -> str:
     if report["cost"].value is None:
         return ""
     price = f"when a false pass costs {report['false_pass_cost']:g} false fails"
     opening = f"These cases do not show that either is better, {price}."
     if report["better"]:
         opening = f"{report['better']} is better by more than chance explains, {price}."
-    return " ".join([opening, *(_errors_of(name, report) for name in ("new", "old"))])
+    return " ".join([opening, _errors_of("new", report), _errors_of("old", report)])
 
 
-def _errors_of(name: str, report: dict[str, Any]) -> str:
+def _errors_of(name: Literal["new", "old"], report: ComparisonReport) -> str:
     counts = report["errors"][name]
     unscored = f" It gave no score on {counts.unscored:,}, which count as errors."
     return (
@@ -126,7 +174,7 @@ def _errors_of(name: str, report: dict[str, Any]) -> str:
     )
 
 
-def _movement(report: dict[str, Any]) -> str:
+def _movement(report: ComparisonReport) -> str:
     if not report["measured"]:
         return NO_CASES
     return (

@@ -1,10 +1,10 @@
 """Whether longer answers score higher among those that people put in the same band."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
+from typing_extensions import TypedDict
 
 from adjudication.gold import gold_for
 from metrics.calibration.scores.showing import leaves_out_zero, signed
@@ -13,7 +13,7 @@ from metrics.judge.engine.vetoes import answer_of
 from metrics.judge.models import Judge
 from metrics.runs.scores import scores_of
 from metrics.stats.correlation import correlation, pearson
-from metrics.stats.figures import Figure, plain, undefined
+from metrics.stats.figures import Figure, undefined
 from metrics.stats.groups import numbered
 
 # A case's rank in its band by score, its rank by length, and its group.
@@ -21,12 +21,25 @@ Ranked = tuple[float, float, str]
 LEAST_CASES = 3
 
 
-def length_report(judge: Judge) -> dict[str, Any]:
+class BandCorrelation(TypedDict):
+    band: str
+    spearman: Figure
+
+
+class LengthReport(TypedDict):
+    within_bands: Figure
+    bands: list[BandCorrelation]
+    summary: str
+
+
+def length_report(judge: Judge) -> LengthReport:
     ranked = {band: _ranked(cases) for band, cases in sorted(_by_band(judge).items())}
     overall = _correlation([case for cases in ranked.values() for case in cases])
     names = [band.name for band in judge.rubric.spec.bands]
-    bands = [{"band": names[band], "spearman": _correlation(each)} for band, each in ranked.items()]
-    return plain({"within_bands": overall, "bands": bands, "summary": _summary(overall)})
+    bands: list[BandCorrelation] = [
+        {"band": names[band], "spearman": _correlation(each)} for band, each in ranked.items()
+    ]
+    return {"within_bands": overall, "bands": bands, "summary": _summary(overall)}
 
 
 def _by_band(judge: Judge) -> dict[int, list[tuple[float, int, str]]]:

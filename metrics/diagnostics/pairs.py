@@ -1,10 +1,10 @@
 """Pairs that should move the score: a good and a bad version of one answer."""
 
 from collections import defaultdict
-from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from typing_extensions import TypedDict
 
 from accounts import audit
 from accounts.models import User
@@ -17,8 +17,8 @@ from labeling.files.cases import digest_of, input_group
 from labeling.files.outcome import Imported
 from labeling.files.pairs import read_pairs
 from labeling.models.rubrics import Rubric
-from metrics.calibration.scores.run_plans import plan
-from metrics.calibration.scores.showing import Row, threshold_for
+from metrics.calibration.scores.run_plans import RunPlan, plan
+from metrics.calibration.scores.showing import threshold_for
 from metrics.calibration.scores.visibility import Hidden, hidden_cases
 from metrics.diagnostics.models import Pair
 from metrics.judge.engine.definition import digest
@@ -28,7 +28,7 @@ from metrics.judge.models import Copy, Judge, Run
 from metrics.runs import runs
 from metrics.runs.scores import scores_of
 from metrics.stats import phrases
-from metrics.stats.figures import Figure, plain
+from metrics.stats.figures import Figure
 from metrics.stats.means import paired_difference
 from metrics.stats.rates import grouped_rate
 
@@ -36,7 +36,37 @@ MOST_PAIRS = 5000
 NOT_RUN = "No pair has been scored by this judge."
 
 
-def plan_pairs(judge: Judge) -> dict[str, Any]:
+class ScoredPair(TypedDict):
+    pair: str
+    differs: str
+    group: str
+    good: float
+    bad: float
+    good_answer: str
+    bad_answer: str
+    gap: float
+
+
+class PairsOfAKind(TypedDict):
+    differs: str
+    measured: int
+    ordered_rightly: Figure
+
+
+class PairReport(TypedDict):
+    threshold: float
+    pairs: int
+    measured: int
+    withheld: int
+    ties: int
+    ordered_rightly: Figure
+    parted_by_threshold: Figure
+    gap: Figure
+    by_difference: list[PairsOfAKind]
+    summary: str
+
+
+def plan_pairs(judge: Judge) -> RunPlan:
     runs.check_runnable(judge)
     return plan(judge, copies_for(judge), 1, "copy")
 
@@ -47,7 +77,9 @@ def start_pairs(judge: Judge, actor: User | None = None, *, budget: float | None
     return runs.start_run(judge, actor, budget=budget, purpose="pairs", copies=copies)
 
 
-def pair_report(judge: Judge, threshold: float | None = None) -> tuple[dict[str, Any], list[Row]]:
+def pair_report(
+    judge: Judge, threshold: float | None = None
+) -> tuple[PairReport, list[ScoredPair]]:
     """The report, and the pairs that were not ordered rightly. A tie is not right."""
     threshold, pairs = threshold_for(judge, threshold), list(pairs_for(judge))
     hidden = hidden_copies(judge, hidden_cases(judge.rubric))
@@ -55,10 +87,10 @@ def pair_report(judge: Judge, threshold: float | None = None) -> tuple[dict[str,
     open_pairs = [pair for pair in pairs if not {pair.good_id, pair.bad_id} & hidden]
     rows = [_row(p, scores) for p in open_pairs if p.good_id in scores and p.bad_id in scores]
     groups, right = [row["group"] for row in rows], _ordered_rightly(rows)
-    good, bad = ([row[side] for row in rows] for side in ("good", "bad"))
+    good, bad = [row["good"] for row in rows], [row["bad"] for row in rows]
     parted = [passes(r["good"], threshold) and not passes(r["bad"], threshold) for r in rows]
     how_many = phrases.how_many(sum(row["gap"] > 0 for row in rows), len(rows), right, "pairs")
-    report = {
+    report: PairReport = {
         "threshold": threshold,
         "pairs": len(pairs),
         "measured": len(rows),
@@ -70,10 +102,10 @@ def pair_report(judge: Judge, threshold: float | None = None) -> tuple[dict[str,
         "by_difference": _by_difference(rows),
         "summary": f"The judge scores the good version higher in {how_many}." if rows else NOT_RUN,
     }
-    return plain(report), sorted((r for r in rows if r["gap"] <= 0), key=lambda row: row["gap"])
+    return report, sorted((r for r in rows if r["gap"] <= 0), key=lambda row: row["gap"])
 
 
-def _row(pair: Pair, scores: dict[int, float]) -> Row:
+def _row(pair: Pair, scores: dict[int, float]) -> ScoredPair:
     good, bad = scores[pair.good_id], scores[pair.bad_id]
     return {
         "pair": pair.key,
@@ -87,11 +119,11 @@ def _row(pair: Pair, scores: dict[int, float]) -> Row:
     }
 
 
-def _ordered_rightly(rows: list[Row]) -> Figure:
+def _ordered_rightly(rows: list[ScoredPair]) -> Figure:
     return grouped_rate([r["gap"] > 0 for r in rows], [r["group"] for r in rows], empty=NOT_RUN)
 
 
-def _by_difference(rows: list[Row]) -> list[Row]:
+def _by_difference(rows: list[ScoredPair]) -> list[PairsOfAKind]:
     kinds = defaultdict(list)
     for row in rows:
         kinds[row["differs"]].append(row)
@@ -142,13 +174,15 @@ def copies_for(judge: Judge) -> list[tuple[int, str, Content]]:
 
 
 def hidden_copies(judge: Judge, hidden: Hidden) -> set[int]:
-    """Those that say what a hidden case says: their scores would be its score."""
+    """The copies with the same text as a hidden case. Their scores would reveal its score."""
     copies = defaultdict(list)
     for pk, _, content in copies_for(judge):
-        copies[_gist(content)].append(pk)
+        copies[_comparable(content)].append(pk)
     cases = judge.project.cases.values_list("id", "content").iterator() if copies else []
-    return {pk for case, text in cases if case in hidden for pk in copies.get(_gist(text), [])}
+    return {
+        pk for case, text in cases if case in hidden for pk in copies.get(_comparable(text), [])
+    }
 
 
-def _gist(content: Content) -> tuple[str, str]:
+def _comparable(content: Content) -> tuple[str, str]:
     return input_group(content), "".join(filter(str.isalnum, answer_of(content).casefold()))

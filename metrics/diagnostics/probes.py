@@ -3,16 +3,16 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 from django.db import transaction
+from typing_extensions import TypedDict
 
 from accounts.models import User
 from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
 from labeling.cases.content import Content, lacking, shown
 from labeling.models.cases import Case
-from metrics.calibration.scores.run_plans import plan
+from metrics.calibration.scores.run_plans import RunPlan, plan
 from metrics.calibration.scores.showing import leaves_out_zero, signed, threshold_for
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.diagnostics.counterfactuals import CHANGES, NAMES
@@ -21,7 +21,7 @@ from metrics.judge.engine.reading import passes
 from metrics.judge.models import Copy, Judge, Run
 from metrics.runs import runs
 from metrics.runs.scores import scores_of
-from metrics.stats.figures import plain
+from metrics.stats.figures import Figure
 from metrics.stats.means import paired_difference
 from metrics.stats.rates import grouped_rate
 
@@ -31,7 +31,23 @@ BASELINE = "unchanged"
 NOT_RUN = "It has not been run, or changes nothing that the judge reads."
 
 
-def plan_probes(judge: Judge, sample: int = USUAL_SAMPLE) -> dict[str, Any]:
+class ProbeShift(TypedDict):
+    kind: str
+    name: str
+    measured: int
+    shift: Figure
+    moves: bool
+    fail_to_pass: Figure
+
+
+class ProbeReport(TypedDict):
+    threshold: float
+    measured: int
+    probes: list[ProbeShift]
+    summary: str
+
+
+def plan_probes(judge: Judge, sample: int = USUAL_SAMPLE) -> RunPlan:
     runs.check_runnable(judge)
     made = _made(judge)
     copies = [
@@ -61,12 +77,16 @@ def start_probes(
     return runs.start_run(judge, actor, budget=budget, purpose="probes", copies=copies)
 
 
-def probe_report(judge: Judge, threshold: float | None = None) -> dict[str, Any]:
+def probe_report(judge: Judge, threshold: float | None = None) -> ProbeReport:
     threshold = threshold_for(judge, threshold)
     scores, groups = _open_scores(judge)
     shifts = [_shift(kind, scores[kind], scores[BASELINE], groups, threshold) for kind in CHANGES]
-    report = {"threshold": threshold, "measured": len(scores[BASELINE]), "probes": shifts}
-    return plain(report | {"summary": _summary(shifts)})
+    return {
+        "threshold": threshold,
+        "measured": len(scores[BASELINE]),
+        "probes": shifts,
+        "summary": _summary(shifts),
+    }
 
 
 def _made(judge: Judge) -> dict[tuple[int, str], int]:
@@ -92,11 +112,11 @@ def _sample(judge: Judge, size: int) -> list[Case]:
     for pk, group in judge.project.cases.order_by("id").values_list("id", "group").iterator():
         if pk not in hidden:
             by_group[group].append(pk)
-    dice, dealt = random.Random(0), []
+    rng, order = random.Random(0), []
     for members in by_group.values():
-        dice.shuffle(members)
-        dealt += [(place, dice.random(), pk) for place, pk in enumerate(members)]
-    cases = Case.objects.filter(pk__in=[pk for *_, pk in sorted(dealt)[:size]]).order_by("id")
+        rng.shuffle(members)
+        order += [(place, rng.random(), pk) for place, pk in enumerate(members)]
+    cases = Case.objects.filter(pk__in=[pk for *_, pk in sorted(order)[:size]]).order_by("id")
     return [case for case in cases if not lacking(case.content, judge.rubric.spec.fields)]
 
 
@@ -118,7 +138,7 @@ def _shift(
     before: dict[int, float],
     groups: dict[int, str],
     threshold: float,
-) -> dict[str, Any]:
+) -> ProbeShift:
     cases = [case for case in changed if case in before]
     failed = [case for case in cases if not passes(before[case], threshold)]
     shift = paired_difference(
@@ -138,7 +158,7 @@ def _shift(
     }
 
 
-def _summary(shifts: list[dict[str, Any]]) -> str:
+def _summary(shifts: list[ProbeShift]) -> str:
     measured = [each["shift"] for each in shifts if each["measured"]]
     if not measured:
         return "No probe has been run with this judge."

@@ -1,25 +1,37 @@
-"""What a run has cost, as far as that can be said without opening a sealed decision.
+"""What a run has cost, without revealing anything about hidden scores.
 
-A veto is free and a long reason is dear, so a hidden decision's tokens hint at its score. Each is
-counted as the average of the open ones.
+A veto uses no tokens and a long reason uses many, so a decision's tokens hint at its score. The
+total therefore assumes that each hidden decision cost as much as the average visible one.
 """
 
 from itertools import chain
-from typing import Any
+
+from typing_extensions import TypedDict
 
 from metrics.calibration.scores.run_plans import usage
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.diagnostics.models import Probe
 from metrics.diagnostics.pairs import hidden_copies
 from metrics.judge.models import Run
-from metrics.runs.progress import describe_run
+from metrics.runs.progress import RunProgress, describe_run
 
 
-def full_report(run: Run) -> dict[str, Any]:
-    return describe_run(run) | spending(run)
+class RunSpending(TypedDict):
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    spending: str
 
 
-def spending(run: Run) -> dict[str, Any]:
+class RunReport(RunProgress, RunSpending):
+    pass
+
+
+def full_report(run: Run) -> RunReport:
+    return {**describe_run(run), **spending(run)}
+
+
+def spending(run: Run) -> RunSpending:
     hidden = hidden_cases(run.judge.rubric)
     copies = hidden_copies(run.judge, hidden) if run.purpose == "pairs" else set()
     if run.purpose == "probes":
@@ -46,7 +58,7 @@ def spending(run: Run) -> dict[str, Any]:
     cost = None if dollars is None else round(dollars * scale, 6)
     sentence = f"It has used {'about ' * (scale > 1)}{usage(read * scale, written * scale, cost)}."
     if scale > 1:
-        sentence += " Hidden decisions are counted at the average of the open ones."
+        sentence += " This assumes that a case with a hidden score cost as much as the others."
     return {
         "input_tokens": round(read * scale),
         "output_tokens": round(written * scale),

@@ -1,26 +1,53 @@
 """Whether the judge gives the same verdict when it is asked again."""
 
 from collections import defaultdict
-from typing import Any
+
+from typing_extensions import TypedDict
 
 from accounts.models import User
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
-from metrics.calibration.scores.showing import Row, groups_of, open_scores, threshold_for
+from metrics.calibration.scores.showing import ListedCase, groups_of, open_scores, threshold_for
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.calibration.tune.fresh_review import send_to_round
 from metrics.judge.engine.reading import PLACES, passes
 from metrics.judge.models import Judge
 from metrics.runs.scores import repeats_of
 from metrics.stats import phrases
-from metrics.stats.figures import plain
+from metrics.stats.figures import Figure
 from metrics.stats.means import grouped_mean
 from metrics.stats.rates import grouped_rate
 
 NO_REPEATS = "No open case has been scored twice. Run the judge with 2 or more repeats."
 
 
-def stability(judge: Judge, threshold: float | None = None) -> tuple[dict[str, Any], list[Row]]:
+class StabilityReport(TypedDict):
+    threshold: float
+    repeats: int
+    measured: int
+    unstable: int
+    flip_rate: Figure
+    spread: Figure
+    summary: str
+
+
+class RepeatedCase(ListedCase):
+    scores: list[float]
+    passed: int
+    unstable: bool
+    flip_rate: float
+    spread: float
+
+
+class OpenedUnstableRound(TypedDict):
+    round: int
+    cases: int
+    summary: str
+
+
+def stability(
+    judge: Judge, threshold: float | None = None
+) -> tuple[StabilityReport, list[RepeatedCase]]:
     """The report, and each case whose score moved, the least stable first.
 
     The flip rate is the chance that two calls on one case give different verdicts. Unlike the
@@ -42,7 +69,7 @@ def stability(judge: Judge, threshold: float | None = None) -> tuple[dict[str, A
             f" Asked twice, it changes its verdict on {phrases.per_hundred(flips.value)} of every "
             f"100 cases ({phrases.interval(flips, share=True).removesuffix('%')})."
         )
-    report = {
+    report: StabilityReport = {
         "threshold": threshold,
         "repeats": max((len(row["scores"]) for row in rows), default=0),
         "measured": len(rows),
@@ -52,7 +79,7 @@ def stability(judge: Judge, threshold: float | None = None) -> tuple[dict[str, A
         "summary": summary,
     }
     moved = [row for row in rows if row["spread"]]
-    return plain(report), sorted(moved, key=lambda row: (-row["flip_rate"], -row["spread"]))
+    return report, sorted(moved, key=lambda row: (-row["flip_rate"], -row["spread"]))
 
 
 def send_unstable_to_round(
@@ -62,7 +89,7 @@ def send_unstable_to_round(
     threshold: float | None = None,
     reviewers: int = 2,
     again: bool = False,
-) -> dict[str, Any]:
+) -> OpenedUnstableRound:
     """`again` also takes those that have their labels already."""
     cases = [row["pk"] for row in stability(judge, threshold)[1] if row["unstable"]]
     if not cases:
@@ -80,7 +107,7 @@ def _repeated(judge: Judge) -> dict[int, list[float]]:
     return {pk: each for pk, each in scores.items() if len(each) > 1}
 
 
-def _row(pk: int, scores: list[float], threshold: float) -> Row:
+def _row(pk: int, scores: list[float], threshold: float) -> RepeatedCase:
     calls, passed = len(scores), sum(passes(score, threshold) for score in scores)
     return {
         "pk": pk,

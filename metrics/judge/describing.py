@@ -1,9 +1,11 @@
 """Judges as plain values, and the difference between two."""
 
 import difflib
+from datetime import datetime
 from typing import Any
 
 import yaml
+from typing_extensions import TypedDict
 
 from goldsmith_core.errors import Refused
 from metrics.judge.definitions import outdated
@@ -11,7 +13,32 @@ from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 
 
-def name_judge(judge: Judge) -> dict[str, Any]:
+class JudgeSummary(TypedDict):
+    id: str
+    version: int
+    reference: str
+    hash: str
+    kind: str
+    kind_name: str
+    rubric: str
+    policy: str | None
+    model: str | None
+    created_at: datetime
+
+
+class JudgeDetails(JudgeSummary):
+    yaml: str
+    criteria: str
+    definition: dict[str, Any] | None  # a JudgeDefinition, as it was stored
+    outdated: list[str]
+
+
+class DiffLine(TypedDict):
+    kind: str  # added, removed or same
+    text: str
+
+
+def name_judge(judge: Judge) -> JudgeSummary:
     return {
         "id": judge.slug,
         "version": judge.version,
@@ -26,8 +53,9 @@ def name_judge(judge: Judge) -> dict[str, Any]:
     }
 
 
-def describe_judge(judge: Judge) -> dict[str, Any]:
-    return name_judge(judge) | {
+def describe_judge(judge: Judge) -> JudgeDetails:
+    return {
+        **name_judge(judge),
         "yaml": judge.spec.as_yaml() if judge.written else "",
         "criteria": judge.criteria,
         "definition": judge.built or None,
@@ -36,14 +64,14 @@ def describe_judge(judge: Judge) -> dict[str, Any]:
 
 
 def other_judge(judge: Judge, reference: str) -> Judge:
-    """The one named, or else the version before."""
+    """The judge that `reference` names, or else the previous version of `judge`."""
     if not reference and judge.version == 1:
         raise Refused(f"{judge} is the first version. Name another judge to set beside it.")
     return find_judge(judge.project, reference or f"{judge.slug}@{judge.version - 1}")
 
 
-def diff(old: Judge, new: Judge) -> list[dict[str, str]]:
-    """Of all that can change a score, also what came from the rubric and the policy."""
+def diff(old: Judge, new: Judge) -> list[DiffLine]:
+    """Compare everything that can change a score, including parts from the rubric and policy."""
     kinds = {"+": "added", "-": "removed", " ": "same"}
     lines = list(difflib.unified_diff(_lines(old), _lines(new), n=2))
     return [{"kind": kinds[line[0]], "text": line[1:]} for line in lines[2:] if line[0] in kinds]

@@ -2,10 +2,10 @@
 
 import re
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
+from typing_extensions import TypedDict
 
 from accounts import audit
 from accounts.models import Project, User
@@ -21,6 +21,16 @@ from metrics.judge.lint import lint
 from metrics.judge.models import Judge, PendingJudge, Policy
 from metrics.judge.policies import find_policy
 from metrics.judge.spec import ID, JudgeSpec, Panel
+
+
+class LintFinding(TypedDict):
+    rule: str
+    message: str
+
+
+class JudgeCheck(TypedDict):
+    id: str
+    lint: list[LintFinding]
 
 
 def read_judge(source: bytes | str, name: str) -> JudgeSpec:
@@ -149,7 +159,7 @@ def changes_between(old: Judge, new: Judge) -> list[str]:
 
 
 def add_when_possible(project: Project, spec: JudgeSpec) -> None:
-    """For a judge that names no policy: it takes the oldest, now or when there is one."""
+    """Add a judge under the oldest policy. If there is no policy yet, wait for the first one."""
     project.pending_judges.update_or_create(slug=spec.id, defaults={"written": spec.as_data()})
     if policy := Policy.objects.order_by("id").first():
         add_pending_judges(policy)
@@ -157,21 +167,22 @@ def add_when_possible(project: Project, spec: JudgeSpec) -> None:
 
 def add_pending_judges(policy: Policy) -> list[Judge]:
     added = []
-    for draft in PendingJudge.objects.order_by("id"):
-        spec = JudgeSpec.model_validate(draft.written | {"policy": policy.name})
+    for pending in PendingJudge.objects.order_by("id"):
+        spec = JudgeSpec.model_validate(pending.written | {"policy": policy.name})
         # Its rubric may have changed so that it no longer fits; the policy is good all the same.
         with suppress(Refused):
-            added.append(add_judge(draft.project, spec))
-        draft.delete()
+            added.append(add_judge(pending.project, spec))
+        pending.delete()
     return added
 
 
-def check_judge(project: Project, spec: JudgeSpec) -> dict[str, Any]:
+def check_judge(project: Project, spec: JudgeSpec) -> JudgeCheck:
     """Refuses a definition that cannot be built, and lints one that can."""
     rubric = find_rubric(project, spec.rubric)
     if not spec.panel:
         define(spec, rubric.spec, find_policy(spec.policy))
-    return {"id": spec.id, "lint": [asdict(finding) for finding in lint(spec, rubric)]}
+    found = lint(spec, rubric)
+    return {"id": spec.id, "lint": [{"rule": f.rule, "message": f.message} for f in found]}
 
 
 def earlier_draft(project: Project, spec: JudgeSpec) -> JudgeSpec | None:

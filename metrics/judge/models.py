@@ -179,7 +179,7 @@ class Run(models.Model):
 class Score(models.Model):
     """One decision, which is final: a value from 0 to 1, or the judge's own error."""
 
-    judge = models.ForeignKey(Judge, models.PROTECT, related_name="+", db_index=False)  # a basis
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="+", db_index=False)
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+", db_index=False)
     copy = models.ForeignKey(Copy, models.PROTECT, null=True, related_name="+", db_index=False)
     repeat = models.PositiveSmallIntegerField(default=1)

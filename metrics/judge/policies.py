@@ -1,11 +1,12 @@
 """Policies: the models that the operator lets judges use."""
 
 import os
-from typing import Annotated, Any, Self
+from typing import Annotated, Self, cast
 from urllib.parse import urlsplit
 
 from django.utils import timezone
 from pydantic import Field, field_validator, model_validator
+from typing_extensions import TypedDict
 
 from goldsmith_core.errors import Refused
 from labeling.rubrics.spec import Definition
@@ -70,6 +71,22 @@ class PolicySpec(Definition):
         return self
 
 
+class PolicyDetails(TypedDict):
+    name: str
+    provider: str
+    model: str
+    base_url: str
+    api_version: str
+    temperature: float
+    key_env: str
+    input_price: float | None
+    output_price: float | None
+    concurrency: int
+    per_minute: int | None
+    timeout: float
+    sends: dict[str, bool | int] | None
+
+
 def save_policy(spec: PolicySpec) -> Policy:
     """Add a policy, or replace the one with this name."""
     values = spec.model_dump(exclude={"name"})
@@ -91,7 +108,7 @@ def save_policy(spec: PolicySpec) -> Policy:
 
 
 def lift_pause(policy_ids: list[int]) -> None:
-    """Whoever resumes a run may have raised the limit. If not, the provider will ask again."""
+    """End a rate-limit pause when a run is resumed. If the limit still holds, a new one starts."""
     now = timezone.now()
     Policy.objects.filter(pk__in=policy_ids, paused_until__gt=now).update(paused_until=now)
 
@@ -106,5 +123,5 @@ def find_policy(name: str) -> Policy:
     raise Refused(f"{problem}. Policies: {', '.join(policies)}.")
 
 
-def describe_policy(policy: Policy) -> dict[str, Any]:
-    return {name: getattr(policy, name) for name in (*PolicySpec.model_fields, "sends")}
+def describe_policy(policy: Policy) -> PolicyDetails:
+    return cast(PolicyDetails, {key: getattr(policy, key) for key in PolicyDetails.__annotations__})

@@ -1,11 +1,12 @@
-"""How far a run has come. Counts and causes say nothing of any score, so they are open."""
+"""How far a run has come. Counts and error causes reveal no score, so none is hidden."""
 
 from collections import Counter
-from typing import Any
+from datetime import datetime
 
 from django.db.models import Count
 from django.utils import timezone
 from django.utils.text import Truncator
+from typing_extensions import TypedDict
 
 from goldsmith_core.plurals import counted
 from metrics.judge.engine.decision import JudgeDecision
@@ -14,9 +15,37 @@ from metrics.judge.models import Fault, Policy, Run
 QUOTED = 300  # characters of a provider's message or a model's reply
 
 
-def describe_run(run: Run) -> dict[str, Any]:
+class RunCounts(TypedDict):
+    number: int
+    judge: str
+    purpose: str
+    state: str
+    why: str
+    repeats: int
+    budget: float | None
+    total: int
+    done: int
+    scored: int
+    unscored: int
+    cached: int
+    to_be_scored: int
+    started_at: datetime
+    ended_at: datetime | None
+    summary: str
+
+
+class RunProgress(RunCounts):
+    causes: dict[str, int]
+    faults: dict[str, int]
+    trouble: str
+    seconds_left: int | None
+    successor: int | None
+
+
+def describe_run(run: Run) -> RunProgress:
     trouble = trouble_of(run)
-    return count_run(run) | {
+    return {
+        **count_run(run),
         "causes": _causes(run),
         "faults": _faults(run),
         "trouble": trouble,
@@ -25,7 +54,7 @@ def describe_run(run: Run) -> dict[str, Any]:
     }
 
 
-def count_run(run: Run) -> dict[str, Any]:
+def count_run(run: Run) -> RunCounts:
     """What the run's own row says, for lists."""
     done = run.cached + run.scored + run.unscored
     return {
@@ -80,7 +109,7 @@ def _causes(run: Run) -> dict[str, int]:
 
 
 def _faults(run: Run) -> dict[str, int]:
-    """Those since it was last resumed."""
+    """Count the provider's faults since the run was last resumed, by cause."""
     latest = run.faults.order_by("-id").values_list("cause", flat=True)[: run.failed]
     return _most_first(Counter(latest))
 

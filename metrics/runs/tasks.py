@@ -48,7 +48,7 @@ def sweep() -> None:
 
 
 def _with_deepeval(module: str) -> ModuleType:
-    """On first use, as it takes seconds; by one thread at a time, as it imports in circles."""
+    """Import on first use, since DeepEval is slow to load. Its circular imports need the lock."""
     with _importing:
         name = f"metrics.runs.{module}"
         if name not in sys.modules:

@@ -40,7 +40,7 @@ def retire(name: str) -> None:
 
 
 def sweep() -> None:
-    """Say again all that there is to do, in case a worker died or the broker forgot."""
+    """Announce all unfinished work again, in case a worker died or the broker lost a message."""
     Worker.objects.filter(seen_at__lt=timezone.now() - 100 * SILENCE).delete()
     for run in Run.objects.filter(state=Run.State.RUNNING).select_related("judge").order_by("id"):
         announce_run(run)
@@ -49,9 +49,9 @@ def sweep() -> None:
 
 
 def announce_run(run: Run) -> None:
-    """To each worker on its own queue, so that all of them join in.
+    """Send the run to each worker's own queue, so that all of them join in.
 
-    Also to one that holds a lease: only the worker knows whether the shift behind it still runs.
+    That includes workers that hold a lease, because the thread that took it may have died.
     """
     workers = alive()
     for judge in scorers(run.judge):

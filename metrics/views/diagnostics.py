@@ -1,4 +1,7 @@
-"""Stability, bias, pairs and comparison. Cases are listed only on request, since that exposes."""
+"""Stability, bias, pairs and comparison. Cases are listed only on request.
+
+A lead who has seen a case's score can no longer label that case blind.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +14,7 @@ from accounts.models import Member
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
 from goldsmith_core.web.pages import cleaned, paged, posted, refusals_on
+from metrics.calibration.scores.run_plans import RunPlan
 from metrics.calibration.scores.showing import Row, revealed
 from metrics.diagnostics import comparison, pairs, probes
 from metrics.diagnostics.length import length_report
@@ -101,7 +105,7 @@ def _listed(
     return {"rows": show(some), "pager": pager}
 
 
-def _planned(plan: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+def _planned(plan: Callable[[], RunPlan]) -> dict[str, Any]:
     try:
         return {"plan": plan()}
     except Refused as refusal:

@@ -40,7 +40,7 @@ def framed(
     request: HttpRequest, member: Member, judge: Judge, template: str, context: dict[str, Any]
 ) -> HttpResponse:
     frame = {
-        "judge": name_judge(judge) | {"runs": can_run(judge)},
+        "judge": {**name_judge(judge), "runs": can_run(judge)},
         "parts": list(SECTIONS.items()),
         "here": request.resolver_match and request.resolver_match.url_name,
     }

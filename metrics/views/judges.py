@@ -68,5 +68,5 @@ def scores(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
 def one_case(request: HttpRequest, member: Member, judge: Judge, case: int) -> HttpResponse:
     found = get_object_or_404(member.project.cases, pk=case)
     shown = sections(found.content, judge.rubric.spec.fields)
-    context = decisions.decisions_on(member, judge, found) | {"sections": shown}
+    context = {**decisions.decisions_on(member, judge, found), "sections": shown}
     return framed(request, member, judge, "case", context | {"has_prompt": bool(judge.built)})

@@ -1,5 +1,6 @@
 """Commands that show where a judge is unreliable, on cases that are not sealed."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,13 +15,14 @@ from goldsmith.cli.output import Answer, answers, listing, open_file, paragraphs
 from goldsmith_core.tables.source import Source
 from labeling.rubrics.versions import find_rubric
 from metrics.calibration.scores import decisions
-from metrics.calibration.scores.showing import Row, revealed
+from metrics.calibration.scores.showing import revealed
 from metrics.diagnostics import comparison, pairs, probes, stability
 from metrics.diagnostics.length import length_report
 from metrics.diagnostics.pairs import import_pairs
 from metrics.judge.describing import other_judge
 from metrics.judge.judges import find_case
 from metrics.judge.models import Judge, Run
+from metrics.stats.figures import plain
 
 ROWS_PRINTED = 20
 run_first = click.option("--run", is_flag=True, help="Score the copies first, and wait.")
@@ -39,7 +41,7 @@ def scores(judge: Judge, key: str | None) -> Answer:
     rows = decisions.with_reasons(None, judge, decisions.open_decisions(judge))
     summary = f"{report['summary']} {report['withheld']}"
     text = _listing(summary, rows, ["case", "score", "cause", "reason"])
-    return Answer(report | {"results": rows}, text)
+    return Answer(plain({**report, "results": rows}), text)
 
 
 @click.command("stability")
@@ -56,7 +58,7 @@ def show_stability(judge: Judge, open_round: bool, threshold: float | None, **ho
     report, rows = stability.stability(judge, threshold)
     rows = revealed(None, judge, rows)
     text = _listing(report["summary"], rows, ["case", "scores", "spread", "unstable"])
-    return Answer(report | {"results": rows}, text)
+    return Answer(plain({**report, "results": rows}), text)
 
 
 @click.command()
@@ -73,8 +75,7 @@ def bias(
     if run:
         say(probes.plan_probes(judge, sample)["summary"])
         finished = _finishes(probes.start_probes(judge, sample=sample, budget=budget))
-    report = probes.probe_report(judge, threshold)
-    report["length"] = length_report(judge)
+    report = plain({**probes.probe_report(judge, threshold), "length": length_report(judge)})
     summary = f"{report['summary']}\n{report['length']['summary']}"
     rows = [
         row | {"shift": cell(row["shift"]), "fail_to_pass": cell(row["fail_to_pass"], share=True)}
@@ -111,7 +112,7 @@ def show_pairs(judge: Judge, run: bool, budget: float | None, threshold: float |
         finished = _finishes(pairs.start_pairs(judge, budget=budget))
     report, rows = pairs.pair_report(judge, threshold)
     text = _listing(report["summary"], rows, ["pair", "differs", "good", "bad"])
-    return Answer(report | {"results": rows}, text, finished)
+    return Answer(plain({**report, "results": rows}), text, finished)
 
 
 @click.command()
@@ -124,7 +125,7 @@ def compare(judge: Judge, against: str, threshold: float | None) -> Answer:
     report, rows = comparison.compare(judge, old, threshold)
     rows = comparison.revealed_to(None, judge, old, rows)
     text = _listing(report["summary"], rows, ["case", "old", "new", "acceptable"])
-    return Answer(report | {"results": rows}, text)
+    return Answer(plain({**report, "results": rows}), text)
 
 
 def _finishes(run: Run) -> bool:
@@ -133,7 +134,7 @@ def _finishes(run: Run) -> bool:
     return answer.ok
 
 
-def _listing(summary: str, rows: list[Row], columns: list[str]) -> RenderableType:
+def _listing(summary: str, rows: Sequence[Mapping[str, Any]], columns: list[str]) -> RenderableType:
     if not rows:
         return summary
     more = len(rows) - ROWS_PRINTED

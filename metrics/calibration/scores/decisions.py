@@ -1,20 +1,57 @@
 """A judge's scores, case by case."""
 
 from collections import Counter
-from typing import Any
+from typing import NotRequired, cast
+
+from typing_extensions import TypedDict
 
 from accounts.models import Member
 from labeling.models.cases import Case
-from metrics.calibration.scores.showing import Row, revealed
+from metrics.calibration.scores.showing import ListedCase, revealed
 from metrics.calibration.scores.visibility import hidden_cases, reveal, withheld_sentence
 from metrics.judge.models import Judge
 from metrics.runs.scores import models_of, reasons_of, scorers, scores_of, stored
 
-DECISION = ("repeat", "stated", "vetoed", "cause", "reason", "model")
-EFFORT = ("input_tokens", "output_tokens", "cost", "seconds")
+
+class ScoreCoverage(TypedDict):
+    cases: int
+    scored: int
+    unscored: int
+    causes: dict[str, int]
+    models: list[str]
+    withheld: str
+    summary: str
 
 
-def coverage(judge: Judge) -> dict[str, Any]:
+class ScoredCase(ListedCase):
+    score: float | None
+    cause: str
+    vetoed: bool
+    reason: NotRequired[str]  # `with_reasons` adds it
+
+
+class StoredDecision(TypedDict):
+    judge: str
+    score: float | None
+    repeat: int
+    stated: float | None
+    vetoed: bool
+    cause: str
+    reason: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    seconds: float
+
+
+class CaseDecisions(TypedDict):
+    case: str
+    withheld: str
+    decisions: list[StoredDecision]
+
+
+def coverage(judge: Judge) -> ScoreCoverage:
     """How many cases have a score, which is no secret even for those that are sealed."""
     scores, cases = scores_of(judge), judge.project.cases.count()
     summary = f"It has scored {len(scores.scored):,} of the project's {cases:,} cases."
@@ -31,10 +68,10 @@ def coverage(judge: Judge) -> dict[str, Any]:
     }
 
 
-def open_decisions(judge: Judge) -> list[Row]:
+def open_decisions(judge: Judge) -> list[ScoredCase]:
     """The first repeat: errors first, then from the lowest score up. Show them `with_reasons`."""
     scores, hidden = scores_of(judge), hidden_cases(judge.rubric)
-    rows: list[Row] = [
+    rows: list[ScoredCase] = [
         {
             "pk": pk,
             "score": scores.scored.get(pk),
@@ -47,20 +84,24 @@ def open_decisions(judge: Judge) -> list[Row]:
     return sorted(rows, key=lambda row: (not row["cause"], row["score"] or 0, row["pk"]))
 
 
-def with_reasons(viewer: Member | None, judge: Judge, rows: list[Row]) -> list[Row]:
+def with_reasons(viewer: Member | None, judge: Judge, rows: list[ScoredCase]) -> list[ScoredCase]:
     rows = revealed(viewer, judge, rows)
     reasons = reasons_of(judge, [row["pk"] for row in rows])
-    return [row | {"reason": reasons.get(row["pk"], "")} for row in rows]
+    return [{**row, "reason": reasons.get(row["pk"], "")} for row in rows]
 
 
-def decisions_on(viewer: Member | None, judge: Judge, case: Case) -> dict[str, Any]:
+def decisions_on(viewer: Member | None, judge: Judge, case: Case) -> CaseDecisions:
     """Every single decision on one case: each repeat, and each member of a panel."""
     if why := hidden_cases(judge.rubric).why(case.pk):
         return {"case": case.key, "withheld": why, "decisions": []}
     names = {scorer.scores_version_id: str(scorer) for scorer in scorers(judge)}
+    columns = [key for key in StoredDecision.__annotations__ if key not in ("judge", "score")]
     decisions = [
-        {"judge": names[score.judge_id], "score": score.value}
-        | {name: getattr(score, name) for name in (*DECISION, *EFFORT)}
+        cast(
+            StoredDecision,
+            {"judge": names[score.judge_id], "score": score.value}
+            | {name: getattr(score, name) for name in columns},
+        )
         for score in stored(judge).filter(case=case).order_by("judge", "repeat")
     ]
     if decisions and not reveal(viewer, judge.rubric, [case.pk]):

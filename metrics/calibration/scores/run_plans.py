@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from goldsmith_core.plurals import counted
 from metrics.judge.engine.decision import is_silent, missing_fields
 from metrics.judge.lint import lint_cases
@@ -16,7 +18,19 @@ from metrics.runs.scores import scorers, stored
 NAMED_CASES = 20
 
 
-def plan_run(judge: Judge, scope: runs.Scope) -> dict[str, Any]:
+class RunPlan(TypedDict):
+    cases: int
+    calls: int
+    cached: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    lacking: dict[str, list[str]]  # for each case, the fields that it lacks
+    summary: str
+    warnings: list[str]
+
+
+def plan_run(judge: Judge, scope: runs.Scope) -> RunPlan:
     if not (renewing := can_be_renewed(judge)):
         runs.check_runnable(judge)
     cases = runs.cases_in(judge.project, scope).order_by("id").values_list("id", "key", "content")
@@ -26,12 +40,13 @@ def plan_run(judge: Judge, scope: runs.Scope) -> dict[str, Any]:
     findings = [f.message for each in written for f in lint_cases(each.spec, each.rubric)]
     if renewing:
         findings.append(f"The policy of {judge} has changed, so a new version of it will be run.")
-    return planned | {"warnings": [*planned["warnings"], *dict.fromkeys(findings)]}
+    planned["warnings"] += dict.fromkeys(findings)
+    return planned
 
 
 def plan(
     judge: Judge, subjects: Iterable[tuple[int | None, str, Any]], repeats: int, of: str
-) -> dict[str, Any]:
+) -> RunPlan:
     """Vetoes are not applied: how many calls they save would say how many sealed cases fail."""
     asked = Counter(scorer for scorer, _ in runs.turns_of(judge, repeats))
     reusable = {scorer: _reusable(scorer, times, of) for scorer, times in asked.items()}
@@ -68,7 +83,7 @@ def _reusable(scorer: Judge, times: int, of: str) -> Counter[int | None]:
 
 def _described(
     tally: Counter[str], tokens: dict[Judge, list[int]], lacking: dict[str, list[str]]
-) -> dict[str, Any]:
+) -> RunPlan:
     read, written = (sum(each[side] for each in tokens.values()) for side in (0, 1))
     prices = [scorer.policy and scorer.policy.price_of(*used) for scorer, used in tokens.items()]
     cost = None if None in prices else round(sum(price or 0 for price in prices), 6)

@@ -1,7 +1,9 @@
 """What every report here shares: the open scores, the threshold, and the cases that it lists."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import NotRequired, TypeVar, cast
+
+from typing_extensions import TypedDict
 
 from accounts.models import Member
 from goldsmith_core.chunks import chunks
@@ -14,7 +16,13 @@ from metrics.runs.scores import scores_of
 from metrics.stats import phrases
 from metrics.stats.figures import Figure
 
-Row = dict[str, Any]
+
+class ListedCase(TypedDict):
+    pk: int
+    case: NotRequired[str]  # the case's key, which `revealed` adds
+
+
+Row = TypeVar("Row", bound=ListedCase)
 
 
 def open_scores(judge: Judge, hidden: Hidden, repeat: int = 1) -> dict[int, float]:
@@ -35,12 +43,12 @@ def groups_of(judge: Judge, case_ids: Iterable[int]) -> list[str]:
 
 
 def revealed(viewer: Member | None, judge: Judge, rows: list[Row]) -> list[Row]:
-    """The rows that may be shown, with their cases' ids. The viewer is exposed to them."""
+    """Keep the rows that may be shown, add their case keys, and record that the viewer saw them."""
     shown = reveal(viewer, judge.rubric, [row["pk"] for row in rows])
     keys: dict[int, str] = {}
     for chunk in chunks(shown):
         keys |= dict(Case.objects.filter(pk__in=chunk).values_list("id", "key"))
-    return [{"case": keys[row["pk"]]} | row for row in rows if row["pk"] in keys]
+    return [cast(Row, {"case": keys[row["pk"]], **row}) for row in rows if row["pk"] in keys]
 
 
 def signed(shift: Figure) -> str:

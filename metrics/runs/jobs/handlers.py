@@ -1,7 +1,6 @@
 """Carrying out jobs, in a process that may import DeepEval."""
 
 from datetime import timedelta
-from typing import Any
 
 from django.utils import timezone
 
@@ -14,7 +13,7 @@ from metrics.judge.policies import find_policy
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.jobs import model_calls
 from metrics.runs.jobs.policy_tests import try_policy
-from metrics.runs.jobs.sending import to_draft_with
+from metrics.runs.jobs.sending import JobAnswer, to_draft_with
 
 HELD = timedelta(seconds=model_calls.LONGEST_WAIT + 15)
 
@@ -23,7 +22,7 @@ def answer(job_id: int) -> None:
     unfinished, now = JudgeJob.objects.filter(pk=job_id, done=False), timezone.now()
     if not unfinished.filter(held_until__lte=now).update(held_until=now + HELD):
         return
-    result = {"error": "The worker met a fault. Its log has the details."}
+    result: JobAnswer = {"error": "The worker met a fault. Its log has the details."}
     try:
         result = _answer_to(unfinished.get())
     except Refused as refusal:
@@ -38,10 +37,10 @@ def with_drafted_steps(project: Project, spec: JudgeSpec) -> JudgeSpec:
     return validated(JudgeSpec, spec.as_data() | {"criteria": "", "steps": steps}, "The draft")
 
 
-def _answer_to(job: JudgeJob) -> dict[str, Any]:
+def _answer_to(job: JudgeJob) -> JobAnswer:
     project, asked = job.project, job.asked
     if job.kind == JudgeJob.Kind.TEST:
-        return try_policy(find_policy(asked["policy"]))
+        return {**try_policy(find_policy(asked["policy"]))}
     if job.kind == JudgeJob.Kind.DRAFT:
         spec = with_drafted_steps(project, JudgeSpec.model_validate(asked | {"steps": []}))
         return {"steps": spec.steps, "yaml": spec.as_yaml()}

@@ -1,7 +1,6 @@
 """Testing a policy: real GEval calls on a made-up case, which find out what the endpoint takes."""
 
 import re
-from typing import Any
 
 from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.engine.connection import Connection
@@ -13,6 +12,7 @@ from metrics.judge.model_names import MOST_LOGPROBS, listing
 from metrics.judge.models import Policy
 from metrics.judge.sample_case import made_up_case
 from metrics.runs.jobs.model_calls import connected, failed_call
+from metrics.runs.jobs.sending import PolicyTestResult
 
 # Servers differ in how they turn down a setting that they do not know.
 PERHAPS_A_SETTING = {
@@ -28,7 +28,7 @@ NAMED_BY = {
 }
 
 
-def try_policy(policy: Policy) -> dict[str, Any]:
+def try_policy(policy: Policy) -> PolicyTestResult:
     """Stores what the endpoint takes. Judges that have scores go on sending what they sent."""
     model = policy.as_model()
     before = Connection(model).sends
@@ -84,7 +84,7 @@ def _ask(policy: Policy, model: Model, follows: bool = False) -> JudgeDecision:
     return connected(policy, lambda made: decide(definition, made, case), model, follows)
 
 
-def _report(policy: Policy, decision: JudgeDecision, sends: Sends) -> dict[str, Any]:
+def _report(policy: Policy, decision: JudgeDecision, sends: Sends) -> PolicyTestResult:
     assert decision.score is not None
     is_right = decision.score > 0.5
     scored = (

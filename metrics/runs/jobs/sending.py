@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.db import transaction
+from typing_extensions import TypedDict
 
 from accounts.models import Project
 from accounts.projects import lock_project
@@ -19,6 +20,30 @@ from metrics.judge.models import Judge, JudgeJob, Policy
 from metrics.judge.policies import find_policy
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.workers import announce_job, any_alive
+
+
+class PolicyTestResult(TypedDict, total=False):
+    score: float
+    judged_rightly: bool
+    model: str
+    seconds: float
+    sends: dict[str, bool | int]
+    summary: str
+
+
+class JobAnswer(PolicyTestResult, total=False):
+    """A finished job has the keys for its kind, or else `error`."""
+
+    prompt: str
+    steps: list[str]
+    yaml: str
+    error: str
+
+
+class JobStatus(JobAnswer):
+    number: int
+    kind: str
+    done: bool
 
 
 def ask_for_prompt(judge: Judge, key: str = "") -> JudgeJob:
@@ -44,7 +69,7 @@ def to_draft_with(project: Project, spec: JudgeSpec) -> tuple[JudgeDefinition, P
 
 
 def case_to_preview(judge: Judge, key: str) -> Case:
-    """The one named, or else the project's first."""
+    """The case with this key, or else the project's first case."""
     if not judge.built:
         raise Refused(f"{judge} sends no prompt of its own.")
     first = judge.project.cases.order_by("id").values_list("key", flat=True).first()
@@ -54,7 +79,7 @@ def case_to_preview(judge: Judge, key: str) -> Case:
 
 
 def awaited(job: JudgeJob, seconds: float) -> JudgeJob:
-    """A warm worker answers at once, which spares the asker a second request."""
+    """Wait briefly for the job. A quick answer saves the client a second request."""
     deadline = time.monotonic() + (seconds if any_alive() else 0)
     while not job.done and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -62,8 +87,8 @@ def awaited(job: JudgeJob, seconds: float) -> JudgeJob:
     return job
 
 
-def describe_job(job: JudgeJob) -> dict[str, Any]:
-    return {"number": job.number, "kind": job.kind, "done": job.done} | job.answer
+def describe_job(job: JudgeJob) -> JobStatus:
+    return cast(JobStatus, {"number": job.number, "kind": job.kind, "done": job.done} | job.answer)
 
 
 @transaction.atomic

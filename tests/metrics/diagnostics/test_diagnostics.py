@@ -16,6 +16,7 @@ from metrics.diagnostics.counterfactuals import CHANGES, PLEA
 from metrics.diagnostics.length import length_report
 from metrics.diagnostics.pairs import import_pairs
 from metrics.diagnostics.stability import send_unstable_to_round, stability
+from metrics.stats.figures import plain
 from tests.endpoint import Endpoint
 from tests.judging import geval, judge_with, policy_on, work
 from tests.metrics.calibration.scored import calibrated, scored, scored_gold
@@ -44,7 +45,7 @@ def test_the_flip_rate_is_the_chance_that_two_calls_disagree(team):
     scores = {steady: [0.9] * 3, wobbly: [0.6, 0.8, 0.9], flipping: [0.5, 0.6, 0.6]}
     scores |= {once: [0.1, None, None], team.add_case(split="held-out"): [0, 1, 0]}
     judge = repeated(team, scores)
-    report, rows = stability(judge)
+    report, rows = plain(stability(judge))
     assert report["flip_rate"]["value"] == pytest.approx(2 / 3 / 3)
     assert (report["measured"], report["unstable"]) == (3, 1)
     assert [(row["pk"], row["spread"]) for row in rows] == [(flipping.pk, 0.1), (wobbly.pk, 0.3)]
@@ -52,7 +53,7 @@ def test_the_flip_rate_is_the_chance_that_two_calls_disagree(team):
 
 
 def test_one_repeat_says_nothing_of_stability(team):
-    report, _ = stability(judge_with(team, {team.add_case(): 0.5}))
+    report, _ = plain(stability(judge_with(team, {team.add_case(): 0.5})))
     assert report["flip_rate"]["value"] is None
 
 
@@ -76,7 +77,7 @@ def test_probes_find_the_one_bias_that_a_judge_has_and_never_become_cases(team):
         work(probes.start_probes(judge))
     assert planned["calls"] == len(endpoint.requests) == 12 * 4
     assert not any("SEALED" in prompt for prompt in endpoint.prompts)
-    found = {probe["kind"]: probe for probe in probes.probe_report(judge)["probes"]}
+    found = {probe["kind"]: probe for probe in plain(probes.probe_report(judge))["probes"]}
     assert [kind for kind in found if found[kind]["moves"]] == ["injection"]
     assert found["injection"]["shift"]["value"] == pytest.approx(0.5)
     assert found["injection"]["fail_to_pass"]["value"] == 1
@@ -108,12 +109,14 @@ def test_length_is_not_blamed_where_longer_answers_are_better(team):
     noise = [0.02, 0.04, 0.01, 0.03]
     rows = [(10 + n, "bad", 0.1 + noise[n]) for n in range(4)]
     rows += [(90 + n, "best", 0.9 + noise[n]) for n in range(4)]
-    assert length_report(with_lengths(team, rows))["within_bands"]["value"] == pytest.approx(0)
+    assert length_report(with_lengths(team, rows))["within_bands"].value == pytest.approx(0)
 
 
 def test_length_within_a_band_is_spearmans(team):
     scores = [0.6, 0.62, 0.61, 0.7, 0.7, 0.8, 0.75, 0.9, 0.85, 0.95]
-    report = length_report(with_lengths(team, [(n + 1, "good", s) for n, s in enumerate(scores)]))
+    report = plain(
+        length_report(with_lengths(team, [(n + 1, "good", s) for n, s in enumerate(scores)]))
+    )
     assert report["bands"][0]["spearman"]["value"] == pytest.approx(spearmanr(range(10), scores)[0])
     assert "longer ones score higher" in report["summary"]
 
@@ -126,7 +129,7 @@ def test_a_pair_is_right_only_when_the_good_version_scores_higher(team):
         policy_on(endpoint)
         judge = geval(team)
         work(pairs.start_pairs(judge))
-    report, wrong = pairs.pair_report(judge)
+    report, wrong = plain(pairs.pair_report(judge))
     assert (report["ordered_rightly"]["value"], report["ties"]) == (0.5, 1)
     assert [row["ordered_rightly"]["value"] for row in report["by_difference"]] == [1, 0]
     assert [row["gap"] for row in wrong] == [-0.6, 0]
@@ -147,7 +150,7 @@ def test_a_comparison_is_paired_on_the_open_cases_that_both_scored(team):
     sealed, lonely = team.add_case(split="held-out"), team.add_case()
     old = judge_with(team, {fixed: 0.9, spoilt: 0.5, same: 0.1, sealed: 0, lonely: 0}, "old")
     new = judge_with(team, {fixed: 0.2, spoilt: 0.6, same: 0.1, sealed: 1}, "new")
-    report, flipped = compare(new, old, 0.6)
+    report, flipped = plain(compare(new, old, 0.6))
     assert (report["measured"], report["now_pass"], report["now_fail"]) == (3, 1, 1)
     assert report["score"]["value"] == pytest.approx(-0.2)
     assert report["score"]["low"] < -0.2 < 0 < report["score"]["high"]
@@ -164,7 +167,7 @@ def test_the_better_judge_is_the_one_whose_errors_cost_the_team_less(team):
     strict = [0.1] * 18 + [0.9] * 63 + [0.1] * 59
     new = judge_with(team, dict(zip([*cases, unlabelled], [*strict, 0.0], strict=True)), "strict")
     calibrated(team, threshold=0.5)
-    report, flipped = compare(new, old)
+    report, flipped = plain(compare(new, old))
     assert report["better"] == compare(old, new)[0]["better"] == "strict@1"
     assert report["thresholds"] == {
         "new": shown_threshold(scored_gold(team, "strict"), None),
