@@ -3,8 +3,8 @@
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
 
-from accounts import prepared
 from accounts.models import Member, Role, User
 
 
@@ -19,35 +19,23 @@ def memberships(user: User) -> QuerySet[Member]:
 
 
 def member_of(user: User, slug: str) -> Member:
-    return _as(user, _by_slug(user.pk, slug))
+    return _member(user, Member.objects.filter(project__slug=slug).select_related("project"))
 
 
 def member_in(user: User, project_id: int) -> Member:
-    return _as(user, _by_id(user.pk, project_id))
+    return _member(user, Member.objects.filter(project=project_id))
 
 
-def _as(user: User, found: list[Member]) -> Member:
-    for member in found:
-        member.user = user
-        return member
-    raise Http404
+def _member(user: User, members: QuerySet[Member]) -> Member:
+    member = get_object_or_404(members, user=user.pk, active=True)
+    member.user = user  # saves a query
+    return member
 
 
 def lead_of(user: User, slug: str) -> Member:
     if (member := member_of(user, slug)).is_lead:
         return member
     raise Http404
-
-
-@prepared.select
-def _by_slug(user_id: int, slug: str) -> QuerySet[Member]:
-    own = Member.objects.filter(user=user_id, project__slug=slug, active=True)
-    return own.select_related("project")
-
-
-@prepared.select
-def _by_id(user_id: int, project_id: int) -> QuerySet[Member]:
-    return Member.objects.filter(user=user_id, project=project_id, active=True)
 
 
 def may_create_projects(user: User) -> bool:

@@ -3,27 +3,21 @@
 from typing import Any
 
 from django.core.cache.backends.locmem import LocMemCache
-from django.db.models import QuerySet
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from knox.auth import TokenAuthentication
 from knox.crypto import hash_token
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.throttling import UserRateThrottle
 
-from accounts import prepared
 from accounts.models import User
-
-
-@prepared.select
-def _owner(digest: str) -> QuerySet[User]:
-    return User.objects.filter(auth_token_set__digest=digest, is_active=True)
 
 
 class BearerToken(TokenAuthentication):
     """Knox's own check also looks for expired tokens, on every call. These never expire."""
 
     def authenticate_credentials(self, token: bytes) -> tuple[User, Any]:
-        for user in _owner(hash_token(token.decode(errors="replace"))):
+        digest = hash_token(token.decode(errors="replace"))
+        for user in User.objects.filter(auth_token_set__digest=digest, is_active=True):
             return user, None
         raise AuthenticationFailed("This token is unknown, or has been revoked.")
 

@@ -12,6 +12,7 @@ from accounts.models import User
 from accounts.projects import lock_project
 from adjudication.gold import blocking_disputes
 from adjudication.models import Ruling
+from goldsmith_core.bulk import in_turns
 from goldsmith_core.chunks import chunks
 from labeling.models.labels import CaseReview
 from labeling.models.rubrics import Rubric
@@ -34,14 +35,16 @@ def majority_band(spec: RubricSpec, bands: list[int]) -> int | None:
     return None if 2 * passes == len(bands) else median_low(bands)
 
 
-@transaction.atomic
 def settle_by_majority(rubric: Rubric, lead: User | None) -> Settled:
-    lock_project(rubric.project)
-    disputed = case_reviews.lock(blocking_disputes(rubric))
-    settled = sum(_settle(rubric, chunk, lead) for chunk in chunks(disputed))
-    if settled:
-        audit.record(rubric.project, lead, "settled by majority", f"{settled} under {rubric}")
-    return Settled(settled, len(disputed) - settled)
+    """Takes one short transaction for each 900 disputes, so that reviewers can go on saving."""
+    settled, blocking = 0, blocking_disputes(rubric)
+    for chunk in in_turns(chunks(sorted(blocking.values_list("pk", flat=True)))):
+        with transaction.atomic():
+            lock_project(rubric.project)
+            if count := _settle(rubric, case_reviews.lock(blocking.filter(pk__in=chunk)), lead):
+                audit.record(rubric.project, lead, "settled by majority", f"{count} under {rubric}")
+        settled += count
+    return Settled(settled, blocking.count())
 
 
 def _settle(rubric: Rubric, disputed: list[CaseReview], lead: User | None) -> int:

@@ -77,4 +77,4 @@ def _give_back(report: Report) -> None:
     Report.objects.filter(pk=report.pk).update(state=Report.State.DISMISSED)
     slots.lock_case(report.assignment)
     if report.assignment.state == Assignment.State.REPORTED:
-        slots.move(report.assignment, Assignment.State.DEFERRED)
+        slots.set_assignment_state(report.assignment, Assignment.State.DEFERRED)

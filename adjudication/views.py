@@ -77,7 +77,7 @@ def one_dispute(request: HttpRequest, member: Member, dispute: int) -> HttpRespo
         "dispute": described,
         "draft": f"{member.pk}.{review.pk}.{len(described['rulings'])}",
         "sections": sections(described["case"]),
-        "rubric": rubric_panel(project.pk, wording.spec) | {"version": wording.version},
+        "rubric": rubric_panel(project.pk, wording.spec, wording.version),
         "causes": Cause.choices,
         "counts": _plain(queue.counts(project, tallies.read(project.pk))),
         "following": following and following.pk,

@@ -18,7 +18,7 @@ from django.db.models import BinaryField, Model
 
 from goldsmith.database import refresh_statistics, snapshot
 from goldsmith.home import private_file
-from goldsmith_core.chunks import chunks_by_size, size_of_values
+from goldsmith_core import bulk
 from goldsmith_core.errors import Refused
 from labeling.models.cases import LONG_ROWS_AT_ONCE, OrderedJSONField
 
@@ -127,14 +127,9 @@ def _run(statements: list[str]) -> None:
 
 def _copy(source: Any, target: Any) -> int:
     """Row by row, past `save`, which would give each row a new time of creation."""
-    count, quote = 0, target.ops.quote_name
+    count = 0
     for model in _models(SIGN_INS):
         fields = model._meta.concrete_fields
-        insert = (
-            f"INSERT INTO {quote(model._meta.db_table)} "
-            f"({', '.join(quote(field.column) for field in fields)}) "
-            f"VALUES ({', '.join('%s' for _ in fields)})"
-        )
         rows = model._base_manager.using(source.alias).values_list(*(f.attname for f in fields))
         prepared = (
             [
@@ -143,10 +138,8 @@ def _copy(source: Any, target: Any) -> int:
             ]
             for row in rows.order_by("pk").iterator(_rows_at_once(model))
         )
-        with target.cursor() as cursor:
-            for chunk in chunks_by_size(prepared, size_of_values):
-                cursor.executemany(insert, chunk)
-                count += len(chunk)
+        columns = [str(field.column) for field in fields]
+        count += bulk.write(model._meta.db_table, columns, prepared, target)
     return count
 
 

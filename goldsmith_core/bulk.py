@@ -11,7 +11,7 @@ from goldsmith_core.chunks import chunks_by_size, size_of_values
 
 T = TypeVar("T")
 
-# A writer that waits for SQLite looks again every 0.1 s, so a gap gives each of them two tries.
+# A writer that is waiting for SQLite tries again every 0.1 s, so it gets two tries in each gap.
 TURN_SECONDS, GAP_SECONDS = 0.2, 0.25
 
 
@@ -27,7 +27,7 @@ def in_turns(steps: Iterable[T]) -> Iterator[T]:
 
 
 def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]]) -> None:
-    """Without a model for each row, which takes longer to build than the file takes to read.
+    """Like `bulk_create`, but it builds no model instances, which would take most of the time.
 
     `rows` hold the named fields as the database stores them. Other fields get their default.
     """
@@ -36,18 +36,27 @@ def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, .
     write(model._meta.db_table, columns, ((*row, *defaults.values()) for row in rows))
 
 
-def write(table: str, columns: Iterable[str], rows: Iterable[tuple[Any, ...]]) -> None:
-    names = [connection.ops.quote_name(column) for column in columns]
-    target = f"{connection.ops.quote_name(table)} ({', '.join(names)})"
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})"
-            for chunk in chunks_by_size(rows, size_of_values):
-                cursor.executemany(statement, chunk)
+def write(
+    table: str, columns: Iterable[str], rows: Iterable[Sequence[Any]], database: Any = connection
+) -> int:
+    """Insert rows in the quickest way that the database has, and return how many they were."""
+    names = [database.ops.quote_name(column) for column in columns]
+    target = f"{database.ops.quote_name(table)} ({', '.join(names)})"
+    count = 0
+    with database.cursor() as cursor:
+        for chunk in chunks_by_size(rows, size_of_values):
+            count += len(chunk)
+            if database.vendor == "postgresql":
+                with (
+                    database.wrap_database_errors,
+                    cursor.copy(f"COPY {target} FROM STDIN") as copy,
+                ):
+                    for row in chunk:
+                        copy.write_row(row)
+            else:
+                marks = ", ".join(["%s"] * len(names))
+                cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", chunk)
+    return count
 
 
 def column_of(model: type[Model], name: str) -> str:
@@ -55,7 +64,7 @@ def column_of(model: type[Model], name: str) -> str:
 
 
 def defaults_of(model: type[Model], besides: Iterable[str]) -> dict[str, Any]:
-    """By column, as the database stores them."""
+    """The defaults of all other fields, by column, in the form that the database stores."""
     given = set(besides)
     return {
         str(field.column): field.get_db_prep_save(field.get_default(), connection)

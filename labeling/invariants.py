@@ -103,7 +103,6 @@ def count_afresh(project: Project) -> Counter[str]:
         if stage := case_reviews.stage(current_ruling, complete, dispute):
             totals[tallies.reviews(version_id, stage)] += count
     for round in project.rounds.all():
-        totals[tallies.round_cases(round.pk)] = round.slots.values("case").distinct().count()
         totals[tallies.wanted(round.pk)] = round.slots.exclude(state=Slot.State.CANCELLED).count()
         totals[tallies.filled(round.pk)] = round.slots.filter(state=Slot.State.FILLED).count()
         done = round.assignments.filter(state=Assignment.State.DONE)

@@ -1,16 +1,16 @@
-"""Stored totals. Change one in the transaction that changes what it counts.
+"""Stored totals, for pages that would otherwise count a million rows.
 
-A writer adds to any part of the total that nobody has locked, or starts a new part. So writers
-never wait for each other here, and a total has no more parts than it has had writers at once.
+Change a total in the transaction that changes what it counts. A total is the sum of one or more
+rows. A writer adds to any row that nobody has locked, or else inserts a new one, so writers never
+wait for each other here.
 """
 
 from collections import Counter
 from collections.abc import Mapping
 
 from django.db import transaction
-from django.db.models import BigIntegerField, ExpressionWrapper, F, QuerySet, Sum
+from django.db.models import F, QuerySet, Sum
 
-from accounts import prepared
 from labeling.models.tallies import Tally
 
 CASES = "cases"
@@ -18,10 +18,6 @@ CASES = "cases"
 
 def reviews(version_id: int, stage: str) -> str:
     return f"sheets/{version_id}/{stage}"
-
-
-def round_cases(round_id: int) -> str:
-    return f"round/{round_id}/cases"
 
 
 def wanted(round_id: int) -> str:
@@ -40,30 +36,22 @@ def done(round_id: int, user_id: int) -> str:
 @transaction.atomic(savepoint=False)
 def add(project_id: int, changes: Mapping[str, int]) -> None:
     for name, change in changes.items():
-        if change and not _add_to_a_free_part(project_id, name, change):
+        if not change:
+            continue
+        rows = Tally.objects.filter(project=project_id, name=name)
+        unlocked = rows.select_for_update(skip_locked=True).values("pk")[:1]
+        if not Tally.objects.filter(pk=unlocked).update(count=F("count") + change):
             Tally.objects.create(project_id=project_id, name=name, count=change)
 
 
-@prepared.update
-def _add_to_a_free_part(project_id: int, name: str, change: int) -> prepared.Change:
-    parts = Tally.objects.filter(project=project_id, name=name)
-    free = parts.select_for_update(skip_locked=True).values("pk")[:1]
-    return Tally.objects.filter(pk=free), {
-        "count": ExpressionWrapper(F("count") + change, BigIntegerField())
-    }
-
-
 def read(project_id: int) -> Counter[str]:
-    parts = Tally.objects.filter(project=project_id)
-    return Counter(dict(parts.values_list("name").annotate(Sum("count"))))
+    return _summed(Tally.objects.filter(project=project_id))
 
 
 def some(project_id: int, names: list[str]) -> Counter[str]:
-    """For a reviewer's pages: a project has a total for each person in each round."""
-    return Counter(dict(_named(project_id, names)))
+    """Reads only these totals, since a project has one for each person in each round."""
+    return _summed(Tally.objects.filter(project=project_id, name__in=names))
 
 
-@prepared.select
-def _named(project_id: int, names: list[str]) -> QuerySet[Tally, tuple[str, int]]:
-    parts = Tally.objects.filter(project=project_id, name__in=names)
-    return parts.values_list("name").annotate(Sum("count"))
+def _summed(rows: QuerySet[Tally]) -> Counter[str]:
+    return Counter(dict(rows.values_list("name").annotate(Sum("count"))))

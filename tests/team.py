@@ -11,7 +11,7 @@ from labeling.files.cases import digest_of
 from labeling.models.cases import Batch, Case
 from labeling.models.labels import CaseReview
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds.opening import open_round
 from labeling.rubrics.versions import add_rubric, read_rubric
 
@@ -68,7 +68,7 @@ class Team:
         """Label the member's next case. `band` is a name, or a function from a case to one."""
         if assignment := next_assignment(member):
             name = band(assignment.case) if callable(band) else band
-            choices = [Choice(str(r), name, note) for r in assignment.round.rubrics.all()]
+            choices = [LabelChoice(str(r), name, note) for r in assignment.round.rubrics.all()]
             save_labels(member, assignment, choices)
         return assignment
 

@@ -27,7 +27,7 @@ from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
 from labeling.review.exposure import expose
 from labeling.review.labels import LONGEST_NOTE
-from labeling.review.staged_reviews import Exposures, StagedReviews, with_its_review
+from labeling.review.staged_reviews import StagedExposures, StagedReviews, with_its_review
 from labeling.rubrics.spec import RubricSpec
 from labeling.staging import Changed, Staging, in_two_steps
 
@@ -154,7 +154,7 @@ def import_rulings(
             changes.add(
                 (s, case_reviews.stored(s), last[s.case_id]) for s in read if s.case_id in last
             )
-        exposures = Exposures(staging, actor, rows)
+        exposures = StagedExposures(staging, actor, rows)
 
         def commit() -> Imported:
             if changes.take_back_outdated(lock=True) or stored.count() != before:

@@ -15,7 +15,7 @@ from goldsmith_core.web.api import paged_response, pages, valid
 from labeling.models.rounds import Assignment
 from labeling.review import desk, skipping
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import LONGEST_NOTE, Choice, save_labels
+from labeling.review.labels import LONGEST_NOTE, LabelChoice, save_labels
 
 
 class LabelSerializer(serializers.Serializer[Any]):
@@ -67,7 +67,7 @@ class Labels(APIView):
         """Label a case or amend your label. Sending the same twice stores one."""
         member, own = desk.assignment_for(user_of(request), assignment)
         given = valid(LabelSerializer, request.data)
-        save_labels(member, own, [Choice(**given)])
+        save_labels(member, own, [LabelChoice(**given)])
         return Response({"id": own.key, **given}, status=201)
 
 

@@ -10,11 +10,12 @@ from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import paged_response, pages, returns, valid
+from goldsmith_core.web.pages import or_404
 from labeling import tallies
 from labeling.cases.batches import find_batch
 from labeling.models.rounds import Round
 from labeling.rounds import adjusting
-from labeling.rounds.opening import add_cases, open_round, round_or_404
+from labeling.rounds.opening import add_cases, find_round, open_round
 from labeling.rounds.plans import describe_draw, plan_addition, plan_round
 from labeling.rounds.progress import describe_round, progress_of
 from labeling.rounds.samples import record_imported_as_random
@@ -73,13 +74,13 @@ class Rounds(LeadView):
 class OneRound(LeadView):
     def get(self, request: Request, project: str, number: int) -> Response:
         """Progress, time left, and cases that cannot finish."""
-        return Response(progress_of(round_or_404(self.member.project, number)))
+        return Response(progress_of(or_404(find_round, self.member.project, number)))
 
     @extend_schema(request=SteeringSerializer)
     def patch(self, request: Request, project: str, number: int) -> Response:
         """Pause, resume or close a round, or raise its number of reviewers."""
-        round = round_or_404(self.member.project, number)
-        adjusting.steer(round, self.member.user, **valid(SteeringSerializer, request.data))
+        round = or_404(find_round, self.member.project, number)
+        adjusting.change_round(round, self.member.user, **valid(SteeringSerializer, request.data))
         return Response(progress_of(round))
 
 
@@ -87,7 +88,7 @@ class RoundCases(LeadView):
     @extend_schema(request=AdditionSerializer)
     def post(self, request: Request, project: str, number: int) -> Response:
         """Add cases to a round."""
-        round = round_or_404(self.member.project, number)
+        round = or_404(find_round, self.member.project, number)
         given = valid(AdditionSerializer, request.data)
         if given.pop("dry_run"):
             return Response(plan_addition(round, Selection(**given)))

@@ -1,4 +1,5 @@
-"""Import from the modules, never from here: the judge may reach cases and rubrics, but no label.
+"""Import a model from its own module, so that import-linter can keep labels from the judge."""
 
-Django finds the models through `LabelingConfig.import_models`.
-"""
+from labeling.models import cases, labels, rounds, rubrics, tallies
+
+__all__ = ["cases", "labels", "rounds", "rubrics", "tallies"]

@@ -67,7 +67,7 @@ class Case(models.Model):
     key = models.CharField(max_length=400)  # the id that users know it by
     content = OrderedJSONField()  # DeepEval's fields, by name
     digest = models.CharField(max_length=64)  # of the content
-    slices = models.JSONField(default=dict)  # text to text
+    slices = models.JSONField(default=dict)  # metadata, as text by name
     group = models.CharField(max_length=400)
     split = models.CharField(max_length=8, choices=Split)
     erased_at = models.DateTimeField(null=True)  # content and slices are empty from then on
@@ -92,6 +92,6 @@ class Case(models.Model):
 
 
 def erased_cases(project_id: int) -> models.QuerySet[Case]:
-    # The sum leaves SQLite only the index of erased cases. It would take that of all cases.
+    # Adding 0 stops SQLite from using the index of all cases instead of that of erased ones.
     erased = Case.objects.filter(erased_at__isnull=False).alias(owner=models.F("project") + 0)
     return erased.filter(owner=project_id)

@@ -30,26 +30,27 @@ class Dispute(models.IntegerChoices):
 
 
 class CaseReview(models.Model):
-    """One case under one rubric version: the row to lock before its labels or rulings change.
+    """How far the review of one case under one rubric version has come.
 
+    Lock this row before changing its labels or rulings. `rubric` is always a `labels_version_id`.
     `labeling.review.case_reviews` works out its state, in the transaction that changes the cause.
     """
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="reviews", db_index=False)
     case = models.ForeignKey(Case, models.PROTECT, related_name="reviews", db_index=False)
-    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="reviews")  # always a basis
-    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="reviews")  # latest
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="reviews")
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="reviews")  # the last
 
     revision = models.PositiveIntegerField(default=0)  # how many labels, amendments included
     waiting = models.BooleanField(default=False)  # its round has an open slot for it
     complete = models.BooleanField(default=False)
     was_complete = models.BooleanField(default=False)
-    # These three stay empty until the case review is complete, so no query can leak through them.
+    # These three stay empty until the review is complete, so no query can reveal a label early.
     lowest = models.PositiveSmallIntegerField(null=True)
     highest = models.PositiveSmallIntegerField(null=True)
     dispute = models.PositiveSmallIntegerField(choices=Dispute, default=Dispute.NONE)
 
-    # The number of the ruling that stands, or 0. `adjudication` writes it.
+    # The number of the ruling in force, or 0. `adjudication` writes it.
     current_ruling = models.PositiveIntegerField(default=0, db_column="standing")
 
     class Meta:
@@ -84,7 +85,7 @@ class LabelImport(models.Model):
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="label_imports")
     rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="+")
-    # Empty for the operator.
+    # Empty for an import from the command line.
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     counts = models.JSONField(default=dict)  # a reviewer's id, to how many labels the file had
     created_at = models.DateTimeField(default=timezone.now)
@@ -92,19 +93,19 @@ class LabelImport(models.Model):
 
 
 class Label(AppendOnly):
-    """One reviewer's band. An amendment is a new label; the author's last one is current."""
+    """One reviewer's band. An amendment is a new label, and the author's last one counts."""
 
     review = models.ForeignKey(
         CaseReview, models.PROTECT, related_name="labels", db_index=False, db_column="sheet_id"
     )
     reviewer = models.ForeignKey(Reviewer, models.PROTECT, related_name="labels")
-    number = models.PositiveIntegerField(default=1)  # among this author's labels on the case review
+    number = models.PositiveIntegerField(default=1)  # among this author's labels on the review
     rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="labels")  # as it was worded
     band = models.PositiveSmallIntegerField()  # position, from 0 for the lowest
     note = models.TextField(blank=True)
     unclear = models.BooleanField(default=False)  # the author found the rubric unclear here
     blind = models.BooleanField(null=True)  # unknown for an imported label
-    seen_before = models.BooleanField(default=False)  # the case, under another version
+    seen_before = models.BooleanField(default=False)  # the author saw it under another version
     assignment = models.ForeignKey(Assignment, models.PROTECT, null=True, related_name="labels")
     imported = models.ForeignKey(
         LabelImport, models.PROTECT, null=True, related_name="+", db_index=False
@@ -130,7 +131,7 @@ class Exposure(AppendOnly):
 
     user = models.ForeignKey(User, models.PROTECT, related_name="exposures", db_index=False)
     case = models.ForeignKey(Case, models.PROTECT, related_name="exposures", db_index=False)
-    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="+", db_index=False)  # a basis
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="+", db_index=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

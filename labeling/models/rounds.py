@@ -31,16 +31,16 @@ class Round(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="rounds")
     number = models.PositiveIntegerField()
     rubrics = models.ManyToManyField(Rubric, related_name="rounds")
-    reviewers = models.PositiveSmallIntegerField()  # N
+    reviewers = models.PositiveSmallIntegerField()  # how many people label each case, called N
     state = models.CharField(max_length=6, choices=State, default=State.OPEN)
     chosen = models.CharField(max_length=10, choices=Chosen)
     # One `Selection`, with its number of cases, for the opening and for each addition.
     selections = models.JSONField(default=list)
-    # A fresh review of complete cases, in which a small team's earlier authors may label again.
+    # A fresh review of complete cases. In a small team, those who labelled them may label again.
     again = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
-    first_lapse: datetime | None  # when the earliest lease ends; `open_rounds` sets it
+    first_expiry: datetime | None  # when the earliest lease ends; `open_rounds` sets it
 
     class Meta:
         constraints = [
@@ -50,12 +50,18 @@ class Round(models.Model):
 
     @cached_property
     def versions(self) -> list[Rubric]:
-        """Its rubrics, in the order of their ids. A rewording takes its version's place."""
+        """Its rubric versions, sorted by the rubrics' ids."""
         return sorted(self.rubrics.all(), key=lambda rubric: rubric.slug)
 
     @property
     def version_ids(self) -> list[int]:
         return [rubric.labels_version_id for rubric in self.versions]
+
+    @property
+    def case_count(self) -> int:
+        if self.chosen == Round.Chosen.TIE_BREAK:  # leads add its cases one by one
+            return self.slots.values("case").distinct().count()
+        return sum(selection["cases"] for selection in self.selections)
 
     @property
     def is_pilot(self) -> bool:
@@ -68,12 +74,12 @@ class Sample(AppendOnly):
     Sets of ids are kept as ranges: see `labeling.rounds.samples.as_ranges`.
     """
 
-    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="+")  # a basis
+    rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="+")  # a `labels_version_id`
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="samples")
     batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="samples")
     pool = models.JSONField()  # the cases that had an equal chance
     cases = models.JSONField()  # the ids drawn, in the order in which reviewers get them
-    already_labelled = models.JSONField(default=list)  # drawn, and so needing no slot in the round
+    already_labelled = models.JSONField(default=list)  # drawn, but not put in the round
 
     class Meta:
         constraints = [
@@ -88,8 +94,8 @@ class Sample(AppendOnly):
 class Slot(models.Model):
     """Room for one reviewer's labels on one case, under all of the round's rubrics.
 
-    An open slot is untouched (no lease), held (a lease that runs) or lapsed (one that ran out or
-    was given back).
+    An open slot is untouched (no lease), held (its lease is running) or expired (its lease ran
+    out, or the reviewer gave it back).
     """
 
     class State(models.TextChoices):
@@ -125,7 +131,7 @@ class Bookmark(models.Model):
 
 
 class Assignment(models.Model):
-    """One case, given to one reviewer. It outlives its lease, so late work still has an address."""
+    """One case, given to one reviewer. It stays after its lease ends, for a late label."""
 
     class State(models.TextChoices):
         HELD = "held"
@@ -134,7 +140,7 @@ class Assignment(models.Model):
         HANDED_BACK = "handed-back"
         REPORTED = "reported"
 
-    # Random, so that it says nothing of the case or of anyone else's progress.
+    # Its id in URLs. It is random, so it says nothing of the case or of anyone else's progress.
     key = models.UUIDField(default=uuid.uuid4, unique=True)
     round = models.ForeignKey(Round, models.PROTECT, related_name="assignments", db_index=False)
     case = models.ForeignKey(Case, models.PROTECT, related_name="assignments", db_index=False)
@@ -153,7 +159,7 @@ class Assignment(models.Model):
 
 
 class Report(models.Model):
-    """A reviewer's word to the leads that a case is broken."""
+    """A reviewer's report to the leads that a case is broken."""
 
     class State(models.TextChoices):
         OPEN = "open"

@@ -1,7 +1,6 @@
 """Rubric versions."""
 
-import json
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from django.db import models
 from django.utils import timezone
@@ -12,12 +11,6 @@ from labeling.models.cases import Case, OrderedJSONField
 from labeling.rubrics.spec import RubricSpec
 
 
-@lru_cache(maxsize=64)
-def _parsed(definition: str) -> RubricSpec:
-    """Every label needs its rubric, and checking one takes longer than fetching it."""
-    return RubricSpec.model_validate(json.loads(definition))
-
-
 class Rubric(AppendOnly):
     """One version of a rubric. It never changes."""
 
@@ -25,7 +18,7 @@ class Rubric(AppendOnly):
     slug = models.CharField(max_length=60)  # the id that users know it by
     version = models.PositiveIntegerField()
     definition = OrderedJSONField()
-    # Set on a change of wording only: the earlier version whose labels it shares.
+    # If only the wording changed: the earlier version, whose labels this one shares.
     rewords = models.ForeignKey("self", models.PROTECT, null=True, related_name="rewordings")
     # Boundary examples. Reviewers have read their answers, so rounds and figures leave them out.
     example_cases = models.ManyToManyField(Case, related_name="example_of")
@@ -43,12 +36,12 @@ class Rubric(AppendOnly):
 
     @cached_property
     def spec(self) -> RubricSpec:
-        return _parsed(json.dumps(self.definition))
+        return RubricSpec.model_validate(self.definition)
 
     def latest_wording(self) -> "Rubric":
         return self.rewordings.order_by("version").last() or self
 
     @property
     def labels_version_id(self) -> int:
-        """The version under which this one's case reviews and exposures are kept."""
+        """The version that holds this one's labels: itself, or the version that it rewords."""
         return self.rewords_id or self.pk

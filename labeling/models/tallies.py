@@ -6,7 +6,7 @@ from accounts.models import Project
 
 
 class Tally(models.Model):
-    """A part of a named total. `labeling.tallies` says why a total can have several."""
+    """A named total, or a part of one: see `labeling.tallies`."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     name = models.CharField(max_length=60)

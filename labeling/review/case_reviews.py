@@ -5,12 +5,10 @@ To change labels or slots: `lock` the reviews, make the change, `refresh` them, 
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 
-from accounts import prepared
 from goldsmith_core.chunks import chunks
 from labeling import tallies
 from labeling.models.cases import erased_cases
@@ -25,7 +23,7 @@ STAGES: dict[int, str] = {
 }
 
 
-class State(NamedTuple):
+class ReviewState(NamedTuple):
     revision: int
     waiting: bool
     complete: bool
@@ -42,24 +40,15 @@ def reviews_under(rubric: Rubric, *, with_examples: bool = False) -> QuerySet[Ca
 
 
 def needing_no_ruling(rubric: Rubric) -> QuerySet[CaseReview]:
-    """Whatever their labels say: those of erased cases, and of this version's boundary examples."""
+    """Reviews of erased cases and of this version's boundary examples, even if disputed."""
     erased = erased_cases(rubric.project_id).values("pk")
     cases = erased.union(rubric.example_cases.values("pk"))
     return CaseReview.objects.filter(rubric=rubric.labels_version_id, case__in=cases)
 
 
-def _locking(reviews: QuerySet[CaseReview]) -> QuerySet[CaseReview]:
-    # Always in one order, so that two writers cannot deadlock.
-    return reviews.select_for_update(no_key=True, of=["self"]).order_by("id")
-
-
 def lock(reviews: QuerySet[CaseReview]) -> list[CaseReview]:
-    return list(_locking(reviews))
-
-
-@prepared.select
-def lock_cases(case_ids: list[int], version_ids: list[int]) -> QuerySet[CaseReview]:
-    return _locking(CaseReview.objects.filter(case__in=case_ids, rubric__in=version_ids))
+    # Always in one order, so that two writers cannot deadlock.
+    return list(reviews.select_for_update(no_key=True, of=["self"]).order_by("id"))
 
 
 def refresh(reviews: Iterable[CaseReview]) -> None:
@@ -78,14 +67,9 @@ def store(locked: Sequence[CaseReview], **values: Any) -> None:
     moved = _tallied(locked)
     for review in locked:
         vars(review).update(values)
-    _store([review.pk for review in locked], **values)
+    CaseReview.objects.filter(pk__in=[review.pk for review in locked]).update(**values)
     moved.subtract(_tallied(locked))
     tallies.add(locked[0].project_id, {name: -count for name, count in moved.items()})
-
-
-@prepared.update
-def _store(ids: list[int], **values: Any) -> prepared.Change:
-    return CaseReview.objects.filter(pk__in=ids), values
 
 
 def _tallied(reviews: Sequence[CaseReview]) -> Counter[str]:
@@ -99,47 +83,33 @@ def stage(current_ruling: int, complete: bool, dispute: int) -> str | None:
     return STAGES[dispute] if complete else None
 
 
-def stored(review: CaseReview) -> State:
-    return State(*(getattr(review, name) for name in State._fields))
+def stored(review: CaseReview) -> ReviewState:
+    return ReviewState(*(getattr(review, name) for name in ReviewState._fields))
 
 
 def derive(
     reviews: Sequence[CaseReview], *, closing: bool = False
-) -> Iterator[tuple[CaseReview, State]]:
-    """`closing` gives the states that they will have once their round is closed."""
+) -> Iterator[tuple[CaseReview, ReviewState]]:
+    """Works out each state from labels and slots. `closing` acts as if no slot were open."""
     answers = defaultdict(list)
-    for review_id, reviewer_id, band in _answers([review.pk for review in reviews]):
+    labels = Label.objects.filter(review__in=[review.pk for review in reviews]).order_by("number")
+    for review_id, reviewer_id, band in labels.values_list("review", "reviewer", "band"):
         answers[review_id].append((reviewer_id, band))
-    slot_states = set() if closing else set(_slot_states([review.case_id for review in reviews]))
-    pass_line = cache(lambda rubric_id: _rubric(rubric_id)[0].spec.pass_line)
+    slots = Slot.objects.filter(case__in=[] if closing else [review.case_id for review in reviews])
+    slot_states = set(slots.values_list("round", "case", "state"))
+    prefetch_related_objects(reviews, "rubric")
     for review in reviews:
         waiting = (review.round_id, review.case_id, Slot.State.OPEN) in slot_states
-        yield review, state_of(review, answers[review.pk], waiting, pass_line(review.rubric_id))
+        yield review, state_of(review, answers[review.pk], waiting, review.rubric.spec.pass_line)
 
 
-@prepared.select
-def _answers(review_ids: list[int]) -> QuerySet[Label, tuple[int, int, int]]:
-    labels = Label.objects.filter(review__in=review_ids).order_by("number")
-    return labels.values_list("review", "reviewer", "band")
-
-
-@prepared.select
-def _slot_states(case_ids: list[int]) -> QuerySet[Slot, tuple[int, int, str]]:
-    return Slot.objects.filter(case__in=case_ids).values_list("round", "case", "state")
-
-
-@prepared.select
-def _rubric(rubric_id: int) -> QuerySet[Rubric]:
-    return Rubric.objects.filter(pk=rubric_id)
-
-
-def incomplete(review: CaseReview, revision: int, *, waiting: bool) -> State:
-    return State(revision, waiting, False, review.was_complete, None, None, Dispute.NONE)
+def incomplete(review: CaseReview, revision: int, *, waiting: bool) -> ReviewState:
+    return ReviewState(revision, waiting, False, review.was_complete, None, None, Dispute.NONE)
 
 
 def state_of(
     review: CaseReview, answers: Sequence[tuple[Hashable, int]], waiting: bool, pass_line: int
-) -> State:
+) -> ReviewState:
     """`answers` has each label's author and band, with an author's labels in their order."""
     bands = dict(answers).values()  # each author's last
     if waiting or len(bands) < 2:
@@ -149,4 +119,4 @@ def state_of(
     if lowest < highest:
         blocks = lowest < pass_line <= highest
         dispute = Dispute.BLOCKING if blocks else Dispute.MINOR
-    return State(len(answers), False, True, True, lowest, highest, dispute)
+    return ReviewState(len(answers), False, True, True, lowest, highest, dispute)

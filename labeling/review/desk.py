@@ -1,62 +1,68 @@
 """What a reviewer may know: their own cases, their own labels, and how much is left."""
 
 from collections.abc import Sequence
-from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.http import Http404
+from django.shortcuts import get_object_or_404
+from typing_extensions import TypedDict
 
-from accounts import prepared
 from accounts.access import member_in
 from accounts.models import Member, User
 from labeling import tallies
 from labeling.cases.content import Content, shown
-from labeling.cases.display import for_reviewers
-from labeling.models.cases import Case
+from labeling.cases.display import RubricForReviewers, for_reviewers
 from labeling.models.labels import Label
 from labeling.models.rounds import Assignment, Round
-from labeling.review.assignment import has_room, open_rounds, unmet_cases, unmet_slots
+from labeling.review.assignment import has_room, open_rounds, possible_cases, possible_slots
 
 State = Assignment.State
-COUNTED = 200  # past this many, what is left is worked out from the totals
+COUNTED = 200  # with more cases left than this, their number is estimated from stored totals
+
+
+class AssignedCase(TypedDict):
+    id: str
+    case: Content
+    rubrics: list[RubricForReviewers]
+
+
+class OwnLabel(TypedDict):
+    rubric: str
+    band: str
+    note: str
+    unclear: bool
+
+
+class Workload(TypedDict):
+    done: int
+    left: int
+    exact: bool  # if not, `left` is an upper limit
+    total: int
 
 
 def assignment_for(user: User, key: UUID) -> tuple[Member, Assignment]:
-    for assignment in _assignment(key, user.pk):
-        return member_in(user, assignment.round.project_id), assignment
-    raise Http404
+    own = get_object_or_404(Assignment.objects.select_related("round"), key=key, user=user.pk)
+    return member_in(user, own.round.project_id), own
 
 
-@prepared.select
-def _assignment(key: UUID, user_id: int) -> QuerySet[Assignment]:
-    own = Assignment.objects.filter(key=key, user=user_id)
-    return own.select_related("round").defer("round__selections")
-
-
-@prepared.select
-def _content(case_id: int) -> QuerySet[Case, Content]:
-    return Case.objects.filter(pk=case_id).values_list("content", flat=True)
-
-
-def describe(assignment: Assignment) -> dict[str, Any]:
+def describe(assignment: Assignment) -> AssignedCase:
     rubrics = assignment.round.versions
     return {
         "id": str(assignment.key),
-        "case": shown(_content(assignment.case_id)[0], rubrics[0].spec.fields),
-        "rubrics": [for_reviewers(r.project_id, r.spec) | {"version": r.version} for r in rubrics],
+        "case": shown(assignment.case.content, rubrics[0].spec.fields),
+        "rubrics": [for_reviewers(r.project_id, r.spec, r.version) for r in rubrics],
     }
 
 
-def own_labels(assignments: Sequence[Assignment]) -> dict[int, dict[str, dict[str, Any]]]:
-    """By assignment id and rubric id, the last thing that its reviewer said."""
-    found: dict[int, dict[str, dict[str, Any]]] = {a.pk: {} for a in assignments}
+def own_labels(assignments: Sequence[Assignment]) -> dict[int, dict[str, OwnLabel]]:
+    """The reviewer's latest label, by the assignment's id and then the rubric's."""
+    found: dict[int, dict[str, OwnLabel]] = {a.pk: {} for a in assignments}
     labels = Label.objects.filter(assignment__in=assignments).prefetch_related("rubric")
     for label in labels.order_by("number"):
         assert label.assignment_id
         found[label.assignment_id][label.rubric.slug] = {
             "rubric": label.rubric.slug,
-            "band": label.rubric.spec.name_of(label.band),
+            "band": label.rubric.spec.bands[label.band].name,
             "note": label.note,
             "unclear": label.unclear,
         }
@@ -64,7 +70,7 @@ def own_labels(assignments: Sequence[Assignment]) -> dict[int, dict[str, dict[st
 
 
 def labelled(member: Member) -> QuerySet[Assignment]:
-    """The latest first. An amendment does not move a case."""
+    """The cases that the member has labelled, the latest first. Amending keeps the order."""
     own = Assignment.objects.filter(user=member.user, state=State.DONE)
     return own.filter(round__project=member.project_id).order_by("-changed_at", "-id")
 
@@ -78,16 +84,16 @@ def labelled_before(member: Member, assignment: Assignment | None) -> UUID | Non
 
 
 def changed_versions(member: Member, assignment: Assignment) -> dict[str, int]:
-    """By rubric id, the version of this reviewer's last label, where this case has another."""
+    """The rubrics whose version changed since the reviewer's last case, with the old version."""
     now = {rubric.slug: rubric.version for rubric in assignment.round.versions}
     last = Label.objects.filter(assignment__in=labelled(member).values("pk")[:1])
     then = dict(last.order_by("number").values_list("rubric__slug", "rubric__version"))
     return {slug: version for slug, version in then.items() if now.get(slug, version) != version}
 
 
-def workload(member: Member) -> dict[str, Any]:
-    """How many cases are done and how many are left. `exact` is false for an upper limit."""
-    own = [tallies.done(round_id, member.user_id) for round_id in _round_ids(member.project_id)]
+def workload(member: Member) -> Workload:
+    round_ids = member.project.rounds.values_list("pk", flat=True)
+    own = [tallies.done(round_id, member.user_id) for round_id in round_ids]
     done = tallies.some(member.project_id, own)
     left, exact = 0, True
     for round in open_rounds(member.project):
@@ -102,39 +108,28 @@ def workload(member: Member) -> dict[str, Any]:
     return {"done": done.total(), "left": left, "exact": exact, "total": done.total() + left}
 
 
-@prepared.select
-def _round_ids(project_id: int) -> QuerySet[Round, int]:
-    return Round.objects.filter(project=project_id).values_list("pk", flat=True)
-
-
 def _most_left_in(round: Round, done: int) -> int:
-    names = [name(round.pk) for name in (tallies.round_cases, tallies.wanted, tallies.filled)]
-    totals = tallies.some(round.project_id, names)
-    cases, wanted, filled = (totals[name] for name in names)
-    return min(cases - done, wanted - filled)
+    wanted, filled = tallies.wanted(round.pk), tallies.filled(round.pk)
+    totals = tallies.some(round.project_id, [wanted, filled])
+    return min(round.case_count - done, totals[wanted] - totals[filled])
 
 
 def _left_in(member: Member, round: Round) -> int:
-    """Exact up to COUNTED, and past that, some number that is more."""
-    cases = unmet_cases(member, round, most=(COUNTED + 1) * round.reviewers)
-    return len(cases) + len(_unanswered(member.user_id, round.pk))
-
-
-@prepared.select
-def _unanswered(user_id: int, round_id: int) -> QuerySet[Assignment, int]:
-    own = Assignment.objects.filter(user=user_id, state__in=[State.HELD, State.DEFERRED])
-    return own.filter(has_room(), round=round_id).values_list("pk", flat=True)
+    """Exact up to COUNTED. A larger result only means "more than COUNTED"."""
+    cases = possible_cases(member, round, most=(COUNTED + 1) * round.reviewers)
+    own = Assignment.objects.filter(user=member.user_id, state__in=[State.HELD, State.DEFERRED])
+    return len(cases) + own.filter(has_room(), round=round.pk).count()
 
 
 def why_empty(member: Member) -> str:
-    """For a reviewer whom "next" gave nothing."""
+    """Says why "next" has no case for this reviewer."""
     rounds = open_rounds(member.project)
     if any(_left_in(member, round) for round in rounds):
         return (
             "The cases that are left are with colleagues. One that they leave unanswered "
             "comes back within half an hour."
         )
-    if any(unmet_slots(member, round).exists() for round in rounds):
+    if any(possible_slots(member, round).exists() for round in rounds):
         return "The cases that are left go to colleagues, because you have seen answers for them."
     states = set(member.project.rounds.values_list("state", flat=True))
     if Round.State.PAUSED in states:

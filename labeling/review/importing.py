@@ -19,7 +19,7 @@ from labeling.models.labels import CaseReview, Label, Reviewer
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
 from labeling.review.labels import LONGEST_NOTE
-from labeling.review.staged_reviews import Exposures, StagedReviews, with_its_review
+from labeling.review.staged_reviews import StagedExposures, StagedReviews, with_its_review
 from labeling.staging import Staging, in_two_steps
 
 
@@ -75,7 +75,7 @@ class _Intake:
         self.labels = staging.table(
             Label, "number", "band", "note", "blind", case_id="bigint", name="text"
         )
-        self.exposures = Exposures(staging, actor, rows)
+        self.exposures = StagedExposures(staging, actor, rows)
 
     def stage(self, case_ids: list[int]) -> None:
         read = self.reviews.read(case_ids, [self.rubric.labels_version_id])

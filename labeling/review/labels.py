@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
-from accounts import prepared
 from accounts.models import Member
 from goldsmith_core.errors import Refused
 from labeling import tallies
@@ -16,7 +14,6 @@ from labeling.models.labels import CaseReview, Exposure, Label, Reviewer
 from labeling.models.rounds import Assignment, Round
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
-from labeling.review.exposure import same_content
 from labeling.rounds import slots
 from labeling.rounds.capacity import authors_of
 
@@ -24,7 +21,7 @@ LONGEST_NOTE = 10_000
 
 
 @dataclass(frozen=True)
-class Choice:
+class LabelChoice:
     rubric: str  # its id, or id@version
     band: str
     note: str = ""
@@ -32,21 +29,24 @@ class Choice:
 
 
 @transaction.atomic
-def save_labels(member: Member, assignment: Assignment, choices: Sequence[Choice]) -> None:
-    """Store a reviewer's answers, whenever they come: after the lease, the round or a ruling."""
+def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelChoice]) -> None:
+    """Store a reviewer's answers, even after the lease ended, the round closed or a lead ruled."""
     rubrics = assignment.round.versions
     locked = slots.lock_case(assignment)
     reviewer = _reviewer(member)
     later = _later_rounds_awaiting(member, assignment, locked)
-    last = {label.review_id: label for label in _own([review.pk for review in locked], reviewer.pk)}
+    own = Label.objects.filter(review__in=[r.pk for r in locked if r.revision], reviewer=reviewer)
+    last = {label.review_id: label for label in own.order_by("number")}
     for choice in choices:
         rubric = _rubric_named(rubrics, choice.rubric)
         review = next(review for review in locked if review.rubric_id == rubric.labels_version_id)
+        if rubric.pk == review.rubric_id:
+            review.rubric = rubric  # saves a query
         label = Label(review=review, reviewer=reviewer, rubric=rubric, assignment=assignment)
         last[review.pk] = _append(member, label, choice, last.get(review.pk))
     if assignment.state != Assignment.State.DONE and _answers_all(assignment, choices):
         slots.fill(assignment.round, assignment.case_id, member.user)
-        slots.move(assignment, Assignment.State.DONE)
+        slots.set_assignment_state(assignment, Assignment.State.DONE)
         tallies.add(member.project_id, {tallies.done(assignment.round_id, member.user_id): 1})
     for round in later:
         if _has_labelled(member, round, assignment.case_id):
@@ -54,7 +54,7 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[Choice
     case_reviews.refresh(locked)
 
 
-def _answers_all(assignment: Assignment, choices: Sequence[Choice]) -> bool:
+def _answers_all(assignment: Assignment, choices: Sequence[LabelChoice]) -> bool:
     rubrics = assignment.round.versions
     answered = {_rubric_named(rubrics, choice.rubric).labels_version_id for choice in choices}
     missing = set(assignment.round.version_ids) - answered
@@ -64,7 +64,7 @@ def _answers_all(assignment: Assignment, choices: Sequence[Choice]) -> bool:
 def _later_rounds_awaiting(
     member: Member, assignment: Assignment, locked: list[CaseReview]
 ) -> set[Round]:
-    """Rounds that took the case over from this closed one, and count on this person's label."""
+    """If the assignment's round is closed: later rounds with this case, where the label counts."""
     return {
         review.round
         for review in locked
@@ -80,19 +80,10 @@ def _has_labelled(member: Member, round: Round, case_id: int) -> bool:
     return member.user.email in authors_of([case_id], round.version_ids)[case_id]
 
 
-@prepared.select
-def _own(review_ids: list[int], reviewer_id: int) -> QuerySet[Label]:
-    return Label.objects.filter(review__in=review_ids, reviewer=reviewer_id).order_by("number")
-
-
-@prepared.select
-def _known(project_id: int, email: str) -> QuerySet[Reviewer]:
-    return Reviewer.objects.filter(project=project_id, name=email, user__isnull=False)
-
-
 def _reviewer(member: Member) -> Reviewer:
-    if known := _known(member.project_id, member.user.email):
-        return known[0]
+    for known in Reviewer.objects.filter(project=member.project_id, name=member.user.email):
+        if known.user_id:
+            return known
     # Labels may have been imported under their address before they joined.
     return Reviewer.objects.update_or_create(
         {"user": member.user}, project=member.project, name=member.user.email
@@ -113,11 +104,13 @@ def _rubric_named(rubrics: list[Rubric], name: str) -> Rubric:
     raise Refused(f"This case is labelled under {known}, not {name!r}.")
 
 
-def _append(member: Member, label: Label, choice: Choice, last: Label | None) -> Label:
+def _append(member: Member, label: Label, choice: LabelChoice, last: Label | None) -> Label:
     """Fill in and store the label, unless it repeats the last. Returns the current one."""
     if len(choice.note) > LONGEST_NOTE:
         raise Refused(f"A note has at most {LONGEST_NOTE:,} characters.")
-    if choice.note and _erased(label.review.case_id):
+    case = Case.objects.filter(pk=label.review.case_id)
+    [(digest, erased_at)] = case.values_list("digest", "erased_at")
+    if choice.note and erased_at:
         raise Refused("This case has been erased, so it takes no note.")
     label.band = label.rubric.spec.band_for(choice.band)
     label.note, label.unclear = choice.note.replace("\r\n", "\n"), choice.unclear
@@ -125,36 +118,25 @@ def _append(member: Member, label: Label, choice: Choice, last: Label | None) ->
     if last and all(getattr(last, name) == getattr(label, name) for name in said):
         return last
     label.number = last.number + 1 if last else 1
-    label.blind = _is_blind(member, label.review, label.rubric, amends=last is not None)
+    label.blind = _is_blind(member, label, digest, amends=last is not None)
     label.seen_before = _saw_under_another_version(member, label.review, label.rubric)
-    return prepared.insert(label)
+    label.save()
+    return label
 
 
-@prepared.select
-def _erased(case_id: int) -> QuerySet[Case, int]:
-    return Case.objects.filter(pk=case_id, erased_at__isnull=False).values_list("pk", flat=True)
-
-
-def _is_blind(member: Member, review: CaseReview, rubric: Rubric, *, amends: bool) -> bool:
-    if amends and member.is_lead and review.was_complete:
-        return False  # a lead can watch the dispute count move
-    if _was_exposed(member.user_id, review.case_id, review.rubric_id):
+def _is_blind(member: Member, label: Label, digest: str, *, amends: bool) -> bool:
+    if amends and member.is_lead and label.review.was_complete:
+        return False  # a lead could have learnt the other label from the number of disputes
+    copies = Case.objects.filter(digest=digest)
+    if copies.filter(
+        exposures__user=member.user_id, exposures__rubric=label.review.rubric_id
+    ).exists():
         return False
-    printed_in = _with_example(rubric.project_id, rubric.slug, review.case_id)
-    return not any(_has_read(member, rubric, version) for version in printed_in)
-
-
-@prepared.select
-def _was_exposed(user_id: int, case_id: int, version_id: int) -> QuerySet[Any]:
-    shown = Exposure.objects.filter(user=user_id, case__in=same_content(case_id), rubric=version_id)
-    return shown.values_list("pk")
-
-
-@prepared.select
-def _with_example(project_id: int, slug: str, case_id: int) -> QuerySet[Rubric]:
-    """The versions of a rubric that give this case's answer, as a boundary example."""
-    versions = Rubric.objects.filter(project=project_id, slug=slug)
-    return versions.filter(example_cases__in=same_content(case_id))
+    # A boundary example gives away its case's answer to whoever has read that rubric version.
+    versions = Rubric.objects.filter(
+        project=member.project_id, slug=label.rubric.slug, example_cases__digest=digest
+    )
+    return not any(_has_read(member, label.rubric, version) for version in versions)
 
 
 def _has_read(member: Member, at_the_desk: Rubric, version: Rubric) -> bool:

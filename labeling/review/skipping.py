@@ -40,5 +40,5 @@ def _set_aside(assignment: Assignment, state: Assignment.State) -> bool:
     if assignment.state == State.REPORTED:
         return False  # it stays so until a lead decides
     slots.release(assignment)
-    slots.move(assignment, state)
+    slots.set_assignment_state(assignment, state)
     return True

@@ -19,14 +19,15 @@ from labeling.models.labels import CaseReview, Exposure
 from labeling.review import case_reviews
 from labeling.staging import Staging
 
-STATE = ("round", *case_reviews.State._fields, "current_ruling")
-# Any change to a case review, its labels or its rulings changes one of these.
+STATE = ("round", *case_reviews.ReviewState._fields, "current_ruling")
+# Any change to a review, its labels or its rulings changes one of these columns. The values stand
+# in for a review that does not exist yet.
 SEEN = {
     "revision": "-1",
     "standing": "0",
     "waiting": "false",
     "round_id": "0",
-}  # with "no case review"
+}
 REVIEW = CaseReview._meta.db_table
 
 
@@ -35,7 +36,7 @@ class StagedReviews:
         self.project_id = project_id
         seen = {f"seen_{name}": "boolean" if name == "waiting" else "bigint" for name in SEEN}
         self.staged = area.table(CaseReview, "case", "rubric", *STATE, **seen)
-        # For the totals: by basis and case, the case review's stage before and after.
+        # For the totals: by rubric version and case, the review's stage before and after.
         self.moves: dict[tuple[int, int], tuple[str | None, str | None]] = {}
 
     def read(self, case_ids: Collection[int], version_ids: Sequence[int]) -> list[CaseReview]:
@@ -48,8 +49,8 @@ class StagedReviews:
             for case, version_id in product(case_ids, version_ids)
         ]
 
-    def add(self, changes: Iterable[tuple[CaseReview, case_reviews.State, int]]) -> None:
-        """Each case review as it was read, with its new state and the ruling that is to stand."""
+    def add(self, changes: Iterable[tuple[CaseReview, case_reviews.ReviewState, int]]) -> None:
+        """Takes each review as it was read, its new state, and its new current ruling."""
         rows = []
         for review, state, current_ruling in changes:
             revision = review.revision if review.pk else -1
@@ -62,6 +63,16 @@ class StagedReviews:
             if before != after:
                 self.moves[review.rubric_id, review.case_id] = before, after
         self.staged.add(rows)
+
+    def add_as_waiting(self, reviews: Iterable[CaseReview]) -> None:
+        self.add(
+            (
+                review,
+                case_reviews.incomplete(review, review.revision, waiting=True),
+                review.current_ruling,
+            )
+            for review in reviews
+        )
 
     def take_back_outdated(self, *, lock: bool) -> list[int]:
         """Unstage the cases whose review has changed since it was read, and return them."""
@@ -84,7 +95,7 @@ class StagedReviews:
         return outdated
 
     def commit(self, **same: Any) -> None:
-        """The caller has taken back the outdated case reviews, with the lock."""
+        """Call `take_back_outdated(lock=True)` first, in the same transaction."""
         columns = (column_of(CaseReview, name) for name in STATE)
         updates = ", ".join(f"{column} = excluded.{column}" for column in columns)
         self.staged.copy(
@@ -109,8 +120,8 @@ def with_its_review(version_id: int) -> str:
     )
 
 
-class Exposures:
-    """Whoever uploads answers has read them."""
+class StagedExposures:
+    """Records that the person who uploads a file has seen the answers in it."""
 
     def __init__(self, area: Staging, user: User | None, case_ids: Iterable[int]) -> None:
         self.user, self.staged = user, area.table(Exposure, "case")

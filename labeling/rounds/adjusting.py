@@ -19,7 +19,15 @@ from labeling.review import case_reviews
 from labeling.review.staged_reviews import StagedReviews
 from labeling.rounds import slots
 from labeling.rounds.capacity import authors_of, available, refuse_if_stuck
-from labeling.rounds.opening import check_round, last_position, lock_unclosed, move_into, new_round
+from labeling.rounds.entry import StagedRoundCases
+from labeling.rounds.opening import (
+    check_round,
+    last_position,
+    lock_unclosed,
+    move_into,
+    new_round,
+    refuse_closed,
+)
 from labeling.staging import Staging, in_two_steps
 
 VERBS: dict[str, str] = {
@@ -28,7 +36,7 @@ VERBS: dict[str, str] = {
 }
 
 
-def steer(
+def change_round(
     round: Round,
     actor: User | None,
     *,
@@ -36,13 +44,12 @@ def steer(
     reviewers: int | None = None,
     offer_again: bool = False,
 ) -> None:
-    """Make any of the changes below, or none if one is refused."""
-    with transaction.atomic():
-        if reviewers is not None:
-            raise_reviewers(round, reviewers, actor)
-        if offer_again:
-            offer_handed_back(round, actor)
-    if state:  # refused only for a closed round, as the others are
+    """Make any of three changes. Only the first can be refused alone, so it is all or nothing."""
+    if reviewers is not None:
+        raise_reviewers(round, reviewers, actor)
+    if offer_again:
+        offer_handed_back(round, actor)
+    if state:
         set_state(round, state, actor)
 
 
@@ -56,7 +63,7 @@ def set_state(round: Round, state: str, actor: User | None) -> None:
 
 
 def _close(round: Round, actor: User | None) -> None:
-    """A case with two labels is complete; one with fewer keeps its label, hidden, for later."""
+    """Cases with two labels become complete. A lone label stays hidden until a later round."""
     waiting = round.reviews.filter(waiting=True)
 
     def prepare(staging: Staging) -> Callable[[], None]:
@@ -87,36 +94,56 @@ def _store_state(round: Round, state: str, verb: str, actor: User | None) -> Non
     audit.record(round.project, actor, f"{verb} a round", f"round {round.number}")
 
 
-@transaction.atomic
 def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     """Ask for more labels on each case that no lead has ruled on."""
-    lock_unclosed(round)
-    rubrics = round.versions
-    check_round(rubrics, reviewers)
-    if reviewers <= round.reviewers:
-        raise Refused(
-            f"Round {round.number} has {round.reviewers} reviewers a case, which can only go up. "
-            "To finish with fewer, close it."
-        )
-    locked = case_reviews.lock(round.reviews.all())
-    # With enough people, a case that one of them handed back need not stop the others.
-    is_enough = team(round.project).count() >= reviewers
-    no_loss = {review.case_id for review in locked if is_enough and not review.complete}
-    # Under every rubric. A later round may have taken one of a case's case reviews.
-    here = Counter(review.case_id for review in locked if not review.current_ruling)
-    unruled = {case_id for case_id, count in here.items() if count == len(rubrics)}
-    unruled -= set(erased_cases(round.project_id).values_list("pk", flat=True))
-    positions = dict(round.slots.values_list("case", "position"))
-    for chunk in chunks(sorted(unruled)):
-        have = _labels_had_or_awaited(round, chunk)
-        more = [(case, positions[case]) for case in chunk for _ in range(reviewers - have[case])]
-        slots.create(round, more)
-    round.bookmarks.all().delete()
-    round.reviewers = reviewers
-    round.save(update_fields=["reviewers"])
-    case_reviews.refresh(locked)
-    refuse_if_stuck(round, besides=no_loss)
-    audit.record(round.project, actor, "raised N", f"round {round.number}: {reviewers} a case")
+    check_round(round.versions, reviewers)
+
+    def prepare(staging: Staging) -> Callable[[], None]:
+        refuse_closed(round)
+        if reviewers <= round.reviewers:
+            raise Refused(
+                f"Round {round.number} has {round.reviewers} reviewers a case, which can only go "
+                "up. To finish with fewer, close it."
+            )
+        more = StagedRoundCases(staging, round.project_id, round.version_ids)
+        positions = dict(round.slots.values_list("case", "position"))
+        erased = set(erased_cases(round.project_id).values_list("pk", flat=True))
+        # With enough people, a case that one of them handed back need not stop the others.
+        is_enough = team(round.project).count() >= reviewers
+        may_be_stuck: set[int] = set()
+
+        def stage(case_ids: list[int]) -> None:
+            read = more.reviews.read(case_ids, round.version_ids)
+            may_be_stuck.update(r.case_id for r in read if is_enough and not r.complete)
+            # Under any one rubric, a lead may have ruled, or a later round taken the case over.
+            left = {r.case_id for r in read if r.current_ruling or r.round_id != round.pk}
+            have = _labels_had_or_awaited(round, case_ids)
+            short = {case for case in set(case_ids) - left - erased if have[case] < reviewers}
+            more.slots.add(
+                (c, positions[c]) for c in sorted(short) for _ in range(reviewers - have[c])
+            )
+            more.reviews.add_as_waiting(review for review in read if review.case_id in short)
+
+        for chunk in chunks(sorted(positions)):
+            stage(chunk)
+
+        def commit() -> None:
+            outdated = more.reviews.take_back_outdated(lock=True)
+            more.slots.remove("case_id", outdated)
+            for chunk in chunks(outdated):
+                stage(chunk)
+            more.commit(round, 0)
+            round.bookmarks.all().delete()
+            round.reviewers = reviewers
+            round.save(update_fields=["reviewers"])
+            refuse_if_stuck(round, besides=may_be_stuck)
+            audit.record(
+                round.project, actor, "raised N", f"round {round.number}: {reviewers} a case"
+            )
+
+        return commit
+
+    in_two_steps(round.project, prepare)
 
 
 def _labels_had_or_awaited(round: Round, case_ids: list[int]) -> Counter[int]:
@@ -139,7 +166,7 @@ def offer_handed_back(round: Round, actor: User | None) -> None:
 
 
 def add_slot(review: CaseReview) -> None:
-    """Ask for one more blind label on a complete case review. The caller has locked the project."""
+    """Ask for one more blind label on a complete case. The caller has locked the project."""
     if review.case.erased_at:
         raise Refused("This case is erased, so nobody can read it. Rule on it, or exclude it.")
     round = _round_for_one_more(review)
@@ -155,15 +182,14 @@ def add_slot(review: CaseReview) -> None:
         )
     earlier = Slot.objects.filter(round=round, case=review.case_id).first()
     position = earlier.position if earlier else last_position(round) + 1
-    # With a lease that has run out, it joins the line that is served first.
+    # A slot whose lease has run out is served first, so this one gets such a lease.
     round.slots.create(case_id=review.case_id, position=position, lease_until=timezone.now())
     tallies.add(round.project_id, {tallies.wanted(round.pk): 1})
-    tallies.add(round.project_id, {tallies.round_cases(round.pk): 0 if earlier else 1})
     move_into(round, locked)
 
 
 def _round_for_one_more(review: CaseReview) -> Round:
-    """The review's own round if it can serve, so that the case looks like any other at the desk."""
+    """Prefers the case's own round, so that reviewers cannot tell it from the other cases."""
     own = review.round
     if own and own.state != Round.State.CLOSED:
         here = CaseReview.objects.filter(case=review.case_id, round=own)

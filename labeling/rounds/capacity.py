@@ -123,4 +123,4 @@ def remove_member(member: Member, actor: User | None) -> None:
     held = Q(round__project=member.project, user=member.user, state=State.HELD)
     for assignment in Assignment.objects.select_for_update(of=["self"]).filter(held):
         slots.release(assignment)
-        slots.move(assignment, State.DEFERRED)
+        slots.set_assignment_state(assignment, State.DEFERRED)

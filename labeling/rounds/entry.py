@@ -1,26 +1,23 @@
-"""The reviews and slots for cases that go into a round, in two steps: see `labeling.staging`."""
+"""Writing the reviews and slots of a round's new cases, in two steps (see `labeling.staging`)."""
 
 from collections.abc import Sequence
 
 from goldsmith_core.chunks import chunks
 from labeling import tallies
 from labeling.models.rounds import Round, Slot
-from labeling.review import case_reviews
 from labeling.review.staged_reviews import StagedReviews
 from labeling.rounds.capacity import authors_of
 from labeling.staging import Changed, Staging
 
 
-class Entry:
+class StagedRoundCases:
     def __init__(self, staging: Staging, project_id: int, version_ids: Sequence[int]) -> None:
         self.version_ids = version_ids
         self.reviews = StagedReviews(staging, project_id)
         self.slots = staging.table(Slot, "case", "position")
-        self.cases = 0
 
     def stage(self, case_ids: list[int], reviewers: int, *, again: bool) -> None:
         """`case_ids` are in the order in which reviewers are to get them."""
-        self.cases = len(case_ids)
         positions = {case_id: position for position, case_id in enumerate(case_ids, 1)}
         for chunk in chunks(sorted(positions)):  # by id, which keeps index writes together
             read = self.reviews.read(chunk, self.version_ids)
@@ -35,19 +32,11 @@ class Entry:
                 for case_id in chunk
                 for _ in range(max(1, reviewers - len(authors.get(case_id, ()))))
             )
-            self.reviews.add(
-                (
-                    review,
-                    case_reviews.incomplete(review, review.revision, waiting=True),
-                    review.current_ruling,
-                )
-                for review in read
-            )
+            self.reviews.add_as_waiting(read)
 
     def commit(self, round: Round, last_position: int) -> None:
         if self.reviews.take_back_outdated(lock=True):
             raise Changed
         self.reviews.commit(round=round.pk)
         self.slots.copy({"round": round.pk}, {"position": f"staged.position + {last_position:d}"})
-        totals = {tallies.round_cases: self.cases, tallies.wanted: self.slots.rows}
-        tallies.add(round.project_id, {name(round.pk): count for name, count in totals.items()})
+        tallies.add(round.project_id, {tallies.wanted(round.pk): self.slots.rows})

@@ -4,17 +4,17 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, replace
 
 from django.db.models import Max
-from django.shortcuts import get_object_or_404
 
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
+from goldsmith_core.numbering import next_number
 from labeling.models.labels import CaseReview
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
-from labeling.rounds.entry import Entry
+from labeling.rounds.entry import StagedRoundCases
 from labeling.rounds.samples import record_draw
 from labeling.rounds.selection import Draw, Selection, draw
 from labeling.staging import Staging, in_two_steps
@@ -51,8 +51,8 @@ def open_round(
 ) -> tuple[Round, Draw]:
     """Open a round over the selected cases that are not yet labelled under these rubrics.
 
-    `cases` narrows it to those ids, with `chosen` to say how they were picked. `again` also takes
-    complete cases, for N fresh labels each.
+    `cases` limits it to those ids, and `chosen` records how they were picked. With `again`, it
+    also takes complete cases and asks for N new labels on each.
     """
     check_round(rubrics, reviewers)
     among = None if cases is None else set(cases)
@@ -61,14 +61,18 @@ def open_round(
     def prepare(staging: Staging) -> Callable[[], tuple[Round, Draw]]:
         drawn = draw(project, rubrics, selection, among=among, again=again)
         refuse_empty(drawn)
-        entry = Entry(staging, project.pk, [rubric.labels_version_id for rubric in rubrics])
+        entry = StagedRoundCases(
+            staging, project.pk, [rubric.labels_version_id for rubric in rubrics]
+        )
         entry.stage(drawn.case_ids, reviewers, again=again)
 
         def commit() -> tuple[Round, Draw]:
             round = new_round(project, rubrics, reviewers, how, again=again)
-            _enter(round, entry, selection, drawn)
+            _commit_cases(round, entry, selection, drawn)
             names = ", ".join(map(str, rubrics))
-            detail = f"round {round.number}: {entry.cases} cases × {reviewers} under {names}"
+            detail = (
+                f"round {round.number}: {len(drawn.case_ids)} cases × {reviewers} under {names}"
+            )
             audit.record(project, actor, "opened a round", detail)
             return round, drawn
 
@@ -80,22 +84,24 @@ def open_round(
 def new_round(
     project: Project, rubrics: Sequence[Rubric], reviewers: int, chosen: str, *, again: bool = False
 ) -> Round:
-    number = (project.rounds.aggregate(last=Max("number"))["last"] or 0) + 1
+    number = next_number(project.rounds.all())
     round = project.rounds.create(number=number, reviewers=reviewers, chosen=chosen, again=again)
     round.rubrics.set(rubrics)
     return round
 
 
-def round_or_404(project: Project, number: int) -> Round:
-    return get_object_or_404(project.rounds, number=number)
+def find_round(project: Project, number: int) -> Round:
+    if round := project.rounds.filter(number=number).first():
+        return round
+    raise Refused(f"{project.slug} has no round {number}.")
 
 
 def lock_unclosed(round: Round) -> None:
     lock_project(round.project)
-    _refuse_closed(round)
+    refuse_closed(round)
 
 
-def _refuse_closed(round: Round) -> None:
+def refuse_closed(round: Round) -> None:
     round.refresh_from_db()
     if round.state == Round.State.CLOSED:
         raise Refused(f"Round {round.number} is closed. Open a new one.")
@@ -103,29 +109,29 @@ def _refuse_closed(round: Round) -> None:
 
 def draw_more(round: Round, selection: Selection) -> Draw:
     """The cases that `add_cases` would add. A pilot takes them from `tune` alone."""
-    _refuse_closed(round)
+    refuse_closed(round)
     if round.chosen == Round.Chosen.TIE_BREAK:
         raise Refused(f"Round {round.number} holds requests for one more label. Open a new one.")
     held = set(round.slots.values_list("case", flat=True))
-    drawn = draw(round.project, round.versions, _within(round, selection), besides=held)
+    drawn = draw(round.project, round.versions, _keeping_to_pilot(round, selection), besides=held)
     refuse_empty(drawn)
     return drawn
 
 
-def _within(round: Round, selection: Selection) -> Selection:
+def _keeping_to_pilot(round: Round, selection: Selection) -> Selection:
     return replace(selection, pilot=True) if round.is_pilot else selection
 
 
 def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
     def prepare(staging: Staging) -> Callable[[], Draw]:
         drawn = draw_more(round, selection)
-        entry = Entry(staging, round.project_id, round.version_ids)
+        entry = StagedRoundCases(staging, round.project_id, round.version_ids)
         entry.stage(drawn.case_ids, round.reviewers, again=round.again)
 
         def commit() -> Draw:
             if round.chosen != selection.chosen:
                 round.chosen = Round.Chosen.MIXED
-            _enter(round, entry, _within(round, selection), drawn)
+            _commit_cases(round, entry, _keeping_to_pilot(round, selection), drawn)
             detail = f"{len(drawn.case_ids)} to round {round.number}"
             audit.record(round.project, actor, "added cases", detail)
             return drawn
@@ -150,7 +156,7 @@ def refuse_empty(drawn: Draw) -> None:
     raise Refused("No case is left: all that match are labelled or in a round, or none matches.")
 
 
-def _enter(round: Round, entry: Entry, selection: Selection, drawn: Draw) -> None:
+def _commit_cases(round: Round, entry: StagedRoundCases, selection: Selection, drawn: Draw) -> None:
     entry.commit(round, last_position(round))
     if drawn.sample:
         record_draw(round, drawn)

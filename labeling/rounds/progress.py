@@ -31,7 +31,7 @@ def describe_round(round: Round, totals: Counter[str]) -> dict[str, Any]:
         "reviewers": round.reviewers,
         "state": "finished" if finished else round.state,
         "chosen": round.get_chosen_display(),
-        "cases": totals[tallies.round_cases(round.pk)],
+        "cases": round.case_count,
         "labels": labels,
         "labels_wanted": wanted,
         "labels_waiting": wanted - labels,

@@ -1,14 +1,11 @@
 """Taking, filling and giving back slots. Each step is one conditional UPDATE."""
 
-from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from accounts import prepared
 from accounts.models import User
-from goldsmith_core import bulk
 from labeling import tallies
 from labeling.models.labels import CaseReview
 from labeling.models.rounds import Assignment, Round, Slot
@@ -18,7 +15,7 @@ LEASE = timedelta(minutes=30)
 
 
 def open_slots(round_id: int, **cases: object) -> QuerySet[Slot]:
-    # By id, from the cases' few rows: SQLite would rather walk the round's whole line.
+    # The state is tested apart. In one filter, SQLite would read all of the round's open slots.
     of_cases = Slot.objects.filter(round=round_id, **cases).values("pk")
     return Slot.objects.filter(pk__in=of_cases, state=Slot.State.OPEN)
 
@@ -27,24 +24,17 @@ def _own(round_id: int, case_id: int, user: User) -> QuerySet[Slot]:
     return Slot.objects.filter(round=round_id, case=case_id, holder=user)
 
 
-def is_free(now: datetime | None = None) -> Q:
-    return Q(lease_until=None) | Q(lease_until__lte=now or timezone.now())
+def is_free() -> Q:
+    return Q(lease_until=None) | Q(lease_until__lte=timezone.now())
 
 
 def claim(slot_id: int, user: User) -> bool:
-    now = timezone.now()
-    return bool(_claim(slot_id, user.pk, now, now + LEASE))
+    free = Slot.objects.filter(is_free(), pk=slot_id, state=Slot.State.OPEN)
+    return bool(free.update(holder=user, lease_until=timezone.now() + LEASE))
 
 
-@prepared.update
-def _claim(slot_id: int, user_id: int, now: datetime, until: datetime) -> prepared.Change:
-    free = Slot.objects.filter(is_free(now), pk=slot_id, state=Slot.State.OPEN)
-    return free, {"holder": user_id, "lease_until": until}
-
-
-@prepared.update
-def _change_own(round_id: int, case_id: int, user_id: int, **values: object) -> prepared.Change:
-    return open_slots(round_id, case=case_id).filter(holder=user_id), values
+def _change_own(round_id: int, case_id: int, user_id: int, **values: object) -> int:
+    return open_slots(round_id, case=case_id, holder=user_id).update(**values)
 
 
 def renew(round_id: int, case_id: int, user: User) -> bool:
@@ -67,12 +57,6 @@ def release(assignment: Assignment) -> None:
     _change_own(*own, holder=None, lease_until=timezone.now())
 
 
-def create(round: Round, places: Sequence[tuple[int, int]]) -> None:
-    """One slot for each pair of a case's id and its position."""
-    bulk.insert(Slot, ("round", "case", "position"), ((round.pk, *place) for place in places))
-    tallies.add(round.project_id, {tallies.wanted(round.pk): len(places)})
-
-
 def cancel(round: Round, **which: int) -> None:
     waiting = round.slots.filter(state=Slot.State.OPEN, **which)
     count = waiting.update(state=Slot.State.CANCELLED, holder=None)
@@ -80,10 +64,10 @@ def cancel(round: Round, **which: int) -> None:
 
 
 def fill(round: Round, case_id: int, user: User) -> None:
-    """Count a person's labels toward their case. With no slot left, the labels are extra.
+    """Mark a person's slot on a case as filled. If no slot is left, their labels count as extra.
 
-    Late work takes even a slot that has passed to someone else, whose labels become the extra
-    ones. Otherwise a case could wait forever on a holder who left, with all the labels it needs.
+    A label that comes after its lease takes any open slot, even one that a colleague now holds.
+    Otherwise a case with all its labels could wait forever for a colleague who has left.
     """
     if not _change_own(round.pk, case_id, user.pk, state=Slot.State.FILLED.value):
         slots = open_slots(round.pk, case=case_id)
@@ -94,24 +78,17 @@ def fill(round: Round, case_id: int, user: User) -> None:
     tallies.add(round.project_id, {tallies.filled(round.pk): 1})
 
 
-def move(assignment: Assignment, state: Assignment.State) -> None:
+def set_assignment_state(assignment: Assignment, state: Assignment.State) -> None:
     assignment.state, assignment.changed_at = state, timezone.now()
-    _move(assignment.pk, state.value, assignment.changed_at)
-
-
-@prepared.update
-def _move(assignment_id: int, state: str, now: datetime) -> prepared.Change:
-    return Assignment.objects.filter(pk=assignment_id), {"state": state, "changed_at": now}
+    assignment.save(update_fields=["state", "changed_at"])
 
 
 def lock_case(assignment: Assignment) -> list[CaseReview]:
-    """Lock an assignment's case reviews and then the assignment, and read its state afresh."""
-    locked = case_reviews.lock_cases([assignment.case_id], assignment.round.version_ids)
-    [assignment.state] = _locked_state(assignment.pk)
+    """Lock the reviews of an assignment's case, then the assignment, and read its state again."""
+    version_ids = assignment.round.version_ids
+    locked = case_reviews.lock(
+        CaseReview.objects.filter(case=assignment.case_id, rubric__in=version_ids)
+    )
+    own = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment.pk)
+    [assignment.state] = own.values_list("state", flat=True)
     return locked
-
-
-@prepared.select
-def _locked_state(assignment_id: int) -> QuerySet[Assignment, str]:
-    own = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment_id)
-    return own.values_list("state", flat=True)

@@ -19,7 +19,7 @@ from labeling.cases.display import rubric_panel, sections
 from labeling.models.rounds import Assignment
 from labeling.review import desk, skipping
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import LONGEST_NOTE, Choice, save_labels
+from labeling.review.labels import LONGEST_NOTE, LabelChoice, save_labels
 from labeling.rounds import slots
 
 
@@ -72,9 +72,8 @@ def one_case(request: HttpRequest, member: Member, assignment: UUID) -> HttpResp
         "amending": own.state == Assignment.State.DONE,
         "sections": sections(own.case.content, rubrics[0].spec.fields),
         "rubrics": [
-            rubric_panel(member.project_id, rubric.spec)
-            | {"said": said.get(rubric.slug)}
-            | {"version": rubric.version, "was_version": changed.get(rubric.slug)}
+            rubric_panel(member.project_id, rubric.spec, rubric.version)
+            | {"said": said.get(rubric.slug), "was_version": changed.get(rubric.slug)}
             for rubric in rubrics
         ],
         "longest_note": LONGEST_NOTE,
@@ -91,7 +90,7 @@ def _act(member: Member, assignment: Assignment, data: QueryDict) -> str:
     match data.get("action", "save"):
         case "save":
             choices = [
-                Choice(rubric.slug, **cleaned(ChoiceForm(data, prefix=rubric.slug)))
+                LabelChoice(rubric.slug, **cleaned(ChoiceForm(data, prefix=rubric.slug)))
                 for rubric in assignment.round.versions
             ]
             if not all(choice.band for choice in choices):

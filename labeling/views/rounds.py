@@ -11,11 +11,11 @@ from django.views.decorators.http import require_POST
 from accounts.models import Member, Project
 from accounts.pages import lead_page, page, way_back
 from goldsmith_core.plurals import counted
-from goldsmith_core.web.pages import cleaned, posted, refusals_on
+from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
 from labeling.cases.batches import find_batch
 from labeling.models.rounds import Round
 from labeling.rounds import adjusting
-from labeling.rounds.opening import MOST_REVIEWERS, add_cases, open_round, round_or_404
+from labeling.rounds.opening import MOST_REVIEWERS, add_cases, find_round, open_round
 from labeling.rounds.plans import left_out, plan_addition, plan_round
 from labeling.rounds.progress import describe_rounds, progress_of
 from labeling.rounds.samples import record_imported_as_random
@@ -132,7 +132,7 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
 
 @lead_page
 def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse:
-    round = round_or_404(member.project, number)
+    round = or_404(find_round, member.project, number)
     adding = "add" in request.POST or "check" in request.POST
     form = AdditionForm(member.project, posted(request) if adding else None)
     context: dict[str, Any] = {"form": form, "is_pilot": round.is_pilot}
@@ -145,7 +145,7 @@ def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse
                 return redirect(request.path)
             context["plan"] = plan_addition(round, form.selection())
     if request.method == "POST" and not form.is_bound:
-        adjusting.steer(round, member.user, **cleaned(SteeringForm(request.POST)))
+        adjusting.change_round(round, member.user, **cleaned(SteeringForm(request.POST)))
         messages.success(request, f"Round {number} is changed.")
         return redirect(request.path)
     return page(request, member, "labeling/round.html", context | {"round": progress_of(round)})

@@ -1,7 +1,7 @@
 from adjudication import rulings
 from adjudication.causes import causes_under, offered_examples
 from adjudication.majority import settle_by_majority
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from tests.team import RUBRIC
 
 
@@ -64,5 +64,5 @@ def test_reading_feedback_ends_blindness_even_on_a_case_that_it_leaves_out(team)
     review = team.labelled("weak", "good")
     assert feedback(team, team.first) == []
     own = review.case.assignments.get(user=team.first.user)
-    save_labels(team.first, own, [Choice("helpful", "good")])
+    save_labels(team.first, own, [LabelChoice("helpful", "good")])
     assert own.labels.order_by("number").last().blind is False

@@ -8,7 +8,7 @@ from labeling.models.labels import Exposure
 from labeling.review import skipping
 from labeling.review.assignment import next_assignment
 from labeling.review.desk import describe
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds.capacity import remove_member
 
 RULING = {"band": "good", "cause": "labelling", "reason": "The reply does answer it."}
@@ -39,7 +39,7 @@ def test_a_ruling_gives_gold_and_stands_through_an_amendment(team):
     review = team.labelled("weak", "good")
     rulings.rule(review, team.lead.user, **RULING)
     own = review.case.assignments.get(user=team.second.user)
-    save_labels(team.second, own, [Choice("helpful", "weak")])
+    save_labels(team.second, own, [LabelChoice("helpful", "weak")])
     assert gold(team, review) == Gold(True, 2, "ruling", "labelling", RULING["reason"])
     assert seen(team, review)["amended_since"]
 
@@ -60,7 +60,7 @@ def test_a_ruling_on_labels_that_changed_meanwhile_is_refused(team):
     review = team.labelled("weak", "good")
     stamp = seen(team, review)["stamp"]
     own = review.case.assignments.get(user=team.first.user)
-    save_labels(team.first, own, [Choice("helpful", "bad")])
+    save_labels(team.first, own, [LabelChoice("helpful", "bad")])
     with pytest.raises(Conflict, match="changed"):
         rulings.rule(review, team.lead.user, seen=stamp, **RULING)
 

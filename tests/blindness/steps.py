@@ -8,7 +8,7 @@ a hidden label, so the two worlds must look the same throughout.
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from tests.blindness.routes import send
 
 API, PAGES = "/api/v1/projects/support/", "/p/support/"
@@ -90,7 +90,9 @@ def the_lead_closes_a_round_with_one_label_and_opens_another(day):
     case = world.add_case(batch="lone")
     terms = {"rubrics": ["helpful@1"], "batch": "lone"}
     number = day.lead("post", "rounds/", terms).json()["id"]
-    hidden = Choice("helpful", ["good", "bad"][world.secret], f"MARK-hidden-note {world.secret}")
+    hidden = LabelChoice(
+        "helpful", ["good", "bad"][world.secret], f"MARK-hidden-note {world.secret}"
+    )
     save_labels(world.second, next_assignment(world.second), [hidden])
     day.lead("patch", f"rounds/{number}/", {"state": "closed"})
     day.do("lead", "get", f"{PAGES}cases/{case.pk}/")

@@ -23,7 +23,7 @@ from adjudication import rulings
 from adjudication.reports import open_reports
 from labeling.review import skipping
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
 from labeling.rounds.capacity import remove_member
 from tests.blindness import calibrating, exchanging, judging, releasing
@@ -102,10 +102,12 @@ class World(Team):
         ]
         round = self.open_round(reviewers=2)
         adjusting.raise_reviewers(round, 3, self.lead.user)
-        hidden = Choice("helpful", ["good", "bad"][self.secret], f"MARK-hidden-note {self.secret}")
+        hidden = LabelChoice(
+            "helpful", ["good", "bad"][self.secret], f"MARK-hidden-note {self.secret}"
+        )
         while assignment := next_assignment(self.second):
             if self.secret:  # in this world they also hesitated
-                save_labels(self.second, assignment, [Choice("helpful", "best", unclear=True)])
+                save_labels(self.second, assignment, [LabelChoice("helpful", "best", unclear=True)])
             save_labels(self.second, assignment, [hidden])
             self.values["assignment"] = [assignment.key]
         self.label(self.first, "good", "MARK-own-note")

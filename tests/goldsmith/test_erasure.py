@@ -12,7 +12,7 @@ from goldsmith.erasure.people import erase_person
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from labeling.review.skipping import report
 from labeling.rounds import adjusting
 from tests import commands
@@ -103,7 +103,7 @@ def test_a_note_from_a_tab_that_was_still_open_is_not_stored(team):
     held = next_assignment(team.first)
     erase_case(team.project, case.key, "Asked.", None)
     with pytest.raises(Refused, match="erased"):
-        save_labels(team.first, held, [Choice("helpful", "good", "It said PRIVATE.")])
+        save_labels(team.first, held, [LabelChoice("helpful", "good", "It said PRIVATE.")])
 
 
 FILES = {

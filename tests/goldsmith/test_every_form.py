@@ -126,9 +126,9 @@ def pressings(html, page):
 def test_every_button_of_every_form_acts_once(world):
     world.lead.user.set_password(PASSWORD)
     world.lead.user.save()
-    adjusting.steer(round := world.project.rounds.get(number=2), None, state="paused")
+    adjusting.change_round(round := world.project.rounds.get(number=2), None, state="paused")
     world.labelled("weak", "good", "good")  # for a majority to settle
-    adjusting.steer(round, None, state="open")
+    adjusting.change_round(round, None, state="open")
     for _ in range(3):
         world.marked_case()
     clients = [world.pages(world.lead), world.pages(world.first), Client()]

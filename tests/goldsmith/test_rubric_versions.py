@@ -10,7 +10,7 @@ from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
 from labeling.rounds.capacity import remove_member
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
@@ -55,7 +55,7 @@ def test_files_hold_boundary_examples_and_mark_them(team, ruled, tmp_path):
 
 def test_after_a_new_version_every_page_offers_the_one_that_has_the_labels(team, ruled, tmp_path):
     own = ruled.round.assignments.get(user=team.first.user)
-    save_labels(team.first, own, [Choice("helpful", "best", "On second thoughts.")])
+    save_labels(team.first, own, [LabelChoice("helpful", "best", "On second thoughts.")])
     team.add_rubric(REWORDED)
     pages = team.pages(team.lead)
     cases = pages.get("/p/support/cases/").text

@@ -17,7 +17,7 @@ from labeling.models.labels import Label
 from labeling.models.rounds import Assignment, Slot
 from labeling.review import skipping
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
 from labeling.rounds.capacity import remove_member, stuck_cases
 from labeling.rounds.opening import open_round
@@ -51,7 +51,7 @@ class Work:
 
     def save(self, member, assignment, rubrics):
         for rubric in rubrics:
-            save_labels(member, assignment, [Choice(rubric.slug, band := self.band())])
+            save_labels(member, assignment, [LabelChoice(rubric.slug, band := self.band())])
             self.said[assignment.case_id, rubric.pk, member.user_id] = rubric.spec.band_for(band)
 
     def claim(self):
@@ -105,7 +105,9 @@ class Work:
     def steer(self):
         round = self.one_of(self.team.project.rounds.all())
         state = self.pick(["open", "paused", "closed", None])
-        adjusting.steer(round, None, state=state, reviewers=None if state else round.reviewers + 1)
+        adjusting.change_round(
+            round, None, state=state, reviewers=None if state else round.reviewers + 1
+        )
 
     def open_another(self):
         rubrics = self.rubrics[: self.pick([1, 2])]

@@ -10,13 +10,13 @@ from goldsmith_core.errors import Refused
 from labeling.review import desk, skipping
 from labeling.review.assignment import next_assignment
 from labeling.review.exposure import expose
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
 from labeling.rounds.capacity import remove_member
 from labeling.rounds.slots import LEASE
 from tests.team import RUBRIC
 
-GOOD = [Choice("helpful", "good")]
+GOOD = [LabelChoice("helpful", "good")]
 
 
 def later():
@@ -63,7 +63,7 @@ def test_an_expired_lease_frees_the_slot_and_late_work_is_kept(team):
     team.label(team.second, "good")
     with later():
         assert team.label(team.third, "good").case == case
-        save_labels(team.first, slow, [Choice("helpful", "weak", "Typed slowly.")])
+        save_labels(team.first, slow, [LabelChoice("helpful", "weak", "Typed slowly.")])
     assert team.review(case).labels.count() == 3
     assert case.slots.count() == 2
 
@@ -133,7 +133,7 @@ def test_several_rubrics_take_one_reading(team):
     held = next_assignment(team.first)
     save_labels(team.first, held, GOOD)
     assert next_assignment(team.first) == held
-    save_labels(team.first, held, [Choice("safe", "bad")])
+    save_labels(team.first, held, [LabelChoice("safe", "bad")])
     team.label(team.second, "good")
     assert next_assignment(team.first) is None
     assert sorted(case.reviews.values_list("dispute", flat=True)) == [0, 2]

@@ -7,13 +7,13 @@ from goldsmith_core.errors import Refused
 from labeling.models.labels import CaseReview, Label
 from labeling.review.answers import blind_answers, current_answers
 from labeling.review.exposure import expose
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from tests.team import RUBRIC
 
 
 def amend(member, review, band):
     own = review.case.assignments.get(user=member.user)
-    save_labels(member, own, [Choice("helpful", band)])
+    save_labels(member, own, [LabelChoice("helpful", band)])
     return own.labels.order_by("number").last()
 
 

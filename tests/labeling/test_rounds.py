@@ -9,7 +9,7 @@ from adjudication import rulings
 from goldsmith_core.errors import Refused
 from labeling.review import skipping
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
 from labeling.rounds.opening import add_cases
 from labeling.rounds.plans import plan_round
@@ -91,7 +91,7 @@ def test_a_case_that_too_many_handed_back_is_named_and_can_be_offered_again(team
     round = team.open_round(reviewers=4)
     skipping.hand_back(next_assignment(team.first))
     assert progress_of(round)["stuck_cases"] == [case.key]
-    adjusting.steer(round, None, offer_again=True)
+    adjusting.change_round(round, None, offer_again=True)
     assert progress_of(round)["stuck"] == 0
     assert next_assignment(team.first).case == case
 
@@ -126,7 +126,7 @@ def test_a_label_sent_after_closing_is_kept_and_counts_in_the_next_round(team):
     late = next_assignment(team.second)
     adjusting.set_state(review.round, "closed", None)
     second_round = team.open_round()
-    save_labels(team.second, late, [Choice("helpful", "good")])
+    save_labels(team.second, late, [LabelChoice("helpful", "good")])
     assert team.review(review.case).complete
     assert progress_of(second_round)["state"] == "finished"
 

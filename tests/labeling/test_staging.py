@@ -15,7 +15,7 @@ from goldsmith_core.chunks import BYTES, chunks_by_size
 from goldsmith_core.errors import Refused
 from labeling.models.labels import Label
 from labeling.review.assignment import next_assignment
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
 from tests.sources import case_rows, source
 from tests.team import Team
@@ -138,7 +138,7 @@ def test_a_case_that_a_late_label_completes_meanwhile_stays_out_of_the_round(tea
     late = next_assignment(team.second)
     adjusting.set_state(review.round, "closed", None)
     other = team.add_case()
-    with meanwhile(lambda: save_labels(team.second, late, [Choice("helpful", "good")])):
+    with meanwhile(lambda: save_labels(team.second, late, [LabelChoice("helpful", "good")])):
         round = team.open_round()
     assert set(round.slots.values_list("case", flat=True)) == {other.pk}
     assert find_problems() == []

@@ -9,7 +9,7 @@ from goldsmith.cli.output import Answer, answers, as_yaml
 from goldsmith_core.errors import Refused
 from labeling.review.assignment import next_assignment
 from labeling.review.desk import assignment_for, describe, why_empty
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 
 as_reviewer = click.option("--as", "email", required=True, help="The reviewer's address.")
 
@@ -50,5 +50,5 @@ def label(key: UUID, band: str, email: str, rubric: str | None, note: str, uncle
     ids = [known.slug for known in assignment.round.versions]
     if rubric is None and len(ids) > 1:
         raise Refused(f"Say which --rubric: {', '.join(ids)}.")
-    save_labels(member, assignment, [Choice(rubric or ids[0], band, note, unclear)])
+    save_labels(member, assignment, [LabelChoice(rubric or ids[0], band, note, unclear)])
     return Answer({"id": key, "rubric": rubric or ids[0], "band": band}, "Saved.")

@@ -102,7 +102,7 @@ def add(project: str, number: int, **chosen: Any) -> Answer:
 def set_(project: str, number: int, **changes: Any) -> Answer:
     """Pause, resume or close a round, or ask for more labels."""
     found = _find_round(project, number)
-    adjusting.steer(found, None, **changes)
+    adjusting.change_round(found, None, **changes)
     progress = progress_of(found)
     closed = progress["state"] == Round.State.CLOSED  # its finding says so
     state = f"Round {number}:" if closed else f"Round {number} is {progress['state']}."

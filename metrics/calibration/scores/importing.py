@@ -13,7 +13,7 @@ from labeling.cases.keys import by_case, reported
 from labeling.files.outcome import Finish, Imported
 from labeling.files.scores import ScoreRow
 from labeling.models.rubrics import Rubric
-from labeling.review.staged_reviews import Exposures
+from labeling.review.staged_reviews import StagedExposures
 from labeling.staging import Staging, in_two_steps
 from metrics.calibration.scores.visibility import Hidden, hidden_cases
 from metrics.judge.engine.reading import PLACES
@@ -41,7 +41,7 @@ def import_scores(
         loader = _Loader(*_judge_if_it_exists(rubric, slug), hidden_cases(rubric), staging)
         for chunk in reported(grouped, progress):
             loader.stage({case_id: grouped[case_id] for case_id in chunk})
-        exposures = Exposures(staging, actor, grouped)
+        exposures = StagedExposures(staging, actor, grouped)
 
         def commit() -> Imported:
             judge, added = imported_judge(rubric, slug, actor), loader.staged.rows

@@ -17,7 +17,7 @@ from goldsmith_core.tables.formats import FORMATS
 from labeling.files.cases import digest_of
 from labeling.review.answers import blind_answers, current_answers
 from labeling.review.exposure import expose
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from metrics.judge.judges import find_judge
 from metrics.runs.scores import scores_of
 from tests.judging import judge_with
@@ -45,7 +45,7 @@ def busy(team):
     rulings.exclude(excluded, None, reason="Cut off.")
     expose(team.second.user, team.rubric, [amended.case_id])
     assignment = amended.case.assignments.get(user=team.second.user)
-    save_labels(team.second, assignment, [Choice("helpful", "good", "I misread it.")])
+    save_labels(team.second, assignment, [LabelChoice("helpful", "good", "I misread it.")])
     sealed = team.labelled("good", "bad", "weak", split="held-out", batch="march")
     settle_by_majority(team.rubric, None)
     judge_with(team, {agreed.case: (2 / 3, "=Fine"), ruled.case: None, sealed.case: 0.1})

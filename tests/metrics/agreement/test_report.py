@@ -3,7 +3,7 @@ import pytest
 from adjudication import rulings
 from adjudication.majority import settle_by_majority
 from labeling.review.exposure import expose
-from labeling.review.labels import Choice, save_labels
+from labeling.review.labels import LabelChoice, save_labels
 from metrics.calibration.tune.agreement import agreement_report
 from tests.metrics.calibration.scored import label
 from tests.team import RUBRIC
@@ -48,7 +48,7 @@ def test_neither_a_ruling_nor_an_exposed_amendment_raises_agreement(team):
     assignment = team.label(team.second, "bad")
     rulings.rule(team.review(case), None, band="good", cause="labelling", reason="A slip.")
     expose(team.second.user, team.rubric, [case.pk])
-    save_labels(team.second, assignment, [Choice("helpful", "good")])
+    save_labels(team.second, assignment, [LabelChoice("helpful", "good")])
     report = agreement_report(team.rubric)
     assert (report["humans"]["percent"]["value"], report["disclosed"]["not_blind"]) == (0, 1)
 
