@@ -1,13 +1,12 @@
 """Who belongs to a project, and in which role."""
 
-from typing import Any
-
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from typing_extensions import TypedDict
 
 from accounts import audit
 from accounts.models import Link, Member, Project, Role, User
@@ -88,6 +87,13 @@ def member_or_404(project: Project, member_id: int) -> Member:
     return get_object_or_404(team(project), pk=member_id)
 
 
-def describe_member(member: Member) -> dict[str, Any]:
+class ShownMember(TypedDict):
+    id: int
+    email: str
+    name: str
+    role: str
+
+
+def describe_member(member: Member) -> ShownMember:
     user = member.user
     return {"id": member.pk, "email": user.email, "name": user.name, "role": member.role}

@@ -1,22 +1,24 @@
 """Calls on disputes, rulings, reports and causes."""
 
-from typing import Any, ClassVar
+from dataclasses import asdict
+from typing import Any
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
+from typing_extensions import TypedDict
 
 from accounts.access import user_of
 from accounts.endpoints import LeadView, MemberView
 from adjudication import causes, disputes, queue, reports, rulings
-from adjudication.feedback import describe_feedback, settled_labels
-from adjudication.majority import settle_by_majority
+from adjudication.feedback import LabelFeedback, describe_feedback, settled_labels
+from adjudication.majority import Settled, settle_by_majority
 from adjudication.models import Cause
-from goldsmith_core.web.api import paged_response, pages, valid
+from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from goldsmith_core.web.pages import or_404
 from labeling.rubrics.versions import find_rubric
 
@@ -51,7 +53,30 @@ class ReportDecisionSerializer(serializers.Serializer[Any]):
     broken = serializers.BooleanField(help_text="True excludes the case; false gives it back.")
 
 
+class DisputePage(TypedDict):
+    results: list[disputes.ShownDispute]
+    next: str | None
+
+
+class DisputeId(TypedDict):
+    id: int
+
+
+class MadeRuling(DisputeId, disputes.ShownRuling):
+    pass
+
+
+class CausesWithExamples(causes.CauseReport):
+    examples: list[causes.OfferedExample]
+
+
+class DecidedReport(TypedDict):
+    id: int
+    broken: bool
+
+
 class Disputes(LeadView):
+    @returns(DisputePage)
     @extend_schema(parameters=[DisputeFilterSerializer])
     def get(self, request: Request, project: str) -> Response:
         """Open disputes, those that cross the pass line first; or another of the lead's lists."""
@@ -66,27 +91,24 @@ class Disputes(LeadView):
 
 
 class OneDispute(APIView):
+    @returns(disputes.ShownDispute)
     def get(self, request: Request, dispute: int) -> Response:
         """A complete case, with its anonymous labels, its gold and its history."""
         lead, review = disputes.dispute_for(user_of(request), dispute)
         return Response(disputes.describe(lead.project, [review], lead.user)[0])
 
 
-class Decision(APIView):
-    decision: ClassVar[str]
-    body: ClassVar[type[serializers.Serializer[Any]]]
-
-    def post(self, request: Request, dispute: int) -> Response:
-        lead, review = disputes.dispute_for(user_of(request), dispute)
-        ruling = rulings.decide(review, lead.user, self.decision, valid(self.body, request.data))
-        described = disputes.describe_ruling(review, ruling) if ruling else {}
-        return Response({"id": review.pk, **described}, status=201)
-
-
 def decision_call(decision: str, body: type[serializers.Serializer[Any]], what: str) -> Any:
-    view = type("Decision", (Decision,), {"decision": decision, "body": body})
-    schema = extend_schema(request=body, responses={201: dict}, description=what)
-    return extend_schema_view(post=schema)(view).as_view()  # type: ignore[attr-defined]
+    class Decide(APIView):
+        @returns(DisputeId if decision == "another-label" else MadeRuling, 201)
+        @extend_schema(request=body, description=what)
+        def post(self, request: Request, dispute: int) -> Response:
+            lead, review = disputes.dispute_for(user_of(request), dispute)
+            ruling = rulings.decide(review, lead.user, decision, valid(body, request.data))
+            described = dict(disputes.describe_ruling(review, ruling)) if ruling else {}
+            return Response({"id": review.pk, **described}, status=201)
+
+    return Decide.as_view()
 
 
 rule = decision_call("rule", RulingSerializer, "Rule on a case. 409 if someone ruled first.")
@@ -97,23 +119,26 @@ reopen = decision_call("reopen", ReasonSerializer, "Set a ruling aside. Its hist
 
 
 class Settle(LeadView):
+    @returns(Settled)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Settle the blocking disputes that have a majority verdict, recorded as such."""
         done = settle_by_majority(
             or_404(find_rubric, self.member.project, rubric), self.member.user
         )
-        return Response(done._asdict())
+        return Response(asdict(done))
 
 
 class Causes(LeadView):
+    @returns(CausesWithExamples)
     def get(self, request: Request, project: str, rubric: str) -> Response:
         """Causes by version, band pair and slice, and the boundary examples on offer."""
         found = or_404(find_rubric, self.member.project, rubric)
         offers = causes.offered_examples(found, self.member.user)
-        return Response(causes.causes_under(found.project, found.slug) | {"examples": offers})
+        return Response({**causes.causes_under(found.project, found.slug), "examples": offers})
 
 
 class Reports(LeadView):
+    @returns(Paged[reports.BrokenCaseReport])
     @pages
     def get(self, request: Request, project: str) -> Response:
         """Cases that a reviewer has reported as broken."""
@@ -122,6 +147,7 @@ class Reports(LeadView):
 
 
 class OneReport(LeadView):
+    @returns(DecidedReport)
     @extend_schema(request=ReportDecisionSerializer)
     def post(self, request: Request, project: str, report: int) -> Response:
         """Decide whether a reported case is broken."""
@@ -132,6 +158,7 @@ class OneReport(LeadView):
 
 
 class Feedback(MemberView):
+    @returns(Paged[LabelFeedback])
     @pages
     def get(self, request: Request, project: str) -> Response:
         """Your own settled cases against gold. An amendment made after this is not blind."""

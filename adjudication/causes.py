@@ -1,9 +1,9 @@
 """Why reviewers disagreed under a rubric, and the boundary examples that follow from it."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
 from django.db.models import QuerySet
+from typing_extensions import TypedDict
 
 from accounts.models import Project, User
 from adjudication.gold import current_rulings
@@ -23,12 +23,39 @@ ADVICE: dict[str, str] = {
 }
 
 
+class CauseCounts(TypedDict):
+    name: str
+    product: int
+    labelling: int
+    rubric: int
+    ruled: int  # the three together
+    majority: int
+
+
+class CauseReport(TypedDict):
+    finding: str
+    total: CauseCounts
+    by_version: list[CauseCounts]
+    by_band_pair: list[CauseCounts]
+    by_slice: list[CauseCounts]
+    marked_unclear: int
+
+
+class OfferedExample(TypedDict):
+    dispute: int
+    case: str
+    words: str
+    split: str
+    band: str | None
+    why: str
+
+
 def _rulings(project: Project, slug: str) -> QuerySet[Ruling]:
     return current_rulings().filter(review__project=project, review__rubric__slug=slug)
 
 
-def causes_under(project: Project, slug: str) -> dict[str, Any]:
-    """Counts of the causes of the rulings that stand, over all of a rubric's versions."""
+def causes_under(project: Project, slug: str) -> CauseReport:
+    """Counts of the causes of the current rulings, over all of a rubric's versions."""
     versions = project.rubrics.filter(slug=slug).in_bulk()
     tables: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     total: Counter[str] = Counter()
@@ -53,12 +80,12 @@ def causes_under(project: Project, slug: str) -> dict[str, Any]:
     }
 
 
-def _row(name: str, counts: Counter[str]) -> dict[str, Any]:
+def _row(name: str, counts: Counter[str]) -> CauseCounts:
     causes = {cause: counts[cause] for cause in Cause.values}
-    return {"name": name, **causes, "ruled": sum(causes.values()), "majority": counts["majority"]}
+    return CauseCounts(name=name, **causes, ruled=sum(causes.values()), majority=counts["majority"])  # type: ignore[typeddict-item]
 
 
-def _table(rows: dict[str, Counter[str]]) -> list[dict[str, Any]]:
+def _table(rows: dict[str, Counter[str]]) -> list[CauseCounts]:
     listed = [_row(name, counts) for name, counts in rows.items()]
     return sorted(listed, key=lambda row: (-row["ruled"], row["name"]))[:MOST_ROWS]
 
@@ -75,8 +102,8 @@ def _finding(total: Counter[str]) -> str:
     return f"The commonest cause is {leading[0]}, in {share}. {ADVICE[leading[0]]}"
 
 
-def offered_examples(rubric: Rubric, lead: User | None) -> list[dict[str, Any]]:
-    """Cases that the rubric left open and does not show yet. Exposes the lead to them."""
+def offered_examples(rubric: Rubric, lead: User | None) -> list[OfferedExample]:
+    """Cases ruled with the cause `rubric` that are not examples yet. Records the exposure."""
     rulings = _rulings(rubric.project, rubric.slug).filter(
         cause=Cause.RUBRIC, review__case__erased_at=None
     )

@@ -4,24 +4,73 @@ import hmac
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from datetime import datetime
+from typing import Any, cast
 
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
+from typing_extensions import TypedDict
 
 from accounts.access import lead_of
 from accounts.models import Member, Project, User
 from adjudication.gold import gold_of
 from adjudication.models import Ruling
 from adjudication.rulings import stamp
-from labeling.cases.content import shown
+from labeling.cases.content import Content, shown
 from labeling.models.labels import CaseReview, Dispute, Label
 from labeling.review.answers import current_labels
 from labeling.review.exposure import expose_to_reviews
 
 
+class EarlierLabel(TypedDict):
+    band: str
+    note: str
+
+
+class AnonymousLabel(EarlierLabel):
+    reviewer: str  # A, B and so on
+    acceptable: bool
+    unclear: bool
+    amends: list[EarlierLabel]
+
+
+class ShownGold(TypedDict):
+    acceptable: bool
+    band: str | None
+    settled: str
+    cause: str
+    reason: str
+
+
+class ShownRuling(TypedDict):
+    number: int
+    action: str
+    band: str | None
+    cause: str
+    reason: str
+    owner: str
+    lead: str
+    lead_labelled: bool
+    at: datetime
+
+
+class ShownDispute(TypedDict):
+    id: int
+    case_id: str
+    case: Content
+    rubric: str
+    blocking: bool
+    state: str  # agreed, open, question, excluded or ruled
+    labels: list[AnonymousLabel]
+    you_labelled: bool
+    gold: ShownGold | None
+    amended_since: bool  # a label changed after the current ruling
+    rulings: list[ShownRuling]
+    stamp: str  # send it back as `seen` with a decision
+
+
 def open_to_leads() -> QuerySet[CaseReview]:
-    """Complete case reviews, and incomplete ones for the sake of their ruling alone."""
+    """The reviews that a lead may open: complete ones, and any that has a ruling."""
     reviews = CaseReview.objects.filter(Q(complete=True) | Q(current_ruling__gt=0))
     return reviews.select_related("project", "case", "rubric")
 
@@ -33,8 +82,8 @@ def dispute_for(user: User, review_id: int) -> tuple[Member, CaseReview]:
 
 def describe(
     project: Project, reviews: Sequence[CaseReview], lead: User | None
-) -> list[dict[str, Any]]:
-    """Exposes the lead to each of them."""
+) -> list[ShownDispute]:
+    """Records that the lead has seen the labels of these cases."""
     expose_to_reviews(lead, reviews)
     labels, rulings = defaultdict(list), defaultdict(list)
     for label in current_labels(reviews).select_related("reviewer"):
@@ -66,7 +115,7 @@ def _describe(
     said: dict[tuple[int, int], list[Any]],
     rulings: list[Ruling],
     lead: User | None,
-) -> dict[str, Any]:
+) -> ShownDispute:
     spec = review.rubric.spec
     current_ruling = rulings[review.current_ruling - 1] if review.current_ruling else None
     gold = gold_of(review, current_ruling)
@@ -85,14 +134,14 @@ def _describe(
                 "note": label.note,
                 "unclear": label.unclear,
                 "amends": [
-                    {"band": spec.name_of(band), "note": note}
+                    {"band": spec.bands[band].name, "note": note}
                     for band, note in said[review.pk, label.reviewer_id][:-1]
                 ],
             }
             for place, label in enumerate(labels)
         ],
         "you_labelled": any(lead and label.reviewer.name == lead.email for label in labels),
-        "gold": gold and asdict(gold) | {"band": spec.name_of(gold.band)},
+        "gold": cast(ShownGold, asdict(gold) | {"band": spec.name_of(gold.band)}) if gold else None,
         "amended_since": bool(
             current_ruling and review.complete and current_ruling.revision != review.revision
         ),
@@ -113,7 +162,7 @@ def _state(review: CaseReview, current_ruling: Ruling | None) -> str:
     return "excluded" if current_ruling.action == Ruling.Action.EXCLUDE else "ruled"
 
 
-def describe_ruling(review: CaseReview, ruling: Ruling) -> dict[str, Any]:
+def describe_ruling(review: CaseReview, ruling: Ruling) -> ShownRuling:
     return {
         "number": ruling.number,
         "action": ruling.action,

@@ -1,17 +1,35 @@
 """A reviewer's own settled cases against gold. It names nobody else, and nobody else sees it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from typing_extensions import TypedDict
 
 from accounts.models import Member
 from adjudication.gold import current_rulings, gold_of
 from adjudication.models import QUESTION
-from labeling.cases.content import shown
+from labeling.cases.content import Content, shown
 from labeling.models.labels import CaseReview, Dispute, Exposure, Label
 from labeling.review.answers import current_labels
 from labeling.review.exposure import expose_to_reviews
+
+
+class GoldBand(TypedDict):
+    acceptable: bool
+    band: str | None
+
+
+class LabelFeedback(TypedDict):
+    case: Content
+    rubric: str
+    version: int
+    band: str | None
+    note: str
+    gold: GoldBand
+    settled: str
+    differs: bool
+    cause: str
+    reason: str
 
 
 def settled_labels(member: Member, *, differing: bool = False) -> QuerySet[Label]:
@@ -19,7 +37,7 @@ def settled_labels(member: Member, *, differing: bool = False) -> QuerySet[Label
     theirs = CaseReview.objects.filter(
         project=member.project_id, complete=True, labels__reviewer__name=member.user.email
     )
-    # All of them: a complete case that is missing from the list is one in dispute.
+    # Expose them to every complete case: one that is missing from the list must be in dispute.
     known = Exposure.objects.filter(case=OuterRef("case"), rubric=OuterRef("rubric"))
     unseen = theirs.filter(~Exists(known.filter(user=member.user)))
     expose_to_reviews(member.user, unseen.only("case", "rubric").iterator())
@@ -34,10 +52,10 @@ def settled_labels(member: Member, *, differing: bool = False) -> QuerySet[Label
     return own.prefetch_related("review__case", "review__rubric", "rubric").order_by("-id")
 
 
-def describe_feedback(labels: Sequence[Label]) -> list[dict[str, Any]]:
+def describe_feedback(labels: Sequence[Label]) -> list[LabelFeedback]:
     rulings = current_rulings().filter(review__in=[label.review_id for label in labels])
     current_ruling = {ruling.review_id: ruling for ruling in rulings}
-    rows = []
+    rows: list[LabelFeedback] = []
     for label in labels:
         spec = label.review.rubric.spec
         if gold := gold_of(label.review, current_ruling.get(label.review_id)):
@@ -52,7 +70,7 @@ def describe_feedback(labels: Sequence[Label]) -> list[dict[str, Any]]:
                     "gold": {"acceptable": gold.acceptable, "band": spec.name_of(gold.band)},
                     "settled": gold.settled,
                     "differs": differs,
-                    # A colleague's slip is their own business, and one blank cause would name it.
+                    # Shown only to those who differ, or it would reveal that a colleague slipped.
                     "cause": gold.cause if differs else "",
                     "reason": gold.reason,
                 }

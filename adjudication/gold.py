@@ -104,9 +104,11 @@ def excluded_cases(rubric: Rubric) -> dict[int, bool]:
 
 
 def awaiting_verdict(rubric: Rubric) -> set[int]:
-    """Ids of the cases whose scores under this rubric are hidden from everyone: those in a round,
-    under this version or a later one, that have no verdict yet; and those that are still being
-    labelled under an earlier one, whose judge may share its scores with this one's."""
+    """Ids of the cases whose judge scores under this rubric are hidden from everyone.
+
+    These are the cases in a round, under this version or a later one, that have no verdict yet.
+    Cases still being labelled under an earlier version count too, since versions can share scores.
+    """
     in_a_round = CaseReview.objects.filter(
         Q(rubric=rubric.labels_version_id)
         | Q(rubric__version__gt=rubric.version)

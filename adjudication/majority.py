@@ -1,8 +1,8 @@
 """Settling blocking disputes in bulk, by the reviewers' majority."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from statistics import median_low
-from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Count
@@ -21,7 +21,8 @@ from labeling.review.answers import current_labels
 from labeling.rubrics.spec import RubricSpec
 
 
-class Settled(NamedTuple):
+@dataclass
+class Settled:
     settled: int
     open: int
 

@@ -34,7 +34,7 @@ class Ruling(AppendOnly):
     cause = models.CharField(max_length=9, choices=Cause, blank=True)
     reason = models.TextField(blank=True)
     owner = models.CharField(max_length=254, blank=True)  # of a product question
-    # Empty for the operator.
+    # Empty for a ruling made on the command line.
     lead = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     lead_labelled = models.BooleanField(default=False)
     # The case review as it was: labels can be amended after a ruling.

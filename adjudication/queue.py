@@ -45,8 +45,8 @@ def read_page(
         raise Refused("That cursor is not one that this list gave out.")
     first, after = int(place[1]), int(place[2])
     found: list[tuple[int, CaseReview]] = []
-    for number, lane in list(enumerate(_lanes(project, show)))[first:]:
-        rows = lane.filter(pk__gt=after if number == first else 0)
+    for number, section in list(enumerate(_sections(project, show)))[first:]:
+        rows = section.filter(pk__gt=after if number == first else 0)
         rows = rows.filter(rubric=rubric.labels_version_id) if rubric else rows
         rows = rows.prefetch_related("case", "rubric")
         found += [(number, review) for review in rows[: size + 1 - len(found)]]
@@ -54,7 +54,7 @@ def read_page(
     return Page([review for _, review in found[:size]], more)
 
 
-def _lanes(project: Project, show: str) -> list[QuerySet[CaseReview]]:
+def _sections(project: Project, show: str) -> list[QuerySet[CaseReview]]:
     every = in_order(CaseReview, project)
     match show:
         case "open":
@@ -79,12 +79,12 @@ def _to_do(project: Project) -> QuerySet[CaseReview]:
 
 def following(project: Project, review_id: int, dispute: int) -> CaseReview | None:
     """The next open dispute of the same kind as this one, or else the first that is left."""
-    blocking, minor = (lane.exclude(pk=review_id) for lane in _lanes(project, "open"))
+    blocking, minor = (section.exclude(pk=review_id) for section in _sections(project, "open"))
     if dispute == Dispute.MINOR:
         order = [minor.filter(pk__gt=review_id), blocking, minor]
     else:
         order = [blocking.filter(pk__gt=review_id), blocking, minor]
-    return next(filter(None, (lane.first() for lane in order)), None)
+    return next(filter(None, (section.first() for section in order)), None)
 
 
 def counts_under(rubric: Rubric, totals: Counter[str]) -> Counter[str]:
@@ -111,7 +111,7 @@ class Counts(NamedTuple):
         return [name for name, own in self.by_version.items() if own[stage]]
 
     def under_which(self, stage: str) -> str:
-        """ " (3 under r@2, 1 under r@1)", or nothing if the project has one version in all."""
+        """Text such as "(3 under r@2, 1 under r@1)". Empty if the project has one version."""
         names = self.versions_with(stage)
         if len(self.by_version) < 2 or not names:
             return ""

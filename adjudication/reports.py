@@ -1,9 +1,8 @@
 """Deciding on cases that a reviewer reported as broken."""
 
-from typing import Any
-
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
+from typing_extensions import TypedDict
 
 from accounts import audit
 from accounts.models import Project, User
@@ -11,11 +10,18 @@ from accounts.projects import lock_project
 from adjudication.models import Ruling
 from adjudication.rulings import append
 from goldsmith_core.errors import Conflict
-from labeling.cases.content import shown
+from labeling.cases.content import Content, shown
 from labeling.models.labels import CaseReview
 from labeling.models.rounds import Assignment, Report
 from labeling.review import case_reviews
 from labeling.rounds import adjusting, slots
+
+
+class BrokenCaseReport(TypedDict):
+    id: int
+    case_id: str
+    case: Content
+    problem: str
 
 
 def reports_of(project: Project) -> QuerySet[Report]:
@@ -31,7 +37,7 @@ def open_reports(project: Project) -> QuerySet[Report]:
     return reports_of(project).filter(state=Report.State.OPEN)
 
 
-def describe_report(report: Report) -> dict[str, Any]:
+def describe_report(report: Report) -> BrokenCaseReport:
     case, rubrics = report.assignment.case, report.assignment.round.versions
     return {
         "id": report.pk,
@@ -65,7 +71,7 @@ def _exclude(report: Report, locked: list[CaseReview], lead: User | None) -> Non
             adjusting.withdraw_case(review.round, review.case_id)
     for review in locked:
         review.refresh_from_db()
-        if review.current_ruling:  # a ruling stands until it is reopened, also in the record
+        if review.current_ruling:  # the history must show that the earlier ruling ended
             append(review, lead, Ruling.Action.REOPEN, "A reviewer reported the case as broken.")
         append(review, lead, Ruling.Action.EXCLUDE, report.problem)
     given = report.assignment

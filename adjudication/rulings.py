@@ -129,10 +129,8 @@ DECISIONS: dict[str, tuple[Callable[..., Ruling | None], tuple[str, ...]]] = {
 
 def _lock(review: CaseReview, seen: str) -> None:
     lock_project(review.project)
-    # All of the case's case reviews, in the desk's order: one more label touches its other rubrics.
-    list(
-        CaseReview.objects.filter(case=review.case_id).select_for_update(no_key=True).order_by("id")
-    )
+    # Lock the case under every rubric, because asking for one more label changes them all.
+    case_reviews.lock(CaseReview.objects.filter(case=review.case_id))
     review.refresh_from_db()
     if seen and seen != stamp(review, review.rulings.count()):
         raise Conflict("A label or ruling on this case changed while you read it. Look again.")
@@ -149,7 +147,7 @@ def _lock_unruled(review: CaseReview, seen: str) -> None:
 def append(
     review: CaseReview, lead: User | None, action: str, reason: str, **decision: Any
 ) -> Ruling:
-    """Add to a locked case review's history, and make that the ruling which stands."""
+    """Add to a locked case review's history, and make it the current ruling."""
     if not reason.strip():
         raise Refused("Give the reason: the reviewers and your future self will read it.")
     if len(reason) > LONGEST_NOTE:

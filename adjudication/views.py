@@ -33,14 +33,14 @@ class DecisionForm(forms.Form):
     seen = forms.CharField()
 
 
-def _plain(counts: queue.Counts) -> dict[str, int]:
+def _open_counts(counts: queue.Counts) -> dict[str, int]:
     return {stage: counts.total[stage] for stage in ("blocking", "minor")}
 
 
-def _frame(member: Member, show: str) -> dict[str, Any]:
+def _list_context(member: Member, show: str) -> dict[str, Any]:
     counts = queue.counts(member.project, tallies.read(member.project_id))
     return {
-        "counts": _plain(counts),
+        "counts": _open_counts(counts),
         "under_which": counts.under_which("blocking"),
         "show": show,
         "settleable": counts.versions_with("blocking"),
@@ -57,8 +57,8 @@ def dispute_list(request: HttpRequest, member: Member) -> HttpResponse:
     show = request.GET.get("show", "open")
     found = queue.read_page(member.project, show, cursor=request.GET.get("cursor", ""))
     rows = disputes.describe(member.project, found.reviews, member.user)
-    context = _frame(member, show) | {
-        "rows": [row | {"words": opening_words(row["case"], list(FIELDS))} for row in rows],
+    context = _list_context(member, show) | {
+        "rows": [{**row, "words": opening_words(row["case"], list(FIELDS))} for row in rows],
         "next": found.next,
     }
     return page(request, member, "adjudication/disputes.html", context)
@@ -79,7 +79,7 @@ def one_dispute(request: HttpRequest, member: Member, dispute: int) -> HttpRespo
         "sections": sections(described["case"]),
         "rubric": rubric_panel(project.pk, wording.spec, wording.version),
         "causes": Cause.choices,
-        "counts": _plain(queue.counts(project, tallies.read(project.pk))),
+        "counts": _open_counts(queue.counts(project, tallies.read(project.pk))),
         "following": following and following.pk,
         "longest_note": LONGEST_NOTE,
     }
@@ -108,8 +108,8 @@ def settle(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
 @lead_page
 def report_list(request: HttpRequest, member: Member) -> HttpResponse:
     found, pager = paged(request, reports.open_reports(member.project))
-    rows = [reports.describe_report(each) | {"case": each.assignment.case_id} for each in found]
-    context = _frame(member, "reports") | {"rows": rows, "pager": pager}
+    rows = [{**reports.describe_report(each), "case": each.assignment.case_id} for each in found]
+    context = _list_context(member, "reports") | {"rows": rows, "pager": pager}
     return page(request, member, "adjudication/reports.html", context)
 
 
@@ -126,7 +126,7 @@ def decide_report(request: HttpRequest, member: Member, report: int) -> HttpResp
 @lead_page
 def cause_tables(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
     found = or_404(find_rubric, member.project, rubric)
-    context = _frame(member, found.slug) | {
+    context = _list_context(member, found.slug) | {
         "about": {"id": found.slug, "name": found.spec.name},
         "causes": causes.causes_under(member.project, found.slug),
         "offers": causes.offered_examples(found, member.user),
@@ -140,7 +140,7 @@ def add_examples(request: HttpRequest, member: Member, rubric: str) -> HttpRespo
     found = or_404(find_rubric, member.project, rubric)
     start = found.spec.as_data()
     start["examples"] = start.get("examples", []) + [
-        {name: offer[name] for name in ("case", "band", "why")}
+        {"case": offer["case"], "band": offer["band"], "why": offer["why"]}
         for offer in causes.offered_examples(found, member.user)
         if str(offer["dispute"]) in request.GET.getlist("dispute")
     ]
@@ -152,7 +152,7 @@ def feedback(request: HttpRequest, member: Member) -> HttpResponse:
     differing = "differing" in request.GET
     labels, pager = paged(request, settled_labels(member, differing=differing))
     rows: list[dict[str, Any]] = [
-        row | {"words": opening_words(row["case"], list(FIELDS))}
+        {**row, "words": opening_words(row["case"], list(FIELDS))}
         for row in describe_feedback(labels)
     ]
     for place, row in enumerate(rows):

@@ -1,6 +1,7 @@
 """Preparing the database, and reading it whole."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -57,6 +58,16 @@ def _beginning_as_a_reader() -> Iterator[None]:
         yield
     finally:
         sqlite.transaction_mode = usual
+
+
+def outside_the_transaction(write: Callable[[], None]) -> None:
+    """Make a write that others see at once, although this thread's transaction goes on."""
+    if connection.vendor != "postgresql":  # SQLite would wait for that transaction
+        return write()
+    with ThreadPoolExecutor(1) as thread:  # each thread has its own connection
+        written = thread.submit(write)
+        thread.submit(connections.close_all)
+    return written.result()
 
 
 def refresh_statistics() -> None:

@@ -41,6 +41,8 @@ DATABASES: dict[str, Any] = {
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(HOME / "goldsmith.sqlite3")}
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+if os.environ.get("GOLDSMITH_DATABASE_POOLER") == "1":  # such as PgBouncer in transaction mode
+    DATABASES["default"]["DISABLE_SERVER_SIDE_CURSORS"] = True
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A transaction that began as a reader cannot wait for the write lock; an immediate one can.
     DATABASES["default"]["OPTIONS"] = {

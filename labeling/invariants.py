@@ -90,13 +90,13 @@ def _slots(round: Round) -> Iterator[tuple[str, str]]:
 
 
 def _totals(project: Project) -> Iterator[str]:
-    stored, counted = tallies.read(project.pk), count_afresh(project)
+    stored, counted = tallies.read(project.pk), recount(project)
     for name in sorted(stored.keys() | counted.keys()):
         if stored[name] != counted[name]:
             yield f"{project.slug}: the total {name} is {stored[name]}, not {counted[name]}"
 
 
-def count_afresh(project: Project) -> Counter[str]:
+def recount(project: Project) -> Counter[str]:
     totals = Counter({tallies.CASES: project.cases.count()})
     states = project.reviews.values_list("rubric", "current_ruling", "complete", "dispute")
     for version_id, current_ruling, complete, dispute, count in states.annotate(Count("id")):

@@ -9,7 +9,7 @@ SQLite has one writer at a time, so an import cannot be one long transaction. It
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import count
 from typing import Any, TypeVar
 
@@ -54,7 +54,9 @@ def in_two_steps(
     """
 
     def attempt() -> T:
-        with _staging() as staging:
+        # A pooler keeps temporary tables for one transaction only. On PostgreSQL it blocks nobody.
+        one_connection = transaction.atomic if connection.vendor == "postgresql" else nullcontext
+        with one_connection(), _staging() as staging:
             before = _changes_to(project)
             commit = prepare(staging)
             with _tuned_for_copying(), transaction.atomic():
@@ -64,8 +66,8 @@ def in_two_steps(
                 outcome = commit()
                 if finish:
                     finish(outcome)
-            staging.refresh_statistics()
-            return outcome
+        staging.refresh_statistics()
+        return outcome
 
     for _ in range(TRIES_WITHOUT_A_LOCK):
         with suppress(Changed):
@@ -205,8 +207,8 @@ def _savepoint() -> Iterator[None]:
 def _tuned_for_copying() -> Iterator[None]:
     """Shortens SQLite's commit, for which every other writer waits.
 
-    With its usual cache of 2 MB it would write an index's pages again and again. References need
-    no second look: each id was read from its table, and whatever removes rows is a change.
+    With its usual cache of 2 MB it would write an index's pages again and again. Foreign keys need
+    no check: each id was read from its table, and any deletion since then raises `Changed`.
     """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield

@@ -37,7 +37,7 @@ _project_calls = [
 ]
 _assignment_calls = [
     path("", desk_api.OneAssignment.as_view()),
-    path("labels/", desk_api.Labels.as_view()),
+    path("labels/", desk_api.AssignmentLabels.as_view()),
     path("defer/", desk_api.Defer.as_view()),
     path("hand-back/", desk_api.HandBack.as_view()),
     path("report/", desk_api.ReportBroken.as_view()),

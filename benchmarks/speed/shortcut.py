@@ -10,7 +10,7 @@ from django.db.models import Max
 from benchmarks.speed import work
 from goldsmith.server.worker import running_worker
 from labeling import tallies
-from labeling.invariants import count_afresh
+from labeling.invariants import recount
 from labeling.models.tallies import Tally
 from metrics.runs import workers
 from tests.operating import until
@@ -74,6 +74,6 @@ def label_up_to(team: Team, end: int) -> None:
         cursor.execute(REVIEWS.format(**known, band=BAND.format(second=True, case="case_id")))
         round.bookmarks.update(position=end)
         Tally.objects.all().delete()
-        tallies.add(team.project.pk, count_afresh(team.project))
+        tallies.add(team.project.pk, recount(team.project))
     if connection.vendor == "postgresql":  # as autovacuum would have, over those hours
         connection.cursor().execute("VACUUM ANALYZE")

@@ -18,7 +18,7 @@ from goldsmith_core.tables.columns import Columns
 from goldsmith_core.tables.reader import read_rows
 from goldsmith_core.tables.rows import Row, keyword, quoted
 from goldsmith_core.tables.source import Source
-from labeling.cases.keys import read_by_case, reported
+from labeling.cases.lookup import read_by_case, reported
 from labeling.files import quotes
 from labeling.files.outcome import Export, Finish, Imported
 from labeling.files.quotes import Quotes, quotes_in

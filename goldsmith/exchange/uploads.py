@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from accounts.access import memberships
 from accounts.models import Member, Role
+from goldsmith.database import outside_the_transaction
 from goldsmith.exchange.imports import Options, check, run_import
 from goldsmith.exchange.models import Part, Upload
 from goldsmith_core.bulk import in_turns
@@ -115,11 +116,13 @@ def _reporter(pk: int) -> Progress:
     """Once a second it stores the progress, which also renews the lease."""
     last = monotonic()
 
+    def store(rows: int, percent: int) -> None:
+        _queued(pk).update(rows=rows, percent=percent, held_until=timezone.now() + LEASE)
+
     def report(rows: int, share: float) -> None:
         nonlocal last
         if monotonic() - last >= 1:
-            percent = min(99, int(100 * share))
-            _queued(pk).update(rows=rows, percent=percent, held_until=timezone.now() + LEASE)
+            outside_the_transaction(partial(store, rows, min(99, int(100 * share))))
             last = monotonic()
 
     return report

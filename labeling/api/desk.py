@@ -8,10 +8,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
+from typing_extensions import TypedDict
 
 from accounts.access import user_of
 from accounts.endpoints import MemberView
-from goldsmith_core.web.api import paged_response, pages, valid
+from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from labeling.models.rounds import Assignment
 from labeling.review import desk, skipping
 from labeling.review.assignment import next_assignment
@@ -34,12 +35,36 @@ class ReportSerializer(serializers.Serializer[Any]):
     problem = serializers.CharField(max_length=LONGEST_NOTE)
 
 
-def _with_labels(assignments: list[Assignment]) -> list[dict[str, Any]]:
+class NoCase(TypedDict):
+    id: None
+    why: str
+
+
+class LabelledCase(TypedDict):
+    id: UUID
+    labels: list[desk.OwnLabel]
+
+
+class CaseWithLabels(desk.AssignedCase):
+    labels: list[desk.OwnLabel]
+
+
+class SavedLabel(desk.OwnLabel):
+    id: UUID
+
+
+class AssignmentState(TypedDict):
+    id: UUID
+    state: Assignment.State
+
+
+def _with_labels(assignments: list[Assignment]) -> list[LabelledCase]:
     said = desk.own_labels(assignments)
     return [{"id": a.key, "labels": list(said[a.pk].values())} for a in assignments]
 
 
 class Next(MemberView):
+    @returns(desk.AssignedCase | NoCase)
     def post(self, request: Request, project: str) -> Response:
         """Your next case: the same one until you answer it. With none, `id` is null."""
         if assignment := next_assignment(self.member):
@@ -48,21 +73,24 @@ class Next(MemberView):
 
 
 class OwnLabels(MemberView):
+    @returns(Paged[LabelledCase])
     @pages
     def get(self, request: Request, project: str) -> Response:
-        """The cases that you have labelled, the one that you were given last first."""
+        """The cases that you have labelled, starting with the one that you were given last."""
         return paged_response(request, desk.labelled(self.member), _with_labels, "-id")
 
 
 class OneAssignment(APIView):
+    @returns(CaseWithLabels)
     def get(self, request: Request, assignment: UUID) -> Response:
         """One of your cases, with your labels on it."""
         _, own = desk.assignment_for(user_of(request), assignment)
-        return Response(desk.describe(own) | _with_labels([own])[0])
+        return Response({**desk.describe(own), **_with_labels([own])[0]})
 
 
-class Labels(APIView):
-    @extend_schema(request=LabelSerializer, responses={201: dict})
+class AssignmentLabels(APIView):
+    @returns(SavedLabel, 201)
+    @extend_schema(request=LabelSerializer)
     def post(self, request: Request, assignment: UUID) -> Response:
         """Label a case or amend your label. Sending the same twice stores one."""
         member, own = desk.assignment_for(user_of(request), assignment)
@@ -72,6 +100,7 @@ class Labels(APIView):
 
 
 class Defer(APIView):
+    @returns(AssignmentState)
     def post(self, request: Request, assignment: UUID) -> Response:
         """Send the case to the end of your queue."""
         _, own = desk.assignment_for(user_of(request), assignment)
@@ -80,6 +109,7 @@ class Defer(APIView):
 
 
 class HandBack(APIView):
+    @returns(AssignmentState)
     def post(self, request: Request, assignment: UUID) -> Response:
         """Leave a case that is outside your field to colleagues."""
         _, own = desk.assignment_for(user_of(request), assignment)
@@ -88,6 +118,7 @@ class HandBack(APIView):
 
 
 class ReportBroken(APIView):
+    @returns(AssignmentState)
     @extend_schema(request=ReportSerializer)
     def post(self, request: Request, assignment: UUID) -> Response:
         """Tell the leads that the case is broken."""

@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.endpoints import LeadView
-from accounts.members import add_member, describe_member, member_or_404
+from accounts.members import ShownMember, add_member, describe_member, member_or_404
 from accounts.models import Role
-from goldsmith_core.web.api import valid
+from goldsmith_core.web.api import returns, valid
 from labeling.rounds.capacity import remove_member
 
 
@@ -19,6 +19,7 @@ class RoleSerializer(serializers.Serializer[Any]):
 
 
 class OneMember(LeadView):
+    @returns(ShownMember)
     @extend_schema(request=RoleSerializer)
     def put(self, request: Request, project: str, member: int) -> Response:
         """Change a member's role."""
@@ -27,7 +28,7 @@ class OneMember(LeadView):
         changed = add_member(found.project, found.user.email, role, actor=self.member.user)
         return Response(describe_member(changed))
 
-    @extend_schema(responses={204: None})
+    @returns(None, 204)
     def delete(self, request: Request, project: str, member: int) -> Response:
         """Remove a member. Their labels stay, and the cases they held go to others."""
         remove_member(member_or_404(self.member.project, member), self.member.user)

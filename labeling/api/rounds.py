@@ -9,15 +9,15 @@ from rest_framework.response import Response
 from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
-from goldsmith_core.web.api import paged_response, pages, returns, valid
+from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from goldsmith_core.web.pages import or_404
 from labeling import tallies
 from labeling.cases.batches import find_batch
 from labeling.models.rounds import Round
 from labeling.rounds import adjusting
 from labeling.rounds.opening import add_cases, find_round, open_round
-from labeling.rounds.plans import describe_draw, plan_addition, plan_round
-from labeling.rounds.progress import describe_round, progress_of
+from labeling.rounds.plans import RoundPlan, describe_draw, plan_addition, plan_round
+from labeling.rounds.progress import RoundProgress, RoundSummary, describe_round, progress_of
 from labeling.rounds.samples import record_imported_as_random
 from labeling.rounds.selection import Selection
 from labeling.rubrics.versions import find_rubric
@@ -43,13 +43,23 @@ class AdditionSerializer(SelectionSerializer):
     dry_run = serializers.BooleanField(default=False, help_text="Give the plan; add nothing.")
 
 
-class SteeringSerializer(serializers.Serializer[Any]):
+class RoundChangeSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(Round.State.values, required=False)
     reviewers = serializers.IntegerField(required=False)
     offer_again = serializers.BooleanField(required=False, help_text="Return handed-back cases.")
 
 
+class OpenedRound(RoundPlan):
+    id: int
+
+
+class AddedCases(TypedDict):
+    added: int
+    lacking: dict[str, list[str]]
+
+
 class Rounds(LeadView):
+    @returns(Paged[RoundSummary])
     @pages
     def get(self, request: Request, project: str) -> Response:
         """The project's rounds."""
@@ -57,7 +67,9 @@ class Rounds(LeadView):
         rows = self.member.project.rounds.prefetch_related("rubrics")
         return paged_response(request, rows, lambda page: [describe_round(r, totals) for r in page])
 
-    @extend_schema(request=RoundSerializer, responses={200: dict, 201: dict})
+    @returns(RoundPlan)
+    @returns(OpenedRound, 201)
+    @extend_schema(request=RoundSerializer)
     def post(self, request: Request, project: str) -> Response:
         """Open a round over the cases not yet labelled under these rubrics."""
         given, found = valid(RoundSerializer, request.data), self.member.project
@@ -68,23 +80,28 @@ class Rounds(LeadView):
         opened, drawn = open_round(
             found, rubrics, self.member.user, reviewers=size, selection=Selection(**given)
         )
-        return Response(describe_draw(found, size, drawn) | {"id": opened.number}, status=201)
+        return Response({**describe_draw(found, size, drawn), "id": opened.number}, status=201)
 
 
 class OneRound(LeadView):
+    @returns(RoundProgress)
     def get(self, request: Request, project: str, number: int) -> Response:
         """Progress, time left, and cases that cannot finish."""
         return Response(progress_of(or_404(find_round, self.member.project, number)))
 
-    @extend_schema(request=SteeringSerializer)
+    @returns(RoundProgress)
+    @extend_schema(request=RoundChangeSerializer)
     def patch(self, request: Request, project: str, number: int) -> Response:
         """Pause, resume or close a round, or raise its number of reviewers."""
         round = or_404(find_round, self.member.project, number)
-        adjusting.change_round(round, self.member.user, **valid(SteeringSerializer, request.data))
+        adjusting.change_round(
+            round, self.member.user, **valid(RoundChangeSerializer, request.data)
+        )
         return Response(progress_of(round))
 
 
 class RoundCases(LeadView):
+    @returns(AddedCases | RoundPlan)
     @extend_schema(request=AdditionSerializer)
     def post(self, request: Request, project: str, number: int) -> Response:
         """Add cases to a round."""

@@ -1,5 +1,6 @@
 """Calls on rubrics."""
 
+from datetime import datetime
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -8,9 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.endpoints import LeadView
-from goldsmith_core.web.api import paged_response, pages, valid
+from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from goldsmith_core.web.pages import or_404
-from labeling.rubrics.changes import consequence, diff
+from labeling.rubrics.changes import DiffLine, consequence, diff
+from labeling.rubrics.spec import RubricSpec, YamlModel
 from labeling.rubrics.versions import (
     add_rubric,
     describe_rubric,
@@ -26,14 +28,33 @@ class RubricSerializer(serializers.Serializer[Any]):
     dry_run = serializers.BooleanField(default=False, help_text="Give the diff; save nothing.")
 
 
+class RubricVersion(RubricSpec):
+    version: int
+    reference: str  # such as tone@2
+    wording_only: bool
+    created_at: datetime
+
+
+class RubricPreview(YamlModel):
+    consequence: str
+    diff: list[DiffLine]
+
+
+class AddedRubric(RubricVersion, RubricPreview):
+    pass
+
+
 class Rubrics(LeadView):
+    @returns(Paged[RubricVersion])
     @pages
     def get(self, request: Request, project: str) -> Response:
         """Every version of every rubric."""
         rows = self.member.project.rubrics.all()
         return paged_response(request, rows, lambda page: [describe_rubric(r) for r in page])
 
-    @extend_schema(request=RubricSerializer, responses={200: dict, 201: dict})
+    @returns(RubricPreview)
+    @returns(AddedRubric, 201)
+    @extend_schema(request=RubricSerializer)
     def post(self, request: Request, project: str) -> Response:
         """Add a rubric, or a new version of it."""
         given, found = valid(RubricSerializer, request.data), self.member.project
@@ -50,6 +71,7 @@ class Rubrics(LeadView):
 
 
 class OneRubric(LeadView):
+    @returns(RubricVersion)
     def get(self, request: Request, project: str, rubric: str) -> Response:
         """The latest version of a rubric, or an earlier one as `id@2`."""
         return Response(describe_rubric(or_404(find_rubric, self.member.project, rubric)))

@@ -34,7 +34,7 @@ def lacking(content: Content, fields: Sequence[str]) -> list[str]:
 
 
 def opening_words(content: Content, fields: Sequence[str]) -> str:
-    """Enough of a case to know it again in a list."""
+    """The start of a case's first field, to recognise it by in a list."""
     first = next(iter(shown(content, fields).values()), "")
     if isinstance(first, list):
         first = first[0] if first else ""

@@ -15,7 +15,7 @@ from goldsmith_core.tables.limits import NAME_CHARACTERS
 from goldsmith_core.tables.source import Source
 from labeling import tallies
 from labeling.cases.content import lacking
-from labeling.cases.keys import ABOUT_AN_ERASED_CASE, erased_contents
+from labeling.cases.lookup import ABOUT_AN_ERASED_CASE, erased_contents
 from labeling.cases.splits import Splitter
 from labeling.files.cases import CaseRow, read_cases
 from labeling.files.outcome import Finish, Imported
@@ -44,17 +44,17 @@ def import_cases(
         )
 
     def prepare(staging: Staging) -> Callable[[], Imported]:
-        intake = _Intake(project, staging)
+        importer = _CaseImport(project, staging)
         rows = _placed(_unerased(project, source), batch, monitor)
         for chunk in chunks_by_size(rows, attrgetter("size")):
-            intake.stage(chunk)
-        intake.correct_splits()
-        done = Imported(intake.staged.rows, intake.unchanged, intake.notices())
+            importer.stage(chunk)
+        importer.correct_splits()
+        done = Imported(importer.staged.rows, importer.unchanged, importer.notices())
 
         def commit() -> Imported:
             if done.added:
                 into, _ = project.batches.get_or_create(name=batch)
-                intake.staged.copy({"project": project.pk, "batch": into.pk})
+                importer.staged.copy({"project": project.pk, "batch": into.pk})
                 tallies.add(project.pk, {tallies.CASES: done.added})
                 detail = counted(done.added, "case") + (f" as the batch {batch}" if batch else "")
                 audit.record(project, actor, "imported cases", detail)
@@ -69,7 +69,7 @@ class _Known(NamedTuple):
     """Enough of a case to compare a row with. One is kept for each id in the file."""
 
     digest: str
-    placing: int  # a hash of its slices and group
+    metadata_hash: int  # a hash of its slices and group
     split: str | None
 
     @classmethod
@@ -77,7 +77,7 @@ class _Known(NamedTuple):
         return cls(digest, hash((frozenset(slices.items()), group)), split)
 
 
-class _Intake:
+class _CaseImport:
     def __init__(self, project: Project, staging: Staging) -> None:
         self.project, self.rubrics = project, latest_rubrics(project)
         self.splitter = Splitter(project)
@@ -133,7 +133,7 @@ class _Intake:
                 "the project or earlier in this file. A case never changes: import the file as a "
                 "new batch, or give the row its own id."
             )
-        if given.placing != known.placing or given.split not in (None, known.split):
+        if given.metadata_hash != known.metadata_hash or given.split not in (None, known.split):
             self.differing += 1
             self.first_differing = self.first_differing or row.where
 
@@ -157,7 +157,7 @@ def _placed(rows: Iterator[CaseRow], batch: str, monitor: bool) -> Iterator[Case
 
 
 def _check_fields(row: CaseRow, rubrics: Sequence[Rubric]) -> None:
-    """A case that fits no rubric could be neither labelled nor judged, nor mended afterwards."""
+    """Refuse a case that lacks a field of every rubric: it could never be labelled or judged."""
     if rubrics and all(lacking(row.content, rubric.spec.fields) for rubric in rubrics):
         gaps = {rubric.slug: lacking(row.content, rubric.spec.fields) for rubric in rubrics}
         slug, fields = min(gaps.items(), key=lambda gap: len(gap[1]))

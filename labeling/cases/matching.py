@@ -1,4 +1,4 @@
-"""Finding the case that a test run scored. Its name may be absent, or outlive its answer."""
+"""Matching a DeepEval test run's scores to cases by text, since a test's name is no sure id."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator

@@ -13,6 +13,6 @@ def in_order(model: type[M], project: Project) -> QuerySet[M]:
     """By id, along an index that starts with the project.
 
     Given `project = 1 ORDER BY id`, PostgreSQL expects a match soon and walks the primary key,
-    past every earlier project's rows and every settled case. A list of two rules that plan out.
+    past every earlier project's rows. With `project IN (1, 0)` it uses the right index.
     """
     return model._default_manager.filter(project__in=[project.pk, 0]).order_by("project_id", "id")

@@ -1,4 +1,4 @@
-"""Which side of the held-out line each case falls on. A group never straddles it."""
+"""Assigning cases to `tune` or `held-out`. All cases of a group get the same split."""
 
 import hmac
 from collections import defaultdict
@@ -15,13 +15,13 @@ ENOUGH_GROUPS = 10
 
 
 def drawn_split(project: Project, group: str) -> Split:
-    """Keyed, so that nobody can name groups to land on the side that they want."""
+    """Hashed with the project's secret, so that nobody can pick a split by naming a group."""
     digest = hmac.digest(project.key.encode(), group.encode(), "sha256")
     return Split.HELD_OUT if int.from_bytes(digest[:6]) < project.held_out * 2**48 else Split.TUNE
 
 
 class Splitter:
-    """Splits one import, a chunk at a time. Monitor cases stand outside their group's split."""
+    """Splits one import, a chunk at a time. Monitor cases ignore their group's split."""
 
     def __init__(self, project: Project) -> None:
         self.project = project

@@ -10,7 +10,7 @@ from labeling.models.rubrics import Rubric
 from labeling.review.case_reviews import reviews_under
 
 
-class Answer(NamedTuple):
+class ReviewerAnswer(NamedTuple):
     case_id: int
     reviewer: str
     band: int
@@ -31,22 +31,24 @@ def current_labels(reviews: Iterable[CaseReview]) -> QuerySet[Label]:
     return _last(Label.objects.filter(review__in=reviews), Label.objects.all())
 
 
-def blind_answers(rubric: Rubric, *, with_examples: bool = False) -> list[Answer]:
+def blind_answers(rubric: Rubric, *, with_examples: bool = False) -> list[ReviewerAnswer]:
     """Each author's last blind or imported label: what agreement is measured on."""
     blind = Label.objects.filter(Q(blind=True) | Q(blind=None))
     reviews = reviews_under(rubric, with_examples=with_examples)
     return _answers(_last(blind.filter(review__in=reviews), blind), rubric)
 
 
-def current_answers(rubric: Rubric) -> list[Answer]:
+def current_answers(rubric: Rubric) -> list[ReviewerAnswer]:
     return _answers(current_labels(reviews_under(rubric)), rubric)
 
 
-def _answers(labels: QuerySet[Label], rubric: Rubric) -> list[Answer]:
+def _answers(labels: QuerySet[Label], rubric: Rubric) -> list[ReviewerAnswer]:
     rows = labels.order_by("review__case", "reviewer__name").values_list(
         "review__case", "reviewer__name", "band", "assignment", "seen_before", "rubric"
     )
     return [
-        Answer(case_id, reviewer, band, assignment is None, seen_before, wording != rubric.pk)
+        ReviewerAnswer(
+            case_id, reviewer, band, assignment is None, seen_before, wording != rubric.pk
+        )
         for case_id, reviewer, band, assignment, seen_before, wording in rows.iterator()
     ]

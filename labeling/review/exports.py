@@ -33,7 +33,7 @@ def export_cases(project: Project, *, table: bool = True) -> Export:
 
 def export_labels(rubric: Rubric, viewer: User | None = None) -> Export:
     """Each reviewer's last label on each complete case. Boundary examples are marked."""
-    # Cases are counted rather than labels: how many a case has so far is hidden too.
+    # This counts cases, not labels, because the number of labels on a case is hidden too.
     incomplete = reviews_under(rubric, with_examples=True).filter(complete=False).count()
     withheld = f"Withheld: any labels on {counted(incomplete, 'case')} not yet complete."
     return Export(LABEL_COLUMNS, _label_rows(rubric, viewer), withheld if incomplete else "")

@@ -12,7 +12,7 @@ from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.tables.source import Source
-from labeling.cases.keys import read_by_case, reported
+from labeling.cases.lookup import read_by_case, reported
 from labeling.files.labels import LabelRow, person_named, read_labels
 from labeling.files.outcome import Finish, Imported
 from labeling.models.labels import CaseReview, Label, Reviewer
@@ -37,7 +37,7 @@ class _Counts(NamedTuple):
     added: int = 0
     amended: int = 0
     left_to_desk: int = 0
-    untold: int = 0
+    hidden_rows: int = 0
 
 
 def import_labels(
@@ -47,16 +47,16 @@ def import_labels(
     rows = read_by_case(rubric.project, source, partial(read_labels, spec=rubric.spec))
 
     def prepare(staging: Staging) -> Callable[[], Imported]:
-        intake = _Intake(rubric, actor, rows, staging)
+        importer = _LabelImport(rubric, actor, rows, staging)
         for chunk in reported(rows, source.checking):
-            intake.stage(chunk)
-        intake.catch_up(lock=False)  # so that little is left to do under the lock
-        return intake.commit
+            importer.stage(chunk)
+        importer.catch_up(lock=False)  # so that little is left to do under the lock
+        return importer.commit
 
     return in_two_steps(rubric.project, prepare, finish)
 
 
-class _Intake:
+class _LabelImport:
     def __init__(
         self, rubric: Rubric, actor: User | None, rows: dict[int, list[LabelRow]], staging: Staging
     ) -> None:
@@ -98,7 +98,7 @@ class _Intake:
         self.reviews.add(changes)
 
     def catch_up(self, *, lock: bool) -> None:
-        """Stage afresh the cases that someone has labelled or ruled on meanwhile."""
+        """Stage again the cases that someone has labelled or ruled on meanwhile."""
         outdated = self.reviews.take_back_outdated(lock=lock)
         self.labels.remove("case_id", outdated)
         for chunk in chunks(outdated):
@@ -110,9 +110,9 @@ class _Intake:
         done = Imported(total.added, self.in_file - total.added, list(_notices(total)))
         done.reviewers = dict(self.by_reviewer)
         self.exposures.commit(self.rubric.labels_version_id)
-        if total.added or total.untold:
+        if total.added or total.hidden_rows:
             done.label_import = self._store()
-            detail = f"{counted(total.added + total.untold, 'label')} under {self.rubric}"
+            detail = f"{counted(total.added + total.hidden_rows, 'label')} under {self.rubric}"
             audit.record(self.project, self.actor, "imported labels", detail)
         return done
 
@@ -142,8 +142,8 @@ class _Intake:
     def _new_labels(
         self, review: CaseReview, history: list[_Label]
     ) -> Iterator[tuple[int, _Label]]:
-        """Each with its number among its author's. They are added to `history` too."""
-        added = amended = left_to_desk = untold = 0
+        """Yields each new label with its number among its author's, and adds it to `history`."""
+        added = amended = left_to_desk = hidden_rows = 0
         for row in self.rows[review.case_id]:
             self._check(row, review)
             name = self._name(row)
@@ -151,7 +151,7 @@ class _Intake:
             # An export gives an author's last blind label, and then an amendment that was not.
             alike = [label for label in own if (label.blind is False) == row.sighted]
             hidden = bool(alike) and not review.complete
-            untold += hidden
+            hidden_rows += hidden
             if alike and alike[-1].band == row.band and row.note in ("", alike[-1].note):
                 continue
             if any(label.assignment for label in own):
@@ -161,10 +161,10 @@ class _Intake:
             amended += bool(alike) and not hidden
             history.append(_Label(name, row.band, row.note, False if row.sighted else None))
             yield len(own) + 1, history[-1]
-        self.counts[review.case_id] = _Counts(added, amended, left_to_desk, untold)
+        self.counts[review.case_id] = _Counts(added, amended, left_to_desk, hidden_rows)
 
     def _check(self, row: LabelRow, review: CaseReview) -> None:
-        # Decided without a look at the labels, so that the outcome cannot tell of one.
+        # This never reads the labels, so a refusal cannot reveal whether a hidden one exists.
         if review.round_id and not review.complete and person_named(row.reviewer) in self.members:
             raise Refused(
                 f"{row.where}: {row.case} went into a round and is not complete, so {row.reviewer} "
@@ -185,7 +185,7 @@ def hash_of_name(project: Project, name: str) -> str:
 
 
 def _without_repeats(rows: list[LabelRow]) -> list[LabelRow]:
-    """Of one case's rows."""
+    """One case's rows without exact repeats. Two different labels by one person are refused."""
     first: dict[tuple[str, bool], LabelRow] = {}
     for row in rows:
         if len(row.note) > LONGEST_NOTE:
@@ -207,9 +207,9 @@ def _notices(total: _Counts) -> Iterator[str]:
             f"Passed over {counted(total.left_to_desk, 'row')} that would have changed a label "
             "made at the desk. Only its author can amend one."
         )
-    if total.untold:
+    if total.hidden_rows:
         yield (
-            f"{counted(total.untold, 'row')} took the place of an earlier import's label on a "
+            f"{counted(total.hidden_rows, 'row')} took the place of an earlier import's label on a "
             "case that is not complete. Such a label is hidden, so they count as unchanged "
             "whether or not they differ."
         )

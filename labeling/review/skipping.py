@@ -13,12 +13,12 @@ State = Assignment.State
 
 def defer(assignment: Assignment) -> None:
     """Send the case to the end of this reviewer's queue."""
-    _set_aside(assignment, State.DEFERRED)
+    _leave(assignment, State.DEFERRED)
 
 
 def hand_back(assignment: Assignment) -> None:
     """Leave the case to colleagues, because it is outside this reviewer's field."""
-    _set_aside(assignment, State.HANDED_BACK)
+    _leave(assignment, State.HANDED_BACK)
 
 
 @transaction.atomic
@@ -28,12 +28,12 @@ def report(assignment: Assignment, problem: str) -> None:
         raise Refused("Say what is wrong with the case, so that a lead can decide.")
     if len(problem) > LONGEST_NOTE:
         raise Refused(f"A report has at most {LONGEST_NOTE:,} characters.")
-    if _set_aside(assignment, State.REPORTED):
+    if _leave(assignment, State.REPORTED):
         assignment.reports.create(problem=ERASED if assignment.case.erased_at else problem.strip())
 
 
 @transaction.atomic
-def _set_aside(assignment: Assignment, state: Assignment.State) -> bool:
+def _leave(assignment: Assignment, state: Assignment.State) -> bool:
     slots.lock_case(assignment)
     if assignment.state == State.DONE:
         raise Refused("You have labelled this case. You can still amend your label.")

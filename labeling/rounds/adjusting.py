@@ -19,7 +19,6 @@ from labeling.review import case_reviews
 from labeling.review.staged_reviews import StagedReviews
 from labeling.rounds import slots
 from labeling.rounds.capacity import authors_of, available, refuse_if_stuck
-from labeling.rounds.entry import StagedRoundCases
 from labeling.rounds.opening import (
     check_round,
     last_position,
@@ -28,6 +27,7 @@ from labeling.rounds.opening import (
     new_round,
     refuse_closed,
 )
+from labeling.rounds.staged_cases import StagedRoundCases
 from labeling.staging import Staging, in_two_steps
 
 VERBS: dict[str, str] = {

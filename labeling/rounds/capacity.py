@@ -43,7 +43,7 @@ def available(
 def _exposed(round: Round, case_ids: Collection[int]) -> list[tuple[int, str]]:
     """Each case with each person who has seen an answer on it, or on a copy of it."""
     digests = dict(Case.objects.filter(pk__in=case_ids).values_list("pk", "digest"))
-    # In steps: as one join, PostgreSQL would read every exposure.
+    # Two queries, because PostgreSQL would answer one join by reading every exposure.
     same = Case.objects.filter(digest__in=set(digests.values()))
     rows = same.values_list("pk", "digest", "project")
     copies = {pk: digest for pk, digest, project in rows if project == round.project_id}
@@ -69,7 +69,7 @@ def authors_of(case_ids: Collection[int], version_ids: Collection[int]) -> dict[
 def short_of_blind_reviewers(round: Round, case_ids: Collection[int]) -> set[int]:
     """The cases with more free slots than people who could fill them blind."""
     people = available(round, case_ids, blind=True)
-    # The state is tested here: given it, either database would read the round's whole line.
+    # Python tests the state. Filtering by it in SQL would read every open slot of the round.
     rows = Slot.objects.filter(round=round, case__in=case_ids).annotate(free=slots.is_free())
     free: Counter[int] = Counter()
     for case_id, state, is_free, email in rows.values_list(
@@ -85,7 +85,7 @@ def short_of_blind_reviewers(round: Round, case_ids: Collection[int]) -> set[int
 def stuck_cases(round: Round) -> list[int]:
     """Cases that today's team can never finish, up to MOST_STUCK of them."""
     stuck: list[int] = []
-    for chunk in chunks(_suspects(round)):
+    for chunk in chunks(_possibly_stuck(round)):
         waiting = Slot.objects.filter(round=round, case__in=chunk).values_list("case", "state")
         slot_counts = Counter(waiting)
         people = available(round, chunk)
@@ -96,7 +96,7 @@ def stuck_cases(round: Round) -> list[int]:
 
 
 def refuse_if_stuck(round: Round, besides: Collection[int] = ()) -> None:
-    """For a change that takes cases out of gold until new labels come, inside its transaction."""
+    """Roll back a change that would take cases out of gold with nobody left to label them."""
     if not set(stuck_cases(round)) <= set(besides):
         people = counted(members.team(round.project).count(), "member")
         raise Refused(
@@ -105,8 +105,8 @@ def refuse_if_stuck(round: Round, besides: Collection[int] = ()) -> None:
         )
 
 
-def _suspects(round: Round) -> list[int]:
-    """In a team of N or more, only a case that was set aside or has an added slot can be stuck."""
+def _possibly_stuck(round: Round) -> list[int]:
+    """With enough people, only a skipped case or one with an added slot can be stuck."""
     waiting = round.slots.filter(state=Slot.State.OPEN).values_list("case", flat=True)
     if members.team(round.project).count() < round.reviewers:
         return sorted(set(waiting))

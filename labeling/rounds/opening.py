@@ -14,9 +14,9 @@ from labeling.models.labels import CaseReview
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
-from labeling.rounds.entry import StagedRoundCases
 from labeling.rounds.samples import record_draw
 from labeling.rounds.selection import Draw, Selection, draw
+from labeling.rounds.staged_cases import StagedRoundCases
 from labeling.staging import Staging, in_two_steps
 
 MOST_REVIEWERS = 20
@@ -61,14 +61,14 @@ def open_round(
     def prepare(staging: Staging) -> Callable[[], tuple[Round, Draw]]:
         drawn = draw(project, rubrics, selection, among=among, again=again)
         refuse_empty(drawn)
-        entry = StagedRoundCases(
+        staged = StagedRoundCases(
             staging, project.pk, [rubric.labels_version_id for rubric in rubrics]
         )
-        entry.stage(drawn.case_ids, reviewers, again=again)
+        staged.stage(drawn.case_ids, reviewers, again=again)
 
         def commit() -> tuple[Round, Draw]:
             round = new_round(project, rubrics, reviewers, how, again=again)
-            _commit_cases(round, entry, selection, drawn)
+            _commit_cases(round, staged, selection, drawn)
             names = ", ".join(map(str, rubrics))
             detail = (
                 f"round {round.number}: {len(drawn.case_ids)} cases × {reviewers} under {names}"
@@ -125,13 +125,13 @@ def _keeping_to_pilot(round: Round, selection: Selection) -> Selection:
 def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
     def prepare(staging: Staging) -> Callable[[], Draw]:
         drawn = draw_more(round, selection)
-        entry = StagedRoundCases(staging, round.project_id, round.version_ids)
-        entry.stage(drawn.case_ids, round.reviewers, again=round.again)
+        staged = StagedRoundCases(staging, round.project_id, round.version_ids)
+        staged.stage(drawn.case_ids, round.reviewers, again=round.again)
 
         def commit() -> Draw:
             if round.chosen != selection.chosen:
                 round.chosen = Round.Chosen.MIXED
-            _commit_cases(round, entry, _keeping_to_pilot(round, selection), drawn)
+            _commit_cases(round, staged, _keeping_to_pilot(round, selection), drawn)
             detail = f"{len(drawn.case_ids)} to round {round.number}"
             audit.record(round.project, actor, "added cases", detail)
             return drawn
@@ -156,8 +156,10 @@ def refuse_empty(drawn: Draw) -> None:
     raise Refused("No case is left: all that match are labelled or in a round, or none matches.")
 
 
-def _commit_cases(round: Round, entry: StagedRoundCases, selection: Selection, drawn: Draw) -> None:
-    entry.commit(round, last_position(round))
+def _commit_cases(
+    round: Round, staged: StagedRoundCases, selection: Selection, drawn: Draw
+) -> None:
+    staged.commit(round, last_position(round))
     if drawn.sample:
         record_draw(round, drawn)
     round.selections.append(asdict(selection) | {"cases": len(drawn.case_ids)})

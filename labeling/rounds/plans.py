@@ -1,7 +1,8 @@
-"""What a round would cover and could show, said before it opens."""
+"""The preview of a round: which cases it would cover, and what it could prove."""
 
 from collections.abc import Sequence
-from typing import Any
+
+from typing_extensions import TypedDict
 
 from accounts.members import team
 from accounts.models import Project
@@ -19,20 +20,28 @@ NOT_RANDOM = (
 )
 
 
+class RoundPlan(TypedDict):
+    cases: int
+    lacking: dict[str, list[str]]  # the ids of the cases left out, each with the fields it lacks
+    summary: str
+    warnings: list[str]
+    reach: str  # what a round of this size can prove
+
+
 def plan_round(
     project: Project, rubrics: Sequence[Rubric], reviewers: int, selection: Selection
-) -> dict[str, Any]:
+) -> RoundPlan:
     check_round(rubrics, reviewers)
     drawn = draw(project, rubrics, selection)
     refuse_empty(drawn)
     return describe_draw(project, reviewers, drawn)
 
 
-def plan_addition(round: Round, selection: Selection) -> dict[str, Any]:
+def plan_addition(round: Round, selection: Selection) -> RoundPlan:
     return describe_draw(round.project, round.reviewers, draw_more(round, selection))
 
 
-def describe_draw(project: Project, reviewers: int, drawn: Draw) -> dict[str, Any]:
+def describe_draw(project: Project, reviewers: int, drawn: Draw) -> RoundPlan:
     cases = len(drawn.case_ids)
     warnings = [left_out(drawn.lacking), too_few_people(team(project).count(), reviewers)]
     return {

@@ -4,10 +4,10 @@ from collections import Counter
 from datetime import timedelta
 from itertools import pairwise
 from statistics import median
-from typing import Any
 
 from django.db.models import Count
 from django.template.defaultfilters import pluralize
+from typing_extensions import TypedDict
 
 from accounts.members import team
 from accounts.models import Project
@@ -22,7 +22,36 @@ State = Assignment.State
 LONGEST_CASE = timedelta(minutes=15)  # a longer gap between two labels was a break
 
 
-def describe_round(round: Round, totals: Counter[str]) -> dict[str, Any]:
+class RoundSummary(TypedDict):
+    id: int
+    rubrics: list[str]
+    reviewers: int
+    state: str  # a `Round.State`, or "finished" when no label is missing
+    chosen: str
+    cases: int
+    labels: int
+    labels_wanted: int
+    labels_waiting: int
+
+
+class ReviewerProgress(TypedDict):
+    email: str
+    member: bool
+    done: int
+    handed_back: int
+    reported: int
+
+
+class RoundProgress(RoundSummary):
+    minutes_left: int | None
+    stuck: int  # cases that the present team can never finish
+    stuck_cases: list[str]
+    people: list[ReviewerProgress]
+    handed_back: int
+    finding: str
+
+
+def describe_round(round: Round, totals: Counter[str]) -> RoundSummary:
     wanted, labels = totals[tallies.wanted(round.pk)], totals[tallies.filled(round.pk)]
     finished = round.state != Round.State.CLOSED and labels == wanted
     return {
@@ -38,39 +67,40 @@ def describe_round(round: Round, totals: Counter[str]) -> dict[str, Any]:
     }
 
 
-def describe_rounds(project: Project) -> list[dict[str, Any]]:
+def describe_rounds(project: Project) -> list[RoundSummary]:
     totals = tallies.read(project.pk)
     rounds = project.rounds.order_by("-number").prefetch_related("rubrics")
     return [describe_round(round, totals) for round in rounds]
 
 
-def progress_of(round: Round) -> dict[str, Any]:
+def progress_of(round: Round) -> RoundProgress:
     totals = tallies.read(round.project_id)
-    progress = describe_round(round, totals)
-    stuck = stuck_cases(round)
+    summary, stuck = describe_round(round, totals), stuck_cases(round)
     keys = Case.objects.filter(pk__in=stuck[:NAMED_CASES]).order_by("key")
-    progress |= {
-        "minutes_left": _minutes_left(round, progress["labels_waiting"]),
+    minutes = _minutes_left(round, summary["labels_waiting"])
+    return {
+        **summary,
+        "minutes_left": minutes,
         "stuck": len(stuck),
         "stuck_cases": list(keys.values_list("key", flat=True)),
         "people": (people := _people(round, totals)),
         "handed_back": sum(person["handed_back"] for person in people),
+        "finding": _finding(round, summary, len(stuck), minutes),
     }
-    return progress | {"finding": _finding(round, progress)}
 
 
-def _finding(round: Round, progress: dict[str, Any]) -> str:
+def _finding(round: Round, progress: RoundSummary, stuck: int, minutes: int | None) -> str:
     done = f"{progress['labels']:,} of {progress['labels_wanted']:,} labels are in."
     if progress["state"] == Round.State.CLOSED:
         return f"Closed with {progress['labels']:,} labels."
-    if stuck := progress["stuck"]:
+    if stuck:
         cases = f"{'At least ' * (stuck == MOST_STUCK)}{counted(stuck, 'case')}"
         why = too_few_people(team(round.project).count(), round.reviewers) or (
             f"{cases} can never finish as the team stands: everyone who could help has labelled, "
             f"handed back or reported {pluralize(stuck, 'it,them')}."
         )
         return f"{done} {why}"
-    if minutes := progress["minutes_left"]:
+    if minutes:
         work = f"{minutes / 60:.1f} hours" if minutes >= 90 else counted(minutes, "minute")
         return f"{done} At the pace so far, the rest is about {work} of work in all."
     return done
@@ -87,7 +117,7 @@ def _minutes_left(round: Round, labels_waiting: int) -> int | None:
     return max(1, int(median(seconds) * labels_waiting / 60))
 
 
-def _people(round: Round, totals: Counter[str]) -> list[dict[str, Any]]:
+def _people(round: Round, totals: Counter[str]) -> list[ReviewerProgress]:
     aside = round.assignments.filter(state__in=[State.HANDED_BACK, State.REPORTED])
     tally = aside.values_list("user__email", "state").annotate(Count("id"))
     counts = Counter({(email, state): count for email, state, count in tally})

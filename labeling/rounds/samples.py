@@ -1,4 +1,4 @@
-"""The record of random samples. Only their gold can speak for cases that nobody labelled."""
+"""The record of random samples. Only a random sample's gold says anything about its batch."""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -101,9 +101,10 @@ def _reached(sample: Sample) -> list[int]:
 def reached_so_far(
     order: list[int], unfinished: Collection[int], already_labelled: Collection[int]
 ) -> list[int]:
-    """`order` up to the first case that the round has yet to finish, after the last that it has.
+    """The start of `order` that reviewers have come to: up to the last case that they finished.
 
-    So a case that reviewers put off stays in: the cases that finish first are the easy ones.
+    An unfinished case before that one is included. Leaving it out would bias the sample, because
+    reviewers defer the hard cases.
     """
     end = len(order)
     for at in reversed(range(len(order))):

@@ -123,7 +123,7 @@ def _matches(slices: dict[str, str], selection: Selection) -> bool:
 
 
 def sample_of(strata: list[list[int]], size: int | None) -> list[int]:
-    """Deal from each shuffled stratum in turn, so that a small one gives all that it has."""
+    """Take one case from each stratum in turn, until the sample is full. Returns them shuffled."""
     random.shuffle(strata)
     dealt = []
     for stratum in strata:

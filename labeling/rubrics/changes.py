@@ -2,6 +2,8 @@
 
 import difflib
 
+from typing_extensions import TypedDict
+
 from accounts.models import Project
 from goldsmith_core.plurals import counted
 from labeling.review.answers import current_labels
@@ -13,6 +15,11 @@ from labeling.rubrics.versions import (
     latest_version,
     without_erased,
 )
+
+
+class DiffLine(TypedDict):
+    kind: str  # added, removed or same
+    text: str
 
 
 def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> str:
@@ -34,7 +41,7 @@ def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> st
     return f"This version starts with no labels. Catching up with {previous} takes {counts}."
 
 
-def diff(old: RubricSpec, new: RubricSpec) -> list[dict[str, str]]:
+def diff(old: RubricSpec, new: RubricSpec) -> list[DiffLine]:
     """The changed lines of the YAML form, with a little context, for `diff.html`."""
     kinds = {"+": "added", "-": "removed", " ": "same"}
     lines = list(difflib.unified_diff(old.as_yaml().splitlines(), new.as_yaml().splitlines(), n=2))

@@ -7,13 +7,13 @@ from django import forms
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import validated, write_definition
 from labeling.cases.content import FIELDS
-from labeling.rubrics.spec import RubricSpec
+from labeling.rubrics.spec import RubricData, RubricSpec
 
 MOST_BANDS = 11
 MOST_EXAMPLES = 50
-SPARE_EXAMPLES = 5  # empty rows; a preview brings as many again
+SPARE_EXAMPLES = 5  # empty rows; each preview adds more
 TEXTS = ("id", "name", "construct", "owner", "failure_mode", "decision")
-STARTER: dict[str, Any] = {
+STARTER: RubricData = {
     "fields": ["input", "actual_output"],
     "acceptable_from": 6,
     "bands": [
@@ -73,12 +73,15 @@ class ExampleForm(forms.Form):
 class Editor:
     """One form for the rubric, and a row of its own for each band and example."""
 
-    def __init__(self, data: Any, start: dict[str, Any]) -> None:
+    def __init__(self, data: Any, start: RubricData) -> None:
         self.start = start
         self.form = RubricForm(data, initial=_initial(start))
-        bands = [_initial_band(band) for band in start["bands"]]
+        bands = [b | {"first": b["scores"][0], "last": b["scores"][1]} for b in start["bands"]]
         self.bands = _rows(BandForm, "band", data, bands, MOST_BANDS)
-        examples = [_initial_example(example) for example in start.get("examples", [])]
+        examples = [
+            example | {"content": {k: v for k, v in example.items() if k in FIELDS} or None}
+            for example in start.get("examples", [])
+        ]
         sent = sum(f"example{n}-why" in data for n in range(MOST_EXAMPLES)) if data else 0
         rows = _rows(ExampleForm, "example", data, examples, sent or len(examples))
         self.examples_used = max((n for n, row in enumerate(rows, 1) if _is_used(row)), default=0)
@@ -102,17 +105,14 @@ class Editor:
         except Refused:
             return write_definition(self._data())
 
-    def _data(self) -> dict[str, Any]:
+    def _data(self) -> RubricData:
         given = _typed(self.form)
         data = {name: given[name] for name in (*TEXTS, "acceptable_from")}
         old = self.start["fields"]
         data["fields"] = old if set(old) == set(given["shown"]) else given["shown"]
         data["excludes"] = [line for line in given["excludes"].split("\n") if line.strip()]
         data["limitations"] = given["limitations"]
-        for name in (
-            "excludes",
-            "limitations",
-        ):  # a list whose lines were left alone stays as it is
+        for name in ("excludes", "limitations"):  # unless edited, these keep their YAML form
             if name in self.start and name not in self.form.changed_data:
                 data[name] = self.start[name]
         bands = map(_typed, self.bands)
@@ -140,18 +140,10 @@ def _rows(
     return [form(data, prefix=f"{prefix}{n}", initial=row) for n, row in enumerate(padded)]
 
 
-def _initial(start: dict[str, Any]) -> dict[str, Any]:
+def _initial(start: RubricData) -> dict[str, Any]:
     lists = {name: start.get(name, "") for name in ("excludes", "limitations")}
     lines = {name: "\n".join(v) if isinstance(v, list) else v for name, v in lists.items()}
     return start | lines | {"shown": start["fields"]}
-
-
-def _initial_band(band: dict[str, Any]) -> dict[str, Any]:
-    return band | {"first": band["scores"][0], "last": band["scores"][1]}
-
-
-def _initial_example(example: dict[str, Any]) -> dict[str, Any]:
-    return example | {"content": {k: v for k, v in example.items() if k in FIELDS} or None}
 
 
 def _band(row: dict[str, Any]) -> dict[str, Any]:

@@ -28,10 +28,11 @@ def _range(value: Any) -> Any:
 
 Text = Annotated[str, Field(max_length=20_000)]
 Texts = Annotated[list[Text], BeforeValidator(_listed), Field(max_length=100)]
+RubricData = dict[str, Any]  # a rubric as YAML holds it, perhaps not valid yet
 Score = Annotated[int, Field(ge=0, le=10)]
 
 
-class Definition(BaseModel):
+class YamlModel(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True
     )
@@ -42,13 +43,13 @@ class Definition(BaseModel):
         return {_key(k): v for k, v in data.items()} if isinstance(data, dict) else data
 
 
-class Band(Definition):
+class Band(YamlModel):
     name: str = Field(min_length=1, max_length=60)
     scores: Annotated[tuple[Score, Score], BeforeValidator(_range)]
     description: Text = Field(min_length=1)
 
 
-class Example(Definition):
+class Example(YamlModel):
     """A boundary example: one of the project's cases, fields written out, or plain text."""
 
     band: str = ""
@@ -71,7 +72,7 @@ class Example(Definition):
         return self.model_dump(include=set(FIELDS), exclude_defaults=True)
 
 
-class RubricSpec(Definition):
+class RubricSpec(YamlModel):
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")
     name: str = Field(min_length=1, max_length=150)
     # BaseModel has a method called `construct`, so the attribute takes another name.
@@ -141,7 +142,7 @@ class RubricSpec(Definition):
         names = [_key(band.name) for band in self.bands]
         return names.index(_key(name)) if _key(name) in names else None
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self) -> RubricData:
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
     def as_yaml(self) -> str:

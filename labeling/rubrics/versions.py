@@ -1,7 +1,6 @@
 """Finding rubrics and adding versions of them."""
 
 import re
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
@@ -13,7 +12,7 @@ from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import read_definition, validated
 from labeling.models.cases import ERASED, Case
 from labeling.models.rubrics import Rubric
-from labeling.rubrics.spec import Example, RubricSpec
+from labeling.rubrics.spec import Example, RubricData, RubricSpec
 
 
 def read_rubric(source: bytes | str, name: str) -> RubricSpec:
@@ -114,7 +113,7 @@ def example_cases(project: Project, spec: RubricSpec) -> dict[str, Case]:
     return cases
 
 
-def describe_rubric(rubric: Rubric) -> dict[str, Any]:
+def describe_rubric(rubric: Rubric) -> RubricData:
     return rubric.spec.as_data() | {
         "version": rubric.version,
         "reference": str(rubric),

@@ -37,7 +37,7 @@ class ReportForm(forms.Form):
 def next_case(request: HttpRequest, member: Member) -> HttpResponse:
     if onward := _on_to_next(member):
         return onward
-    context = {"why": desk.why_empty(member), **_bar(member, None)}
+    context = {"why": desk.why_empty(member), **_progress_bar(member, None)}
     return page(request, member, "labeling/desk_empty.html", context)
 
 
@@ -46,7 +46,7 @@ def _on_to_next(member: Member) -> HttpResponse | None:
     return redirect("assignment", member.project.slug, assignment.key) if assignment else None
 
 
-def _bar(member: Member, assignment: Assignment | None) -> dict[str, Any]:
+def _progress_bar(member: Member, assignment: Assignment | None) -> dict[str, Any]:
     return {"workload": desk.workload(member), "previous": desk.labelled_before(member, assignment)}
 
 
@@ -77,7 +77,7 @@ def one_case(request: HttpRequest, member: Member, assignment: UUID) -> HttpResp
             for rubric in rubrics
         ],
         "longest_note": LONGEST_NOTE,
-        **_bar(member, own),
+        **_progress_bar(member, own),
     }
     return page(request, member, "labeling/desk.html", context)
 

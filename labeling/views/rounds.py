@@ -1,4 +1,4 @@
-"""Opening rounds and steering them."""
+"""The pages for opening and changing rounds."""
 
 from typing import Any
 
@@ -62,7 +62,7 @@ class SelectionForm(forms.Form):
 
     @property
     def checked(self) -> str:
-        """Its values, which a preview's page sends back to show that these were previewed."""
+        """The form's values as text. A preview sends them back, to prove what it showed."""
         return repr(self.cleaned_data)
 
     def is_as_previewed(self) -> bool:
@@ -90,7 +90,7 @@ class RoundForm(SelectionForm):
     field_order = ["rubrics", "reviewers"]
 
 
-class SteeringForm(forms.Form):
+class RoundChangeForm(forms.Form):
     state = forms.ChoiceField(required=False, choices=Round.State.choices)
     reviewers = forms.IntegerField(required=False)
     offer_again = forms.BooleanField(required=False)
@@ -119,7 +119,7 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
         if form.is_valid():
             chosen = [find_rubric(project, name) for name in form.cleaned_data["rubrics"]]
             size, selection = form.cleaned_data["reviewers"], form.selection()
-            # It opens only as it was checked, so what it leaves out has always been named.
+            # Only a previewed selection opens, so the lead has seen which cases it leaves out.
             if "open" in request.POST and form.is_as_previewed():
                 opened, _ = open_round(
                     project, chosen, member.user, reviewers=size, selection=selection
@@ -145,7 +145,7 @@ def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse
                 return redirect(request.path)
             context["plan"] = plan_addition(round, form.selection())
     if request.method == "POST" and not form.is_bound:
-        adjusting.change_round(round, member.user, **cleaned(SteeringForm(request.POST)))
+        adjusting.change_round(round, member.user, **cleaned(RoundChangeForm(request.POST)))
         messages.success(request, f"Round {number} is changed.")
         return redirect(request.path)
     return page(request, member, "labeling/round.html", context | {"round": progress_of(round)})

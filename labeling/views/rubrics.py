@@ -18,7 +18,7 @@ from goldsmith_core.yaml_definitions import MOST_BYTES
 from labeling.cases.display import rubric_panel
 from labeling.rubrics.changes import consequence, diff
 from labeling.rubrics.editor import STARTER, Editor
-from labeling.rubrics.spec import RubricSpec
+from labeling.rubrics.spec import RubricData, RubricSpec
 from labeling.rubrics.versions import (
     add_rubric,
     describe_rubric,
@@ -66,7 +66,7 @@ def edit(request: HttpRequest, member: Member, rubric: str | None = None) -> Htt
 
 
 def edit_from(
-    request: HttpRequest, member: Member, start: dict[str, Any], rubric: str | None
+    request: HttpRequest, member: Member, start: RubricData, rubric: str | None
 ) -> HttpResponse:
     data = posted(request)
     if "yaml" in request.POST:  # "Use the form instead", in the YAML editor

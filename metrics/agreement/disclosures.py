@@ -6,7 +6,7 @@ from collections.abc import Collection
 from adjudication.gold import Gold, excluded_cases, open_questions
 from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
-from labeling.review.answers import Answer, current_labels
+from labeling.review.answers import ReviewerAnswer, current_labels
 from labeling.review.case_reviews import reviews_under
 
 # What is counted, and what is said of it. Each reads rightly for one and for many.
@@ -23,7 +23,9 @@ SENTENCES = {
 }
 
 
-def disclosures(rubric: Rubric, answers: list[Answer], gold: Collection[Gold]) -> dict[str, int]:
+def disclosures(
+    rubric: Rubric, answers: list[ReviewerAnswer], gold: Collection[Gold]
+) -> dict[str, int]:
     settled = Counter(each.settled for each in gold)
     return {
         "labels": len(answers),

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from labeling.models.rubrics import Rubric
-from labeling.review.answers import Answer, blind_answers
+from labeling.review.answers import ReviewerAnswer, blind_answers
 from metrics.stats.raters.labels import LabelArrays
 
 
 @dataclass(frozen=True)
 class RubricLabels:
-    answers: list[Answer]
+    answers: list[ReviewerAnswer]
     labels: LabelArrays  # entry i is answer i; a case is its id
     reviewers: list[str]  # by their number in `labels`
 

@@ -12,7 +12,7 @@ from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
 from labeling.cases.content import Content
-from labeling.cases.keys import ABOUT_AN_ERASED_CASE, erased_contents
+from labeling.cases.lookup import ABOUT_AN_ERASED_CASE, erased_contents
 from labeling.files.cases import digest_of, input_group
 from labeling.files.outcome import Imported
 from labeling.files.pairs import read_pairs

@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from labeling.rubrics.spec import Definition, Score, Text
+from labeling.rubrics.spec import Score, Text, YamlModel
 
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
-class ModelNode(Definition):
+class ModelNode(YamlModel):
     label: Text | None = None
     evaluation_params: list[str] | None = None
     children: list[str] = Field(min_length=1, max_length=20)
@@ -31,12 +31,12 @@ class JudgementNode(ModelNode):
     criteria: Text
 
 
-class Child(Definition):
+class Child(YamlModel):
     type: Literal["node"]
     ref: str
 
 
-class VerdictNode(Definition):
+class VerdictNode(YamlModel):
     type: Literal["VerdictNode"]
     verdict: bool | str
     score: Score | None = None
@@ -53,7 +53,7 @@ class VerdictNode(Definition):
         return [self.child.ref] if self.child else []
 
 
-class Graph(Definition):
+class Graph(YamlModel):
     nodes: dict[
         str, Annotated[TaskNode | JudgementNode | VerdictNode, Field(discriminator="type")]
     ] = Field(min_length=1, max_length=100)

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from typing_extensions import TypedDict
 
 from goldsmith_core.errors import Refused
-from labeling.rubrics.spec import Definition
+from labeling.rubrics.spec import YamlModel
 from metrics.judge.engine.definition import Provider
 from metrics.judge.model_names import usual_sends
 from metrics.judge.models import Judge, Policy
@@ -29,7 +29,7 @@ HOW_TO_ADD = "goldsmith policy add house-model --provider openai --model gpt-4o-
 Price = Annotated[float | None, Field(ge=0, le=1e6)]
 
 
-class PolicySpec(Definition):
+class PolicySpec(YamlModel):
     name: str = Field(pattern=ID)
     provider: Annotated[Provider, Word]
     model: str = Field(min_length=1, max_length=200)

@@ -6,7 +6,7 @@ import regex
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from labeling.rubrics.spec import Definition, Text, Texts
+from labeling.rubrics.spec import Text, Texts, YamlModel
 from metrics.judge.engine.vetoes import Veto
 from metrics.judge.graphs import Graph
 
@@ -43,13 +43,13 @@ def _compiles(veto: Veto) -> Veto:
 Word = BeforeValidator(lambda text: text.strip().lower() if isinstance(text, str) else text)
 
 
-class Panel(Definition):
+class Panel(YamlModel):
     judges: Texts = Field(min_length=1, max_length=9)
     repeats: int = Field(1, ge=1, le=9)
     aggregate: Annotated[Literal["median", "majority", "all"], Word]
 
 
-class JudgeSpec(Definition):
+class JudgeSpec(YamlModel):
     id: str = Field(pattern=ID)
     rubric: str = Field(min_length=1, max_length=70)
     policy: str = Field("", max_length=60)

@@ -2,7 +2,7 @@ import pytest
 
 from adjudication import disputes, queue, reports, rulings
 from adjudication.gold import Gold, awaiting_verdict, excluded_cases, gold_for, open_questions
-from adjudication.majority import settle_by_majority
+from adjudication.majority import Settled, settle_by_majority
 from goldsmith_core.errors import Conflict, Refused
 from labeling.models.labels import Exposure
 from labeling.review import skipping
@@ -124,7 +124,7 @@ def test_one_more_label_is_refused_when_nobody_is_left_to_give_it(team):
 def test_majority_takes_the_lower_median_and_leaves_ties_and_minor_disputes(team):
     won = team.labelled("bad", "good", "best")
     tied, minor = team.labelled("weak", "good"), team.labelled("good", "best")
-    assert tuple(settle_by_majority(team.rubric, None)) == (1, 1)
+    assert settle_by_majority(team.rubric, None) == Settled(settled=1, open=1)
     assert gold(team, won) == Gold(True, 2, "majority")
     assert queue.read_page(team.project).reviews == [tied, minor]
 

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import click
@@ -30,7 +31,7 @@ def names_a_dispute(command: Callable[..., None]) -> Callable[..., None]:
 def settle(project: str, reference: str, majority: bool) -> Answer:
     """Settle the blocking disputes that have a majority verdict, recorded as such."""
     done = settle_by_majority(find_rubric(find_project(project), reference), None)
-    return Answer(done._asdict(), str(done))
+    return Answer(asdict(done), str(done))
 
 
 @click.group()
@@ -66,12 +67,12 @@ def list_disputes(project: str, show: str, cursor: str, email: str | None) -> An
     rows = disputes.describe(found, page.reviews, _lead(found, email))
     if page.next:
         say(f"There are more: --cursor {page.next}")
-    shown = [row | {"case": row["case_id"], "labels": _bands(row)} for row in rows]
+    shown = [{**row, "case": row["case_id"], "labels": _bands(row)} for row in rows]
     text = listing(shown, "id", "case", "rubric", "labels", "blocking")
     return Answer({"results": rows, "next": page.next}, text)
 
 
-def _bands(row: dict[str, Any]) -> str:
+def _bands(row: disputes.ShownDispute) -> str:
     return ", ".join(label["band"] for label in row["labels"])
 
 
@@ -89,7 +90,7 @@ def show(project: str, number: int, email: str | None) -> Answer:
 def _decide(decision: str, project: str, number: int, email: str | None, **fields: str) -> Answer:
     review, lead = _find(project, number, email)
     ruling = rulings.decide(review, lead, decision, fields)
-    data = disputes.describe_ruling(review, ruling) if ruling else {}
+    data = dict(disputes.describe_ruling(review, ruling)) if ruling else {}
     return Answer({"id": number, **data}, rulings.outcome(review, ruling))
 
 
@@ -133,7 +134,7 @@ def exclude(**given: Any) -> Answer:
 @as_lead
 @answers
 def reopen(**given: Any) -> Answer:
-    """Set aside the ruling that stands. Its history stays."""
+    """Withdraw the current ruling. Its history stays."""
     return _decide("reopen", **given)
 
 

@@ -5,13 +5,12 @@ import click
 
 from accounts.projects import find_project
 from goldsmith.cli.output import Answer, answers, listing, say
-from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import find_batch
 from labeling.models.rounds import Round
 from labeling.rounds import adjusting
-from labeling.rounds.opening import add_cases, open_round
-from labeling.rounds.plans import describe_draw, plan_round
+from labeling.rounds.opening import add_cases, find_round, open_round
+from labeling.rounds.plans import RoundPlan, describe_draw, plan_round
 from labeling.rounds.progress import progress_of
 from labeling.rounds.samples import record_imported_as_random
 from labeling.rounds.selection import Selection
@@ -20,7 +19,7 @@ from labeling.rubrics.versions import find_rubric
 
 @click.group()
 def rounds() -> None:
-    """Open and steer rounds of blind labelling."""
+    """Open and change rounds of blind labelling."""
 
 
 def selects(command: Callable[..., None]) -> Callable[..., None]:
@@ -44,13 +43,6 @@ def _selection(where: tuple[str, ...], **rest: Any) -> Selection:
     return Selection(where=conditions, **rest)
 
 
-def _find_round(project: str, number: int) -> Round:
-    found = find_project(project).rounds.filter(number=number).first()
-    if found is None:
-        raise Refused(f"{project} has no round {number}.")
-    return found
-
-
 @rounds.command("open")
 @click.argument("project")
 @click.option("--rubric", "references", multiple=True, required=True, help="Repeat for several.")
@@ -65,14 +57,15 @@ def open_(
     found, selection = find_project(project), _selection(**chosen)
     rubrics = [find_rubric(found, reference) for reference in references]
     if dry_run:
-        plan = _told(plan_round(found, rubrics, reviewers, selection))
-        return Answer(plan | {"id": None}, plan["summary"])
+        plan = _with_warnings_said(plan_round(found, rubrics, reviewers, selection))
+        return Answer({**plan, "id": None}, plan["summary"])
     opened, drawn = open_round(found, rubrics, reviewers=reviewers, selection=selection)
-    plan = _told(describe_draw(found, reviewers, drawn))
-    return Answer(plan | {"id": opened.number}, f"Opened round {opened.number}: {plan['summary']}")
+    plan = _with_warnings_said(describe_draw(found, reviewers, drawn))
+    text = f"Opened round {opened.number}: {plan['summary']}"
+    return Answer({**plan, "id": opened.number}, text)
 
 
-def _told(plan: dict[str, Any]) -> dict[str, Any]:
+def _with_warnings_said(plan: RoundPlan) -> RoundPlan:
     for sentence in [*plan["warnings"], plan["reach"]]:
         say(sentence)
     return plan
@@ -85,7 +78,7 @@ def _told(plan: dict[str, Any]) -> dict[str, Any]:
 @answers
 def add(project: str, number: int, **chosen: Any) -> Answer:
     """Add cases to a round."""
-    drawn = add_cases(_find_round(project, number), _selection(**chosen), None)
+    drawn = add_cases(find_round(find_project(project), number), _selection(**chosen), None)
     for key, fields in drawn.lacking.items():
         say(f"Left out {key}: it has no {', '.join(fields)}.")
     count = len(drawn.case_ids)
@@ -101,7 +94,7 @@ def add(project: str, number: int, **chosen: Any) -> Answer:
 @answers
 def set_(project: str, number: int, **changes: Any) -> Answer:
     """Pause, resume or close a round, or ask for more labels."""
-    found = _find_round(project, number)
+    found = find_round(find_project(project), number)
     adjusting.change_round(found, None, **changes)
     progress = progress_of(found)
     closed = progress["state"] == Round.State.CLOSED  # its finding says so
@@ -131,5 +124,5 @@ def record_random(project: str, rubric: str, batch: str) -> Answer:
 def list_rounds(project: str) -> Answer:
     """Show each round's progress."""
     rows = [progress_of(found) for found in find_project(project).rounds.order_by("number")]
-    shown = [row | {"round": row["id"], "progress": row["finding"]} for row in rows]
+    shown = [{**row, "round": row["id"], "progress": row["finding"]} for row in rows]
     return Answer(rows, listing(shown, "round", "rubrics", "state", "progress"))

@@ -9,7 +9,7 @@ from accounts.models import User
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.tables.source import Source
-from labeling.cases.keys import by_case, reported
+from labeling.cases.lookup import by_case, reported
 from labeling.files.outcome import Finish, Imported
 from labeling.files.scores import ScoreRow
 from labeling.models.rubrics import Rubric

@@ -58,12 +58,12 @@ def by_case(
 
 
 def erased_contents(project: Project) -> set[str]:
-    """Their digests, by which a file's row is known again under any id."""
+    """The digests of erased cases, to recognise their text in a file under any id."""
     return set(erased_cases(project.pk).values_list("digest", flat=True))
 
 
 def reported(case_ids: Collection[int], tell: Callable[[float], None]) -> Iterator[list[int]]:
-    """In chunks, telling the share that is done before each."""
+    """Yields the ids in chunks, and reports the progress before each chunk."""
     for number, chunk in enumerate(chunks(case_ids)):
         tell(number * ROWS / len(case_ids))
         yield chunk
@@ -100,7 +100,7 @@ def _check_quotes(project: Project, rows: Sequence[NamesACase]) -> None:
 
 
 def _no_such_case(project: Project, key: str) -> str:
-    """The cause, with the likely slip: a batch left off, or zeros that a spreadsheet dropped."""
+    """The error, with the likely cause: a missing batch prefix, or lost leading zeros."""
     near = Q(key__iexact=key) | Q(key__endswith=f"/{key}")
     if key.isascii() and key.isdigit():
         near |= Q(key__regex=f"^0+{key}$")
