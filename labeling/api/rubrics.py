@@ -1,18 +1,18 @@
 """Calls on rubrics."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, NotRequired
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from goldsmith_core.web.pages import or_404
 from labeling.rubrics.changes import DiffLine, consequence, diff
-from labeling.rubrics.spec import RubricSpec, YamlModel
 from labeling.rubrics.versions import (
     add_rubric,
     describe_rubric,
@@ -28,14 +28,32 @@ class RubricSerializer(serializers.Serializer[Any]):
     dry_run = serializers.BooleanField(default=False, help_text="Give the diff; save nothing.")
 
 
-class RubricVersion(RubricSpec):
+class ShownBand(TypedDict):
+    name: str
+    scores: tuple[int, int]
+    description: str
+
+
+class RubricVersion(TypedDict):
+    id: str
+    name: str
+    construct: str
+    excludes: NotRequired[list[str]]
+    fields: list[str]
+    acceptable_from: int
+    bands: list[ShownBand]
+    owner: NotRequired[str]
+    failure_mode: NotRequired[str]
+    decision: NotRequired[str]
+    limitations: NotRequired[str | list[str]]
+    examples: NotRequired[list[dict[str, str | list[str]]]]
     version: int
     reference: str  # such as tone@2
     wording_only: bool
     created_at: datetime
 
 
-class RubricPreview(YamlModel):
+class RubricPreview(TypedDict):
     consequence: str
     diff: list[DiffLine]
 
