@@ -1,5 +1,6 @@
 """Calls on projects, members, invitations, tokens and the audit trail."""
 
+from datetime import datetime
 from typing import Any
 
 from django.http import Http404
@@ -10,14 +11,15 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
+from typing_extensions import TypedDict
 
 from accounts import audit, invitations, tokens
 from accounts.access import may_create_projects, user_of
 from accounts.endpoints import LeadView
-from accounts.members import describe_member, team
+from accounts.members import ShownMember, describe_member, team
 from accounts.models import Role
-from accounts.projects import create_project, projects_of
-from goldsmith_core.web.api import paged_response, pages, valid
+from accounts.projects import OwnProject, create_project, projects_of
+from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 
 
 class ProjectSerializer(serializers.Serializer[Any]):
@@ -31,12 +33,38 @@ class InvitationSerializer(serializers.Serializer[Any]):
     role = serializers.ChoiceField(Role.values)
 
 
+class OwnProjects(TypedDict):
+    results: list[OwnProject]
+    next: None
+
+
+class CreatedProject(TypedDict):
+    slug: str
+    held_out: float
+
+
+class OwnToken(TypedDict):
+    start: str
+    created: datetime
+
+
+class OwnTokens(TypedDict):
+    results: list[OwnToken]
+    next: None
+
+
+class CreatedToken(TypedDict):
+    token: str
+
+
 class Projects(APIView):
+    @returns(OwnProjects)
     def get(self, request: Request) -> Response:
         """Your projects, and your role in each."""
         return Response({"results": projects_of(user_of(request)), "next": None})
 
-    @extend_schema(request=ProjectSerializer, responses={201: dict})
+    @returns(CreatedProject, 201)
+    @extend_schema(request=ProjectSerializer)
     def post(self, request: Request) -> Response:
         """Create a project, which you then lead."""
         if not may_create_projects(user_of(request)):
@@ -46,6 +74,7 @@ class Projects(APIView):
 
 
 class Members(LeadView):
+    @returns(Paged[ShownMember])
     @pages
     def get(self, request: Request, project: str) -> Response:
         """The project's members."""
@@ -54,13 +83,15 @@ class Members(LeadView):
 
 
 class Invitations(LeadView):
+    @returns(Paged[invitations.PendingInvitation])
     @pages
     def get(self, request: Request, project: str) -> Response:
         """The invitations that can still be accepted."""
         rows = invitations.pending(self.member.project)
         return paged_response(request, rows, lambda page: list(map(invitations.describe, page)))
 
-    @extend_schema(request=InvitationSerializer, responses={201: dict})
+    @returns(invitations.SentInvitation, 201)
+    @extend_schema(request=InvitationSerializer)
     def post(self, request: Request, project: str) -> Response:
         """Invite someone. `invite_url` is null when the link went by mail."""
         given = valid(InvitationSerializer, request.data)
@@ -69,7 +100,7 @@ class Invitations(LeadView):
 
 
 class OneInvitation(LeadView):
-    @extend_schema(responses={204: None})
+    @returns(None, 204)
     def delete(self, request: Request, project: str, invitation: int) -> Response:
         """Withdraw an invitation."""
         link = get_object_or_404(invitations.pending(self.member.project), pk=invitation)
@@ -78,6 +109,7 @@ class OneInvitation(LeadView):
 
 
 class Trail(LeadView):
+    @returns(Paged[audit.AuditLine])
     @pages
     def get(self, request: Request, project: str) -> Response:
         """The audit trail, the latest first."""
@@ -86,11 +118,12 @@ class Trail(LeadView):
 
 
 class Tokens(APIView):
+    @returns(OwnTokens)
     def get(self, request: Request) -> Response:
-        """How each of your tokens starts."""
+        """Your tokens, each shown by its first characters."""
         return Response({"results": tokens.tokens_of(user_of(request)), "next": None})
 
-    @extend_schema(responses={201: dict})
+    @returns(CreatedToken, 201)
     def post(self, request: Request) -> Response:
         """Make a token. It is shown this once."""
         user = user_of(request)
@@ -98,7 +131,7 @@ class Tokens(APIView):
 
 
 class OneToken(APIView):
-    @extend_schema(responses={204: None})
+    @returns(None, 204)
     def delete(self, request: Request, start: str) -> Response:
         """Revoke one of your tokens."""
         if not tokens.revoke_token(user_of(request), start, user_of(request)):

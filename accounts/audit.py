@@ -1,14 +1,15 @@
 """The audit trail. Every lead reads it, so a line never holds a band, a note or a score."""
 
-from typing import Any
+from datetime import datetime
 
 from django.db.models import QuerySet
+from typing_extensions import TypedDict
 
 from accounts.models import Event, Project, User
 
 
 def record(project: Project, actor: User | None, action: str, detail: str = "") -> None:
-    """Add a line, in the caller's transaction. No actor means the operator."""
+    """Add a line, in the caller's transaction. `actor` is None for the command line."""
     Event.objects.create(project=project, actor=actor, action=action, detail=detail)
 
 
@@ -16,7 +17,14 @@ def trail(project: Project) -> QuerySet[Event]:
     return Event.objects.filter(project=project).select_related("actor").order_by("-id")
 
 
-def describe(event: Event) -> dict[str, Any]:
+class AuditLine(TypedDict):
+    at: datetime
+    actor: str
+    action: str
+    detail: str
+
+
+def describe(event: Event) -> AuditLine:
     return {
         "at": event.at,
         "actor": event.actor.email if event.actor else "the operator",

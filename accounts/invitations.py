@@ -1,4 +1,4 @@
-"""Letting people in.
+"""Inviting people to a project.
 
 A lead sees the links they make, so a lead's link must never open an account that exists: they
 could read that person's labels. It creates a new account, or adds the project to the account of
@@ -9,19 +9,34 @@ address. That account joins no other project until someone opens a new link. The
 then lets its bearer choose a new password, as it does for an account that has none yet.
 """
 
-from typing import Any
+from datetime import datetime
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from knox.models import AuthToken
+from typing_extensions import TypedDict
 
 from accounts import audit, links
 from accounts.members import add_member, clean_email, team
 from accounts.models import Link, Project, User
 from goldsmith_core import mail
 from goldsmith_core.errors import Refused
+
+
+class SentInvitation(TypedDict):
+    email: str
+    role: str
+    mailed: bool
+    invite_url: str | None
+
+
+class PendingInvitation(TypedDict):
+    id: int
+    email: str
+    role: str
+    expires_at: datetime
 
 
 def pending(project: Project) -> QuerySet[Link]:
@@ -47,8 +62,8 @@ def invite(project: Project, email: str, role: str, actor: User | None) -> str:
     )
 
 
-def send(project: Project, email: str, role: str, actor: User | None) -> dict[str, Any]:
-    """Invite, and mail the link if that is set up. A lead is shown it only if it is not."""
+def send(project: Project, email: str, role: str, actor: User | None) -> SentInvitation:
+    """Invite, and mail the link if mail is set up. A lead sees only a link that was not mailed."""
     email = clean_email(email)
     url = invite(project, email, role, actor)
     mailed = _mail(project, email, url)
@@ -57,7 +72,7 @@ def send(project: Project, email: str, role: str, actor: User | None) -> dict[st
     return {"email": email, "role": role, "mailed": mailed, "invite_url": shown}
 
 
-def describe(link: Link) -> dict[str, Any]:
+def describe(link: Link) -> PendingInvitation:
     return {"id": link.pk, "email": link.email, "role": link.role, "expires_at": link.expires_at}
 
 
@@ -115,7 +130,7 @@ def set_up_link() -> str | None:
 
 
 @transaction.atomic
-def found(link: Link, email: str, name: str, password: str) -> User:
+def create_first_lead(link: Link, email: str, name: str, password: str) -> User:
     links.spend(link)
     user = User.objects.filter(email=clean_email(email)).first() or User(email=clean_email(email))
     if user.pk and user.can_sign_in:

@@ -5,6 +5,7 @@ from itertools import count
 
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
+from typing_extensions import TypedDict
 
 from accounts import audit
 from accounts.access import memberships
@@ -58,6 +59,12 @@ def lock_project(project: Project) -> None:
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
 
 
-def projects_of(user: User) -> list[dict[str, str]]:
+class OwnProject(TypedDict):
+    slug: str
+    name: str
+    role: str
+
+
+def projects_of(user: User) -> list[OwnProject]:
     members = memberships(user).order_by("project__name", "project__slug")
     return [{"slug": m.project.slug, "name": m.project.name, "role": m.role} for m in members]

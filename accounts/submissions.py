@@ -46,14 +46,14 @@ class NotAccepted(HttpResponseRedirect):
     """A redirect after a POST that changed nothing, so the same form may be sent again."""
 
 
-class Answer(TypedDict):
+class StoredRedirect(TypedDict):
     location: str
     cookies: list[str]  # as in Set-Cookie
     browser: list[str]  # see `_browser`
 
 
 class ActOnce:
-    """Middleware. It stands outside the session's, so that an answer has its cookies."""
+    """Middleware. It comes before the session middleware, so it sees the response's cookies."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -135,12 +135,12 @@ def _browser(request: HttpRequest) -> list[str]:
     return [request.COOKIES.get(name, "") for name in names]
 
 
-def _answer(request: HttpRequest, response: HttpResponseRedirect) -> Answer:
+def _answer(request: HttpRequest, response: HttpResponseRedirect) -> StoredRedirect:
     cookies = [cookie.OutputString() for cookie in response.cookies.values()]
     return {"location": response.url, "cookies": cookies, "browser": _browser(request)}
 
 
-def _again(request: HttpRequest, answer: Answer) -> HttpResponse:
+def _again(request: HttpRequest, answer: StoredRedirect) -> HttpResponse:
     """A second click makes the browser drop the first response, so it needs the cookies too.
 
     No other browser gets them, or another site could sign its visitor in as someone else.

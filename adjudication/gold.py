@@ -78,6 +78,13 @@ def open_questions(rubric: Rubric) -> QuerySet[Ruling]:
     return asked.exclude(review__in=needing_no_ruling(rubric))
 
 
+def erased_while_undecided(rubric: Rubric) -> QuerySet[CaseReview]:
+    """Cases erased during a blocking dispute or an open question. Nobody can rule on them now."""
+    blocking = Q(current_ruling=0, dispute=Dispute.BLOCKING)
+    undecided = needing_no_ruling(rubric).filter(blocking | Q(pk__in=questions().values("review")))
+    return undecided.exclude(case__in=rubric.example_cases.all())
+
+
 def excluded_cases(rubric: Rubric) -> dict[int, bool]:
     """The id of each excluded case, and whether a reviewer had reported it broken.
 
@@ -90,15 +97,9 @@ def excluded_cases(rubric: Rubric) -> dict[int, bool]:
         state=Report.State.DISMISSED
     )
     broken = set(reports.values_list("assignment__case", flat=True))
-    undecided = Q(current_ruling=0, dispute=Dispute.BLOCKING) | Q(
-        pk__in=questions().values("review")
-    )
-    erased = (
-        needing_no_ruling(rubric).filter(undecided).exclude(case__in=rubric.example_cases.all())
-    )
     cases = [
         *rulings.values_list("review__case", flat=True),
-        *erased.values_list("case", flat=True),
+        *erased_while_undecided(rubric).values_list("case", flat=True),
     ]
     return {case: case in broken for case in cases}
 

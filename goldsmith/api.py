@@ -27,7 +27,7 @@ def as_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ValidationError) and isinstance(error.detail, dict):
         problems = (f"{name}: {_first(why)}" for name, why in error.detail.items())
         return Response({"detail": " ".join(problems), "fields": error.detail}, status=400)
-    # Django's own message names the model, which would tell hidden from missing.
+    # Django's own message names the model, which would reveal that a hidden object exists.
     return exception_handler(NotFound() if isinstance(error, Http404) else error, context)
 
 

@@ -16,7 +16,7 @@ from django.db import DatabaseError, connection, connections, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import BinaryField, Model
 
-from goldsmith.database import refresh_statistics, snapshot
+from goldsmith.database import snapshot
 from goldsmith.home import private_file
 from goldsmith_core import bulk
 from goldsmith_core.errors import Refused
@@ -63,7 +63,7 @@ def restore(file: Path, *, overwrite: bool) -> int:
             _empty(overwrite)
             rows = _copy(backup, connection)
             _run(connection.ops.sequence_reset_sql(no_style(), _models(SIGN_INS)))
-    refresh_statistics()
+    bulk.refresh_statistics()
     return rows
 
 

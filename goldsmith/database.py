@@ -70,13 +70,6 @@ def outside_the_transaction(write: Callable[[], None]) -> None:
     return written.result()
 
 
-def refresh_statistics() -> None:
-    """After a restore, so that PostgreSQL does not plan for tables that it believes are empty."""
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("ANALYZE")
-
-
 def forget_old_pages() -> None:
     """After an erasure: SQLite's write-ahead log still holds the rows as they were."""
     if connection.vendor == "sqlite":

@@ -1,6 +1,4 @@
-"""The pages that look across the whole line of work."""
-
-from typing import Any
+"""A project's home page, and its API call."""
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from rest_framework.request import Request
@@ -9,14 +7,23 @@ from rest_framework.response import Response
 from accounts.endpoints import MemberView
 from accounts.models import Member
 from accounts.pages import member_page, page
-from goldsmith.line_of_work import line_of_work
+from goldsmith.project_steps import ProjectSteps, project_steps
+from goldsmith_core.web.api import returns
 from labeling.review.desk import workload
 
 
-def _overview(member: Member, query: QueryDict) -> dict[str, Any]:
+class ProjectHome(ProjectSteps):
+    """Only a lead gets the steps."""
+
+    slug: str
+    role: str
+    workload: dict[str, int | bool]
+
+
+def _overview(member: Member, query: QueryDict) -> dict[str, object]:
     return {
         "workload": workload(member),
-        **(line_of_work(member.project, read_gold="read_gold" in query) if member.is_lead else {}),
+        **(project_steps(member.project, read_gold="read_gold" in query) if member.is_lead else {}),
     }
 
 
@@ -26,6 +33,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 class Home(MemberView):
+    @returns(ProjectHome)
     def get(self, request: Request, project: str) -> Response:
         """How many cases you have done and have left; for a lead, also the state of each step.
 

@@ -71,3 +71,20 @@ def defaults_of(model: type[Model], besides: Iterable[str]) -> dict[str, Any]:
         for field in model._meta.concrete_fields
         if not field.primary_key and field.name not in given
     }
+
+
+def refresh_statistics(model: type[Model] | None = None) -> None:
+    """Run PostgreSQL's ANALYZE on one model's table, or on all, after writing many rows.
+
+    Until then the query planner takes a new project for empty, and scans it for each look-up.
+    """
+    if connection.vendor != "postgresql":
+        return
+    target = ""
+    if model:
+        long = ("TextField", "JSONField")
+        fields = (f for f in model._meta.concrete_fields if f.get_internal_type() not in long)
+        columns = ", ".join(f'"{field.column}"' for field in fields)
+        target = f"(SKIP_LOCKED) {model._meta.db_table} ({columns})"
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE {target}")

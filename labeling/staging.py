@@ -19,6 +19,7 @@ from django.db.models import Model
 from accounts.models import Project
 from accounts.projects import lock_project
 from goldsmith_core import bulk
+from goldsmith_core.bulk import refresh_statistics
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Conflict
 
@@ -151,15 +152,6 @@ class Staging:
         for staged in self.tables:
             if staged.rows > MANY_ROWS:
                 refresh_statistics(staged.model)
-
-
-def refresh_statistics(model: type[Model]) -> None:
-    """PostgreSQL would take a new project for empty, and read all of it for each look-up."""
-    if connection.vendor == "postgresql":
-        long = ("TextField", "JSONField")
-        fields = (f for f in model._meta.concrete_fields if f.get_internal_type() not in long)
-        columns = ", ".join(f'"{field.column}"' for field in fields)
-        run(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table} ({columns})")
 
 
 def run(sql: str, params: Sequence[Any] = ()) -> int:

@@ -16,7 +16,7 @@ from django.urls import reverse_lazy
 from accounts import invitations, links
 from accounts.members import team
 from accounts.models import Link, User
-from accounts.passwords import mail_reset_link
+from accounts.sign_in.passwords import mail_reset_link
 from goldsmith_core.web.pages import posted, refusals_on
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -104,7 +104,7 @@ def _set_up(request: HttpRequest, link: Link) -> HttpResponse:
     form = FirstLeadForm(posted(request))
     with refusals_on(form):
         if form.is_valid():
-            return _enter(request, invitations.found(link, **form.cleaned_data), link)
+            return _enter(request, invitations.create_first_lead(link, **form.cleaned_data), link)
     return render(request, "accounts/set_up.html", {"form": form})
 
 

@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from accounts.single_sign_on import user_for, with_userinfo
+from accounts.sign_in.single_sign_on import user_for, with_userinfo
 from accounts.views.entry import BACKEND
 from goldsmith_core.errors import Refused
 

@@ -15,8 +15,8 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmarks.speed import work
 from benchmarks.speed.shortcut import label_up_to, upload_cases
-from goldsmith.database import refresh_statistics
 from goldsmith.invariants import find_problems
+from goldsmith_core.bulk import refresh_statistics
 from tests.team import Team
 
 Cycle = Callable[[int], None]

@@ -1,14 +1,15 @@
-"""Cases as plain values, and the question that a page or an API call asks about them."""
+"""The case list's filters and rows, shared by its page and its API call."""
 
 from typing import Any
 
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
+from typing_extensions import TypedDict
 
 from accounts.models import Project
 from adjudication.models import Cause
 from goldsmith.browse.search import Filters
-from goldsmith.browse.states import STATES, CaseState, states_of
+from goldsmith.browse.states import STATES, UNLABELLED, CaseState, states_of
 from labeling.models.cases import Case, Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import distinct_versions, find_rubric, latest_rubrics
@@ -50,22 +51,44 @@ def filters_of(project: Project, query: dict[str, Any]) -> Filters:
     return Filters(rubric, query["q"], slices, **plain)
 
 
-def listed(cases: list[Case], rubric: Rubric | None) -> list[dict[str, Any]]:
+class StoredCase(TypedDict):
+    id: int
+    case_id: str
+    content: dict[str, Any]
+    slices: dict[str, str]
+    group: str
+    split: str
+    batch: str
+
+
+class ListedCase(StoredCase, CaseState):
+    pass
+
+
+class StateUnderRubric(CaseState):
+    rubric: str
+    name: str
+
+
+class CaseDetail(StoredCase):
+    rubrics: list[StateUnderRubric]
+
+
+def listed(cases: list[Case], rubric: Rubric | None) -> list[ListedCase]:
     found = states_of(rubric, [case.pk for case in cases]) if rubric else {}
-    return [_described(case) | found.get(case.pk, CaseState())._asdict() for case in cases]
+    return [{**_described(case), **found.get(case.pk, UNLABELLED)} for case in cases]
 
 
-def one_case(project: Project, pk: int) -> dict[str, Any]:
+def one_case(project: Project, pk: int) -> CaseDetail:
     case = get_object_or_404(project.cases.select_related("batch"), pk=pk)
-    rubrics = [
-        {"rubric": str(rubric), "name": rubric.spec.name}
-        | states_of(rubric, [case.pk])[case.pk]._asdict()
+    rubrics: list[StateUnderRubric] = [
+        {"rubric": str(rubric), "name": rubric.spec.name, **states_of(rubric, [pk])[pk]}
         for rubric in distinct_versions(project)
     ]
-    return _described(case) | {"rubrics": rubrics}
+    return {**_described(case), "rubrics": rubrics}
 
 
-def _described(case: Case) -> dict[str, Any]:
+def _described(case: Case) -> StoredCase:
     return {
         "id": case.pk,
         "case_id": case.key,

@@ -27,7 +27,7 @@ WINDOW = 10_000
 
 @dataclass(frozen=True)
 class Filters:
-    rubric: Rubric | None = None  # which `state` and `cause` are about
+    rubric: Rubric | None = None  # the rubric that `state` and `cause` refer to
     text: str = ""
     slices: dict[str, str] = field(default_factory=dict)
     state: str = ""
@@ -36,32 +36,28 @@ class Filters:
     batch: str = ""
 
 
-class Found(NamedTuple):
-    cases: list[Case]
-    cursor: int | None  # where to go on, unless this is the end
-
-
 class Matches(NamedTuple):
     number: int
-    exact: bool  # or else the project has more cases than were looked through
+    exact: bool  # false if the project has more cases than were searched
 
 
-def find(project: Project, filters: Filters, after: int = 0) -> Found:
+class Found(NamedTuple):
+    cases: list[Case]
+    cursor: int | None  # where the next page starts; None on the last page
+    matches: Matches | None  # only if asked for with `count`
+
+
+def find(project: Project, filters: Filters, after: int = 0, *, count: bool = False) -> Found:
+    """One page of cases. With `count`, search the whole window and count its matches too."""
     window, end = _window(project, filters, after)
+    limit = None if count else PAGE_SIZE + 1
     if filters.text or filters.slices:
-        ids = list(islice(_matching(window, filters), PAGE_SIZE + 1))
+        ids = list(islice(_matching(window, filters), limit))
     else:
-        ids = list(window.values_list("pk", flat=True)[: PAGE_SIZE + 1])
+        ids = list(window.values_list("pk", flat=True)[:limit])
     cases = Case.objects.filter(pk__in=ids[:PAGE_SIZE]).select_related("batch").order_by("id")
-    return Found(list(cases), ids[PAGE_SIZE - 1] if len(ids) > PAGE_SIZE else end)
-
-
-def count_matches(project: Project, filters: Filters) -> Matches:
-    window, end = _window(project, filters, 0)
-    by_text = filters.text or filters.slices
-    return Matches(
-        sum(1 for _ in _matching(window, filters)) if by_text else window.count(), not end
-    )
+    cursor = ids[PAGE_SIZE - 1] if len(ids) > PAGE_SIZE else end
+    return Found(list(cases), cursor, Matches(len(ids), not end) if count else None)
 
 
 def _window(project: Project, filters: Filters, after: int) -> tuple[QuerySet[Case], int | None]:
@@ -73,7 +69,7 @@ def _window(project: Project, filters: Filters, after: int) -> tuple[QuerySet[Ca
 
 
 def common_slices(project: Project) -> dict[str, list[str]]:
-    """Those with few enough values, and short enough ones, for a menu."""
+    """The slices whose values are few and short enough for a menu."""
     return {
         name: found
         for name, found in some_slices(project).items()

@@ -1,15 +1,14 @@
-"""Where a case stands under one rubric. No state says what anyone answered."""
+"""A case's state under one rubric. No state reveals what a reviewer answered."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from typing_extensions import TypedDict
 
-from adjudication.gold import current_rulings
+from adjudication.gold import current_rulings, erased_while_undecided
 from adjudication.models import QUESTION, Ruling
 from labeling.models.labels import CaseReview, Dispute
 from labeling.models.rubrics import Rubric
-from labeling.review.case_reviews import needing_no_ruling
 
 STATES = {
     "unlabelled": "Needs labels",
@@ -23,23 +22,27 @@ STATES = {
 EXCLUSION = Q(action=Ruling.Action.EXCLUDE)
 
 
-class CaseState(NamedTuple):
-    state: str = "unlabelled"
-    cause: str = ""
-    dispute: int | None = None  # the id under which a lead may open its labels and rulings
+class CaseState(TypedDict):
+    """`dispute` is the id under which a lead may open the case's labels and rulings."""
+
+    state: str
+    cause: str
+    dispute: int | None
+
+
+UNLABELLED = CaseState(state="unlabelled", cause="", dispute=None)
 
 
 def in_state(rubric: Rubric, state: str) -> Q:
-    """The condition on a case."""
+    """A filter for the cases that are in this state."""
     is_example = Q(pk__in=rubric.example_cases.values("pk"))
     if state == "example":
         return is_example
-    # Nobody can rule on an erased case, so one that was waiting for that is excluded.
-    undecided = _in_state(rubric, "disputed") | _in_state(rubric, "question")
+    erased = Q(pk__in=erased_while_undecided(rubric).values("case"))
     if state == "excluded":
-        return ~is_example & (_in_state(rubric, state) | (Q(erased_at__isnull=False) & undecided))
+        return ~is_example & (_in_state(rubric, state) | erased)
     if state in ("disputed", "question"):
-        return ~is_example & Q(erased_at=None) & _in_state(rubric, state)
+        return ~is_example & ~erased & _in_state(rubric, state)
     return ~is_example & _in_state(rubric, state)
 
 
@@ -70,26 +73,23 @@ def states_of(rubric: Rubric, case_ids: Sequence[int]) -> dict[int, CaseState]:
     ruled = current_rulings().filter(review__in=reviews)
     rulings = {ruling.review_id: ruling for ruling in ruled}
     found = {review.case_id: _state(review, rulings.get(review.pk)) for review in reviews}
-    for case_id in (
-        needing_no_ruling(rubric).filter(case__in=case_ids).values_list("case", flat=True)
-    ):
-        if found[case_id].state in ("disputed", "question"):
-            found[case_id] = found[case_id]._replace(state="excluded")
+    erased = erased_while_undecided(rubric).filter(case__in=case_ids)
+    for case_id in erased.values_list("case", flat=True):
+        found[case_id]["state"] = "excluded"
     for case_id in rubric.example_cases.values_list("pk", flat=True):
-        found[case_id] = found.get(case_id, CaseState())._replace(state="example")
-    return {case_id: found.get(case_id, CaseState()) for case_id in case_ids}
+        found[case_id] = {**found.get(case_id, UNLABELLED), "state": "example"}
+    return {case_id: found.get(case_id, UNLABELLED) for case_id in case_ids}
 
 
 def _state(review: CaseReview, ruling: Ruling | None) -> CaseState:
     if ruling:
         excluded = ruling.action == Ruling.Action.EXCLUDE
         state = "question" if ruling.is_question else "excluded" if excluded else "gold"
-        return CaseState(state, ruling.cause, review.pk)
+        return CaseState(state=state, cause=ruling.cause, dispute=review.pk)
     if review.complete:
-        return CaseState(
-            "disputed" if review.dispute == Dispute.BLOCKING else "gold", "", review.pk
-        )
-    return CaseState("waiting" if review.waiting else "unlabelled")
+        state = "disputed" if review.dispute == Dispute.BLOCKING else "gold"
+        return CaseState(state=state, cause="", dispute=review.pk)
+    return {**UNLABELLED, "state": "waiting" if review.waiting else "unlabelled"}
 
 
 def _review(rubric: Rubric) -> QuerySet[CaseReview]:

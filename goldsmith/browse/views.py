@@ -7,9 +7,9 @@ from django.views.decorators.http import require_safe
 from accounts.models import Member, Project
 from accounts.pages import lead_page, page
 from adjudication.models import Cause
-from goldsmith.browse.listing import CaseQuerySerializer, filters_of, listed, one_case
-from goldsmith.browse.search import PAGE_SIZE, Matches, common_slices, count_matches, find
-from goldsmith.browse.states import STATES
+from goldsmith.browse.listing import CaseQuerySerializer, ListedCase, filters_of, listed, one_case
+from goldsmith.browse.search import PAGE_SIZE, common_slices, find
+from goldsmith.browse.states import STATES, CaseState
 from goldsmith_core.errors import Refused
 from labeling import tallies
 from labeling.cases.display import sections
@@ -28,22 +28,22 @@ def cases(request: HttpRequest, member: Member) -> HttpResponse:
         raise Refused(f"The cases cannot be filtered by that {next(iter(reader.errors))}.")
     query = reader.validated_data
     filters = filters_of(project, query)
-    found, cursor = find(project, filters, query["cursor"])
-    context: dict[str, Any] = {
+    filtered = any(value for name, value in query.items() if name not in ("rubric", "cursor"))
+    rows_only = "HX-Request" in request.headers
+    count = filtered and not rows_only and not query["cursor"]
+    found, cursor, matches = find(project, filters, query["cursor"], count=count)
+    context: dict[str, object] = {
         "rows": [_row(case) for case in listed(found, filters.rubric)],
         "cursor": cursor,
         "unfinished": len(found) < PAGE_SIZE,
         "query": query,
     }
-    if request.headers.get("HX-Request"):
+    if rows_only:
         return page(request, member, "browse/rows.html", context)
-    filtered = any(value for name, value in query.items() if name not in ("rubric", "cursor"))
-    if filtered:
-        is_all = not cursor and not query["cursor"]
-        context["matches"] = (
-            Matches(len(found), True) if is_all else count_matches(project, filters)
-        )
+    if filtered and query["cursor"]:  # a later page still shows the count from the start
+        matches = find(project, filters, count=True).matches
     context |= {
+        "matches": matches,
         "total": tallies.read(project.pk)[tallies.CASES],
         "filtered": filtered or query["cursor"],
         "menus": _menus(project, query | {"rubric": str(filters.rubric or "")}),
@@ -61,33 +61,30 @@ def case(request: HttpRequest, member: Member, case: int) -> HttpResponse:
         "case": about,
         "slices": list(about["slices"].items()),
         "sections": sections(about["content"]),
-        "rubrics": [state | _badge(state) for state in about["rubrics"]],
+        "rubrics": [{**state, **_badge(state)} for state in about["rubrics"]],
     }
     return page(request, member, "browse/case.html", context)
 
 
-def _row(case: dict[str, Any]) -> dict[str, Any]:
+def _row(case: ListedCase) -> dict[str, object]:
     content = case["content"]
     said = [turn["content"] for turn in content.get("turns", [])] or [""]
     asked, answered = content.get("input", said[0]), content.get("actual_output", said[-1])
-    return (
-        case
-        | _badge(case)
-        | {
-            "asked": Truncator(asked[:400]).chars(140),
-            "answered": Truncator(answered[:400]).chars(140),
-            "slices": [pair for pair in case["slices"].items() if len(pair[1]) <= 80][
-                :SLICES_IN_A_ROW
-            ],
-        }
-    )
+    slices = [pair for pair in case["slices"].items() if len(pair[1]) <= 80]
+    return {
+        **case,
+        **_badge(case),
+        "asked": Truncator(asked[:400]).chars(140),
+        "answered": Truncator(answered[:400]).chars(140),
+        "slices": slices[:SLICES_IN_A_ROW],
+    }
 
 
-def _badge(state: dict[str, Any]) -> dict[str, str]:
+def _badge(state: CaseState) -> dict[str, str]:
     return {"words": STATES[state["state"]], "tone": TONES.get(state["state"], "")}
 
 
-def _menus(project: Project, query: dict[str, Any]) -> list[dict[str, Any]]:
+def _menus(project: Project, query: dict[str, Any]) -> list[dict[str, object]]:
     pairs = [f"{name}={v}" for name, values in common_slices(project).items() for v in values]
     batches = project.batches.exclude(name="").order_by("name").values_list("name", flat=True)
     rubrics = {str(r): f"{r.spec.name}, version {r.version}" for r in distinct_versions(project)}

@@ -1,12 +1,11 @@
-"""Erasing who a person is from one project. What they did stays, under a number."""
+"""Erasing a person's identity from one project. Their work stays, under an alias."""
 
 import re
-from collections import deque
 
 from axes.models import AccessAttempt
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
-from django.db.models import Model, Q
+from django.db.models import Q
 from knox.models import AuthToken
 
 from accounts import audit
@@ -23,6 +22,17 @@ from labeling.review.importing import hash_of_name
 from labeling.rounds.capacity import remove_member
 
 ACTION = "erased a person"
+# For each model that names a user and has no `project` field: its lookup to the project.
+# A model that is missing here makes the erasure fail, so none can be overlooked.
+PATH_TO_PROJECT = {
+    "labeling.Slot": "round__project",
+    "labeling.Bookmark": "round__project",
+    "labeling.Assignment": "round__project",
+    "labeling.Exposure": "case__project",
+    "adjudication.Ruling": "review__project",
+    "calibration.Check": "judge__project",
+    "calibration.Calibration": "judge__project",
+}
 
 
 @transaction.atomic
@@ -42,7 +52,7 @@ def erase_person(project: Project, name: str, reason: str, actor: User | None) -
     audit.record(project, actor, ACTION, f"now {alias}: {reason.strip()}")
     _rename(project, [name, user.name] if user and user.name else [name], alias)
     if user:
-        _hand_over(project, user, alias)
+        _reassign_rows(project, user, alias)
     transaction.on_commit(forget_old_pages)
     return alias
 
@@ -60,32 +70,20 @@ def _rename(project: Project, names: list[str], alias: str) -> None:
             Event._base_manager.filter(pk=event.pk).update(detail=mention.sub(alias, event.detail))
 
 
-def _hand_over(project: Project, user: User, alias: str) -> None:
+def _reassign_rows(project: Project, user: User, alias: str) -> None:
     """Give this project's rows to an account that nobody owns. Other projects keep theirs."""
-    nobody = User.objects.create(email=alias, is_active=False, password=make_password(None))
+    placeholder = User.objects.create(email=alias, is_active=False, password=make_password(None))
     for relation in User._meta.get_fields(include_hidden=True):
         field = getattr(relation, "field", None)
-        if field and (path := _path_to_project(field.model)):
+        if field and field.model is not AuthToken:  # a token belongs to no project
+            path = PATH_TO_PROJECT.get(field.model._meta.label, "project")
             rows = field.model._base_manager.filter(Q((path, project), (field.name, user)))
-            rows.update(**{field.name: nobody})
+            rows.update(**{field.name: placeholder})
     for round_id in project.rounds.values_list("pk", flat=True):
         done = Tally.objects.filter(project=project, name=tallies.done(round_id, user.pk))
-        done.update(name=tallies.done(round_id, nobody.pk))
+        done.update(name=tallies.done(round_id, placeholder.pk))
     if not user.memberships.exists():
         AuthToken.objects.filter(user=user).delete()
         AccessAttempt.objects.filter(username=user.email).delete()
         Link.objects.filter(project=None, email=user.email).delete()
         User.objects.filter(pk=user.pk).delete()
-
-
-def _path_to_project(start: type[Model]) -> str | None:
-    """The shortest lookup from a model to its project, so that a new model is never missed."""
-    paths: deque[tuple[type[Model], list[str]]] = deque([(start, [])])
-    while paths:
-        model, path = paths.popleft()
-        for field in model._meta.concrete_fields:
-            if field.related_model is Project:
-                return "__".join([*path, field.name])
-            if isinstance(field.related_model, type) and not field.null:
-                paths.append((field.related_model, [*path, field.name]))
-    return None

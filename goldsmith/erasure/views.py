@@ -1,4 +1,4 @@
-"""The page and the call that erase."""
+"""The page and the API call for erasing a case's content or a person's identity."""
 
 from typing import Any
 
@@ -10,13 +10,14 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
-from goldsmith_core.web.api import valid
+from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import posted, refusals_on
 
 WHICH = "A case's id, a member's address, or an imported reviewer's name."
@@ -34,6 +35,10 @@ class ErasureSerializer(serializers.Serializer[Any]):
     what = serializers.ChoiceField(list(KINDS))
     name = serializers.CharField(max_length=400, help_text=WHICH)
     reason = serializers.CharField(max_length=1000)
+
+
+class Erased(TypedDict):
+    outcome: str
 
 
 def _erase(lead: Member, what: str, name: str, reason: str) -> str:
@@ -55,7 +60,8 @@ def erase(request: HttpRequest, lead: Member) -> HttpResponse:
 
 
 class Erasures(LeadView):
-    @extend_schema(request=ErasureSerializer, responses={201: dict})
+    @returns(Erased, 201)
+    @extend_schema(request=ErasureSerializer)
     def post(self, request: Request, project: str) -> Response:
         """Erase a case's content or a person's identity, for good."""
         outcome = _erase(self.member, **valid(ErasureSerializer, request.data))

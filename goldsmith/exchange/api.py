@@ -9,15 +9,17 @@ from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
 from goldsmith.exchange import exports, imports, previews, tasks, uploads, withdrawal
 from goldsmith.exchange.downloads import download
 from goldsmith.exchange.models import Upload
+from goldsmith.exchange.previews import ShownUpload
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables import limits
 from goldsmith_core.tables.formats import FORMATS
-from goldsmith_core.web.api import valid
+from goldsmith_core.web.api import returns, valid
 
 
 class ImportStartSerializer(serializers.Serializer[Any]):
@@ -56,51 +58,15 @@ class UploadSerializer(ImportStartSerializer):
     monitor = serializers.BooleanField(default=False)
 
 
-class ImportSerializer(serializers.Serializer[Any]):
-    id = serializers.IntegerField()
-    name = serializers.CharField()
-    kind = serializers.CharField()
-    state = serializers.CharField(help_text="preview, queued, done or refused")
-    added = serializers.IntegerField(required=False)
-    unchanged = serializers.IntegerField(required=False)
-    summary = serializers.CharField(required=False)
-    notices = serializers.ListField(child=serializers.CharField(), required=False)
-    error = serializers.CharField(required=False, allow_blank=True)
-    progress = serializers.DictField(child=serializers.IntegerField(), required=False)
-    skipped = serializers.IntegerField(required=False, help_text="Rows that were left out.")
-    reviewers = serializers.DictField(child=serializers.IntegerField(), required=False)
-    label_import = serializers.IntegerField(required=False, allow_null=True)
-    sheet = serializers.CharField(required=False, allow_blank=True)
-    sheets = serializers.ListField(child=serializers.CharField(), required=False)
-    header_row = serializers.IntegerField(required=False, allow_null=True)
-    top_rows = serializers.ListField(child=serializers.DictField(), required=False)
-    columns = serializers.ListField(
-        child=serializers.DictField(), required=False, help_text="An empty read_as is a question."
-    )
-    values = serializers.ListField(
-        child=serializers.DictField(), required=False, help_text="An empty band is a question."
-    )
-    rows = serializers.ListField(child=serializers.DictField(), required=False)
-    read = serializers.IntegerField(required=False, help_text="How many the preview has read.")
-    read_all = serializers.BooleanField(required=False)
-
-
-class LabelImportSerializer(serializers.Serializer[Any]):
-    id = serializers.IntegerField()
-    at = serializers.DateTimeField()
-    by = serializers.CharField()
-    rubric = serializers.CharField()
-    reviewers = serializers.DictField(child=serializers.IntegerField())
-    withdrawn_at = serializers.DateTimeField(allow_null=True)
-
-
 class ImportWithdrawalSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(max_length=withdrawal.LONGEST_REASON)
 
 
-class WithdrawnImportSerializer(serializers.Serializer[Any]):
-    reopened = serializers.IntegerField(help_text="Cases that a majority had settled.")
-    rulings_kept = serializers.IntegerField()
+class WithdrawnImport(TypedDict):
+    """`reopened` counts the cases that a majority had settled."""
+
+    reopened: int
+    rulings_kept: int
 
 
 class ExportSerializer(serializers.Serializer[Any]):
@@ -110,13 +76,13 @@ class ExportSerializer(serializers.Serializer[Any]):
     judge = serializers.CharField(required=False, max_length=70)
 
 
-ANSWERS = dict.fromkeys([200, 201, 202], ImportSerializer)
-
-
 class Imports(LeadView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=UploadSerializer, responses=ANSWERS)
+    @returns(ShownUpload)
+    @returns(ShownUpload, 201)
+    @returns(ShownUpload, 202)
+    @extend_schema(request=UploadSerializer)
     def post(self, request: Request, project: str) -> Response:
         """Import a file: 201 when done, 202 when a worker has it, 200 for a preview."""
         data = valid(UploadSerializer, request.data)
@@ -124,16 +90,19 @@ class Imports(LeadView):
         stored = uploads.store(self.member, file, imports.Options(**data))
         if not preview:
             tasks.start(stored)
-        return _answer(stored)
+        return _response(stored)
 
 
 class Import(LeadView):
-    @extend_schema(responses=ImportSerializer)
+    @returns(ShownUpload)
     def get(self, request: Request, project: str, upload: int) -> Response:
         """The preview, progress or outcome of one of your own uploads."""
         return Response(previews.describe(uploads.upload_of(self.member, upload)))
 
-    @extend_schema(request=ImportStartSerializer, responses=ANSWERS)
+    @returns(ShownUpload)
+    @returns(ShownUpload, 201)
+    @returns(ShownUpload, 202)
+    @extend_schema(request=ImportStartSerializer)
     def post(self, request: Request, project: str, upload: int) -> Response:
         """Import a previewed or refused upload, read in another way if one is given."""
         stored = uploads.upload_of(self.member, upload)
@@ -144,18 +113,19 @@ class Import(LeadView):
             uploads.revise(stored, Upload.State.PREVIEW, options)
         else:
             tasks.start(stored, options)
-        return _answer(stored)
+        return _response(stored)
 
 
 class LabelImports(LeadView):
-    @extend_schema(responses=LabelImportSerializer(many=True))
+    @returns(list[withdrawal.ShownLabelImport])
     def get(self, request: Request, project: str) -> Response:
         """Each import that added labels, the latest first."""
         return Response(withdrawal.label_imports(self.member.project))
 
 
 class Withdrawal(LeadView):
-    @extend_schema(request=ImportWithdrawalSerializer, responses=WithdrawnImportSerializer)
+    @returns(WithdrawnImport)
+    @extend_schema(request=ImportWithdrawalSerializer)
     def post(self, request: Request, project: str, label_import: int) -> Response:
         """Remove an import's labels. The audit trail records who did so, and why."""
         get_object_or_404(self.member.project.label_imports, pk=label_import)
@@ -165,16 +135,17 @@ class Withdrawal(LeadView):
 
 
 class Exports(LeadView):
+    @returns(bytes)
     @extend_schema(parameters=[ExportSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, project: str) -> FileResponse:
-        """Download a file. The header Goldsmith-Withheld says what blindness keeps out of it."""
+        """Download a file. The header Goldsmith-Withheld says what was left out, and why."""
         return download(self.member, **valid(ExportSerializer, request.query_params))
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)  # Accept: text/csv is fine
 
 
-def _answer(stored: Upload) -> Response:
+def _response(stored: Upload) -> Response:
     if stored.state == Upload.State.REFUSED:
         raise Refused(stored.outcome["error"])
     status = {"preview": 200, "done": 201, "queued": 202}[stored.state]

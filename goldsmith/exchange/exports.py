@@ -1,8 +1,8 @@
 """Every kind of export, behind the one call that commands, pages and the API make."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from accounts import audit
 from accounts.models import Project, User
@@ -20,7 +20,7 @@ from metrics.calibration.scores.exporting import score_export
 
 KINDS = ("cases", "labels", "rulings", "gold", "scores")
 
-Rows = Iterable[dict[str, Any]]
+Rows = Iterable[Mapping[str, object]]
 
 
 class Exported(NamedTuple):

@@ -7,7 +7,7 @@ from django.utils.text import Truncator
 from accounts.models import Project
 from goldsmith.exchange import exports, imports
 from goldsmith.exchange.choices import versions_with_labels
-from goldsmith.exchange.previews import COLUMNS
+from goldsmith.exchange.previews import COLUMNS, ShownUpload
 from goldsmith_core.tables.columns import IGNORE, KEEP
 from goldsmith_core.tables.formats import FORMATS
 from labeling.rubrics.versions import latest_rubrics
@@ -67,7 +67,7 @@ class ReadingForm(forms.Form):
     band. Fields are named by their place, since a browser would rewrite a line break in a heading.
     """
 
-    def __init__(self, preview: dict[str, Any], bands: list[str], data: Any = None) -> None:
+    def __init__(self, preview: ShownUpload, bands: list[str], data: Any = None) -> None:
         super().__init__(data, label_suffix="")
         self.headings = [column["heading"] for column in preview.get("columns", [])]
         self.texts = [value["text"] for value in preview.get("values", [])]

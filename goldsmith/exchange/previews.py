@@ -1,18 +1,20 @@
-"""What an upload would become, read from the file alone and without a look at stored data."""
+"""An upload's preview, progress or outcome. A preview reads only the file, never stored data."""
 
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NotRequired, cast
 
-from goldsmith.exchange import rulings, uploads
+from typing_extensions import TypedDict
+
+from goldsmith.exchange import uploads
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.imports import summary
 from goldsmith.exchange.models import Upload
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.rows import as_text
 from goldsmith_core.tables.source import Source
-from labeling.files import case_columns, label_columns, scores
+from labeling.files import case_columns, label_columns, rulings, scores
 from labeling.files.cases import read_cases
 from labeling.files.labels import person_named, read_labels
 
@@ -28,18 +30,73 @@ COLUMNS = {
 }
 
 
-def describe(upload: Upload) -> dict[str, Any]:
-    kind = upload.options["kind"]
-    about = {"id": upload.pk, "name": upload.name, "kind": kind, "state": upload.state}
+class TopRow(TypedDict):
+    number: int
+    text: str
+
+
+class ColumnReading(TypedDict):
+    """What a column is read as. `read_as` is empty where the import needs to be told."""
+
+    heading: str
+    read_as: str
+
+
+class ValueReading(TypedDict):
+    """The band that a label in the file means. It is empty where the import needs to be told."""
+
+    text: str
+    band: str
+
+
+class ImportProgress(TypedDict):
+    rows: int
+    percent: int
+
+
+class UploadPreview(TypedDict, total=False):
+    sheet: str
+    sheets: list[str]
+    header_row: int | None
+    top_rows: list[TopRow]
+    columns: list[ColumnReading]
+    values: list[ValueReading]
+    rows: list[dict[str, str]]
+    read: int
+    read_all: bool
+    reviewers: dict[str, int]
+    notices: list[str]
+    error: str
+
+
+class ShownUpload(UploadPreview):
+    """`state` is preview, queued, done or refused. It decides which other keys are present."""
+
+    id: int
+    name: str
+    kind: str
+    state: str
+    progress: NotRequired[ImportProgress]
+    added: NotRequired[int]
+    unchanged: NotRequired[int]
+    skipped: NotRequired[int]
+    summary: NotRequired[str]
+    label_import: NotRequired[int | None]
+
+
+def describe(upload: Upload) -> ShownUpload:
+    kind, outcome = upload.options["kind"], upload.outcome
     if upload.state == Upload.State.DONE:
-        done = upload.outcome
-        return about | done | {"summary": summary(kind, done["added"], done["unchanged"])}
-    if upload.state == Upload.State.QUEUED:
-        return about | {"progress": {"rows": upload.rows, "percent": upload.percent}}
-    return about | _preview(upload) | upload.outcome
+        details = outcome | {"summary": summary(kind, outcome["added"], outcome["unchanged"])}
+    elif upload.state == Upload.State.QUEUED:
+        details = {"progress": {"rows": upload.rows, "percent": upload.percent}}
+    else:
+        details = _preview(upload) | outcome
+    about = {"id": upload.pk, "name": upload.name, "kind": kind, "state": upload.state}
+    return cast(ShownUpload, about | details)
 
 
-def _preview(upload: Upload) -> dict[str, Any]:
+def _preview(upload: Upload) -> UploadPreview:
     most = ROWS_READ if upload.size <= LARGE_FILE else ROWS_READ_OF_A_LARGE_FILE
     rows, error, count = [], "", 0
     spellings: dict[str, str] = {}
@@ -79,21 +136,23 @@ def _rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
         return ({"id": c.key} | c.content | _slices(c.slices) for c in read_cases(source))
     if options.kind == "scores":
         return (
-            _some(row, "case", "score", "repeat", "reason") for row in scores.read_scores(source)
+            _attributes(row, "case", "score", "repeat", "reason")
+            for row in scores.read_scores(source)
         )
     spec = rubric_or_only(upload.project, options.rubric).spec
     if options.kind == "labels":
         return (
-            _some(row, "case", "reviewer") | {"label": spec.name_of(row.band), "note": row.note}
+            _attributes(row, "case", "reviewer")
+            | {"label": spec.name_of(row.band), "note": row.note}
             for row in read_labels(source, spec)
         )
     return (
-        _some(row, "case", "action", "cause", "reason") | {"band": spec.name_of(row.band)}
+        _attributes(row, "case", "action", "cause", "reason") | {"band": spec.name_of(row.band)}
         for row in rulings.read_rulings(source, spec)
     )
 
 
-def _some(row: Any, *names: str) -> dict[str, Any]:
+def _attributes(row: object, *names: str) -> dict[str, Any]:
     return {name: getattr(row, name) for name in names}
 
 

@@ -1,10 +1,9 @@
-"""Rulings out and in, each case's in order, so that another project reaches the same gold."""
+"""Exporting and importing rulings. Each case's stay in order, so a copy reaches the same gold."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -14,29 +13,18 @@ from adjudication.disputes import open_to_leads
 from adjudication.models import Cause, Ruling
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
-from goldsmith_core.tables.columns import Columns
-from goldsmith_core.tables.reader import read_rows
-from goldsmith_core.tables.rows import Row, keyword, quoted
 from goldsmith_core.tables.source import Source
 from labeling.cases.lookup import read_by_case, reported
-from labeling.files import quotes
 from labeling.files.outcome import Export, Finish, Imported
-from labeling.files.quotes import Quotes, quotes_in
+from labeling.files.rulings import RulingRow, read_rulings
 from labeling.models.labels import CaseReview, Label
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
 from labeling.review.exposure import expose
-from labeling.review.labels import LONGEST_NOTE
 from labeling.review.staged_reviews import StagedExposures, StagedReviews, with_its_review
-from labeling.rubrics.spec import RubricSpec
 from labeling.staging import Changed, Staging, in_two_steps
 
 Action = Ruling.Action
-COLUMNS = Columns(
-    ["case", ("band", "action")],
-    ["cause", "reason", "owner", *quotes.FIELDS],
-    {"case": ["id", "case_id"]} | quotes.ALIASES,
-)
 EXPORTED = (
     "case",
     "action",
@@ -51,20 +39,8 @@ EXPORTED = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class RulingRow:
-    where: str
-    case: str
-    action: str
-    band: int | None
-    cause: str
-    reason: str
-    owner: str
-    quotes: Quotes
-
-
 def export_rulings(rubric: Rubric, viewer: User | None = None) -> Export:
-    """Not those on a case that waits for labels again: an import would need its hidden labels."""
+    """Leaves out cases that wait for more labels: importing those would need hidden labels."""
     rulings = Ruling.objects.filter(
         review__in=case_reviews.reviews_under(rubric, with_examples=True)
     )
@@ -76,7 +52,7 @@ def export_rulings(rubric: Rubric, viewer: User | None = None) -> Export:
 
 def _rows(
     rubric: Rubric, rulings: QuerySet[Ruling], viewer: User | None
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[dict[str, object]]:
     rulings = rulings.order_by("review__case", "number")
     own = ("action", "band", "cause", "reason", "owner", "created_at")
     shown, examples = set(), set(rubric.example_cases.values_list("pk", flat=True))
@@ -97,44 +73,6 @@ def _rows(
     expose(viewer, rubric, shown)
 
 
-def read_rulings(source: Source, spec: RubricSpec) -> Iterator[RulingRow]:
-    return (_ruling(row, spec) for row in read_rows(source, COLUMNS))
-
-
-def _ruling(row: Row, spec: RubricSpec) -> RulingRow:
-    action, cause = keyword(row.text("action")) or Action.RULE.value, keyword(row.text("cause"))
-    cause, reason = cause.replace("labeling", "labelling"), row.prose("reason")
-    try:
-        band = spec.band_for(row.text("band")) if row.text("band") else None
-    except Refused as refusal:
-        raise Refused(f"{row.where}: {refusal}") from None
-    if fault := _fault(action, band, cause, reason):
-        raise row.refusal(fault)
-    owner = row.name("owner", required=False) if cause == Cause.PRODUCT else ""
-    return RulingRow(
-        row.where, row.name("case"), action, band, cause, reason, owner, quotes_in(row)
-    )
-
-
-def _fault(action: str, band: int | None, cause: str, reason: str) -> str:
-    if action not in Action.values:
-        return f"action is {quoted(action)}, but must be {', '.join(Action.values)}"
-    if action in (Action.RULE, Action.ANSWER) and cause not in Cause.values:
-        return f"cause is {quoted(cause)}, but must be {', '.join(Cause.values)}"
-    if action == Action.ANSWER and cause != Cause.PRODUCT:
-        return "the action answer has the cause product"
-    if action not in (Action.RULE, Action.ANSWER) and cause:
-        return f"the action {action} has no cause"
-    if action in (Action.EXCLUDE, Action.REOPEN):
-        if band is not None:
-            return f"the action {action} has no band"
-    elif band is None and (action, cause) != (Action.RULE, Cause.PRODUCT):
-        return "no band"
-    if len(reason) > LONGEST_NOTE:
-        return f"the reason is longer than {LONGEST_NOTE:,} characters"
-    return "" if reason or action == Action.MAJORITY else "no reason"
-
-
 def import_rulings(
     rubric: Rubric, source: Source, actor: User | None = None, finish: Finish | None = None
 ) -> Imported:
@@ -145,7 +83,7 @@ def import_rulings(
     def prepare(staging: Staging) -> Callable[[], Imported]:
         before = stored.count()
         changes = StagedReviews(staging, rubric.project_id)
-        staged = staging.table(Ruling, *_New._fields[:-1], case_id="bigint")
+        staged = staging.table(Ruling, *_NewRuling._fields[:-1], case_id="bigint")
         for chunk in reported(rows, source.checking):
             read = changes.read(chunk, [rubric.labels_version_id])
             new = list(_new_rulings(read, rows, actor))
@@ -173,8 +111,8 @@ def import_rulings(
     return in_two_steps(rubric.project, prepare, finish)
 
 
-class _New(NamedTuple):
-    """A ruling by its fields' names, and its case."""
+class _NewRuling(NamedTuple):
+    """The fields of a ruling that is about to be stored, and its case's id."""
 
     number: int
     action: str
@@ -195,7 +133,7 @@ class _New(NamedTuple):
 
 def _new_rulings(
     read: list[CaseReview], rows: dict[int, list[RulingRow]], actor: User | None
-) -> Iterator[_New]:
+) -> Iterator[_NewRuling]:
     existing = [review.pk for review in read if review.pk]
     histories = defaultdict(list)
     for ruling in Ruling.objects.filter(review__in=existing).order_by("number"):
@@ -205,12 +143,12 @@ def _new_rulings(
         history, its = histories[review.pk], rows[review.case_id]
         for row, ruling in zip(its, history, strict=False):
             _compare(row, ruling)
-        current_ruling: Ruling | _New | None = history[-1] if review.current_ruling else None
+        current_ruling: Ruling | _NewRuling | None = history[-1] if review.current_ruling else None
         for number, row in enumerate(its[len(history) :], len(history) + 1):
             _check(row, review, current_ruling)
             said = (row.action, row.band, row.cause, row.reason, row.owner)
             seen = (review.revision, review.lowest, review.highest)
-            new = _New(number, *said, review.pk in labelled, *seen, review.case_id)
+            new = _NewRuling(number, *said, review.pk in labelled, *seen, review.case_id)
             current_ruling = new if new.current_ruling else None
             yield new
 
@@ -230,7 +168,7 @@ def _compare(row: RulingRow, ruling: Ruling) -> None:
         )
 
 
-def _check(row: RulingRow, review: CaseReview, current_ruling: Ruling | _New | None) -> None:
+def _check(row: RulingRow, review: CaseReview, current_ruling: Ruling | _NewRuling | None) -> None:
     if review.waiting or not (review.complete or row.action in (Action.EXCLUDE, Action.REOPEN)):
         raise Refused(f"{row.where}: {row.case} is not complete. Import its labels first.")
     if not current_ruling or row.action == Action.REOPEN:

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
@@ -24,8 +22,8 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
             stored = uploads.store(member, form.cleaned_data["file"], form.options())
             return redirect("import", member.project.slug, stored.pk)
     earlier = [
-        one | {"reviewers": list(one["reviewers"].items())}
-        for one in map(dict[str, Any], withdrawal.label_imports(member.project))
+        {**one, "reviewers": list(one["reviewers"].items())}
+        for one in withdrawal.label_imports(member.project)
     ]
     return page(request, member, "exchange/upload.html", {"form": form, "imports": earlier})
 
@@ -69,7 +67,7 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
     return page(request, member, "exchange/export.html", {"form": form})
 
 
-def _table(about: dict[str, Any]) -> dict[str, Any]:
+def _table(about: previews.ShownUpload) -> dict[str, object]:
     rows = about.get("rows", [])
     names = list(dict.fromkeys(name for row in rows for name, cell in row.items() if cell))
     return {"names": names, "rows": [[row.get(name, "") for name in names] for row in rows]}

@@ -6,10 +6,11 @@ Its labels are removed, so that no figure can go on counting them. The import st
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
+from typing_extensions import TypedDict
 
 from accounts import audit
 from accounts.models import Project, User
@@ -27,7 +28,7 @@ from labeling.review import case_reviews
 LONGEST_REASON = 500
 
 
-class Listed(TypedDict):
+class ShownLabelImport(TypedDict):
     id: int
     at: datetime
     by: str
@@ -37,12 +38,12 @@ class Listed(TypedDict):
 
 
 class Withdrawn(NamedTuple):
-    # How many labels went is not told: it would show whether a row matched a hidden label.
-    reopened: int  # settlements by majority
+    # No count of removed labels: it would reveal whether a row had matched a hidden label.
+    reopened: int  # cases that a majority had settled
     rulings_kept: int
 
 
-def label_imports(project: Project) -> list[Listed]:
+def label_imports(project: Project) -> list[ShownLabelImport]:
     names = {str(pk): name for pk, name in project.reviewers.values_list("pk", "name")}
     return [
         {
@@ -58,7 +59,7 @@ def label_imports(project: Project) -> list[Listed]:
 
 
 def withdraw(project: Project, number: int, reason: str, lead: User | None) -> Withdrawn:
-    """What a majority settled is opened again. A lead's own rulings stand.
+    """Remove an import's labels. Cases settled by majority reopen; a lead's rulings are kept.
 
     A large import goes in several transactions. If that is interrupted, it can be withdrawn again.
     """
@@ -98,7 +99,7 @@ def _remove(imported: LabelImport, review_ids: list[int], lead: User | None) -> 
     kept = sum(
         locked[r.review_id].complete for r in current_ruling if r.action != Ruling.Action.MAJORITY
     )
-    # Past the append-only manager: this is the one thing that may remove a label.
+    # `_base_manager` skips the append-only check. Nothing else may delete a label.
     labels = Label._base_manager.filter(review__in=review_ids)
     labels.filter(imported=imported).delete()
     _renumber(labels.order_by("number").values_list("pk", "review", "reviewer", "number"))

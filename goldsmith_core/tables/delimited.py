@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, TextIO
@@ -34,7 +34,9 @@ def read(text: TextIO, source: Source, columns: Columns, usual: str) -> Iterator
     return grids.rows_of(top, grid, source, columns, ragged=False)
 
 
-def write(text: TextIO, columns: Sequence[str], rows: Iterable[dict[str, Any]], sep: str) -> None:
+def write(
+    text: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]], sep: str
+) -> None:
     # Every text is quoted, so that a spreadsheet set to another separator cannot cut a formula
     # out of the middle of one.
     writer = csv.writer(text, delimiter=sep, quoting=csv.QUOTE_NONNUMERIC)

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
 from goldsmith_core.errors import Refused
@@ -35,7 +35,7 @@ def read(text: TextIO, source: Source) -> Iterator[Row]:
             source.found.skip(where, "with no value")
 
 
-def write_list(text: TextIO, rows: Iterable[dict[str, Any]]) -> None:
+def write_list(text: TextIO, rows: Iterable[Mapping[str, object]]) -> None:
     text.write("[")
     for index, row in enumerate(rows):
         text.write(",\n" if index else "\n")
@@ -43,7 +43,7 @@ def write_list(text: TextIO, rows: Iterable[dict[str, Any]]) -> None:
     text.write("\n]\n")
 
 
-def write_lines(text: TextIO, rows: Iterable[dict[str, Any]]) -> None:
+def write_lines(text: TextIO, rows: Iterable[Mapping[str, object]]) -> None:
     for row in rows:
         text.write(_ONE_LINE.encode(row) + "\n")
 

@@ -4,7 +4,7 @@ import datetime
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from typing import IO, Any
@@ -51,7 +51,7 @@ def read(source: Source, columns: Columns) -> Iterator[Row]:
             yield row
 
 
-def write(file: IO[bytes], columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
+def write(file: IO[bytes], columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)

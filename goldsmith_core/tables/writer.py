@@ -1,15 +1,15 @@
 """The one writer: every export goes through `write_rows`, and reads back unchanged."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import IO
 
 from goldsmith_core.tables import delimited, objects, workbooks
 from goldsmith_core.tables.formats import SEPARATORS, format_of
 
 
 def write_rows(
-    file: IO[bytes], name: str, columns: Sequence[str], rows: Iterable[dict[str, Any]]
+    file: IO[bytes], name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
 ) -> int:
     """Writes in the format that `name` gives, and returns the number of rows.
 
@@ -18,7 +18,7 @@ def write_rows(
     kind = format_of(name)
     written = 0
 
-    def counted() -> Iterator[dict[str, Any]]:
+    def counted() -> Iterator[Mapping[str, object]]:
         nonlocal written
         for row in rows:
             written += 1
@@ -32,7 +32,7 @@ def write_rows(
 
 
 def _write_text(
-    file: IO[bytes], kind: str, columns: Sequence[str], rows: Iterable[dict[str, Any]]
+    file: IO[bytes], kind: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
 ) -> None:
     # Excel needs the byte-order mark to read UTF-8; DeepEval's JSON loader fails on it.
     encoding = "utf-8-sig" if kind in SEPARATORS else "utf-8"

@@ -1,8 +1,7 @@
 """What an import reports, and what an export hands to the writer."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from goldsmith_core.tables.source import Source
 
@@ -30,5 +29,5 @@ Finish = Callable[[Imported], None]  # called in the transaction that stores an 
 @dataclass(frozen=True)
 class Export:
     columns: Sequence[str]  # for a table; JSON gets each row as it is
-    rows: Iterable[dict[str, Any]]
+    rows: Iterable[Mapping[str, object]]
     withheld: str = ""  # a sentence on what was left out, and why

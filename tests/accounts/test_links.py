@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts import invitations
 from accounts.members import add_member
 from accounts.models import Link, User
-from accounts.passwords import reset_url
+from accounts.sign_in.passwords import reset_url
 from goldsmith_core.errors import Refused
 from labeling.rounds.capacity import remove_member
 from tests.team import Team

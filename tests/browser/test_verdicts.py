@@ -1,11 +1,11 @@
 """What a lead sees when later gold refutes a judge."""
 
-from goldsmith import line_of_work
+from goldsmith import project_steps
 from tests.metrics.calibration.scored import calibrated, scored, sound
 
 
 def test_from_a_large_projects_home_to_the_cases_that_refute_its_judge(team, at, monkeypatch):
-    monkeypatch.setattr(line_of_work, "MOST_CASES_READ", 10)
+    monkeypatch.setattr(project_steps, "MOST_CASES_READ", 10)
     sound(team)
     calibrated(team, check=True)
     missed, *_ = scored(team, bad=[0.9] * 11 + [0.1] * 7, split="monitor", batch="may")

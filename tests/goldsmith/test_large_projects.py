@@ -13,7 +13,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from goldsmith.browse import search
-from goldsmith.database import refresh_statistics
+from goldsmith_core.bulk import refresh_statistics
 from labeling.cases.importing import import_cases
 from labeling.models.rounds import Assignment
 from labeling.review.exposure import expose

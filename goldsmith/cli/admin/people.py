@@ -3,8 +3,8 @@ import click
 from accounts import invitations, tokens
 from accounts.members import find_member, find_user, team
 from accounts.models import Role
-from accounts.passwords import reset_url
 from accounts.projects import find_project
+from accounts.sign_in.passwords import reset_url
 from goldsmith.cli.output import Answer, answers, listing, say
 from goldsmith_core.errors import Refused
 from labeling.rounds.capacity import remove_member

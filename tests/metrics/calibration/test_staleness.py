@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from adjudication import rulings
 from goldens.releases import make_release
-from goldsmith import line_of_work
+from goldsmith import project_steps
 from goldsmith_core.errors import Refused
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.held_out.seal import unseal
@@ -50,10 +50,10 @@ def test_changed_gold_is_named_and_the_old_totals_do_not_move(team, verified):
 
 def test_a_large_projects_home_reads_no_gold_and_never_says_verified(team, verified, monkeypatch):
     def calibration_step(**how):
-        return line_of_work.line_of_work(team.project, **how)["steps"][-2]
+        return project_steps.project_steps(team.project, **how)["steps"][-2]
 
     assert calibration_step()["state"].startswith("recorded@1: Verified")
-    monkeypatch.setattr(line_of_work, "MOST_CASES_READ", 10)
+    monkeypatch.setattr(project_steps, "MOST_CASES_READ", 10)
     overrule(team, verified[1][0], "bad")
     with CaptureQueriesContext(connection) as queries:
         summary(team.project, read_gold=False)
@@ -121,7 +121,7 @@ def test_the_home_page_names_the_version_that_it_would_have_checked(team):
     ready(team, check=False)
     geval(team, steps=["Read the input and the actual output twice."])
     team.project.runs.create(number=1, judge=scored_gold(team, "helper@1").judge, state="done")
-    step = line_of_work.line_of_work(team.project)["next"]
+    step = project_steps.project_steps(team.project)["next"]
     assert step["action"] == "See whether helper@1 is ready for a check"
     assert step["url"] == "/p/support/calibration/of/helper@1/"
 

@@ -6,7 +6,7 @@ import pytest
 from adjudication import rulings
 from goldens.overview import metric_history
 from goldens.releases import make_release
-from goldsmith import line_of_work
+from goldsmith import project_steps
 from labeling.models.labels import Exposure
 from labeling.rounds import adjusting
 from labeling.rounds.selection import Selection
@@ -71,7 +71,7 @@ def test_every_page_and_command_says_that_it_is_verified_no_more(team, verified,
 
 
 def test_a_large_projects_home_page_fetches_the_verdict(team, verified, monkeypatch):
-    monkeypatch.setattr(line_of_work, "MOST_CASES_READ", 10)
+    monkeypatch.setattr(project_steps, "MOST_CASES_READ", 10)
     month(team)
     pages = team.pages(team.lead)
     assert 'hx-get="?read_gold"' in pages.get("/p/support/").text

@@ -1,12 +1,12 @@
-"""Where a project stands at each step, and the one thing to do next."""
+"""For the home page: the state of each step from rubric to release, and what to do next."""
 
 from collections import Counter
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any
 
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from typing_extensions import TypedDict
 
 from accounts.members import team
 from accounts.models import Project
@@ -35,8 +35,29 @@ class Step:
     action_page: str = ""
 
 
-def line_of_work(project: Project, *, read_gold: bool = False) -> dict[str, Any]:
-    """In a large project, whether a check still holds is left open unless `read_gold` is set."""
+class ShownStep(TypedDict):
+    name: str
+    state: str
+    done: bool
+    url: str
+    next: bool
+
+
+class NextStep(TypedDict):
+    why: str
+    action: str
+    url: str
+
+
+class ProjectSteps(TypedDict, total=False):
+    notice: str | None
+    gold_unread: bool
+    steps: list[ShownStep]
+    next: NextStep | None
+
+
+def project_steps(project: Project, *, read_gold: bool = False) -> ProjectSteps:
+    """In a large project, checks are compared with today's gold only if `read_gold` is set."""
     totals = tallies.read(project.pk)
     read_gold = read_gold or totals[tallies.CASES] <= MOST_CASES_READ
     calibration = summary(project, read_gold=read_gold)
@@ -58,16 +79,22 @@ def line_of_work(project: Project, *, read_gold: bool = False) -> dict[str, Any]
         "notice": None if workers.any_alive() else workers.NO_WORKER,
         "gold_unread": not read_gold and calibration is not None,
         "steps": [
-            {"name": step.name, "state": step.state, "done": step.done}
-            | {"url": f"{home}{step.page}/", "next": step is next_step}
+            ShownStep(
+                name=step.name,
+                state=step.state,
+                done=step.done,
+                url=f"{home}{step.page}/",
+                next=step is next_step,
+            )
             for step in steps
         ],
-        "next": next_step
-        and {
-            "why": next_step.state,
-            "action": next_step.action,
-            "url": f"{home}{next_step.action_page or next_step.page}/",
-        },
+        "next": NextStep(
+            why=next_step.state,
+            action=next_step.action,
+            url=f"{home}{next_step.action_page or next_step.page}/",
+        )
+        if next_step
+        else None,
     }
 
 

@@ -7,7 +7,7 @@ from oidc_provider_mock import run_server_in_thread
 
 from accounts import invitations
 from accounts.models import User
-from accounts.single_sign_on import with_userinfo
+from accounts.sign_in.single_sign_on import with_userinfo
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
