@@ -106,7 +106,7 @@ class Event(AppendOnly):
     """One line of a project's audit trail."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="events")
-    # Empty for the operator.
+    # None when it was done on the command line.
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     action = models.CharField(max_length=40)
     detail = models.TextField(blank=True)

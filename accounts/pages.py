@@ -43,7 +43,7 @@ def _project_page(authorise: Callable[[User, str], Member]) -> Callable[[View], 
             try:
                 return view(request, member, **kwargs)
             except Refused as refusal:
-                if request.headers.get("HX-Request"):  # a swap would wipe what was typed
+                if request.headers.get("HX-Request"):  # htmx would replace what was typed
                     return HttpResponse(str(refusal), status=409, content_type="text/plain")
                 messages.error(request, str(refusal))
                 return NotAccepted(way_back(request, member))

@@ -86,7 +86,7 @@ def _page_token(request: HttpRequest) -> str:
 
 
 def _identify(request: HttpRequest, token: str) -> tuple[str, Fernet]:
-    """The name of this submission's row, and the cipher for its answer.
+    """The key of this submission's row, and the cipher that encrypts its stored redirect.
 
     An answer's cookies can hold a sign-in or a new token. The key is derived from the request and
     never stored, so only a repeat of the request can read them.
@@ -141,7 +141,7 @@ def _answer(request: HttpRequest, response: HttpResponseRedirect) -> StoredRedir
 
 
 def _again(request: HttpRequest, answer: StoredRedirect) -> HttpResponse:
-    """A second click makes the browser drop the first response, so it needs the cookies too.
+    """Repeat the first redirect with its cookies: after a double click the browser has neither.
 
     No other browser gets them, or another site could sign its visitor in as someone else.
     """

@@ -126,7 +126,7 @@ def _run(statements: list[str]) -> None:
 
 
 def _copy(source: Any, target: Any) -> int:
-    """Row by row, past `save`, which would give each row a new time of creation."""
+    """Copy rows without calling `save`, which would give each a new creation time."""
     count = 0
     for model in _models(SIGN_INS):
         fields = model._meta.concrete_fields

@@ -11,7 +11,7 @@ BYTES = 8_000_000
 
 
 def chunks(rows: Iterable[T], size: int = ROWS) -> Iterator[list[T]]:
-    """For small rows, such as ids."""
+    """Split small rows, such as ids, into chunks that fit in one query."""
     source = iter(rows)
     while chunk := list(islice(source, size)):
         yield chunk

@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 
 def send(to: str, subject: str, body: str) -> bool:
-    """Whether a mail server took it."""
+    """Send a mail, and return whether a mail server accepted it."""
     if not settings.EMAIL_HOST:
         return False
     try:
@@ -21,7 +21,7 @@ def send(to: str, subject: str, body: str) -> bool:
 
 
 def _cause(error: OSError) -> str:
-    """Without the server's own words, which can quote an address or the link."""
+    """Why sending failed. It omits the server's reply, which can quote an address or a link."""
     if isinstance(error, SMTPRecipientsRefused):
         return "the server refused the recipient"
     if isinstance(error, SMTPResponseException):

@@ -27,7 +27,7 @@ def reset_url(user: User) -> str:
 
 
 def mail_reset_link(email: str) -> None:
-    """Say nothing of the outcome, which would tell a stranger who has an account."""
+    """Returns nothing, so that a stranger cannot learn which addresses have an account."""
     account = User.objects.filter(email=email.strip().lower(), is_active=True, subject="")
     due = Q(reset_mailed_at=None) | Q(reset_mailed_at__lt=timezone.now() - PAUSE_BETWEEN_MAILS)
     if account.filter(due).update(reset_mailed_at=timezone.now()):

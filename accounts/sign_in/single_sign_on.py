@@ -26,7 +26,7 @@ def with_userinfo(
 
 @transaction.atomic
 def user_for(claims: Mapping[str, Any]) -> User:
-    """By the provider's own id for the person; by their address only the first time."""
+    """Find the user by the provider's id for them, or by address on their first sign-in."""
     subject = f"{claims['iss']} {claims['sub']}"
     user = User.objects.filter(subject=subject).first()
     email = user.email if user else _verified_email(claims)

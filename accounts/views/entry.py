@@ -83,7 +83,7 @@ def forgotten(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    """Opening a link spends nothing, because mail scanners and chat previews open links too."""
+    """A GET does not use up the link, because mail scanners and chat previews open links too."""
     link = links.find_link(secret)
     if link is None:
         return render(request, "accounts/dead_link.html", status=404)

@@ -10,7 +10,7 @@ from goldsmith.cli.repeated_options import refuse_repeats
 from goldsmith_core.errors import Refused
 from goldsmith_core.outages import outage_behind
 
-# Name: the module in this package, the command in it, and its line in --help.
+# By command name: the module in this package, the command in it, and its line in --help.
 COMMANDS = {
     "serve": ("admin.serve", "serve", "Run the web server and a worker."),
     "worker": ("admin.worker", "worker", "Run a worker on its own."),

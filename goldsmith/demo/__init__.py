@@ -43,7 +43,7 @@ def load() -> list[Member]:
         project = create_project(SLUG, name="Support replies (demo)")
         _fill(project)
     elif not project.members.filter(user__email=PEOPLE[0][0]).exists():
-        # Or the demo's links would lead into someone's real work.
+        # Otherwise the demo's sign-in links would open someone's real project.
         raise Refused(
             f"The project {SLUG} is not Goldsmith's demo. Set GOLDSMITH_HOME to another folder."
         )

@@ -26,7 +26,7 @@ from metrics.judge.models import Pending, Run
 
 @transaction.atomic
 def erase_case(project: Project, key: str, reason: str, actor: User | None) -> None:
-    """Other cases with the same content go with it."""
+    """Erase a case's content, and that of every case with the same content."""
     lock_project(project)
     case = project.cases.filter(key=key).first()
     if case is None or case.erased_at:
@@ -49,7 +49,7 @@ def erase_case(project: Project, key: str, reason: str, actor: User | None) -> N
 def _erase(case: Case) -> None:
     _stop_work(case)
     Case.objects.filter(pk=case.pk).update(content={}, slices={}, erased_at=timezone.now())
-    # Past the append-only managers: this is the one thing that may change such a record.
+    # `_base_manager` skips the append-only check. Only an erasure may change these records.
     Label._base_manager.filter(review__case=case).exclude(note="").update(note=ERASED)
     Ruling._base_manager.filter(review__case=case).exclude(reason="").update(reason=ERASED)
     reports = Report.objects.filter(assignment__case=case)

@@ -22,7 +22,7 @@ def rubric_or_only(project: Project, reference: str) -> Rubric:
 
 
 def versions_with_labels(project: Project) -> list[Rubric]:
-    """Those under which some case is complete. A rubric's newest is first."""
+    """The rubric versions that have a completely labelled case, each rubric's newest first."""
     counts = queue.counts(project, tallies.read(project.pk)).versions_with("complete")
     return [rubric for rubric in distinct_versions(project) if str(rubric) in counts]
 

@@ -20,7 +20,7 @@ CONTENT_TYPES = {
 def download(
     member: Member, kind: str, format: str, rubric: str = "", judge: str = ""
 ) -> FileResponse:
-    """Through a file, so that exposure is on record and any refusal known before it starts."""
+    """Write to a temporary file first, so exposure is recorded and errors come before any byte."""
     name = f"{member.project.slug}-{kind}.{format}"
     with ExitStack() as on_failure:
         file = on_failure.enter_context(TemporaryFile())

@@ -39,7 +39,7 @@ def write_export(
     judge: str = "",
     track: Callable[[Rows], Rows] = iter,
 ) -> Exported:
-    """Write it in the format that `name` gives. The viewer is exposed to the answers in it."""
+    """Write the export in the format of `name`, and record that the viewer has seen its labels."""
     export = _export(project, kind, viewer, rubric, judge, table=is_table(name))
     rows = write_rows(file, name, export.columns, track(export.rows))
     audit.record(project, viewer, f"exported {kind}", f"as {format_of(name)}")
@@ -78,7 +78,7 @@ def _other_versions(rubric: Rubric) -> str:
 
 
 def _unerased(project: Project, export: Export) -> Export:
-    """The cases' own export lacks the erased ones, so a row about one could not be imported."""
+    """Drop rows about erased cases: the export of cases omits them, so an import would fail."""
     gone = set(erased_cases(project.pk).values_list("key", flat=True))
     if not gone:
         return export

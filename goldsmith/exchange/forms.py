@@ -55,7 +55,7 @@ class UploadForm(forms.Form):
         self.fields["rubric"] = forms.ChoiceField(choices=_rubrics(project), required=False)
 
     def options(self) -> imports.Options:
-        """Without what was typed for another kind of file, which the page no longer shows."""
+        """The import's options. Fields for another kind of file are hidden, and so are ignored."""
         data = self.cleaned_data
         if data["kind"] == "cases":
             return imports.Options("cases", batch=data["batch"], monitor=data["monitor"])
@@ -108,7 +108,7 @@ class ReadingForm(forms.Form):
         return not self._changes().keys().isdisjoint(("sheet", "header_row"))
 
     def revised(self, options: imports.Options) -> imports.Options:
-        """What was said before, with each menu that the person has now changed."""
+        """The earlier options, updated with each menu that the person has changed."""
         changes = self._changes()
         if "sheet" in changes:
             return replace(options, sheet=changes["sheet"], header_row=None, mapping={})

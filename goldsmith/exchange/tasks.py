@@ -12,7 +12,7 @@ from goldsmith_core.outages import AWAY, LOCKED, outage_behind
 from goldsmith_core.tables.formats import format_of
 
 AT_ONCE_BYTES = 1_000_000
-CASES_AT_ONCE_BYTES = 5_000_000  # as text; their rows are long, so this is no more work
+CASES_AT_ONCE_BYTES = 5_000_000  # not xlsx; cases are long, so the rows are no more
 
 
 @app.task
@@ -21,7 +21,7 @@ def import_upload(pk: int) -> None:
         uploads.carry_out(pk)
     except Exception as error:
         cause = outage_behind(error)
-        if cause not in (LOCKED, AWAY):  # those pass, so it stays queued and is sent again
+        if cause not in (LOCKED, AWAY):  # these are temporary, so the upload stays queued
             why = cause or "The server's log says why."
             uploads.give_up(pk, f"The import broke off and added nothing. {why}")
         raise

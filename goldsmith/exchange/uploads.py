@@ -38,7 +38,7 @@ def upload_of(member: Member, pk: int) -> Upload:
 
 
 def store(member: Member, file: UploadedFile, options: Options) -> Upload:
-    """A part at a time, so that a large file holds up no other writer."""
+    """Store an uploaded file in parts, so that a large one does not block other writers."""
     name, size = file.name or "", file.size or 0
     format_of(name)
     if size > limits.FILE_BYTES:
@@ -57,7 +57,7 @@ def options_of(upload: Upload) -> Options:
 
 
 def revise(upload: Upload, state: Upload.State, options: Options | None = None) -> None:
-    """Change how it is read, and send it back to its preview or on to the queue."""
+    """Change an upload's options, and set its state to preview or queued."""
     options = options or options_of(upload)
     check(upload.project, options)
     afresh = {"outcome": {}, "tries": 0, "held_until": None, "rows": 0, "percent": 0}
@@ -76,13 +76,13 @@ def opened(upload: Upload) -> Iterator[Source]:
 
 
 def waiting() -> QuerySet[Upload]:
-    """Queued, and in no living worker's hands."""
+    """The queued uploads that no running worker holds."""
     free = Q(held_until=None) | Q(held_until__lt=timezone.now())
     return Upload.objects.filter(free, state=State.QUEUED)
 
 
 def carry_out(pk: int) -> None:
-    """The data and the outcome commit together, so a second or repeated call adds nothing."""
+    """Import a queued upload. Data and outcome commit together, so a second call adds nothing."""
     claim = {"held_until": timezone.now() + LEASE, "tries": F("tries") + 1}
     if not waiting().filter(pk=pk).update(**claim):
         return
@@ -113,7 +113,7 @@ def _finish(upload: Upload, done: Imported) -> None:
 
 
 def _reporter(pk: int) -> Progress:
-    """Once a second it stores the progress, which also renews the lease."""
+    """A callback that stores the progress once a second, which also renews the lease."""
     last = monotonic()
 
     def store(rows: int, percent: int) -> None:
@@ -141,7 +141,7 @@ def throw_away_old() -> None:
 
 
 def storable(refusal: str) -> str:
-    """A refusal quotes the file, which may hold what no database stores."""
+    """Make an error message safe to store: it may quote characters that a database rejects."""
     return refusal.replace("\0", "").encode(errors="replace").decode()
 
 

@@ -26,7 +26,7 @@ log = logging.getLogger("goldsmith.requests")
 
 
 class Work(Collector):
-    """From stored totals, so that a scrape costs the same however much is stored."""
+    """Prometheus metrics from stored totals, so that a scrape is as quick in a large project."""
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         running = Run.objects.filter(state=Run.State.RUNNING)

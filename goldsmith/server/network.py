@@ -10,7 +10,7 @@ VIRTUAL = ("docker", "br-", "virbr", "vmnet", "vboxnet", "vEthernet", "utun", "b
 
 
 def names_for(host: str) -> list[str]:
-    """The one to put in links comes first."""
+    """The host names that reach this server. The first is the one to put in links."""
     if host not in EVERY_ADDRESS:
         return [f"[{host}]" if ":" in host else host]
     name = socket.gethostname().lower()

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def work(calls: int = USUAL_CALLS, *, embedded: bool = False) -> None:
-    """Until told to stop. An embedded worker keeps its own beat, and ends with its parent."""
+    """Run a worker until stopped. An embedded one also runs beat, and ends with its parent."""
     name = f"worker-{os.getpid()}-{secrets.token_hex(4)}"
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     # Celery warns root about pickle, which this app never accepts.
@@ -58,7 +58,7 @@ def work(calls: int = USUAL_CALLS, *, embedded: bool = False) -> None:
 
 
 def keep_beat() -> None:
-    signals.after_task_publish.connect(lambda **_: _show_life(), weak=False)
+    signals.after_task_publish.connect(lambda **_: _touch_health_file(), weak=False)
     app.Beat(quiet=True, redirect_stdouts=False).run()
 
 
@@ -102,8 +102,8 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _show_life() -> None:
-    """For a container's health check, which reads the file's age."""
+def _touch_health_file() -> None:
+    """Touch the file whose age a container's health check reads."""
     (settings.HOME / "pulse").touch()
 
 
@@ -114,7 +114,7 @@ def _send_heartbeats(name: str) -> None:
     while not tasks.stopping.is_set():
         try:
             workers.heartbeat(name)
-            _show_life()
+            _touch_health_file()
             if not swept:
                 workers.sweep()
                 swept = True

@@ -77,7 +77,7 @@ def _number(value: Decimal, tokens: list[Token]) -> str | None:
 
 
 def _fill(tokens: list[Token], before: str, after: str) -> str:
-    """Put the digits in their places. The first place takes those that have none."""
+    """Put the digits in the format's placeholders. Extra digits go in the first placeholder."""
     places = [at for at, (literal, text) in enumerate(tokens) if not literal and text in "0#?"]
     point = tokens.index((False, ".")) if (False, ".") in tokens else len(tokens)
     parts = ["" if token == (False, ",") else token[1] for token in tokens]

@@ -10,7 +10,7 @@ from goldsmith_core.tables import limits
 
 IGNORE = "ignore"
 KEEP = "keep"  # under its own name: a slice among cases, a reviewer among labels
-ASK = ""  # the user has yet to say
+ASK = ""  # the user has not yet said what the column holds
 
 
 class Columns:
@@ -42,7 +42,7 @@ class Columns:
         self._mapping: dict[str, str] = {}
 
     def mapped(self, mapping: Mapping[str, str]) -> "Columns":
-        """The same, with the user's word on what some headings hold."""
+        """A copy with the user's mapping from headings to columns."""
         columns = copy(self)
         columns._mapping = {old: self._target(old, new) for old, new in mapping.items()}
         return columns
@@ -51,7 +51,7 @@ class Columns:
         return letters(heading) in self._own or letters(heading) in self._aliases
 
     def is_free(self, name: str) -> bool:
-        """Whether a column of this name reads back as it is, and as nothing special."""
+        """Whether an exported column of this name would be imported under the same name."""
         return name not in ("", IGNORE) and tidy(name) == name and not self.means_something(name)
 
     def is_guess(self, heading: str, name: str) -> bool:

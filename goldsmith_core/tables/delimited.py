@@ -45,7 +45,7 @@ def write(
 
 
 def _separator(tops: dict[str, list[list[str]]], headers: dict[str, grids.Header]) -> str:
-    """Of those that divide most rows, the one that gives the best header. The first wins a tie."""
+    """Choose the separator: of those that split most rows, the first with the best header."""
     divided = {
         separator: sum(len(cells) > 1 for cells in top) / max(1, sum(map(any, top)))
         for separator, top in tops.items()
@@ -55,7 +55,7 @@ def _separator(tops: dict[str, list[list[str]]], headers: dict[str, grids.Header
         header, top = headers[separator], tops[separator]
         starts_the_file = header.complete and not any(map(any, top[: header.place]))
         likely = starts_the_file or 2 * divided[separator] > max(divided.values())
-        # One that is not in the header is only in the texts.
+        # A separator that is missing from the header is only part of the cells' text.
         in_header = any(len(cells) > 1 for cells in top[header.place : header.place + 1])
         return likely, header.complete, header.known, divided[separator] * in_header
 

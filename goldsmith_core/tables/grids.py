@@ -153,7 +153,7 @@ def _without_empty_end(cells: Cells) -> Cells:
 
 
 def _row(where: str, header: Cells, cells: Cells) -> Row:
-    """A column with no heading is only in the rows that fill it."""
+    """Build a row. A column without a heading is included only where its cell is filled."""
     values: dict[str, str | None] = {}
     for at in range(max(len(header), len(cells))):
         heading = header[at].strip() if at < len(header) else ""

@@ -49,7 +49,7 @@ def write_lines(text: TextIO, rows: Iterable[Mapping[str, object]]) -> None:
 
 
 class _Window:
-    """Moves over the text with the longest allowed row always in view.
+    """A sliding buffer over the text, always large enough for the longest allowed row.
 
     Streaming parsers were not used because they turn a lone surrogate into "?" without a word,
     and do not say on which line a fault is.
@@ -61,7 +61,7 @@ class _Window:
         self.view, self.at, self.line, self.ended = "", 0, 1, False
 
     def share_passed(self) -> float:
-        """Of the text that has been read so far."""
+        """How much of the text read so far has been parsed, from 0 to 1."""
         return 1 - (len(self.view) - self.at) / self.read
 
     def peek(self) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables import limits
 
-# A comma before exactly three digits could as well part thousands, so it is not read.
+# "1,234" is not read as a number: the comma may mark decimals or thousands.
 _DECIMAL_COMMA = re.compile(r"[+-]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
 _PYTHON_TEXT = re.compile(r"""(['"])(?:\\.|(?!\1)[^\\])*+\1""")
 

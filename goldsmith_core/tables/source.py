@@ -48,7 +48,7 @@ class Findings:
     # By heading: a known column's name, KEEP, IGNORE, or ASK while it is an open question.
     columns: dict[str, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)  # by heading: its key in a `Row`
-    lacks_columns: bool = False  # the header has not all that are required
+    lacks_columns: bool = False  # the header lacks a required column
     unclear_values: list[str] = field(default_factory=list)  # labels that need a band
     remarks: dict[str, None] = field(default_factory=dict)  # sentences, in order
     rows: int = 0  # read so far
@@ -72,7 +72,7 @@ class Findings:
             self._numbers.setdefault(why, []).append(where.rpartition(" ")[2])
 
     def leave_out(self, headings: Iterable[str]) -> None:
-        """For columns that never reach a `Row`."""
+        """Record columns as ignored that a tool's reader drops before it builds a `Row`."""
         for heading in headings:
             known = heading in self.columns or len(self.columns) > limits.COLUMNS
             if not known and not limits.fault_in(heading):

@@ -43,7 +43,7 @@ def form_page(request: HttpRequest) -> str | None:
 
 
 class Outages(MiddlewareMixin):
-    """For an outage that a view meets."""
+    """Middleware that explains a database or Redis outage raised in a view."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return unavailable(request, cause) if (cause := outage_behind(error)) else None

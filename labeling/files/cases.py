@@ -84,7 +84,7 @@ def slice_columns(slices: dict[str, str]) -> dict[str, Any]:
 
 
 def digest_of(content: dict[str, Any]) -> str:
-    """The same for contents that differ only in how a system saves line ends and accents."""
+    """A hash of the content that ignores line endings and how accents are encoded."""
     return _hash(_SORTED_JSON(_as_seen(content)))
 
 

@@ -64,7 +64,7 @@ def label_column(texts: Texts, source: Source, spec: RubricSpec, *, among_data: 
 
 
 def reviewer_columns(texts: Texts, source: Source, spec: RubricSpec) -> dict[str, str]:
-    """In a file with a column a reviewer: each such column, and its heading."""
+    """For a file with one column per reviewer: each reviewer's column, and its heading."""
     said = _mapped_to(KEEP, source)
     found = _holding_labels(texts, source, spec)
     if not found and not said:
@@ -145,7 +145,7 @@ def _holding_labels(texts: Texts, source: Source, spec: RubricSpec) -> list[str]
 def _is_doubtful(
     column: str, found: list[str], texts: Texts, source: Source, spec: RubricSpec
 ) -> bool:
-    """By its heading, or because it is unlike the other columns of labels."""
+    """Whether a column may not be a reviewer's, judging by its heading or its unusual values."""
     if any(map(_NO_PERSON.fullmatch, _words(column))) and "@" not in column:
         return True
     own, others = texts[column], [texts[other] for other in found if other != column]

@@ -43,7 +43,7 @@ def read_scores(source: Source) -> Iterator[ScoreRow]:
         case = row.name("case", required=not text)
         reason = "\n\n".join(filter(None, map(row.prose, ("reason", "error"))))
         score, repeat = _score(row), _repeat(row, first)
-        source.found.columns.pop(_TEXT, None)  # it is no column of the file
+        source.found.columns.pop(_TEXT, None)  # it is not one of the file's columns
         yield ScoreRow(row.where, case, score, repeat, reason, text, quotes_in(row))
 
 
@@ -65,7 +65,7 @@ def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
 
 def _first_repeat(source: Source) -> int:
     """People count repeats from 1, and programs from 0."""
-    with suppress(Refused):  # Reading it in earnest will say why.
+    with suppress(Refused):  # The full read will report the error.
         for row in read_rows(source, COLUMNS, _test_run):
             if "repeat" not in row.values:
                 break

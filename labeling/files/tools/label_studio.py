@@ -53,7 +53,7 @@ def _is_flat(row: Row) -> bool:
 
 
 def _data(task: Row) -> dict[str, Any]:
-    """The task's own id serves unless its data has one."""
+    """The task's data. If that has no id, the task's own id is used."""
     data = task.values["data"]
     return data if "id" in map(letters, data) else {"id": task.values.get("id")} | data
 

@@ -2,12 +2,25 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from goldsmith_core.tables.columns import letters
 from goldsmith_core.tables.rows import Row, keyword, quoted
 from goldsmith_core.tables.source import Source
 from labeling.files.tools.shapes import object_in, objects_in
+
+
+class _Call(TypedDict):
+    name: str
+    input_parameters: dict[str, object]
+    output: NotRequired[str]
+
+
+class _ChatTurn(TypedDict):
+    role: str
+    content: str
+    retrieval_context: NotRequired[object]
+    tools_called: NotRequired[list[_Call]]
 
 
 def cases(rows: Iterator[Row], source: Source) -> Iterator[Row]:
@@ -35,10 +48,10 @@ def _converted(row: Row, target: str) -> Row:
     return Row(row.where, values | {"tools_called": answer.get("tools_called")})
 
 
-def _read(messages: list[Row]) -> tuple[list[str], list[dict[str, Any]]]:
+def _read(messages: list[Row]) -> tuple[list[str], list[_ChatTurn]]:
     instructions: list[str] = []
-    turns: list[dict[str, Any]] = []
-    calls: dict[str, dict[str, Any]] = {}
+    turns: list[_ChatTurn] = []
+    calls: dict[str, _Call] = {}
     for message in messages:
         role = keyword(message.text("role"))
         if role in ("system", "developer"):
@@ -54,17 +67,17 @@ def _read(messages: list[Row]) -> tuple[list[str], list[dict[str, Any]]]:
     return instructions, turns
 
 
-def _add_turn(
-    turns: list[dict[str, Any]], message: Row, role: str, calls: list[dict[str, Any]]
-) -> None:
+def _add_turn(turns: list[_ChatTurn], message: Row, role: str, calls: list[_Call]) -> None:
     # A message that only calls tools is one turn with the answer that follows.
     if role == "assistant" and turns and turns[-1].get("tools_called") and not turns[-1]["content"]:
         calls = turns.pop()["tools_called"] + calls
-    own = {
-        k: message.values[k] for k in ("retrieval_context", "tools_called") if k in message.values
-    }
-    turn = {"role": role, "content": _content(message)} | own
-    turns.append(turn | {"tools_called": calls} if calls else turn)
+    turn = _ChatTurn(role=role, content=_content(message))
+    for key in ("retrieval_context", "tools_called"):
+        if key in message.values:
+            turn[key] = message.values[key]
+    if calls:
+        turn["tools_called"] = calls
+    turns.append(turn)
 
 
 def _content(message: Row) -> str:
@@ -82,7 +95,7 @@ def _content(message: Row) -> str:
     return "\n".join(part.values["text"] for part in parts)
 
 
-def _call(call: Row) -> dict[str, Any]:
+def _call(call: Row) -> _Call:
     function = object_in(call, "function")
     arguments = function.values.get("arguments") or {}
     try:

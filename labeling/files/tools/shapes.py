@@ -28,7 +28,7 @@ def object_in(row: Row, key: str) -> Row:
 
 
 def only_mapped(values: dict[str, Any], source: Source) -> dict[str, Any]:
-    """Those that the user has said something of."""
+    """The values whose keys are in the user's mapping."""
     mapped = set(map(letters, source.mapping))
     return {key: value for key, value in values.items() if mapped and letters(key) in mapped}
 
