@@ -5,7 +5,6 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from typing_extensions import TypedDict
 
 from accounts import audit
@@ -81,10 +80,6 @@ def find_member(project: Project, email: str) -> Member:
     if member is None:
         raise Refused(f"{email} is not a member of {project.slug}.")
     return member
-
-
-def member_or_404(project: Project, member_id: int) -> Member:
-    return get_object_or_404(team(project), pk=member_id)
 
 
 class ShownMember(TypedDict):

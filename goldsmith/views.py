@@ -9,7 +9,7 @@ from accounts.models import Member
 from accounts.pages import member_page, page
 from goldsmith.project_steps import ProjectSteps, project_steps
 from goldsmith_core.web.api import returns
-from labeling.review.desk import workload
+from labeling.review.desk import Workload, workload
 
 
 class ProjectHome(ProjectSteps):
@@ -17,7 +17,7 @@ class ProjectHome(ProjectSteps):
 
     slug: str
     role: str
-    workload: dict[str, int | bool]
+    workload: Workload
 
 
 def _overview(member: Member, query: QueryDict) -> dict[str, object]:

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from accounts import audit, invitations
-from accounts.members import add_member, describe_member, member_or_404, team
+from accounts.members import add_member, describe_member, team
 from accounts.models import Member, Role
 from accounts.pages import lead_page, page
 from goldsmith_core.web.pages import cleaned, paged, posted, refusals_on
@@ -49,7 +49,7 @@ def members(request: HttpRequest, lead: Member) -> HttpResponse:
 @lead_page
 def set_role(request: HttpRequest, lead: Member, member: int) -> HttpResponse:
     email, role = (
-        member_or_404(lead.project, member).user.email,
+        get_object_or_404(team(lead.project), pk=member).user.email,
         cleaned(RoleForm(request.POST))["role"],
     )
     add_member(lead.project, email, role, actor=lead.user)

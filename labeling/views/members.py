@@ -2,10 +2,10 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from accounts.members import member_or_404
+from accounts.members import team
 from accounts.models import Member
 from accounts.pages import lead_page
 from labeling.rounds.capacity import remove_member
@@ -14,7 +14,7 @@ from labeling.rounds.capacity import remove_member
 @require_POST
 @lead_page
 def remove(request: HttpRequest, lead: Member, member: int) -> HttpResponse:
-    leaving = member_or_404(lead.project, member)
+    leaving = get_object_or_404(team(lead.project), pk=member)
     remove_member(leaving, lead.user)
     messages.success(request, f"Removed {leaving.user.email}. Their labels stay.")
     return redirect("projects") if leaving == lead else redirect("team", lead.project.slug)
