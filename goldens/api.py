@@ -5,37 +5,33 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
 from goldens import rechecks, stages
+from goldens import report_types as types
 from goldens.models import Stage
 from goldens.overview import datasets, metric_history, metrics_of
-from goldens.release_diff import difference
-from goldens.release_status import describe_release, status_of
-from goldens.releases import make_release
-from goldens.views import as_download, release_or_404
-from goldsmith_core.web.api import valid
+from goldens.releases.diff import difference
+from goldens.releases.making import find_release, make_release
+from goldens.releases.status import describe_release, release_status
+from goldens.views import as_download
+from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import or_404
 from metrics.judge.judges import find_judge
 
 
-class GoldenDatasetSerializer(serializers.Serializer[Any]):
-    rubric = serializers.CharField()
-    version = serializers.IntegerField()
-    name = serializers.CharField()
-    goldens = serializers.IntegerField()
-    unanimous = serializers.IntegerField()
-    ruling = serializers.IntegerField()
-    majority = serializers.IntegerField()
-    left_out = serializers.CharField(allow_blank=True)
+class DatasetList(TypedDict):
+    results: list[types.DatasetSummary]
 
 
-class GoldenDatasetsSerializer(serializers.Serializer[Any]):
-    results = GoldenDatasetSerializer(many=True)
+class MetricList(TypedDict):
+    results: list[types.MetricSummary]
+    next: None
 
 
 class GoldenDatasets(LeadView):
-    @extend_schema(responses=GoldenDatasetsSerializer)
+    @returns(DatasetList)
     def get(self, request: Request, project: str) -> Response:
         """How many cases have gold under each rubric. exports/?kind=gold downloads them."""
         return Response({"results": datasets(self.member.project)})
@@ -66,12 +62,14 @@ class AgainstSerializer(serializers.Serializer[Any]):
 
 
 class Metrics(LeadView):
+    @returns(MetricList)
     def get(self, request: Request, project: str) -> Response:
         """Each judge's id, with its stage and its last release."""
         return Response({"results": metrics_of(self.member.project), "next": None})
 
 
 class Metric(LeadView):
+    @returns(types.MetricHistory)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A metric's stage, releases, moves and re-checks."""
         return Response(
@@ -80,19 +78,18 @@ class Metric(LeadView):
 
 
 class Moves(LeadView):
-    @extend_schema(request=MoveSerializer, responses={201: dict})
+    @extend_schema(request=MoveSerializer)
+    @returns(types.StageMove, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Move a metric to another stage."""
-        metric, given = (
-            or_404(find_judge, self.member.project, judge).slug,
-            valid(MoveSerializer, request.data),
-        )
+        metric = or_404(find_judge, self.member.project, judge).slug
+        given = valid(MoveSerializer, request.data)
         made = stages.move(self.member.project, metric, actor=self.member.user, **given)
         return Response(stages.describe_move(made), status=201)
 
 
 class Rechecks(LeadView):
-    @extend_schema(responses={202: dict})
+    @returns(types.RecheckSummary, 202)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Score the last release's tune goldens again, to look for drift."""
         metric = or_404(find_judge, self.member.project, judge).slug
@@ -101,13 +98,12 @@ class Rechecks(LeadView):
 
 
 class Releases(LeadView):
-    @extend_schema(request=ReleaseSerializer, responses={201: dict})
+    @extend_schema(request=ReleaseSerializer)
+    @returns(types.ReleaseSummary, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Freeze the current calibration. If nothing differs, it gives the last release again."""
-        found, given = (
-            or_404(find_judge, self.member.project, judge),
-            valid(ReleaseSerializer, request.data),
-        )
+        found = or_404(find_judge, self.member.project, judge)
+        given = valid(ReleaseSerializer, request.data)
         return Response(
             describe_release(make_release(found, self.member.user, **given)), status=201
         )
@@ -115,22 +111,24 @@ class Releases(LeadView):
 
 class OneRelease(LeadView):
     @extend_schema(parameters=[AgainstSerializer])
+    @returns(types.ReleaseDetail)
     def get(self, request: Request, project: str, judge: str, number: int) -> Response:
         """A release's contract, and what has changed in the project since."""
-        found = release_or_404(self.member, judge, number)
-        status = status_of(found)
-        answer = describe_release(found, status.revoked) | {
+        found = or_404(find_release, self.member.project, judge, number)
+        status = release_status(found)
+        answer: types.ReleaseDetail = {
+            **describe_release(found, status),
             "contract": found.contract,
             "stale": status.changes,
         }
         if against := valid(AgainstSerializer, request.query_params).get("against"):
-            other = release_or_404(self.member, judge, against)
+            other = or_404(find_release, self.member.project, judge, against)
             answer["diff"] = difference(other, found, self.member.user)
         return Response(answer)
 
 
 class Download(LeadView):
-    @extend_schema(responses={(200, "application/zip"): bytes})
+    @returns(bytes)
     def get(self, request: Request, project: str, judge: str, number: int) -> HttpResponse:
         """The release's folder as a zip, the same bytes every time."""
-        return as_download(release_or_404(self.member, judge, number), self.member)
+        return as_download(or_404(find_release, self.member.project, judge, number), self.member)

@@ -48,7 +48,7 @@ def golden(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
     fields = {"name": case.key, "id": case.key} | _placing(case) | case.content
     if "turns" in case.content:
         fields["scenario"] = case.slices.get("scenario", PLAIN_SCENARIO)
-    if "gold" in case.slices:  # its place in the metadata is taken
+    if "gold" in case.slices:  # the metadata already has a key "gold"
         fields["custom_column_key_values"] = {"gold": case.slices["gold"]}
     metadata = dict(sorted(case.slices.items())) | {"gold": gold | _placing(case)}
     return dict(inert(fields | {"additional_metadata": metadata}))

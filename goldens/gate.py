@@ -1,15 +1,18 @@
 """Whether a release folder may still gate CI. It needs no database, no Django and no network."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from goldens.release_folder import lock
+
+if TYPE_CHECKING:  # the gate starts without loading NumPy or SciPy
+    from goldens.report_types import Contract
 
 UNREADABLE = (
     OSError,
@@ -26,7 +29,7 @@ AGAIN = "Export the release again."
 @dataclass
 class GateResult:
     problems: list[str]
-    contract: dict[str, Any] = field(default_factory=dict)  # empty unless it is as released
+    contract: "Contract | None" = None  # None if contract.yaml is missing or was edited
 
 
 def gate(folder: Path, *, allow_unverified: bool = False) -> GateResult:
@@ -69,7 +72,7 @@ def _edit(folder: Path, name: str, entry: dict[str, Any]) -> str:
     return f"{name} was edited{': ' if changed else ''}{', '.join(changed[:10])}."
 
 
-def _other_deepeval(contract: dict[str, Any]) -> str:
+def _other_deepeval(contract: "Contract") -> str:
     try:
         installed = version("deepeval")
     except PackageNotFoundError:
@@ -82,7 +85,7 @@ def _other_deepeval(contract: dict[str, Any]) -> str:
     )
 
 
-def _too_old(contract: dict[str, Any]) -> str:
+def _too_old(contract: "Contract") -> str:
     last = date.fromisoformat(contract["calibration"]["confirmed_on"])
     age, most = (datetime.now(UTC).date() - last).days, contract["max_age_days"]
     if age <= most:
@@ -93,7 +96,7 @@ def _too_old(contract: dict[str, Any]) -> str:
     )
 
 
-def _unverified(contract: dict[str, Any], allowed: bool) -> str:
+def _unverified(contract: "Contract", allowed: bool) -> str:
     if contract["calibration"]["verified"] or allowed:
         return ""
     return "The calibration was not verified. Verify it, or accept that with --allow-unverified."

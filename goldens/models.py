@@ -27,7 +27,7 @@ class Release(AppendOnly):
     archive = models.BinaryField()
     withdrawn = models.BooleanField(default=False)
     reason = models.TextField(blank=True)
-    # Empty for the operator.
+    # Empty if it was made from the command line.
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -2,28 +2,36 @@
 
 from collections import Counter
 from functools import cache
-from typing import Any
 
 from accounts.models import Project
 from goldens.dataset import exportable_gold, left_out
 from goldens.models import Stage
 from goldens.rechecks import describe_recheck, rechecks_of
-from goldens.release_status import Status, describe_release, drifts_in, releases_of, status_of
+from goldens.releases.status import (
+    ReleaseStatus,
+    describe_release,
+    drifts_in,
+    release_status,
+    releases_of,
+)
+from goldens.report_types import DatasetSummary, MetricHistory, MetricSummary
 from goldens.stages import describe_move, moves_of, stage_of
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import distinct_versions, latest_rubrics
-from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.scored_gold import GoldReader, scored_gold_of
 from metrics.judge.judges import latest_judges
 
+UNCHANGED = ReleaseStatus([], "")
 
-def datasets(project: Project) -> list[dict[str, Any]]:
-    """Of each rubric's last version, and of the earlier ones that have gold."""
+
+def datasets(project: Project) -> list[DatasetSummary]:
+    """The golden dataset of each rubric's last version, and of earlier ones that have gold."""
     latest = latest_rubrics(project)
     found = [(rubric in latest, _dataset(rubric)) for rubric in distinct_versions(project)]
     return [dataset for is_latest, dataset in found if is_latest or dataset["goldens"]]
 
 
-def _dataset(rubric: Rubric) -> dict[str, Any]:
+def _dataset(rubric: Rubric) -> DatasetSummary:
     settled = Counter(gold.settled for gold in exportable_gold(rubric).values())
     return {
         "rubric": rubric.slug,
@@ -37,12 +45,19 @@ def _dataset(rubric: Rubric) -> dict[str, Any]:
     }
 
 
-def metrics_of(project: Project, *, read_gold: bool = True) -> list[dict[str, Any]]:
-    """Each judge's id, with its stage and its last release. Only gold can refute a release."""
+def metrics_of(
+    project: Project, read_gold: GoldReader | None = scored_gold_of
+) -> list[MetricSummary]:
+    """Each judge's id, with its stage and its last release.
+
+    Without `read_gold` it is quick, but misses a release that later gold has refuted.
+    """
     stages = dict(project.moves.order_by("pk").values_list("metric", "stage"))
     releases = project.releases.defer("archive", "cases").order_by("version")
     last = {
-        metric: describe_release(release, status_of(release).revoked if read_gold else "")
+        metric: describe_release(
+            release, release_status(release, read_gold) if read_gold else UNCHANGED
+        )
         for metric, release in {release.metric: release for release in releases}.items()
     }
     hashes, drifts = dict(releases.values_list("metric", "judge__hash")), drifts_in(project)
@@ -57,21 +72,20 @@ def metrics_of(project: Project, *, read_gold: bool = True) -> list[dict[str, An
     ]
 
 
-def metric_history(project: Project, metric: str) -> dict[str, Any]:
+def metric_history(project: Project, metric: str) -> MetricHistory:
     releases = list(releases_of(project, metric))
-    scored_gold = cache(scored_gold_of)
-    status = (
-        status_of(releases[-1], scored_gold(releases[-1].judge)) if releases else Status([], "")
-    )
+    read_gold = cache(scored_gold_of)
+    status = release_status(releases[-1], read_gold) if releases else UNCHANGED
     # Releases of one calibration are revoked together, so each calibration is read once.
     verified = {r.calibration_id: r for r in releases if r.contract["calibration"]["verified"]}
-    revoked = {pk: status_of(r, scored_gold(r.judge)).revoked for pk, r in verified.items()}
+    statuses = {pk: release_status(r, read_gold) for pk, r in verified.items()}
     return {
         "metric": metric,
         "stage": stage_of(project, metric),
         "stale": status.changes,
         "releases": [
-            describe_release(r, revoked.get(r.calibration_id, "")) for r in reversed(releases)
+            describe_release(r, statuses.get(r.calibration_id, UNCHANGED))
+            for r in reversed(releases)
         ],
         "moves": [describe_move(move) for move in moves_of(project, metric).reverse()],
         "rechecks": [describe_recheck(r) for r in rechecks_of(project, metric).reverse()[:100]],

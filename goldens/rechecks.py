@@ -16,13 +16,15 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from goldens.models import Move, Recheck, Release
 from goldens.release_folder.archive import unpacked
-from goldens.release_status import drifted, releases_of
-from goldens.releases import archive_of
+from goldens.releases.making import archive_of
+from goldens.releases.status import drifted, releases_of
+from goldens.report_types import RecheckSummary
 from goldens.runtime.chance import FALSE_ALARMS
 from goldens.runtime.comparisons import drift
 from goldens.stages import WATCHED
 from goldsmith_core.errors import Refused
 from labeling.cases.content import FIELDS
+from metrics.calibration.report_types import StoredErrorRates
 from metrics.judge.engine.reading import passes
 from metrics.judge.models import Copy, Run
 from metrics.runs import runs
@@ -32,8 +34,8 @@ from metrics.stats.rates import grouped_rate
 
 State = Recheck.State
 AFTER_A_FAILURE = timedelta(days=1)
-# A drift that was just large enough to be found would be missed by every other re-check at the
-# usual level. At this one the judge has to come about half the way back.
+# The significance level after drift was found. At the usual level, half of all re-checks would
+# miss a drift that was only just detected. At this level the judge must recover about halfway.
 LEVEL_AFTER_DRIFT = 0.2
 
 
@@ -125,7 +127,7 @@ def _conclude(recheck: Recheck) -> None:
         recheck.finding = found.sentence + (f" Unscored: {missing:,}." if missing else "")
         recheck.rates = _rates(plan, goldens, passed)
     recheck.save()
-    # No second store of the cases' text is left for an erasure to find.
+    # Delete the copies' text, so that erasing a case need not look here.
     Copy.objects.filter(pk__in=run.copies.values("pk")).update(content={})
     run.scores.update(reason="")
     run.faults.update(reason="")
@@ -134,7 +136,7 @@ def _conclude(recheck: Recheck) -> None:
 
 def _rates(
     plan: dict[str, Any], goldens: dict[str, Any], passed: dict[str, bool]
-) -> dict[str, Any]:
+) -> StoredErrorRates:
     rates = {}
     for name, acceptable in (("false_pass_rate", False), ("false_fail_rate", True)):
         side = [g["golden"] for g in plan["tune"] if g["acceptable"] == acceptable]
@@ -142,10 +144,10 @@ def _rates(
         errors = [passed[golden] != acceptable for golden in scored]
         groups = [goldens[golden]["group"] for golden in scored]
         rates[name] = grouped_rate(errors, groups, empty="There is no such golden.")
-    return dict(plain(rates))
+    return plain(rates)
 
 
-def describe_recheck(recheck: Recheck) -> dict[str, Any]:
+def describe_recheck(recheck: Recheck) -> RecheckSummary:
     return {
         "release": recheck.release.version,
         "state": recheck.state,

@@ -1,6 +1,4 @@
-"""A metric's life: experimental, scheduled, merge-gate or retired."""
-
-from typing import Any
+"""A metric's stage: experimental, scheduled, merge-gate or retired."""
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,7 +7,8 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from goldens.models import Move, Release, Stage
-from goldens.release_status import releases_of, status_of
+from goldens.releases.status import release_status, releases_of
+from goldens.report_types import StageMove
 from goldsmith_core.errors import Refused
 from metrics.diagnostics.stability import stability
 from metrics.runs.runs import check_runnable
@@ -60,7 +59,7 @@ def move(
 def _unfit_to_gate(release: Release) -> str:
     if not release.contract["calibration"]["verified"]:
         return f"release {release.version} is not verified"
-    if changes := status_of(release).changes:
+    if changes := release_status(release).changes:
         return f"release {release.version} is stale, because {'; '.join(changes)}"
     if not stability(release.judge, release.contract["threshold"] or None)[0]["measured"]:
         return "its flip rate has not been measured, which takes a run with 2 or more repeats"
@@ -75,7 +74,7 @@ def step_down_if_unfit(release: Release, actor: User | None) -> None:
         move(release.project, release.metric, Stage.SCHEDULED, reason, actor, last.every_days)
 
 
-def describe_move(made: Move) -> dict[str, Any]:
+def describe_move(made: Move) -> StageMove:
     return {
         "stage": made.stage,
         "every_days": made.every_days,

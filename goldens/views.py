@@ -1,10 +1,10 @@
-"""Golden datasets, a metric's life, and its releases."""
+"""Golden datasets, a metric's history, and its releases."""
 
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 
 from accounts.models import Member
@@ -13,22 +13,23 @@ from goldens import rechecks, stages
 from goldens.forms import MoveForm, ReleaseForm
 from goldens.models import Release
 from goldens.overview import datasets, metric_history, metrics_of
-from goldens.release_diff import difference
 from goldens.release_folder.archive import unpacked
-from goldens.release_options import ReleaseOptions
-from goldens.release_status import AFTER_DRIFT, describe_release, drifted, releases_of, status_of
-from goldens.releases import archive_of, export_release, make_release
+from goldens.releases.diff import difference
+from goldens.releases.making import archive_of, export_release, find_release, make_release
+from goldens.releases.options import ReleaseOptions
+from goldens.releases.status import (
+    AFTER_DRIFT,
+    describe_release,
+    drifted,
+    release_status,
+    releases_of,
+)
 from goldsmith_core.web.pages import or_404, refusals_on
 from metrics.calibration.overview import calibrated_versions
 from metrics.judge.judges import find_judge
 from metrics.views.charts import drift_chart
 
 CARD_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
-
-
-def release_or_404(member: Member, judge: str, number: int) -> Release:
-    metric = or_404(find_judge, member.project, judge).slug
-    return get_object_or_404(releases_of(member.project, metric), version=number)
 
 
 def as_download(release: Release, member: Member) -> HttpResponse:
@@ -69,8 +70,8 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     if action == "recheck":
         rechecks.start(member.project, found.slug, member.user)
         return redirect(request.path)
-    life = metric_history(member.project, found.slug)
-    measured = [row for row in reversed(life["rechecks"]) if "false_pass_rate" in row]
+    history = metric_history(member.project, found.slug)
+    measured = [row for row in reversed(history["rechecks"]) if "false_pass_rate" in row]
     context = {
         "form": form,
         "moving": moving,
@@ -80,18 +81,18 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
         "last_finding": measured and measured[-1]["finding"],
         "chart": measured and drift_chart(measured),
     }
-    return page(request, member, "goldens/metric.html", life | context)
+    return page(request, member, "goldens/metric.html", {**history, **context})
 
 
 @lead_page
 def release(request: HttpRequest, member: Member, judge: str, number: int) -> HttpResponse:
-    found = release_or_404(member, judge, number)
+    found = or_404(find_release, member.project, judge, number)
     others = releases_of(member.project, found.metric).filter(withdrawn=False).exclude(pk=found.pk)
     by_number = {str(other.version): other for other in others}
     against = by_number.get(request.GET.get("against", str(number - 1)))
-    status = status_of(found)
+    status = release_status(found)
     context: dict[str, Any] = {
-        "release": describe_release(found, status.revoked),
+        "release": describe_release(found, status),
         "contract": found.contract,
         "stated_baseline": found.terms["baseline"],
         "goldens": len(found.cases),
@@ -109,10 +110,10 @@ def release(request: HttpRequest, member: Member, judge: str, number: int) -> Ht
 
 @lead_page
 def download(request: HttpRequest, member: Member, judge: str, number: int) -> HttpResponse:
-    return as_download(release_or_404(member, judge, number), member)
+    return as_download(or_404(find_release, member.project, judge, number), member)
 
 
 @lead_page
 def card(request: HttpRequest, member: Member, judge: str, number: int) -> HttpResponse:
-    files = unpacked(archive_of(release_or_404(member, judge, number)), "report.html")
+    files = unpacked(archive_of(or_404(find_release, member.project, judge, number)), "report.html")
     return HttpResponse(files["report.html"], headers={"Content-Security-Policy": CARD_POLICY})

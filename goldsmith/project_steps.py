@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from operator import itemgetter
 
 from django.template.defaultfilters import pluralize
@@ -18,6 +19,7 @@ from labeling import tallies
 from labeling.models.rounds import Round
 from labeling.rubrics.versions import latest_rubrics
 from metrics.calibration.overview import Summary, summary
+from metrics.calibration.scored_gold import GoldReader, scored_gold_of
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Run
 from metrics.runs import workers
@@ -60,7 +62,8 @@ def project_steps(project: Project, *, read_gold: bool = False) -> ProjectSteps:
     """In a large project, checks are compared with today's gold only if `read_gold` is set."""
     totals = tallies.read(project.pk)
     read_gold = read_gold or totals[tallies.CASES] <= MOST_CASES_READ
-    calibration = summary(project, read_gold=read_gold)
+    gold_reader = cache(scored_gold_of) if read_gold else None
+    calibration = summary(project, gold_reader)
     counts = queue.counts(project, totals)
     complete = counts.total["complete"]
     steps = [
@@ -71,7 +74,7 @@ def project_steps(project: Project, *, read_gold: bool = False) -> ProjectSteps:
         _disputes(project, counts, complete),
         _judge(project),
         _calibration(calibration),
-        _release(project, read_gold),
+        _release(project, gold_reader),
     ]
     home = reverse("home", args=[project.slug])
     next_step = next((step for step in steps if step.action), None)
@@ -193,16 +196,15 @@ def _calibration(last: Summary | None) -> Step:
     return Step("Calibration", "calibration", state, done, action, its_page)
 
 
-def _release(project: Project, read_gold: bool) -> Step:
-    released = [row for row in metrics_of(project, read_gold=read_gold) if row["release"]]
-    if revoked := [row["release"] for row in released if row["release"]["revoked"]]:
-        state = f"Release {revoked[0]['version']} of {revoked[0]['metric']} is verified no more."
-        return Step(
-            "Release", "releases", state, False, "See why", f"releases/{revoked[0]['metric']}"
-        )
-    if drifted := [row["metric"] for row in released if row["drifted"]]:
+def _release(project: Project, gold_reader: GoldReader | None) -> Step:
+    metrics = metrics_of(project, gold_reader)
+    released = [(row, row["release"]) for row in metrics if row["release"]]
+    if revoked := next((release for _, release in released if release["revoked"]), None):
+        state = f"Release {revoked['version']} of {revoked['metric']} is verified no more."
+        return Step("Release", "releases", state, False, "See why", f"releases/{revoked['metric']}")
+    if drifted := [row["metric"] for row, _ in released if row["drifted"]]:
         return Step("Release", "releases", f"{drifted[0]} has drifted.", False, "See the re-check")
     if not released:
         return Step("Release", "releases", "Nothing gates your CI yet.", False, "Make a release")
-    names = (f"{r['metric']}: release {r['release']['version']}, {r['stage']}" for r in released)
+    names = (f"{r['metric']}: release {last['version']}, {r['stage']}" for r, last in released)
     return Step("Release", "releases", f"{'; '.join(names)}.", True)

@@ -54,7 +54,7 @@ def _json(data: Any) -> str:
 
 
 def _source(file: Path) -> str:
-    """With imports that work wherever the copy is put."""
+    """A module's source, with its imports rewritten to work inside a release folder."""
     code = file.read_text(encoding="utf-8").replace("from goldens.runtime.", "from .")
     return code.replace("from metrics.judge.engine.", "from .engine.")
 

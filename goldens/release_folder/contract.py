@@ -6,7 +6,7 @@ from typing import Any
 from goldens.models import Recheck
 from goldens.release_folder.judge_file import baseline_of
 from goldens.release_folder.lock import digest
-from goldens.release_options import ReleaseOptions
+from goldens.releases.options import ReleaseOptions
 from metrics.calibration.models import Calibration
 from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.models import Judge
@@ -18,7 +18,7 @@ FIGURES = ("verified", "verdict", "limits", "limits_raised_from", "check", "tune
 def contract_of(
     calibration: Calibration, evidence: dict[str, Any], plan: dict[str, Any], terms: ReleaseOptions
 ) -> dict[str, Any]:
-    """Less `dataset_version`, which is the release's number."""
+    """The caller fills in `dataset_version`, which is the release's number."""
     judge, spec = calibration.judge, calibration.judge.rubric.spec
     policies = [_policy(each) for each in scorers(judge)]
     return {
@@ -55,7 +55,7 @@ def _policy(judge: Judge) -> dict[str, Any]:
 
 
 def _dates(calibration: Calibration) -> dict[str, str]:
-    """By the check, if there was one: to calibrate again on the same evidence renews nothing."""
+    """Dated by the check, if there was one, so that calibrating again does not reset the age."""
     check = calibration.held_out
     if check and check.repeats and check.repeats.judge.hash == check.judge.hash:
         check = check.repeats  # another version with the same definition reuses its scores

@@ -6,7 +6,7 @@ from typing import Any
 
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.release_folder.lock import digest
-from goldens.release_options import ReleaseOptions
+from goldens.releases.options import ReleaseOptions
 from goldens.runtime.application import question_of
 from goldens.runtime.comparisons import could_alarm
 from goldsmith_core.errors import Refused
@@ -65,7 +65,7 @@ def baseline_of(plan: dict[str, Any]) -> float | None:
 
 
 def _members(judge: Judge) -> list[dict[str, Any]]:
-    """None, if any of the scores were made elsewhere."""
+    """The judges that the generated test calls. Empty if any of the scores were imported."""
     limits = ("key_env", "concurrency", "per_minute", "timeout")
     members = [
         {"definition": each.definition.model_dump(mode="json")}

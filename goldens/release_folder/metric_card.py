@@ -37,7 +37,7 @@ def card_of(
 
 
 def _cost(scored_gold: ScoredGoldSet) -> dict[str, Any] | None:
-    """From open cases: a sealed decision's length hints at its score."""
+    """The mean cost per case. Hidden cases are left out: a reply's length hints at its score."""
     first = stored(scored_gold.judge).filter(
         repeat__lte=calls_each(scored_gold.judge), run__isnull=False
     )

@@ -15,14 +15,16 @@ from goldens.gate import gate as decide
 def gate(folder: Path, allow_unverified: bool, as_json: bool) -> None:
     """Fail if a release was edited, is too old, meets another DeepEval or is not verified."""
     result = decide(folder, allow_unverified=allow_unverified)
-    calibration = result.contract.get("calibration", {})
+    contract = result.contract
     if as_json:
         answer = {"ok": not result.problems, "problems": result.problems}
-        click.echo(json.dumps(answer | {"calibration": calibration or None}))
+        click.echo(
+            json.dumps(answer | {"calibration": contract["calibration"] if contract else None})
+        )
     else:
-        if calibration:
-            name = "{metric_id}, release {dataset_version}".format_map(result.contract)
-            click.echo(f"{name}. {calibration['verdict']}")
+        if contract:
+            name = "{metric_id}, release {dataset_version}".format_map(contract)
+            click.echo(f"{name}. {contract['calibration']['verdict']}")
         click.echo("The gate fails." if result.problems else "The gate passes.")
     for problem in result.problems:
         click.echo(problem, err=True)

@@ -9,10 +9,10 @@ from accounts.projects import find_project
 from goldens import rechecks, stages
 from goldens.models import Recheck, Stage
 from goldens.overview import metric_history, metrics_of
-from goldens.release_diff import difference
 from goldens.release_folder import archive
-from goldens.release_status import describe_release, status_of
-from goldens.releases import export_release, find_release, make_release
+from goldens.releases.diff import difference
+from goldens.releases.making import export_release, find_release, make_release
+from goldens.releases.status import describe_release
 from goldsmith.cli.arguments import of_a_judge
 from goldsmith.cli.output import Answer, answers, as_yaml, listing
 from goldsmith.server.worker import running_worker
@@ -48,7 +48,7 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
     else:
         made = find_release(judge.project, judge.slug, version)
     files = archive.write_out(out, export_release(made, None))
-    described = describe_release(made, status_of(made).revoked)
+    described = describe_release(made)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
     if made.terms["baseline"] is None and (rate := described["baseline_pass_rate"]) is not None:
         lines.append(
@@ -73,7 +73,7 @@ def metric() -> None:
 def list_metrics(project: str) -> Answer:
     """List each metric's stage and last release."""
     rows = metrics_of(find_project(project))
-    shown = [row | {"release": row["release"] and row["release"]["version"]} for row in rows]
+    shown = [{**row, "release": row["release"] and row["release"]["version"]} for row in rows]
     return Answer(rows, listing(shown, "metric", "stage", "release", "drifted"))
 
 
@@ -81,8 +81,8 @@ def list_metrics(project: str) -> Answer:
 @of_a_judge
 def show(judge: Judge) -> Answer:
     """Print a metric's releases, moves and re-checks, and what has gone stale."""
-    life = metric_history(judge.project, judge.slug)
-    return Answer(life, as_yaml(life))
+    history = metric_history(judge.project, judge.slug)
+    return Answer(history, as_yaml(history))
 
 
 @metric.command()
@@ -111,9 +111,9 @@ def recheck(judge: Judge) -> Answer:
             started.refresh_from_db(fields=["state", "finding", "rates"])
     steady = started.state == Recheck.State.STEADY
     # A judge can be as steady as ever on the old goldens, and wrong on the new answers.
-    release = describe_release(started.release, status_of(started.release).revoked)
+    release = describe_release(started.release)
     text = f"{started.finding} {release['verdict']}" if release["revoked"] else started.finding
-    described = rechecks.describe_recheck(started) | {"verified": release["verified"]}
+    described = {**rechecks.describe_recheck(started), "verified": release["verified"]}
     return Answer(described, text, ok=steady and not release["revoked"])
 
 

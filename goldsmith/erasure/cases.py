@@ -9,7 +9,7 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from adjudication.models import Ruling
 from goldens.models import Recheck
-from goldens.releases import withdraw_those_holding
+from goldens.releases.making import withdraw_those_holding
 from goldsmith.database import forget_old_pages
 from goldsmith.exchange.models import Upload
 from goldsmith_core.errors import Refused

@@ -1,7 +1,5 @@
 """How well a rubric's reviewers agree, on labels from before adjudication."""
 
-from typing import Any
-
 import numpy as np
 
 from adjudication.gold import Gold
@@ -12,6 +10,7 @@ from labeling.review.case_reviews import reviews_under
 from labeling.rubrics.spec import RubricSpec
 from metrics.agreement import reviewers
 from metrics.agreement.disclosures import disclosure_notes, disclosures
+from metrics.agreement.report_types import HumanFigures, HumanReport, VerdictAgreement
 from metrics.agreement.rubric_labels import RubricLabels
 from metrics.agreement.versions import version_change
 from metrics.stats import phrases
@@ -24,7 +23,7 @@ from metrics.stats.rates import grouped_rate
 RELIABLE, TENTATIVE = 0.8, 0.667
 
 
-def human_report(rubric: Rubric, labelled: RubricLabels, gold: dict[int, Gold]) -> dict[str, Any]:
+def human_report(rubric: Rubric, labelled: RubricLabels, gold: dict[int, Gold]) -> HumanReport:
     spec = rubric.spec
     humans = human_figures(labelled.labels, spec)
     disclosed = disclosures(rubric, labelled.answers, gold.values())
@@ -32,8 +31,8 @@ def human_report(rubric: Rubric, labelled: RubricLabels, gold: dict[int, Gold]) 
         "rubric": str(rubric),
         "cases": reviews_under(rubric).filter(complete=True).count(),
         "disputes_open": counts_under(rubric, tallies.read(rubric.project_id))["blocking"],
-        "humans": humans
-        | {
+        "humans": {
+            **humans,
             "reviewers": reviewers.reviewer_rows(labelled, spec),
             "pairs": reviewers.pair_rows(labelled, spec),
             "confused_bands": reviewers.confused_bands(labelled, spec),
@@ -44,11 +43,11 @@ def human_report(rubric: Rubric, labelled: RubricLabels, gold: dict[int, Gold]) 
     }
 
 
-def human_figures(labels: LabelArrays, spec: RubricSpec) -> dict[str, Any]:
+def human_figures(labels: LabelArrays, spec: RubricSpec) -> HumanFigures:
     labels = labels.paired()
     verdicts = labels.verdicts(spec.pass_line)
     on_verdict = agreement(verdicts)
-    verdict = {
+    verdict: VerdictAgreement = {
         "percent": on_verdict["percent"],
         "alpha": on_verdict["alpha_nominal"],
         "fleiss_kappa": on_verdict["fleiss_kappa"],
@@ -56,7 +55,8 @@ def human_figures(labels: LabelArrays, spec: RubricSpec) -> dict[str, Any]:
         "acceptable": grouped_rate(verdicts.band, labels.group, empty=on_verdict["percent"].why),
     }
     counts = np.bincount(labels.band, minlength=labels.bands).tolist()
-    return agreement(labels) | {
+    return {
+        **agreement(labels),
         "verdict": verdict,
         "prevalence": [
             {"band": band.name, "labels": count, "share": count / max(sum(counts), 1)}
@@ -87,9 +87,10 @@ def _finding(percent: Figure, alpha: Figure) -> str:
     return f"{agree} cases. Allowing for chance (alpha {phrases.value(alpha)}), {meaning}."
 
 
-def _paradox(verdict: dict[str, Figure]) -> str:
+def _paradox(verdict: VerdictAgreement) -> str:
     """High agreement with a low kappa (Feinstein and Cicchetti, 1990)."""
-    percent, kappa, share = (verdict[n].value for n in ("percent", "fleiss_kappa", "acceptable"))
+    percent, kappa = verdict["percent"].value, verdict["fleiss_kappa"].value
+    share = verdict["acceptable"].value
     if percent is None or kappa is None or share is None or percent < 0.8 or kappa >= 0.6:
         return ""
     if (common := max(share, 1 - share)) < 0.75:

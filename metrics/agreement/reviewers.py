@@ -1,11 +1,11 @@
 """Who agrees with whom, who is lenient, and which bands get confused."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from labeling.rubrics.spec import RubricSpec
+from metrics.agreement.report_types import ConfusedBands, PairAgreement, ReviewerLeniency
 from metrics.agreement.rubric_labels import RubricLabels
 from metrics.stats.raters.reviewers import band_pairs, leniency, pair
 
@@ -13,7 +13,7 @@ from metrics.stats.raters.reviewers import band_pairs, leniency, pair
 MOST_COMPARED = 12
 
 
-def reviewer_rows(labelled: RubricLabels, spec: RubricSpec) -> list[dict[str, Any]]:
+def reviewer_rows(labelled: RubricLabels, spec: RubricSpec) -> list[ReviewerLeniency]:
     labels = labelled.labels.paired()
     on_bands, on_verdict = leniency(labels), leniency(labels.verdicts(spec.pass_line))
     counts = np.bincount(labels.reviewer)
@@ -28,12 +28,12 @@ def reviewer_rows(labelled: RubricLabels, spec: RubricSpec) -> list[dict[str, An
     ]
 
 
-def pair_rows(labelled: RubricLabels, spec: RubricSpec) -> list[dict[str, Any]]:
+def pair_rows(labelled: RubricLabels, spec: RubricSpec) -> list[PairAgreement]:
     """Each two of the busiest reviewers who share a case."""
     labels = labelled.labels.paired()
     verdicts = labels.verdicts(spec.pass_line)
     busiest = np.argsort(-np.bincount(labels.reviewer), kind="stable")[:MOST_COMPARED]
-    rows = []
+    rows: list[PairAgreement] = []
     for first, second in combinations(sorted(busiest), 2):
         on_bands = pair(labels, first, second)
         if cases := on_bands["percent"].n:
@@ -43,16 +43,16 @@ def pair_rows(labelled: RubricLabels, spec: RubricSpec) -> list[dict[str, Any]]:
                     "reviewers": [labelled.reviewers[first], labelled.reviewers[second]],
                     "cases": cases,
                     **on_bands,
-                    "verdict": {name: on_verdict[name] for name in ("percent", "kappa")},
+                    "verdict": {"percent": on_verdict["percent"], "kappa": on_verdict["kappa"]},
                 }
             )
     return rows
 
 
-def confused_bands(labelled: RubricLabels, spec: RubricSpec) -> list[dict[str, Any]]:
+def confused_bands(labelled: RubricLabels, spec: RubricSpec) -> list[ConfusedBands]:
     """Each two bands that reviewers chose for one case, the commonest first."""
     table = band_pairs(labelled.labels)
-    rows = [
+    rows: list[ConfusedBands] = [
         {
             "bands": [spec.bands[lower].name, spec.bands[upper].name],
             "pairs": int(table[lower, upper]),

@@ -1,19 +1,17 @@
 """Whether a new version of a rubric made its reviewers agree more."""
 
-from typing import Any
-
 import numpy as np
 
 from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
+from metrics.agreement.report_types import AgreementChange, AlphaChange
 from metrics.agreement.rubric_labels import rubric_labels_of
 from metrics.stats import phrases
-from metrics.stats.figures import Figure
 from metrics.stats.raters.agreement import change, coefficient, resample_pairs
 from metrics.stats.raters.labels import LabelArrays
 
 
-def version_change(rubric: Rubric, labels: LabelArrays) -> dict[str, Any] | None:
+def version_change(rubric: Rubric, labels: LabelArrays) -> AgreementChange | None:
     """Against the last version that has labels of its own. None where there is no such version."""
     earlier = rubric.project.rubrics.filter(
         slug=rubric.slug, rewords=None, pk__lt=rubric.labels_version_id, reviews__complete=True
@@ -44,7 +42,7 @@ def _cases(labels: LabelArrays) -> int:
     return len(np.unique(labels.case))
 
 
-def _compare(before: LabelArrays, after: LabelArrays) -> dict[str, Figure]:
+def _compare(before: LabelArrays, after: LabelArrays) -> AlphaChange:
     return {
         "before": coefficient(resample_pairs(before), "alpha_ordinal"),
         "after": coefficient(resample_pairs(after), "alpha_ordinal"),
@@ -52,7 +50,7 @@ def _compare(before: LabelArrays, after: LabelArrays) -> dict[str, Figure]:
     }
 
 
-def _finding(previous: Rubric, rubric: Rubric, alpha: dict[str, Figure], same_cases: bool) -> str:
+def _finding(previous: Rubric, rubric: Rubric, alpha: AlphaChange, same_cases: bool) -> str:
     moved, name = alpha["change"], f"Version {rubric.version}"
     if moved.value is None:
         return f"{name} cannot be compared with version {previous.version} yet. {moved.why}"

@@ -4,14 +4,16 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
+from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
-from goldsmith_core.web.api import valid
+from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import PAGE_SIZE, or_404
 from labeling.cases.batches import find_batch
 from labeling.rubrics.versions import find_rubric
 from metrics.api import calibration_requests as takes
 from metrics.calibration import estimates
+from metrics.calibration import report_types as types
 from metrics.calibration.calibrations import calibrate, current_calibration, require_calibration
 from metrics.calibration.held_out import seal
 from metrics.calibration.limits import limits_for, save_limits
@@ -25,10 +27,43 @@ from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from metrics.calibration.tune.slices import slice_report
 from metrics.judge.judges import find_judge
 from metrics.stats.figures import plain
+from metrics.stats.thresholds import Limits
+
+
+class CalibrationList(TypedDict):
+    judges: list[types.JudgeCalibration]
+    sealed: int
+
+
+class UnsealedCount(TypedDict):
+    unsealed: int
+
+
+class CheckList(TypedDict):
+    checks: list[types.CheckSummary]
+
+
+class MisjudgedPage(TypedDict):
+    results: list[types.MisjudgedCase]
+    next: str | None
+
+
+class MissedCases(TypedDict):
+    cases: list[types.MisjudgedCase]
+
+
+class LowestScoredCases(TypedDict):
+    cases: list[types.CaseWithScore]
+
+
+class OpenedReviewRound(TypedDict):
+    round: int
+    cases: int
 
 
 class Agreement(LeadView):
     @extend_schema(parameters=[takes.AgreementQuery])
+    @returns(types.AgreementReport)
     def get(self, request: Request, project: str) -> Response:
         """Reviewers against each other, and a judge against them on tune."""
         asked = valid(takes.AgreementQuery, request.query_params)
@@ -37,10 +72,11 @@ class Agreement(LeadView):
         scored_gold = (
             scored_gold_under(rubric, find_judge(self.member.project, judge)) if judge else None
         )
-        return Response(agreement_report(rubric, scored_gold, **asked))
+        return Response(plain(agreement_report(rubric, scored_gold, **asked)))
 
 
 class Calibrations(LeadView):
+    @returns(CalibrationList)
     def get(self, request: Request, project: str) -> Response:
         """What is on record for each judge."""
         found = self.member.project
@@ -48,10 +84,12 @@ class Calibrations(LeadView):
 
 
 class LimitsView(LeadView):
+    @returns(Limits)
     def get(self, request: Request, project: str, rubric: str) -> Response:
         return Response(plain(limits_for(or_404(find_rubric, self.member.project, rubric))))
 
     @extend_schema(request=takes.TeamLimitsSerializer)
+    @returns(Limits)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Set the team's limits, which later calibrations under this rubric start from."""
         found = or_404(find_rubric, self.member.project, rubric)
@@ -62,6 +100,7 @@ class LimitsView(LeadView):
 
 class UnsealView(LeadView):
     @extend_schema(request=takes.Unseal)
+    @returns(UnsealedCount)
     def post(self, request: Request, project: str) -> Response:
         """Move every held-out case into tune, for good. Without `confirm`, it only warns."""
         confirmed = valid(takes.Unseal, request.data)["confirm"]
@@ -75,22 +114,27 @@ class ScoredGoldView(LeadView):
 
 
 class CalibrationView(ScoredGoldView):
+    @returns(types.CalibrationReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The judge's current calibration, and whether it still holds."""
         scored_gold = self.scored_gold()
-        return Response(calibration_report(require_calibration(scored_gold.judge), scored_gold))
+        return Response(
+            plain(calibration_report(require_calibration(scored_gold.judge), scored_gold))
+        )
 
     @extend_schema(request=takes.Calibrate)
+    @returns(types.CalibrationReport)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Choose a threshold on tune. With `check`, spend a held-out check on it."""
         scored_gold, asked = self.scored_gold(), valid(takes.Calibrate, request.data)
         how = {"threshold": asked.pop("threshold", None), "check": asked.pop("check")}
         limits = limits_for(scored_gold.judge.rubric, **asked)
         made = calibrate(scored_gold, limits, self.member.user, **how)
-        return Response(calibration_report(made, scored_gold))
+        return Response(plain(calibration_report(made, scored_gold)))
 
 
 class Checks(LeadView):
+    @returns(CheckList)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """Every check under this judge's rubric id, whatever the judge."""
         return Response(
@@ -100,6 +144,7 @@ class Checks(LeadView):
 
 class Errors(ScoredGoldView):
     @extend_schema(parameters=[takes.PageOfErrors])
+    @returns(MisjudgedPage)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """False passes on tune, then false fails. Reading a page exposes you to its cases."""
         scored_gold, asked = self.scored_gold(), valid(takes.PageOfErrors, request.query_params)
@@ -113,6 +158,7 @@ class Errors(ScoredGoldView):
 
 
 class Missed(ScoredGoldView):
+    @returns(MissedCases)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The errors in later gold that refute the calibration. Reading them exposes you."""
         scored_gold = self.scored_gold()
@@ -123,7 +169,8 @@ class Missed(ScoredGoldView):
 
 
 class FreshReviewView(ScoredGoldView):
-    @extend_schema(request=takes.FreshReview, responses={201: dict})
+    @extend_schema(request=takes.FreshReview)
+    @returns(OpenedReviewRound, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over the judge's errors, mixed with cases that it got right."""
         scored_gold, asked = self.scored_gold(), valid(takes.FreshReview, request.data)
@@ -134,6 +181,7 @@ class FreshReviewView(ScoredGoldView):
 
 class Slices(ScoredGoldView):
     @extend_schema(parameters=[takes.AtThreshold])
+    @returns(types.SliceReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
         scored_gold, asked = self.scored_gold(), valid(takes.AtThreshold, request.query_params)
         return Response(
@@ -143,16 +191,18 @@ class Slices(ScoredGoldView):
 
 class Estimate(ScoredGoldView):
     @extend_schema(parameters=[takes.OfBatch])
+    @returns(types.EstimateReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A batch's pass rate. Totals only, so it exposes nobody."""
         scored_gold, asked = self.scored_gold(), valid(takes.OfBatch, request.query_params)
         return Response(
-            estimates.estimate(scored_gold, find_batch(self.member.project, asked["batch"]))
+            plain(estimates.estimate(scored_gold, find_batch(self.member.project, asked["batch"])))
         )
 
 
 class Worst(ScoredGoldView):
     @extend_schema(parameters=[takes.OfBatch])
+    @returns(LowestScoredCases)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A batch's lowest scores. Reading them exposes you to those cases."""
         scored_gold, asked = self.scored_gold(), valid(takes.OfBatch, request.query_params)
@@ -163,7 +213,8 @@ class Worst(ScoredGoldView):
 
 
 class RandomSampleView(LeadView):
-    @extend_schema(request=takes.RandomSample, responses={201: dict})
+    @extend_schema(request=takes.RandomSample)
+    @returns(OpenedReviewRound, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over a random sample of a batch, whose gold will correct its estimate."""
         found = or_404(find_judge, self.member.project, judge)

@@ -46,13 +46,13 @@ def calibrate(
     threshold: float | None = None,
     check: bool = False,
 ) -> Calibration:
-    """Record a calibration, unless the current one says the same.
+    """Record a calibration, or return the current one if nothing differs.
 
-    A check that could show nothing is not spent, and the report says why.
+    `check` is ignored if something prevents a check (see `obstacle`). The report says what.
     """
     current = current_calibration(scored_gold.judge)
     valid = current if current and _has_a_valid_check(current, scored_gold) else None
-    # A little more gold on `tune` nudges the best threshold, which must not cost a good check.
+    # A little more gold on `tune` moves the best threshold. Keep the one that passed its check.
     if valid and threshold is None and limits == valid.limits:
         chosen, by_hand = valid.threshold, valid.by_hand
     else:
@@ -80,7 +80,7 @@ def calibrate(
 
 
 def check_current(scored_gold: ScoredGoldSet, seen: float, actor: User | None) -> Calibration:
-    """Check the calibration that a person has before them, whose threshold is `seen`."""
+    """Check the current calibration, if its threshold is still the one that the user saw."""
     current = current_calibration(scored_gold.judge)
     if current is None or current.threshold != seen or changes_since(current, scored_gold):
         raise Conflict("The calibration changed while you read it. No check was spent: look again.")

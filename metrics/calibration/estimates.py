@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,14 @@ from labeling.rounds.opening import open_round
 from labeling.rounds.selection import Selection
 from metrics.calibration.calibrations import current_calibration, threshold_of
 from metrics.calibration.held_out.verdicts import verdict_on
+from metrics.calibration.report_types import EstimateReport
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.scores.visibility import withheld_sentence
 from metrics.calibration.tune.assessment import errors_in_words
 from metrics.judge.models import Judge
 from metrics.stats import phrases
 from metrics.stats.confusion import confusion
-from metrics.stats.figures import Figure, figure, plain, undefined
+from metrics.stats.figures import Figure, figure, undefined
 from metrics.stats.groups import count_groups
 from metrics.stats.pass_rate import NO_SAMPLE, corrected_pass_rate, with_the_rest
 from metrics.stats.rates import exact_rate
@@ -52,8 +52,8 @@ def worst_cases(scored_gold: ScoredGoldSet, batch: Batch) -> list[int]:
     return sorted(scored, key=lambda case_id: (scored_gold.scores[case_id], case_id))[:WORST]
 
 
-def estimate(scored_gold: ScoredGoldSet, batch: Batch) -> dict[str, Any]:
-    """Totals only, as plain data."""
+def estimate(scored_gold: ScoredGoldSet, batch: Batch) -> EstimateReport:
+    """It has totals only, so reading it exposes nobody to a case."""
     cases, threshold = _cases(batch), threshold_of(scored_gold.judge)
     scored = sorted(scored_gold.scores.keys() & cases)
     verdicts = passes([scored_gold.scores[case_id] for case_id in scored], threshold)
@@ -78,7 +78,7 @@ def estimate(scored_gold: ScoredGoldSet, batch: Batch) -> dict[str, Any]:
         _finding(raw, corrected, sum(passed.values())),
         errors_in_words(errors, threshold, "In the sample, at") if errors else "",
     ]
-    report = {
+    report: EstimateReport = {
         "judge": str(scored_gold.judge),
         "batch": batch.name,
         "cases": len(cases),
@@ -90,11 +90,13 @@ def estimate(scored_gold: ScoredGoldSet, batch: Batch) -> dict[str, Any]:
         "withheld": withheld,
         "raw": raw,
         "corrected": corrected,
-        "sample_rounds": sample.rounds if sample else [],
+        "sample_rounds": list(sample.rounds) if sample else [],
         "sample_errors": errors,
         "finding": " ".join(filter(None, findings)),
+        "notes": [],
     }
-    return plain(report | {"notes": _notes(report, scored_gold, cases, sample)})
+    report["notes"] = _notes(report, scored_gold, cases, sample)
+    return report
 
 
 def _cases(batch: Batch) -> frozenset[int]:
@@ -112,7 +114,10 @@ def _raw(passed: dict[int, bool], scored_gold: ScoredGoldSet) -> Figure:
 def _best_sample(
     scored_gold: ScoredGoldSet, cases: frozenset[int]
 ) -> tuple[BatchSample | None, str]:
-    """The largest finished one. The cases that finish first are the easy ones, and no sample."""
+    """The largest sample that is fully labelled, or else the reason why there is none.
+
+    A part-labelled sample is biased, because the easy cases get their gold first.
+    """
     gold, sampling = scored_gold.gold_set.gold.keys(), scored_gold.gold_set.sampling
     if cases and cases <= gold:
         return BatchSample(cases, cases, ()), ""
@@ -134,7 +139,7 @@ def _best_sample(
 
 
 def _joined(old: BatchSample, new: BatchSample) -> BatchSample:
-    """Both as one sample, if the new one gave every case that the old one left the same chance."""
+    """Merge two samples, if the new one was drawn from all the cases that the old one left."""
     if not old.pool - old.drawn <= new.pool <= old.pool:
         return old
     return BatchSample(old.pool, old.drawn | new.drawn, old.rounds + new.rounds)
@@ -173,7 +178,7 @@ def _finding(raw: Figure, corrected: Figure, passed: int) -> str:
 
 
 def _notes(
-    report: dict[str, Any],
+    report: EstimateReport,
     scored_gold: ScoredGoldSet,
     cases: frozenset[int],
     sample: BatchSample | None,
@@ -182,7 +187,10 @@ def _notes(
     drawn, outside = (sample.drawn, cases - sample.pool) if sample else (frozenset(), frozenset())
     counts = (
         (report["unscored"], "The uncorrected rate leaves out {} with no score."),
-        (len(outside & gold), "The sample skipped {} with earlier gold: each stands for itself."),
+        (
+            len(outside & gold),
+            "The sample skipped {} that already had gold, which is counted directly.",
+        ),
         (
             len((drawn | outside) - gold),
             "The interval allows for either verdict on {} without gold.",

@@ -38,13 +38,13 @@ class GoldSet:
     batches: list[BatchCases]  # the oldest first
     sampling: Sampling
     broken: frozenset[int]  # excluded after a reviewer reported them broken
-    # The rest is what a check would use now: held-out cases that stand for their batches.
+    # The rest is what a check would use now: held-out cases representative of their batches.
     covered_batches: list[CheckedBatch]
     held_out: list[int]  # with gold
     excluded: list[int]  # excluded though nobody reported them broken, or never given their labels
     undecided: list[int]  # in a blocking dispute, behind a question, or waiting for labels
     waiting: int  # how many of those wait for labels
-    # Held out with gold, but no evidence.
+    # Held-out cases that have gold, but that a check cannot use.
     not_random: frozenset[int]
     seen_copies: int
 

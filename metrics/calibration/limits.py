@@ -23,7 +23,7 @@ def limits_for(rubric: Rubric, **given: float | None) -> Limits:
 
 
 def limits_of(judge: Judge) -> Limits:
-    """Those of its calibration, or else the team's."""
+    """The limits of the judge's calibration, or the team's if it has no calibration."""
     calibration = judge.calibrations.defer("inputs").order_by("pk").last()
     return calibration.limits if calibration else limits_for(judge.rubric)
 

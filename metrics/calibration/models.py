@@ -16,7 +16,7 @@ class WithLimits(AppendOnly):
     false_pass_cost = models.FloatField()
     max_false_pass = models.FloatField()
     max_false_fail = models.FloatField()
-    # Empty for the operator.
+    # Empty if it was done from the command line.
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -36,7 +36,7 @@ class TeamLimits(WithLimits):
 
 
 class CheckedBatch(TypedDict):
-    """A batch that a check speaks for."""
+    """A batch whose held-out cases a check used."""
 
     id: int
     name: str
@@ -53,7 +53,7 @@ class Check(AppendOnly):
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="checks")
     threshold = models.FloatField()
     number = models.PositiveIntegerField()
-    # An earlier check of another judge whose scores were the same, so that this one was free.
+    # An earlier check of another judge whose scores were the same, so this one reuses its number.
     repeats = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     groups = models.JSONField()  # each as the id of its first case
     cases_digest = models.CharField(max_length=64)  # the cases, their gold, which have a score

@@ -1,4 +1,4 @@
-"""Which gold stands for its batch: that of all its cases, or of a random draw from them."""
+"""Which gold is representative of its batch: that of all cases, or of a random sample."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Sampling:
     cannot_be_labelled: Callable[[Collection[int]], bool]
 
     def random_part(self, cases: frozenset[int]) -> RandomPart:
-        """The part of `cases` that stands for them all.
+        """The part of `cases` that is representative of them all.
 
         That is all of them if all are labelled, or else the random draws that could have picked
         any of them.
@@ -50,7 +50,7 @@ class Sampling:
         return self.random_part(cases).cases.union(*draws)
 
     def _counts(self, draw: RandomDraw) -> bool:
-        """A round's draw always counts. A lead's word lapses once those labels are withdrawn."""
+        """A round's draw always counts. An imported sample stops counting once it is withdrawn."""
         return draw.round is not None or not draw.drawn.isdisjoint(self.labelled)
 
 

@@ -1,4 +1,4 @@
-"""A calibration as plain data: for the command, the API and the page, and for a release."""
+"""The report on a calibration: for the command, the API and the page, and for a release."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from metrics.agreement.disclosures import disclosure_notes, disclosures
 from metrics.calibration.held_out.outlook import outlook
 from metrics.calibration.held_out.verdicts import verdict_on
 from metrics.calibration.models import Calibration, Check, checks_under
+from metrics.calibration.report_types import CalibrationReport, CheckSummary
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.staleness import changes_since
 from metrics.calibration.tune.agreement import agreement_report
@@ -18,52 +19,53 @@ from metrics.stats.figures import Figure, plain
 from metrics.stats.verification import level
 
 
-def calibration_report(calibration: Calibration, scored_gold: ScoredGoldSet) -> dict[str, Any]:
+def calibration_report(calibration: Calibration, scored_gold: ScoredGoldSet) -> CalibrationReport:
     verdict, check = verdict_on(calibration, scored_gold), calibration.held_out
     settled = verdict.state in ("verified", "stale") or verdict.revoked
     ahead = None if settled else outlook(calibration, scored_gold)
     gold_set = scored_gold.gold_set
     disclosed = disclosures(gold_set.rubric, blind_answers(gold_set.rubric), gold_set.gold.values())
     superseded = [] if check or verdict.changes else _superseded(calibration, scored_gold)
+    return {
+        "judge": str(calibration.judge),
+        "rubric": str(gold_set.rubric),
+        "calibrated_at": calibration.created_at.isoformat(),
+        "threshold": calibration.threshold,
+        "by_hand": calibration.by_hand,
+        "limits": calibration.limits,
+        "state": verdict.state,
+        "verified": verdict.state == "verified",
+        "why": " ".join([verdict.sentence, *superseded, *(ahead["missing"] if ahead else [])]),
+        "verdict": verdict.sentence,
+        "stale": verdict.changes,
+        "superseded": "".join(superseded),
+        "limits_raised_from": verdict.raised_from,
+        "tune": calibration.tune,
+        "held_out": check.totals if check else None,
+        "check": describe_check(check) if check else None,
+        "repeated_splits": calibration.repeated_splits,
+        "outlook": ahead,
+        "disclosed": disclosed,
+        "notes": _notes(calibration, scored_gold) + disclosure_notes(disclosed),
+    }
+
+
+def evidence(calibration: Calibration) -> dict[str, Any]:
+    """The reports that a release freezes, as JSON. They hold totals, and no case's score."""
+    scored_gold = scored_gold_of(calibration.judge)
+    threshold = calibration.threshold
     return plain(
         {
-            "judge": str(calibration.judge),
-            "rubric": str(gold_set.rubric),
-            "calibrated_at": calibration.created_at.isoformat(),
-            "threshold": calibration.threshold,
-            "by_hand": calibration.by_hand,
-            "limits": calibration.limits,
-            "state": verdict.state,
-            "verified": verdict.state == "verified",
-            "why": " ".join([verdict.sentence, *superseded, *(ahead["missing"] if ahead else [])]),
-            "verdict": verdict.sentence,
-            "stale": verdict.changes,
-            "superseded": "".join(superseded),
-            "limits_raised_from": verdict.raised_from,
-            "tune": calibration.tune,
-            "held_out": check and check.totals,
-            "check": check and describe_check(check),
-            "repeated_splits": calibration.repeated_splits,
-            "outlook": ahead,
-            "disclosed": disclosed,
-            "notes": _notes(calibration, scored_gold) + disclosure_notes(disclosed),
+            **calibration_report(calibration, scored_gold),
+            "slices": slice_report(scored_gold, threshold),
+            "agreement": agreement_report(
+                scored_gold.gold_set.rubric, scored_gold, threshold=threshold
+            ),
         }
     )
 
 
-def evidence(calibration: Calibration) -> dict[str, Any]:
-    """All that a release freezes. It holds no case's own score, so it exposes nobody."""
-    scored_gold = scored_gold_of(calibration.judge)
-    threshold = calibration.threshold
-    return calibration_report(calibration, scored_gold) | {
-        "slices": plain(slice_report(scored_gold, threshold)),
-        "agreement": agreement_report(
-            scored_gold.gold_set.rubric, scored_gold, threshold=threshold
-        ),
-    }
-
-
-def describe_check(check: Check) -> dict[str, Any]:
+def describe_check(check: Check) -> CheckSummary:
     return {
         "number": check.number,
         "level": level(check.number),
@@ -76,7 +78,7 @@ def describe_check(check: Check) -> dict[str, Any]:
     }
 
 
-def check_history(rubric: Rubric) -> list[dict[str, Any]]:
+def check_history(rubric: Rubric) -> list[CheckSummary]:
     checks = checks_under(rubric).select_related("judge").defer("groups")
     return [describe_check(check) for check in checks]
 

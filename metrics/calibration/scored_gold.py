@@ -1,13 +1,14 @@
-"""A judge's open scores beside gold. Nothing made from this can depend on a hidden score."""
+"""A judge's scores beside gold. Hidden scores are left out, so no report can leak one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from labeling.models.rubrics import Rubric
 from metrics.calibration.gold_set import GoldSet, gold_set_for
+from metrics.calibration.report_types import ThresholdRow
 from metrics.judge.models import Judge
 from metrics.runs.scores import scorers, scores_of
 from metrics.stats.confusion import NO_ACCEPTABLE, NO_UNACCEPTABLE
@@ -29,7 +30,7 @@ class ScoredGoldSet:
 
     @cached_property
     def judged(self) -> Judged:
-        """Entry i is the case `standard.tune[i]`."""
+        """Entry i is the case `gold_set.tune[i]`."""
         return self.gold_set.judged(self.gold_set.tune, self.scores)
 
     @property
@@ -45,16 +46,20 @@ class ScoredGoldSet:
         return choose_threshold(self.judged, limits, zero_fails=self.has_vetoes)
 
 
+# `scored_gold_of`, or `cache(scored_gold_of)` where one request needs a judge's gold twice.
+GoldReader = Callable[[Judge], ScoredGoldSet]
+
+
 def scored_gold_of(judge: Judge, rubric: Rubric | None = None) -> ScoredGoldSet:
-    """`rubric` is another wording of the judge's own."""
+    """Pass `rubric` to use a rewording of the judge's own rubric."""
     first = scores_of(judge)  # the first repeat, because CI makes one call
-    # After the scores, so that a case imported meanwhile cannot be taken for an open one.
+    # Read the gold after the scores, or a held-out case imported in between would not be hidden.
     gold_set = gold_set_for(rubric or judge.rubric)
     shown = {c: score for c, score in first.scored.items() if c not in gold_set.hidden}
     return ScoredGoldSet(judge, gold_set, shown, frozenset(first.scored), frozenset(first.unscored))
 
 
-def threshold_rows(judged: Judged) -> list[dict[str, Any]]:
+def threshold_rows(judged: Judged) -> list[ThresholdRow]:
     """The confusion matrix at each score that the judge gave, or at each 0.01 if it gave more."""
     judged = judged.scored()
     swept, good = sweep(judged), judged.acceptable

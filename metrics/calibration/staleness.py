@@ -1,4 +1,4 @@
-"""What a calibration rests on, and what has changed since, by name."""
+"""The cases and gold that a calibration used, and what has changed since."""
 
 from typing import Any
 
@@ -94,7 +94,7 @@ def _data_changes(calibration: Calibration, scored_gold: ScoredGoldSet) -> list[
     # From all gold, since a case that is hidden for a while, or is unsealed, has not lost its own.
     now: dict[int, bool | None] = {c: gold.acceptable for c, gold in gold_set.gold.items()}
     now |= dict.fromkeys({*gold_set.excluded, *then["excluded"]} - now.keys())
-    # A check that came before the unsealing stands: nobody had read those cases.
+    # A check made before the unsealing stays valid, because nobody had read those cases then.
     unsealed = set() if calibration.held_out_id else set(then["held_out"]) & gold_set.in_tune
     # Such as a disputed case that was unsealed. Without this, nothing would wait for it any more.
     dropped = set(then.get("undecided", ())) - now.keys() - {*gold_set.undecided, *gold_set.broken}

@@ -1,4 +1,4 @@
-"""Which slices are worse than the whole by more than their number explains."""
+"""Which slices have significantly more errors than the whole, allowing for multiple tests."""
 
 import numpy as np
 

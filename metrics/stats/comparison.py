@@ -29,7 +29,7 @@ class Candidate:
 def cost_difference(
     new: Candidate, old: Candidate, false_pass_cost: float, tail: float = TAIL
 ) -> Figure:
-    """The new judge's cost a case less the old one's, in false fails. No score is an error."""
+    """New minus old cost per case, where a false fail costs 1. A missing score is an error."""
     cases = new.judged
     if not len(cases.groups):
         return undefined("No case with gold has been put to both.")
@@ -39,8 +39,8 @@ def cost_difference(
     residuals = np.bincount(groups, differences - mean)
     if (n := len(residuals)) == 1:
         return figure(mean, -dearest, dearest, n)
-    # A small sample may have missed errors of the dearest kind, so a few join the variance: one,
-    # or the square root of a group's size.
+    # A small sample may have missed errors of the costliest kind, so the variance is padded with
+    # one such error, or with the square root of the mean group size of them.
     unseen = dearest**2 * len(differences) / n
     error = np.sqrt(((residuals**2).sum() + unseen) * n / (n - 1)) / len(differences)
     margin = stdtrit(n - 1, 1 - tail) * error

@@ -55,7 +55,7 @@ def confusion(judged: Judged, threshold: float) -> Confusion:
     passed, good = passes(scored.scores, threshold), scored.acceptable
     agreed = cohen(passed.astype(np.int64), good.astype(np.int64), scored.groups, 2)
     if not len(passed):
-        agreed = dict.fromkeys(agreed, undefined("No case has both a score and gold."))
+        agreed["percent"] = agreed["kappa"] = undefined("No case has both a score and gold.")
     false_pass_rate, false_fail_rate = error_rates(scored, threshold)
     return Confusion(
         true_pass=int((passed & good).sum()),

@@ -28,6 +28,10 @@ class UndefinedFigure(TypedDict):
     why: str
 
 
+# A `Figure` as it is read back from a `JSONField`.
+StoredFigure = DefinedFigure | UndefinedFigure
+
+
 @dataclass(frozen=True)
 class Figure:
     """A value with its 95% interval and n, or no value and the reason why."""
@@ -41,7 +45,7 @@ class Figure:
     @classmethod
     def __get_pydantic_core_schema__(cls, source: type, handler: GetCoreSchemaHandler) -> Any:
         from_json = AfterValidator(lambda stored: cls(**stored))
-        return handler.generate_schema(Annotated[DefinedFigure | UndefinedFigure, from_json])
+        return handler.generate_schema(Annotated[StoredFigure, from_json])
 
 
 def figure(value: float, low: float, high: float, n: int) -> Figure:

@@ -9,7 +9,7 @@ Bools = NDArray[np.bool_]
 
 
 def numbered(names: ArrayLike) -> Ints:
-    """Each name's place among the distinct names: 0, 1, 2 and so on."""
+    """Number the distinct names in sorted order: ["b", "a", "b"] gives [1, 0, 1]."""
     return np.unique(np.asarray(names), return_inverse=True)[1]
 
 

@@ -34,7 +34,7 @@ def with_the_rest(
 ) -> Figure:
     """The rate over a whole batch, of which a sample could reach only `size` cases.
 
-    Each other case stands for itself alone. One without gold could be either.
+    The other cases are counted by their own gold. Those without gold widen the interval.
     """
     if sampled_from.value is None:
         return sampled_from

@@ -17,7 +17,7 @@ def roughly(count: int) -> int:
 
 
 def per_hundred(share: float) -> str:
-    """A share that is neither none nor all never reads as 0 or 100."""
+    """Only exactly none reads as 0, and only exactly all as 100."""
     if 0 < share < 0.0005:
         return "under 0.1"
     if 0.9995 <= share < 1:
@@ -49,7 +49,7 @@ def group_sums(totals: Mapping[str, Any]) -> list[str]:
 
 
 def at_most(bound: float, limit: float | None = None) -> str:
-    """An upper bound in a hundred, with a decimal where rounding would carry it to its limit."""
+    """An upper bound out of 100. It gets a decimal if rounding up would reach the limit."""
     whole = math.ceil(round(100 * bound, 9))
     if limit is not None and bound < limit <= whole / 100:
         return f"{math.ceil(round(1000 * bound, 9)) / 10:g}"

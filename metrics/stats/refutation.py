@@ -24,7 +24,7 @@ class Excess:
 
     samples: range
     acceptable: bool  # true for false fails, false for false passes
-    surprise: float  # its chance at the limit, over its level: at most 1
+    surprise: float  # the p-value divided by its significance level; lower is stronger
 
 
 def excesses(samples: Sequence[Judged], threshold: float, limits: Limits) -> Iterator[Excess]:

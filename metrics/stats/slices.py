@@ -22,7 +22,8 @@ def slice_rates(
     judged: Judged, slices: list[Ints], threshold: float
 ) -> list[tuple[SliceRate, SliceRate]]:
     """For each slice, given as positions in `judged`, its false-pass and false-fail rates."""
-    # A slice may hold whole groups or one case of each, so it must exceed the whole either way.
+    # A slice may hold whole groups or one case of each. So it is compared with the higher of
+    # the overall rate by group and the overall rate by case.
     ungrouped = replace(judged, groups=np.arange(len(judged.groups)))
     wholes = [error_rates(whole.scored(), threshold) for whole in (judged, ungrouped)]
     overall = [max(rate.value or 0.0 for rate in side) for side in zip(*wholes, strict=True)]

@@ -17,7 +17,7 @@ SPLITS = 20
 
 
 def level(check: int) -> float:
-    """The one-sided level of check number 1, 2, 3 and so on. Together they stay under 5%."""
+    """A check's significance level: 2.5%, then 1.25% and so on, which sum to under 5%."""
     return TAIL * 0.5 ** (check - 1)
 
 
@@ -81,7 +81,7 @@ def repeated_splits(judged: Judged, limits: Limits) -> tuple[Figure, Figure]:
 
 
 def _pooled(rates: tuple[Figure, ...], empty: str) -> Figure:
-    """Each group was tried once in every split, and is still only one group."""
+    """Average over the splits, so that n is the number of groups and not of trials."""
     groups = sum(rate.n for rate in rates) // SPLITS
     errors = sum((rate.value or 0.0) * rate.n for rate in rates) / SPLITS
     return exact_rate(errors, groups) if groups else undefined(empty)

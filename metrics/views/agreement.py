@@ -15,6 +15,7 @@ from metrics.calibration.tune.errors import false_passes
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.runs.scores import stored
+from metrics.stats.figures import plain
 from metrics.views.calibration_forms import asked_threshold
 from metrics.views.case_cards import error_cards, threshold_panel
 
@@ -28,7 +29,7 @@ def agreement(request: HttpRequest, member: Member) -> HttpResponse:
         return page(request, member, "agreement/index.html", {})
     rubric, judge = _chosen(request, member, rubrics[0])
     scored_gold = scored_gold_under(rubric, judge) if judge else None
-    report = agreement_report(rubric, scored_gold, threshold=asked_threshold(request.GET))
+    report = plain(agreement_report(rubric, scored_gold, threshold=asked_threshold(request.GET)))
     context: dict[str, Any] = {
         "report": report,
         "rubric_name": rubric.spec.name,

@@ -54,7 +54,7 @@ def calibration(request: HttpRequest, member: Member, judge: str) -> HttpRespons
         "panel": threshold_panel(plain(at_threshold(scored_gold, shown))),
     }
     if not request.headers.get("HX-Request"):  # the slider needs the panel alone
-        context["report"] = current and calibration_report(current, scored_gold)
+        context["report"] = current and plain(calibration_report(current, scored_gold))
         context["missed"] = readable(
             scored_gold, missed_in_later_gold(current, scored_gold, member)
         )

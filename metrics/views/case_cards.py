@@ -1,9 +1,11 @@
 """What several of these pages show."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from accounts.models import Member
 from labeling.cases.content import opening_words
+from metrics.calibration.report_types import CaseWithScore
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.tune.errors import describe_errors
 from metrics.stats.thresholds import passes
@@ -26,7 +28,7 @@ def error_cards(
     return readable(scored_gold, describe_errors(scored_gold, member, case_ids))
 
 
-def readable(scored_gold: ScoredGoldSet, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def readable(scored_gold: ScoredGoldSet, rows: Iterable[CaseWithScore]) -> list[dict[str, Any]]:
     fields = scored_gold.gold_set.rubric.spec.fields
     answer = ["actual_output"] if "actual_output" in fields else fields
-    return [row | {"opening": opening_words(row["content"], answer)} for row in rows]
+    return [{**row, "opening": opening_words(row["content"], answer)} for row in rows]

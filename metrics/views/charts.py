@@ -1,5 +1,6 @@
 """Charts as inline SVG. `charts.css` styles them, because the pages allow no inline style."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.etree.ElementTree import tostring
 
@@ -26,7 +27,7 @@ def threshold_chart(rows: list[dict[str, Any]], threshold: float) -> SafeString:
     return _inline(chart, f"False-pass and false-fail rates by threshold, marked at {threshold:g}")
 
 
-def drift_chart(rechecks: list[dict[str, Any]]) -> SafeString:
+def drift_chart(rechecks: Sequence[Mapping[str, Any]]) -> SafeString:
     """Both error rates at each re-check, the oldest first."""
     labelled = list(enumerate(rechecks))[:: 1 + len(rechecks) // 7]
     chart = _chart(

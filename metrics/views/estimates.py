@@ -15,6 +15,7 @@ from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_scored, missed_in_later_gold
 from metrics.judge.judges import find_judge
+from metrics.stats.figures import plain
 from metrics.views.calibration_forms import SampleForm
 from metrics.views.case_cards import readable
 
@@ -36,7 +37,7 @@ def estimate(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
             return redirect("round", member.project.slug, round.number)
     scored_gold = scored_gold_of(found)
     worst = describe_scored(scored_gold, member, estimates.worst_cases(scored_gold, batch))
-    report = estimates.estimate(scored_gold, batch)
+    report = plain(estimates.estimate(scored_gold, batch))
     missed = missed_in_later_gold(current_calibration(found), scored_gold, member)
     unsampled = batch.cases.values_list("pk", flat=True)
     shown = {
@@ -46,7 +47,7 @@ def estimate(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
         "imported": with_imported_labels(found.rubric, unsampled)
         if report["corrected"]["value"] is None
         else [],
-        "worst": readable(scored_gold, list(worst.values())),
+        "worst": readable(scored_gold, worst.values()),
         "form": form,
     }
     return page(request, member, "calibration/estimate.html", context | shown)

@@ -1,7 +1,7 @@
 """What the world needs for releases."""
 
 from goldens import stages
-from goldens.releases import make_release
+from goldens.releases.making import make_release
 from tests.metrics.calibration.scored import calibrated
 
 

@@ -1,7 +1,7 @@
 """A GEval judge with recorded scores, calibrated and ready to release."""
 
 from goldens.release_folder.archive import write_out
-from goldens.releases import export_release, make_release
+from goldens.releases.making import export_release, make_release
 from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
 from tests.judging import geval

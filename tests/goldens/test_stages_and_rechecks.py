@@ -8,8 +8,8 @@ from goldens import rechecks, stages
 from goldens.gate import gate
 from goldens.models import Recheck
 from goldens.overview import metrics_of
-from goldens.release_status import drifted
-from goldens.releases import make_release
+from goldens.releases.making import make_release
+from goldens.releases.status import drifted
 from goldsmith.server.worker import running_worker
 from goldsmith_core.errors import Refused
 from metrics.judge.models import Copy

@@ -11,6 +11,7 @@ from goldsmith_core.plurals import counted
 from labeling.rubrics.versions import find_rubric
 from metrics.calibration.tune.agreement import EPSILON, agreement_report, scored_gold_under
 from metrics.judge.judges import find_judge
+from metrics.stats.figures import plain
 
 # Its name for people, its key on bands, and its key on the verdict.
 HUMANS = (
@@ -47,7 +48,7 @@ def agreement(project: str, rubric: str, judge: str | None, **options: Any) -> A
     found = find_project(project)
     under = find_rubric(found, rubric)
     scored_gold = None if judge is None else scored_gold_under(under, find_judge(found, judge))
-    report = agreement_report(under, scored_gold, **options)
+    report = plain(agreement_report(under, scored_gold, **options))
     return Answer(report, paragraphs(*_humans(report), *_judge(report["judge"]), *report["notes"]))
 
 

@@ -15,6 +15,7 @@ from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.tune.errors import missed_in_later_gold
 from metrics.judge.models import Judge
 from metrics.stats import phrases
+from metrics.stats.figures import plain
 
 
 @click.command()
@@ -55,7 +56,7 @@ def calibrate(
 
 
 def _answer(calibration: Calibration, scored_gold: ScoredGoldSet) -> Answer:
-    report = calibration_report(calibration, scored_gold)
+    report = plain(calibration_report(calibration, scored_gold))
     missed = (
         missed_in_later_gold(calibration, scored_gold, None) if report["state"] == "refuted" else []
     )

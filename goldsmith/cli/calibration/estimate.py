@@ -11,6 +11,7 @@ from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_scored, missed_in_later_gold
 from metrics.judge.models import Judge
+from metrics.stats.figures import plain
 
 REASON_SHOWN = 200
 
@@ -21,7 +22,7 @@ REASON_SHOWN = 200
 def estimate(judge: Judge, batch: str) -> Answer:
     """Estimate a batch's pass rate: the judge's own, and corrected by a random sample's gold."""
     scored_gold, cases = scored_gold_of(judge), find_batch(judge.project, batch)
-    report = estimates.estimate(scored_gold, cases)
+    report = plain(estimates.estimate(scored_gold, cases))
     worst = list(
         describe_scored(scored_gold, None, estimates.worst_cases(scored_gold, cases)).values()
     )

@@ -5,8 +5,9 @@ from typing import Any
 from rich.table import Table
 
 from goldsmith.cli.output import table
+from metrics.calibration.report_types import MisjudgedCase
 from metrics.stats import phrases
-from metrics.stats.figures import Figure
+from metrics.stats.figures import Figure, StoredFigure
 
 COUNTS = {
     "true_fail": "Bad answers failed",
@@ -22,7 +23,7 @@ FIGURES = {
 }
 
 
-def cell(figure: dict[str, Any], *, share: bool = False) -> str:
+def cell(figure: StoredFigure, *, share: bool = False) -> str:
     return phrases.in_full(Figure(**figure), share=share)
 
 
@@ -35,7 +36,7 @@ def confusion_table(splits: dict[str, dict[str, Any]]) -> Table:
     return table(["", *splits], counts + figures)
 
 
-def errors_table(rows: list[dict[str, Any]]) -> Table | str:
+def errors_table(rows: list[MisjudgedCase]) -> Table | str:
     """Cases on which the judge and gold differ, as `describe_errors` gives them."""
     cells = (
         [

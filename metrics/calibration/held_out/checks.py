@@ -1,7 +1,6 @@
 """The held-out check: the only code that uses a sealed score, and it gives only totals."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -11,6 +10,7 @@ from accounts.models import User
 from accounts.projects import lock_project
 from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.models import Check, checks_under
+from metrics.calibration.report_types import CheckTotals
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.judge.engine.definition import digest
 from metrics.runs.scores import scores_of
@@ -27,7 +27,7 @@ def next_check_number(gold_set: GoldSet) -> int:
 
 
 def known_check(scored_gold: ScoredGoldSet, threshold: float) -> Check | None:
-    """The check that has answered this question already. Finding it reads no sealed score."""
+    """An earlier check of this judge, threshold and cases. Finding it reads no sealed score."""
     asked = Check.objects.filter(judge=scored_gold.judge, threshold=threshold)
     return asked.filter(cases_digest=_cases_digest(scored_gold)).first()
 
@@ -71,7 +71,7 @@ def with_excluded(gold_set: GoldSet, judged: Judged) -> Judged:
     )
 
 
-def _totals(gold_set: GoldSet, judged: Judged, threshold: float, number: int) -> dict[str, Any]:
+def _totals(gold_set: GoldSet, judged: Judged, threshold: float, number: int) -> CheckTotals:
     strict = with_excluded(gold_set, judged)
     false_pass_rate, false_fail_rate = error_rates(strict, threshold, level(number))
     false_pass_bound, false_fail_bound = bounds(strict, threshold, number)
@@ -86,7 +86,7 @@ def _totals(gold_set: GoldSet, judged: Judged, threshold: float, number: int) ->
 
 
 def _replaced_errors(scored_gold: ScoredGoldSet) -> int:
-    """They are still among the scores, so a new check on the same groups inherits them."""
+    """See `Check.replaced_errors`. A new check of the same scores and groups inherits them."""
     same_scores = checks_under(scored_gold.gold_set.rubric).filter(
         judge__hash=scored_gold.judge.hash
     )

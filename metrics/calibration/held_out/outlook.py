@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from goldsmith_core.plurals import counted
 from labeling.rubrics.versions import latest_version
 from metrics.calibration.held_out import checks
 from metrics.calibration.models import Calibration
+from metrics.calibration.report_types import CheckOutlook, RateOutlook, StoredConfusion
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.judge.definitions import outdated
 from metrics.runs.runs import turns_of
@@ -23,11 +24,14 @@ from metrics.stats.groups import count_groups, group_means
 class Side:
     """One of the two error rates, and the words for it."""
 
-    name: str
+    name: Literal["false_pass", "false_fail"]
     acceptable: bool
     cases: str
     errs: str
     answers: str
+
+    def rate_in(self, totals: StoredConfusion) -> Figure:
+        return Figure(**totals["false_fail_rate" if self.acceptable else "false_pass_rate"])
 
 
 SIDES = (
@@ -42,7 +46,7 @@ HOW_TO_SAMPLE = (
 
 
 def obstacle(scored_gold: ScoredGoldSet) -> str:
-    """Why a check would show nothing now, if it would not."""
+    """Why a held-out check cannot be made now. Empty if it can."""
     gold_set, rubric = scored_gold.gold_set, scored_gold.gold_set.rubric
     if not gold_set.hidden.sealed:
         return "The project has no held-out cases, so there is nothing to check on."
@@ -67,16 +71,21 @@ def obstacle(scored_gold: ScoredGoldSet) -> str:
 
 
 def _still_to_run(scored_gold: ScoredGoldSet) -> set[int]:
-    """A score that an import left out is an error instead: the worst could have been left out."""
+    """Held-out cases that a run has yet to score.
+
+    A score missing from an import counts as an error instead, or leaving out the worst would help.
+    """
     lacking = set(scored_gold.gold_set.held_out) - scored_gold.scored - scored_gold.failed
     asked = [scores_of(*turn) for turn in turns_of(scored_gold.judge, 1)] if lacking else []
     return {c for c in lacking if any(c not in s.scored and c not in s.unscored for s in asked)}
 
 
-def outlook(calibration: Calibration, scored_gold: ScoredGoldSet) -> dict[str, Any]:
+def outlook(calibration: Calibration, scored_gold: ScoredGoldSet) -> CheckOutlook:
     number = checks.next_check_number(scored_gold.gold_set)
     spent = calibration.held_out and checks.known_check(scored_gold, calibration.threshold)
-    sides = {side.name: _side(side, calibration, scored_gold, number) for side in SIDES}
+    sides: dict[str, RateOutlook] = {
+        side.name: _side(side, calibration, scored_gold, number) for side in SIDES
+    }
     blocked = obstacle(scored_gold)
     chance = None if spent or blocked else math.prod(side["chance"] for side in sides.values())
     return {
@@ -84,7 +93,8 @@ def outlook(calibration: Calibration, scored_gold: ScoredGoldSet) -> dict[str, A
         "level": verification.level(number),
         "obstacle": blocked,
         "chance_to_pass": chance,
-        **sides,
+        "false_pass": sides["false_pass"],
+        "false_fail": sides["false_fail"],
         "forecast": "" if chance is None else _forecast(number, chance, sides),
         "missing": [sentence for side in sides.values() if (sentence := side["missing"])],
     }
@@ -92,8 +102,8 @@ def outlook(calibration: Calibration, scored_gold: ScoredGoldSet) -> dict[str, A
 
 def _side(
     side: Side, calibration: Calibration, scored_gold: ScoredGoldSet, number: int
-) -> dict[str, Any]:
-    rate = Figure(**calibration.tune[f"{side.name}_rate"])
+) -> RateOutlook:
+    rate = side.rate_in(calibration.tune)
     limit = getattr(calibration, f"max_{side.name}")
     groups, lost = _held_out_groups(side, scored_gold)
     expected = rate.value or 0.0
@@ -139,17 +149,17 @@ def _cases_to_label(side: Side, scored_gold: ScoredGoldSet, groups: int) -> int 
     return math.ceil(groups * len(seen.groups) / found) if found else None
 
 
-def _erred(side: Side, totals: dict[str, Any]) -> str:
+def _erred(side: Side, totals: StoredConfusion) -> str:
     errors = totals[side.name]
     cases = errors + totals["true_pass" if side.acceptable else "true_fail"]
-    rate = Figure(**totals[f"{side.name}_rate"])
+    rate = side.rate_in(totals)
     return f"{side.errs} {phrases.how_many(errors, cases, rate, side.answers)}"
 
 
 def _missing(
-    side: Side, tune: dict[str, Any], limit: float, more: int | None, cases: int | None
+    side: Side, tune: StoredConfusion, limit: float, more: int | None, cases: int | None
 ) -> str:
-    rate = Figure(**tune[f"{side.name}_rate"])
+    rate = side.rate_in(tune)
     if more is None and rate.low > limit:
         return (
             f"On tune the judge {_erred(side, tune)}, so more labels will not bring the bound "
@@ -173,7 +183,7 @@ def _missing(
     return f"{sentence} At the mix so far, that means {effort}."
 
 
-def _forecast(number: int, chance: float, sides: dict[str, dict[str, Any]]) -> str:
+def _forecast(number: int, chance: float, sides: dict[str, RateOutlook]) -> str:
     if 0.01 <= chance <= 0.99:
         odds = f"about {round(100 * chance)} in 100"
     else:

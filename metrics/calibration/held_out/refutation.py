@@ -95,8 +95,10 @@ def hidden_cases_could_refute(calibration: Calibration, scored_gold: ScoredGoldS
 
 
 def _later_samples(scored_gold: ScoredGoldSet) -> list[LaterSample]:
-    """Later than the first check of these scores: a further check would pool a bad batch with
-    older good ones, and must not hide it."""
+    """The samples that came after the first check of these scores.
+
+    Not after the last check, which could hide a bad batch by pooling it with older good ones.
+    """
     checks = checks_under(scored_gold.gold_set.rubric).filter(judge__hash=scored_gold.judge.hash)
     checked = checks.values_list("batches", flat=True).first() or []
     checked_up_to = max((batch["last_case"] for batch in checked), default=0)
@@ -127,7 +129,7 @@ def _judged(sample: LaterSample, scored_gold: ScoredGoldSet, *, at_worst: bool =
     """
     gold_set = scored_gold.gold_set
     wrong = set(sample.hidden_again if at_worst else ())
-    # A hidden case has no score in `tuning.scores`, and no score is an error.
+    # A hidden case has no score in `scored_gold.scores`, so it counts as an error.
     known = gold_set.judged(
         [*sample.decided, *sorted(wrong & gold_set.gold.keys())], scored_gold.scores
     )

@@ -1,7 +1,6 @@
 """Whether a calibration is verified, with the reason in words."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from adjudication.gold import blocking_disputes, open_questions
 from goldsmith_core.plurals import counted
@@ -15,14 +14,13 @@ from metrics.calibration.held_out.refutation import (
 )
 from metrics.calibration.limits import in_words
 from metrics.calibration.models import Calibration, Check, CheckedBatch, checks_under
+from metrics.calibration.report_types import State
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.staleness import changes_of_version, changes_since, gold_that_is_not_random
 from metrics.stats import phrases
 from metrics.stats.rates import upper_bound
 from metrics.stats.thresholds import Limits
 from metrics.stats.verification import level, under_limits
-
-State = Literal["verified", "refuted", "stale", "unchecked", "over-limits", "gold-unsettled"]
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ def bounds_in_words(check: Check, limits: Limits) -> str:
 
 
 def unsettled(gold_set: GoldSet) -> str:
-    """The gold that is still to come, in words. A monitor batch holds nothing up."""
+    """The gold that is still to come, in words. Monitor batches do not count."""
     rubric = gold_set.rubric
     disputes = blocking_disputes(rubric).exclude(case__split=Split.MONITOR).count()
     questions = open_questions(rubric).exclude(review__case__split=Split.MONITOR).count()

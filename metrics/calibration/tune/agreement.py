@@ -1,7 +1,5 @@
 """The agreement report: the reviewers first, then a judge against them."""
 
-from typing import Any
-
 from adjudication.gold import gold_for
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
@@ -9,11 +7,11 @@ from labeling.models.rubrics import Rubric
 from metrics.agreement.report import human_report
 from metrics.agreement.rubric_labels import rubric_labels_of
 from metrics.calibration.limits import check_share
+from metrics.calibration.report_types import AgreementReport
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.scores.visibility import withheld_sentence
 from metrics.calibration.tune.comparison import judge_report
 from metrics.judge.models import Judge
-from metrics.stats.figures import plain
 
 EPSILON = 0.2
 
@@ -33,8 +31,8 @@ def agreement_report(
     *,
     epsilon: float = EPSILON,
     threshold: float | None = None,
-) -> dict[str, Any]:
-    """Totals only, as plain data, so showing it exposes nobody."""
+) -> AgreementReport:
+    """It has totals only, so reading it exposes nobody to a case."""
     check_share("Epsilon", epsilon)
     labelled = rubric_labels_of(rubric)
     report = human_report(
@@ -48,4 +46,4 @@ def agreement_report(
         )
     if judge and (withheld := withheld_sentence(judge["withheld"])):
         report["notes"].append(f"The judge's figures cover the tune split only. {withheld}")
-    return plain(report | {"judge": judge})
+    return {**report, "judge": judge}

@@ -1,10 +1,9 @@
 """What the figures on `tune` say of a judge, in plain sentences."""
 
-from typing import Any, Literal
-
 from goldsmith_core.plurals import counted
 from metrics.calibration.calibrations import nothing_to_tune
 from metrics.calibration.limits import in_words
+from metrics.calibration.report_types import Strength, ThresholdRow
 from metrics.calibration.scored_gold import ScoredGoldSet, threshold_rows
 from metrics.stats import phrases
 from metrics.stats.alarms import FEWEST_GROUPS
@@ -14,7 +13,6 @@ from metrics.stats.raters.substitution import AltTest, LeaveOneOut
 from metrics.stats.thresholds import Limits, sweep
 from metrics.stats.verification import under_limits
 
-Strength = Literal["unknown", "weak", "unproven", "promising"]
 # Below this a judge is weak, however loose the team's limits are.
 LEAST_AUC = 0.6
 
@@ -52,7 +50,7 @@ def strength(scored_gold: ScoredGoldSet, limits: Limits, auc: Figure) -> tuple[S
     return "unproven", f"On tune this judge can stay {within}, but chance could explain that."
 
 
-def _is_clearly_over(row: dict[str, Any], limits: Limits) -> bool:
+def _is_clearly_over(row: ThresholdRow, limits: Limits) -> bool:
     false_pass, false_fail = row["false_pass_rate"], row["false_fail_rate"]
     return bool(false_pass.low > limits.max_false_pass or false_fail.low > limits.max_false_fail)
 

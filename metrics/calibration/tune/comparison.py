@@ -1,17 +1,20 @@
 """A judge against the reviewers and against gold, on `tune`."""
 
-from typing import Any
-
 import numpy as np
 
 from metrics.agreement.rubric_labels import RubricLabels
 from metrics.calibration.calibrations import current_calibration, threshold_of
 from metrics.calibration.limits import check_share, limits_for, limits_of
+from metrics.calibration.report_types import (
+    BandConfusion,
+    Correlations,
+    JudgeAgainstGold,
+    JudgeAgreement,
+)
 from metrics.calibration.scored_gold import ScoredGoldSet, threshold_rows
 from metrics.calibration.tune import assessment as findings
 from metrics.stats import correlation as corr
 from metrics.stats.confusion import confusion
-from metrics.stats.figures import Figure
 from metrics.stats.groups import Floats, Ints
 from metrics.stats.raters.labels import LabelArrays
 from metrics.stats.raters.substitution import alt_test, leave_one_out
@@ -20,7 +23,7 @@ from metrics.stats.thresholds import DECIMALS, band_positions, passes
 
 def judge_report(
     scored_gold: ScoredGoldSet, labelled: RubricLabels, epsilon: float, threshold: float | None
-) -> dict[str, Any]:
+) -> JudgeAgreement:
     gold_set, spec = scored_gold.gold_set, scored_gold.gold_set.rubric.spec
     threshold = shown_threshold(scored_gold, threshold)
     labelled_cases = {*labelled.labels.case.tolist(), *gold_set.gold}
@@ -53,7 +56,7 @@ def judge_report(
 
 
 def shown_threshold(scored_gold: ScoredGoldSet, asked: float | None) -> float:
-    """The one asked for, the calibrated one, or else the one that a calibration would choose."""
+    """The threshold asked for, else the calibrated one, else the best one on `tune`."""
     if asked is not None:
         check_share("The threshold", asked)
         return asked
@@ -62,7 +65,7 @@ def shown_threshold(scored_gold: ScoredGoldSet, asked: float | None) -> float:
     return scored_gold.best_threshold(limits_for(scored_gold.gold_set.rubric))
 
 
-def at_threshold(scored_gold: ScoredGoldSet, threshold: float) -> dict[str, Any]:
+def at_threshold(scored_gold: ScoredGoldSet, threshold: float) -> JudgeAgainstGold:
     """The judge against gold at one threshold, and at all the others."""
     scored, counts = scored_gold.judged.scored(), confusion(scored_gold.judged, threshold)
     auc = corr.auc(scored.scores, scored.acceptable, scored.groups)
@@ -88,7 +91,7 @@ def _first_scores(scored_gold: ScoredGoldSet) -> list[int]:
     return [band.scores[0] for band in scored_gold.gold_set.rubric.spec.bands]
 
 
-def _correlations(labels: LabelArrays, scored_gold: ScoredGoldSet) -> dict[str, Figure]:
+def _correlations(labels: LabelArrays, scored_gold: ScoredGoldSet) -> Correlations:
     counts, groups, _ = labels.tally()
     humans = counts @ np.arange(labels.bands) / counts.sum(1)
     # Rounded as a threshold rounds them, so that floating point cannot break a tie.
@@ -102,7 +105,7 @@ def _correlations(labels: LabelArrays, scored_gold: ScoredGoldSet) -> dict[str, 
     }
 
 
-def _band_confusion(scored_gold: ScoredGoldSet) -> dict[str, Any]:
+def _band_confusion(scored_gold: ScoredGoldSet) -> BandConfusion:
     """A row for each gold band and a column for each of the judge's."""
     gold_set = scored_gold.gold_set
     scored = [case_id for case_id in gold_set.tune if case_id in scored_gold.scores]

@@ -1,7 +1,6 @@
 """The open cases on which the judge and gold differ, with both sides' reasons."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from labeling.review.answers import current_labels
 from labeling.review.case_reviews import reviews_under
 from metrics.calibration.held_out.verdicts import refutation_of_a_met_check
 from metrics.calibration.models import Calibration
+from metrics.calibration.report_types import CaseWithScore, MisjudgedCase
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.scores.visibility import reveal
 from metrics.runs.scores import reasons_of
@@ -37,7 +37,7 @@ def false_passes(scored_gold: ScoredGoldSet, threshold: float) -> list[int]:
 
 def missed_in_later_gold(
     calibration: Calibration | None, scored_gold: ScoredGoldSet, viewer: Member | None
-) -> list[dict[str, Any]]:
+) -> list[MisjudgedCase]:
     """The first of the errors that refute a calibration, if any do."""
     refutation = refutation_of_a_met_check(calibration, scored_gold) if calibration else None
     missed = refutation.missed if refutation else []
@@ -46,7 +46,7 @@ def missed_in_later_gold(
 
 def describe_scored(
     scored_gold: ScoredGoldSet, viewer: Member | None, case_ids: list[int]
-) -> dict[int, dict[str, Any]]:
+) -> dict[int, CaseWithScore]:
     """One page of cases with their scores, by id and in order. The viewer is exposed to them."""
     rubric = scored_gold.gold_set.rubric
     case_ids = reveal(viewer, rubric, case_ids)
@@ -65,24 +65,30 @@ def describe_scored(
 
 def describe_errors(
     scored_gold: ScoredGoldSet, viewer: Member | None, case_ids: list[int]
-) -> list[dict[str, Any]]:
+) -> list[MisjudgedCase]:
     rows, labels = describe_scored(scored_gold, viewer, case_ids), _labels(scored_gold, case_ids)
     bands = scored_gold.gold_set.rubric.spec.bands
+    errors: list[MisjudgedCase] = []
     for case_id, row in rows.items():
         gold = scored_gold.gold_set.gold[case_id]
-        row["kind"] = "false_fail" if gold.acceptable else "false_pass"
-        row["gold"] = {
-            "acceptable": gold.acceptable,
-            "band": None if gold.band is None else bands[gold.band].name,
-            "settled": gold.settled,
-            "reason": gold.reason,
-        }
-        row["labels"] = [{"band": bands[b].name, "note": note} for b, note in labels[case_id]]
-    return list(rows.values())
+        errors.append(
+            {
+                **row,
+                "kind": "false_fail" if gold.acceptable else "false_pass",
+                "gold": {
+                    "acceptable": gold.acceptable,
+                    "band": None if gold.band is None else bands[gold.band].name,
+                    "settled": gold.settled,
+                    "reason": gold.reason,
+                },
+                "labels": [{"band": bands[b].name, "note": note} for b, note in labels[case_id]],
+            }
+        )
+    return errors
 
 
 def _labels(scored_gold: ScoredGoldSet, case_ids: list[int]) -> dict[int, list[tuple[int, str]]]:
-    """In the order of the bands, which says nothing of who gave them."""
+    """Each case's labels, sorted by band so that the order does not reveal the reviewers."""
     reviews = reviews_under(scored_gold.gold_set.rubric).filter(case__in=case_ids)
     labels = defaultdict(list)
     for case_id, band, note in sorted(

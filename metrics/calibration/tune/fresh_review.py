@@ -57,7 +57,7 @@ def send_to_round(
     )
     if again:
         refuse_if_stuck(round)
-    # A ruling that stood would outrank the fresh labels, and keep the score in sight.
+    # An existing ruling would override the new labels, and keep the judge's score visible.
     for review in reviews_under(rubric).filter(case__in=drawn.case_ids, current_ruling__gt=0):
         reopen(review, actor, reason=f"Sent to fresh review in round {round.number}.")
     return round, len(drawn.case_ids)

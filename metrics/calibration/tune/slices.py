@@ -1,21 +1,25 @@
-"""Where on `tune` the judge fails. Held-out cases are never sliced: parts would betray scores."""
+"""Where on `tune` the judge fails. Slices of held-out cases would leak their scores."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
 from goldsmith_core.plurals import counted
 from labeling.models.cases import Split
+from metrics.calibration.report_types import SliceReport, SliceRow
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.stats.slices import slice_rates
 
 # A column with more values than this is an id or free text, and no way to divide cases.
 MOST_VALUES = 500
-RATES = {"false_pass": "false passes", "false_fail": "false fails"}
+RATES: dict[Literal["false_pass", "false_fail"], str] = {
+    "false_pass": "false passes",
+    "false_fail": "false fails",
+}
 
 
-def slice_report(scored_gold: ScoredGoldSet, threshold: float) -> dict[str, Any]:
+def slice_report(scored_gold: ScoredGoldSet, threshold: float) -> SliceReport:
     columns = _columns(scored_gold)
     skipped = sorted(name for name, values in columns.items() if len(values) > MOST_VALUES)
     parts = [
@@ -24,8 +28,14 @@ def slice_report(scored_gold: ScoredGoldSet, threshold: float) -> dict[str, Any]
         for value, positions in sorted(columns[name].items())
     ]
     rates = slice_rates(scored_gold.judged, [np.array(part[2]) for part in parts], threshold)
-    rows = [
-        {"slice": name, "value": value, "cases": len(at), **dict(zip(RATES, both, strict=True))}
+    rows: list[SliceRow] = [
+        {
+            "slice": name,
+            "value": value,
+            "cases": len(at),
+            "false_pass": both[0],
+            "false_fail": both[1],
+        }
         for (name, value, at), both in zip(parts, rates, strict=True)
     ]
     rows.sort(key=_badness, reverse=True)
@@ -42,7 +52,7 @@ def _columns(scored_gold: ScoredGoldSet) -> dict[str, dict[str, list[int]]]:
     return columns
 
 
-def _badness(row: dict[str, Any]) -> list[Any]:
+def _badness(row: SliceRow) -> list[float]:
     """Alarms first, false passes before false fails, and slices too small to tell last."""
     sides = [row[name] for name in RATES]
     rates = [side.rate.value or 0.0 for side in sides]
@@ -50,7 +60,7 @@ def _badness(row: dict[str, Any]) -> list[Any]:
     return [*(side.alarm for side in sides), *told, *rates]
 
 
-def _finding(rows: list[dict[str, Any]]) -> str:
+def _finding(rows: list[SliceRow]) -> str:
     if not rows:
         return "These cases have no slices. Any extra column of an import becomes one."
     raised = [(row, words) for row in rows for name, words in RATES.items() if row[name].alarm]

@@ -1,8 +1,10 @@
 """How well reviewers agree, with missing labels and uneven overlap."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from metrics.stats.figures import Figure, undefined
 from metrics.stats.groups import Floats, Ints
@@ -27,10 +29,27 @@ COEFFICIENTS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def agreement(labels: LabelArrays) -> dict[str, Figure]:
-    """Every coefficient, from one set of draws."""
+class Coefficients(TypedDict):
+    percent: Figure
+    alpha_nominal: Figure
+    alpha_ordinal: Figure
+    alpha_interval: Figure
+    fleiss_kappa: Figure
+    gwet_ac1: Figure
+    gwet_ac2: Figure
+
+
+class CohenFigures(TypedDict):
+    percent: Figure
+    kappa: Figure
+    kappa_linear: Figure
+    kappa_quadratic: Figure
+
+
+def agreement(labels: LabelArrays) -> Coefficients:
+    """Every coefficient, from one set of bootstrap draws."""
     resampled = resample_pairs(labels)
-    return {name: coefficient(resampled, name) for name in COEFFICIENTS}
+    return cast(Coefficients, {name: coefficient(resampled, name) for name in COEFFICIENTS})
 
 
 def resample_pairs(labels: LabelArrays) -> Resampled:
@@ -45,7 +64,7 @@ def coefficient(resampled: Resampled, name: str) -> Figure:
 
 
 def change(before: LabelArrays, after: LabelArrays, name: str) -> Figure:
-    """A coefficient after less before. A group that is in both has one weight in both."""
+    """The coefficient after minus before. A group on both sides is resampled as a pair."""
     sides = [_pair_tables(before), _pair_tables(after)]
     if not all(len(patterns) for patterns, *_ in sides):
         return undefined(NO_PAIRS)
@@ -64,7 +83,7 @@ def change(before: LabelArrays, after: LabelArrays, name: str) -> Figure:
     return resampled.figure(difference, NO_VARIETY, (-2.0, 2.0))
 
 
-def cohen(first: Ints, second: Ints, groups: Ints, bands: int) -> dict[str, Figure]:
+def cohen(first: Ints, second: Ints, groups: Ints, bands: int) -> CohenFigures:
     """Two raters on the same cases: plain agreement, and Cohen's kappa plain and weighted."""
     cells = np.eye(bands * bands).reshape(-1, bands, bands)
     resampled = resample(first * bands + second, cells, groups, _unseen(bands))

@@ -5,11 +5,11 @@ import numpy as np
 from metrics.stats.figures import Figure
 from metrics.stats.groups import Ints, members
 from metrics.stats.means import paired_difference
-from metrics.stats.raters.agreement import cohen
+from metrics.stats.raters.agreement import CohenFigures, cohen
 from metrics.stats.raters.labels import LabelArrays
 
 
-def pair(labels: LabelArrays, first: int, second: int) -> dict[str, Figure]:
+def pair(labels: LabelArrays, first: int, second: int) -> CohenFigures:
     """Two reviewers, on the cases that both labelled."""
     one, other = (labels.where(labels.reviewer == reviewer) for reviewer in (first, second))
     _, here, there = np.intersect1d(one.case, other.case, assume_unique=True, return_indices=True)

@@ -9,6 +9,7 @@ from metrics.calibration.limits import limits_for
 from metrics.calibration.reports import calibration_report
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.judges import find_judge
+from metrics.stats.figures import plain
 from tests.judging import judge_with
 
 
@@ -40,10 +41,10 @@ def scored_gold(team, judge="recorded"):
 def calibrated(team, judge="recorded", *, threshold=None, check=False, **limits):
     now = scored_gold(team, judge)
     made = calibrate(now, limits_for(team.rubric, **limits), None, threshold=threshold, check=check)
-    return calibration_report(made, now)
+    return plain(calibration_report(made, now))
 
 
 def current_report(team, judge="recorded"):
     """The report on the current calibration, without calibrating again."""
     now = scored_gold(team, judge)
-    return calibration_report(current_calibration(now.judge), now)
+    return plain(calibration_report(current_calibration(now.judge), now))

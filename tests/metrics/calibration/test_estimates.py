@@ -6,6 +6,7 @@ from adjudication import rulings
 from labeling.cases.batches import find_batch
 from labeling.rounds.selection import Selection
 from metrics.calibration import estimates
+from metrics.stats.figures import plain
 from tests.judging import judge_with
 from tests.metrics.calibration.scored import label, scored_gold
 
@@ -22,7 +23,7 @@ def truth(team):
 
 def estimate(team):
     now = scored_gold(team)
-    return estimates.estimate(now, find_batch(team.project, "may"))
+    return plain(estimates.estimate(now, find_batch(team.project, "may")))
 
 
 def sample(team, size):

@@ -3,8 +3,9 @@
 import yaml
 
 from goldens.release_folder.archive import unpacked
-from goldens.releases import make_release
+from goldens.releases.making import make_release
 from metrics.calibration.tune.agreement import agreement_report
+from metrics.stats.figures import plain
 from tests import commands
 from tests.judging import judge_with
 from tests.metrics.calibration.scored import calibrated, current_report, scored, scored_gold, sound
@@ -14,7 +15,7 @@ PAGE = "/p/support/calibration/of/recorded/"
 
 def test_one_bad_case_gives_counts_and_no_conclusion(team):
     scored(team, good=[0.9] * 30, bad=[0.1])
-    report = agreement_report(team.rubric, scored_gold(team))
+    report = plain(agreement_report(team.rubric, scored_gold(team)))
     judge = report["judge"]
     assert "passes 0 of 1 bad answers (too few bad cases to say" in judge["finding"]
     assert "fails 0 of 30 good answers (at most 12 in 100)" in judge["finding"]

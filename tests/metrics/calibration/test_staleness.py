@@ -5,9 +5,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from adjudication import rulings
-from goldens.releases import make_release
+from goldens.releases.making import make_release
 from goldsmith import project_steps
 from goldsmith_core.errors import Refused
+from metrics.agreement.rubric_labels import group_numbers
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.held_out.seal import unseal
 from metrics.calibration.overview import summary
@@ -56,12 +57,27 @@ def test_a_large_projects_home_reads_no_gold_and_never_says_verified(team, verif
     monkeypatch.setattr(project_steps, "MOST_CASES_READ", 10)
     overrule(team, verified[1][0], "bad")
     with CaptureQueriesContext(connection) as queries:
-        summary(team.project, read_gold=False)
+        summary(team.project, read_gold=None)
     step = calibration_step()
     assert not step["done"]
     assert step["state"].endswith("says whether that still holds.")
     assert not any("labeling_sheet" in query["sql"] for query in queries)
     assert "stale, because the gold of 1 case changed" in calibration_step(read_gold=True)["state"]
+
+
+def test_a_release_does_not_make_the_home_page_read_the_gold_again(team):
+    def reads_of_every_case():
+        with CaptureQueriesContext(connection) as queries:
+            project_steps.project_steps(team.project)
+        return sum(query["sql"] == one_read for query in queries)
+
+    ready(team)
+    with CaptureQueriesContext(connection) as queries:
+        group_numbers(team.rubric)
+    one_read = queries[-1]["sql"]
+    before = reads_of_every_case()
+    make_release(scored_gold(team, "helper@1").judge, None)
+    assert reads_of_every_case() == before > 0
 
 
 def test_calibrating_again_after_held_out_gold_changed_needs_a_new_check(team, verified):

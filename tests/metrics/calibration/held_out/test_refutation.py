@@ -5,7 +5,7 @@ import pytest
 
 from adjudication import rulings
 from goldens.overview import metric_history
-from goldens.releases import make_release
+from goldens.releases.making import make_release
 from goldsmith import project_steps
 from labeling.models.labels import Exposure
 from labeling.rounds import adjusting

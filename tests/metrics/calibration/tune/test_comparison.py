@@ -4,6 +4,7 @@ from goldsmith_core.errors import Refused
 from metrics.calibration.scored_gold import threshold_rows
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
 from metrics.stats.confusion import confusion
+from metrics.stats.figures import plain
 from tests.judging import judge_with
 from tests.metrics.calibration.scored import label, scored, scored_gold, sound
 from tests.metrics.stats.samples import judged, random_judged
@@ -11,7 +12,7 @@ from tests.team import RUBRIC
 
 
 def against(team, **options):
-    return agreement_report(team.rubric, scored_gold(team), **options)["judge"]
+    return plain(agreement_report(team.rubric, scored_gold(team), **options))["judge"]
 
 
 def test_the_judges_figures_cover_tune_alone_and_say_what_they_leave_out(team):
@@ -19,7 +20,7 @@ def test_the_judges_figures_cover_tune_alone_and_say_what_they_leave_out(team):
     scored(team, good=[0.0] * 3, split="held-out")
     scored(team, good=[0.0] * 3, split="monitor")
     judge_with(team, {team.labelled("good", "bad").case: 0.0})
-    report = agreement_report(team.rubric, scored_gold(team))
+    report = plain(agreement_report(team.rubric, scored_gold(team)))
     judge = report["judge"]
     assert (judge["auc"]["value"], judge["spearman"]["n"], judge["unscored"]) == (1, 4, 1)
     assert judge["withheld"] == {"sealed": 3, "awaiting_verdict": 1}

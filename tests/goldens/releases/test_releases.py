@@ -9,14 +9,14 @@ from django.urls import reverse
 from adjudication import rulings
 from goldens import stages
 from goldens.models import ArchivePart
-from goldens.release_diff import difference
 from goldens.release_folder.archive import check_folder_is_free, unpacked
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.release_folder.judge_file import plan_of
 from goldens.release_folder.lock import digest, long_digest
-from goldens.release_options import ReleaseOptions
-from goldens.release_status import status_of
-from goldens.releases import export_release, make_release
+from goldens.releases.diff import difference
+from goldens.releases.making import export_release, make_release
+from goldens.releases.options import ReleaseOptions
+from goldens.releases.status import release_status
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
@@ -148,7 +148,7 @@ def test_erasing_a_case_withdraws_the_releases_that_hold_it(team):
     release = make_release(judge, None)
     erase_case(team.project, "c1", "Asked.", None)
     release.refresh_from_db()
-    assert (bytes(release.archive), status_of(release).changes) == (
+    assert (bytes(release.archive), release_status(release).changes) == (
         b"",
         ["a case in it was erased"],
     )

@@ -1,15 +1,16 @@
-"""Where a release stands today."""
+"""Whether a release is still verified, and what has changed since it was made."""
 
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from accounts.models import Project
 from goldens.models import Recheck, Release
+from goldens.report_types import ReleaseSummary
 from metrics.calibration.held_out.verdicts import verdict_on
 from metrics.calibration.limits import in_words
-from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.calibration.scored_gold import GoldReader, scored_gold_of
 from metrics.judge.models import Judge
 from metrics.stats.thresholds import Limits
 
@@ -22,9 +23,9 @@ def releases_of(project: Project, metric: str) -> QuerySet[Release]:
 
 
 def drifts_in(project: Project) -> dict[str, datetime]:
-    """When a judge was last re-checked, if the last re-check that reached it found drift.
+    """For each judge whose last completed re-check found drift, the time of that re-check.
 
-    By hash: another version with the same definition reuses the scores from before the drift.
+    The key is the judge's hash, because versions with the same definition share their scores.
     """
     concluded = Recheck.objects.filter(
         release__project=project, state__in=(Recheck.State.STEADY, Recheck.State.DRIFTED)
@@ -35,31 +36,30 @@ def drifts_in(project: Project) -> dict[str, datetime]:
 
 
 def drifted(judge: Judge) -> list[str]:
-    """As a clause, if it has."""
+    """One clause that says when the judge drifted, or an empty list."""
     at = drifts_in(judge.project).get(judge.hash)
     return [f"the judge drifted in its re-check of {at:%Y-%m-%d}"] if at else []
 
 
-class Status(NamedTuple):
-    """What has happened in the project that the frozen folder cannot know of, as clauses."""
+class ReleaseStatus(NamedTuple):
+    """What has happened in the project since a release was made, as clauses for a sentence."""
 
     changes: list[str]
-    revoked: str  # why it is verified no more, if it was; also among the changes
+    revoked: str  # why a verified release is no longer verified; also one of the changes
 
 
-def status_of(release: Release, scored_gold: ScoredGoldSet | None = None) -> Status:
-    """`tuning` is that of the release's judge, for a caller who has read it already."""
-    verdict = verdict_on(release.calibration, scored_gold or scored_gold_of(release.judge))
+def release_status(release: Release, read_gold: GoldReader = scored_gold_of) -> ReleaseStatus:
+    verdict = verdict_on(release.calibration, read_gold(release.judge))
     erased = "a case in it was erased" if release.withdrawn else ""
     changes = [verdict.revoked, *verdict.changes, *drifted(release.judge), erased]
     revoked = verdict.revoked if release.contract["calibration"]["verified"] else ""
-    return Status(list(dict.fromkeys(filter(None, changes))), revoked)
+    return ReleaseStatus(list(dict.fromkeys(filter(None, changes))), revoked)
 
 
-def describe_release(release: Release, revoked: str = "") -> dict[str, Any]:
-    """`revoked` is from `status_of`, which reads all the gold."""
+def describe_release(release: Release, status: ReleaseStatus | None = None) -> ReleaseSummary:
+    """Pass `status` if you have it already: working it out reads all the gold."""
     calibration = release.contract["calibration"]
-    revoked = revoked if calibration["verified"] else ""
+    revoked = (status or release_status(release)).revoked if calibration["verified"] else ""
     no_more = (
         f"Verified no more for limits of {in_words(Limits(**calibration['limits']))}: {revoked}. "
         "Release again, so that the gate in CI knows it too."

@@ -20,8 +20,8 @@ from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.release_folder.judge_file import plan_of
 from goldens.release_folder.lock import long_digest
 from goldens.release_folder.metric_card import card_of
-from goldens.release_options import ReleaseOptions
-from goldens.release_status import AFTER_DRIFT, drifted, releases_of
+from goldens.releases.options import ReleaseOptions
+from goldens.releases.status import AFTER_DRIFT, drifted, releases_of
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.yaml_definitions import validated
@@ -32,6 +32,7 @@ from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.overview import calibrated_versions
 from metrics.calibration.reports import evidence as evidence_of
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 
 
@@ -140,7 +141,9 @@ def _pseudonym(project: Project, name: str) -> str:
     return f"reviewer-{hmac.digest(project.key.encode(), name.encode(), 'sha256').hex()[:6]}"
 
 
-def find_release(project: Project, metric: str, version: int) -> Release:
+def find_release(project: Project, judge: str, version: int) -> Release:
+    """`judge` is a judge's id, with or without its version: "helpful" or "helpful@2"."""
+    metric = find_judge(project, judge).slug
     if release := releases_of(project, metric).filter(version=version).first():
         return release
     raise Refused(f"{metric} has no release {version}.")

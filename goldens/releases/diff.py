@@ -6,7 +6,8 @@ from typing import Any
 from accounts.models import User
 from goldens.models import Release
 from goldens.release_folder.archive import unpacked
-from goldens.releases import archive_of
+from goldens.releases.making import archive_of
+from goldens.report_types import GoldChange, ReleaseDiff, ThresholdChange
 from goldsmith_core.plurals import counted
 from labeling.review.exposure import expose
 from metrics.judge.judges import changes_between
@@ -21,9 +22,9 @@ TERMS = {
 }
 
 
-def difference(old: Release, new: Release, viewer: User | None) -> dict[str, Any]:
+def difference(old: Release, new: Release, viewer: User | None) -> ReleaseDiff:
     was, now = _gold(old), _gold(new)
-    changed = [
+    changed: list[GoldChange] = [
         {"case": name, "from": was[name], "to": now[name]}
         for name in now
         if name in was and was[name] != now[name]
@@ -31,8 +32,11 @@ def difference(old: Release, new: Release, viewer: User | None) -> dict[str, Any
     for release, gold in ((old, was), (new, now)):
         ids = dict(zip(gold, release.cases, strict=True))
         expose(viewer, release.judge.rubric, [ids[row["case"]] for row in changed])
-    thresholds = {"from": old.contract["threshold"], "to": new.contract["threshold"]}
-    found = {
+    thresholds: ThresholdChange = {
+        "from": old.contract["threshold"],
+        "to": new.contract["threshold"],
+    }
+    found: ReleaseDiff = {
         "from": old.version,
         "to": new.version,
         "cases_added": [name for name in now if name not in was],
@@ -41,8 +45,9 @@ def difference(old: Release, new: Release, viewer: User | None) -> dict[str, Any
         "judge_changed": changes_between(old.judge, new.judge),
         "threshold_changed": thresholds if len(set(thresholds.values())) > 1 else None,
         "terms_changed": [name for name in new.terms if old.terms.get(name) != new.terms[name]],
+        "summary": "",
     }
-    return found | {"summary": _summary(found)}
+    return {**found, "summary": _summary(found)}
 
 
 def _gold(release: Release) -> dict[str, str]:
@@ -51,10 +56,10 @@ def _gold(release: Release) -> dict[str, str]:
     return {name: f"{each['band'] or 'no band'} ({each['verdict']})" for name, each in gold.items()}
 
 
-def _summary(found: dict[str, Any]) -> str:
+def _summary(found: ReleaseDiff) -> str:
     moved = found["threshold_changed"]
     terms = " and ".join(TERMS[name] for name in found["terms_changed"])
-    clauses = [
+    clauses: list[Any] = [
         found["cases_added"] and f"{counted(len(found['cases_added']), 'case')} added",
         found["cases_removed"] and f"{counted(len(found['cases_removed']), 'case')} removed",
         found["gold_changed"] and f"gold changed on {counted(len(found['gold_changed']), 'case')}",

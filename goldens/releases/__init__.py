@@ -1,0 +1,1 @@
+"""Making a release, its options, its status today, and comparing two releases."""
