@@ -1,4 +1,4 @@
-"""From what a lead wrote, the rubric and the policy to the definition that the engine runs."""
+"""Building the definition that the engine runs from a judge's spec, its rubric and its policy."""
 
 import pkgutil
 import re

@@ -17,20 +17,15 @@ from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
 from metrics.judge.definitions import define
 from metrics.judge.engine.definition import digest
-from metrics.judge.lint import lint
+from metrics.judge.lint import LintWarning, lint
 from metrics.judge.models import Judge, PendingJudge, Policy
 from metrics.judge.policies import find_policy
 from metrics.judge.spec import ID, JudgeSpec, Panel
 
 
-class LintFinding(TypedDict):
-    rule: str
-    message: str
-
-
 class JudgeCheck(TypedDict):
     id: str
-    lint: list[LintFinding]
+    lint: list[LintWarning]
 
 
 def read_judge(source: bytes | str, name: str) -> JudgeSpec:
@@ -169,7 +164,7 @@ def add_pending_judges(policy: Policy) -> list[Judge]:
     added = []
     for pending in PendingJudge.objects.order_by("id"):
         spec = JudgeSpec.model_validate(pending.written | {"policy": policy.name})
-        # Its rubric may have changed so that it no longer fits; the policy is good all the same.
+        # The judge may no longer fit its rubric. That must not stop the policy from being added.
         with suppress(Refused):
             added.append(add_judge(pending.project, spec))
         pending.delete()
@@ -181,12 +176,11 @@ def check_judge(project: Project, spec: JudgeSpec) -> JudgeCheck:
     rubric = find_rubric(project, spec.rubric)
     if not spec.panel:
         define(spec, rubric.spec, find_policy(spec.policy))
-    found = lint(spec, rubric)
-    return {"id": spec.id, "lint": [{"rule": f.rule, "message": f.message} for f in found]}
+    return {"id": spec.id, "lint": lint(spec, rubric)}
 
 
 def earlier_draft(project: Project, spec: JudgeSpec) -> JudgeSpec | None:
-    """Criteria are drafted once: the same ones again get the steps that were locked for them."""
+    """Reuse the previous version's steps if they were drafted from the same criteria."""
     last = latest_version(project, spec.id)
     if last is None or last.criteria != spec.criteria:
         return None

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from typing_extensions import TypedDict
 
 from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
@@ -44,8 +45,7 @@ VERDICT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class LintWarning:
+class LintWarning(TypedDict):
     rule: str
     message: str
 
@@ -59,19 +59,22 @@ def lint_steps(spec: JudgeSpec, rubric: RubricSpec) -> Iterator[LintWarning]:
         for field in _not_given(rubric.fields):
             if _says(NAMES[field], step):
                 message = f"Step {number} mentions {field}, which the judge is not given."
-                yield LintWarning("field-not-given", message)
+                yield LintWarning(rule="field-not-given", message=message)
         for quality in rubric.excludes:
             if _judges(step, quality):
                 message = f"Step {number} judges {quality}, which the rubric excludes."
-                yield LintWarning("excluded-quality", message)
+                yield LintWarning(rule="excluded-quality", message=message)
     for field in rubric.fields:
         words = "|".join(filter(None, [NAMES.get(field), ALSO.get(field)]))
         if spec.steps and words and not _says(words, "\n".join(spec.steps)):
-            yield LintWarning("field-unused", f"The judge is given {field}, but no step uses it.")
+            yield LintWarning(
+                rule="field-unused", message=f"The judge is given {field}, but no step uses it."
+            )
     if "expected_output" in rubric.fields:
         yield LintWarning(
-            "expected-output",
-            "The judge reads expected_output, so it can score datasets but not live answers.",
+            rule="expected-output",
+            message="The judge reads expected_output, so it can score datasets but not "
+            "live answers.",
         )
 
 
@@ -111,7 +114,7 @@ def lint_cases(spec: JudgeSpec, rubric: Rubric) -> Iterator[LintWarning]:
             examples.setdefault(fault, key)
     for (rule, what), count in counts.items():
         cases_like = f"{counted(count, 'case')}, such as {examples[rule, what]}"
-        yield LintWarning(rule, f"In {cases_like}, {what}.")
+        yield LintWarning(rule=rule, message=f"In {cases_like}, {what}.")
 
 
 def _leaks(expected: str, actual: str) -> Iterator[tuple[str, str]]:

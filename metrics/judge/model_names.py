@@ -17,7 +17,7 @@ REASONING = re.compile(r"o\d|gpt-[5-9](?!.*chat)|gemini-[3-9]")
 
 
 def usual_sends(model: Model, temperature_given: bool) -> Sends | None:
-    """What to send until a test of the policy knows better. None leaves it to DeepEval."""
+    """The request settings to use until the policy is tested. None means DeepEval's defaults."""
     name, listed = _own_name(model), listing(model)
     takes = listed.supports_temperature if listed else not REASONING.match(name)
     temperature = takes or (temperature_given and name.startswith("gemini"))

@@ -15,7 +15,7 @@ from metrics.judge.spec import JudgeSpec
 
 
 class Policy(models.Model):
-    """A named model and its limits. Its row is the lock under which work for it is shared out."""
+    """A named model and its limits. Workers lock this row while they divide its work."""
 
     name = models.CharField(max_length=60, unique=True)
     provider = models.CharField(max_length=10)
@@ -130,7 +130,7 @@ class PendingJudge(models.Model):
 
 
 class Copy(models.Model):
-    """Content that is scored like a case but is none, and so can never be labelled or be gold."""
+    """Content for a probe, pair or re-check. It is scored like a case, but never labelled."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="copies")
     content = OrderedJSONField()
@@ -236,7 +236,7 @@ class Fault(models.Model):
 
 
 class Worker(models.Model):
-    """A worker process that has said lately that it is alive. `name` is also its own queue."""
+    """A worker process and its last heartbeat. `name` is also the name of its Celery queue."""
 
     name = models.CharField(max_length=100, unique=True)
     seen_at = models.DateTimeField(default=timezone.now)

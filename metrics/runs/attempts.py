@@ -39,7 +39,7 @@ class Attempts(Tries):
         self._explaining = False
 
     async def score(self, content: dict[str, Any]) -> Score:
-        """Is cancelled, leaving the case for later, if the run ends before it has an outcome."""
+        """Score one case. If the run ends first, this is cancelled and the case stays pending."""
         try:
             decision = await self.decide(content)
         finally:
@@ -53,7 +53,7 @@ class Attempts(Tries):
 
     @property
     def refused_setting(self) -> str:
-        """The provider's words, if it refused a setting. The shift's caller deals with that."""
+        """The provider's message, if it refused a request setting. `run_worker` handles it."""
         return (
             described(self.halt) if self.halt and self.halt.cause == ErrorCause.UNSUPPORTED else ""
         )
@@ -90,7 +90,7 @@ class Attempts(Tries):
                 try:
                     booked, moment = await self._book_turn()
                 except DatabaseError:
-                    # No fault of the case, so nothing is stored. The sweep starts afresh.
+                    # The case is not at fault, so nothing is stored. The next sweep retries it.
                     self.closing.set()
                     raise asyncio.CancelledError from None
                 if booked:

@@ -29,7 +29,7 @@ class PendingCall:
 
 @dataclass
 class WorkerReport:
-    """What a worker has to say since its last exchange."""
+    """What a worker reports since it last renewed its lease."""
 
     scores: dict[int, Score] = field(default_factory=dict)  # by pending row; faults too
     most: int = 0  # the calls that it would make at once
@@ -51,8 +51,8 @@ class Allocation:
 
 @transaction.atomic
 def open_lease(run_id: int, judge: Judge, worker: str) -> Lease:
-    """A worker has one shift for a run and judge, so any earlier lease of its own is left over
-    from a shift that lost the database. Its slots and work need not wait for it to expire."""
+    """Take a new lease. An earlier lease of this worker for the same run and judge was left by
+    a thread that lost its database connection, so it is released without waiting for expiry."""
     assert judge.policy_id
     policy = Policy.objects.select_for_update(no_key=True).get(pk=judge.policy_id)
     own = {"run": runs.locked(run_id), "judge": judge, "worker": worker}
@@ -73,7 +73,7 @@ def exchange(lease: Lease, report: WorkerReport) -> Allocation:
     if run.state == Run.State.RUNNING:
         _end_if_due(run, (report.halt if mine else "") or _unpriced(run, policy))
     running = run.state == Run.State.RUNNING
-    # An ended run's last calls are paid for, so they are awaited, unless they are in the way.
+    # Calls in flight when a run ends are already paid for, so they are usually awaited.
     in_the_way = not running and any(each.wanted for each in others)
     if mine is None:
         return Allocation(policy, over=True, abandon=True, rejoin=running)
@@ -144,7 +144,7 @@ def _share(run: Run, policy: Policy, mine: Lease, others: list[Lease], most: int
 
 
 def _affordable(run: Run) -> int:
-    """How many more decisions fit the budget, if each costs as much as the dearest so far."""
+    """How many more decisions fit the budget, if each costs the most seen so far."""
     assert run.budget is not None
     return int((run.budget - run.spent) / run.dearest + 1e-9) if run.dearest else 1
 
@@ -171,7 +171,7 @@ def _end_if_due(run: Run, halt: str) -> None:
 
 
 def _store(run: Run, judge: Judge, scores: dict[int, Score]) -> None:
-    """Once each: a decision whose pending row is gone was stored by whoever took the lease over."""
+    """Store each decision once. If its pending row is gone, another worker has stored it."""
     if not scores:
         return
     rows = Pending.objects.filter(pk__in=scores)
@@ -197,7 +197,7 @@ def _store(run: Run, judge: Judge, scores: dict[int, Score]) -> None:
 
 
 def _keep_earlier(run: Run, judge: Judge, fresh: dict[Any, Score]) -> None:
-    """A decision stored meanwhile, by a cancelled run's last calls, stands: score or error."""
+    """Keep a score or error that a cancelled run's last calls stored in the meantime."""
     of, place = ("copy", 1) if run.purpose else ("case", 0)
     earlier = Score.objects.filter(
         judge=judge.scores_version_id,

@@ -1,4 +1,4 @@
-"""Moving a judge that never got a score to its policy as that stands now.
+"""Giving a judge that has no score yet a new version, with its policy's current settings.
 
 After a wrong address or model name has been corrected, nothing is lost by this. A judge that has
 scores is never moved by itself: its next version would have to pay for them all again.

@@ -48,7 +48,7 @@ def start_run(
     purpose: str = "",
     copies: Collection[int] = (),
 ) -> Run:
-    """Queue each decision that the judge has not made yet. Asked twice, it gives the same run."""
+    """Queue each decision that the judge has not made yet. A second call returns that run."""
     project = judge.project
     lock_project(project)
     judge = judge if purpose else renewed(judge, actor)

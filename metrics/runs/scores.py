@@ -59,7 +59,7 @@ def repeats_of(judge: Judge) -> int:
 
 
 def models_of(judge: Judge) -> list[str]:
-    """The models that the replies named. More than one means that a name was moved."""
+    """The models named in the replies. There are several if the provider repointed an alias."""
     return sorted(stored(judge).exclude(model="").values_list("model", flat=True).distinct())
 
 

@@ -51,7 +51,7 @@ def edit(
                 drafted = _has_drafted(project, number)
                 return _save(request, member, spec, written["criteria"] if drafted else "")
             context["checked"] = check_judge(project, spec)
-    context |= {"from_errand": number is not None, "drafted": _has_drafted(project, number)}
+    context |= {"from_job": number is not None, "drafted": _has_drafted(project, number)}
     return page(request, member, "judges/editor.html", context)
 
 
@@ -75,7 +75,7 @@ def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) 
     else:
         messages.success(request, f"Locked as {added}.")
     for finding in lint_cases(added.spec, added.rubric):
-        messages.warning(request, finding.message)
+        messages.warning(request, finding["message"])
     return redirect("judge", member.project.slug, str(added))
 
 

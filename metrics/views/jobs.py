@@ -34,8 +34,8 @@ def one_job(request: HttpRequest, member: Member, number: int) -> HttpResponse:
         return HttpResponseClientRefresh() if job.done else HttpResponse(status=204)
     if "steps" in job.answer:
         return redirect("judge-draft", member.project.slug, number)
-    context = {"errand": sending.describe_job(job), "asked": job.asked}
-    return page(request, member, "judges/errand.html", context | {"no_worker": workers.notice()})
+    context = {"job": sending.describe_job(job), "asked": job.asked}
+    return page(request, member, "judges/job.html", context | {"no_worker": workers.notice()})
 
 
 def _to(job: JudgeJob) -> HttpResponse:

@@ -144,7 +144,7 @@ class ScopeForm(forms.Form):
 
 
 class ViewForm(forms.Form):
-    """What a report's address may hold."""
+    """The query parameters of a report page."""
 
     threshold = forms.FloatField(required=False)
     against = forms.CharField(required=False, max_length=70)

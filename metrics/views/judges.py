@@ -44,7 +44,7 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
     context = {
         "about": describing.describe_judge(judge),
         "coverage": decisions.coverage(judge),
-        "lint": [f.message for f in lint_steps(judge.spec, judge.rubric.spec)]
+        "lint": [f["message"] for f in lint_steps(judge.spec, judge.rubric.spec)]
         if judge.built
         else [],
         "vetoes": [str(veto) for veto in judge.spec.vetoes] if judge.built else [],

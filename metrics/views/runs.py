@@ -21,7 +21,7 @@ from metrics.views.judge_forms import BudgetForm, ScopeForm
 
 @judge_page
 def new_run(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
-    """The scope is in the address, so that what is started is what was estimated."""
+    """The scope is in the query string, so the run that starts is the one that was estimated."""
     scope, budget = ScopeForm(request.GET, member.project), BudgetForm(posted(request))
     context = {"scope": scope, "form": budget, "no_worker": workers.notice()}
     if budget.is_valid():

@@ -1,7 +1,5 @@
 """Commands that add and show judges. Those that need DeepEval import it late: it takes seconds."""
 
-from dataclasses import asdict
-
 import click
 
 from accounts.models import Project
@@ -32,8 +30,8 @@ def add(project: str, file: str) -> Answer:
     added = judges.add_judge(found, spec, criteria=criteria)
     findings = lint(added.spec, added.rubric)
     for finding in findings:
-        say(f"Warning: {finding.message}")
-    data = describing.name_judge(added) | {"steps": spec.steps, "lint": list(map(asdict, findings))}
+        say(f"Warning: {finding['message']}")
+    data = describing.name_judge(added) | {"steps": spec.steps, "lint": findings}
     return Answer(data, f"Saved as {added}.")
 
 

@@ -52,7 +52,7 @@ class CaseDecisions(TypedDict):
 
 
 def coverage(judge: Judge) -> ScoreCoverage:
-    """How many cases have a score, which is no secret even for those that are sealed."""
+    """Count the scored cases. Sealed cases are included, since a count reveals no score."""
     scores, cases = scores_of(judge), judge.project.cases.count()
     summary = f"It has scored {len(scores.scored):,} of the project's {cases:,} cases."
     if scores.unscored:
@@ -69,7 +69,7 @@ def coverage(judge: Judge) -> ScoreCoverage:
 
 
 def open_decisions(judge: Judge) -> list[ScoredCase]:
-    """The first repeat: errors first, then from the lowest score up. Show them `with_reasons`."""
+    """List the first repeat's open decisions: errors first, then from the lowest score up."""
     scores, hidden = scores_of(judge), hidden_cases(judge.rubric)
     rows: list[ScoredCase] = [
         {

@@ -58,7 +58,7 @@ def import_scores(
 
 @transaction.atomic
 def _judge_if_it_exists(rubric: Rubric, slug: str) -> tuple[str, Judge | None]:
-    """The name that the judge has or will get, and the judge. A new one is not kept."""
+    """Return the judge's name, and the judge if it exists already. Nothing is saved."""
     known = set(rubric.project.judges.values_list("pk", flat=True))
     judge = imported_judge(rubric, slug)
     name, exists = str(judge), judge.scores_version_id in known
@@ -106,7 +106,7 @@ class _Loader:
         if old is None:
             self.still_unscored += value is not None
         elif case_id in self.hidden:
-            # A refusal here would confirm or deny a guess at a sealed score.
+            # Refusing a different value would let someone test guesses at a sealed score.
             self.uncompared += 1
         elif value not in (None, old):
             raise Refused(

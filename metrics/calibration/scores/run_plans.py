@@ -37,7 +37,7 @@ def plan_run(judge: Judge, scope: runs.Scope) -> RunPlan:
     planned = plan(judge, cases.iterator(), scope.repeats, "case")
     # Cases may have come in since the judge was linted.
     written = [scorer for scorer in scorers(judge) if scorer.built]
-    findings = [f.message for each in written for f in lint_cases(each.spec, each.rubric)]
+    findings = [f["message"] for each in written for f in lint_cases(each.spec, each.rubric)]
     if renewing:
         findings.append(f"The policy of {judge} has changed, so a new version of it will be run.")
     planned["warnings"] += dict.fromkeys(findings)
@@ -47,7 +47,7 @@ def plan_run(judge: Judge, scope: runs.Scope) -> RunPlan:
 def plan(
     judge: Judge, subjects: Iterable[tuple[int | None, str, Any]], repeats: int, of: str
 ) -> RunPlan:
-    """Vetoes are not applied: how many calls they save would say how many sealed cases fail."""
+    """Estimate calls and cost. Vetoes are ignored, or the count would reveal sealed failures."""
     asked = Counter(scorer for scorer, _ in runs.turns_of(judge, repeats))
     reusable = {scorer: _reusable(scorer, times, of) for scorer, times in asked.items()}
     tally: Counter[str] = Counter()

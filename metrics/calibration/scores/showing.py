@@ -1,4 +1,4 @@
-"""What every report here shares: the open scores, the threshold, and the cases that it lists."""
+"""Helpers for reports on a judge: its open scores, its threshold, and the cases to list."""
 
 from collections.abc import Iterable
 from typing import NotRequired, TypeVar, cast
@@ -31,7 +31,7 @@ def open_scores(judge: Judge, hidden: Hidden, repeat: int = 1) -> dict[int, floa
 
 
 def threshold_for(judge: Judge, given: float | None = None) -> float:
-    """The one given, or else the calibrated one, or else the rubric's pass line."""
+    """The given threshold, or else the calibrated one, or else the rubric's pass line."""
     if given is not None and not 0 < given <= 1:
         raise Refused(f"A threshold is above 0 and at most 1, not {given:g}.")
     return threshold_of(judge) if given is None else given

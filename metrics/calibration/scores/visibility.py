@@ -52,7 +52,7 @@ def hidden_cases(rubric: Rubric) -> Hidden:
 
 
 def _with_copies(project: Project, case_ids: set[int]) -> frozenset[int]:
-    """A score on the same content under another id is as good as the case's own."""
+    """A duplicate's score reveals the score of the case that it duplicates."""
     found = set(case_ids)
     for chunk in chunks(case_ids):
         digests = Case.objects.filter(pk__in=chunk).values("digest")
@@ -86,10 +86,10 @@ def withheld_sentence(withheld: dict[str, int]) -> str:
 
 @dataclass(frozen=True)
 class Duplicates:
-    """Cases whose content also stands across the seal. It belongs where it came in first."""
+    """Cases with the same content inside and outside the held-out split. The first one decides."""
 
-    of_held_out: frozenset[int]  # outside the held-out split, yet their scores would betray it
-    of_open: frozenset[int]  # held out, yet no evidence: their scores could already be read
+    of_held_out: frozenset[int]  # open duplicates of held-out cases; their scores are hidden too
+    of_open: frozenset[int]  # held-out duplicates of open cases; they are not evidence
 
 
 def duplicates(project: Project) -> Duplicates:

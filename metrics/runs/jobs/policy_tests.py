@@ -32,8 +32,8 @@ def try_policy(policy: Policy) -> PolicyTestResult:
     """Stores what the endpoint takes. Judges that have scores go on sending what they sent."""
     model = policy.as_model()
     before = Connection(model).sends
-    # A policy that judges use only loses what is refused, so that adding a judge again changes
-    # nothing. So does one whose model is listed, since there is nothing to find out.
+    # Try extra settings only for an unused policy whose model DeepEval does not list. Otherwise
+    # only drop refused settings, so that adding the same judge again makes no new version.
     explore = not policy.judges.exists() and listing(model) is None
     sends = _most(model, before) if explore else before
     refusals = PERHAPS_A_SETTING if explore else {ErrorCause.UNSUPPORTED}

@@ -10,7 +10,7 @@ FINE = "Check that the reply answers the question."
 
 def rules(rubric, *steps):
     spec = JudgeSpec(id="j", rubric="helpful", policy="house", steps=list(steps))
-    return [finding.rule for finding in lint(spec, rubric)]
+    return [finding["rule"] for finding in lint(spec, rubric)]
 
 
 @pytest.mark.parametrize(
@@ -56,5 +56,5 @@ def test_a_model_that_judges_its_own_writing_is_warned_of(team, slices, wrote):
     save_policy(PolicySpec(name="house", provider="openai", model="gpt-4o"))
     team.add_cases(2, slices=slices)
     spec = JudgeSpec(id="j", rubric="helpful", policy="house", steps=[FINE])
-    messages = [finding.message for finding in lint(spec, team.rubric)]
+    messages = [finding["message"] for finding in lint(spec, team.rubric)]
     assert [f"also wrote the {wrote}" in message for message in messages] == [True] * bool(wrote)
