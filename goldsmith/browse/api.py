@@ -7,8 +7,8 @@ from typing_extensions import TypedDict
 from accounts.endpoints import LeadView
 from goldsmith.browse.listing import (
     CaseDetail,
+    CaseListRow,
     CaseQuerySerializer,
-    ListedCase,
     filters_of,
     listed,
     one_case,
@@ -18,7 +18,7 @@ from goldsmith_core.web.api import returns, valid
 
 
 class CasePage(TypedDict):
-    results: list[ListedCase]
+    results: list[CaseListRow]
     next: str | None
 
 

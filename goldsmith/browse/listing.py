@@ -61,7 +61,7 @@ class StoredCase(TypedDict):
     batch: str
 
 
-class ListedCase(StoredCase, CaseState):
+class CaseListRow(StoredCase, CaseState):
     pass
 
 
@@ -74,7 +74,7 @@ class CaseDetail(StoredCase):
     rubrics: list[StateUnderRubric]
 
 
-def listed(cases: list[Case], rubric: Rubric | None) -> list[ListedCase]:
+def listed(cases: list[Case], rubric: Rubric | None) -> list[CaseListRow]:
     found = states_of(rubric, [case.pk for case in cases]) if rubric else {}
     return [{**_described(case), **found.get(case.pk, UNLABELLED)} for case in cases]
 

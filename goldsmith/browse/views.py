@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 from accounts.models import Member, Project
 from accounts.pages import lead_page, page
 from adjudication.models import Cause
-from goldsmith.browse.listing import CaseQuerySerializer, ListedCase, filters_of, listed, one_case
+from goldsmith.browse.listing import CaseListRow, CaseQuerySerializer, filters_of, listed, one_case
 from goldsmith.browse.search import PAGE_SIZE, common_slices, find
 from goldsmith.browse.states import STATES, CaseState
 from goldsmith_core.errors import Refused
@@ -66,7 +66,7 @@ def case(request: HttpRequest, member: Member, case: int) -> HttpResponse:
     return page(request, member, "browse/case.html", context)
 
 
-def _row(case: ListedCase) -> dict[str, object]:
+def _row(case: CaseListRow) -> dict[str, object]:
     content = case["content"]
     said = [turn["content"] for turn in content.get("turns", [])] or [""]
     asked, answered = content.get("input", said[0]), content.get("actual_output", said[-1])
