@@ -51,7 +51,7 @@ class JudgeWithCoverage(describing.JudgeDetails):
 
 
 class JudgeDiff(TypedDict):
-    diff: list[describing.DiffLine]
+    diff: list[describing.JudgeDiffLine]
 
 
 class ScoresPage(decisions.ScoreCoverage):

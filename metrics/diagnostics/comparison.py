@@ -12,7 +12,7 @@ from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.scores import showing
-from metrics.calibration.scores.showing import ListedCase, signed
+from metrics.calibration.scores.showing import ReportedCase, signed
 from metrics.calibration.tune.comparison import shown_threshold
 from metrics.judge.engine.reading import passes
 from metrics.judge.judges import changes_between
@@ -25,7 +25,7 @@ from metrics.stats.means import paired_difference
 NO_CASES = "No open case has been scored by both."
 
 
-class ComparedCase(ListedCase):
+class ComparedCase(ReportedCase):
     group: int
     new: float
     old: float

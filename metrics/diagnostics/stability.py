@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from accounts.models import User
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
-from metrics.calibration.scores.showing import ListedCase, groups_of, open_scores, threshold_for
+from metrics.calibration.scores.showing import ReportedCase, groups_of, open_scores, threshold_for
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.calibration.tune.fresh_review import send_to_round
 from metrics.judge.engine.reading import PLACES, passes
@@ -31,7 +31,7 @@ class StabilityReport(TypedDict):
     summary: str
 
 
-class RepeatedCase(ListedCase):
+class RepeatedCase(ReportedCase):
     scores: list[float]
     passed: int
     unstable: bool

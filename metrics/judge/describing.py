@@ -33,7 +33,7 @@ class JudgeDetails(JudgeSummary):
     outdated: list[str]
 
 
-class DiffLine(TypedDict):
+class JudgeDiffLine(TypedDict):
     kind: str  # added, removed or same
     text: str
 
@@ -70,7 +70,7 @@ def other_judge(judge: Judge, reference: str) -> Judge:
     return find_judge(judge.project, reference or f"{judge.slug}@{judge.version - 1}")
 
 
-def diff(old: Judge, new: Judge) -> list[DiffLine]:
+def diff(old: Judge, new: Judge) -> list[JudgeDiffLine]:
     """Compare everything that can change a score, including parts from the rubric and policy."""
     kinds = {"+": "added", "-": "removed", " ": "same"}
     lines = list(difflib.unified_diff(_lines(old), _lines(new), n=2))

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from accounts.models import Member
 from labeling.models.cases import Case
-from metrics.calibration.scores.showing import ListedCase, revealed
+from metrics.calibration.scores.showing import ReportedCase, revealed
 from metrics.calibration.scores.visibility import hidden_cases, reveal, withheld_sentence
 from metrics.judge.models import Judge
 from metrics.runs.scores import models_of, reasons_of, scorers, scores_of, stored
@@ -23,7 +23,7 @@ class ScoreCoverage(TypedDict):
     summary: str
 
 
-class ScoredCase(ListedCase):
+class ScoredCase(ReportedCase):
     score: float | None
     cause: str
     vetoed: bool

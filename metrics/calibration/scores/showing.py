@@ -17,12 +17,12 @@ from metrics.stats import phrases
 from metrics.stats.figures import Figure
 
 
-class ListedCase(TypedDict):
+class ReportedCase(TypedDict):
     pk: int
     case: NotRequired[str]  # the case's key, which `revealed` adds
 
 
-Row = TypeVar("Row", bound=ListedCase)
+Row = TypeVar("Row", bound=ReportedCase)
 
 
 def open_scores(judge: Judge, hidden: Hidden, repeat: int = 1) -> dict[int, float]:
