@@ -16,8 +16,8 @@ x-goldsmith: &goldsmith
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
 
-x-pulse: &pulse
-  test: ["CMD-SHELL", "find \"$$GOLDSMITH_HOME/pulse\" -mmin -1 | grep -q ."]
+x-heartbeat: &heartbeat
+  test: ["CMD-SHELL", "find \"$$GOLDSMITH_HOME/heartbeat\" -mmin -1 | grep -q ."]
   interval: 15s
   start_period: 60s
 
@@ -42,12 +42,12 @@ services:
     <<: *goldsmith
     command: ["goldsmith", "worker"]
     stop_grace_period: 30s
-    healthcheck: *pulse
+    healthcheck: *heartbeat
 
   beat:
     <<: *goldsmith
     command: ["goldsmith", "beat"]
-    healthcheck: *pulse
+    healthcheck: *heartbeat
 
   postgres:
     image: postgres:17

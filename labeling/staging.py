@@ -55,9 +55,7 @@ def in_two_steps(
     """
 
     def attempt() -> T:
-        # A pooler keeps temporary tables for one transaction only. On PostgreSQL it blocks nobody.
-        one_connection = transaction.atomic if connection.vendor == "postgresql" else nullcontext
-        with one_connection(), _staging() as staging:
+        with _staging() as staging:
             before = _changes_to(project)
             commit = prepare(staging)
             with _tuned_for_copying(), transaction.atomic():
@@ -70,8 +68,10 @@ def in_two_steps(
         staging.refresh_statistics()
         return outcome
 
+    # A pooler keeps temporary tables for one transaction only. On PostgreSQL it blocks nobody.
+    one_connection = transaction.atomic if connection.vendor == "postgresql" else nullcontext
     for _ in range(TRIES_WITHOUT_A_LOCK):
-        with suppress(Changed):
+        with one_connection(), suppress(Changed):
             return attempt()
     with transaction.atomic():
         lock_project(project)

@@ -104,7 +104,7 @@ def _end_with_parent() -> None:
 
 def _touch_health_file() -> None:
     """Touch the file whose age a container's health check reads."""
-    (settings.HOME / "pulse").touch()
+    (settings.HOME / "heartbeat").touch()
 
 
 def _send_heartbeats(name: str) -> None:

@@ -49,7 +49,9 @@ def assert_whole(run, stored):
             columns = ", ".join(
                 f'{table}."{row[1]}"' for row in then.execute(f"PRAGMA table_info({table})")
             )
-            query = f"SELECT {columns} FROM {table} ORDER BY 1"
+            # A round's number of cases was a stored total, and is now worked out.
+            kept = "WHERE name NOT LIKE 'round/%/cases'" if table == "labeling_tally" else ""
+            query = f"SELECT {columns} FROM {table} {kept} ORDER BY 1"
             rows = [list(map(same_json, database.execute(query))) for database in (then, now)]
             assert rows[1] == rows[0], table
     assert run("verify") == {"ok": True, "problems": []}
