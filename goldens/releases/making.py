@@ -7,6 +7,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from accounts import audit
 from accounts.models import Project, User
@@ -168,5 +169,7 @@ def export_release(release: Release, viewer: User | None) -> bytes:
 def withdraw_those_holding(project: Project, case_id: int) -> None:
     """For an erasure: empty the stored folder of each release that has this case."""
     holding = [pk for pk, cases in project.releases.values_list("pk", "cases") if case_id in cases]
+    quoting = Q(judge__examples__case=case_id) | Q(judge__members__examples__case=case_id)
+    holding += project.releases.filter(quoting).values_list("pk", flat=True)
     Release._base_manager.filter(pk__in=holding).update(archive=b"", withdrawn=True)
     ArchivePart.objects.filter(release__in=holding).delete()

@@ -11,10 +11,20 @@ from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
+from goldsmith_core.web.pages import or_404
+from labeling.rubrics.versions import find_rubric
 from metrics.api.base import JudgeView, PageQuery, results
+from metrics.calibration.examples import expose_to_examples
 from metrics.calibration.scores import decisions
 from metrics.judge import describing
-from metrics.judge.judges import JudgeCheck, add_judge, check_judge, read_judge
+from metrics.judge.judges import (
+    JudgeCheck,
+    add_judge,
+    check_judge,
+    first_judge,
+    policy_or_only,
+    read_judge,
+)
 from metrics.judge.models import JudgeJob, Policy
 from metrics.judge.policies import PolicyDetails, describe_policy
 from metrics.runs.jobs import sending
@@ -36,6 +46,10 @@ class PromptSerializer(serializers.Serializer[Any]):
 
 class PolicyTestSerializer(serializers.Serializer[Any]):
     policy = serializers.CharField(max_length=60)
+
+
+class FirstJudgeSerializer(serializers.Serializer[Any]):
+    policy = serializers.CharField(default="", max_length=60, help_text="By default the only one.")
 
 
 class DiffQuery(serializers.Serializer[Any]):
@@ -82,11 +96,23 @@ class Judges(LeadView):
         return Response({**describing.describe_judge(added), **checked}, status=201)
 
 
+class FirstJudge(LeadView):
+    @extend_schema(request=FirstJudgeSerializer)
+    @returns(describing.JudgeDetails, 201)
+    def post(self, request: Request, project: str, rubric: str) -> Response:
+        """Make a judge that works from the rubric alone. No model is called."""
+        found = or_404(find_rubric, self.member.project, rubric)
+        policy = policy_or_only(valid(FirstJudgeSerializer, request.data)["policy"])
+        judge = first_judge(found, policy, self.member.user)
+        return Response(describing.describe_judge(judge), status=201)
+
+
 class OneJudge(JudgeView):
     @returns(JudgeWithCoverage)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The latest version of a judge, or an earlier one as `id@2`."""
         coverage = decisions.coverage(self.judge)
+        expose_to_examples(self.member, self.judge)
         return Response({**describing.describe_judge(self.judge), "coverage": coverage})
 
 

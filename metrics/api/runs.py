@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from metrics.api.base import JudgeView, PaidSerializer
-from metrics.calibration.scores.run_plans import RunPlan, plan_run
+from metrics.calibration.scores.run_plans import RunPlan, plan_run, scope_for
 from metrics.diagnostics.spending import RunReport, full_report
 from metrics.runs import runs, workers
 from metrics.runs.progress import RunCounts, count_run
@@ -21,6 +21,8 @@ class RunSerializer(PaidSerializer):
     repeats = serializers.IntegerField(default=1)
     batch = serializers.CharField(default=None, allow_null=True, max_length=100)
     split = serializers.CharField(default="", allow_blank=True, help_text="tune, held-out, monitor")
+    labelled = serializers.BooleanField(default=False, help_text="Only cases that have a label.")
+    sample = serializers.IntegerField(default=None, allow_null=True, help_text="Only this many.")
 
 
 class RunActionSerializer(serializers.Serializer[Any]):
@@ -40,10 +42,11 @@ class NewRun(JudgeView):
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Queue a run over the cases that the judge has not scored yet."""
         given = valid(RunSerializer, request.data)
-        scope = runs.Scope(given["repeats"], given["batch"], given["split"])
-        if given["dry_run"]:
+        dry_run, budget = given.pop("dry_run"), given.pop("budget")
+        scope = scope_for(self.judge, **given)
+        if dry_run:
             return Response(plan_run(self.judge, scope))
-        run = runs.start_run(self.judge, self.member.user, scope=scope, budget=given["budget"])
+        run = runs.start_run(self.judge, self.member.user, scope=scope, budget=budget)
         return Response(count_run(run), status=201)
 
 

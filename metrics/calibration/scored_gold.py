@@ -1,12 +1,13 @@
 """A judge's scores beside gold. Hidden scores are left out, so no report can leak one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from labeling.models.rubrics import Rubric
+from metrics.calibration.examples import example_groups
 from metrics.calibration.gold_set import GoldSet, gold_set_for
 from metrics.calibration.report_types import ThresholdRow
 from metrics.judge.models import Judge
@@ -27,6 +28,8 @@ class ScoredGoldSet:
     scores: dict[int, float]  # the open ones, of any split
     scored: frozenset[int]  # every case that has a score, hidden or not
     failed: frozenset[int]  # every case that has an error in its place
+    # Its examples and their groups. They are in neither `scores` nor the gold set's `tune`.
+    left_out: frozenset[int] = frozenset()
 
     @cached_property
     def judged(self) -> Judged:
@@ -55,8 +58,12 @@ def scored_gold_of(judge: Judge, rubric: Rubric | None = None) -> ScoredGoldSet:
     first = scores_of(judge)  # the first repeat, because CI makes one call
     # Read the gold after the scores, or a held-out case imported in between would not be hidden.
     gold_set = gold_set_for(rubric or judge.rubric)
-    shown = {c: score for c, score in first.scored.items() if c not in gold_set.hidden}
-    return ScoredGoldSet(judge, gold_set, shown, frozenset(first.scored), frozenset(first.unscored))
+    if left_out := example_groups(judge):
+        tune = [case_id for case_id in gold_set.tune if case_id not in left_out]
+        gold_set = replace(gold_set, tune=tune, in_tune=gold_set.in_tune - left_out)
+    shown = {c: s for c, s in first.scored.items() if not (c in gold_set.hidden or c in left_out)}
+    scored, failed = frozenset(first.scored), frozenset(first.unscored)
+    return ScoredGoldSet(judge, gold_set, shown, scored, failed, left_out)
 
 
 def threshold_rows(judged: Judged) -> list[ThresholdRow]:

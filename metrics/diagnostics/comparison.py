@@ -107,6 +107,7 @@ def _against_gold(
         case_id
         for case_id in gold_set.gold
         if all(case_id not in each.gold_set.hidden for each in scored_golds.values())
+        and all(case_id not in each.left_out for each in scored_golds.values())
         and all(case_id in each.scored or case_id in each.failed for each in scored_golds.values())
     ]
     return {

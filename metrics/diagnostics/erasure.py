@@ -5,12 +5,15 @@ from itertools import chain
 from django.db.models import Q
 
 from labeling.files.cases import digest_of
-from labeling.models.cases import Case
-from metrics.judge.models import Copy, Fault, JudgeJob, Run, Score
+from labeling.models.cases import ERASED, Case
+from labeling.rubrics.spec import Example
+from metrics.judge.models import Copy, Fault, Judge, JudgeJob, Run, Score
 
 
 def forget_text_of(case: Case) -> None:
     """Its copies, its previewed prompts, and reasons, which quote it. Scores stay."""
+    for judge in Judge.objects.filter(examples__case=case).distinct():
+        _forget_example(judge, case)
     pairs = case.project.pairs.values_list("good", "bad", "good__content", "bad__content")
     its_pairs = [row[:2] for row in pairs.iterator(20) if case.digest in map(digest_of, row[2:])]
     copies = [*case.probes.values_list("copy", flat=True), *chain(*its_pairs)]
@@ -30,3 +33,35 @@ def forget_text_of(case: Case) -> None:
         if job.asked["case"] == case.key:
             job.answer, job.done = {"error": "This case has been erased."}, True
             job.save()
+    for job in case.project.judge_jobs.filter(kind=JudgeJob.Kind.DRAFT):
+        examples = job.asked.get("examples", [])
+        if len(kept := [each for each in examples if each.get("case") != case.key]) < len(examples):
+            job.asked["examples"] = kept
+            job.answer.pop("yaml", None)
+            job.save()
+
+
+def _forget_example(judge: Judge, case: Case) -> None:
+    """The judge can no longer be run, and any reason that it gave could quote the example."""
+    steps = list(judge.built["steps"])
+    for place in judge.examples.filter(case=case).values_list("step", flat=True):
+        steps[place] = ERASED
+    examples = without_text_of(case, judge.spec.examples)
+    written = judge.spec.model_copy(update={"examples": examples}).as_data()
+    # `_base_manager` skips the append-only check. Only an erasure may change a judge.
+    Judge._base_manager.filter(pk=judge.pk).update(
+        built=judge.built | {"steps": steps}, written=written
+    )
+    Score.objects.filter(judge=judge.scores_version_id).update(reason="")
+    Fault.objects.filter(run__judge=judge).update(reason="")
+    for job in case.project.judge_jobs.filter(kind=JudgeJob.Kind.PROMPT):
+        if job.asked["judge"] == str(judge):
+            job.answer, job.done = {"error": "One of this judge's examples was erased."}, True
+            job.save()
+
+
+def without_text_of(case: Case, examples: list[Example]) -> list[Example]:
+    return [
+        Example(case=each.case, band=each.band, why=ERASED) if each.case == case.key else each
+        for each in examples
+    ]

@@ -2,6 +2,7 @@
 
 import pkgutil
 import re
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -19,7 +20,10 @@ NEEDS = {
 }
 
 
-def define(spec: JudgeSpec, rubric: RubricSpec, policy: Policy) -> JudgeDefinition:
+def define(
+    spec: JudgeSpec, rubric: RubricSpec, policy: Policy, briefing: Sequence[str] = ()
+) -> JudgeDefinition:
+    """`briefing` follows a GEval judge's own steps."""
     _check_fields(spec, rubric)
     in_turns = [field for field in TURN_FIELDS if {"turns", field} <= set(rubric.fields)]
     return JudgeDefinition(
@@ -29,7 +33,7 @@ def define(spec: JudgeSpec, rubric: RubricSpec, policy: Policy) -> JudgeDefiniti
         turn_fields=in_turns,
         vetoes=spec.vetoes,
         deepeval=DEEPEVAL,
-        **_metric(spec, rubric),
+        **_metric(spec, rubric, briefing),
     )
 
 
@@ -45,6 +49,9 @@ def outdated(judge: Judge) -> list[str]:
         for name, value in then
         if value != getattr(now, name) and name != "sends"  # a judge keeps its own
     ]
+    changes += [
+        f"the case {key}, one of its examples, was erased" for key in judge.erased_examples()
+    ]
     if judge.definition.deepeval != DEEPEVAL:
         changes.append(f"DeepEval went from {judge.definition.deepeval} to {DEEPEVAL}")
     if judge.definition.plugin and judge.definition.plugin != _plugin(judge.spec.metric):
@@ -52,10 +59,10 @@ def outdated(judge: Judge) -> list[str]:
     return changes
 
 
-def _metric(spec: JudgeSpec, rubric: RubricSpec) -> dict[str, Any]:
+def _metric(spec: JudgeSpec, rubric: RubricSpec, briefing: Sequence[str]) -> dict[str, Any]:
     if spec.metric == "geval":
         return {
-            "steps": [*spec.steps, _pass_line(rubric)] if spec.strict else spec.steps,
+            "steps": [*spec.steps, *([_pass_line(rubric)] if spec.strict else []), *briefing],
             "bands": [
                 ScoreBand(scores=band.scores, outcome=band.description) for band in rubric.bands
             ],

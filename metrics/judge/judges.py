@@ -15,6 +15,7 @@ from goldsmith_core.yaml_definitions import read_definition, validated
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
+from metrics.judge.briefing import briefing
 from metrics.judge.definitions import define
 from metrics.judge.engine.definition import digest
 from metrics.judge.lint import LintWarning, lint
@@ -75,10 +76,67 @@ def add_judge(
     if spec.panel:
         return _add_panel(spec, spec.panel, rubric, actor)
     policy = find_policy(spec.policy)
-    definition = define(spec, rubric.spec, policy)
+    told = [] if _was_saved_without_briefing(spec, rubric, policy) else briefing(spec, rubric)
+    definition = define(spec, rubric.spec, policy, [step.text for step in told])
     built = definition.model_dump(mode="json")
     parts = {"written": spec.as_data(), "built": built, "policy": policy, "criteria": criteria}
-    return _add_version(rubric, spec.id, actor, kind=definition.metric, hash=digest(built), **parts)
+    judge = _add_version(
+        rubric, spec.id, actor, kind=definition.metric, hash=digest(built), **parts
+    )
+    for place, step in enumerate(told, len(definition.steps) - len(told)):
+        if step.case:
+            judge.examples.get_or_create(case=step.case, step=place)
+    return judge
+
+
+@transaction.atomic
+def first_judge(rubric: Rubric, policy: Policy, actor: User | None = None) -> Judge:
+    """A GEval judge that works from the rubric alone. Making it calls no model.
+
+    If the rubric has its judge already, that one keeps its steps, and gets a new version only for
+    another version of the rubric or another policy.
+    """
+    lock_project(rubric.project)
+    slug, chosen = usual_id(rubric), {"rubric": str(rubric), "policy": policy.name}
+    previous = latest_version(rubric.project, slug)
+    if previous is None:
+        spec = JudgeSpec.model_validate({"id": slug, "steps": _first_steps(rubric)} | chosen)
+        return add_judge(rubric.project, spec, actor)
+    if previous.rubric.slug != rubric.slug or previous.kind != Judge.Kind.GEVAL:
+        raise Refused(f"The id {slug} belongs to another judge. Write this one under a new id.")
+    spec = previous.spec.model_copy(update=chosen)
+    return add_judge(rubric.project, spec, actor, criteria=previous.criteria)
+
+
+def policy_or_only(name: str) -> Policy:
+    """The policy with this name. Where there is only one, it needs no naming."""
+    known = list(Policy.objects.order_by("name").values_list("name", flat=True))
+    if not name and len(known) > 1:
+        raise Refused(f"Choose a policy: {', '.join(known)}.")
+    return find_policy(name or "".join(known))
+
+
+def usual_id(rubric: Rubric) -> str:
+    return f"{rubric.slug[:54]}-geval"
+
+
+def _first_steps(rubric: Rubric) -> list[str]:
+    names = ["conversation" if f == "turns" else f.replace("_", " ") for f in rubric.spec.fields]
+    listed = " and the ".join(filter(None, [", the ".join(names[:-1]), names[-1]]))
+    return [
+        f"Read the {listed}.",
+        "Answer the question below from what you read, and name the evidence for your answer.",
+        "Find the band of the rubric that fits best, and give a score inside it.",
+    ]
+
+
+def _was_saved_without_briefing(spec: JudgeSpec, rubric: Rubric, policy: Policy) -> bool:
+    """Saving an older judge again must not change its prompt, or it would lose its scores."""
+    own_steps = define(spec, rubric.spec, policy).steps
+    return any(
+        earlier.written == spec.as_data() and earlier.built["steps"] == own_steps
+        for earlier in rubric.judges.filter(slug=spec.id, kind=Judge.Kind.GEVAL)
+    )
 
 
 @transaction.atomic
@@ -176,6 +234,7 @@ def check_judge(project: Project, spec: JudgeSpec) -> JudgeCheck:
     rubric = find_rubric(project, spec.rubric)
     if not spec.panel:
         define(spec, rubric.spec, find_policy(spec.policy))
+        briefing(spec, rubric)
     return {"id": spec.id, "lint": lint(spec, rubric)}
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import Project
 from goldsmith_core.append_only import AppendOnly
-from labeling.models.cases import Batch, Case, OrderedJSONField
+from labeling.models.cases import ERASED, Batch, Case, OrderedJSONField
 from labeling.models.rubrics import Rubric
 from metrics.judge.engine.definition import JudgeDefinition, Model
 from metrics.judge.spec import JudgeSpec
@@ -111,10 +111,25 @@ class Judge(AppendOnly):
         """The judge under which this one's scores are kept."""
         return self.same_as_id or self.pk
 
+    def erased_examples(self) -> list[str]:
+        """The ids of erased cases that it quoted. Its steps no longer match its hash then."""
+        if ERASED not in self.built.get("steps", ()):
+            return []
+        erased = self.examples.filter(case__erased_at__isnull=False)
+        return sorted(set(erased.values_list("case__key", flat=True)))
+
     def has_scored(self) -> bool:
         """Whether its model ever gave a score. A veto or an empty answer scores without a call."""
         scores = Score.objects.filter(judge=self.scores_version_id, value__isnull=False)
         return scores.exclude(value=0, stated=None, input_tokens=0).exists()
+
+
+class JudgeExample(models.Model):
+    """A case that a judge's prompt quotes. Its group is left out of that judge's figures."""
+
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="examples")
+    case = models.ForeignKey(Case, models.PROTECT, related_name="quoted_by")
+    step = models.PositiveSmallIntegerField()  # its place among the definition's steps, from 0
 
 
 class PendingJudge(models.Model):
@@ -151,6 +166,9 @@ class Run(models.Model):
     repeats = models.PositiveSmallIntegerField(default=1)
     batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="+")
     split = models.CharField(max_length=8, blank=True)
+    # If it covers only some cases of that batch and split: how they were picked, and which.
+    subset = models.CharField(max_length=60, blank=True, default="")
+    cases = models.ManyToManyField(Case, related_name="+")
     purpose = models.CharField(max_length=20, blank=True)  # set when it scores copies
     copies = models.ManyToManyField(Copy, related_name="+")
     budget = models.FloatField(null=True)  # dollars

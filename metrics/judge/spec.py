@@ -6,12 +6,13 @@ import regex
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from labeling.rubrics.spec import Text, Texts, YamlModel
+from labeling.rubrics.spec import Example, Text, Texts, YamlModel
 from metrics.judge.engine.vetoes import Veto
 from metrics.judge.graphs import Graph
 
 ID = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$"
 BUILT_IN = ("geval", "faithfulness", "answer_relevancy", "dag")
+ONLY_GEVAL = {"steps", "criteria", "strict", "examples", "reads_rubric"}
 # `regex` writes a counted repeat out in full as it compiles, which no timeout covers.
 MOST_COPIES = 100_000
 
@@ -57,6 +58,9 @@ class JudgeSpec(YamlModel):
     strict: bool = False
     criteria: Text = ""
     steps: Annotated[Texts, BeforeValidator(_as_sentences)] = []
+    examples: list[Example] = Field([], max_length=20)
+    # Unset, it is true for all but a version that was first saved without the rubric's words.
+    reads_rubric: bool | None = None
     dag: Graph | None = None
     vetoes: list[Annotated[Veto, AfterValidator(_compiles)]] = Field([], max_length=20)
     panel: Panel | None = None
@@ -76,7 +80,7 @@ class JudgeSpec(YamlModel):
             if bool(self.steps) == bool(self.criteria):
                 raise ValueError("give either steps or criteria, and not both")
         else:
-            _refuse(given & {"steps", "criteria", "strict"}, "only GEval reads that")
+            _refuse(given & ONLY_GEVAL, "only GEval reads that")
             if (self.metric == "dag") != bool(self.dag):
                 raise ValueError("metric: dag and the key dag go together")
         return self

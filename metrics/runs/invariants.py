@@ -11,7 +11,7 @@ from metrics.judge.models import Judge, Pending, Run, Score
 
 def problems() -> Iterator[str]:
     for judge in Judge.objects.select_related("project", "same_as"):
-        if judge.built and digest(judge.built) != judge.hash:
+        if judge.built and digest(judge.built) != judge.hash and not judge.erased_examples():
             yield f"{judge.project.slug}: the hash of {judge} is not that of its definition."
         if judge.same_as and judge.same_as.hash != judge.hash:
             yield f"{judge.project.slug}: {judge} shares the scores of another definition."

@@ -10,6 +10,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
+from goldsmith_core import bulk
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.numbering import next_number
 from labeling.cases.batches import find_batch
@@ -27,12 +28,21 @@ RECHECK = "re-check"  # the purpose of a run whose copies are emptied when it en
 
 
 @dataclass(frozen=True)
+class Subset:
+    """Some cases that the caller picked, such as the labelled ones."""
+
+    name: str
+    cases: QuerySet[Case]
+
+
+@dataclass(frozen=True)
 class Scope:
     """What a run covers: by default, every case of the project once."""
 
     repeats: int = 1
     batch: str | None = None
     split: str = ""
+    subset: Subset | None = None
 
 
 EVERYTHING = Scope()
@@ -60,6 +70,7 @@ def start_run(
         "repeats": scope.repeats,
         "batch": None if scope.batch is None else find_batch(project, scope.batch),
         "split": scope.split,
+        "subset": scope.subset.name if scope.subset else "",
         "purpose": purpose,
         "budget": budget,
     }
@@ -69,6 +80,10 @@ def start_run(
         run = project.runs.create(number=next_number(project.runs.all()), **asked)
         audit.record(project, actor, "started a run", f"run {run.number} of {judge}")
     run.copies.add(*copies)
+    if scope.subset:
+        new = cases_in(project, scope).exclude(pk__in=run.cases.values("pk"))
+        rows = [(run.pk, pk) for pk in new.values_list("pk", flat=True)]
+        bulk.insert(Run.cases.through, ("run", "case"), rows)
     _lay_out(run)
     return run
 
@@ -145,7 +160,8 @@ def find_run(project: Project, number: int) -> Run:
 
 
 def scope_of(run: Run) -> Scope:
-    return Scope(run.repeats, run.batch.name if run.batch else None, run.split)
+    subset = Subset(run.subset, run.cases.all()) if run.subset else None
+    return Scope(run.repeats, run.batch.name if run.batch else None, run.split, subset)
 
 
 def cases_in(project: Project, scope: Scope) -> QuerySet[Case]:
@@ -154,6 +170,8 @@ def cases_in(project: Project, scope: Scope) -> QuerySet[Case]:
     if scope.split not in ("", *Split.values):
         raise Refused(f"A split is one of {', '.join(Split.values)}.")
     cases = project.cases.filter(split=scope.split) if scope.split else project.cases.all()
+    if scope.subset:
+        cases = cases.filter(pk__in=scope.subset.cases.values("pk"))
     return cases if scope.batch is None else cases.filter(batch=find_batch(project, scope.batch))
 
 

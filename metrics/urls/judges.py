@@ -9,6 +9,7 @@ _pages = [
     path("", judges.judge_list, name="judges"),
     # No judge's id starts with a dash.
     path("-/new/", editor.edit, name="new-judge"),
+    path("-/first/", editor.make_first, name="first-judge"),
     path("-/yaml/", editor.edit, {"as_yaml": True}, name="new-judge-yaml"),
     path("-/drafts/<int:number>/", editor.edit, name="judge-draft"),
     path("-/errands/<int:number>/", jobs.one_job, name="judge-job"),
@@ -34,6 +35,7 @@ _calls = [
     path("runs/", runs_api.Runs.as_view()),
     path("runs/<int:number>/", runs_api.OneRun.as_view()),
     path("rubrics/<str:rubric>/pairs/", diagnostics_api.PairFiles.as_view()),
+    path("rubrics/<str:rubric>/first-judge/", judges_api.FirstJudge.as_view()),
     path("judges/", judges_api.Judges.as_view()),
     path("judges/<str:judge>/", judges_api.OneJudge.as_view()),
     path("judges/<str:judge>/diff/", judges_api.Diff.as_view()),

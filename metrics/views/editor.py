@@ -5,20 +5,28 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
 
 from accounts.models import Member, Project
 from accounts.pages import lead_page, page
 from goldsmith_core.errors import Refused
-from goldsmith_core.web.pages import or_404, posted, refusals_on
+from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
 from labeling.rubrics.versions import find_rubric, latest_rubrics
-from metrics.judge.judges import add_judge, check_judge, find_judge, latest_version
+from metrics.judge.judges import (
+    add_judge,
+    check_judge,
+    find_judge,
+    first_judge,
+    latest_version,
+    policy_or_only,
+)
 from metrics.judge.lint import lint_cases
 from metrics.judge.models import JudgeJob, Policy
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.jobs import sending
-from metrics.views.judge_forms import GEvalForm, JudgeYamlForm, suggested_for
+from metrics.views.judge_forms import FirstJudgeForm, GEvalForm, JudgeYamlForm, suggested_for
 
-IN_THE_FORM = {"id", "rubric", "policy", "criteria", "steps", "strict", "vetoes"}
+IN_THE_FORM = {"id", "rubric", "policy", "criteria", "steps", "strict", "vetoes", "examples"}
 
 
 @lead_page
@@ -53,6 +61,16 @@ def edit(
             context["checked"] = check_judge(project, spec)
     context |= {"from_job": number is not None, "drafted": _has_drafted(project, number)}
     return page(request, member, "judges/editor.html", context)
+
+
+@lead_page
+@require_POST
+def make_first(request: HttpRequest, member: Member) -> HttpResponse:
+    given = cleaned(FirstJudgeForm(request.POST))
+    rubric, policy = find_rubric(member.project, given["rubric"]), policy_or_only(given["policy"])
+    judge = first_judge(rubric, policy, member.user)
+    messages.success(request, f"{judge} works from the rubric {rubric}. Run it to see how it does.")
+    return redirect("judge", member.project.slug, str(judge))
 
 
 def _has_drafted(project: Project, number: int | None) -> bool:

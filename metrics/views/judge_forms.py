@@ -14,11 +14,14 @@ from goldsmith_core.yaml_definitions import MOST_BYTES, read_definition, validat
 from labeling.models.cases import Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric, latest_rubrics
+from metrics.calibration.scores.run_plans import scope_for
 from metrics.diagnostics.probes import USUAL_SAMPLE
-from metrics.judge.judges import read_judge
-from metrics.judge.models import Policy
+from metrics.judge.judges import read_judge, usual_id
+from metrics.judge.models import Judge, Policy
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.runs import Scope
+
+YAML_LISTS = ("vetoes", "examples")
 
 
 def _lines(rows: int, **attributes: str) -> forms.Textarea:
@@ -32,10 +35,10 @@ def _choices(names: Any) -> list[tuple[str, str]]:
 def suggested_for(rubric: Rubric) -> dict[str, str]:
     """A new judge's id and criteria."""
     ignored = f" Ignore {', '.join(rubric.spec.excludes)}." if rubric.spec.excludes else ""
-    return {"id": f"{rubric.slug[:54]}-geval", "criteria": rubric.spec.question + ignored}
+    return {"id": usual_id(rubric), "criteria": rubric.spec.question + ignored}
 
 
-def _as_yaml(data: dict[str, Any]) -> str:
+def _as_yaml(data: Any) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
 
 
@@ -51,7 +54,7 @@ class GEvalForm(forms.Form):
         required=False,
         widget=_lines(3),
         help_text="The model drafts steps from these, once, or from the rubric's question if you "
-        "write none. Only the steps reach the judge.",
+        "write none. The judge gets the steps, not the criteria.",
     )
     steps = forms.CharField(required=False, widget=_lines(8), help_text="One a line.")
     strict = forms.BooleanField(required=False, label="Strict: pass or fail, with no score between")
@@ -62,11 +65,17 @@ class GEvalForm(forms.Form):
         "must_match, must_not_match, valid_json: true, expected_tools_called: true.",
     )
 
+    examples = forms.CharField(
+        required=False,
+        widget=_lines(2, **{"class": "code", "placeholder": "- {case: c12, band: fail, why: …}"}),
+        help_text="Tune cases to show the judge, each with its band and the reason. Their groups "
+        "are left out of this judge's figures.",
+    )
+
     def __init__(self, data: Any, project: Project, written: dict[str, Any]) -> None:
-        vetoes = written.get("vetoes")
         texts = {
             "steps": "\n".join(" ".join(step.split()) for step in written.get("steps", [])),
-            "vetoes": yaml.safe_dump(vetoes, allow_unicode=True) if vetoes else "",
+            **{name: _as_yaml(written[name]) if written.get(name) else "" for name in YAML_LISTS},
         }
         super().__init__(data, initial=written | texts)
         self.project = project
@@ -91,7 +100,8 @@ class GEvalForm(forms.Form):
             text += indent(written, "# " if steps else "")
         if steps:
             text += _as_yaml({"steps": steps})
-        return f"{text}vetoes:\n{vetoes}" if (vetoes := self["vetoes"].data) else text
+        lists = [f"{name}:\n{self[name].data}" for name in YAML_LISTS if self[name].data]
+        return text + "\n".join(lists)
 
     def spec(self, *, drafting: bool) -> JudgeSpec:
         given: dict[str, Any] = self.cleaned_data | {"steps": self.typed_steps()}
@@ -100,8 +110,9 @@ class GEvalForm(forms.Form):
         if not drafting and not given["steps"]:
             raise Refused("Write the steps, or have them drafted.")
         del given["steps" if drafting else "criteria"]
-        vetoes = read_definition(f"vetoes:\n{given.pop('vetoes')}", "Vetoes").get("vetoes", [])
-        return validated(JudgeSpec, given | {"vetoes": vetoes})
+        for name in YAML_LISTS:
+            given[name] = read_definition(f"{name}:\n{given[name]}", name.title()).get(name, [])
+        return validated(JudgeSpec, given)
 
 
 class JudgeYamlForm(forms.Form):
@@ -123,6 +134,11 @@ class JudgeYamlForm(forms.Form):
         return read_judge(self.cleaned_data["yaml"], "The definition")
 
 
+class FirstJudgeForm(forms.Form):
+    rubric = forms.CharField(max_length=70)
+    policy = forms.CharField(required=False, max_length=60)
+
+
 class BudgetForm(forms.Form):
     budget = forms.FloatField(required=False, label="Budget in dollars (optional)")
 
@@ -131,16 +147,21 @@ class ScopeForm(forms.Form):
     batch = forms.ChoiceField(required=False)
     split = forms.ChoiceField(required=False, choices=[("", "All"), *_choices(Split.values)])
     repeats = forms.IntegerField(required=False, widget=forms.NumberInput({"placeholder": "1"}))
+    sample = forms.IntegerField(
+        required=False, label="Sample of", widget=forms.NumberInput({"placeholder": "All"})
+    )
+    labelled = forms.BooleanField(required=False, label="Only cases that have a label")
 
     def __init__(self, data: Any, project: Project) -> None:
         super().__init__(data)
         names = project.batches.order_by("name").values_list("name", flat=True)
         self.fields["batch"].choices = [("", "All"), *_choices(names)]  # type: ignore[attr-defined]
 
-    def scope(self) -> Scope:
+    def scope(self, judge: Judge) -> Scope:
         given = cleaned(self)
-        repeats = 1 if given["repeats"] is None else given["repeats"]
-        return Scope(repeats, given["batch"] or None, given["split"])
+        given["repeats"] = 1 if given["repeats"] is None else given["repeats"]
+        given["batch"] = given["batch"] or None
+        return scope_for(judge, **given)
 
 
 class ViewForm(forms.Form):

@@ -9,6 +9,8 @@ from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldsmith_core.web.pages import paged
 from labeling.cases.display import sections
+from labeling.rubrics.versions import latest_rubrics
+from metrics.calibration.examples import expose_to_examples
 from metrics.calibration.scores import decisions
 from metrics.judge import describing
 from metrics.judge.judges import latest_judges
@@ -24,12 +26,14 @@ from metrics.views.frame import framed, judge_page
 def judge_list(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     runs, pager = paged(request, project.runs.select_related("judge").order_by("-number"))
+    judged = set(project.judges.exclude(policy=None).values_list("rubric__slug", flat=True))
     context = {
         "judges": [describing.name_judge(judge) for judge in latest_judges(project)],
         "waiting": list(project.pending_judges.values_list("slug", flat=True)),
         "policies": [describe_policy(policy) for policy in Policy.objects.order_by("name")],
         "how_to_add": HOW_TO_ADD,
         "has_rubric": project.rubrics.exists(),
+        "unjudged": [str(r) for r in latest_rubrics(project) if r.slug not in judged],
         "no_worker": workers.notice(),
         "runs": [count_run(run) for run in runs],
         "pager": pager,
@@ -41,12 +45,16 @@ def judge_list(request: HttpRequest, member: Member) -> HttpResponse:
 def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
     versions = list(member.project.judges.filter(slug=judge.slug).order_by("version"))
     runs = judge.runs.select_related("judge").order_by("-number")[:10]
+    own_steps = judge.spec.steps if judge.built else []
+    expose_to_examples(member, judge)
     context = {
         "about": describing.describe_judge(judge),
         "coverage": decisions.coverage(judge),
         "lint": [f["message"] for f in lint_steps(judge.spec, judge.rubric.spec)]
         if judge.built
         else [],
+        "steps": own_steps,
+        "briefing": judge.built.get("steps", [])[len(own_steps) :],
         "vetoes": [str(veto) for veto in judge.spec.vetoes] if judge.built else [],
         "versions": [str(version) for version in versions],
         "diff": describing.diff(versions[judge.version - 2], judge) if judge.version > 1 else None,

@@ -27,9 +27,11 @@ def new_run(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
     if budget.is_valid():
         with refusals_on(budget):
             dollars = budget.cleaned_data["budget"]
-            return to_run(runs.start_run(judge, member.user, scope=scope.scope(), budget=dollars))
+            return to_run(
+                runs.start_run(judge, member.user, scope=scope.scope(judge), budget=dollars)
+            )
     try:
-        context["plan"] = plan_run(judge, scope.scope())
+        context["plan"] = plan_run(judge, scope.scope(judge))
     except Refused as refusal:
         context["refusal"] = str(refusal)
     return framed(request, member, judge, "plan", context)

@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import ExitStack, suppress
+from typing import Any
 
 import click
 from rich.console import Console
@@ -14,7 +15,7 @@ from goldsmith.cli.output import Answer, answers, listing, say
 from goldsmith.server.worker import running_worker
 from goldsmith_core.errors import Conflict, Refused
 from labeling.models.cases import Split
-from metrics.calibration.scores.run_plans import plan_run
+from metrics.calibration.scores.run_plans import plan_run, scope_for
 from metrics.diagnostics.spending import full_report
 from metrics.judge.models import Judge, Run
 from metrics.runs import runs, workers
@@ -27,21 +28,17 @@ SECONDS_BETWEEN_LINES = 10
 @click.option("--repeats", default=1, show_default=True, help="More than 1 measures stability.")
 @click.option("--batch", help="Only this batch.")
 @click.option("--split", type=click.Choice(Split.values), help="Only this.")
+@click.option("--labelled", is_flag=True, help="Only cases with a label under its rubric.")
+@click.option("--sample", type=int, help="Only this many, the same ones for every judge.")
 @click.option("--dry-run", is_flag=True, help="Say what it would cost; call nothing.")
 @arguments.budget
 @arguments.wait
 @arguments.of_a_judge
 def run_judge(
-    judge: Judge,
-    repeats: int,
-    batch: str | None,
-    split: str | None,
-    dry_run: bool,
-    budget: float | None,
-    wait: bool,
+    judge: Judge, split: str | None, dry_run: bool, budget: float | None, wait: bool, **which: Any
 ) -> Answer:
     """Score the cases that this judge has not scored yet."""
-    scope = runs.Scope(repeats, batch, split or "")
+    scope = scope_for(judge, split=split or "", **which)
     plan = plan_run(judge, scope)
     for warning in plan["warnings"]:
         say(f"Warning: {warning}")

@@ -7,6 +7,7 @@ from accounts.projects import find_project
 from goldsmith.cli import arguments
 from goldsmith.cli.output import Answer, answers, listing, open_file, say
 from goldsmith_core.yaml_definitions import MOST_BYTES
+from labeling.rubrics.versions import find_rubric
 from metrics.judge import describing, judges
 from metrics.judge.definitions import register_metric
 from metrics.judge.judges import check_judge, earlier_draft
@@ -33,6 +34,19 @@ def add(project: str, file: str) -> Answer:
         say(f"Warning: {finding['message']}")
     data = describing.name_judge(added) | {"steps": spec.steps, "lint": findings}
     return Answer(data, f"Saved as {added}.")
+
+
+@click.command()
+@click.argument("project")
+@click.option("--rubric", required=True)
+@click.option("--policy", default="", help="[default: the only one]")
+@answers
+def first(project: str, rubric: str, policy: str) -> Answer:
+    """Make a judge that works from a rubric alone. No model is called."""
+    found = find_rubric(find_project(project), rubric)
+    added = judges.first_judge(found, judges.policy_or_only(policy))
+    run = f"goldsmith judge run {project} --judge {added.slug} --labelled --wait"
+    return Answer(describing.name_judge(added), f"Saved as {added}. Try it with: {run}")
 
 
 @click.command()
@@ -117,4 +131,4 @@ def _drafted(project: Project, spec: JudgeSpec) -> JudgeSpec:
     return with_drafted_steps(project, spec)
 
 
-COMMANDS = [add, draft, lint_file, list_judges, show, diff, prompt, register]
+COMMANDS = [first, add, draft, lint_file, list_judges, show, diff, prompt, register]

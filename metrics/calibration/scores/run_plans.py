@@ -1,12 +1,16 @@
-"""What a run would do and cost, said before any paid call."""
+"""Which cases a run would take and what it would cost, said before any paid call."""
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+from django.db.models import Q
 from typing_extensions import TypedDict
 
+from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
+from labeling.review.case_reviews import reviews_under
 from metrics.judge.engine.decision import is_silent, missing_fields
 from metrics.judge.lint import lint_cases
 from metrics.judge.models import Judge
@@ -16,6 +20,7 @@ from metrics.runs.renewal import can_be_renewed
 from metrics.runs.scores import scorers, stored
 
 NAMED_CASES = 20
+LARGEST_SAMPLE = 1_000_000
 
 
 class RunPlan(TypedDict):
@@ -28,6 +33,37 @@ class RunPlan(TypedDict):
     lacking: dict[str, list[str]]  # for each case, the fields that it lacks
     summary: str
     warnings: list[str]
+
+
+def scope_for(
+    judge: Judge,
+    *,
+    repeats: int = 1,
+    batch: str | None = None,
+    split: str = "",
+    labelled: bool = False,
+    sample: int | None = None,
+) -> runs.Scope:
+    """`labelled` takes the cases that have a label under the judge's rubric, whatever it says.
+
+    A sample is in the order of the contents' hashes. So every judge gets the same one, and a
+    larger sample holds each smaller one.
+    """
+    scope = runs.Scope(repeats, batch, split)
+    if not labelled and sample is None:
+        return scope
+    if sample is not None and not 1 <= sample <= LARGEST_SAMPLE:
+        raise Refused(f"A sample has 1 to {LARGEST_SAMPLE:,} cases, not {sample}.")
+    cases, name = runs.cases_in(judge.project, scope).filter(erased_at=None), "cases"
+    if labelled:
+        reviews = reviews_under(judge.rubric).filter(Q(revision__gt=0) | Q(current_ruling__gt=0))
+        cases, name = cases.filter(pk__in=reviews.values("case")), "labelled cases"
+        if not cases.exists():
+            none = "None of these cases" if split or batch is not None else "No case"
+            raise Refused(f"{none} has a label under {judge.rubric} yet.")
+    if sample is not None:
+        cases, name = cases.order_by("digest", "pk")[:sample], f"a sample of {sample:,} {name}"
+    return replace(scope, subset=runs.Subset(name, cases))
 
 
 def plan_run(judge: Judge, scope: runs.Scope) -> RunPlan:

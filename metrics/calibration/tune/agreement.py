@@ -46,4 +46,9 @@ def agreement_report(
         )
     if judge and (withheld := withheld_sentence(judge["withheld"])):
         report["notes"].append(f"The judge's figures cover the tune split only. {withheld}")
+    if scored_gold and (left_out := len(scored_gold.left_out & scored_gold.gold_set.gold.keys())):
+        report["notes"].append(
+            f"The judge's figures leave out {counted(left_out, 'case')} from the groups of its "
+            "examples, because its prompt gives the answers away."
+        )
     return {**report, "judge": judge}

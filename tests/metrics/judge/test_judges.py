@@ -103,7 +103,7 @@ def test_a_graph_written_in_yaml_is_one_that_deepeval_builds(team, house):
 
 def test_a_step_with_a_colon_needs_no_quotes(team, house):
     judge = added(team, f"{HEAD}Steps:\n- Check: is it right?\n-\n")
-    assert judge.definition.steps == ["Check: is it right?"]
+    assert judge.definition.steps[0] == "Check: is it right?"
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_only_the_rubrics_fields_reach_a_prompt(team):
         work(start_probes(judges[0]))
     sent = " ".join(str(request.body) for request in endpoint.requests)
     assert len(endpoint.requests) == 10
-    assert set(re.findall(r"MARK-\w+", sent)) == {"MARK-shown"}
+    assert set(re.findall(r"MARK-\w+", sent)) == {"MARK-shown", "MARK-example"}
 
 
 def test_a_label_changes_no_byte_of_the_prompt(team):
