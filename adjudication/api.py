@@ -16,8 +16,8 @@ from accounts.access import user_of
 from accounts.endpoints import LeadView, MemberView
 from adjudication import causes, disputes, queue, reports, rulings
 from adjudication.feedback import LabelFeedback, describe_feedback, settled_labels
-from adjudication.majority import Settled, settle_by_majority
 from adjudication.models import Cause
+from adjudication.settling import WAYS, Settled
 from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from goldsmith_core.web.pages import or_404
 from labeling.rubrics.versions import find_rubric
@@ -51,6 +51,10 @@ class RulingSerializer(ReasonSerializer):
 
 class ReportDecisionSerializer(serializers.Serializer[Any]):
     broken = serializers.BooleanField(help_text="True excludes the case; false gives it back.")
+
+
+class SettleSerializer(serializers.Serializer[Any]):
+    how = serializers.ChoiceField(list(WAYS), default="majority")
 
 
 class DisputePage(TypedDict):
@@ -120,12 +124,12 @@ reopen = decision_call("reopen", ReasonSerializer, "Set a ruling aside. Its hist
 
 class Settle(LeadView):
     @returns(Settled)
+    @extend_schema(request=SettleSerializer)
     def post(self, request: Request, project: str, rubric: str) -> Response:
-        """Settle the blocking disputes that have a majority verdict, recorded as such."""
-        done = settle_by_majority(
-            or_404(find_rubric, self.member.project, rubric), self.member.user
-        )
-        return Response(asdict(done))
+        """Settle blocking disputes by majority, or take each lone imported label as gold."""
+        found = or_404(find_rubric, self.member.project, rubric)
+        settle = WAYS[valid(SettleSerializer, request.data)["how"]]
+        return Response(asdict(settle(found, self.member.user)))
 
 
 class Causes(LeadView):

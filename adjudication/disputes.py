@@ -60,7 +60,7 @@ class ShownDispute(TypedDict):
     case: Content
     rubric: str
     blocking: bool
-    state: str  # agreed, open, question, excluded or ruled
+    state: str  # agreed, single, open, question, excluded or ruled
     labels: list[AnonymousLabel]
     you_labelled: bool
     gold: ShownGold | None
@@ -155,8 +155,10 @@ def _letter(place: int) -> str:
 
 
 def _state(review: CaseReview, current_ruling: Ruling | None) -> str:
+    if current_ruling is None and review.dispute == Dispute.NONE:
+        return "single" if review.single else "agreed"
     if current_ruling is None:
-        return "agreed" if review.dispute == Dispute.NONE else "open"
+        return "open"
     if current_ruling.is_question:
         return "question"
     return "excluded" if current_ruling.action == Ruling.Action.EXCLUDE else "ruled"

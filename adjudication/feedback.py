@@ -35,7 +35,11 @@ class LabelFeedback(TypedDict):
 def settled_labels(member: Member, *, differing: bool = False) -> QuerySet[Label]:
     """The member's last label on each case that has gold, or only where a ruling differs."""
     theirs = CaseReview.objects.filter(
-        project=member.project_id, complete=True, labels__reviewer__name=member.user.email
+        # Their own label as gold would teach nothing, and show which cases get no second label.
+        Q(single=False) | Q(current_ruling__gt=0),
+        project=member.project_id,
+        complete=True,
+        labels__reviewer__name=member.user.email,
     )
     # Expose them to every complete case: one that is missing from the list must be in dispute.
     known = Exposure.objects.filter(case=OuterRef("case"), rubric=OuterRef("rubric"))

@@ -12,12 +12,14 @@ from labeling.models.rubrics import Rubric
 from labeling.review.case_reviews import needing_no_ruling, reviews_under
 from labeling.rubrics.spec import RubricSpec
 
+HowSettled = Literal["unanimous", "ruling", "majority", "single"]
+
 
 @dataclass(frozen=True, slots=True)
 class Gold:
     acceptable: bool
     band: int | None  # none when the labels agree on the verdict alone
-    settled: Literal["unanimous", "ruling", "majority"]
+    settled: HowSettled
     cause: str = ""
     reason: str = ""
 
@@ -30,9 +32,10 @@ def gold_for(rubric: Rubric, *, with_examples: bool = False) -> dict[int, Gold]:
     """Gold by case id, for each case that has it. Showing it to a person exposes them."""
     reviews = reviews_under(rubric, with_examples=with_examples)
     agreed = reviews.filter(current_ruling=0, complete=True).exclude(dispute=Dispute.BLOCKING)
+    rows = agreed.values_list("case", "lowest", "highest", "single")
     gold = {
-        case_id: from_labels(rubric.spec, lowest, highest)
-        for case_id, lowest, highest in agreed.values_list("case", "lowest", "highest").iterator()
+        case_id: from_labels(rubric.spec, lowest, highest, single)
+        for case_id, lowest, highest, single in rows.iterator()
     }
     rulings = current_rulings().filter(review__in=reviews).annotate(case_id=F("review__case"))
     for ruling in rulings.iterator():
@@ -45,13 +48,14 @@ def gold_of(review: CaseReview, current_ruling: Ruling | None) -> Gold | None:
     if current_ruling:
         return from_ruling(review.rubric.spec, current_ruling)
     if review.complete and review.dispute != Dispute.BLOCKING:
-        return from_labels(review.rubric.spec, review.lowest, review.highest)
+        return from_labels(review.rubric.spec, review.lowest, review.highest, review.single)
     return None
 
 
-def from_labels(spec: RubricSpec, lowest: int | None, highest: int | None) -> Gold:
+def from_labels(spec: RubricSpec, lowest: int | None, highest: int | None, single: bool) -> Gold:
     assert lowest is not None
-    return Gold(spec.acceptable(lowest), lowest if lowest == highest else None, "unanimous")
+    band = lowest if lowest == highest else None
+    return Gold(spec.acceptable(lowest), band, "single" if single else "unanimous")
 
 
 def from_ruling(spec: RubricSpec, ruling: Ruling) -> Gold | None:

@@ -22,9 +22,10 @@ LISTS = {
     "questions": "Product questions",
     "ruled": "Ruled",
     "agreed": "Agreed",
+    "single": "Single label",
 }
 PAGE_SIZE = 50
-STAGES = ("blocking", "minor", "ruled", "agreed")
+STAGES = ("blocking", "minor", "ruled", "agreed", "single")
 
 
 class Page(NamedTuple):
@@ -64,8 +65,9 @@ def _sections(project: Project, show: str) -> list[QuerySet[CaseReview]]:
             return [_to_do(project).filter(pk__in=questions().values("review"))]
         case "ruled":
             return [every.filter(current_ruling__gt=0)]
-        case "agreed":
-            return [every.filter(current_ruling=0, dispute=Dispute.NONE, complete=True)]
+        case "agreed" | "single":
+            undisputed = every.filter(current_ruling=0, dispute=Dispute.NONE, complete=True)
+            return [undisputed.filter(single=show == "single")]
     raise Refused(f"There is no list {show!r}. The lists: {', '.join(LISTS)}.")
 
 

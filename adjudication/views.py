@@ -12,15 +12,15 @@ from accounts.models import Member
 from accounts.pages import lead_page, member_page, page
 from adjudication import causes, disputes, queue, reports, rulings
 from adjudication.feedback import describe_feedback, settled_labels
-from adjudication.majority import settle_by_majority
 from adjudication.models import Cause
+from adjudication.settling import WAYS, settled_in_words, with_a_lone_import
 from goldsmith_core.web.pages import cleaned, or_404, paged
 from labeling import tallies
 from labeling.cases.content import FIELDS, opening_words
 from labeling.cases.display import rubric_panel, sections
 from labeling.models.labels import CaseReview
 from labeling.review.labels import LONGEST_NOTE
-from labeling.rubrics.versions import find_rubric, latest_rubrics
+from labeling.rubrics.versions import distinct_versions, find_rubric, latest_rubrics
 from labeling.views.rubrics import edit_from
 
 
@@ -45,11 +45,26 @@ def _list_context(member: Member, show: str) -> dict[str, Any]:
         "show": show,
         "settleable": counts.versions_with("blocking"),
         "lists": [
-            {"name": n, "label": text, "count": counts.total[n]} for n, text in queue.LISTS.items()
+            {"name": name, "label": text, "count": counts.total[name]}
+            for name, text in queue.LISTS.items()
+            if name != "single" or counts.total[name]
         ],
         "reports": reports.open_reports(member.project).count(),
         "rubrics": [rubric.slug for rubric in latest_rubrics(member.project)],
     }
+
+
+def _lone_imports(member: Member) -> list[tuple[str, int]]:
+    """Each rubric version that has cases with one imported label and no gold, and their number."""
+    imports = member.project.label_imports.filter(withdrawn_at=None).select_related("rubric")
+    imported = {each.rubric.labels_version_id for each in imports.defer("counts")}
+    versions = distinct_versions(member.project) if imported else []
+    counts = (
+        (str(version), with_a_lone_import(version).count())
+        for version in versions
+        if version.labels_version_id in imported
+    )
+    return [(name, count) for name, count in counts if count]
 
 
 @lead_page
@@ -60,6 +75,7 @@ def dispute_list(request: HttpRequest, member: Member) -> HttpResponse:
     context = _list_context(member, show) | {
         "rows": [{**row, "words": opening_words(row["case"], list(FIELDS))} for row in rows],
         "next": found.next,
+        "lone_imports": _lone_imports(member) if show == "open" else [],
     }
     return page(request, member, "adjudication/disputes.html", context)
 
@@ -100,8 +116,9 @@ def _decide(request: HttpRequest, member: Member, review: CaseReview) -> HttpRes
 @require_POST
 @lead_page
 def settle(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
-    done = settle_by_majority(or_404(find_rubric, member.project, rubric), member.user)
-    messages.success(request, str(done))
+    found = or_404(find_rubric, member.project, rubric)
+    how = "single" if "single" in request.POST else "majority"
+    messages.success(request, settled_in_words(WAYS[how](found, member.user), how))
     return redirect("disputes", member.project.slug)
 
 

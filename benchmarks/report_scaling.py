@@ -35,7 +35,7 @@ bands:
 def build(size: int) -> Callable[[], Any]:
     """Three labels and a fractional score a case, and two slices. Returns what makes the report."""
     from accounts.projects import create_project
-    from adjudication.majority import settle_by_majority
+    from adjudication.settling import settle_by_majority
     from goldsmith_core.tables.source import Source
     from labeling.cases.importing import import_cases
     from labeling.files.scores import read_scores

@@ -41,6 +41,7 @@ def _dataset(rubric: Rubric) -> DatasetSummary:
         "unanimous": settled["unanimous"],
         "ruling": settled["ruling"],
         "majority": settled["majority"],
+        "single": settled["single"],
         "left_out": left_out(rubric),
     }
 

@@ -17,6 +17,7 @@ class DatasetSummary(TypedDict):
     unanimous: int
     ruling: int
     majority: int
+    single: int
     left_out: str
 
 

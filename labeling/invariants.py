@@ -98,9 +98,11 @@ def _totals(project: Project) -> Iterator[str]:
 
 def recount(project: Project) -> Counter[str]:
     totals = Counter({tallies.CASES: project.cases.count()})
-    states = project.reviews.values_list("rubric", "current_ruling", "complete", "dispute")
-    for version_id, current_ruling, complete, dispute, count in states.annotate(Count("id")):
-        if stage := case_reviews.stage(current_ruling, complete, dispute):
+    states = project.reviews.values_list(
+        "rubric", "current_ruling", "complete", "dispute", "single"
+    )
+    for version_id, *state, count in states.annotate(Count("id")):
+        if stage := case_reviews.stage(*state):
             totals[tallies.reviews(version_id, stage)] += count
     for round in project.rounds.all():
         totals[tallies.wanted(round.pk)] = round.slots.exclude(state=Slot.State.CANCELLED).count()

@@ -25,8 +25,9 @@ CHOSEN = "SELECT case_id FROM labeling_slot WHERE position > {start} AND positio
 # The second reviewer crosses the pass line on every tenth case.
 BAND = "CASE WHEN {second} AND {case} % 10 = 0 THEN 1 ELSE 2 END"
 FOR_EACH_REVIEWER = [
-    """INSERT INTO labeling_assignment (key, round_id, case_id, user_id, state, changed_at)
-    SELECT {key}, {round}, id, {user}, 'done', {earlier} FROM labeling_case
+    """INSERT INTO labeling_assignment (key, round_id, case_id, user_id, state, changed_at,
+        second_reading)
+    SELECT {key}, {round}, id, {user}, 'done', {earlier}, FALSE FROM labeling_case
     WHERE id IN ({chosen})""",
     """INSERT INTO labeling_label (sheet_id, reviewer_id, number, rubric_id, band, note, unclear,
         blind, seen_before, assignment_id, created_at)

@@ -24,7 +24,11 @@ COMMANDS = {
     "round": ("labeling.rounds", "rounds", "Open and steer rounds of blind labelling."),
     "desk": ("labeling.desk", "desk", "Label cases as one of the reviewers."),
     "dispute": ("labeling.disputes", "dispute", "List disputes and rule on them."),
-    "settle": ("labeling.disputes", "settle", "Settle blocking disputes by majority."),
+    "settle": (
+        "labeling.disputes",
+        "settle",
+        "Make gold from a majority or a single label.",
+    ),
     "policy": ("admin.policy", "policy", "Name the models that judges may use."),
     "judge": ("judge", "judge", "Add judges and run them."),
     "agreement": (

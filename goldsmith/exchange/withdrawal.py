@@ -103,6 +103,11 @@ def _remove(imported: LabelImport, review_ids: list[int], lead: User | None) -> 
     labels = Label._base_manager.filter(review__in=review_ids)
     labels.filter(imported=imported).delete()
     _renumber(labels.order_by("number").values_list("pk", "review", "reviewer", "number"))
+    # The lead settled for the labels as they were. A round with one reviewer asks for no more.
+    by_a_round = CaseReview.objects.filter(pk__in=review_ids, round__overlap__isnull=False)
+    asked = set(by_a_round.values_list("pk", flat=True))
+    if lapsed := [r for r in locked.values() if r.one_is_enough and r.pk not in asked]:
+        case_reviews.store(lapsed, one_is_enough=False)
     case_reviews.refresh(locked.values())
     for pk in settled:
         reason = f"Import {imported.pk}, which gave some of its labels, was withdrawn."

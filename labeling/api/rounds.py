@@ -36,6 +36,9 @@ class SelectionSerializer(serializers.Serializer[Any]):
 class RoundSerializer(SelectionSerializer):
     rubrics = serializers.ListField(child=serializers.CharField(), max_length=20)
     reviewers = serializers.IntegerField(default=2)
+    second_opinion = serializers.BooleanField(
+        required=False, help_text="Ask someone else for one blind label on cases with a single one."
+    )
     dry_run = serializers.BooleanField(default=False, help_text="Give the plan; open nothing.")
 
 

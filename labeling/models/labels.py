@@ -9,12 +9,22 @@ from labeling.models.cases import Case
 from labeling.models.rounds import Assignment, Round
 from labeling.models.rubrics import Rubric
 
+# Ends the name under which someone who works alone labels a case for the second time.
+SECOND_READING = " (second reading)"
+
+
+def person_behind(author: str) -> str:
+    return author.removesuffix(SECOND_READING)
+
 
 class Reviewer(models.Model):
-    """An author of labels: a member, named by their email address, or a name from an import."""
+    """An author of labels: a member, named by their email address, or a name from an import.
+
+    A member's second readings have an author of their own, so that they amend nothing.
+    """
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="reviewers")
-    name = models.CharField(max_length=254)
+    name = models.CharField(max_length=280)
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     # Once erased: a keyed hash of their name, so that an import does not add them a second time.
     former_name = models.CharField(max_length=64, blank=True)
@@ -41,11 +51,17 @@ class CaseReview(models.Model):
     rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="reviews")
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="reviews")  # the last
 
+    # A lead asked for no more than one label: by settling for an imported one, or in a round.
+    one_is_enough = models.BooleanField(default=False)
+    # False if it gets a second label only for what the first said, which would bias agreement.
+    in_agreement = models.BooleanField(default=True)
+
     revision = models.PositiveIntegerField(default=0)  # how many labels, amendments included
     waiting = models.BooleanField(default=False)  # its round has an open slot for it
     complete = models.BooleanField(default=False)
     was_complete = models.BooleanField(default=False)
-    # These three stay empty until the review is complete, so no query can reveal a label early.
+    # These four stay empty until the review is complete, so no query can reveal a label early.
+    single = models.BooleanField(default=False)  # all its labels are one person's
     lowest = models.PositiveSmallIntegerField(null=True)
     highest = models.PositiveSmallIntegerField(null=True)
     dispute = models.PositiveSmallIntegerField(choices=Dispute, default=Dispute.NONE)
@@ -60,7 +76,9 @@ class CaseReview(models.Model):
             models.CheckConstraint(
                 name="nothing_shows_until_complete",
                 condition=models.Q(complete=True, waiting=False)
-                | models.Q(complete=False, lowest=None, highest=None, dispute=Dispute.NONE),
+                | models.Q(
+                    complete=False, single=False, lowest=None, highest=None, dispute=Dispute.NONE
+                ),
             ),
         ]
         indexes = [

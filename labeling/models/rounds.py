@@ -25,6 +25,8 @@ class Round(models.Model):
         STRATIFIED = "stratified", "a stratified sample"
         FILTER = "filter", "a filter"
         SCORE = "score", "a judge's scores"
+        AIMED = "aimed", "a judge's scores, mixed with random cases"
+        SECOND_OPINION = "opinion", "a second opinion on single labels"
         TIE_BREAK = "tie-break", "requests for one more label"
         MIXED = "mixed", "several selections"
 
@@ -32,6 +34,9 @@ class Round(models.Model):
     number = models.PositiveIntegerField()
     rubrics = models.ManyToManyField(Rubric, related_name="rounds")
     reviewers = models.PositiveSmallIntegerField()  # how many people label each case, called N
+    # With one reviewer a case: the random share of the cases that get a second label whatever the
+    # first one says. Otherwise empty.
+    overlap = models.FloatField(null=True)
     state = models.CharField(max_length=6, choices=State, default=State.OPEN)
     chosen = models.CharField(max_length=10, choices=Chosen)
     # One `Selection`, with its number of cases, for the opening and for each addition.
@@ -45,7 +50,7 @@ class Round(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(name="one_round_a_number", fields=["project", "number"]),
-            models.CheckConstraint(name="two_reviewers", condition=models.Q(reviewers__gte=2)),
+            models.CheckConstraint(name="a_reviewer", condition=models.Q(reviewers__gte=1)),
         ]
 
     @cached_property
@@ -109,10 +114,14 @@ class Slot(models.Model):
     state = models.CharField(max_length=9, choices=State, default=State.OPEN)
     holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     lease_until = models.DateTimeField(null=True)
+    # For the second label in a round with an overlap. Someone who works alone may fill both.
+    second = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(name="one_slot_a_person", fields=["case", "round", "holder"])
+            models.UniqueConstraint(
+                name="one_slot_a_person", fields=["case", "round", "holder", "second"]
+            )
         ]
         indexes = [
             models.Index(name="slots_in_line", fields=["round", "state", "lease_until", "position"])
@@ -147,10 +156,13 @@ class Assignment(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="assignments", db_index=False)
     state = models.CharField(max_length=11, choices=State, default=State.HELD)
     changed_at = models.DateTimeField(default=timezone.now)  # when it took this state
+    second_reading = models.BooleanField(default=False)  # they have labelled this case before
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(name="one_assignment", fields=["case", "round", "user"])
+            models.UniqueConstraint(
+                name="one_assignment", fields=["case", "round", "user", "second_reading"]
+            )
         ]
         indexes = [
             models.Index(name="own_assignments", fields=["user", "state", "changed_at"]),

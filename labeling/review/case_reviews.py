@@ -4,7 +4,7 @@ To change labels or slots: `lock` the reviews, make the change, `refresh` them, 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, prefetch_related_objects
@@ -12,7 +12,7 @@ from django.db.models import QuerySet, prefetch_related_objects
 from goldsmith_core.chunks import chunks
 from labeling import tallies
 from labeling.models.cases import erased_cases
-from labeling.models.labels import CaseReview, Dispute, Label
+from labeling.models.labels import CaseReview, Dispute, Label, person_behind
 from labeling.models.rounds import Slot
 from labeling.models.rubrics import Rubric
 
@@ -24,10 +24,13 @@ STAGES: dict[int, str] = {
 
 
 class ReviewState(NamedTuple):
+    one_is_enough: bool
+    in_agreement: bool
     revision: int
     waiting: bool
     complete: bool
     was_complete: bool
+    single: bool
     lowest: int | None
     highest: int | None
     dispute: int
@@ -73,13 +76,17 @@ def store(locked: Sequence[CaseReview], **values: Any) -> None:
 
 
 def _tallied(reviews: Sequence[CaseReview]) -> Counter[str]:
-    stages = ((s.rubric_id, stage(s.current_ruling, s.complete, s.dispute)) for s in reviews)
+    stages = (
+        (s.rubric_id, stage(s.current_ruling, s.complete, s.dispute, s.single)) for s in reviews
+    )
     return Counter(tallies.reviews(version_id, name) for version_id, name in stages if name)
 
 
-def stage(current_ruling: int, complete: bool, dispute: int) -> str | None:
+def stage(current_ruling: int, complete: bool, dispute: int, single: bool) -> str | None:
     if current_ruling:
         return "ruled"
+    if single and dispute == Dispute.NONE:
+        return "single"
     return STAGES[dispute] if complete else None
 
 
@@ -93,8 +100,8 @@ def derive(
     """Works out each state from labels and slots. `closing` acts as if no slot were open."""
     answers = defaultdict(list)
     labels = Label.objects.filter(review__in=[review.pk for review in reviews]).order_by("number")
-    for review_id, reviewer_id, band in labels.values_list("review", "reviewer", "band"):
-        answers[review_id].append((reviewer_id, band))
+    for review_id, author, band in labels.values_list("review", "reviewer__name", "band"):
+        answers[review_id].append((author, band))
     slots = Slot.objects.filter(case__in=[] if closing else [review.case_id for review in reviews])
     slot_states = set(slots.values_list("round", "case", "state"))
     prefetch_related_objects(reviews, "rubric")
@@ -104,19 +111,43 @@ def derive(
 
 
 def incomplete(review: CaseReview, revision: int, *, waiting: bool) -> ReviewState:
-    return ReviewState(revision, waiting, False, review.was_complete, None, None, Dispute.NONE)
+    untouched = not (waiting or revision)  # what its round asked for has lapsed
+    return ReviewState(
+        one_is_enough=review.one_is_enough and not untouched,
+        in_agreement=review.in_agreement or untouched,
+        revision=revision,
+        waiting=waiting,
+        complete=False,
+        was_complete=review.was_complete,
+        single=False,
+        lowest=None,
+        highest=None,
+        dispute=Dispute.NONE,
+    )
 
 
 def state_of(
-    review: CaseReview, answers: Sequence[tuple[Hashable, int]], waiting: bool, pass_line: int
+    review: CaseReview, answers: Sequence[tuple[str, int]], waiting: bool, pass_line: int
 ) -> ReviewState:
     """`answers` has each label's author and band, with an author's labels in their order."""
-    bands = dict(answers).values()  # each author's last
-    if waiting or len(bands) < 2:
+    bands = dict(answers)  # each author's last
+    people = len({person_behind(author) for author in bands})
+    if waiting or people < (1 if review.one_is_enough else 2):
         return incomplete(review, len(answers), waiting=waiting)
-    lowest, highest = min(bands), max(bands)
+    lowest, highest = min(bands.values()), max(bands.values())
     dispute = Dispute.NONE
     if lowest < highest:
         blocks = lowest < pass_line <= highest
         dispute = Dispute.BLOCKING if blocks else Dispute.MINOR
-    return ReviewState(len(answers), False, True, True, lowest, highest, dispute)
+    return ReviewState(
+        one_is_enough=review.one_is_enough,
+        in_agreement=review.in_agreement,
+        revision=len(answers),
+        waiting=False,
+        complete=True,
+        was_complete=True,
+        single=people == 1,
+        lowest=lowest,
+        highest=highest,
+        dispute=dispute,
+    )

@@ -16,7 +16,17 @@ from labeling.review.case_reviews import reviews_under
 from labeling.review.exposure import expose
 
 STORED = ("key", "group", "split", "content", "slices")  # what `case_row` takes
-LABEL_COLUMNS = ("case", "reviewer", "label", "note", "blind", "current", "rubric", "example")
+LABEL_COLUMNS = (
+    "case",
+    "reviewer",
+    "label",
+    "note",
+    "blind",
+    "current",
+    "rubric",
+    "example",
+    "single",
+)
 BLIND = {True: "yes", False: "no", None: "unknown"}
 
 
@@ -59,6 +69,8 @@ def _label_rows(rubric: Rubric, viewer: User | None) -> Iterator[dict[str, Any]]
     bands = [band.name for band in rubric.spec.bands]
     versions = {version.pk: str(version) for version in rubric.project.rubrics.all()}
     earlier = _blind_bands(rubric) if labels.filter(blind=False).exists() else {}
+    singles = reviews_under(rubric, with_examples=True).filter(single=True)
+    single = set(singles.values_list("case", flat=True))
     rows = labels.order_by("review__case", "reviewer__name").values_list(
         "review__case", "review__case__key", "reviewer__name", "band", "note", "blind", "rubric"
     )
@@ -74,6 +86,7 @@ def _label_rows(rubric: Rubric, viewer: User | None) -> Iterator[dict[str, Any]]
             "current": "yes",
             "rubric": versions[version],
             "example": "yes" if case_id in examples else "no",
+            "single": "yes" if case_id in single else "no",
         }
         # Agreement is measured on the blind label, and gold is made from its amendment.
         if blind is False and (first := earlier.get((case_id, reviewer))):

@@ -27,6 +27,7 @@ SEEN = {
     "standing": "0",
     "waiting": "false",
     "round_id": "0",
+    "one_is_enough": "false",
 }
 REVIEW = CaseReview._meta.db_table
 
@@ -34,7 +35,10 @@ REVIEW = CaseReview._meta.db_table
 class StagedReviews:
     def __init__(self, area: Staging, project_id: int) -> None:
         self.project_id = project_id
-        seen = {f"seen_{name}": "boolean" if name == "waiting" else "bigint" for name in SEEN}
+        seen = {
+            f"seen_{name}": "boolean" if none == "false" else "bigint"
+            for name, none in SEEN.items()
+        }
         self.staged = area.table(CaseReview, "case", "rubric", *STATE, **seen)
         # For the totals: by rubric version and case, the review's stage before and after.
         self.moves: dict[tuple[int, int], tuple[str | None, str | None]] = {}
@@ -55,11 +59,12 @@ class StagedReviews:
         for review, state, current_ruling in changes:
             revision = review.revision if review.pk else -1
             seen = (revision, review.current_ruling, review.waiting, review.round_id or 0)
-            rows.append(
-                (review.case_id, review.rubric_id, review.round_id, *state, current_ruling, *seen)
+            placing = (review.case_id, review.rubric_id, review.round_id)
+            rows.append((*placing, *state, current_ruling, *seen, review.one_is_enough))
+            before = case_reviews.stage(
+                review.current_ruling, review.complete, review.dispute, review.single
             )
-            before = case_reviews.stage(review.current_ruling, review.complete, review.dispute)
-            after = case_reviews.stage(current_ruling, state.complete, state.dispute)
+            after = case_reviews.stage(current_ruling, state.complete, state.dispute, state.single)
             if before != after:
                 self.moves[review.rubric_id, review.case_id] = before, after
         self.staged.add(rows)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from accounts import members
-from accounts.models import Member, User
+from accounts.models import Member, Project, User
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
@@ -25,31 +25,46 @@ def available(
     round: Round, case_ids: Collection[int], *, blind: bool = False
 ) -> dict[int, set[str]]:
     """For each case, the addresses of the members who could still label it in this round."""
-    team = set(members.team(round.project).values_list("user__email", flat=True))
-    people = {case_id: set(team) for case_id in case_ids}
-    version_ids = round.version_ids
+    if blind or round.chosen == Round.Chosen.SECOND_OPINION:
+        people = able_to_label_blind(round.project, round.version_ids, case_ids)
+    else:
+        people = _team_for(round.project, case_ids, [] if round.again else round.version_ids)
     given = Assignment.objects.filter(round=round, case__in=case_ids)
-    out = list(given.filter(state__in=FINISHED).values_list("case", "user__email"))
-    if blind or not round.again:
-        authors = authors_of(case_ids, version_ids)
-        out += [(case_id, name) for case_id, names in authors.items() for name in names]
-    if blind:
-        out += _exposed(round, case_ids)
-    for case_id, email in out:
+    for case_id, email in given.filter(state__in=FINISHED).values_list("case", "user__email"):
         people[case_id].discard(email)
     return people
 
 
-def _exposed(round: Round, case_ids: Collection[int]) -> list[tuple[int, str]]:
+def able_to_label_blind(
+    project: Project, version_ids: Collection[int], case_ids: Collection[int]
+) -> dict[int, set[str]]:
+    """For each case, the members who have neither labelled it nor seen an answer on it."""
+    people = _team_for(project, case_ids, version_ids)
+    for case_id, email in _exposed(project, version_ids, case_ids):
+        people[case_id].discard(email)
+    return people
+
+
+def _team_for(
+    project: Project, case_ids: Collection[int], unless_labelled_under: Collection[int]
+) -> dict[int, set[str]]:
+    team = set(members.team(project).values_list("user__email", flat=True))
+    authors = authors_of(case_ids, unless_labelled_under)
+    return {case_id: team - authors[case_id] for case_id in case_ids}
+
+
+def _exposed(
+    project: Project, version_ids: Collection[int], case_ids: Collection[int]
+) -> list[tuple[int, str]]:
     """Each case with each person who has seen an answer on it, or on a copy of it."""
     digests = dict(Case.objects.filter(pk__in=case_ids).values_list("pk", "digest"))
     # Two queries, because PostgreSQL would answer one join by reading every exposure.
     same = Case.objects.filter(digest__in=set(digests.values()))
     rows = same.values_list("pk", "digest", "project")
-    copies = {pk: digest for pk, digest, project in rows if project == round.project_id}
+    copies = {pk: digest for pk, digest, owner in rows if owner == project.pk}
     people = defaultdict(list)
     for chunk in chunks(copies):
-        seen = Exposure.objects.filter(case__in=chunk, rubric__in=round.version_ids)
+        seen = Exposure.objects.filter(case__in=chunk, rubric__in=version_ids)
         for case_id, email in seen.values_list("case", "user__email"):
             people[copies[case_id]].append(email)
     return [(case_id, email) for case_id, digest in digests.items() for email in people[digest]]
@@ -108,7 +123,8 @@ def refuse_if_stuck(round: Round, besides: Collection[int] = ()) -> None:
 def _possibly_stuck(round: Round) -> list[int]:
     """With enough people, only a skipped case or one with an added slot can be stuck."""
     waiting = round.slots.filter(state=Slot.State.OPEN).values_list("case", flat=True)
-    if members.team(round.project).count() < round.reviewers:
+    needs_others = round.chosen == Round.Chosen.SECOND_OPINION
+    if needs_others or members.team(round.project).count() < round.reviewers:
         return sorted(set(waiting))
     aside = round.assignments.filter(state__in=[State.HANDED_BACK, State.REPORTED])
     return sorted(

@@ -21,6 +21,7 @@ from labeling.staging import Staging, in_two_steps
 
 MOST_REVIEWERS = 20
 EVERY_CASE = Selection()
+TAKE_NO_MORE = (Round.Chosen.TIE_BREAK, Round.Chosen.SECOND_OPINION, Round.Chosen.AIMED)
 
 
 def check_round(rubrics: Sequence[Rubric], reviewers: int) -> None:
@@ -36,6 +37,13 @@ def check_round(rubrics: Sequence[Rubric], reviewers: int) -> None:
                 f"{rubrics[0].slug} and {rubric.slug} show different fields, so one reading would "
                 "show reviewers more than the judge gets. Open a round for each."
             )
+
+
+def check_selection(selection: Selection, reviewers: int) -> None:
+    if selection.second_opinion and reviewers != 2:
+        raise Refused(
+            "A second opinion gives each case its second label: leave the reviewers at 2."
+        )
 
 
 def open_round(
@@ -55,6 +63,7 @@ def open_round(
     also takes complete cases and asks for N new labels on each.
     """
     check_round(rubrics, reviewers)
+    check_selection(selection, reviewers)
     among = None if cases is None else set(cases)
     how = chosen or (selection.chosen if cases is None else Round.Chosen.FILTER)
 
@@ -64,7 +73,7 @@ def open_round(
         staged = StagedRoundCases(
             staging, project.pk, [rubric.labels_version_id for rubric in rubrics]
         )
-        staged.stage(drawn.case_ids, reviewers, again=again)
+        staged.stage(drawn.case_ids, reviewers, again=again, singles=selection.second_opinion)
 
         def commit() -> tuple[Round, Draw]:
             round = new_round(project, rubrics, reviewers, how, again=again)
@@ -110,8 +119,8 @@ def refuse_closed(round: Round) -> None:
 def draw_more(round: Round, selection: Selection) -> Draw:
     """The cases that `add_cases` would add. A pilot takes them from `tune` alone."""
     refuse_closed(round)
-    if round.chosen == Round.Chosen.TIE_BREAK:
-        raise Refused(f"Round {round.number} holds requests for one more label. Open a new one.")
+    if round.chosen in TAKE_NO_MORE:
+        raise Refused(f"Round {round.number} holds {round.get_chosen_display()}. Open a new one.")
     held = set(round.slots.values_list("case", flat=True))
     drawn = draw(round.project, round.versions, _keeping_to_pilot(round, selection), besides=held)
     refuse_empty(drawn)

@@ -9,7 +9,7 @@ from accounts.models import Project
 from goldsmith_core.plurals import counted
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
-from labeling.rounds.opening import check_round, draw_more, refuse_empty
+from labeling.rounds.opening import check_round, check_selection, draw_more, refuse_empty
 from labeling.rounds.selection import Draw, Selection, draw
 
 NAMED_CASES = 20
@@ -17,6 +17,10 @@ ASSUMED_BAD_SHARE = 0.3
 NOT_RANDOM = (
     "Cases that are picked by a slice do not stand for their batch, so this round cannot verify a "
     "judge. It can still test the rubric, and show where a judge fails."
+)
+SECOND_OPINION = (
+    "It shows how often two people agree. Each case is without gold until its second label is in, "
+    "or the round is closed."
 )
 
 
@@ -32,6 +36,7 @@ def plan_round(
     project: Project, rubrics: Sequence[Rubric], reviewers: int, selection: Selection
 ) -> RoundPlan:
     check_round(rubrics, reviewers)
+    check_selection(selection, reviewers)
     drawn = draw(project, rubrics, selection)
     refuse_empty(drawn)
     return describe_draw(project, reviewers, drawn)
@@ -43,6 +48,14 @@ def plan_addition(round: Round, selection: Selection) -> RoundPlan:
 
 def describe_draw(project: Project, reviewers: int, drawn: Draw) -> RoundPlan:
     cases = len(drawn.case_ids)
+    if drawn.second_opinion:
+        return {
+            "cases": cases,
+            "lacking": drawn.lacking,
+            "summary": f"{counted(cases, 'case')} with one label, each read blind once more.",
+            "warnings": [],
+            "reach": SECOND_OPINION,
+        }
     warnings = [left_out(drawn.lacking), too_few_people(team(project).count(), reviewers)]
     return {
         "cases": cases,

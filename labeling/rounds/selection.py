@@ -17,6 +17,7 @@ from labeling.models.cases import Case, Split
 from labeling.models.labels import CaseReview
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
+from labeling.rounds.second_opinions import is_single, with_somebody_to_ask
 
 SLICES_FROM = 500  # cases at each end of the project
 MOST_SLICES, MOST_VALUES = 100, 30
@@ -29,9 +30,12 @@ class Selection:
     sample: int | None = None
     stratify: str | None = None  # a slice, each of whose values gets an equal share of the sample
     pilot: bool = False  # from `tune` only, so that reworking the rubric never touches held-out
+    second_opinion: bool = False  # the cases with a single label, and not those without gold
 
     @property
     def chosen(self) -> Round.Chosen:
+        if self.second_opinion:
+            return Round.Chosen.SECOND_OPINION
         if self.where:
             return Round.Chosen.FILTER
         if self.stratify:
@@ -48,6 +52,7 @@ class Draw:
     pool: list[int]  # the ids that `sample` was drawn from
     lacking: dict[str, list[str]]  # left out: case id to the fields that it lacks
     held_out_groups: int
+    second_opinion: bool = False
 
 
 def draw(
@@ -67,6 +72,12 @@ def draw(
     strata, incomplete, held_out = defaultdict(list), {}, {}
     matching, taken = _matching(project, rubrics, selection), _is_taken(rubrics, again)
     unlabelled = matching.filter(~taken).order_by("id")
+    if selection.second_opinion:
+        unlabelled = matching.filter(is_single(rubrics)).order_by("id")
+        singles = [
+            pk for pk in unlabelled.values_list("pk", flat=True) if among is None or pk in among
+        ]
+        among = with_somebody_to_ask(project, rubrics, singles)
     columns = ("pk", "key", "content", "slices", "split", "group")
     for case in unlabelled.values_list(*columns, named=True).iterator():
         wanted = (among is None or case.pk in among) and case.pk not in besides
@@ -83,7 +94,7 @@ def draw(
     ids = sample_of(list(strata.values()), selection.sample)
     groups = {held_out[case_id] for case_id in ids if case_id in held_out}
     if among is not None or selection.where or selection.stratify or not ids:
-        return Draw(ids, [], [], incomplete, len(groups))
+        return Draw(ids, [], [], incomplete, len(groups), selection.second_opinion)
     states = matching.annotate(taken=taken).order_by("id").values_list("pk", "taken")
     labelled = [pk for pk, is_taken in states if is_taken or pk in besides]
     eligible = list(chain(*strata.values()))

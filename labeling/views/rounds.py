@@ -77,6 +77,7 @@ class SelectionForm(forms.Form):
             sample=given["sample"],
             stratify=given["stratify"] or None,
             pilot=given.get("pilot", False),
+            second_opinion=given.get("second_opinion", False),
         )
 
 
@@ -87,7 +88,12 @@ class AdditionForm(SelectionForm):
 class RoundForm(SelectionForm):
     rubrics = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
     reviewers = forms.IntegerField(min_value=2, max_value=MOST_REVIEWERS, label="Reviewers a case")
-    field_order = ["rubrics", "reviewers"]
+    second_opinion = forms.BooleanField(
+        required=False,
+        label="Get a second opinion",
+        help_text="It takes cases with a single label, and asks someone else for one blind label.",
+    )
+    field_order = ["rubrics", "reviewers", "sample", "pilot", "second_opinion"]
 
 
 class RoundChangeForm(forms.Form):
@@ -109,9 +115,12 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
     if not rubrics:
         messages.warning(request, "A round needs a rubric. Write one first.")
         return redirect("rubrics", project.slug)
-    first = not project.rounds.exists()
+    second_opinion = "second_opinion" in request.GET
+    first = not (second_opinion or project.rounds.exists())
     initial = {"rubrics": [str(rubrics[0])], "reviewers": 2}
     pilot = {"pilot": True, "sample": PILOT_SIZE} if first else {}
+    if second_opinion:
+        initial |= {"second_opinion": True, "sample": PILOT_SIZE}
     form = RoundForm(project, posted(request), initial=initial | pilot)
     form.offer("rubrics", [(str(r), f"{r.spec.name} ({r})") for r in rubrics])
     context: dict[str, Any] = {"form": form, "first": first}

@@ -111,8 +111,8 @@ def _threshold(scored_gold: ScoredGoldSet, limits: Limits, given: float | None) 
 def nothing_to_tune(scored_gold: ScoredGoldSet) -> str:
     if not scored_gold.gold_set.tune:
         return (
-            f"No tune case has gold under {scored_gold.gold_set.rubric} yet. A case needs "
-            "labels from two people: open a round, or import them."
+            f"No tune case has gold under {scored_gold.gold_set.rubric} yet. Open a round, or "
+            "import labels. If they are one person's, take them as gold with `settle --single`."
         )
     return (
         f"{scored_gold.judge} has scored no tune case that has gold. Run it, or import its scores."

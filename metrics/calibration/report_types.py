@@ -5,6 +5,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from adjudication.gold import HowSettled
 from metrics.agreement.report_types import HumanReport
 from metrics.stats.confusion import Confusion
 from metrics.stats.figures import Figure, StoredFigure
@@ -86,7 +87,7 @@ class CaseWithScore(TypedDict):
 class CaseGold(TypedDict):
     acceptable: bool
     band: str | None
-    settled: Literal["unanimous", "ruling", "majority"]
+    settled: HowSettled
     reason: str
 
 

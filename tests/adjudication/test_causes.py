@@ -1,6 +1,6 @@
 from adjudication import rulings
 from adjudication.causes import causes_under, offered_examples
-from adjudication.majority import settle_by_majority
+from adjudication.settling import settle_by_majority
 from labeling.review.labels import LabelChoice, save_labels
 from tests.team import RUBRIC
 

@@ -2,7 +2,7 @@ import pytest
 
 from adjudication import disputes, queue, reports, rulings
 from adjudication.gold import Gold, awaiting_verdict, excluded_cases, gold_for, open_questions
-from adjudication.majority import Settled, settle_by_majority
+from adjudication.settling import Settled, settle_by_majority
 from goldsmith_core.errors import Conflict, Refused
 from labeling.models.labels import Exposure
 from labeling.review import skipping

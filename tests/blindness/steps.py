@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from labeling.review.assignment import next_assignment
 from labeling.review.labels import LabelChoice, save_labels
 from tests.blindness.routes import send
+from tests.metrics.calibration.scored import label
 
 API, PAGES = "/api/v1/projects/support/", "/p/support/"
 # What the lead reads after each of their own steps and after each reviewer's turn.
@@ -107,6 +108,24 @@ def the_lead_imports_guesses(day):
     day.upload("scores", f"case,score\n{waiting},0.9\n{sealed},0.8", judge="guessed")
 
 
+def the_lead_settles_for_single_labels_and_gets_a_second_opinion(day):
+    """Only the imported label that is named becomes gold. The other stays hidden, like the label
+    that a closed round left, and like a colleague's answer to the round that follows."""
+    world = day.world
+    settled, unsettled = world.add_cases(2, batch="single")
+    label(world, {settled: ["good"]})
+    day.lead("patch", "rounds/4/", {"state": "paused"})
+    assert day.lead("post", "rubrics/helpful/settle/", {"how": "single"}).json()["settled"] == 1
+    label(world, {unsettled: [["good", "bad"][world.secret]]})
+    for path in ("disputes/", f"cases/{unsettled.pk}/"):
+        day.do("lead", "get", PAGES + path)
+    day.lead("post", "rounds/", {"rubrics": ["helpful@1"], "second_opinion": True})
+    label(world, {settled: [["good", "bad"][world.secret]]})  # its author amends it meanwhile
+    day.do("third", "get", day.claim("third"))
+    for path in ("agreement/?rubric=helpful", "exports/?kind=labels", "disputes/?show=single"):
+        day.do("lead", "get", API + path)
+
+
 def the_lead_rewords_the_rubric_and_removes_the_author(day):
     reworded = day.world.rubric.spec.as_yaml().replace("Wrong.", "Untrue.")
     day.lead("post", "rubrics/", {"definition": reworded, "wording_only": True})
@@ -121,6 +140,7 @@ STEPS = [
     the_lead_steers_and_labels,
     the_lead_closes_a_round_with_one_label_and_opens_another,
     the_lead_imports_guesses,
+    the_lead_settles_for_single_labels_and_gets_a_second_opinion,
     the_lead_rewords_the_rubric_and_removes_the_author,
 ]
 

@@ -141,7 +141,8 @@ class World(Team):
             token=["set-password"],
             start=["0123456789abcde"],
         )
-        self.queries["disputes/$"] += ["show=agreed", "show=ruled", "show=questions"]
+        self.queries["disputes/$"] += ["show=agreed", "show=ruled", "show=questions", "show=single"]
+        self.bodies["settle/"] += [{}, {"how": "single", "single": "true"}]
         self.queries["feedback/"] += ["differing"]
         self.bodies["<uuid:assignment>"] += [COMMON]
         self.bodies["<int:dispute>"] += [RULING | {"decision": "rule"}]

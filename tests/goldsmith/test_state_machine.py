@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.members import add_member
 from adjudication import reports, rulings
-from adjudication.majority import settle_by_majority
+from adjudication.settling import settle_by_majority
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
 from labeling.models.labels import Label

@@ -8,8 +8,8 @@ from accounts.members import find_member
 from accounts.models import Project, User
 from accounts.projects import find_project
 from adjudication import disputes, queue, rulings
-from adjudication.majority import settle_by_majority
 from adjudication.models import Cause
+from adjudication.settling import WAYS, settled_in_words
 from goldsmith.cli.output import Answer, answers, as_yaml, listing, say
 from goldsmith_core.errors import Refused
 from labeling.models.labels import CaseReview
@@ -26,12 +26,16 @@ def names_a_dispute(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @click.argument("project")
 @click.option("--rubric", "reference", required=True)
-@click.option("--majority", is_flag=True, required=True, help="The verdict of more than half.")
+@click.option("--majority", is_flag=True, help="Disputes get the verdict of more than half.")
+@click.option("--single", is_flag=True, help="A lone imported label becomes gold.")
 @answers
-def settle(project: str, reference: str, majority: bool) -> Answer:
-    """Settle the blocking disputes that have a majority verdict, recorded as such."""
-    done = settle_by_majority(find_rubric(find_project(project), reference), None)
-    return Answer(asdict(done), str(done))
+def settle(project: str, reference: str, majority: bool, single: bool) -> Answer:
+    """Give cases gold in bulk, by a majority or by one person's label, recorded as such."""
+    if majority == single:
+        raise click.UsageError("Give either --majority or --single.")
+    how = "single" if single else "majority"
+    done = WAYS[how](find_rubric(find_project(project), reference), None)
+    return Answer(asdict(done), settled_in_words(done, how))
 
 
 @click.group()

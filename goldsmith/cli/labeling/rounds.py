@@ -47,6 +47,9 @@ def _selection(where: tuple[str, ...], **rest: Any) -> Selection:
 @click.argument("project")
 @click.option("--rubric", "references", multiple=True, required=True, help="Repeat for several.")
 @click.option("--reviewers", default=2, show_default=True, help="Labels for each case.")
+@click.option(
+    "--second-opinion", is_flag=True, help="One blind label more on cases with a single one."
+)
 @selects
 @click.option("--dry-run", is_flag=True, help="Say what it would cover; open nothing.")
 @answers

@@ -7,7 +7,7 @@ import pytest
 
 from adjudication import rulings
 from adjudication.gold import excluded_cases, gold_for
-from adjudication.majority import settle_by_majority
+from adjudication.settling import settle_by_majority
 from goldsmith.erasure.cases import erase_case
 from goldsmith.exchange.exports import write_export
 from goldsmith.exchange.imports import KINDS, Options, run_import

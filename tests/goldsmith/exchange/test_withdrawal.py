@@ -9,7 +9,7 @@ from django.db import connection
 import labeling.migrations
 from adjudication import rulings
 from adjudication.gold import gold_for
-from adjudication.majority import settle_by_majority
+from adjudication.settling import settle_by_majority
 from goldsmith.exchange.withdrawal import label_imports, withdraw
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Conflict, Refused

@@ -1,7 +1,7 @@
 import pytest
 
 from adjudication import rulings
-from adjudication.majority import settle_by_majority
+from adjudication.settling import settle_by_majority
 from labeling.review.exposure import expose
 from labeling.review.labels import LabelChoice, save_labels
 from metrics.calibration.tune.agreement import agreement_report
