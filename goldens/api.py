@@ -46,6 +46,7 @@ class ReleaseSerializer(serializers.Serializer[Any]):
     application_version = serializers.CharField(required=False, allow_blank=True)
     must_pass = serializers.ListField(child=serializers.CharField(), required=False)
     merge_gate = serializers.ListField(child=serializers.CharField(), required=False)
+    merge_size = serializers.IntegerField(required=False, allow_null=True)
     baseline = serializers.FloatField(required=False, allow_null=True)
     max_age_days = serializers.IntegerField(required=False)
     on_judge_error = serializers.ChoiceField(["closed", "open"], required=False)

@@ -25,10 +25,16 @@ class ReleaseForm(forms.Form):
         help_text="What gave the goldens' answers. Empty keeps the last, for the same cases.",
     )
     must_pass = Ids(required=False, label="Must-pass cases", help_text="Ids, one a line.")
+    merge_size = forms.IntegerField(
+        required=False,
+        min_value=1,
+        label="Inputs to ask at each merge",
+        help_text="They are picked at random. Leave this and the next empty to ask every input.",
+    )
     merge_gate = Ids(
         required=False,
-        label="Merge-gate subset",
-        help_text="Ids from tune, one a line. Leave it empty to ask every input at each merge.",
+        label="Named inputs to ask at each merge",
+        help_text="Ids from tune, one a line.",
     )
     baseline = forms.FloatField(
         required=False,

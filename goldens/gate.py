@@ -2,14 +2,13 @@
 
 import json
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from goldens.release_folder import lock
+from goldens.runtime.integrity import AGAIN, LOCK, changed_files, other_deepeval, too_old
 
 if TYPE_CHECKING:  # the gate starts without loading NumPy or SciPy
     from goldens.report_types import Contract
@@ -23,7 +22,6 @@ UNREADABLE = (
     RecursionError,
     yaml.YAMLError,
 )
-AGAIN = "Export the release again."
 
 
 @dataclass
@@ -34,66 +32,40 @@ class GateResult:
 
 def gate(folder: Path, *, allow_unverified: bool = False) -> GateResult:
     try:
-        locked = json.loads((folder / lock.NAME).read_bytes())
+        locked = json.loads((folder / LOCK).read_bytes())
         if locked["format"] > lock.FORMAT:
             return GateResult([f"{folder} is from a later Goldsmith. Upgrade this one."])
-        if lock.digest(locked["files"]) != locked["sha256"]:
-            raise ValueError
+        changed = changed_files(folder, locked)
     except (FileNotFoundError, NotADirectoryError):
-        return GateResult([f"{folder} is not a release: it has no {lock.NAME}."])
+        return GateResult([f"{folder} is not a release: it has no {LOCK}."])
     except UNREADABLE:
-        return GateResult([f"{lock.NAME} was edited. {AGAIN}"])
-    edits = {name: _edit(folder, name, entry) for name, entry in locked["files"].items()}
-    problems = [f"{edit} {AGAIN}" for edit in edits.values() if edit]
-    if edits["contract.yaml"]:
+        return GateResult([f"{LOCK} was edited. {AGAIN}"])
+    problems = [
+        f"{name} {how}{_parts(folder / name, locked['files'].get(name))}. {AGAIN}"
+        for name, how in changed.items()
+    ]
+    if changed.keys() & {LOCK, "contract.yaml"}:
         return GateResult(problems)
     contract = yaml.safe_load((folder / "contract.yaml").read_bytes())
     others = [
-        _other_deepeval(contract),
-        _too_old(contract),
+        other_deepeval(contract["deepeval_api"]),
+        too_old(contract["calibration"]["confirmed_on"], contract["max_age_days"]),
         _unverified(contract, allow_unverified),
     ]
     return GateResult([*problems, *filter(None, others)], contract)
 
 
-def _edit(folder: Path, name: str, entry: dict[str, Any]) -> str:
-    try:
-        content = (folder / name).read_bytes()
-    except OSError:
-        return f"{name} is missing."
-    if lock.file_digest(content) == entry["sha256"]:
+def _parts(file: Path, entry: dict[str, Any] | None) -> str:
+    """Which parts of a changed file differ, as the end of a sentence."""
+    if entry is None or not file.is_file():
         return ""
     try:
-        now = lock.part_digests(name, content)
+        now = lock.part_digests(file.name, file.read_bytes())
     except UNREADABLE:
-        return f"{name} was edited, and can no longer be read."
+        return ", and can no longer be read"
     then = entry["parts"]
     changed = sorted(part for part in then.keys() | now.keys() if then.get(part) != now.get(part))
-    return f"{name} was edited{': ' if changed else ''}{', '.join(changed[:10])}."
-
-
-def _other_deepeval(contract: "Contract") -> str:
-    try:
-        installed = version("deepeval")
-    except PackageNotFoundError:
-        installed = "none"
-    if installed == (wanted := contract["deepeval_api"]):
-        return ""
-    return (
-        f"The judge was calibrated with DeepEval {wanted}, but the installed one is {installed}. "
-        f"Install deepeval=={wanted}, or calibrate again."
-    )
-
-
-def _too_old(contract: "Contract") -> str:
-    last = date.fromisoformat(contract["calibration"]["confirmed_on"])
-    age, most = (datetime.now(UTC).date() - last).days, contract["max_age_days"]
-    if age <= most:
-        return ""
-    return (
-        f"The calibration is too old: {age} days, where the contract allows {most}. Re-check the "
-        "judge or calibrate it on new cases, then release again."
-    )
+    return f": {', '.join(changed[:10])}" if changed else ""
 
 
 def _unverified(contract: "Contract", allowed: bool) -> str:

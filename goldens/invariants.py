@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 
 from goldens.models import Release
-from goldens.release_folder import lock
+from goldens.runtime.integrity import LOCK, file_digest
 
 
 def problems() -> Iterator[str]:
@@ -19,7 +19,7 @@ def problems() -> Iterator[str]:
 def _is_whole(archive: bytes) -> bool:
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as files:
-            locked = json.loads(files.read(lock.NAME))["files"]
-            return all(lock.file_digest(files.open(n)) == locked[n]["sha256"] for n in locked)
+            locked = json.loads(files.read(LOCK))["files"]
+            return all(file_digest(files.open(n)) == locked[n]["sha256"] for n in locked)
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError):
         return False

@@ -53,8 +53,10 @@ class Contract(TypedDict):
     max_age_days: int
     must_pass: list[str]
     merge_gate: list[str]
+    merge_size: NotRequired[int | None]
     calibration: ContractCalibration
     reason: str
+    forecast: NotRequired[list[str]]
 
 
 class ReleaseSummary(TypedDict):
@@ -66,6 +68,7 @@ class ReleaseSummary(TypedDict):
     revoked: bool
     verdict: str
     baseline_pass_rate: float | None
+    forecast: list[str]  # what its test would catch and cost; empty in an early release
     good_until: date
     expired: bool
     withdrawn: bool

@@ -13,10 +13,12 @@ from django.template.loader import render_to_string
 
 from goldens import runtime
 from goldens.release_folder import lock
+from goldens.runtime.integrity import LOCK
 from goldsmith_core.errors import Refused
 from metrics.judge import engine
 
 Files = dict[str, bytes]
+SUMMARY = "last-run.md"  # which the test writes
 PACKAGES = {"anthropic": "anthropic", "gemini": "google-genai"}
 
 
@@ -24,9 +26,13 @@ def archive_from(
     contract: dict[str, Any], goldens: Iterable[Any], plan: dict[str, Any], card: dict[str, Any]
 ) -> bytes:
     """The folder as a zip. `goldens` is read twice, and never held whole."""
+    about = _about(contract, plan)
     texts = {
+        "README.md": render_to_string("goldens/readme.md", about),
+        "workflow.yml": render_to_string("goldens/workflow.yml", about),
+        ".gitignore": f"__pycache__/\n{SUMMARY}\n",
         "contract.yaml": yaml.safe_dump(contract, sort_keys=False, width=100),
-        "judge.json": _json(plan),
+        "judge.json": _json(plan | {"release": about["release"]}),
         "judge-requirements.txt": _requirements(contract, plan),
         "report.html": render_to_string("goldens/report.html", card | {"contract": contract}),
         f"test_{contract['metric_id']}.py": _source(Path(__file__).with_name("generated_test.py")),
@@ -35,9 +41,25 @@ def archive_from(
         sources = sorted(Path(package.__path__[0]).glob("*.py"))
         texts |= {f"{place}/{file.name}": _source(file) for file in sources}
     files = {name: text.encode() for name, text in texts.items()}
-    files[lock.NAME] = lock.write({**files, "goldens.json": _json_list(goldens)})
+    files[LOCK] = lock.write({**files, "goldens.json": _json_list(goldens)})
     pieces = {name: iter([content]) for name, content in files.items()}
     return _packed(pieces | {"goldens.json": _json_list(goldens)})
+
+
+def _about(contract: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
+    """`release` is what the test needs of the contract, since it may have no reader of YAML."""
+    calibration = contract["calibration"]
+    return {
+        "contract": contract,
+        "metric": contract["metric_id"],
+        "keys": sorted({m["key_env"] for m in plan["members"] if m["key_env"].isidentifier()}),
+        "release": {
+            "title": "{metric_id}, release {dataset_version}".format_map(contract),
+            "verified": calibration["verified"],
+            "confirmed_on": calibration["confirmed_on"],
+            "max_age_days": contract["max_age_days"],
+        },
+    }
 
 
 def _json_list(items: Iterable[Any]) -> Iterator[bytes]:
@@ -87,21 +109,25 @@ def unpacked(archive: bytes, *only: str) -> Files:
 
 def check_folder_is_free(folder: Path, metric: str) -> None:
     """A release replaces an earlier one of the same metric, and nothing else."""
-    is_its_own = (folder / lock.NAME).exists() and (folder / f"test_{metric}.py").exists()
-    ours = ["contract.yaml", "goldens.json", "judge.json", "report.html", f"test_{metric}.py"]
-    taken = [name for name in ours if (folder / name).exists()]
-    if folder.is_file() or (taken and not is_its_own):
+    ours = {"README.md", "workflow.yml", ".gitignore", "report.html", f"test_{metric}.py"}
+    ours |= {"contract.yaml", "goldens.json", "judge.json"}
+    if (folder / LOCK).exists() and (folder / f"test_{metric}.py").exists():
+        try:
+            ours -= json.loads((folder / LOCK).read_bytes())["files"].keys()
+        except (ValueError, TypeError, KeyError, AttributeError):
+            ours = set()  # a damaged lock is mended by exporting again
+    taken = sorted(name for name in ours if (folder / name).exists())
+    if folder.is_file() or taken:
+        what = f"{folder / taken[0] if taken else folder}"
         raise Refused(
-            f"{folder} holds something that is no release of {metric}, and would be overwritten. "
-            "Choose another folder."
+            f"{what} is no part of a release of {metric}, and would be overwritten. Move it, or "
+            "choose another folder."
         )
 
 
-def write_out(folder: Path, archive: bytes) -> list[str]:
-    """Returns the names of the files."""
+def write_out(folder: Path, archive: bytes) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as opened:
             opened.extractall(folder)
-            return opened.namelist()
     except OSError as error:
         raise Refused(f"{folder} cannot be written: {error.strerror}.") from error

@@ -5,8 +5,8 @@ from typing import Any
 
 from goldens.models import Recheck
 from goldens.release_folder.judge_file import baseline_of
-from goldens.release_folder.lock import digest
 from goldens.releases.options import ReleaseOptions
+from goldens.runtime.integrity import digest
 from metrics.calibration.models import Calibration
 from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.models import Judge
@@ -39,6 +39,7 @@ def contract_of(
         "max_age_days": terms.max_age_days,
         "must_pass": terms.must_pass,
         "merge_gate": terms.merge_gate,
+        "merge_size": terms.merge_size,
         "calibration": _dates(calibration) | {name: evidence[name] for name in FIGURES},
     }
 

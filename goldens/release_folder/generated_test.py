@@ -2,8 +2,7 @@
 
     GOLDSMITH_APPLICATION=my_app:answer deepeval test run THIS_FILE
 
-`answer` takes an input and returns the application's reply. GOLDSMITH_SCOPE=merge asks only the
-merge-gate subset. Goldsmith wrote this folder; `goldsmith gate` fails if any of it is edited.
+README.md says more. Goldsmith wrote this folder, and this test fails if any of it is edited.
 """
 
 import hashlib
@@ -14,9 +13,9 @@ import pkgutil
 import sys
 import types
 import warnings
-from importlib.metadata import version
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
@@ -25,12 +24,11 @@ PLAN = json.loads((HERE / "judge.json").read_bytes())
 GOLDENS = {golden["name"]: golden for golden in json.loads((HERE / "goldens.json").read_bytes())}
 SCOPE = os.environ.get("GOLDSMITH_SCOPE", "all")
 ASKED = [question for question in PLAN["questions"] if SCOPE != "merge" or question["merge_gate"]]
+NAMES = dict.fromkeys(question["golden"] for question in ASKED)
+MUST_PASS = [question["golden"] for question in ASKED if question["must_pass"]]
 HAS_VETOES = any(member["definition"]["vetoes"] for member in PLAN["members"])
-LISTED = 50
 RECORD = HERE / "baseline.json"
-# Chances below which an application has outdone the goldens' answers. CI asks for more evidence,
-# so that where it fails for want of a record, a run elsewhere all but surely makes one.
-WORTH_A_RECORD, NEEDS_A_RECORD = 0.01, 0.0001
+NEEDS_A_RECORD = 0.0001  # the chance below which an application has outdone the goldens' answers
 
 # The application, and a team's own metric, are imported from where the test is run.
 sys.path.insert(0, str(Path.cwd()))
@@ -48,146 +46,195 @@ def part(name: str) -> Any:
     return importlib.import_module(f"{package.__name__}.{name}")
 
 
-def verdicts(decisions: dict[str, Any]) -> dict[str, bool]:
-    passes, scored = part("engine.reading").passes, decisions.items()
-    return {
-        name: passes(d.score, PLAN["threshold"]) and not d.vetoed
-        for name, d in scored
-        if not d.cause
-    }
+def is_set(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() not in ("", "0", "false")
 
 
-def listed(lines: list[str]) -> str:
-    rest = [f"… and {len(lines) - LISTED:,} more"] if len(lines) > LISTED else []
-    return "".join(f"\n  {line[:400]}" for line in [*lines[:LISTED], *rest])
+class ThisRun:
+    """What the tests share: the summary, the cost, and the application's answers."""
 
+    def __init__(self) -> None:
+        self.summary = part("summary").RunSummary(PLAN["release"]["title"])
+        self.spent = part("judging").Spent()
+        self.asker: Any = None
 
-def warn(message: str) -> None:
-    """Printed as well, because `deepeval test run` hides warnings and the reasons for skips."""
-    sys.stdout.write(f"\n{message}\n")
-    warnings.warn(message, stacklevel=2)
-
-
-def are_usual_errors(decisions: dict[str, Any]) -> bool:
-    """A judge that garbles one reply in a hundred would otherwise fail nearly every build."""
-    causes = {name: d.cause for name, d in decisions.items() if d.cause}
-    return (
-        part("engine.failures").FAULTS.isdisjoint(causes.values())
-        and not any(question["must_pass"] and question["golden"] in causes for question in ASKED)
-        and part("comparisons").errs_as_calibrated(PLAN, len(causes), len(decisions))
-    )
-
-
-def require_scores(decisions: dict[str, Any]) -> None:
-    errors = [f"{name}: {d.cause} ({d.reason})" for name, d in decisions.items() if d.cause]
-    message = f"JUDGE ERROR, not a failure of quality: {len(errors):,} unscored.{listed(errors)}"
-    if errors and PLAN["on_judge_error"] == "closed" and not are_usual_errors(decisions):
+    def fail(self, message: str) -> NoReturn:
+        self.summary.failures.append(message)
         pytest.fail(message, pytrace=False)
-    if errors:
-        warn(message)
+
+    def warn(self, message: str) -> None:
+        """It is in the summary too, because `deepeval test run` hides warnings."""
+        self.summary.warnings.append(message)
+        warnings.warn(message, stacklevel=2)
+
+    def require_scores(self, decisions: list[tuple[str, Any]]) -> None:
+        """A judge that garbles one reply in a hundred must not fail nearly every build."""
+        errors = [(name, decision) for name, decision in decisions if decision.cause]
+        if not errors:
+            return
+        lines = [part("summary").one_line(f"{n}: {d.cause} ({d.reason})") for n, d in errors]
+        message = f"JUDGE ERROR, not a failure of quality: {len(errors):,} unscored."
+        message += part("summary").listed(lines)
+        scored = {name for name, decision in decisions if not decision.cause}
+        are_usual = (
+            part("engine.failures").FAULTS.isdisjoint(decision.cause for _, decision in errors)
+            and all(name in scored or name not in MUST_PASS for name, _ in errors)
+            and part("comparisons").errs_as_calibrated(PLAN, len(errors), len(decisions))
+        )
+        if PLAN["on_judge_error"] == "closed" and not are_usual:
+            self.fail(message)
+        self.warn(message)
         pytest.skip(message)
 
 
-def ask_the_application() -> dict[str, Any]:
+@pytest.fixture(scope="module")
+def run(request: pytest.FixtureRequest) -> Iterator[ThisRun]:
+    failed_before, this = request.session.testsfailed, ThisRun()
+    yield this
+    summary, answers = this.summary, len(this.asker.decisions()) if this.asker else 0
+    if request.session.testsfailed > failed_before and not summary.failures:
+        summary.failures.append("The test stopped with an error, which is in its log.")
+    summary.findings.append(part("summary").cost_in_words(answers, this.spent))
+    summary.write(HERE)
+    part("reporting").report(summary.title, not summary.failures, summary.text())
+
+
+@pytest.fixture(scope="module")
+def own() -> Any:
+    return part("baseline").recorded(RECORD, PLAN)
+
+
+@pytest.fixture(scope="module")
+def baseline(own: Any) -> Any:
+    return part("baseline").against(PLAN, own, NAMES)
+
+
+@pytest.fixture(scope="module")
+def finding(run: ThisRun, baseline: Any) -> Iterator[Any]:
     path = os.environ.get("GOLDSMITH_APPLICATION")
     if not path and SCOPE == "merge":
-        pytest.fail("NOTHING WAS CHECKED: set GOLDSMITH_APPLICATION=module:function.", False)
+        run.fail("NOTHING WAS CHECKED: set GOLDSMITH_APPLICATION=module:function.")
     if not path:
-        pytest.skip("No application was checked: set GOLDSMITH_APPLICATION=module:function.")
-    goldens = [GOLDENS[question["golden"]] for question in ASKED]
-    new = part("application").answer_all(pkgutil.resolve_name(path), goldens)
-    return dict(part("judging").score(PLAN, new))
+        run.warn("No application was checked: set GOLDSMITH_APPLICATION=module:function.")
+        pytest.skip(run.summary.warnings[-1])
+    goldens = {name: GOLDENS[name] for name in NAMES}
+    run.asker = part("asking").Asker(PLAN, goldens, pkgutil.resolve_name(path), run.spent)
+    with run.asker.runner:
+        yield part("comparisons").compare(baseline, run.asker.ask)
 
 
 @pytest.fixture(scope="module")
-def answers() -> dict[str, Any]:
-    return ask_the_application()
-
-
-@pytest.fixture(scope="module")
-def rescored() -> dict[str, Any]:
+def rescored(run: ThisRun) -> dict[str, Any]:
     if SCOPE == "merge":
         pytest.skip("The judge is checked on a schedule, not at each merge.")
     names = [golden["golden"] for golden in PLAN["tune"]]
-    return dict(part("judging").score(PLAN, {name: GOLDENS[name] for name in names}))
+    return dict(part("judging").score(PLAN, {name: GOLDENS[name] for name in names}, run.spent))
 
 
-def test_deepeval_is_the_calibrated_one() -> None:
-    """The gate asks this too, but it may run in an environment of its own."""
-    installed, wanted = version("deepeval"), PLAN["members"][0]["definition"]["deepeval"]
-    if installed != wanted:
-        pytest.fail(f"ANOTHER DEEPEVAL: {installed}, but calibrated with {wanted}.", pytrace=False)
-
-
-def test_the_judge_scored_every_answer(answers: dict[str, Any]) -> None:
-    require_scores(answers)
-
-
-def test_the_pass_rate_has_not_dropped(answers: dict[str, Any]) -> None:
-    passed, baseline = verdicts(answers), part("baseline")
-    plan = baseline.against(PLAN, baseline.recorded(RECORD, PLAN), passed)
-    finding = part("comparisons").quality(plan, passed)
-    sys.stdout.write(f"\n{finding.sentence}\n")
+def test_the_pass_rate_has_not_dropped(run: ThisRun, baseline: Any, finding: Any) -> None:
+    scored = {name for name, verdicts in run.asker.verdicts().items() if verdicts}
+    power = part("power").drop_in_words(part("power").smallest_drop(baseline, scored))
+    run.summary.findings += [finding.sentence, f"A run like this one {power}."]
     if finding.alarm:
-        failed = [name for name in passed if not passed[name]]
-        lines = [f"{name}: {answers[name].score:g}, {answers[name].reason}" for name in failed]
-        pytest.fail(f"QUALITY DROPPED. {finding.sentence} These failed:{listed(lines)}", False)
-    if not part("comparisons").could_alarm(plan, passed):
-        message = f"TOO FEW ANSWERS to show a drop, even if all failed. {finding.sentence}"
-        warn(message)
-        pytest.skip(message)
+        fallen = part("summary").fallen(baseline, run.asker)
+        run.fail(f"QUALITY DROPPED.\n{fallen}{finding.sentence}")
+    if not part("comparisons").could_alarm(baseline, scored):
+        run.warn(f"TOO FEW ANSWERS to show a drop, even if all failed. {finding.sentence}")
+        pytest.skip(run.summary.warnings[-1])
 
 
-if PLAN["stated_baseline"] is None and PLAN["questions"] == ASKED:
-
-    def test_the_baseline_stands_for_the_application(answers: dict[str, Any]) -> None:
-        """An application far above its baseline could get much worse and still pass."""
-        own = part("baseline").recorded(RECORD, PLAN)
-        rest = {name: verdict for name, verdict in verdicts(answers).items() if name not in own}
-        chance = part("comparisons").chance_of_so_many(PLAN, rest)
-        in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-        if in_ci and chance <= NEEDS_A_RECORD:
-            pytest.fail(
-                "BASELINE TOO LOW. The application does far better than the goldens' answers, so a "
-                f"drop would go unseen. Run this test once outside CI, and commit {RECORD}.",
-                pytrace=False,
-            )
-        if not in_ci and chance <= WORTH_A_RECORD:
-            # Afresh: a run that was picked for being high would set the bar too high.
-            again = ask_the_application()
-            # The judge may have gone down, and what is unscored keeps the goldens' low bar.
-            if len(passed := verdicts(again)) < 0.9 * len(again):
-                require_scores(again)
-            part("baseline").record(RECORD, PLAN, passed | own)
-            warn(f"BASELINE RECORDED from the application. Commit {RECORD}.")
-
-
-if MUST_PASS := [question["golden"] for question in ASKED if question["must_pass"]]:
+if MUST_PASS:
 
     @pytest.mark.parametrize("name", MUST_PASS)
-    def test_a_must_pass_case_passes(answers: dict[str, Any], name: str) -> None:
-        if answers[name].cause:
+    def test_a_must_pass_case_passes(run: ThisRun, finding: Any, name: str) -> None:
+        scored = [answer for answer in run.asker.answers[name] if answer.passed is not None]
+        if not scored:
             pytest.skip("The judge gave no score, which is reported as its error.")
-        if not verdicts({name: answers[name]})[name]:
-            pytest.fail(
-                f"MUST PASS, but scored {answers[name].score:g}: {answers[name].reason}", False
-            )
+        if not scored[0].passed:
+            run.fail(f"MUST PASS, but {part('summary').answer_in_words(name, scored[0])}")
 
 
 if HAS_VETOES:
 
-    @pytest.mark.parametrize("name", [question["golden"] for question in ASKED])
-    def test_an_answer_breaks_no_veto(answers: dict[str, Any], name: str) -> None:
-        if answers[name].vetoed:
-            pytest.fail(answers[name].reason, pytrace=False)
+    @pytest.mark.parametrize("name", NAMES)
+    def test_an_answer_breaks_no_veto(run: ThisRun, finding: Any, name: str) -> None:
+        if (first := run.asker.answers[name][0]).decision.vetoed:
+            run.fail(f"VETOED: {part('summary').answer_in_words(name, first)}")
 
 
-def test_the_judge_scored_every_tune_golden(rescored: dict[str, Any]) -> None:
-    require_scores(rescored)
+def test_the_judge_scored_every_answer(run: ThisRun, finding: Any) -> None:
+    run.require_scores(run.asker.decisions())
 
 
-def test_the_judge_has_not_drifted(rescored: dict[str, Any]) -> None:
-    finding = part("comparisons").drift(PLAN, verdicts(rescored))
-    sys.stdout.write(f"\n{finding.sentence}\n")
-    if finding.alarm:
-        pytest.fail(f"THE JUDGE DRIFTED. {finding.sentence} Calibrate a new version.", False)
+if PLAN["stated_baseline"] is None:
+
+    def test_the_baseline_stands_for_the_application(run: ThisRun, own: Any, finding: Any) -> None:
+        """Outside CI, an application that has passed so far is recorded as the baseline."""
+        lacking = [name for name in NAMES if name not in own or own[name][1] == 1]
+        if not lacking or run.summary.failures:
+            return
+        if is_set("CI"):
+            rest = {n: each for n, each in run.asker.verdicts().items() if n not in own}
+            advice = f"Run this test once outside CI, and commit {RECORD.name}."
+            if part("comparisons").chance_of_so_many(PLAN, rest) <= NEEDS_A_RECORD:
+                run.fail(
+                    "BASELINE TOO LOW. The application does far better than the goldens' answers, "
+                    f"so a drop would go unseen. {advice}"
+                )
+            run.warn(f"NO BASELINE for {len(lacking):,} inputs, so a drop is hard to see. {advice}")
+            return
+        answers = part("baseline").BASELINE_ANSWERS
+        verdicts = run.asker.ask(answers, lacking)
+        if sum(len(verdicts[name]) for name in lacking) < 0.9 * answers * len(lacking):
+            run.warn("NO BASELINE was recorded, because too many answers got no score.")
+            return
+        new = own | {name: (sum(verdicts[name]), len(verdicts[name])) for name in lacking}
+        part("baseline").record(RECORD, PLAN, new)
+        drop = part("power").smallest_drop(part("baseline").against(PLAN, new, NAMES), NAMES)
+        run.warn(
+            f"BASELINE RECORDED for {len(lacking):,} inputs. Commit "
+            f"{RECORD}. With it, a run {part('power').drop_in_words(drop)}."
+        )
+
+
+def test_the_judge_scored_every_tune_golden(run: ThisRun, rescored: dict[str, Any]) -> None:
+    run.require_scores(list(rescored.items()))
+
+
+def test_the_judge_has_not_drifted(run: ThisRun, rescored: dict[str, Any]) -> None:
+    verdicts = {name: part("asking").verdict_of(PLAN, each) for name, each in rescored.items()}
+    found = part("comparisons").drift(PLAN, verdicts)
+    if found.alarm:
+        run.fail(f"THE JUDGE DRIFTED. {found.sentence} Calibrate a new version.")
+    run.summary.findings.append(f"On the goldens' own answers: {found.sentence}")
+
+
+def test_the_release_is_unedited(run: ThisRun) -> None:
+    integrity = part("integrity")
+    try:
+        changed = integrity.changed_files(HERE, json.loads((HERE / integrity.LOCK).read_bytes()))
+    except (OSError, ValueError, TypeError, KeyError):
+        changed = {integrity.LOCK: "cannot be read"}
+    if changed:
+        edits = "; ".join(f"{name} {how}" for name, how in changed.items())
+        run.fail(f"RELEASE EDITED: {edits}. {integrity.AGAIN}")
+
+
+def test_deepeval_is_the_calibrated_one(run: ThisRun) -> None:
+    if problem := part("integrity").other_deepeval(PLAN["members"][0]["definition"]["deepeval"]):
+        run.fail(f"ANOTHER DEEPEVAL. {problem}")
+
+
+def test_the_calibration_is_recent(run: ThisRun) -> None:
+    release = PLAN["release"]
+    if problem := part("integrity").too_old(release["confirmed_on"], release["max_age_days"]):
+        run.fail(f"TOO OLD. {problem}")
+
+
+def test_the_calibration_is_verified(run: ThisRun) -> None:
+    if PLAN["release"]["verified"]:
+        return
+    message = "NOT VERIFIED: the judge's error rates are not shown to be within your limits."
+    if not is_set("GOLDSMITH_ALLOW_UNVERIFIED"):
+        run.fail(f"{message} Verify it, or accept that with GOLDSMITH_ALLOW_UNVERIFIED=1.")
+    run.warn(message)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from typing import Any
 
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
-from goldens.release_folder.lock import digest
 from goldens.releases.options import ReleaseOptions
 from goldens.runtime.application import question_of
 from goldens.runtime.comparisons import could_alarm
+from goldens.runtime.integrity import digest
 from goldsmith_core.errors import Refused
 from labeling.cases.content import lacking
 from metrics.calibration.models import Calibration
@@ -28,7 +28,7 @@ def plan_of(
 ) -> dict[str, Any]:
     judge, sealed = calibration.judge, _held_out_total(calibration)
     panel = judge.spec.panel if judge.kind == Judge.Kind.PANEL else None
-    plan = {
+    plan: dict[str, Any] = {
         "threshold": calibration.threshold,
         "on_judge_error": terms.on_judge_error,
         "judge_errors": _judge_errors(calibration),
@@ -40,17 +40,33 @@ def plan_of(
         "questions": _questions(calibration, scored_gold, goldens, terms, bool(sealed["of"])),
         "tune": _tune(calibration, scored_gold, goldens),
     }
+    if terms.merge_size:
+        _fill_subset(plan["questions"], terms.merge_size, named=bool(terms.merge_gate))
     _check_subset(plan, terms)
     return plan
 
 
+def _fill_subset(questions: list[dict[str, Any]], size: int, *, named: bool) -> None:
+    """In the order of a hash, so that no score picks them and later releases mostly keep them.
+
+    Inputs that have a baseline come first.
+    """
+    for question in questions:
+        question["merge_gate"] = question["must_pass"] or (named and question["merge_gate"])
+    rest = [question for question in questions if not question["merge_gate"]]
+    rest.sort(key=lambda q: (not (q["of"] or q["held_out"]), digest(q["golden"])))
+    for question in rest[: max(size - (len(questions) - len(rest)), 0)]:
+        question["merge_gate"] = True
+
+
 def _check_subset(plan: dict[str, Any], terms: ReleaseOptions) -> None:
     asked = [question for question in plan["questions"] if question["merge_gate"]]
-    by_rate = terms.merge_gate and not all(question["must_pass"] for question in asked)
+    is_subset = terms.merge_gate or terms.merge_size
+    by_rate = is_subset and not all(question["must_pass"] for question in asked)
     if by_rate and not could_alarm(plan, (question["golden"] for question in asked)):
         raise Refused(
             "The merge-gate subset is too small: if every answer failed, chance could still "
-            "explain it. Name more inputs (about seven that pass are the fewest), or mark them all "
+            "explain it. Take more inputs (four that pass are the fewest), or mark them all "
             "must-pass."
         )
 
@@ -66,7 +82,7 @@ def baseline_of(plan: dict[str, Any]) -> float | None:
 
 def _members(judge: Judge) -> list[dict[str, Any]]:
     """The judges that the generated test calls. Empty if any of the scores were imported."""
-    limits = ("key_env", "concurrency", "per_minute", "timeout")
+    limits = ("key_env", "concurrency", "per_minute", "timeout", "input_price", "output_price")
     members = [
         {"definition": each.definition.model_dump(mode="json")}
         | {name: getattr(each.policy, name) for name in limits}

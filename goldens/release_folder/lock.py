@@ -11,13 +11,10 @@ from typing import Any
 
 import yaml
 
-NAME = "release.lock"
+from goldens.runtime.integrity import digest, file_digest
+
 FORMAT = 1
 JUDGE_PARTS = ("steps", "model", "bands", "vetoes")
-
-
-def digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def long_digest(first: Any, many: Iterable[Any], *rest: Any) -> str:
@@ -27,14 +24,6 @@ def long_digest(first: Any, many: Iterable[Any], *rest: Any) -> str:
     for number, one in enumerate(many):
         hashed.update(f"{', ' * bool(number)}{encode(one)}".encode())
     hashed.update(f"]{''.join(f', {encode(part)}' for part in rest)}]".encode())
-    return hashed.hexdigest()
-
-
-def file_digest(content: bytes | Iterable[bytes]) -> str:
-    """Of a file's bytes, or of its lines. A checkout with Windows line ends is no edit."""
-    hashed = hashlib.sha256()
-    for piece in [content] if isinstance(content, bytes) else content:
-        hashed.update(piece.replace(b"\r\n", b"\n"))
     return hashed.hexdigest()
 
 

@@ -19,6 +19,7 @@ TERMS = {
     "on_judge_error": "what a judge's error does",
     "must_pass": "the must-pass cases",
     "merge_gate": "the merge-gate subset",
+    "merge_size": "the size of the merge-gate subset",
 }
 
 

@@ -17,6 +17,7 @@ from goldens.dataset import golden, provenance
 from goldens.models import ArchivePart, Release, Stage
 from goldens.release_folder import archive as release_archive
 from goldens.release_folder.contract import contract_of
+from goldens.release_folder.forecast import forecast_of
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.release_folder.judge_file import plan_of
 from goldens.release_folder.lock import long_digest
@@ -82,6 +83,8 @@ def _make(
             " That is a change of policy, so give a reason."
         )
     contract |= {"dataset_version": last.version + 1 if last else 1, "reason": reason.strip()}
+    # After the fingerprint, because the mean cost moves a little with each case that is scored.
+    contract["forecast"] = forecast_of(plan, card["cost"])
     release = Release(
         project=project,
         metric=judge.slug,

@@ -17,3 +17,5 @@ class ReleaseOptions(BaseModel):
     on_judge_error: Literal["closed", "open"] = "closed"
     must_pass: list[str] = Field(default=[], max_length=MOST_NAMED)
     merge_gate: list[str] = Field(default=[], max_length=MOST_NAMED)
+    # Inputs are added to `merge_gate` at random until there are so many.
+    merge_size: int | None = Field(default=None, ge=1, le=1_000_000)

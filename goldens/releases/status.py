@@ -75,6 +75,7 @@ def describe_release(release: Release, status: ReleaseStatus | None = None) -> R
         "revoked": bool(revoked),
         "verdict": no_more if revoked else calibration["verdict"],
         "baseline_pass_rate": release.contract["baseline_pass_rate"],
+        "forecast": release.contract.get("forecast", []),
         "good_until": good_until,
         "expired": datetime.now(UTC).date() > good_until,
         "withdrawn": release.withdrawn,

@@ -3,7 +3,7 @@
 import asyncio
 import copy
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 Content = dict[str, Any]
@@ -20,10 +20,8 @@ def question_of(content: Content) -> Any:
     return turns
 
 
-def answer_all(application: Callable[[Any], Any], goldens: Iterable[Content]) -> dict[str, Content]:
-    """In one event loop, because an async client belongs to the loop in which it was first used."""
-    with asyncio.Runner() as runner:
-        return {golden["name"]: answered(application, golden, runner.run) for golden in goldens}
+def answer_of(content: Content) -> str:
+    return str(content["turns"][-1]["content"] if "turns" in content else content["actual_output"])
 
 
 def answered(

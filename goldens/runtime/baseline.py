@@ -1,48 +1,65 @@
-"""baseline.json: the application's own verdicts, where the goldens' answers set the bar too low.
+"""baseline.json: how often the application's own answers to each input pass.
 
-A set that was curated to hold many bad answers cannot be told from a sample of a poor application,
-except by asking the application.
+The goldens hold one answer an input, perhaps from an older application or picked for being bad.
+Several answers from the application itself show a far smaller drop.
 """
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from goldens.runtime.comparisons import Plan, could_alarm
 from metrics.judge.engine.definition import digest
 
-
-def record(file: Path, plan: Plan, passed: Mapping[str, bool]) -> None:
-    text = json.dumps({"for": _judge(plan), "passed": passed}, indent=1)
-    file.write_text(f"{text}\n", encoding="utf-8")
+BASELINE_ANSWERS = 5
+Baseline = Mapping[str, tuple[int, int]]  # by golden: answers that passed, answers with a score
 
 
-def recorded(file: Path, plan: Plan) -> dict[str, bool]:
-    """By golden. They outlive a new release that has the same judge and threshold."""
+def record(file: Path, plan: Plan, baseline: Baseline) -> None:
+    """One input a line, so that a diff of the file can be read."""
+    rows = ",\n".join(f"  {json.dumps(n)}: {json.dumps(baseline[n])}" for n in sorted(baseline))
+    text = f'{{\n "for": "{_judge(plan)}",\n "passed": {{\n{rows}\n }}\n}}\n'
+    file.write_text(text, encoding="utf-8")
+
+
+def recorded(file: Path, plan: Plan) -> dict[str, tuple[int, int]]:
+    """It outlives a new release that has the same judge and threshold."""
     try:
         found = json.loads(file.read_bytes())
+        judge, own = found["for"], {name: _counts(each) for name, each in found["passed"].items()}
     except FileNotFoundError:
         return {}
-    except ValueError as error:
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise ValueError(
             f"{file} is damaged. Restore it, or delete it to measure again."
         ) from error
-    if found["for"] != _judge(plan):
+    if judge != _judge(plan):
         sys.stdout.write(f"\nBASELINE IGNORED: {file} is for another judge or threshold.\n")
         return {}
-    return dict(found["passed"])
+    return own
 
 
-def against(plan: Plan, own: Mapping[str, bool], asked: Mapping[str, bool]) -> Plan:
+def against(plan: Plan, own: Baseline, asked: Iterable[str]) -> Plan:
     """The plan with the application's own verdicts in place of the goldens'.
 
-    Unless that leaves too little to show a drop: an input has one of those, and may have several
-    goldens.
+    Unless that leaves too little to show a drop, as when nearly all of them failed.
     """
-    counts = {name: {"passed": int(own[name]), "of": 1, "held_out": False} for name in own}
+    counts = {
+        name: {"passed": passed, "of": of, "held_out": False}
+        for name, (passed, of) in own.items()
+        if of
+    }
     raised = {**plan, "questions": [q | counts.get(q["golden"], {}) for q in plan["questions"]]}
     return raised if could_alarm(raised, asked) else plan
+
+
+def _counts(entry: bool | list[int]) -> tuple[int, int]:
+    """An earlier release's test recorded one verdict an input."""
+    passed, of = (int(entry), 1) if isinstance(entry, bool) else entry
+    if not 0 <= passed <= of:
+        raise ValueError
+    return passed, of
 
 
 def _judge(plan: Plan) -> str:

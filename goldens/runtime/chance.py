@@ -1,11 +1,13 @@
 """Whether a count has fallen by more than chance explains. All of it is exact."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
+from operator import mul
 from typing import NamedTuple
 
-# Each of a release's two checks raises a false alarm at most this often.
+# The level of the tests of the judge: for drift, and for more errors than it made before.
 FALSE_ALARMS = 0.01
 NEGLIGIBLE = 1e-14
 
@@ -25,16 +27,15 @@ def chance_of_so_few(strata: Iterable[Successes]) -> float:
     This is the exact Cochran–Mantel–Haenszel test, one-sided. With one try on each side it is the
     sign test, in which only a case whose outcome moved counts.
     """
-    spread = {0: 1.0}  # over the successes now, less those that were seen
-    for stratum in strata:
-        outcomes = _hypergeometric(stratum)
-        if len(outcomes) > 1:
-            wider: dict[int, float] = defaultdict(float)
-            for total, chance in spread.items():
-                for count, likelihood in outcomes.items():
-                    wider[total + count - stratum.now] += chance * likelihood
-            spread = {total: chance for total, chance in wider.items() if chance > NEGLIGIBLE}
-    return min(1.0, sum(chance for total, chance in spread.items() if total <= 0))
+    # `spread[i]` is the chance of `least + i` more successes now than were seen.
+    strata = list(strata)
+    spread, least = [1.0], -sum(stratum.now for stratum in strata)
+    alike = Counter((s.then + s.now, s.then_of, s.now_of) for s in strata)
+    for totals, count in alike.items():
+        fewest, chances = _sum_of(*totals, count)
+        spread, dropped = _trimmed(_convolved(spread, chances))
+        least += fewest + dropped
+    return min(1.0, sum(spread[: max(1 - least, 0)]))
 
 
 def chance_at_rate(successes: int, tries: int, rate: float) -> float:
@@ -46,17 +47,38 @@ def chance_at_rate(successes: int, tries: int, rate: float) -> float:
     return min(1.0, sum(map(math.exp, logs)))
 
 
-def _hypergeometric(stratum: Successes) -> dict[int, float]:
-    successes, tries = stratum.then + stratum.now, stratum.then_of + stratum.now_of
-    possible = range(max(0, successes - stratum.then_of), min(successes, stratum.now_of) + 1)
-    return {
-        k: math.exp(
-            _log_choose(stratum.now_of, k)
-            + _log_choose(stratum.then_of, successes - k)
-            - _log_choose(tries, successes)
+@lru_cache(maxsize=4096)
+def _sum_of(successes: int, then_of: int, now_of: int, count: int) -> tuple[int, list[float]]:
+    """The successes now in `count` such strata: the fewest, and the chance of each number."""
+    if count > 1:
+        (one, these), (other, those) = (
+            _sum_of(successes, then_of, now_of, n) for n in (count // 2, -(-count // 2))
         )
-        for k in possible
-    }
+        fewest, chances = one + other, _convolved(these, those)
+    else:
+        fewest = max(0, successes - then_of)
+        chances = [
+            math.exp(
+                _log_choose(now_of, k)
+                + _log_choose(then_of, successes - k)
+                - _log_choose(then_of + now_of, successes)
+            )
+            for k in range(fewest, min(successes, now_of) + 1)
+        ]
+    chances, dropped = _trimmed(chances)
+    return fewest + dropped, chances
+
+
+def _convolved(one: list[float], other: list[float]) -> list[float]:
+    short, long = sorted((one, other), key=len)
+    padded, backwards = [0.0] * (len(short) - 1) + long, short[::-1]
+    return [sum(map(mul, backwards, padded[at : at + len(short)])) for at in range(len(padded))]
+
+
+def _trimmed(chances: list[float]) -> tuple[list[float], int]:
+    """Without the negligible ends, and how many were dropped from the start."""
+    kept = [at for at, chance in enumerate(chances) if chance > NEGLIGIBLE]
+    return chances[kept[0] : kept[-1] + 1], kept[0]
 
 
 def _log_choose(n: int, k: int) -> float:

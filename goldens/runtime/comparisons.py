@@ -1,14 +1,27 @@
 """The two comparisons with the release. Each takes verdicts by golden; an error is in neither."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from goldens.runtime.chance import FALSE_ALARMS, Successes, chance_at_rate, chance_of_so_few
 
 Plan = Mapping[str, Any]  # judge.json
+Verdicts = Mapping[str, Sequence[bool]]  # by golden, one for each answer that has a score
+
+# A run asks each input once. It goes on to each further number of answers only while so few passes
+# have at most the chance beside it, and fails if the chance is then at most DROPPED.
+MORE_ANSWERS = {2: 0.4, 6: 0.15}
+MOST_ANSWERS, DROPPED = max(MORE_ANSWERS), 0.005
+CERTAIN = 1e-6  # a drop that is so clear on two answers needs no more
+# The inputs that fell must also outweigh those that rose, by so many standard errors. Repeats of
+# an application that always gives the same answer would otherwise make much of one changed input.
+ACROSS_INPUTS = 2
+RARE_ERRORS = 0.02
 
 
-class ComparisonResult(NamedTuple):
+class QualityResult(NamedTuple):
+    chance: float
     alarm: bool
     sentence: str
 
@@ -20,60 +33,97 @@ class Drift(NamedTuple):
     acceptable: Successes
 
 
-def quality(plan: Plan, passed: Mapping[str, bool]) -> ComparisonResult:
+def compare(plan: Plan, ask: Callable[[int], Verdicts]) -> QualityResult:
+    """`ask(n)` gives the verdicts on n answers to each input, the earlier ones among them."""
+    found = quality(plan, ask(1))
+    # A stated rate is not that of these very inputs, so more answers to them would prove no more.
+    for answers, looks_low in MORE_ANSWERS.items() if plan["stated_baseline"] is None else ():
+        if found.chance > looks_low:
+            break
+        found = quality(plan, ask(answers))
+        if found.alarm and found.chance <= CERTAIN:
+            break
+    return found
+
+
+def quality(plan: Plan, passed: Verdicts) -> QualityResult:
     """Has the application's pass rate dropped below the baseline?"""
-    asked = [question for question in plan["questions"] if question["golden"] in passed]
+    asked = [question for question in plan["questions"] if passed.get(question["golden"])]
     if (rate := plan["stated_baseline"]) is not None:
-        now, of = sum(passed[question["golden"]] for question in asked), len(asked)
-        chance = chance_at_rate(now, of, rate)
+        now, of = sum(passed[question["golden"]][0] for question in asked), len(asked)
+        chance, is_broad = chance_at_rate(now, of, rate), True
     else:
         strata = _strata(plan, asked, passed)
         now, of = sum(s.now for s in strata), sum(s.now_of for s in strata)
         rate = sum(s.now_of * s.then / s.then_of for s in strata) / max(of, 1)
-        chance = chance_of_so_few(strata)
+        chance, is_broad = chance_of_so_few(strata), _fell_across_inputs(plan, asked, passed)
     if not of:
-        return ComparisonResult(
-            False, "No answer with a baseline has a score, so nothing was compared."
-        )
-    alarm = chance <= FALSE_ALARMS
-    return ComparisonResult(
+        nothing = "No answer with a baseline has a score, so nothing was compared."
+        return QualityResult(1.0, False, nothing)
+    alarm = chance <= DROPPED and is_broad
+    verdict = f"That is {'beyond' if alarm else 'within'} chance (p = {chance:.2g})."
+    if chance <= DROPPED and not is_broad:
+        verdict = "Too few inputs got worse, beside those that got better, to call that a drop."
+    return QualityResult(
+        chance,
         alarm,
         f"The judge passes {now:,} of {of:,} answers ({now / of:.0%}), against a baseline of "
-        f"{rate:.0%}. That is {'beyond' if alarm else 'within'} chance (p = {chance:.2g}).",
+        f"{rate:.0%}. {verdict}",
     )
 
 
 def could_alarm(plan: Plan, names: Iterable[str]) -> bool:
     """Whether these inputs are enough to show a drop, were every answer to fail."""
-    return quality(plan, dict.fromkeys(names, False)).alarm
+    return quality(plan, dict.fromkeys(names, [False] * MOST_ANSWERS)).alarm
 
 
-def chance_of_so_many(plan: Plan, passed: Mapping[str, bool]) -> float:
+def chance_of_so_many(plan: Plan, passed: Verdicts) -> float:
     """The chance of so many passes, if the goldens' answers stand for the application."""
-    asked = [question for question in plan["questions"] if question["golden"] in passed]
+    first = {name: verdicts[:1] for name, verdicts in passed.items()}
+    asked = [question for question in plan["questions"] if first.get(question["golden"])]
     return chance_of_so_few(
         Successes(s.then_of - s.then, s.then_of, s.now_of - s.now, s.now_of)
-        for s in _strata(plan, asked, passed)
+        for s in _strata(plan, asked, first)
     )
 
 
 def errs_as_calibrated(plan: Plan, errors: int, asked: int) -> bool:
-    """Whether the judge made errors in its calibration too, and about as many as it makes now."""
+    """Whether the judge makes about as many errors as it made in its calibration.
+
+    A calibration without any does not show that it never errs, so a rare one is allowed for.
+    """
     then = plan["judge_errors"]
     scored = Successes(then["of"] - then["unscored"], then["of"], asked - errors, asked)
-    return bool(then["unscored"]) and chance_of_so_few([scored]) > FALSE_ALARMS
+    is_rare = errors <= max(1, RARE_ERRORS * asked) and errors < asked
+    return (is_rare or bool(then["unscored"])) and chance_of_so_few([scored]) > FALSE_ALARMS
 
 
-def _strata(plan: Plan, asked: list[Any], passed: Mapping[str, bool]) -> list[Successes]:
+def _strata(plan: Plan, asked: list[Any], passed: Verdicts) -> list[Successes]:
     """An input is compared with its own recorded answers. Sealed ones have only their total."""
-    strata = [Successes(q["passed"], q["of"], passed[q["golden"]], 1) for q in asked if q["of"]]
-    if sealed := [passed[question["golden"]] for question in asked if question["held_out"]]:
+    strata = [
+        Successes(q["passed"], q["of"], sum(passed[q["golden"]]), len(passed[q["golden"]]))
+        for q in asked
+        if q["of"]
+    ]
+    if sealed := [verdict for q in asked if q["held_out"] for verdict in passed[q["golden"]]]:
         then = plan["held_out"]
         strata.append(Successes(then["passed"], then["of"], sum(sealed), len(sealed)))
     return strata
 
 
-def drift(plan: Plan, passed: Mapping[str, bool], level: float = FALSE_ALARMS) -> Drift:
+def _fell_across_inputs(plan: Plan, asked: list[Any], passed: Verdicts) -> bool:
+    now = {q["golden"]: sum(passed[q["golden"]]) / len(passed[q["golden"]]) for q in asked}
+    falls = [q["passed"] / q["of"] - now[q["golden"]] for q in asked if q["of"]]
+    fall, variance = sum(falls), sum(each**2 for each in falls)
+    if sealed := [now[q["golden"]] for q in asked if q["held_out"]]:
+        then, size = plan["held_out"], len(sealed)
+        pooled = (then["passed"] + sum(sealed)) / (then["of"] + size)
+        fall += size * then["passed"] / then["of"] - sum(sealed)
+        variance += size * pooled * (1 - pooled) * (1 + size / then["of"])
+    return bool(fall >= ACROSS_INPUTS * math.sqrt(variance))
+
+
+def drift(plan: Plan, passed: Mapping[str, bool | None], level: float = FALSE_ALARMS) -> Drift:
     """Does the judge agree with gold less than its repeats did at the release?
 
     Bad and good answers are tested apart: a judge that grows lenient gains on the one what it

@@ -2,7 +2,7 @@
 
 import asyncio
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from metrics.judge.engine.connection import Connection
@@ -15,9 +15,31 @@ from metrics.judge.engine.tries import Tries
 Contents = Mapping[str, dict[str, Any]]
 
 
-def score(plan: Mapping[str, Any], contents: Contents) -> dict[str, JudgeDecision]:
+@dataclasses.dataclass
+class Spent:
+    """What the judge's calls have cost so far. No dollars once a model without prices is called."""
+
+    calls: int = 0
+    tokens: int = 0
+    dollars: float | None = 0.0
+
+    def add(self, member: Mapping[str, Any], decisions: Collection[JudgeDecision]) -> None:
+        read = sum(decision.input_tokens for decision in decisions)
+        written = sum(decision.output_tokens for decision in decisions)
+        self.calls += sum(decision.calls for decision in decisions)
+        self.tokens += read + written
+        prices = member.get("input_price"), member.get("output_price")
+        if self.dollars is None or prices[0] is None or prices[1] is None:
+            self.dollars = None
+        else:
+            self.dollars += (read * prices[0] + written * prices[1]) / 1e6
+
+
+def score(plan: Mapping[str, Any], contents: Contents, spent: Spent) -> dict[str, JudgeDecision]:
     seats = [member for member in plan["members"] for _ in range(plan["calls_each"])]
     votes = [asyncio.run(_decide_all(member, contents)) for member in seats]
+    for member, vote in zip(seats, votes, strict=True):
+        spent.add(member, vote.values())
     return {name: together([vote[name] for vote in votes], plan["aggregate"]) for name in contents}
 
 

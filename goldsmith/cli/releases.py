@@ -27,6 +27,7 @@ from metrics.runs import workers
 @click.option("--application-version", help="What gave the goldens' answers.")
 @click.option("--must-pass", multiple=True, metavar="ID", help="Asserted on its own. '' for none.")
 @click.option("--merge-gate", multiple=True, metavar="ID", help="Asked at each merge. '' for all.")
+@click.option("--merge-size", type=int, metavar="N", help="Ask N inputs at each merge. 0 for all.")
 @click.option("--baseline", type=float, help="The application's own pass rate. 0 for the goldens'.")
 @click.option("--max-age-days", type=int, help="When the gate calls it too old. At first, 90.")
 @click.option("--on-judge-error", type=click.Choice(["closed", "open"]), help="At first, closed.")
@@ -40,25 +41,18 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
     archive.check_folder_is_free(out, judge.slug)
     asked = {name: value for name, value in terms.items() if value not in (None, ())}
     asked |= {n: list(filter(None, asked[n])) for n in ("must_pass", "merge_gate") if n in asked}
-    asked |= {"baseline": None} if asked.get("baseline") == 0 else {}
+    asked |= {name: None for name in ("baseline", "merge_size") if asked.get(name) == 0}
     if version is None:
         made = make_release(judge, None, reason=reason, **asked)
     elif asked or reason:
         raise click.UsageError("A release never changes, so --version takes no other option.")
     else:
         made = find_release(judge.project, judge.slug, version)
-    files = archive.write_out(out, export_release(made, None))
+    archive.write_out(out, export_release(made, None))
     described = describe_release(made)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
-    if made.terms["baseline"] is None and (rate := described["baseline_pass_rate"]) is not None:
-        lines.append(
-            f"Its test holds your application to the pass rate of the goldens' answers, {rate:.0%}."
-        )
-        lines.append(
-            "If the application does better, the test records its own rate in baseline.json."
-            if "goldsmith_judge/baseline.py" in files
-            else "If the application does better, give its own rate with --baseline."
-        )
+    if described["forecast"]:
+        lines += [" ".join(described["forecast"]), f"{out / 'README.md'} says how to run it."]
     return Answer(described, "\n".join(lines))
 
 

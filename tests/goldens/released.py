@@ -6,6 +6,7 @@ from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
 from tests.judging import geval
 from tests.metrics.calibration.scored import calibrated, label
+from tests.metrics.judge.engine.asking import defined
 
 LOOSE = {"max_false_pass": 0.6, "max_false_fail": 0.6}
 
@@ -36,3 +37,10 @@ def ready(team, url="http://127.0.0.1:9/v1", *, check=True, repeats=1, **written
 def exported(judge, folder, **terms):
     write_out(folder, export_release(make_release(judge, None, **terms), None))
     return folder
+
+
+def plan_on(endpoint, provider="openai"):
+    """As much of judge.json as scoring needs."""
+    member = {"definition": defined(endpoint, provider).model_dump(), "key_env": "", "timeout": 60}
+    member |= {"concurrency": 1, "per_minute": None}
+    return {"members": [member], "calls_each": 1, "aggregate": "all"}

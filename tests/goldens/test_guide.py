@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -12,12 +13,16 @@ from pathlib import Path
 import pytest
 import yaml
 
+from metrics.judge.models import Policy
 from tests.commands import run
 from tests.endpoint import Endpoint, Reply
+from tests.goldens.released import exported, ready
 
 DOCS = Path(__file__).parents[2] / "docs"
 GUIDE = (DOCS / "ci.md").read_text()
 CASES = 240
+SECRET = "${{ secrets.HOUSE_KEY }}"
+LEFT_OUT = ("PYTHONPATH", "VIRTUAL_ENV", "CI", "GITHUB_STEP_SUMMARY")
 APPLICATION = """
 import os
 def reply_to(message):
@@ -121,7 +126,7 @@ def holds(loaded, given):
 def test_from_a_file_of_cases_to_a_gated_pull_request(db, installation, tmp_path):
     write_inputs(tmp_path)
     *in_goldsmith, install, in_ci = blocks("sh")
-    env = {k: v for k, v in installation.env.items() if k not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    env = {k: v for k, v in installation.env.items() if k not in LEFT_OUT}
     env |= {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "UV_PYTHON": sys.executable,
@@ -142,6 +147,9 @@ def test_from_a_file_of_cases_to_a_gated_pull_request(db, installation, tmp_path
         unchanged = shell(in_ci)
         assert unchanged.returncode == 0, unchanged.stdout[-3000:]
         assert set(endpoint.prompts) == calibrated_on
+        assert "No test cases found" not in unchanged.stdout
+        assert "BASELINE RECORDED" in unchanged.stdout
+        assert unchanged.stdout.splitlines()[-1].startswith("This run took")
         # An application may pin an openai that is built on another HTTP library.
         assert shell("uv pip install --python .judge openai==1.109.1").returncode == 0
         worse = shell(in_ci, WORSE="1")
@@ -161,9 +169,16 @@ def test_from_a_file_of_cases_to_a_gated_pull_request(db, installation, tmp_path
         assert holds(json.loads(loaded), [content, content])
 
 
-def test_the_workflow_runs_the_guides_own_commands():
-    steps = yaml.safe_load(blocks("yaml")[1])["jobs"]["judge"]["steps"]
-    commands = "\n".join(step.get("run", "") for step in steps)
-    assert "gate evals/support" in commands
-    assert blocks("sh")[-1].splitlines()[-1] in commands
-    assert all(line in commands for line in blocks("sh")[-2].splitlines())
+@pytest.mark.slow
+@pytest.mark.parametrize("verified", [True, False])
+def test_the_folders_workflow_passes_actionlint(team, tmp_path, verified):
+    if not shutil.which("actionlint"):
+        pytest.skip("needs actionlint on PATH")
+    judge = ready(team, check=verified)
+    Policy.objects.update(key_env="HOUSE_KEY" if verified else "")
+    workflow = exported(judge, tmp_path) / "workflow.yml"
+    linted = subprocess.run(["actionlint", workflow], capture_output=True, text=True)
+    assert linted.returncode == 0, linted.stdout
+    job = yaml.safe_load(workflow.read_text())["jobs"]["judge"]
+    assert ("GOLDSMITH_ALLOW_UNVERIFIED" in job["env"]) != verified
+    assert job["steps"][-1].get("env") == ({"HOUSE_KEY": SECRET} if verified else None)

@@ -9,9 +9,11 @@ import os
 import re
 import sys
 from contextlib import chdir, redirect_stdout
+from datetime import timedelta
 from unittest import mock
 
 import pytest
+from django.utils import timezone
 
 from goldens.gate import gate
 from metrics.judge.models import Score
@@ -30,14 +32,15 @@ def good(question):
     return "Sound"
 
 def worse(question):
-    return "Sound" if int(question.split()[1]) % 3 else "Faulty"
+    return "Sound" if int(question.split()[1]) % 3 else "Faulty\\n```\\n::error::##[x]"
 """
 
 
 def run(folder, **variables):
     """The outcome of each test by name, and all that was printed."""
     (folder.parent / "my_app.py").write_text(APPLICATION)
-    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "CI": ""}
+    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "CI": "true"}
+    env |= {"GITHUB_STEP_SUMMARY": ""}
     env |= {"GOLDSMITH_APPLICATION": "my_app:answer"} | variables
     with (
         mock.patch.dict(os.environ, env),
@@ -77,7 +80,7 @@ def test_must_pass_cases_and_vetoes_fail_one_by_one_and_a_merge_asks_only_its_su
         "an_answer_breaks_no_veto[c2]",
         "an_answer_breaks_no_veto[c3]",  # it is empty
     ]
-    assert (len(endpoint.prompts), outcomes["the_judge_has_not_drifted"]) == (5, "SKIPPED")
+    assert (len(set(endpoint.prompts)), outcomes["the_judge_has_not_drifted"]) == (5, "SKIPPED")
 
 
 @pytest.mark.parametrize(("way", "outcome"), [("closed", "FAILED"), ("open", "SKIPPED")])
@@ -97,7 +100,8 @@ def test_a_judges_error_is_no_failure_of_quality_and_fails_as_the_contract_says(
     [
         (True, "Question 5", "SKIPPED"),
         (True, "Question", "FAILED"),
-        (False, "Question 5", "FAILED"),
+        (False, "Question 5", "SKIPPED"),
+        (False, "Question 1", "FAILED"),
     ],
 )
 def test_errors_at_the_calibrated_rate_only_warn(
@@ -128,10 +132,11 @@ def test_another_deepeval_and_a_merge_with_no_application_both_fail(team, tmp_pa
     assert {"deepeval_is_the_calibrated_one", "the_pass_rate_has_not_dropped"} <= {
         *failed(outcomes)
     }
-    assert "ANOTHER DEEPEVAL: 9.0" in printed
+    assert "the installed one is 9.0" in printed
     assert "NOTHING WAS CHECKED" in printed
 
 
+@pytest.mark.slow
 def test_an_application_that_outdoes_a_curated_mix_is_held_to_its_own_rate(team, tmp_path):
     (tmp_path / "other.py").write_text(OTHERS)
     good, worse = ({"GOLDSMITH_APPLICATION": f"other:{name}"} for name in ("good", "worse"))
@@ -140,12 +145,43 @@ def test_an_application_that_outdoes_a_curated_mix_is_held_to_its_own_rate(team,
         with_gold(team, judge, [False] * 10)
         calibrated(team, "helper", check=True, **LOOSE)
         folder = exported(judge, tmp_path / "evals")
-        outcomes, printed = run(folder, CI="true", **good)
+        outcomes, printed = run(folder, **good)
         assert failed(outcomes) == ["the_baseline_stands_for_the_application"]
         assert not (folder / "baseline.json").exists()
-        outcomes, printed = run(folder, **good)
+        outcomes, printed = run(folder, CI="", **good)
         assert (failed(outcomes), "BASELINE RECORDED" in printed) == ([], True)
-        outcomes, printed = run(folder, CI="true", **worse)
+        assert "This run took 46 answers" in run(folder, **good)[1]
+        outcomes, printed = run(folder, GITHUB_STEP_SUMMARY=str(tmp_path / "step"), **worse)
     assert failed(outcomes) == ["the_pass_rate_has_not_dropped"]
-    assert "31 of 46 answers (67%), against a baseline of 100%" in printed
+    assert "62 of 92 answers (67%), against a baseline of 100%" in printed
+    summary = (tmp_path / "step").read_text()
+    assert summary.strip() == (folder / "last-run.md").read_text().strip()
+    assert summary.splitlines()[:10] == [
+        "## helper, release 1: FAILED",
+        "",
+        "````text",
+        "QUALITY DROPPED.",
+        "Passed at the baseline, and fail now (15):",
+        "- c12 (5 of 5 passed then, 0 of 2 pass now)",
+        "    Input:  Question 12",
+        "    Answer: Faulty ``` ::error::## [x]",
+        "    Judge:  0.1, Because.",
+        "- c15 (5 of 5 passed then, 0 of 2 pass now)",
+    ]
+    assert "catches a fall of 14 points" in summary
     assert gate(folder).problems == []
+
+
+def test_it_makes_the_checks_of_the_gate(team, tmp_path, time_machine):
+    folder = exported(ready(team, check=False), tmp_path / "evals", max_age_days=1)
+    (folder / "report.html").write_text("Mine.")
+    time_machine.move_to(timezone.now() + timedelta(days=3))
+    alone = {"PYTEST_ADDOPTS": "-k 'release or calibration'"}
+    outcomes, printed = run(folder, **alone)
+    assert failed(outcomes) == [
+        "the_calibration_is_recent",
+        "the_calibration_is_verified",
+        "the_release_is_unedited",
+    ]
+    assert "report.html was edited" in printed
+    assert len(failed(run(folder, GOLDSMITH_ALLOW_UNVERIFIED="1", **alone)[0])) == 2

@@ -12,11 +12,12 @@ from goldens.models import ArchivePart
 from goldens.release_folder.archive import check_folder_is_free, unpacked
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.release_folder.judge_file import plan_of
-from goldens.release_folder.lock import digest, long_digest
+from goldens.release_folder.lock import long_digest
 from goldens.releases.diff import difference
 from goldens.releases.making import export_release, make_release
 from goldens.releases.options import ReleaseOptions
 from goldens.releases.status import release_status
+from goldens.runtime.integrity import digest
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
@@ -168,10 +169,10 @@ def test_a_folder_that_holds_something_else_is_not_overwritten(team, tmp_path):
 
 def test_a_merge_gate_subset_that_could_never_fail_is_refused(team):
     judge = ready(team)
-    seven = [case.key for case in team.tune[:7]]
+    four = [case.key for case in team.tune[:4]]
     with pytest.raises(Refused, match="too small"):
-        make_release(judge, None, merge_gate=seven[:6])
-    assert make_release(judge, None, merge_gate=seven).version == 1
+        make_release(judge, None, merge_gate=four[:3])
+    assert make_release(judge, None, merge_gate=four).version == 1
     assert make_release(judge, None, merge_gate=["c1"], must_pass=["c1"]).version == 2
     summary = difference(*team.project.releases.order_by("version"), None)["summary"]
     assert summary.endswith(": the must-pass cases and the merge-gate subset changed.")
@@ -245,3 +246,21 @@ def test_a_large_release_is_stored_in_parts_which_an_erasure_reaches(team, monke
     assert find_problems() == []
     erase_case(team.project, team.tune[0].key, "Asked.", None)
     assert not release.parts.exists()
+
+
+def test_a_merge_subset_is_filled_up_to_its_size_and_the_release_says_what_it_catches(team):
+    release = make_release(ready(team), None, merge_size=20, merge_gate=["c2"], must_pass=["c9"])
+    questions = json.loads(files(release)["judge.json"])["questions"]
+    subset = {question["golden"] for question in questions if question["merge_gate"]}
+    assert (len(subset), subset >= {"c2", "c9"}) == (20, True)
+    said = " ".join(release.contract["forecast"])
+    assert "A run over 36 inputs catches a fall of" in said
+    assert "A merge-gate run over 20 inputs" in files(release)["README.md"].decode()
+
+
+def test_a_readme_beside_an_earlier_release_is_not_overwritten(team, tmp_path):
+    locked = json.loads((exported(ready(team), tmp_path) / "release.lock").read_text())
+    del locked["files"]["README.md"]
+    (tmp_path / "release.lock").write_text(json.dumps(locked))
+    with pytest.raises(Refused, match=r"README\.md is no part of a release"):
+        check_folder_is_free(tmp_path, "helper")

@@ -5,10 +5,15 @@ import pytest
 from pydantic import BaseModel
 from scipy import stats
 
-from benchmarks.gate_alarms import alarm_rate
-from goldens.runtime.application import answer_all, answered
+from benchmarks.gate_alarms import trials
+from goldens.runtime.application import answered
+from goldens.runtime.asking import Asker
 from goldens.runtime.chance import Successes, chance_at_rate, chance_of_so_few
-from goldens.runtime.comparisons import drift
+from goldens.runtime.comparisons import compare, drift, errs_as_calibrated
+from goldens.runtime.judging import Spent
+from tests.endpoint import Endpoint
+from tests.goldens.released import plan_on
+from tests.metrics.judge.engine.asking import CASE
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -27,8 +32,30 @@ def test_the_chances_equal_scipys(seed):
 
 
 def test_an_unchanged_application_rarely_fails_and_a_worse_one_mostly_does():
-    assert alarm_rate(200, trials=300) <= 0.02
-    assert alarm_rate(200, trials=50, spoiled=0.3) >= 0.9
+    failed, answers = trials(200, 200)
+    assert (failed <= 0.02, answers < 2.2) == (True, True)
+    assert trials(200, 60, spoiled=0.1)[0] >= 0.6
+
+
+def always(then, now):
+    """An application and a judge that give each input the same verdict every time."""
+    questions = [
+        {"golden": n, "passed": 5 * ok, "of": 5, "held_out": False} for n, ok in enumerate(then)
+    ]
+    plan = {"stated_baseline": None, "questions": questions}
+    return compare(plan, lambda count: {n: [ok] * count for n, ok in enumerate(now)})
+
+
+def test_repeats_of_the_same_answers_do_not_make_a_drop_of_a_reshuffle():
+    then = [True] * 80 + [False] * 20
+    reshuffled = always(then, [False] * 16 + [True] * 74 + [False] * 10)
+    assert (reshuffled.chance < 0.005, reshuffled.alarm) == (True, False)
+    assert always(then, [False] * 4 + then[4:]).alarm
+
+
+@pytest.mark.parametrize(("errors", "usual"), [(1, True), (4, True), (5, False)])
+def test_a_calibration_without_errors_allows_for_rare_ones(errors, usual):
+    assert errs_as_calibrated({"judge_errors": {"unscored": 0, "of": 40}}, errors, 200) == usual
 
 
 def test_a_judge_that_grows_lenient_has_drifted_though_it_agrees_as_often():
@@ -71,7 +98,12 @@ def test_an_async_application_keeps_one_event_loop():
         loops.add(asyncio.get_running_loop())
         return question
 
-    assert list(answer_all(reply, [{"name": n, "input": n} for n in "abc"])) == ["a", "b", "c"]
+    with Endpoint() as endpoint:
+        plan = plan_on(endpoint) | {"threshold": 0.5}
+        asker = Asker(plan, {n: CASE | {"name": n} for n in "ab"}, reply, Spent())
+        with asker.runner:
+            asker.ask(1)
+            assert asker.ask(2) == {"a": [True, True], "b": [True, True]}
     assert len(loops) == 1
 
 

@@ -7,7 +7,8 @@ import pytest
 from goldens.runtime import judging
 from metrics.judge.engine import tries
 from tests.endpoint import Endpoint, Reply
-from tests.metrics.judge.engine.asking import CASE, defined
+from tests.goldens.released import plan_on
+from tests.metrics.judge.engine.asking import CASE
 
 
 @pytest.fixture
@@ -30,10 +31,8 @@ def clock(monkeypatch):
 
 
 def decided(endpoint, cases=1, provider="openai"):
-    member = {"definition": defined(endpoint, provider).model_dump(), "key_env": "", "timeout": 60}
-    member |= {"concurrency": 1, "per_minute": None}
-    plan = {"members": [member], "calls_each": 1, "aggregate": "all"}
-    return list(judging.score(plan, {f"c{n}": CASE for n in range(cases)}).values())
+    contents = {f"c{n}": CASE for n in range(cases)}
+    return list(judging.score(plan_on(endpoint, provider), contents, judging.Spent()).values())
 
 
 def test_a_limit_a_minute_is_waited_out_though_no_wait_is_named(clock):

@@ -1,0 +1,59 @@
+"""How small a drop a run would catch, by the normal approximation to its test."""
+
+import math
+from collections.abc import Collection
+from statistics import NormalDist
+from typing import Any
+
+from goldens.runtime.comparisons import DROPPED, MOST_ANSWERS, Plan
+
+# Four runs in five, and a margin for the runs that stop after one answer an input.
+STANDARD_ERRORS = NormalDist().inv_cdf(1 - DROPPED) + NormalDist().inv_cdf(0.8) + 0.2
+FEWEST_FALLEN = 6  # inputs' worth of answers, however steady the application is
+
+
+def smallest_drop(
+    plan: Plan, names: Collection[str], baseline_answers: int | None = None
+) -> float | None:
+    """The fall in the pass rate that four runs in five would catch, if there is one.
+
+    `baseline_answers` supposes a baseline of so many answers to each input.
+    """
+    asked = [question for question in plan["questions"] if question["golden"] in names]
+    if (rate := plan["stated_baseline"]) is not None:
+        inputs, answers = len(asked), 1
+        passing, spread, of_baseline = inputs * rate, inputs * rate * (1 - rate), 0.0
+    else:
+        known = [row for question in asked if (row := _baseline_of(plan, question))]
+        if not known:
+            return None
+        mean = sum(rate for rate, _, _ in known) / len(known)
+        if baseline_answers:
+            known = [(mean, baseline_answers, None)] * len(asked)
+        spreads = [(mean * (1 - mean) if own is None else own, of) for _, of, own in known]
+        inputs, answers, passing = len(known), MOST_ANSWERS, mean * len(known)
+        spread, of_baseline = sum(s for s, _ in spreads), sum(s / of for s, of in spreads)
+    for percent in range(1, 101):
+        share = percent / 100  # of the passing answers, which now fail
+        of_run = (1 - share) * (spread + share * (passing - spread)) / answers
+        needed = STANDARD_ERRORS * math.sqrt(of_baseline + of_run)
+        if share * passing >= max(needed, FEWEST_FALLEN):
+            return float(share * passing / inputs)
+    return None
+
+
+def drop_in_words(drop: float | None) -> str:
+    if drop is None:
+        return "cannot be relied on to catch even a large fall in the pass rate"
+    points = math.ceil(round(100 * drop, 6))
+    return f"catches a fall of {points} point{'s' * (points != 1)} in the pass rate, 4 times in 5"
+
+
+def _baseline_of(plan: Plan, question: Any) -> tuple[float, int, float | None] | None:
+    """An input's pass rate, how many answers it rests on, and their variance if that is known."""
+    if question["held_out"]:
+        return plan["held_out"]["passed"] / plan["held_out"]["of"], 1, None
+    passed, of = question["passed"], question["of"]
+    if not of:
+        return None
+    return passed / of, of, passed * (of - passed) / (of * (of - 1)) if of > 1 else None
