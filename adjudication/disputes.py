@@ -19,7 +19,7 @@ from adjudication.rulings import stamp
 from labeling.cases.content import Content, shown
 from labeling.models.labels import CaseReview, Dispute, Label
 from labeling.review.answers import current_labels
-from labeling.review.exposure import expose_to_reviews
+from labeling.review.exposure import expose_to_reviews, expose_to_waiting
 
 
 class EarlierLabel(TypedDict):
@@ -85,6 +85,8 @@ def describe(
 ) -> list[ShownDispute]:
     """Records that the lead has seen the labels of these cases."""
     expose_to_reviews(lead, reviews)
+    if any(review.single and review.dispute == Dispute.NONE for review in reviews):
+        expose_to_waiting(lead, project.pk)  # a case that is not among them may wait
     labels, rulings = defaultdict(list), defaultdict(list)
     for label in current_labels(reviews).select_related("reviewer"):
         labels[label.review_id].append(label)

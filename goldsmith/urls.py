@@ -14,6 +14,7 @@ APPS = [
     "adjudication",
     "metrics",
     "goldens",
+    "goldsmith.rounds",
     "goldsmith.exchange",
     "goldsmith.browse",
 ]

@@ -2,9 +2,8 @@ from django.urls import include, path
 
 from labeling.api import desk as desk_api
 from labeling.api import members as members_api
-from labeling.api import rounds as rounds_api
 from labeling.api import rubrics as rubrics_api
-from labeling.views import desk, members, rounds, rubrics
+from labeling.views import desk, members, rubrics
 
 _pages = [
     path("desk/", desk.next_case, name="desk"),
@@ -18,10 +17,6 @@ _pages = [
     path("rubrics/<str:rubric>/", rubrics.one_rubric, name="rubric"),
     path("rubrics/<str:rubric>/edit/", rubrics.edit, name="edit-rubric"),
     path("rubrics/<str:rubric>/yaml/", rubrics.edit_yaml, name="edit-rubric-yaml"),
-    path("rounds/", rounds.round_list, name="rounds"),
-    path("rounds/new/", rounds.new_round, name="new-round"),
-    path("rounds/imported-at-random/", rounds.imported_at_random, name="imported-at-random"),
-    path("rounds/<int:number>/", rounds.one_round, name="round"),
     path("team/<int:member>/remove/", members.remove, name="remove-member"),
 ]
 _project_calls = [
@@ -29,10 +24,6 @@ _project_calls = [
     path("assignments/", desk_api.OwnLabels.as_view()),
     path("rubrics/", rubrics_api.Rubrics.as_view()),
     path("rubrics/<str:rubric>/", rubrics_api.OneRubric.as_view()),
-    path("rounds/", rounds_api.Rounds.as_view()),
-    path("rounds/imported-at-random/", rounds_api.ImportedAtRandom.as_view()),
-    path("rounds/<int:number>/", rounds_api.OneRound.as_view()),
-    path("rounds/<int:number>/cases/", rounds_api.RoundCases.as_view()),
     path("members/<int:member>/", members_api.OneMember.as_view()),
 ]
 _assignment_calls = [

@@ -31,7 +31,7 @@ class Cases(LeadView):
         filters = filters_of(self.member.project, query)
         cases, cursor, _ = find(self.member.project, filters, query["cursor"])
         following = cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor)
-        return Response({"results": listed(cases, filters.rubric), "next": following})
+        return Response({"results": listed(cases, filters, self.member), "next": following})
 
 
 class OneCase(LeadView):
@@ -39,4 +39,4 @@ class OneCase(LeadView):
     @extend_schema(operation_id="get_case")
     def get(self, request: Request, project: str, case: int) -> Response:
         """One case, and its state under each version of each rubric."""
-        return Response(one_case(self.member.project, case))
+        return Response(one_case(self.member, case))

@@ -6,12 +6,13 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from typing_extensions import TypedDict
 
-from accounts.models import Project
+from accounts.models import Member, Project
 from adjudication.models import Cause
 from goldsmith.browse.search import Filters
 from goldsmith.browse.states import STATES, UNLABELLED, CaseState, states_of
 from labeling.models.cases import Case, Split
 from labeling.models.rubrics import Rubric
+from labeling.review.exposure import expose_to_waiting
 from labeling.rubrics.versions import distinct_versions, find_rubric, latest_rubrics
 
 _OPTIONAL: dict[str, Any] = {"default": "", "allow_blank": True}
@@ -74,13 +75,18 @@ class CaseDetail(StoredCase):
     rubrics: list[StateUnderRubric]
 
 
-def listed(cases: list[Case], rubric: Rubric | None) -> list[CaseListRow]:
-    found = states_of(rubric, [case.pk for case in cases]) if rubric else {}
+def listed(cases: list[Case], filters: Filters, viewer: Member) -> list[CaseListRow]:
+    ids = [case.pk for case in cases]
+    # A filter by state also says something of each case that it leaves out.
+    expose_to_waiting(viewer.user, viewer.project_id, None if filters.state else ids)
+    found = states_of(filters.rubric, ids) if filters.rubric else {}
     return [{**_described(case), **found.get(case.pk, UNLABELLED)} for case in cases]
 
 
-def one_case(project: Project, pk: int) -> CaseDetail:
+def one_case(viewer: Member, pk: int) -> CaseDetail:
+    project = viewer.project
     case = get_object_or_404(project.cases.select_related("batch"), pk=pk)
+    expose_to_waiting(viewer.user, project.pk, [pk])
     rubrics: list[StateUnderRubric] = [
         {"rubric": str(rubric), "name": rubric.spec.name, **states_of(rubric, [pk])[pk]}
         for rubric in distinct_versions(project)

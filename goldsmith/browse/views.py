@@ -33,7 +33,7 @@ def cases(request: HttpRequest, member: Member) -> HttpResponse:
     count = filtered and not rows_only and not query["cursor"]
     found, cursor, matches = find(project, filters, query["cursor"], count=count)
     context: dict[str, object] = {
-        "rows": [_row(case) for case in listed(found, filters.rubric)],
+        "rows": [_row(case) for case in listed(found, filters, member)],
         "cursor": cursor,
         "unfinished": len(found) < PAGE_SIZE,
         "query": query,
@@ -56,7 +56,7 @@ def cases(request: HttpRequest, member: Member) -> HttpResponse:
 @lead_page
 @require_safe
 def case(request: HttpRequest, member: Member, case: int) -> HttpResponse:
-    about = one_case(member.project, case)
+    about = one_case(member, case)
     context = {
         "case": about,
         "slices": list(about["slices"].items()),

@@ -21,6 +21,7 @@ COMMANDS = {
     "reset-link": ("admin.people", "reset_link", "Make a link that resets a password."),
     "rubric": ("labeling.rubrics", "rubric", "Add and show rubrics."),
     "import": ("labeling.imports", "imports", "Import cases, labels, rulings or scores."),
+    "plan": ("labeling.rounds", "plan", "See what a budget of labels can prove."),
     "round": ("labeling.rounds", "rounds", "Open and steer rounds of blind labelling."),
     "desk": ("labeling.desk", "desk", "Label cases as one of the reviewers."),
     "dispute": ("labeling.disputes", "dispute", "List disputes and rule on them."),

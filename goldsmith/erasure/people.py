@@ -17,6 +17,7 @@ from goldsmith.database import forget_old_pages
 from goldsmith.exchange.models import Upload
 from goldsmith_core.errors import Refused
 from labeling import tallies
+from labeling.models.labels import SECOND_READING
 from labeling.models.tallies import Tally
 from labeling.review.importing import hash_of_name
 from labeling.rounds.capacity import remove_member
@@ -58,9 +59,10 @@ def erase_person(project: Project, name: str, reason: str, actor: User | None) -
 
 
 def _rename(project: Project, names: list[str], alias: str) -> None:
-    project.reviewers.filter(name=names[0]).update(
-        name=alias, former_name=hash_of_name(project, names[0])
-    )
+    for ending in ("", SECOND_READING):
+        project.reviewers.filter(name=names[0] + ending).update(
+            name=alias + ending, former_name=hash_of_name(project, names[0] + ending)
+        )
     project.links.filter(email=names[0]).update(email=alias, spent=True)
     Ruling._base_manager.filter(review__project=project, owner__in=names).update(owner=alias)
     project.uploads.exclude(state=Upload.State.QUEUED).delete()

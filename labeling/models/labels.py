@@ -91,6 +91,11 @@ class CaseReview(models.Model):
                 condition=models.Q(complete=True, dispute=Dispute.NONE),
             ),
             models.Index(
+                name="sheets_left_incomplete",
+                fields=["rubric", "revision"],
+                condition=models.Q(complete=False, waiting=False),
+            ),
+            models.Index(
                 name="ruled_sheets",
                 fields=["project", "id"],
                 condition=models.Q(current_ruling__gt=0),

@@ -124,7 +124,12 @@ class Slot(models.Model):
             )
         ]
         indexes = [
-            models.Index(name="slots_in_line", fields=["round", "state", "lease_until", "position"])
+            models.Index(
+                name="slots_in_line", fields=["round", "state", "lease_until", "position"]
+            ),
+            models.Index(
+                name="second_slots", fields=["round", "state"], condition=models.Q(second=True)
+            ),
         ]
 
 

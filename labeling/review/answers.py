@@ -17,6 +17,8 @@ class ReviewerAnswer(NamedTuple):
     imported: bool
     seen_before: bool
     carried_over: bool  # made under other wording
+    in_agreement: bool  # see `CaseReview.in_agreement`
+    order: int  # a later label has a higher one
 
 
 def _last(labels: QuerySet[Label], among: QuerySet[Label]) -> QuerySet[Label]:
@@ -43,12 +45,11 @@ def current_answers(rubric: Rubric) -> list[ReviewerAnswer]:
 
 
 def _answers(labels: QuerySet[Label], rubric: Rubric) -> list[ReviewerAnswer]:
+    own = ("reviewer__name", "band", "assignment", "seen_before", "rubric")
     rows = labels.order_by("review__case", "reviewer__name").values_list(
-        "review__case", "reviewer__name", "band", "assignment", "seen_before", "rubric"
+        "review__case", *own, "review__in_agreement", "pk"
     )
     return [
-        ReviewerAnswer(
-            case_id, reviewer, band, assignment is None, seen_before, wording != rubric.pk
-        )
-        for case_id, reviewer, band, assignment, seen_before, wording in rows.iterator()
+        ReviewerAnswer(case_id, author, band, assignment is None, seen, wording != rubric.pk, *rest)
+        for case_id, author, band, assignment, seen, wording, *rest in rows.iterator()
     ]

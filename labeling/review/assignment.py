@@ -5,6 +5,7 @@ have started therefore come first, and "next" reads a few index entries however 
 Slots that were given back, or whose lease ran out, are served before all others.
 """
 
+import random
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -20,6 +21,7 @@ from labeling.models.cases import Case
 from labeling.models.labels import CaseReview
 from labeling.models.rounds import Assignment, Bookmark, Round, Slot
 from labeling.rounds import capacity, slots
+from labeling.rounds.overlap import works_alone
 
 State = Assignment.State
 # The order of the index on slots. With `position` alone, PostgreSQL would sort the whole round.
@@ -62,7 +64,7 @@ def _own(member: Member, rounds: list[Round], *conditions: Q) -> Iterator[Assign
 
 def _held(member: Member, rounds: list[Round]) -> Assignment | None:
     for assignment in _own(member, rounds, Q(state=State.HELD)):
-        if slots.hold(assignment.round_id, assignment.case_id, member.user):
+        if slots.hold(assignment, member.user):
             return assignment
         slots.set_assignment_state(assignment, State.DEFERRED)  # until a slot is free again
     return None
@@ -70,7 +72,7 @@ def _held(member: Member, rounds: list[Round]) -> Assignment | None:
 
 def _deferred(member: Member, rounds: list[Round]) -> Assignment | None:
     for assignment in _own(member, rounds, Q(state=State.DEFERRED), has_room()):
-        if slots.hold(assignment.round_id, assignment.case_id, member.user):
+        if slots.hold(assignment, member.user):
             slots.set_assignment_state(assignment, State.HELD)
             return assignment
     return None
@@ -82,18 +84,22 @@ def _new(member: Member, rounds: list[Round]) -> Assignment | None:
             for slot in search(member, round):
                 if slots.claim(slot.pk, member.user):
                     given = Assignment(round=round, case_id=slot.case_id, user=member.user)
+                    if slot.second:
+                        authors = capacity.authors_of([slot.case_id], round.version_ids)
+                        given.second_reading = member.user.email in authors[slot.case_id]
                     given.save()
                     return given
     return None
 
 
 def possible_slots(member: Member, round: Round) -> QuerySet[Slot]:
-    """Open slots on cases that this person has not been given and may label."""
+    """Open slots on cases that this person may label, and has not been given for that label."""
     given = Assignment.objects.filter(case=OuterRef("case"), round=round.pk, user=member.user_id)
-    unlabelled = Q() if round.again else ~_has_labelled(member, round)
-    return Slot.objects.filter(
-        ~_exists(given, "case"), unlabelled, round=round.pk, state=Slot.State.OPEN
-    )
+    allowed = ~_exists(given, "case") & (Q() if round.again else ~_has_labelled(member, round))
+    if round.overlap is not None:
+        own = Q(works_alone(member, round), _has_labelled(member, round), second=True)
+        allowed |= own & ~_exists(given.filter(second_reading=True), "case")
+    return Slot.objects.filter(allowed, round=round.pk, state=Slot.State.OPEN)
 
 
 def possible_cases(member: Member, round: Round, most: int) -> set[int]:
@@ -134,7 +140,7 @@ def _is_exposed(member: Member, round: Round) -> Q:
 def _is_ahead(member: Member, round: Round) -> Q:
     bookmark = Bookmark.objects.filter(round=round.pk, user=member.user_id)
     return Q(
-        lease_until=None, position__gt=max(bookmark.values_list("position", flat=True), default=0)
+        lease_until=None, position__gte=max(bookmark.values_list("position", flat=True), default=0)
     )
 
 
@@ -144,7 +150,7 @@ def _blind_slots(member: Member, round: Round) -> QuerySet[Slot]:
 
 def _one_by_one(member: Member, round: Round, condition: Q) -> Iterator[Slot]:
     """Slots that the person can label blind, skipping any that a colleague is claiming now."""
-    found = _blind_slots(member, round).filter(condition).only("case", "position")
+    found = _blind_slots(member, round).filter(condition).only("case", "position", "second")
     found = found.select_for_update(no_key=True, skip_locked=True, of=["self"])
     while slot := found.first():
         yield slot
@@ -155,6 +161,9 @@ def _candidates_ahead(member: Member, round: Round) -> Iterator[Slot]:
     if round.first_expiry and round.first_expiry <= now:
         yield from _one_by_one(member, round, Q(lease_until__lte=now))
     ahead = _is_ahead(member, round)
+    # Otherwise someone who starts after a colleague would get nothing but second labels at first.
+    if round.overlap is not None and random.getrandbits(1):
+        yield from _one_by_one(member, round, ahead & Q(second=False))
     for slot in _one_by_one(member, round, ahead):
         _move_bookmark(member, round, slot.position)
         yield slot

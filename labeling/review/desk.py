@@ -18,6 +18,7 @@ from labeling.review.assignment import has_room, open_rounds, possible_cases, po
 
 State = Assignment.State
 COUNTED = 200  # with more cases left than this, their number is estimated from stored totals
+USUALLY_CONFIRMED = 0.1  # the share of first labels that are unacceptable or unclear
 
 
 class AssignedCase(TypedDict):
@@ -36,7 +37,8 @@ class OwnLabel(TypedDict):
 class Workload(TypedDict):
     done: int
     left: int
-    exact: bool  # if not, `left` is an upper limit
+    exact: bool  # if not, `left` is an upper limit, unless it is estimated
+    estimated: bool
     total: int
 
 
@@ -95,8 +97,12 @@ def workload(member: Member) -> Workload:
     round_ids = member.project.rounds.values_list("pk", flat=True)
     own = [tallies.done(round_id, member.user_id) for round_id in round_ids]
     done = tallies.some(member.project_id, own)
-    left, exact = 0, True
+    left, exact, estimated = 0, True, False
     for round in open_rounds(member.project):
+        if round.overlap is not None:
+            if _left_in(member, round):
+                left, exact, estimated = left + _estimated_left_in(round), False, True
+            continue
         count = _most_left_in(round, done[tallies.done(round.pk, member.user_id)])
         if not count:
             continue
@@ -105,7 +111,20 @@ def workload(member: Member) -> Workload:
         else:
             exact = False
         left += count
-    return {"done": done.total(), "left": left, "exact": exact, "total": done.total() + left}
+    return {
+        "done": done.total(),
+        "left": left,
+        "exact": exact,
+        "estimated": estimated,
+        "total": done.total() + left,
+    }
+
+
+def _estimated_left_in(round: Round) -> int:
+    """For the whole team. The true number would show which labels call for a second one."""
+    expected = round.case_count * (1 + min(1, (round.overlap or 0) + USUALLY_CONFIRMED))
+    filled = tallies.some(round.project_id, [tallies.filled(round.pk)]).total()
+    return max(1, int(expected) - filled)
 
 
 def _most_left_in(round: Round, done: int) -> int:

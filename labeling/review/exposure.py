@@ -4,11 +4,14 @@ Seeing the answer on one case gives away the answer on every case with the same 
 up exposures by the case's `digest`, not by its id.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+from django.db.models import Exists, OuterRef
 
 from accounts.models import User
 from goldsmith_core.chunks import chunks
-from labeling.models.labels import CaseReview, Exposure
+from labeling.models.labels import CaseReview, Exposure, Label
+from labeling.models.rounds import Round, Slot
 from labeling.models.rubrics import Rubric
 
 
@@ -18,6 +21,27 @@ def expose(user: User | None, rubric: Rubric, case_ids: Iterable[int]) -> None:
     `user` is None on the command line. Nothing is recorded then, since no account labels from it.
     """
     _record(user, ((case_id, rubric.labels_version_id) for case_id in case_ids))
+    expose_to_waiting(user, rubric.project_id)  # they can tell which cases were left out
+
+
+def expose_to_waiting(
+    user: User | None, project_id: int, case_ids: Collection[int] | None = None
+) -> None:
+    """Note that a person sees which of these cases, or of all, still wait for labels.
+
+    Where a case gets a second label for what its first one says, that gives the first one away.
+    """
+    if user is None:
+        return
+    rounds = Round.objects.filter(project=project_id, overlap__isnull=False)
+    slots = Slot.objects.filter(round__in=rounds, second=True, state=Slot.State.OPEN)
+    slots = slots if case_ids is None else slots.filter(case__in=case_ids)
+    own = Label.objects.filter(review=OuterRef("pk"), reviewer__name=user.email)
+    known = Exposure.objects.filter(case=OuterRef("case"), rubric=OuterRef("rubric"), user=user)
+    waiting = CaseReview.objects.filter(
+        ~Exists(own), ~Exists(known), case__in=slots.values("case"), waiting=True
+    )
+    _record(user, waiting.values_list("case", "rubric"))
 
 
 def expose_to_reviews(user: User | None, reviews: Iterable[CaseReview]) -> None:

@@ -7,15 +7,17 @@ from django.db import transaction
 from django.db.models import Q
 
 from accounts.models import Member
+from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
 from labeling import tallies
 from labeling.models.cases import Case
-from labeling.models.labels import CaseReview, Exposure, Label, Reviewer
+from labeling.models.labels import SECOND_READING, CaseReview, Exposure, Label, Reviewer
 from labeling.models.rounds import Assignment, Round
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
 from labeling.rounds import slots
 from labeling.rounds.capacity import authors_of
+from labeling.rounds.overlap import ask_for_second_label
 
 LONGEST_NOTE = 10_000
 
@@ -32,11 +34,15 @@ class LabelChoice:
 def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelChoice]) -> None:
     """Store a reviewer's answers, even after the lease ended, the round closed or a lead ruled."""
     rubrics = assignment.round.versions
+    if assignment.round.overlap is not None and assignment.state == Assignment.State.DONE:
+        lock_project(member.project)  # an amendment can add a slot, but not to a closing round
     locked = slots.lock_case(assignment)
-    reviewer = _reviewer(member)
+    reviewer = _reviewer(member, assignment)
     later = _later_rounds_awaiting(member, assignment, locked)
     own = Label.objects.filter(review__in=[r.pk for r in locked if r.revision], reviewer=reviewer)
     last = {label.review_id: label for label in own.order_by("number")}
+    # An author's labels are numbered from 1, so this tells where nobody else has labelled.
+    alone = [r.pk for r in locked if r.revision == (last[r.pk].number if r.pk in last else 0)]
     for choice in choices:
         rubric = _rubric_named(rubrics, choice.rubric)
         review = next(review for review in locked if review.rubric_id == rubric.labels_version_id)
@@ -45,12 +51,16 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelC
         label = Label(review=review, reviewer=reviewer, rubric=rubric, assignment=assignment)
         last[review.pk] = _append(member, label, choice, last.get(review.pk))
     if assignment.state != Assignment.State.DONE and _answers_all(assignment, choices):
-        slots.fill(assignment.round, assignment.case_id, member.user)
+        again = assignment.second_reading
+        slots.fill(assignment.round, assignment.case_id, member.user, second_reading=again)
         slots.set_assignment_state(assignment, Assignment.State.DONE)
         tallies.add(member.project_id, {tallies.done(assignment.round_id, member.user_id): 1})
     for round in later:
         if _has_labelled(member, round, assignment.case_id):
             slots.fill(round, assignment.case_id, member.user)
+    if assignment.state == Assignment.State.DONE:
+        for round in (each for each in {assignment.round, *later} if each.overlap is not None):
+            ask_for_second_label(round, locked, (last[pk] for pk in alone if pk in last))
     case_reviews.refresh(locked)
 
 
@@ -80,14 +90,14 @@ def _has_labelled(member: Member, round: Round, case_id: int) -> bool:
     return member.user.email in authors_of([case_id], round.version_ids)[case_id]
 
 
-def _reviewer(member: Member) -> Reviewer:
-    for known in Reviewer.objects.filter(project=member.project_id, name=member.user.email):
+def _reviewer(member: Member, assignment: Assignment) -> Reviewer:
+    name = member.user.email + SECOND_READING * assignment.second_reading
+    for known in Reviewer.objects.filter(project=member.project_id, name=name):
         if known.user_id:
             return known
     # Labels may have been imported under their address before they joined.
-    return Reviewer.objects.update_or_create(
-        {"user": member.user}, project=member.project, name=member.user.email
-    )[0]
+    user = {"user": member.user}
+    return Reviewer.objects.update_or_create(user, project=member.project, name=name)[0]
 
 
 def _rubric_named(rubrics: list[Rubric], name: str) -> Rubric:
@@ -125,7 +135,7 @@ def _append(member: Member, label: Label, choice: LabelChoice, last: Label | Non
 
 
 def _is_blind(member: Member, label: Label, digest: str, *, amends: bool) -> bool:
-    if amends and member.is_lead and label.review.was_complete:
+    if amends and member.is_lead and label.review.was_complete and not label.review.single:
         return False  # a lead could have learnt the other label from the number of disputes
     copies = Case.objects.filter(digest=digest)
     if copies.filter(

@@ -11,6 +11,7 @@ from accounts.members import team
 from accounts.models import User
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.cases import erased_cases
 from labeling.models.labels import CaseReview
@@ -63,7 +64,7 @@ def set_state(round: Round, state: str, actor: User | None) -> None:
 
 
 def _close(round: Round, actor: User | None) -> None:
-    """Cases with two labels become complete. A lone label stays hidden until a later round."""
+    """Cases with enough labels become complete. Other labels stay hidden until a later round."""
     waiting = round.reviews.filter(waiting=True)
 
     def prepare(staging: Staging) -> Callable[[], None]:
@@ -102,8 +103,8 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
         refuse_closed(round)
         if reviewers <= round.reviewers:
             raise Refused(
-                f"Round {round.number} has {round.reviewers} reviewers a case, which can only go "
-                "up. To finish with fewer, close it."
+                f"Round {round.number} has {counted(round.reviewers, 'reviewer')} a case, which "
+                "can only go up. To finish with fewer, close it."
             )
         more = StagedRoundCases(staging, round.project_id, round.version_ids)
         positions = dict(round.slots.values_list("case", "position"))
@@ -120,7 +121,7 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
             have = _labels_had_or_awaited(round, case_ids)
             short = {case for case in set(case_ids) - left - erased if have[case] < reviewers}
             more.slots.add(
-                (c, positions[c]) for c in sorted(short) for _ in range(reviewers - have[c])
+                (c, positions[c], False) for c in sorted(short) for _ in range(reviewers - have[c])
             )
             more.reviews.add_as_waiting(review for review in read if review.case_id in short)
 
@@ -134,8 +135,10 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
                 stage(chunk)
             more.commit(round, 0)
             round.bookmarks.all().delete()
-            round.reviewers = reviewers
-            round.save(update_fields=["reviewers"])
+            if round.overlap is not None:  # now every case gets its second label
+                round.reviews.filter(in_agreement=False).update(in_agreement=True)
+            round.reviewers, round.overlap = reviewers, None
+            round.save(update_fields=["reviewers", "overlap"])
             refuse_if_stuck(round, besides=may_be_stuck)
             audit.record(
                 round.project, actor, "raised N", f"round {round.number}: {reviewers} a case"

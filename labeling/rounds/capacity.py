@@ -12,13 +12,15 @@ from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from labeling.models.cases import Case
-from labeling.models.labels import Exposure, Label
+from labeling.models.labels import Exposure, Label, person_behind
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.rounds import slots
+from labeling.rounds.overlap import labelling_members
 
 State = Assignment.State
 FINISHED = (State.DONE, State.HANDED_BACK, State.REPORTED)
 MOST_STUCK = 1000
+NAMED_CASES = 20
 
 
 def available(
@@ -73,7 +75,8 @@ def _exposed(
 def authors_of(case_ids: Collection[int], version_ids: Collection[int]) -> dict[int, set[str]]:
     """For each case, who has labelled it under every one of these rubrics."""
     labels = Label.objects.filter(review__case__in=case_ids, review__rubric__in=version_ids)
-    rows = set(labels.values_list("review__case", "reviewer__name", "review__rubric"))
+    columns = labels.values_list("review__case", "reviewer__name", "review__rubric")
+    rows = {(case_id, person_behind(name), rubric) for case_id, name, rubric in columns}
     authors = defaultdict(set)
     for (case_id, name), count in Counter(row[:2] for row in rows).items():
         if count == len(version_ids):
@@ -104,10 +107,28 @@ def stuck_cases(round: Round) -> list[int]:
         waiting = Slot.objects.filter(round=round, case__in=chunk).values_list("case", "state")
         slot_counts = Counter(waiting)
         people = available(round, chunk)
+        for case_id, email in _second_readings_to_come(round, chunk):
+            people[case_id].add(email)
         stuck += [case for case in chunk if slot_counts[case, Slot.State.OPEN] > len(people[case])]
         if len(stuck) >= MOST_STUCK:
             break
     return stuck[:MOST_STUCK]
+
+
+def _second_readings_to_come(round: Round, case_ids: Collection[int]) -> list[tuple[int, str]]:
+    """Each case with the person who works alone, and could label it for a second time."""
+    if round.overlap is None:
+        return []
+    labelling = set(labelling_members(round).values_list("user__email", flat=True))
+    team = set(members.team(round.project).values_list("user__email", flat=True))
+    given = Assignment.objects.filter(round=round, case__in=case_ids, second_reading=True)
+    finished = set(given.filter(state__in=FINISHED).values_list("case", "user__email"))
+    return [
+        (case_id, email)
+        for case_id, authors in authors_of(case_ids, round.version_ids).items()
+        for email in authors & team
+        if labelling <= {email} and (case_id, email) not in finished
+    ]
 
 
 def refuse_if_stuck(round: Round, besides: Collection[int] = ()) -> None:
@@ -140,3 +161,13 @@ def remove_member(member: Member, actor: User | None) -> None:
     for assignment in Assignment.objects.select_for_update(of=["self"]).filter(held):
         slots.release(assignment)
         slots.set_assignment_state(assignment, State.DEFERRED)
+
+
+def too_few_people(members: int, reviewers: int) -> str:
+    if members >= reviewers:
+        return ""
+    return (
+        f"This round can never finish as the team stands: each case needs "
+        f"{counted(reviewers, 'person', 'people')}, and the project has {members}. "
+        f"Invite {reviewers - members} more."
+    )

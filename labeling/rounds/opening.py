@@ -14,6 +14,7 @@ from labeling.models.labels import CaseReview
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
+from labeling.rounds.overlap import reviewers_and_overlap
 from labeling.rounds.samples import record_draw
 from labeling.rounds.selection import Draw, Selection, draw
 from labeling.rounds.staged_cases import StagedRoundCases
@@ -25,8 +26,8 @@ TAKE_NO_MORE = (Round.Chosen.TIE_BREAK, Round.Chosen.SECOND_OPINION, Round.Chose
 
 
 def check_round(rubrics: Sequence[Rubric], reviewers: int) -> None:
-    if not 2 <= reviewers <= MOST_REVIEWERS:
-        raise Refused(f"A round has 2 to {MOST_REVIEWERS} reviewers a case, not {reviewers}.")
+    if not 1 <= reviewers <= MOST_REVIEWERS:
+        raise Refused(f"A round has 1 to {MOST_REVIEWERS} reviewers a case, not {reviewers}.")
     if not rubrics:
         raise Refused("A round needs a rubric.")
     if len({rubric.slug for rubric in rubrics}) < len(rubrics):
@@ -39,11 +40,15 @@ def check_round(rubrics: Sequence[Rubric], reviewers: int) -> None:
             )
 
 
-def check_selection(selection: Selection, reviewers: int) -> None:
+def checked_terms(
+    rubrics: Sequence[Rubric], reviewers: int, overlap: float | None, selection: Selection
+) -> tuple[int, float | None]:
+    """The reviewers a case and the overlap that a round with these terms would have."""
+    check_round(rubrics, reviewers)
+    reviewers, overlap = reviewers_and_overlap(reviewers, overlap)
     if selection.second_opinion and reviewers != 2:
-        raise Refused(
-            "A second opinion gives each case its second label: leave the reviewers at 2."
-        )
+        raise Refused("A second opinion is one more label: give no overlap, and 2 reviewers.")
+    return reviewers, overlap
 
 
 def open_round(
@@ -52,6 +57,7 @@ def open_round(
     actor: User | None = None,
     *,
     reviewers: int = 2,
+    overlap: float | None = None,
     selection: Selection = EVERY_CASE,
     cases: Collection[int] | None = None,
     chosen: Round.Chosen | None = None,
@@ -60,12 +66,13 @@ def open_round(
     """Open a round over the selected cases that are not yet labelled under these rubrics.
 
     `cases` limits it to those ids, and `chosen` records how they were picked. With `again`, it
-    also takes complete cases and asks for N new labels on each.
+    also takes complete cases and asks for N new labels on each. For one reviewer a case, or an
+    `overlap`, see `labeling.rounds.overlap`.
     """
-    check_round(rubrics, reviewers)
-    check_selection(selection, reviewers)
+    reviewers, overlap = checked_terms(rubrics, reviewers, overlap, selection)
     among = None if cases is None else set(cases)
     how = chosen or (selection.chosen if cases is None else Round.Chosen.FILTER)
+    terms = Round(reviewers=reviewers, overlap=None if again else overlap, chosen=how, again=again)
 
     def prepare(staging: Staging) -> Callable[[], tuple[Round, Draw]]:
         drawn = draw(project, rubrics, selection, among=among, again=again)
@@ -73,10 +80,11 @@ def open_round(
         staged = StagedRoundCases(
             staging, project.pk, [rubric.labels_version_id for rubric in rubrics]
         )
-        staged.stage(drawn.case_ids, reviewers, again=again, singles=selection.second_opinion)
+        staged.stage(drawn.case_ids, terms)
 
         def commit() -> tuple[Round, Draw]:
             round = new_round(project, rubrics, reviewers, how, again=again)
+            round.overlap = terms.overlap
             _commit_cases(round, staged, selection, drawn)
             names = ", ".join(map(str, rubrics))
             detail = (
@@ -135,7 +143,7 @@ def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
     def prepare(staging: Staging) -> Callable[[], Draw]:
         drawn = draw_more(round, selection)
         staged = StagedRoundCases(staging, round.project_id, round.version_ids)
-        staged.stage(drawn.case_ids, round.reviewers, again=round.again)
+        staged.stage(drawn.case_ids, round)
 
         def commit() -> Draw:
             if round.chosen != selection.chosen:

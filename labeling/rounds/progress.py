@@ -15,17 +15,18 @@ from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.cases import Case
 from labeling.models.rounds import Assignment, Round
-from labeling.rounds.capacity import MOST_STUCK, stuck_cases
-from labeling.rounds.plans import NAMED_CASES, too_few_people
+from labeling.rounds.capacity import MOST_STUCK, NAMED_CASES, stuck_cases, too_few_people
 
 State = Assignment.State
 LONGEST_CASE = timedelta(minutes=15)  # a longer gap between two labels was a break
+ROUNDS_FOR_A_PACE = 10
 
 
 class RoundSummary(TypedDict):
     id: int
     rubrics: list[str]
     reviewers: int
+    overlap: float | None
     state: str  # a `Round.State`, or "finished" when no label is missing
     chosen: str
     cases: int
@@ -58,6 +59,7 @@ def describe_round(round: Round, totals: Counter[str]) -> RoundSummary:
         "id": round.number,
         "rubrics": [str(rubric) for rubric in round.versions],
         "reviewers": round.reviewers,
+        "overlap": round.overlap,
         "state": "finished" if finished else round.state,
         "chosen": round.get_chosen_display(),
         "cases": round.case_count,
@@ -107,14 +109,23 @@ def _finding(round: Round, progress: RoundSummary, stuck: int, minutes: int | No
 
 
 def _minutes_left(round: Round, labels_waiting: int) -> int | None:
-    """Work left, from the median time between one person's recent labels."""
+    pace = _seconds_a_label(round)
+    return None if pace is None or not labels_waiting else max(1, int(pace * labels_waiting / 60))
+
+
+def _seconds_a_label(round: Round) -> float | None:
+    """The median time between one person's recent labels."""
     done = round.assignments.filter(state=State.DONE).order_by("-changed_at")
     recent = sorted(done.values_list("user", "changed_at")[:200])
     gaps = [b[1] - a[1] for a, b in pairwise(recent) if a[0] == b[0]]
     seconds = [gap.total_seconds() for gap in gaps if gap < LONGEST_CASE]
-    if len(seconds) < 3 or not labels_waiting:
-        return None
-    return max(1, int(median(seconds) * labels_waiting / 60))
+    return median(seconds) if len(seconds) >= 3 else None
+
+
+def pace_of(project: Project) -> float | None:
+    """The seconds that a label took in the last round that shows it."""
+    paces = map(_seconds_a_label, project.rounds.order_by("-number")[:ROUNDS_FOR_A_PACE])
+    return next((pace for pace in paces if pace is not None), None)
 
 
 def _people(round: Round, totals: Counter[str]) -> list[ReviewerProgress]:

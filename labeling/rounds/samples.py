@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Q
 
 from accounts import audit
 from accounts.models import User
@@ -69,6 +70,16 @@ def with_imported_labels(rubric: Rubric, case_ids: Iterable[int]) -> list[str]:
     return sorted(
         {name for chunk in chunks(case_ids) for name in names.filter(review__case__in=chunk)}
     )
+
+
+def picked_by_score(rubric: Rubric) -> set[int]:
+    """The cases of rounds that picked unlabelled ones by a judge's scores."""
+    rounds = Round.objects.filter(
+        Q(rubrics=rubric.labels_version_id) | Q(rubrics__rewords=rubric.labels_version_id),
+        chosen__in=[Round.Chosen.AIMED, Round.Chosen.SCORE],
+        again=False,
+    )
+    return set(Slot.objects.filter(round__in=rounds).values_list("case", flat=True))
 
 
 def draws_under(rubric: Rubric) -> list[RandomDraw]:

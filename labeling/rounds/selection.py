@@ -30,6 +30,7 @@ class Selection:
     sample: int | None = None
     stratify: str | None = None  # a slice, each of whose values gets an equal share of the sample
     pilot: bool = False  # from `tune` only, so that reworking the rubric never touches held-out
+    split: str | None = None
     second_opinion: bool = False  # the cases with a single label, and not those without gold
 
     @property
@@ -52,7 +53,6 @@ class Draw:
     pool: list[int]  # the ids that `sample` was drawn from
     lacking: dict[str, list[str]]  # left out: case id to the fields that it lacks
     held_out_groups: int
-    second_opinion: bool = False
 
 
 def draw(
@@ -69,6 +69,10 @@ def draw(
         raise Refused("A sample has at least one case.")
     if selection.stratify and not selection.sample:
         raise Refused("A stratified round needs a sample size.")
+    if selection.split not in (None, *Split.values):
+        raise Refused(f"There is no split {selection.split!r}: {', '.join(Split.values)}.")
+    if selection.pilot and selection.split not in (None, Split.TUNE):
+        raise Refused(f"A pilot draws from tune alone, so not from {selection.split}.")
     strata, incomplete, held_out = defaultdict(list), {}, {}
     matching, taken = _matching(project, rubrics, selection), _is_taken(rubrics, again)
     unlabelled = matching.filter(~taken).order_by("id")
@@ -94,7 +98,7 @@ def draw(
     ids = sample_of(list(strata.values()), selection.sample)
     groups = {held_out[case_id] for case_id in ids if case_id in held_out}
     if among is not None or selection.where or selection.stratify or not ids:
-        return Draw(ids, [], [], incomplete, len(groups), selection.second_opinion)
+        return Draw(ids, [], [], incomplete, len(groups))
     states = matching.annotate(taken=taken).order_by("id").values_list("pk", "taken")
     labelled = [pk for pk, is_taken in states if is_taken or pk in besides]
     eligible = list(chain(*strata.values()))
@@ -126,7 +130,8 @@ def _matching(project: Project, rubrics: Sequence[Rubric], selection: Selection)
     cases = project.cases.filter(erased_at=None).exclude(example_of__in=rubrics)
     if selection.batch is not None:
         cases = cases.filter(batch=find_batch(project, selection.batch))
-    return cases.filter(split=Split.TUNE) if selection.pilot else cases
+    split = Split.TUNE if selection.pilot else selection.split
+    return cases.filter(split=split) if split else cases
 
 
 def _matches(slices: dict[str, str], selection: Selection) -> bool:

@@ -20,8 +20,9 @@ def open_slots(round_id: int, **cases: object) -> QuerySet[Slot]:
     return Slot.objects.filter(pk__in=of_cases, state=Slot.State.OPEN)
 
 
-def _own(round_id: int, case_id: int, user: User) -> QuerySet[Slot]:
-    return Slot.objects.filter(round=round_id, case=case_id, holder=user)
+def _has_filled(round_id: int, case_id: int, user: User, second_reading: bool) -> bool:
+    own = Slot.objects.filter(round=round_id, case=case_id, holder=user)
+    return (own.filter(second=True) if second_reading else own).exists()
 
 
 def is_free() -> Q:
@@ -41,15 +42,20 @@ def renew(round_id: int, case_id: int, user: User) -> bool:
     return bool(_change_own(round_id, case_id, user.pk, lease_until=timezone.now() + LEASE))
 
 
-def hold(round_id: int, case_id: int, user: User) -> bool:
+def hold(assignment: Assignment, user: User) -> bool:
     """Keep this person's slot on a case, or take another if one is free."""
+    round_id, case_id = assignment.round_id, assignment.case_id
     if renew(round_id, case_id, user):
         return True
-    if _own(round_id, case_id, user).exists():  # filled already
+    if _has_filled(round_id, case_id, user, assignment.second_reading):
         return False
-    return any(
-        claim(slot.pk, user) for slot in open_slots(round_id, case=case_id).filter(is_free())
-    )
+    free = _fitting(round_id, case_id, assignment.second_reading).filter(is_free())
+    return any(claim(slot.pk, user) for slot in free)
+
+
+def _fitting(round_id: int, case_id: int, second_reading: bool) -> QuerySet[Slot]:
+    slots = open_slots(round_id, case=case_id)
+    return slots.filter(second=True) if second_reading else slots
 
 
 def release(assignment: Assignment) -> None:
@@ -63,16 +69,16 @@ def cancel(round: Round, **which: int) -> None:
     tallies.add(round.project_id, {tallies.wanted(round.pk): -count})
 
 
-def fill(round: Round, case_id: int, user: User) -> None:
+def fill(round: Round, case_id: int, user: User, *, second_reading: bool = False) -> None:
     """Mark a person's slot on a case as filled. If no slot is left, their labels count as extra.
 
     A label that comes after its lease takes any open slot, even one that a colleague now holds.
     Otherwise a case with all its labels could wait forever for a colleague who has left.
     """
     if not _change_own(round.pk, case_id, user.pk, state=Slot.State.FILLED.value):
-        slots = open_slots(round.pk, case=case_id)
+        slots = _fitting(round.pk, case_id, second_reading)
         slot = slots.filter(is_free()).first() or slots.first()
-        if slot is None or _own(round.pk, case_id, user).exists():
+        if slot is None or _has_filled(round.pk, case_id, user, second_reading):
             return
         Slot.objects.filter(pk=slot.pk).update(holder=user, state=Slot.State.FILLED)
     tallies.add(round.project_id, {tallies.filled(round.pk): 1})

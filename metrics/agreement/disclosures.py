@@ -8,6 +8,7 @@ from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
 from labeling.review.answers import ReviewerAnswer, current_labels
 from labeling.review.case_reviews import reviews_under
+from metrics.agreement.rubric_labels import comparable
 
 # What is counted, and what is said of it. Each reads rightly for one and for many.
 SENTENCES = {
@@ -15,6 +16,7 @@ SENTENCES = {
     "carried_over": ("label", "carried over from another wording of the rubric"),
     "seen_before": ("label", "came from someone who had seen the case under another version"),
     "not_blind": ("label", "counted toward gold but not toward agreement, for not being blind"),
+    "confirming": ("label", "counted toward gold alone, as a second reading or a confirmation"),
     "single": ("case", "got gold from one person's label alone, marked single"),
     "majority": ("case", "got gold by majority, with no lead's ruling"),
     "excluded": ("case", "got no gold, being excluded by a lead"),
@@ -34,6 +36,7 @@ def disclosures(
         "carried_over": sum(answer.carried_over for answer in answers),
         "seen_before": sum(answer.seen_before for answer in answers),
         "not_blind": current_labels(reviews_under(rubric)).filter(blind=False).count(),
+        "confirming": len(answers) - len(comparable(answers)),
         "unanimous": settled["unanimous"],
         "ruling": settled["ruling"],
         "majority": settled["majority"],

@@ -1,10 +1,14 @@
 """How well a rubric's reviewers agree, on labels from before adjudication."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from adjudication.gold import Gold
 from adjudication.queue import counts_under
+from goldsmith_core.plurals import counted
 from labeling import tallies
+from labeling.models.labels import person_behind
 from labeling.models.rubrics import Rubric
 from labeling.review.case_reviews import reviews_under
 from labeling.rubrics.spec import RubricSpec
@@ -26,6 +30,8 @@ RELIABLE, TENTATIVE = 0.8, 0.667
 def human_report(rubric: Rubric, labelled: RubricLabels, gold: dict[int, Gold]) -> HumanReport:
     spec = rubric.spec
     humans = human_figures(labelled.labels, spec)
+    if humans["percent"].value is None:
+        humans["finding"] = _alone(labelled, spec) or humans["finding"]
     disclosed = disclosures(rubric, labelled.answers, gold.values())
     return {
         "rubric": str(rubric),
@@ -65,6 +71,30 @@ def human_figures(labels: LabelArrays, spec: RubricSpec) -> HumanFigures:
         "finding": _finding(verdict["percent"], verdict["alpha"]),
         "paradox": _paradox(verdict),
     }
+
+
+def agreement_in_words(labelled: RubricLabels, spec: RubricSpec) -> str:
+    """The finding of `human_report`, at less cost."""
+    on_verdict = agreement(labelled.labels.paired().verdicts(spec.pass_line))
+    if on_verdict["percent"].value is None:
+        return _alone(labelled, spec) or "No second person has labelled a random share of them."
+    return _finding(on_verdict["percent"], on_verdict["alpha_nominal"])
+
+
+def _alone(labelled: RubricLabels, spec: RubricSpec) -> str:
+    """How often someone who works alone agrees with themselves, on the random share."""
+    verdicts = defaultdict(list)
+    for answer in labelled.answers:
+        if answer.in_agreement:
+            reader = answer.case_id, person_behind(answer.reviewer)
+            verdicts[reader].append(spec.acceptable(answer.band))
+    same = [len(set(given)) == 1 for given in verdicts.values() if len(given) == 2]
+    if not same:
+        return ""
+    return (
+        f"Working alone, the reviewer gave the same verdict twice on {sum(same):,} of "
+        f"{counted(len(same), 'random case')}. That does not show whether others would agree."
+    )
 
 
 def _finding(percent: Figure, alpha: Figure) -> str:

@@ -38,7 +38,7 @@ class Calibrate(TeamLimitsSerializer, AtThreshold):
 
 
 class NewRound(serializers.Serializer):
-    reviewers = serializers.IntegerField(min_value=2, max_value=MOST_REVIEWERS, default=2)
+    reviewers = serializers.IntegerField(min_value=1, max_value=MOST_REVIEWERS, default=2)
 
 
 class FreshReview(NewRound, AtThreshold):

@@ -70,9 +70,9 @@ def calibrate(
     }
     if current and all(getattr(current, name) == value for name, value in values.items()):
         return current
-    values["tune"] = plain(confusion(scored_gold.judged, chosen))
+    values["tune"] = plain(confusion(scored_gold.unaimed, chosen))
     if not (by_hand or held_out or scored_gold.gold_set.held_out):
-        rates = repeated_splits(scored_gold.judged, limits)
+        rates = repeated_splits(scored_gold.unaimed, limits)
         values["repeated_splits"] = plain(
             {"false_pass_rate": rates[0], "false_fail_rate": rates[1]}
         )

@@ -9,6 +9,7 @@ import numpy as np
 from adjudication.gold import Gold, excluded_cases, gold_for
 from labeling.models.cases import Split, erased_cases
 from labeling.models.rubrics import Rubric
+from labeling.rounds.samples import picked_by_score
 from metrics.agreement.rubric_labels import group_numbers
 from metrics.calibration.models import CheckedBatch, checks_under
 from metrics.calibration.random_samples import RandomPart, Sampling, sampling_under
@@ -35,6 +36,8 @@ class GoldSet:
     hidden: Hidden
     in_tune: frozenset[int]  # every case of the split, with gold or not
     tune: list[int]  # with gold, and with a score that may be read
+    # Picked by a judge's scores and by no random draw. Their gold teaches, but is in no rate.
+    aimed: frozenset[int]
     batches: list[BatchCases]  # the oldest first
     sampling: Sampling
     broken: frozenset[int]  # excluded after a reviewer reported them broken
@@ -85,6 +88,7 @@ def gold_set_for(rubric: Rubric) -> GoldSet:
         hidden=hidden,
         in_tune=in_tune,
         tune=[case_id for case_id in gold if case_id in in_tune and case_id not in hidden],
+        aimed=_aimed(rubric, batches, sampling),
         batches=batches,
         sampling=sampling,
         broken=broken,
@@ -96,6 +100,12 @@ def gold_set_for(rubric: Rubric) -> GoldSet:
         not_random=frozenset(with_gold - evidence),
         seen_copies=len(seen_copies.intersection(gold)),
     )
+
+
+def _aimed(rubric: Rubric, batches: list[BatchCases], sampling: Sampling) -> frozenset[int]:
+    picked = frozenset(picked_by_score(rubric))
+    touched = (batch.tune for batch in batches if not picked.isdisjoint(batch.tune))
+    return picked.difference(*map(sampling.drawn_from, touched))
 
 
 def _by_batch(rubric: Rubric, left_out: set[int]) -> tuple[frozenset[int], list[BatchCases]]:

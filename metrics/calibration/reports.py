@@ -12,7 +12,7 @@ from metrics.calibration.models import Calibration, Check, checks_under
 from metrics.calibration.report_types import CalibrationReport, CheckSummary
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.staleness import changes_since
-from metrics.calibration.tune.agreement import agreement_report
+from metrics.calibration.tune.agreement import agreement_report, aimed_in_words
 from metrics.calibration.tune.slices import slice_report
 from metrics.stats import phrases
 from metrics.stats.figures import Figure, plain
@@ -117,6 +117,7 @@ def _notes(calibration: Calibration, scored_gold: ScoredGoldSet) -> list[str]:
         (scored_gold.gold_set.seen_copies, "A check leaves out {} whose text was open beforehand."),
     )
     notes = [text.format(counted(count, "case")) for count, text in counts if count]
+    notes += filter(None, [aimed_in_words(scored_gold)])
     if splits := calibration.repeated_splits:
         rates = (Figure(**splits[name]) for name in ("false_pass_rate", "false_fail_rate"))
         false_pass, false_fail = (phrases.in_full(rate, share=True) for rate in rates)

@@ -36,6 +36,15 @@ class ScoredGoldSet:
         """Entry i is the case `gold_set.tune[i]`."""
         return self.gold_set.judged(self.gold_set.tune, self.scores)
 
+    @cached_property
+    def unaimed_cases(self) -> list[int]:
+        return [case_id for case_id in self.gold_set.tune if case_id not in self.gold_set.aimed]
+
+    @cached_property
+    def unaimed(self) -> Judged:
+        """`judged` less the cases that were picked by a score. Take error rates from this."""
+        return self.gold_set.judged(self.unaimed_cases, self.scores)
+
     @property
     def has_scores(self) -> bool:
         return len(self.judged.scored().scores) > 0
@@ -46,7 +55,8 @@ class ScoredGoldSet:
         return any(judge.built.get("vetoes") for judge in scorers(self.judge))
 
     def best_threshold(self, limits: Limits) -> float:
-        return choose_threshold(self.judged, limits, zero_fails=self.has_vetoes)
+        judged = self.unaimed if len(self.unaimed.scored().scores) else self.judged
+        return choose_threshold(judged, limits, zero_fails=self.has_vetoes)
 
 
 # `scored_gold_of`, or `cache(scored_gold_of)` where one request needs a judge's gold twice.

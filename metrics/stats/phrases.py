@@ -56,6 +56,17 @@ def at_most(bound: float, limit: float | None = None) -> str:
     return str(whole)
 
 
+def small_bound(bound: float) -> str:
+    """An upper bound out of 100, with a decimal where it is under 10."""
+    return at_most(bound) if bound >= 0.1 else f"{math.ceil(round(1000 * bound, 9)) / 10:g}"
+
+
+def odds(chance: float) -> str:
+    if 0.01 <= chance <= 0.99:
+        return f"about {round(100 * chance)} in 100"
+    return "under 1 in 100" if chance < 0.01 else "over 99 in 100"
+
+
 def percent(share: float) -> str:
     return f"{per_hundred(share)}%"
 

@@ -17,7 +17,7 @@ def _percentage(label: str) -> forms.FloatField:
 
 def _reviewers() -> forms.IntegerField:
     return forms.IntegerField(
-        label="Reviewers a case", min_value=2, max_value=MOST_REVIEWERS, initial=2
+        label="Reviewers a case", min_value=1, max_value=MOST_REVIEWERS, initial=2
     )
 
 

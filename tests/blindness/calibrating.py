@@ -19,6 +19,8 @@ def extend(world):
     judge_with(world, dict(zip(world.swapped, [0.9, 0.1][:: 1 - 2 * world.secret], strict=True)))
     calibrated(world, max_false_pass=0.9, max_false_fail=0.9)
 
+    world.queries["rounds/plan/"] += ["rubric=helpful&judge=recorded&labels=200"]
+    world.queries["rounds/$"] += ["rubric=helpful@1&amount=2&unit=hours"]
     world.queries["agreement/"] += ["rubric=helpful&judge=recorded&threshold=0.5"]
     for part in ("<str:judge>/errors/", "<str:judge>/slices/"):
         world.queries[part] += ["threshold=0.05", "threshold=0.95"]

@@ -153,6 +153,10 @@ def test_an_empty_queue_says_why(team):
     assert "closed" in desk.why_empty(team.first)
 
 
+def workload(done, left, exact):
+    return {"done": done, "left": left, "exact": exact, "estimated": False, "total": done + left}
+
+
 def test_a_reviewer_sees_how_many_are_done_and_left(team):
     team.add_cases(5)
     team.open_round()
@@ -160,7 +164,7 @@ def test_a_reviewer_sees_how_many_are_done_and_left(team):
     team.label(team.third, "good")
     team.label(team.first, "good")
     skipping.defer(next_assignment(team.first))
-    assert desk.workload(team.first) == {"done": 1, "left": 3, "exact": True, "total": 4}
+    assert desk.workload(team.first) == workload(1, 3, exact=True)
 
 
 def test_what_is_left_of_a_long_round_comes_from_the_totals(team, monkeypatch):
@@ -168,7 +172,7 @@ def test_what_is_left_of_a_long_round_comes_from_the_totals(team, monkeypatch):
     team.add_cases(9)
     team.open_round()
     team.label(team.first, "good")
-    assert desk.workload(team.first) == {"done": 1, "left": 8, "exact": False, "total": 9}
+    assert desk.workload(team.first) == workload(1, 8, exact=False)
 
 
 def test_a_label_cycle_takes_as_many_queries_in_a_large_round_as_in_a_small_one(team):
@@ -194,7 +198,7 @@ def test_an_exposed_persons_count_is_of_the_cases_that_they_will_get(team):
     remove_member(team.third, None)
     assert desk.workload(team.lead)["left"] == 3
     team.label_all(team.lead, "good")
-    assert desk.workload(team.lead) == {"done": 5, "left": 0, "exact": True, "total": 5}
+    assert desk.workload(team.lead) == workload(5, 0, exact=True)
 
 
 def test_deferred_cases_that_colleagues_finished_cost_nothing_more(team):

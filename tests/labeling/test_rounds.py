@@ -12,9 +12,9 @@ from labeling.review.assignment import next_assignment
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
 from labeling.rounds.opening import add_cases
-from labeling.rounds.plans import plan_round
 from labeling.rounds.progress import progress_of
 from labeling.rounds.selection import Selection
+from metrics.planning.previews import RoundRequest, plan_round
 from tests.team import RUBRIC
 
 
@@ -58,7 +58,7 @@ def test_a_random_round_that_gains_filtered_cases_is_no_longer_called_random(tea
 def test_cases_that_lack_a_field_are_named_before_the_round_opens(team):
     team.add_case()
     team.add_case(input="No reply was recorded.")
-    plan = plan_round(team.project, [team.rubric], 2, Selection())
+    plan = plan_round(team.project, RoundRequest([team.rubric]))
     assert plan["cases"] == 1
     assert "c2 (no actual_output)" in plan["warnings"][0]
 
@@ -74,15 +74,10 @@ def test_the_page_opens_a_round_only_as_it_was_checked(team):
     assert team.project.rounds.get().reviewers == 2
 
 
-def test_a_plan_says_what_bound_its_size_can_reach(team):
-    team.add_cases(100, split="held-out")
-    # No false pass in 30 unacceptable cases: 1 - 0.025 ** (1 / 30).
-    assert "11.6%" in plan_round(team.project, [team.rubric], 2, Selection())["reach"]
-
-
 def test_a_round_with_more_reviewers_than_people_says_that_it_cannot_finish(team):
     team.add_case()
-    assert "never finish" in plan_round(team.project, [team.rubric], 5, Selection())["warnings"][0]
+    plan = plan_round(team.project, RoundRequest([team.rubric], reviewers=5))
+    assert "never finish" in plan["warnings"][0]
     assert "never finish" in progress_of(team.open_round(reviewers=5))["finding"]
 
 

@@ -4,17 +4,23 @@ from typing import Any
 import click
 
 from accounts.projects import find_project
-from goldsmith.cli.output import Answer, answers, listing, say
+from goldsmith.cli.output import Answer, answers, listing, paragraphs, say
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import find_batch
+from labeling.models.cases import Split
 from labeling.models.rounds import Round
 from labeling.rounds import adjusting
-from labeling.rounds.opening import add_cases, find_round, open_round
-from labeling.rounds.plans import RoundPlan, describe_draw, plan_round
+from labeling.rounds.opening import add_cases, find_round
+from labeling.rounds.overlap import USUAL_OVERLAP
 from labeling.rounds.progress import progress_of
 from labeling.rounds.samples import record_imported_as_random
 from labeling.rounds.selection import Selection
 from labeling.rubrics.versions import find_rubric
+from metrics.judge.judges import find_judge
+from metrics.planning.plan_wording import opened_in_words
+from metrics.planning.plans import Budget, make_plan, open_plan
+from metrics.planning.previews import RoundPlan, RoundRequest, plan_round, start_round
+from metrics.stats.figures import plain
 
 
 @click.group()
@@ -28,6 +34,7 @@ def selects(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--stratify", metavar="SLICE", help="Share the sample among its values."),
         click.option("--sample", type=int, help="This many cases, at random."),
         click.option("--where", multiple=True, metavar="SLICE=VALUE", help="Only such cases."),
+        click.option("--split", type=click.Choice(Split.values), help="Only this split."),
         click.option("--batch", help="Only this batch."),
     ):
         command = option(command)
@@ -48,24 +55,39 @@ def _selection(where: tuple[str, ...], **rest: Any) -> Selection:
 @click.option("--rubric", "references", multiple=True, required=True, help="Repeat for several.")
 @click.option("--reviewers", default=2, show_default=True, help="Labels for each case.")
 @click.option(
+    "--overlap",
+    type=float,
+    metavar="SHARE",
+    help="One label a case; a second on this share and on each called bad or unclear. "
+    f"[with --reviewers 1: {USUAL_OVERLAP}]",
+)
+@click.option("--aim", metavar="JUDGE", help="Pick tune cases by this judge's scores.")
+@click.option(
     "--second-opinion", is_flag=True, help="One blind label more on cases with a single one."
 )
 @selects
 @click.option("--dry-run", is_flag=True, help="Say what it would cover; open nothing.")
 @answers
 def open_(
-    project: str, references: tuple[str, ...], reviewers: int, dry_run: bool, **chosen: Any
+    project: str,
+    references: tuple[str, ...],
+    reviewers: int,
+    overlap: float | None,
+    aim: str | None,
+    dry_run: bool,
+    **chosen: Any,
 ) -> Answer:
     """Open a round over the cases not yet labelled under a rubric."""
     found, selection = find_project(project), _selection(**chosen)
     rubrics = [find_rubric(found, reference) for reference in references]
+    judge = find_judge(found, aim) if aim is not None else None
+    asked = RoundRequest(rubrics, selection, reviewers, overlap, judge)
     if dry_run:
-        plan = _with_warnings_said(plan_round(found, rubrics, reviewers, selection))
+        plan = _with_warnings_said(plan_round(found, asked))
         return Answer({**plan, "id": None}, plan["summary"])
-    opened, drawn = open_round(found, rubrics, reviewers=reviewers, selection=selection)
-    plan = _with_warnings_said(describe_draw(found, reviewers, drawn))
+    opened, plan = start_round(found, asked, None)
     text = f"Opened round {opened.number}: {plan['summary']}"
-    return Answer({**plan, "id": opened.number}, text)
+    return Answer({**_with_warnings_said(plan), "id": opened.number}, text)
 
 
 def _with_warnings_said(plan: RoundPlan) -> RoundPlan:
@@ -129,3 +151,23 @@ def list_rounds(project: str) -> Answer:
     rows = [progress_of(found) for found in find_project(project).rounds.order_by("number")]
     shown = [{**row, "round": row["id"], "progress": row["finding"]} for row in rows]
     return Answer(rows, listing(shown, "round", "rubrics", "state", "progress"))
+
+
+@click.command()
+@click.argument("project")
+@click.option("--rubric", "reference", required=True)
+@click.option("--judge", help="[default: the rubric's only one]")
+@click.option("--labels", type=int, help="The budget, in labels.")
+@click.option("--hours", type=float, help="The budget, in hours of labelling.")
+@click.option("--overlap", default=USUAL_OVERLAP, show_default=True, help="As for a round.")
+@click.option("--open", "opening", is_flag=True, help="Open the rounds that spend the budget.")
+@answers
+def plan(project: str, reference: str, judge: str | None, opening: bool, **given: Any) -> Answer:
+    """Say what a budget of labels can prove, and how many a proof needs."""
+    found = find_project(project)
+    rubric = find_rubric(found, reference)
+    made = make_plan(rubric, find_judge(found, judge) if judge else None, Budget(**given))
+    opened = open_plan(rubric, made, None) if opening else []
+    offer = "To open those rounds, run this again with --open." if made["rounds"] else ""
+    text = paragraphs(*made["findings"], opened_in_words(opened) if opened else offer)
+    return Answer(plain({**made, "opened": opened}), text)

@@ -25,6 +25,15 @@ def scored_gold_under(rubric: Rubric, judge: Judge) -> ScoredGoldSet:
     return scored_gold_of(judge, rubric)
 
 
+def aimed_in_words(scored_gold: ScoredGoldSet) -> str:
+    if not (count := len(scored_gold.gold_set.tune) - len(scored_gold.unaimed_cases)):
+        return ""
+    return (
+        f"The judge's rates leave out {counted(count, 'tune case')} picked by a judge's scores, "
+        "which would distort them. The list of errors includes such cases."
+    )
+
+
 def agreement_report(
     rubric: Rubric,
     scored_gold: ScoredGoldSet | None = None,
@@ -44,6 +53,8 @@ def agreement_report(
             f"The judge has no score for {counted(judge['unscored'], 'labelled tune case')}. An "
             "unscored case is neither a pass nor a fail, and is in none of its figures here."
         )
+    if scored_gold and (aimed := aimed_in_words(scored_gold)):
+        report["notes"].append(aimed)
     if judge and (withheld := withheld_sentence(judge["withheld"])):
         report["notes"].append(f"The judge's figures cover the tune split only. {withheld}")
     if scored_gold and (left_out := len(scored_gold.left_out & scored_gold.gold_set.gold.keys())):

@@ -28,9 +28,9 @@ def strength(scored_gold: ScoredGoldSet, limits: Limits, auc: Figure) -> tuple[S
             f"{phrases.per_hundred(auc.value)} times in 100, and a coin would manage 50."
         )
     within = f"within the limits of {in_words(limits)}"
-    if all(_is_clearly_over(row, limits) for row in threshold_rows(scored_gold.judged)):
+    if all(_is_clearly_over(row, limits) for row in threshold_rows(scored_gold.unaimed)):
         return "weak", f"This judge is weak: no threshold keeps it {within}."
-    rates = error_rates(scored_gold.judged.scored(), scored_gold.best_threshold(limits))
+    rates = error_rates(scored_gold.unaimed.scored(), scored_gold.best_threshold(limits))
     for rate, kind in zip(rates, ("bad", "good"), strict=True):
         if rate.n < FEWEST_GROUPS:
             have = counted(rate.n, f"independent {kind} case")
@@ -38,7 +38,7 @@ def strength(scored_gold: ScoredGoldSet, limits: Limits, auc: Figure) -> tuple[S
                 "unknown",
                 f"There are too few {kind} cases to say how good this judge is: tune has {have}.",
             )
-    if not sweep(scored_gold.judged).within(limits).any():
+    if not sweep(scored_gold.unaimed).within(limits).any():
         return "unproven", (
             f"On tune no threshold keeps this judge {within}, but chance could explain that."
         )
@@ -78,7 +78,7 @@ def _bound(rate: Figure, kind: str) -> str:
 def flattery(scored_gold: ScoredGoldSet, limits: Limits) -> str:
     """A warning where plain agreement, at the rubric's pass line, hides the false passes."""
     line = scored_gold.gold_set.rubric.spec.acceptable_from / 10
-    counts = confusion(scored_gold.judged, line)
+    counts = confusion(scored_gold.unaimed, line)
     agrees, false_passes = counts.percent.value or 0, counts.false_pass_rate
     if agrees < 0.7 or false_passes.low <= limits.max_false_pass:
         return ""

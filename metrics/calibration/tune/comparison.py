@@ -28,6 +28,7 @@ def judge_report(
     threshold = shown_threshold(scored_gold, threshold)
     labelled_cases = {*labelled.labels.case.tolist(), *gold_set.gold}
     compared = {c for c in labelled_cases & gold_set.in_tune if c not in gold_set.hidden}
+    compared -= gold_set.aimed
     scored = compared & scored_gold.scores.keys()
     labels = labelled.labels.where(np.isin(labelled.labels.case, list(scored)))
     paired = labels.paired()
@@ -67,7 +68,7 @@ def shown_threshold(scored_gold: ScoredGoldSet, asked: float | None) -> float:
 
 def at_threshold(scored_gold: ScoredGoldSet, threshold: float) -> JudgeAgainstGold:
     """The judge against gold at one threshold, and at all the others."""
-    scored, counts = scored_gold.judged.scored(), confusion(scored_gold.judged, threshold)
+    scored, counts = scored_gold.unaimed.scored(), confusion(scored_gold.unaimed, threshold)
     auc = corr.auc(scored.scores, scored.acceptable, scored.groups)
     limits = limits_of(scored_gold.judge)
     strength, assessment = findings.strength(scored_gold, limits, auc)
@@ -79,7 +80,7 @@ def at_threshold(scored_gold: ScoredGoldSet, threshold: float) -> JudgeAgainstGo
         "finding": findings.errors_in_words(counts, threshold),
         "flattery": findings.flattery(scored_gold, limits),
         "confusion": counts,
-        "thresholds": threshold_rows(scored_gold.judged),
+        "thresholds": threshold_rows(scored_gold.unaimed),
     }
 
 
@@ -108,7 +109,7 @@ def _correlations(labels: LabelArrays, scored_gold: ScoredGoldSet) -> Correlatio
 def _band_confusion(scored_gold: ScoredGoldSet) -> BandConfusion:
     """A row for each gold band and a column for each of the judge's."""
     gold_set = scored_gold.gold_set
-    scored = [case_id for case_id in gold_set.tune if case_id in scored_gold.scores]
+    scored = [case_id for case_id in scored_gold.unaimed_cases if case_id in scored_gold.scores]
     banded = [case_id for case_id in scored if gold_set.gold[case_id].band is not None]
     names = [band.name for band in gold_set.rubric.spec.bands]
     gold = np.array([gold_set.gold[case_id].band for case_id in banded], dtype=np.int64)

@@ -27,7 +27,7 @@ def slice_report(scored_gold: ScoredGoldSet, threshold: float) -> SliceReport:
         for name in sorted(columns.keys() - set(skipped))
         for value, positions in sorted(columns[name].items())
     ]
-    rates = slice_rates(scored_gold.judged, [np.array(part[2]) for part in parts], threshold)
+    rates = slice_rates(scored_gold.unaimed, [np.array(part[2]) for part in parts], threshold)
     rows: list[SliceRow] = [
         {
             "slice": name,
@@ -43,7 +43,7 @@ def slice_report(scored_gold: ScoredGoldSet, threshold: float) -> SliceReport:
 
 
 def _columns(scored_gold: ScoredGoldSet) -> dict[str, dict[str, list[int]]]:
-    position = {case_id: at for at, case_id in enumerate(scored_gold.gold_set.tune)}
+    position = {case_id: at for at, case_id in enumerate(scored_gold.unaimed_cases)}
     cases = scored_gold.gold_set.rubric.project.cases.filter(split=Split.TUNE)
     columns: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for case_id, slices in cases.order_by("pk").values_list("pk", "slices").iterator():

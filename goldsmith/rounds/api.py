@@ -13,14 +13,26 @@ from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from goldsmith_core.web.pages import or_404
 from labeling import tallies
 from labeling.cases.batches import find_batch
+from labeling.models.cases import Split
 from labeling.models.rounds import Round
+from labeling.models.rubrics import Rubric
 from labeling.rounds import adjusting
-from labeling.rounds.opening import add_cases, find_round, open_round
-from labeling.rounds.plans import RoundPlan, describe_draw, plan_addition, plan_round
+from labeling.rounds.opening import add_cases, find_round
 from labeling.rounds.progress import RoundProgress, RoundSummary, describe_round, progress_of
 from labeling.rounds.samples import record_imported_as_random
 from labeling.rounds.selection import Selection
 from labeling.rubrics.versions import find_rubric
+from metrics.judge.judges import find_judge
+from metrics.planning.plan_types import LabelPlan, OpenedPlan
+from metrics.planning.plans import Budget, make_plan, open_plan
+from metrics.planning.previews import (
+    RoundPlan,
+    RoundRequest,
+    plan_addition,
+    plan_round,
+    start_round,
+)
+from metrics.stats.figures import plain
 
 
 class SelectionSerializer(serializers.Serializer[Any]):
@@ -31,11 +43,18 @@ class SelectionSerializer(serializers.Serializer[Any]):
     sample = serializers.IntegerField(required=False, min_value=1, max_value=10**9)
     stratify = serializers.CharField(required=False, help_text="A slice to share the sample by.")
     pilot = serializers.BooleanField(required=False, help_text="Draw from `tune` only.")
+    split = serializers.ChoiceField(Split.values, required=False)
 
 
 class RoundSerializer(SelectionSerializer):
     rubrics = serializers.ListField(child=serializers.CharField(), max_length=20)
     reviewers = serializers.IntegerField(default=2)
+    overlap = serializers.FloatField(
+        default=None,
+        allow_null=True,
+        help_text="One label a case; a second on this share and on each called bad or unclear.",
+    )
+    aim = serializers.CharField(default="", help_text="A judge whose scores pick `tune` cases.")
     second_opinion = serializers.BooleanField(
         required=False, help_text="Ask someone else for one blind label on cases with a single one."
     )
@@ -50,6 +69,14 @@ class RoundChangeSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(Round.State.values, required=False)
     reviewers = serializers.IntegerField(required=False)
     offer_again = serializers.BooleanField(required=False, help_text="Return handed-back cases.")
+
+
+class BudgetSerializer(serializers.Serializer[Any]):
+    rubric = serializers.CharField(max_length=70)
+    judge = serializers.CharField(max_length=70, default="")
+    labels = serializers.IntegerField(required=False)
+    hours = serializers.FloatField(required=False)
+    overlap = serializers.FloatField(required=False)
 
 
 class OpenedRound(RoundPlan):
@@ -77,13 +104,37 @@ class Rounds(LeadView):
         """Open a round over the cases not yet labelled under these rubrics."""
         given, found = valid(RoundSerializer, request.data), self.member.project
         rubrics = [find_rubric(found, reference) for reference in given.pop("rubrics")]
-        size, dry_run = given.pop("reviewers"), given.pop("dry_run")
+        dry_run, aim = given.pop("dry_run"), given.pop("aim")
+        terms = {name: given.pop(name) for name in ("reviewers", "overlap")}
+        judge = find_judge(found, aim) if aim else None
+        asked = RoundRequest(rubrics, Selection(**given), aim=judge, **terms)
         if dry_run:
-            return Response(plan_round(found, rubrics, size, Selection(**given)))
-        opened, drawn = open_round(
-            found, rubrics, self.member.user, reviewers=size, selection=Selection(**given)
+            return Response(plan_round(found, asked))
+        opened, plan = start_round(found, asked, self.member.user)
+        return Response({**plan, "id": opened.number}, status=201)
+
+
+class PlanView(LeadView):
+    @returns(LabelPlan)
+    @extend_schema(parameters=[BudgetSerializer])
+    def get(self, request: Request, project: str) -> Response:
+        """What a budget of labels or hours can prove, and what a proof would take."""
+        return Response(plain(self.plan(request.query_params)[1]))
+
+    @returns(OpenedPlan, 201)
+    @extend_schema(request=BudgetSerializer)
+    def post(self, request: Request, project: str) -> Response:
+        """Open the rounds of the plan for a budget."""
+        rubric, plan = self.plan(request.data)
+        opened = open_plan(rubric, plan, self.member.user)
+        return Response(plain({**plan, "opened": opened}), status=201)
+
+    def plan(self, data: Any) -> tuple[Rubric, LabelPlan]:
+        given, found = valid(BudgetSerializer, data), self.member.project
+        rubric, judge = find_rubric(found, given.pop("rubric")), given.pop("judge")
+        return rubric, make_plan(
+            rubric, find_judge(found, judge) if judge else None, Budget(**given)
         )
-        return Response({**describe_draw(found, size, drawn), "id": opened.number}, status=201)
 
 
 class OneRound(LeadView):

@@ -1,0 +1,182 @@
+"""The forms of the pages for rounds."""
+
+from typing import Any
+
+from django import forms
+
+from accounts.models import Project
+from labeling.models.cases import Split
+from labeling.models.rounds import Round
+from labeling.models.rubrics import Rubric
+from labeling.rounds.opening import MOST_REVIEWERS
+from labeling.rounds.overlap import USUAL_OVERLAP
+from labeling.rounds.selection import MOST_VALUES, Selection, some_slices
+from labeling.rubrics.versions import find_rubric, latest_rubrics
+from metrics.judge.judges import find_judge, latest_judges
+from metrics.judge.models import Judge
+from metrics.planning.plans import MOST_LABELS, Budget
+from metrics.planning.previews import RoundRequest
+
+
+def _offer(form: forms.Form, name: str, choices: list[tuple[str, str]]) -> None:
+    field = form.fields[name]
+    assert isinstance(field, forms.ChoiceField)
+    field.choices = choices
+
+
+def _rubric_choices(project: Project) -> list[tuple[str, str]]:
+    return [(str(rubric), f"{rubric.spec.name} ({rubric})") for rubric in latest_rubrics(project)]
+
+
+def _judge_choices(project: Project) -> list[tuple[str, str]]:
+    return [(judge.slug, str(judge)) for judge in latest_judges(project)]
+
+
+class SelectionForm(forms.Form):
+    sample = forms.IntegerField(
+        required=False, min_value=1, label="Sample size", help_text="Leave it empty for all cases."
+    )
+    pilot = forms.BooleanField(
+        required=False,
+        label="This is a pilot",
+        help_text="It draws from tune alone, so reworking the rubric never touches held-out cases.",
+    )
+    split = forms.ChoiceField(
+        required=False, choices=[("", "Any"), *((s, s) for s in Split.values)]
+    )
+    batch = forms.ChoiceField(required=False)
+    where = forms.RegexField(
+        ".=",
+        required=False,
+        label="Only cases with",
+        help_text="A slice and its value, such as language=en.",
+        widget=forms.TextInput({"list": "slices"}),
+        error_messages={"invalid": "Write it as slice=value."},
+    )
+    stratify = forms.ChoiceField(required=False, label="Share the sample equally by")
+
+    first_view: tuple[str, ...] = ("sample",)  # the other fields are under "More options"
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        slices = some_slices(project)
+        batches = project.batches.exclude(name="").order_by("name").values_list("name", flat=True)
+        self.suggestions = [
+            f"{name}={value}" for name in slices for value in slices[name][:MOST_VALUES]
+        ]
+        _offer(self, "batch", [("", "Any"), *((name, name) for name in batches)])
+        _offer(self, "stratify", [("", "Nothing"), *((name, name) for name in slices)])
+
+    @property
+    def main_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.first_view]
+
+    @property
+    def other_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in self.first_view]
+
+    @property
+    def uses_other_fields(self) -> bool:
+        return any(field.value() for field in self.other_fields)
+
+    @property
+    def checked(self) -> str:
+        """The form's values as text. A preview sends them back, to prove what it showed."""
+        return repr(self.cleaned_data)
+
+    def is_as_previewed(self) -> bool:
+        return self.data.get("checked") == self.checked
+
+    def selection(self) -> Selection:
+        given = self.cleaned_data
+        name, _, value = given["where"].partition("=")
+        return Selection(
+            batch=given["batch"] or None,
+            where={name.strip(): value.strip()} if name else {},
+            sample=given["sample"],
+            stratify=given["stratify"] or None,
+            split=given["split"] or None,
+            pilot=given.get("pilot", False),
+            second_opinion=given.get("second_opinion", False),
+        )
+
+
+class AdditionForm(SelectionForm):
+    pilot = None  # type: ignore[assignment]  # the round is a pilot or not already
+
+
+class RoundForm(SelectionForm):
+    rubrics = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    reviewers = forms.IntegerField(
+        min_value=1,
+        max_value=MOST_REVIEWERS,
+        label="Reviewers a case",
+        help_text="With 1, a case gets a second label only at random, or if it is called bad.",
+    )
+    overlap = forms.FloatField(
+        required=False,
+        min_value=0,
+        max_value=100,
+        label="Overlap, %",
+        help_text="With one reviewer a case: the random share that gets a second label. "
+        f"It is {100 * USUAL_OVERLAP:g} if you leave it empty.",
+    )
+    aim = forms.ChoiceField(
+        required=False,
+        label="Aim by a judge's scores",
+        help_text="It picks the tune cases on which the judge is most likely to be wrong.",
+    )
+    second_opinion = forms.BooleanField(
+        required=False,
+        label="Get a second opinion",
+        help_text="It takes cases with a single label, and asks someone else for one blind label.",
+    )
+    field_order = ["overlap", "second_opinion", "aim"]
+    first_view = ("rubrics", "reviewers", "sample", "pilot")
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(project, *args, **kwargs)
+        _offer(self, "rubrics", _rubric_choices(project))
+        _offer(self, "aim", [("", "No"), *_judge_choices(project)])
+
+    def asked(self, project: Project) -> RoundRequest:
+        given = self.cleaned_data
+        return RoundRequest(
+            [find_rubric(project, name) for name in given["rubrics"]],
+            self.selection(),
+            given["reviewers"],
+            overlap=None if given["overlap"] is None else round(given["overlap"] / 100, 12),
+            aim=find_judge(project, given["aim"]) if given["aim"] else None,
+        )
+
+
+class BudgetForm(forms.Form):
+    amount = forms.FloatField(label="Budget", min_value=0, max_value=MOST_LABELS, required=False)
+    unit = forms.ChoiceField(label="In", choices=[("hours", "hours"), ("labels", "labels")])
+    rubric = forms.ChoiceField()
+    judge = forms.ChoiceField(required=False)
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        rubrics, judges = _rubric_choices(project), _judge_choices(project)
+        _offer(self, "rubric", rubrics)
+        _offer(self, "judge", [("", "Any"), *judges])
+        self.has_rubrics = bool(rubrics)
+        self.initial = {"amount": 2, "rubric": rubrics and rubrics[0][0]}
+        for name, choices in (("rubric", rubrics), ("judge", judges)):
+            if len(choices) < 2:
+                self.fields[name].widget = forms.HiddenInput()
+
+    def asked(self, project: Project) -> tuple[Rubric, Judge | None, Budget]:
+        given, amount = self.cleaned_data, self.cleaned_data["amount"]
+        budget = Budget(hours=amount)
+        if given["unit"] == "labels" and amount is not None:
+            budget = Budget(labels=int(amount))
+        judge = find_judge(project, given["judge"]) if given["judge"] else None
+        return find_rubric(project, given["rubric"]), judge, budget
+
+
+class RoundChangeForm(forms.Form):
+    state = forms.ChoiceField(required=False, choices=Round.State.choices)
+    reviewers = forms.IntegerField(required=False)
+    offer_again = forms.BooleanField(required=False)

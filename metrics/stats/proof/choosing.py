@@ -1,0 +1,94 @@
+"""Choosing a threshold on the held-out cases, among all at once.
+
+Each error rate is monotone in the threshold, so a bound that holds at one threshold by luck also
+holds by luck at the last threshold that is truly over the limit. Testing them all therefore needs
+no correction for their number (Tong, Feng and Li, 2018).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from metrics.stats.groups import Floats, count_groups, group_shares
+from metrics.stats.rates import upper_bound
+from metrics.stats.thresholds import DECIMALS, Judged, Limits
+from metrics.stats.verification import level
+
+# Fixed, so that the chosen threshold is no sealed score. Without 0, at which a veto would pass.
+GRID = np.arange(1, 101) / 100
+# Each rate's share of the check's level. Bad answers are few, so theirs is the larger.
+FALSE_PASS_SHARE, FALSE_FAIL_SHARE = 0.8, 0.2
+
+
+@dataclass(frozen=True)
+class GridErrors:
+    """One side's errors at each threshold of GRID. Each group counts once."""
+
+    errors: Floats
+    groups: int
+
+    @property
+    def rates(self) -> Floats:
+        return self.errors / max(self.groups, 1)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A threshold, and the upper bounds that may be stated for it.
+
+    A rate that helped to choose the threshold looks better there than it is. All that is proven
+    of it is its limit, which is then its bound.
+    """
+
+    threshold: float
+    false_pass_bound: float
+    false_fail_bound: float
+    false_pass_proven: bool
+    false_fail_proven: bool
+
+    @property
+    def met_limits(self) -> bool:
+        return self.false_pass_proven and self.false_fail_proven
+
+
+def errors_on_grid(judged: Judged) -> tuple[GridErrors, GridErrors]:
+    """False passes and false fails. An unscored case is an error at every threshold."""
+    bad, good = judged.where(~judged.acceptable), judged.where(judged.acceptable)
+    bad_failed, good_failed = _failed(bad, unscored=1.0), _failed(good, unscored=0.0)
+    bad_groups = count_groups(bad.groups)
+    return (
+        GridErrors(np.abs(np.round(bad_groups - bad_failed, DECIMALS)), bad_groups),
+        GridErrors(np.round(good_failed, DECIMALS), count_groups(good.groups)),
+    )
+
+
+def _failed(side: Judged, unscored: float) -> Floats:
+    scores = np.round(np.nan_to_num(side.scores, nan=unscored), DECIMALS)
+    first_to_fail = np.searchsorted(GRID, scores, side="right")
+    counts = np.bincount(first_to_fail, group_shares(side.groups), minlength=len(GRID) + 1)
+    return counts.cumsum()[:-1]
+
+
+def choose_on_held_out(held_out: Judged, limits: Limits, check: int) -> Choice:
+    """The middle of the thresholds at which both bounds are under their limits.
+
+    If there is none, it is the strictest one whose false-fail bound holds. The good cases alone
+    chose that, so the false-pass bound there is an ordinary one.
+    """
+    passed, failed = errors_on_grid(held_out)
+    false_pass = _bounds(passed, FALSE_PASS_SHARE * level(check))
+    false_fail = _bounds(failed, FALSE_FAIL_SHARE * level(check))
+    lenient_enough = np.flatnonzero(false_fail < limits.max_false_fail)
+    within = lenient_enough[false_pass[lenient_enough] < limits.max_false_pass]
+    if len(within):
+        middle = float(GRID[within[(len(within) - 1) // 2]])
+        return Choice(middle, limits.max_false_pass, limits.max_false_fail, True, True)
+    if len(lenient_enough):
+        at = lenient_enough[-1]
+        return Choice(float(GRID[at]), float(false_pass[at]), limits.max_false_fail, False, True)
+    return Choice(float(GRID[0]), float(false_pass[0]), float(false_fail[0]), False, False)
+
+
+def _bounds(side: GridErrors, tail: float) -> Floats:
+    errors, at = np.unique(side.errors, return_inverse=True)  # most thresholds share a count
+    return upper_bound(errors, side.groups, tail)[at]
