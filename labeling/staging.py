@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 TRIES_WITHOUT_A_LOCK = 3
 MANY_ROWS = 3_000
-COMMIT_CACHE_KB = 250_000
+COMMIT_CACHE_KB = 64_000
 # Any line in the audit trail means that the project may have changed, except these frequent ones.
 # They change nothing, or only single case reviews, which `StagedReviews` compares one by one.
 HARMLESS_ACTIONS = (
@@ -130,8 +130,11 @@ class Staged:
         constants |= bulk.defaults_of(model, besides=[*self.fields, *same, *computed])
         selected |= dict.fromkeys(constants, "%s")
         columns = ", ".join(f'"{column}"' for column in selected)
+        # Any error ends the whole transaction, so SQLite need not be able to undo this part alone.
+        insert = "INSERT OR FAIL" if connection.vendor == "sqlite" else "INSERT"
         run(
-            f"INSERT INTO {model._meta.db_table} ({columns}) SELECT {', '.join(selected.values())} "
+            f"{insert} INTO {model._meta.db_table} ({columns}) "
+            f"SELECT {', '.join(selected.values())} "
             f"FROM {self.name} staged {joins or 'WHERE true'} ORDER BY staged.place {on_conflict}",
             [constants[column] for column in selected if column in constants],
         )
