@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -14,7 +13,7 @@ from adjudication.models import Cause, Ruling
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.tables.source import Source
-from labeling.cases.lookup import read_by_case, reported
+from labeling.cases.lookup import by_case, reported
 from labeling.files.outcome import Export, Finish, Imported
 from labeling.files.rulings import RulingRow, read_rulings
 from labeling.models.labels import CaseReview, Label
@@ -77,7 +76,8 @@ def import_rulings(
     rubric: Rubric, source: Source, actor: User | None = None, finish: Finish | None = None
 ) -> Imported:
     """Add what the file has beyond each case's history here. It never replaces a ruling."""
-    rows = read_by_case(rubric.project, source, partial(read_rulings, spec=rubric.spec))
+    source.reading_share = 0.5
+    rows = by_case(rubric.project, read_rulings(source, rubric.spec), source)
     stored = Ruling.objects.filter(review__rubric=rubric.labels_version_id)
 
     def prepare(staging: Staging) -> Callable[[], Imported]:

@@ -12,5 +12,5 @@ from metrics.calibration.scores.importing import import_scores
 def import_score_file(
     rubric: Rubric, judge: str, source: Source, actor: User | None, finish: Finish
 ) -> Imported:
-    rows = matched(rubric.project, read_scores(source))
+    rows = matched(rubric.project, read_scores(source), source)
     return import_scores(rubric, judge, rows, actor, finish, source)

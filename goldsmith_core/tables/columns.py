@@ -31,10 +31,12 @@ class Columns:
         repeatable: Sequence[str] = (),
         nested: Sequence[str] = (),
         others: str = IGNORE,
+        in_lists: bool = False,
     ) -> None:
         self.required = [(need,) if isinstance(need, str) else need for need in required]
         self.known = [*(name for need in self.required for name in need), *optional]
         self.repeatable, self.nested, self.others = repeatable, nested, others
+        self.in_lists = in_lists  # whether the objects in a list get dotted headings too
         self._own = {letters(name): name for name in self.known}
         self._aliases = {
             letters(word): name for name, words in (aliases or {}).items() for word in words
@@ -49,6 +51,13 @@ class Columns:
 
     def means_something(self, heading: str) -> bool:
         return letters(heading) in self._own or letters(heading) in self._aliases
+
+    def is_read_whole(self, heading: str) -> bool:
+        """Whether an object under this heading is one value, rather than several columns."""
+        return self.means_something(heading) or self.said([heading])[0] is not None
+
+    def is_mapped_inside(self, heading: str) -> bool:
+        return any(letters(old).startswith(f"{letters(heading)}.") for old in self._mapping)
 
     def is_free(self, name: str) -> bool:
         """Whether an exported column of this name would be imported under the same name."""

@@ -1,6 +1,7 @@
 """What a file may hold. Each limit is far above real use, and stated in docs/files.md."""
 
 import math
+import re
 from typing import Any
 
 FILE_BYTES = 1_000_000_000
@@ -47,3 +48,14 @@ def _fault_in_text(text: str) -> str | None:
             "as when text is cut inside an emoji; remove it"
         )
     return None
+
+
+def mended(value: Any) -> tuple[Any, int]:
+    """The value with U+FFFD for each NUL and each half of a character, and how many there were."""
+    if isinstance(value, str):
+        return re.subn("[\0\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", value)
+    if not isinstance(value, list | dict):
+        return value, 0
+    parts = [mended(part) for part in (value.values() if isinstance(value, dict) else value)]
+    texts, count = [part for part, _ in parts], sum(count for _, count in parts)
+    return (dict(zip(value, texts, strict=True)) if isinstance(value, dict) else texts), count

@@ -1,31 +1,37 @@
-"""JSON and JSON Lines. Either may hold a list of objects, or objects one after another."""
+"""JSON and JSON Lines.
+
+The rows are a list of objects, objects one after another, a list under some key of one outer
+object, or the values of one outer object whose keys are their ids.
+"""
 
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TextIO
 
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables import limits
+from goldsmith_core.tables.columns import Columns, letters
+from goldsmith_core.tables.json_text import JsonText
 from goldsmith_core.tables.rows import Row, as_text, quoted
 from goldsmith_core.tables.source import Source
 
-# pandas writes a missing value as NaN.
-_DECODER = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else float(word))
-_SPACE = re.compile(r"\s*")
-# An object around the list of rows: a DeepEval test run, or the likes of {"cases": [{…}]}.
-_LISTS = ("testCases", "conversationalTestCases", "goldens", "cases", "labels", "scores", "data")
-_WRAPPER = re.compile(rf'\{{\s*"(testRunData"|testFile"|({"|".join(_LISTS)})"\s*:\s*\[\s*[{{\]])')
+# A DeepEval test run has both of these lists, and they are read as one.
+_TEST_RUN = ("testCases", "conversationalTestCases")
+_USUAL_KEYS = (*_TEST_RUN, "goldens", "cases", "labels", "scores", "data")
+DEEPEST_KEY, MOST_LISTS = 3, 50
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
-def read(text: TextIO, source: Source) -> Iterator[Row]:
+def read(text: TextIO, source: Source, columns: Columns) -> Iterator[Row]:
     """A row's number is its place in the list, or else its line."""
-    window, size = _Window(text, source), source.file.seek(0, io.SEEK_END)
-    source.file.seek(0)
-    source.found.share = lambda: source.file.tell() / size * window.share_passed()
-    for number, value in _values(window):
+    size = source.file.seek(0, io.SEEK_END)
+    outer = _outer_object(JsonText(text, source.name))
+    keys = _keys_of_rows(outer, source, columns)
+    stream = JsonText(text, source.name)
+    source.found.share = lambda: source.file.tell() / size * stream.share_passed()
+    for number, value in _values(stream, keys, outer.is_by_id, source):
         where = f"{source.name} row {number}"
         if not isinstance(value, dict):
             raise Refused(f"{where}: expected an object in braces, not {quoted(as_text(value))}.")
@@ -33,6 +39,8 @@ def read(text: TextIO, source: Source) -> Iterator[Row]:
             yield Row(where, value)
         else:
             source.found.skip(where, "with no value")
+    if stream.peek():
+        raise stream.refusal("not valid JSON. There is more after the ] that ends the list")
 
 
 def write_list(text: TextIO, rows: Iterable[Mapping[str, object]]) -> None:
@@ -48,109 +56,101 @@ def write_lines(text: TextIO, rows: Iterable[Mapping[str, object]]) -> None:
         text.write(_ONE_LINE.encode(row) + "\n")
 
 
-class _Window:
-    """A sliding buffer over the text, always large enough for the longest allowed row.
+@dataclass
+class _OuterObject:
+    """What a file holds if it is one object. For any other file it is empty."""
 
-    Streaming parsers were not used because they turn a lone surrogate into "?" without a word,
-    and do not say on which line a fault is.
-    """
+    keys: list[str] = field(default_factory=list)
+    objects: list[str] = field(default_factory=list)  # the keys whose value is an object
+    shared: set[str] = field(default_factory=set)  # the keys that all of those objects have
+    lists: list[str] = field(default_factory=list)  # dotted keys of the lists of objects
 
-    def __init__(self, text: TextIO, source: Source) -> None:
-        self.text, self.name, self.found = text, source.name, source.found
-        self.read = 0  # characters
-        self.view, self.at, self.line, self.ended = "", 0, 1, False
+    @property
+    def is_by_id(self) -> bool:
+        return len(self.keys) == len(self.objects) > 1 and len(self.shared) > 1
 
-    def share_passed(self) -> float:
-        """How much of the text read so far has been parsed, from 0 to 1."""
-        return 1 - (len(self.view) - self.at) / self.read
 
-    def peek(self) -> str:
-        while True:
-            if not self.ended and len(self.view) - self.at <= limits.ROW_CHARACTERS:
-                more = self.text.read(2 * limits.ROW_CHARACTERS)
-                self.view, self.at, self.ended = self.view[self.at :] + more, 0, not more
-                self.read += len(more)
-            elif space := _SPACE.match(self.view, self.at).group():  # type: ignore[union-attr]
-                self._advance(self.at + len(space))
+def _outer_object(stream: JsonText) -> _OuterObject:
+    outer = _OuterObject()
+
+    def look_through(path: tuple[str, ...]) -> list[str]:
+        keys = []
+        for key in stream.members():
+            keys.append(key)
+            if stream.take("["):
+                kinds = {type(value) for value in stream.items()}
+                if dict in kinds and len(outer.lists) < MOST_LISTS:
+                    outer.lists.append(".".join([*path, key]))
+            elif len(path) < DEEPEST_KEY - 1 and stream.take("{"):
+                inner = set(look_through((*path, key)))
+                if not path:
+                    outer.shared = outer.shared & inner if outer.objects else inner
+                    outer.objects.append(key)
             else:
-                return self.view[self.at : self.at + 1]
+                stream.value()
+        return keys
 
-    def take(self, mark: str) -> bool:
-        found = self.peek() == mark
-        self.at += found
-        return found
-
-    def value(self) -> Any:
-        self.peek()
-        try:
-            value, end = _DECODER.raw_decode(self.view, self.at)
-        except json.JSONDecodeError as error:
-            raise self._explain(error) from None
-        except RecursionError:
-            raise self.refusal(f"the row {limits.TOO_DEEP}") from None
-        except ValueError:
-            raise self.refusal("a number has too many digits") from None
-        if end - self.at > limits.ROW_CHARACTERS:
-            raise self.refusal(f"the row {limits.TOO_LONG}")
-        self._advance(end)
-        return value
-
-    def refusal(self, cause: str) -> Refused:
-        return Refused(f"{self.name} line {self.line}: {cause}.")
-
-    def _explain(self, error: json.JSONDecodeError) -> Refused:
-        unclosed = error.msg.startswith("Unterminated") and not self.ended
-        if unclosed or error.pos - self.at > limits.ROW_CHARACTERS:
-            return self.refusal(f"the row {limits.TOO_LONG}")
-        rest = self.view[error.pos : error.pos + 30].partition("\n")[0]
-        self._advance(error.pos)
-        cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        return self.refusal(f"not valid JSON. {cause} at {quoted(rest) if rest else 'its end'}")
-
-    def _advance(self, to: int) -> None:
-        self.line += self.view.count("\n", self.at, to)
-        self.at = to
+    try:
+        outer.keys = look_through(()) if stream.take("{") else []
+    except Refused:
+        if stream.read > limits.ROW_CHARACTERS and stream.line > 1:
+            raise  # Read as one row, the file would only be called too long.
+        return _OuterObject()
+    return _OuterObject() if stream.peek() or limits.fault_in(outer.lists) else outer
 
 
-def _values(window: _Window) -> Iterator[tuple[int, Any]]:
-    if window.take("["):
-        yield from enumerate(_listed(window), 1)
-    elif _WRAPPER.match(window.view, window.at):
-        yield from enumerate(_wrapped(window), 1)
+def _keys_of_rows(outer: _OuterObject, source: Source, columns: Columns) -> list[str]:
+    """The dotted keys of the lists that hold the rows; none if the rows are not under a key."""
+    found, names = source.found, ", ".join(outer.lists)
+    usual = [key for key in outer.lists if key.removeprefix("testRunData.") in _USUAL_KEYS]
+    if source.rows:
+        keys = [key for key in outer.lists if letters(key) == letters(source.rows)][:1]
+        found.lists = outer.lists
+        if not keys:
+            others = f"Its lists are {names}." if names else "It needs no key."
+            raise Refused(f"{source.name} has no list of rows under {source.rows}. {others}")
+    elif not outer.lists or (not usual and (outer.is_by_id or _is_one_row(outer, columns))):
+        return []
     else:
-        yield from _in_sequence(window)
-    if window.peek():
-        raise window.refusal("not valid JSON. There is more after the ] that ends the list")
+        keys, found.lists = usual or outer.lists, outer.lists
+        if len(keys) > 1 and not all(key.endswith(_TEST_RUN) for key in keys):
+            raise Refused(f"{source.name}: which list holds the rows? Its lists are {names}.")
+    found.rows_key = keys[0]
+    return keys
 
 
-def _wrapped(window: _Window, outermost: bool = True) -> Iterator[Any]:
-    window.take("{")
+def _is_one_row(outer: _OuterObject, columns: Columns) -> bool:
+    """One case with a list of turns, say, or one task from Label Studio with its annotations."""
+    own_lists = all(map(columns.means_something, outer.lists))
+    with_text = columns.known_among(outer.keys) > 1 and not columns.missing(outer.keys)
+    return own_lists or with_text or not {"data", "fields"}.isdisjoint(outer.objects)
+
+
+def _values(
+    stream: JsonText, keys: list[str], by_id: bool, source: Source
+) -> Iterator[tuple[int, Any]]:
+    if keys and stream.take("{"):
+        yield from enumerate(_under(keys, "", stream, source), 1)
+    elif by_id and stream.take("{"):
+        for number, key in enumerate(stream.members(), 1):
+            yield number, {"id": key} | stream.value()
+    elif stream.take("["):
+        yield from enumerate(stream.items(), 1)
+    else:
+        while stream.peek():
+            yield stream.line, stream.value()
+            stream.take(",")
+
+
+def _under(keys: list[str], prefix: str, stream: JsonText, source: Source) -> Iterator[Any]:
     others = []
-    while not window.take("}"):
-        key = window.value()
-        if not window.take(":"):
-            raise window.refusal("not valid JSON. Expected a colon")
-        if key in _LISTS and window.take("["):
-            yield from _listed(window)
-        elif key == "testRunData" and outermost and window.peek() == "{":
-            yield from _wrapped(window, outermost=False)
-        else:
-            window.value()
-            others.append(quoted(as_text(key)))
-        window.take(",")
+    for key in stream.members():
+        path = prefix + key
+        if path in keys and stream.take("["):
+            yield from stream.items()
+        elif any(wanted.startswith(f"{path}.") for wanted in keys) and stream.take("{"):
+            yield from _under(keys, f"{path}.", stream, source)
+        elif sum(1 for _ in stream.items()) if stream.take("[") else stream.value() is not None:
+            others.append(quoted(key))
     if others and not limits.fault_in(others):
-        window.found.remark(f"Left out what stands beside the rows: {', '.join(others[:20])}.")
-
-
-def _listed(window: _Window) -> Iterator[Any]:
-    while not window.take("]"):
-        yield window.value()
-        if not window.take(",") and window.peek() != "]":
-            raise window.refusal("not valid JSON. Expected a comma, or the ] that ends the list")
-
-
-def _in_sequence(window: _Window) -> Iterator[tuple[int, Any]]:
-    while window.peek():
-        line = window.line
-        yield line, window.value()
-        window.take(",")
+        source.found.remark(f"Left out what stands beside the rows: {', '.join(others[:20])}.")

@@ -4,6 +4,7 @@ Each row and column that it does not hand on is named in `source.found`.
 """
 
 import io
+from collections import Counter
 from collections.abc import Callable, Iterator
 from time import monotonic
 from typing import IO, Any
@@ -13,10 +14,12 @@ from goldsmith_core.tables import delimited, limits, objects, workbooks
 from goldsmith_core.tables.columns import IGNORE, Columns, letters
 from goldsmith_core.tables.formats import SEPARATORS, format_of
 from goldsmith_core.tables.headings import register
+from goldsmith_core.tables.nested_values import with_dotted_headings
 from goldsmith_core.tables.rows import Row
 from goldsmith_core.tables.source import Source
 
 Unwrap = Callable[[Iterator[Row], Source], Iterator[Row]]
+BROKEN_CHARACTERS = "Broken characters, each replaced with \N{REPLACEMENT CHARACTER}: {count}."
 PROGRESS_ROWS, PROGRESS_SECONDS = 500, 1.0  # whichever comes first
 
 
@@ -37,12 +40,15 @@ def read_rows(source: Source, columns: Columns, *unwrap: Unwrap) -> Iterator[Row
                 f"{source.name} has no column {heading} to map. "
                 f"It has {', '.join(list(source.found.columns)[:20])}."
             )
+    source.end_reading()
 
 
 def _check_choices(source: Source) -> None:
     kind = format_of(source.name)
     if source.sheet and kind != "xlsx":
         raise Refused(f"{source.name} is not a workbook, so it has no sheet to choose.")
+    if source.rows and kind not in ("json", "jsonl"):
+        raise Refused(f"{source.name} is not JSON, so its rows are under no key.")
     if source.header_row and kind in ("json", "jsonl"):
         raise Refused(f"{source.name} is not a table, so it has no header row to choose.")
 
@@ -65,15 +71,25 @@ def _named(rows: Iterator[Row], source: Source, columns: Columns) -> Iterator[Ro
     headings: list[str] = []
     names: list[str] = []
     for row in rows:
-        if list(row.values) != headings:
-            headings = list(row.values)
+        cells = with_dotted_headings(row.values, columns)
+        if list(cells) != headings:
+            headings = list(cells)
             names = register(headings, row.where, source, columns)
-        values = dict(zip(names, row.values.values(), strict=True))
+        values = dict(zip(names, cells.values(), strict=True))
         values.pop(IGNORE, None)
-        for column, value in values.items():
-            if (fault := limits.fault_in(value)) and not _is_sound_json(column, value, columns):
-                raise row.refusal(f"{column} {fault}")
-        yield Row(row.where, values)
+        with source.rejecting(row.where):
+            _make_storable(named := Row(row.where, values), source, columns)
+            yield named
+
+
+def _make_storable(row: Row, source: Source, columns: Columns) -> None:
+    for column, value in row.values.items():
+        if (fault := limits.fault_in(value)) and fault != limits.TOO_DEEP:
+            row.values[column], broken = limits.mended(value)
+            source.found.notes += Counter({BROKEN_CHARACTERS: broken})
+            fault = limits.fault_in(row.values[column])
+        if fault and not _is_sound_json(column, row.values[column], columns):
+            raise row.refusal(f"{column} {fault}")
 
 
 def _is_sound_json(column: str, cell: Any, columns: Columns) -> bool:
@@ -97,7 +113,7 @@ def _rows(source: Source, columns: Columns) -> Iterator[Row]:
         if kind in SEPARATORS:
             yield from delimited.read(text, source, columns, SEPARATORS[kind])
         else:
-            yield from objects.read(text, source)
+            yield from objects.read(text, source, columns)
     except UnicodeDecodeError:
         raise Refused(
             f"{source.name} is not UTF-8 text. "

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -36,18 +36,21 @@ def import_cases(
     *,
     batch: str = "",
     monitor: bool = False,
+    read: Callable[[Source], Iterable[CaseRow]] = read_cases,
 ) -> Imported:
     """Add the file's new cases. In a named batch, each id becomes `batch/id`."""
+    source.is_checked_later = True
     if batch and not BATCH_NAME.fullmatch(batch):
         raise Refused(
             f"{batch!r} cannot name a batch: use up to 60 letters, digits, spaces, dots, - and _."
         )
 
     def prepare(staging: Staging) -> Callable[[], Imported]:
-        importer = _CaseImport(project, staging)
-        rows = _placed(_unerased(project, source), batch, monitor)
+        importer = _CaseImport(project, staging, source)
+        rows = _placed(_unerased(project, read(source), source), batch, monitor)
         for chunk in chunks_by_size(rows, attrgetter("size")):
             importer.stage(chunk)
+        source.refuse_unusable()
         importer.correct_splits()
         done = Imported(importer.staged.rows, importer.unchanged, importer.notices())
 
@@ -78,8 +81,8 @@ class _Known(NamedTuple):
 
 
 class _CaseImport:
-    def __init__(self, project: Project, staging: Staging) -> None:
-        self.project, self.rubrics = project, latest_rubrics(project)
+    def __init__(self, project: Project, staging: Staging, source: Source) -> None:
+        self.project, self.rubrics, self.source = project, latest_rubrics(project), source
         self.splitter = Splitter(project)
         self.staged = staging.table(Case, "key", "content", "digest", "slices", "group", "split")
         self.unchanged = self.differing = 0
@@ -93,7 +96,6 @@ class _CaseImport:
             (row.key, _JSON(row.content), row.digest, _JSON(row.slices), row.group, split)
             for row, split in zip(new, self.splitter.split(new), strict=True)
         )
-        self.unchanged += len(rows) - len(new)
 
     def correct_splits(self) -> None:
         """For the groups whose split the file gave only after some of their rows."""
@@ -119,12 +121,14 @@ class _CaseImport:
         stored = {row[0]: _Known.of(*row[1:]) for row in columns}
         for row in rows:
             given = _Known.of(row.digest, row.slices, row.group, row.split)
-            if known := stored.get(row.key) or self.in_file.get(row.key):
-                self._compare(row, given, known)
-            else:
-                _check_fields(row, self.rubrics)
-                self.in_file[row.key] = given
-                yield row
+            with self.source.rejecting(row.where):
+                if known := stored.get(row.key) or self.in_file.get(row.key):
+                    self._compare(row, given, known)
+                    self.unchanged += 1
+                else:
+                    _check_fields(row, self.rubrics)
+                    self.in_file[row.key] = given
+                    yield row
 
     def _compare(self, row: CaseRow, given: _Known, known: _Known) -> None:
         if given.digest != known.digest:
@@ -138,21 +142,26 @@ class _CaseImport:
             self.first_differing = self.first_differing or row.where
 
 
-def _unerased(project: Project, source: Source) -> Iterator[CaseRow]:
+def _unerased(project: Project, rows: Iterable[CaseRow], source: Source) -> Iterator[CaseRow]:
     erased = erased_contents(project)
-    for row in read_cases(source):
+    for row in rows:
         if row.digest in erased:
             source.found.skip(row.where, ABOUT_AN_ERASED_CASE)
         else:
             yield row
 
 
-def _placed(rows: Iterator[CaseRow], batch: str, monitor: bool) -> Iterator[CaseRow]:
+def key_in(batch: str, key: str) -> str:
     prefix = f"{batch}/" if batch else ""
+    return prefix + key.removeprefix(prefix)  # an export's ids have it already
+
+
+def _placed(rows: Iterator[CaseRow], batch: str, monitor: bool) -> Iterator[CaseRow]:
     for row in rows:
-        key = prefix + row.key.removeprefix(prefix)  # an export's ids have it already
+        key = key_in(batch, row.key)
         if len(key) > NAME_CHARACTERS:
-            raise Refused(f"{row.where}: {prefix}id is longer than {NAME_CHARACTERS} characters.")
+            name = key_in(batch, "id")
+            raise Refused(f"{row.where}: {name} is longer than {NAME_CHARACTERS} characters.")
         yield row._replace(key=key, split=Split.MONITOR.value if monitor else row.split)
 
 

@@ -33,27 +33,24 @@ class NamesACase(Protocol):
 Named = TypeVar("Named", bound=NamesACase)
 
 
-def read_by_case(
-    project: Project, source: Source, read: Callable[[Source], Iterable[Named]]
-) -> dict[int, list[Named]]:
-    """The whole file, by the primary key of the case that each row names."""
-    source.reading_share = 0.5
-    return by_case(project, read(source), source)
-
-
-def by_case(
-    project: Project, rows: Iterable[Named], source: Source | None
-) -> dict[int, list[Named]]:
+def by_case(project: Project, rows: Iterable[Named], source: Source) -> dict[int, list[Named]]:
     """Rows about an erased case are left out, or their notes would bring its text back."""
+    source.is_checked_later = True
     erased = set(erased_cases(project.pk).values_list("pk", flat=True))
     grouped: dict[int, list[Named]] = {}
     for chunk in chunks(rows):
-        ids = _case_ids(project, chunk)
+        cases, rejected = _NamedCases(project, chunk), ""
         for row in chunk:
-            if ids[row.case] not in erased:
-                grouped.setdefault(ids[row.case], []).append(row)
-            elif source:
-                source.found.skip(row.where, ABOUT_AN_ERASED_CASE)
+            if row.where == rejected:  # a row with several labels is listed once
+                continue
+            rejected = row.where
+            with source.rejecting(row.where):
+                case_id, rejected = cases.id_of(row, explain=source.found.rejected < 5), ""
+                if case_id in erased:
+                    source.found.skip(row.where, ABOUT_AN_ERASED_CASE)
+                else:
+                    grouped.setdefault(case_id, []).append(row)
+    source.refuse_unusable()
     return grouped
 
 
@@ -69,34 +66,47 @@ def reported(case_ids: Collection[int], tell: Callable[[float], None]) -> Iterat
         yield chunk
 
 
-def _case_ids(project: Project, rows: Sequence[NamesACase]) -> dict[str, int]:
-    """Primary keys by the ids that users know, for one chunk of rows."""
-    ids = dict(project.cases.filter(key__in={row.case for row in rows}).values_list("key", "pk"))
-    for row in rows:
-        if row.case not in ids:
-            raise Refused(f"{row.where}: {_no_such_case(project, row.case)}.")
-    _check_quotes(project, [row for row in rows if row.quotes])
-    return ids
+class _NamedCases:
+    """The cases that one chunk of rows names."""
+
+    def __init__(self, project: Project, rows: Sequence[NamesACase]) -> None:
+        self.project = project
+        keys = {key for row in rows for key in _spellings(row.case)}
+        self.ids = dict(project.cases.filter(key__in=keys).values_list("key", "pk"))
+        quoted = {key for row in rows if row.quotes for key in _spellings(row.case)}
+        contents = project.cases.filter(key__in=quoted).values_list("key", "content")
+        self.texts = {
+            key: {field: fingerprint(content[field]) for field in FIELDS if field in content}
+            for key, content in contents.iterator()
+        }
+
+    def id_of(self, row: NamesACase, *, explain: bool) -> int:
+        key = next((key for key in _spellings(row.case) if key in self.ids), None)
+        if key is None:
+            briefly = f"{self.project.slug} has no case with that id"
+            cause = _no_such_case(self.project, row.case) if explain else briefly
+            raise Refused(f"{row.where}: {cause}.")
+        if row.quotes:
+            _check_quotes(row, self.texts[key])
+        return self.ids[key]
 
 
-def _check_quotes(project: Project, rows: Sequence[NamesACase]) -> None:
+def _spellings(key: str) -> list[str]:
+    """pandas writes the id 7 as 7.0 in a column that has an empty cell."""
+    return [key, key[:-2]] if key.endswith(".0") and key[:-2].isdigit() else [key]
+
+
+def _check_quotes(row: NamesACase, texts: dict[str, int]) -> None:
     """A row that carries a case's text has to match the case that its id names."""
-    cases = project.cases.filter(key__in={row.case for row in rows})
-    stored = {
-        key: {field: fingerprint(content[field]) for field in FIELDS if field in content}
-        for key, content in cases.values_list("key", "content").iterator()
-    }
-    for row in rows:
-        texts = stored[row.case]
-        cells = [text for field, text in row.quotes if field == ANY]
-        if cells and texts and set(cells).isdisjoint(texts.values()):
-            raise Refused(f"{row.where}: no column has the text of case {row.case}. {_WRONG_ID}")
-        for field, text in row.quotes:
-            if texts.get(field, text) != text:
-                raise Refused(
-                    f"{row.where}: its {field} is not that of case {row.case}. {_WRONG_ID} If the "
-                    f"ids are right, map the column that is read as {field} to ignore."
-                )
+    cells = [text for field, text in row.quotes if field == ANY]
+    if cells and texts and set(cells).isdisjoint(texts.values()):
+        raise Refused(f"{row.where}: no column has the text of case {row.case}. {_WRONG_ID}")
+    for field, text in row.quotes:
+        if texts.get(field, text) != text:
+            raise Refused(
+                f"{row.where}: its {field} is not that of case {row.case}. {_WRONG_ID} If the "
+                f"ids are right, map the column that is read as {field} to ignore."
+            )
 
 
 def _no_such_case(project: Project, key: str) -> str:

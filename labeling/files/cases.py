@@ -5,13 +5,16 @@ import json
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from goldsmith_core.tables import limits
 from goldsmith_core.tables.columns import IGNORE
+from goldsmith_core.tables.formats import is_table
 from goldsmith_core.tables.reader import read_rows
-from goldsmith_core.tables.rows import Row, keyword, quoted, trimmed
+from goldsmith_core.tables.rows import Row, as_text, keyword, quoted, trimmed
 from goldsmith_core.tables.source import Source
+from labeling.files import quotes
 from labeling.files.case_columns import COLUMNS, METADATA
 from labeling.files.fields import content_of
 from labeling.files.tools import argilla, deepeval, label_studio, openai
@@ -23,6 +26,7 @@ TELLTALES = {name for tool in (label_studio, argilla, deepeval) for name in tool
 _SORTED_JSON = json.JSONEncoder(sort_keys=True).encode
 _PLAIN_JSON = json.JSONEncoder(ensure_ascii=False).encode
 _KNOWN = frozenset(COLUMNS.known)
+ROWS_TO_FIND_AN_ANSWER = 20
 GOLD_PREFIX = "gold."  # of the columns that a table of gold adds to its cases
 
 
@@ -40,22 +44,47 @@ class CaseRow(NamedTuple):
 def read_cases(source: Source) -> Iterator[CaseRow]:
     slices: set[str] = set()
     headings = 0
-    for row in read_rows(source, COLUMNS, *(tool.cases for tool in TOOLS)):
+    rows = read_rows(source, COLUMNS, *(tool.cases for tool in TOOLS))
+    for row in _with_empty_answers(rows, source) if is_table(source.name) else rows:
         if headings != len(source.found.names):
             headings, names = len(source.found.names), source.found.names.values()
             source.found.read_as((name for name in names if name.startswith(GOLD_PREFIX)), IGNORE)
-        case = case_of(row, source)
-        slices.update(case.slices)
+        with source.rejecting(row.where):
+            case = case_of(row, source)
+            slices.update(case.slices)
+            yield case
         if len(slices) > limits.SLICES:
             raise row.refusal(
                 f"the file has more than the limit of {limits.SLICES:,} slices, counting each "
                 "further column and each key of the metadata"
             )
-        yield case
+    source.end_reading()
+
+
+def _with_empty_answers(rows: Iterator[Row], source: Source) -> Iterator[Row]:
+    """An empty cell is an empty answer, unless the table starts with no answers at all."""
+    first = list(islice(rows, ROWS_TO_FIND_AN_ANSWER))
+    answered = any(row.values.get("actual_output") for row in first)
+    for row in chain(first, rows):
+        yield with_empty_answer(row, source) if answered else row
+
+
+def with_empty_answer(row: Row, source: Source) -> Row:
+    if row.values.get("actual_output", "") is not None or row.values.get("turns"):
+        return row
+    source.found.notes["Empty answers, kept as answers: {count}."] += 1
+    return Row(row.where, row.values | {"actual_output": ""})
+
+
+def case_named(row: Row) -> tuple[str, str]:
+    """The id of the case that a row of labels or scores is about, or else its `text_of`."""
+    if row.text("case") or not row.text("input"):
+        return row.name("case"), ""
+    return "", text_of({field: as_text(row.values.get(field)) for field in quotes.FIELDS})
 
 
 def case_of(row: Row, source: Source) -> CaseRow:
-    content, slices = content_of(row), _slices(row, source)
+    content, slices = content_of(row, source), _slices(row, source)
     # As JSON it is at its longest, so what passes here can be exported and imported again.
     size = len(_PLAIN_JSON([content, slices]))
     if size > 0.999 * limits.ROW_CHARACTERS:  # the rest is for its id, group and split

@@ -7,11 +7,16 @@ from typing import Any
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.columns import Columns, check_headings, named_twice
 from goldsmith_core.tables.rows import Row, as_text, keyword, quoted
+from goldsmith_core.tables.source import Source
 
 TEXTS = ("input", "actual_output", "expected_output")
 PASSAGES = ("context", "retrieval_context")
 TOOLS = ("tools_called", "expected_tools")
 
+_ROLES = dict.fromkeys(("user", "human", "customer"), "user") | dict.fromkeys(
+    ("assistant", "agent", "ai", "bot", "chatbot", "gpt", "model"), "assistant"
+)
+MOST_ROLES_ASKED = 10
 _TOOL = Columns(["name"], ["description", "reasoning", "input_parameters", "output"])
 _TURN = Columns(["role", "content"], ["retrieval_context", "tools_called"])
 # DeepEval writes these itself; neither a reviewer nor the judge is shown them.
@@ -22,7 +27,7 @@ LIST_OF_TEXTS = re.compile(r"""\s*\[\s*(["']|\]\s*$|\{\s*["'])""")
 _SOURCED = re.compile(r"\Adeepeval_source=(.*?),deepeval_context=")
 
 
-def content_of(row: Row) -> dict[str, Any]:
+def content_of(row: Row, source: Source) -> dict[str, Any]:
     content = {
         field: value
         for field, read in _READERS.items()
@@ -31,7 +36,18 @@ def content_of(row: Row) -> dict[str, Any]:
     if "turns" not in content and not content.get("input", "").strip():
         filled = [column for column, value in row.values.items() if value not in (None, "")]
         raise row.refusal(f"no input or turns; the row has only {', '.join(filled[:12])}")
+    for turn in content.get("turns", []):
+        turn["role"] = _role(turn["role"], row, source)
     return content
+
+
+def _role(role: str, row: Row, source: Source) -> str:
+    said = {keyword(text): keyword(meaning) for text, meaning in source.values.items()}
+    if known := _ROLES.get(said.get(role, role)):
+        return known
+    asked = source.found.unclear_roles
+    asked += [role] if role not in asked and len(asked) < MOST_ROLES_ASKED else []
+    raise row.refusal(f"is the role {quoted(role)} the user or the assistant? It must be one")
 
 
 def _text(row: Row, field: str) -> str | None:
@@ -78,8 +94,6 @@ def _turns(row: Row, field: str) -> list[dict[str, Any]] | None:
 
 def _turn(turn: Row) -> dict[str, Any]:
     role = keyword(turn.name("role"))
-    if role not in ("user", "assistant"):
-        raise turn.refusal(f"role is {quoted(role)}, but DeepEval takes only user or assistant")
     if turn.values.get("content") is None:
         raise turn.refusal("no content")
     return _present(

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable
 
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.columns import ASK, IGNORE, KEEP, Columns, letters
-from goldsmith_core.tables.rows import as_number, keyword
+from goldsmith_core.tables.rows import as_number
 from goldsmith_core.tables.source import Source
 from labeling.files import case_columns, quotes
+from labeling.files.verdicts import VERDICT_WORDS, value_key
 from labeling.rubrics.spec import RubricSpec
 
 ALIASES = {
@@ -17,8 +18,8 @@ ALIASES = {
     "note": ["notes", "comment", "comments", "reason", "rationale", "why"],
 }
 COLUMNS = Columns(
-    ["case"],
-    ["reviewer", "label", "note", "blind", *quotes.FIELDS],
+    [("case", "input")],
+    ["reviewer", "label", "note", "blind", "actual_output"],
     ALIASES | quotes.ALIASES,
     repeatable=["note"],
 )
@@ -76,6 +77,8 @@ def reviewer_columns(texts: Texts, source: Source, spec: RubricSpec) -> dict[str
     source.found.read_as([*found, *said], KEEP)
     source.found.read_as(doubtful, ASK)
     people = {c: heading for heading, c in source.found.names.items() if c in (*found, *said)}
+    if source.reviewer and len(people) == 1:
+        return dict.fromkeys(people, source.reviewer)
     if doubtful:
         note_columns(people, source)  # so that a preview does not call the notes left out
         headings = " and ".join(map(source.found.heading, doubtful))
@@ -115,14 +118,9 @@ def note_columns(labels: Collection[str], source: Source) -> dict[str, list[str]
 
 def is_band(text: str, source: Source, spec: RubricSpec) -> bool:
     """Whether the text names a band, or the user has given it one."""
-    names = [*(band.name for band in spec.bands), *source.values]
+    words = VERDICT_WORDS if len(spec.bands) == 2 else {}
+    names = [*(band.name for band in spec.bands), *source.values, *words]
     return len(text) <= 60 and value_key(text) in map(value_key, names)
-
-
-def value_key(text: str) -> str:
-    """`Very Poor` is `very-poor`, and `4.0` is `4`."""
-    number = as_number(text)
-    return keyword(text) if number is None else f"{number:g}"
 
 
 def band_names(spec: RubricSpec) -> str:

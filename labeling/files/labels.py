@@ -3,18 +3,21 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
 
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.reader import read_rows
-from goldsmith_core.tables.rows import Row, as_number
+from goldsmith_core.tables.rows import Row, as_number, trimmed
 from goldsmith_core.tables.source import Source
 from labeling.files import label_columns
-from labeling.files.label_columns import COLUMNS, Texts, band_names, is_band, value_key
+from labeling.files.cases import case_named
+from labeling.files.label_columns import COLUMNS, Texts, band_names, is_band
 from labeling.files.quotes import Quotes, quotes_in
 from labeling.files.tools import argilla, label_studio
+from labeling.files.verdicts import NO_VALUE, VERDICT_WORDS, ratings_in, value_key
 from labeling.rubrics.spec import RubricSpec
 
 LAYOUT_WITHIN = 2_000  # rows from the top, which show what the columns of a long file hold
@@ -23,7 +26,8 @@ SCORES_AMONG_NAMES = 5  # from this many, a reviewer's numbers may be on a scale
 MOST_ASKED = 20  # values in one question
 
 
-class LabelRow(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class LabelRow:
     where: str
     case: str
     reviewer: str
@@ -31,6 +35,7 @@ class LabelRow(NamedTuple):
     note: str
     sighted: bool = False  # known not to be blind
     quotes: Quotes = ()
+    text: str = ""  # `text_of` the case, where the row has no id
 
 
 @lru_cache(maxsize=1024)
@@ -41,73 +46,92 @@ def person_named(name: str) -> str:
 
 def read_labels(source: Source, spec: RubricSpec) -> Iterator[LabelRow]:
     """Looks the file over to settle what its columns hold, and then reads it."""
-    band_for = _band_finder(source, spec)
+    band_for = band_finder(source, spec)
     share, source.reading_share = source.reading_share, 0.0
-    texts, long, among_data = _survey(source)
+    texts, lists, long, among_data = _survey(source)
     if long:
         column = label_columns.label_column(texts, source, spec, among_data=among_data)
-        columns = {column: ""}
+        columns = {column: "" if "reviewer" in texts else _only_reviewer(source, column, lists)}
     else:
         columns = label_columns.reviewer_columns(texts, source, spec)
+    if source.reviewer and source.reviewer not in columns.values():
+        raise Refused(f"{source.name} names its reviewers, so it cannot be given one.")
     notes = label_columns.note_columns(columns, source)
     if "annotation_id" in texts and not among_data:
         del source.found.columns["annotation_id"]  # a tool's reader added it
     if not any(_is_over_five(text) for column in columns for text in texts.get(column, ())):
         _check_scale(columns, texts, source, spec)
     source.reading_share = share
-    return _labels(columns, notes, among_data, band_for, source)
+    return _labels(columns, notes, lists, among_data, band_for, source)
+
+
+def _only_reviewer(source: Source, column: str, lists: set[str]) -> str:
+    """It never makes up a name: a second file from the same person would agree with the first."""
+    if source.reviewer or column in lists:
+        return source.reviewer or source.found.heading(column)
+    source.found.lacks_reviewer = True
+    raise Refused(f"{source.name} has no column named reviewer. Who gave these labels?")
 
 
 def _rows(source: Source) -> Iterator[Row]:
     return read_rows(source, COLUMNS, label_studio.labels, argilla.labels)
 
 
-def _survey(source: Source) -> tuple[Texts, bool, bool]:
-    """A sample of each column; whether the file is long; whether it is Label Studio's flat kind.
+def _survey(source: Source) -> tuple[Texts, set[str], bool, bool]:
+    """A sample of each column; the columns that hold lists of ratings; whether the file is long;
+    whether it is Label Studio's flat kind.
 
     A wide file is read to its end, since a reviewer may start anywhere.
     """
+    lists = set()
     texts: Texts = defaultdict(set)
     count, long, among_data = 0, False, False
     for count, row in enumerate(_rows(source), 1):
         long = long or "reviewer" in row.values or "label" in row.values
         among_data = among_data or bool(row.text("annotation_id"))
         for column in row.values:
-            if len(texts[column]) < TEXTS_TO_TELL_A_COLUMN and (text := row.text(column)):
-                texts[column].add(text[:100])
+            if len(texts[column]) < TEXTS_TO_TELL_A_COLUMN:
+                with suppress(Refused):  # a text that only starts like a list
+                    ratings = ratings_in(row, column)
+                    texts[column].update(text[:100] for text in ratings[:MOST_ASKED] if text)
+                    lists.update([column] if len(ratings) > 1 else [])
         if long and count == LAYOUT_WITHIN:
             break
     if not count:
+        source.refuse_unusable()
         notices = source.found.notices()
         raise Refused(" ".join([f"{source.name} holds no label by a person.", *notices]))
-    return dict(texts), long, among_data
+    return dict(texts), lists, long, among_data
 
 
 def _labels(
     columns: dict[str, str],
     notes: dict[str, list[str]],
+    lists: set[str],
     among_data: bool,
     band_for: Callable[[str], int],
     source: Source,
 ) -> Iterator[LabelRow]:
     """`columns` gives each column of labels its reviewer, or "" where each row names one."""
     every_note = {column for some in notes.values() for column in some}
-    for row in _rows(source):
+
+    def labels_in(row: Row) -> Iterator[LabelRow]:
         # Label Studio's flat exports put the task's number in place of the data's own `id`.
         quotes = quotes_in(row, row.values if among_data else ())
         sighted = row.text("blind").lower() in ("no", "false", "0")
-        optional = "annotation_id" in row.values  # it may answer other questions alone
-        given = [c for c, person in columns.items() if row.text(c) or not (person or optional)]
-        for column in given:
-            person = " ".join((columns[column] or row.name("reviewer")).split())[:200]
-            case, text = row.name("case"), row.name(column)
+        case, text = case_named(row)
+        for column, person in columns.items():
             note = "\n\n".join(dict.fromkeys(filter(None, map(row.prose, notes[column]))))
-            try:
-                band = band_for(text)
-            except Refused as refusal:
-                source.found.unclear_values = [text]
-                raise Refused(f"{row.where}: {refusal}") from None
-            yield LabelRow(row.where, case, person, band, note, sighted, quotes)
+            for place, rating in enumerate(ratings_in(row, column), 1):
+                if rating:
+                    name = reviewer_named(row, person, place if column in lists else None)
+                    band = band_for(rating)
+                    yield LabelRow(row.where, case, name, band, note, sighted, quotes, text)
+
+    for row in _rows(source):
+        given = [column for column in columns if row.text(column).casefold() not in NO_VALUE]
+        with source.rejecting(row.where):
+            yield from list(labels_in(row)) if given else ()
         if not given:
             noted = any(map(row.text, every_note))
             source.found.skip(row.where, f"with {'a note but ' if noted else ''}no label")
@@ -115,14 +139,33 @@ def _labels(
             source.found.notes["Notes left out, as their reviewer gave no label: {count}."] += 1
 
 
-def _band_finder(source: Source, spec: RubricSpec) -> Callable[[str], int]:
+def reviewer_named(row: Row, otherwise: str, place: int | None) -> str:
+    """`place` is a rating's place in its list. A list of names beside that list is used too."""
+    names = row.values.get("reviewer")
+    if place and isinstance(names, list) and len(names) >= place and names[place - 1] is not None:
+        name = trimmed(names[place - 1])
+    else:
+        name = f"{otherwise or row.name('reviewer')} {place or ''}"
+    return " ".join(name.split())[:200]
+
+
+def band_finder(source: Source, spec: RubricSpec) -> Callable[[str], int]:
     said = {value_key(text): spec.band_for(band) for text, band in source.values.items()}
+    names = {value_key(band.name) for band in spec.bands}
 
     @lru_cache(maxsize=1024)
     def band_for(text: str) -> int:
-        if value_key(text) in said:
-            return said[value_key(text)]
-        return spec.band_for(unicodedata.normalize("NFKC", text) if text.isdigit() else text)
+        key = value_key(text)
+        if key in said:
+            return said[key]
+        if len(spec.bands) == 2 and key in VERDICT_WORDS and names.isdisjoint([key]):
+            return int(VERDICT_WORDS[key])
+        try:
+            return spec.band_for(unicodedata.normalize("NFKC", text) if text.isdigit() else text)
+        except Refused:
+            asked = source.found.unclear_values
+            asked += [text] if text not in asked and len(asked) < MOST_ASKED else []
+            raise
 
     return band_for
 
@@ -142,8 +185,9 @@ def _check_scale(columns: dict[str, str], texts: Texts, source: Source, spec: Ru
         return
     numbers: list[str] = []
     for row in _rows(source):
-        numbers += scores(map(row.text, columns))
-        if any(map(_is_over_five, numbers[-len(columns) :])):
+        found = scores(text for column in columns for text in ratings_in(row, column))
+        numbers += found
+        if any(map(_is_over_five, found)):
             return
     # A stray score among band names is plainly a score.
     named = all(

@@ -20,7 +20,7 @@ COLUMNS = Columns(
 def read_pairs(source: Source, rubric: RubricSpec) -> Iterator[tuple[Row, list[Content]]]:
     """Each row, with the content of its good version and of its bad one."""
     for row in read_rows(source, COLUMNS):
-        shared = content_of(row)
+        shared = content_of(row, source)
         answers = [row.prose(side) or row.prose(f"{side}_output") for side in SIDES]
         if not all(answer.strip() for answer in answers):
             raise row.refusal("a pair needs both a good and a bad answer")

@@ -36,7 +36,9 @@ class RulingRow:
 
 
 def read_rulings(source: Source, spec: RubricSpec) -> Iterator[RulingRow]:
-    return (_ruling(row, spec) for row in read_rows(source, COLUMNS))
+    for row in read_rows(source, COLUMNS):
+        with source.rejecting(row.where):
+            yield _ruling(row, spec)
 
 
 def _ruling(row: Row, spec: RubricSpec) -> RulingRow:

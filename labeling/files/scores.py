@@ -7,19 +7,29 @@ from dataclasses import dataclass
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.columns import Columns
 from goldsmith_core.tables.reader import read_rows
-from goldsmith_core.tables.rows import Row, quoted
+from goldsmith_core.tables.rows import Row, as_number, quoted
 from goldsmith_core.tables.source import Source
 from labeling.files import case_columns, quotes
-from labeling.files.cases import text_of
+from labeling.files.cases import case_named, text_of
 from labeling.files.fields import content_of, named_row
 from labeling.files.quotes import Quotes, quotes_in
 from labeling.files.tools import deepeval
+from labeling.files.verdicts import (
+    MOST_VALUES,
+    NO_SCORE,
+    Scale,
+    passing_values,
+    ratings_in,
+    value_key,
+)
 
 MOST_REPEATS = 100
 _TEXT = "(text)"
 ALIASES = {"case": ["id", "case_id"], "reason": ["rationale", "explanation"]}
 COLUMNS = Columns(
-    ["case", "score"], ["repeat", "reason", "error", *quotes.FIELDS], ALIASES | quotes.ALIASES
+    [("case", "input"), "score"],
+    ["repeat", "reason", "error", "actual_output"],
+    ALIASES | quotes.ALIASES,
 )
 
 
@@ -36,15 +46,16 @@ class ScoreRow:
 
 def read_scores(source: Source) -> Iterator[ScoreRow]:
     source.reading_share = 0.0
-    first = _first_repeat(source)
+    first, passing = _survey(source)
+    scale = Scale.parse(source.scale or "0-1")
     source.reading_share = 0.5
     for row in read_rows(source, COLUMNS, _test_run):
-        text = row.text(_TEXT)
-        case = row.name("case", required=not text)
-        reason = "\n\n".join(filter(None, map(row.prose, ("reason", "error"))))
-        score, repeat = _score(row), _repeat(row, first)
-        source.found.columns.pop(_TEXT, None)  # it is not one of the file's columns
-        yield ScoreRow(row.where, case, score, repeat, reason, text, quotes_in(row))
+        source.found.columns.pop(_TEXT, None)  # it is no column of the file
+        with source.rejecting(row.where):
+            case, text = (row.text("case"), row.text(_TEXT)) if row.text(_TEXT) else case_named(row)
+            reason = "\n\n".join(filter(None, map(row.prose, ("reason", "error"))))
+            score, repeat = _score(row, passing, scale, source), _repeat(row, first)
+            yield ScoreRow(row.where, case, score, repeat, reason, text, quotes_in(row))
 
 
 def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
@@ -53,7 +64,7 @@ def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
             yield row
         elif result := deepeval.metric_in_run(row, source):
             case = deepeval.case_in_run(row).values
-            content = content_of(named_row(row.where, case, case_columns.COLUMNS))
+            content = content_of(named_row(row.where, case, case_columns.COLUMNS), source)
             error = result.values.get("error")
             score = None if error else result.values.get("score")
             reason = result.values.get("reason")
@@ -63,30 +74,44 @@ def _test_run(rows: Iterator[Row], source: Source) -> Iterator[Row]:
             source.found.skip(row.where, "with no result for the metric")
 
 
-def _first_repeat(source: Source) -> int:
-    """People count repeats from 1, and programs from 0."""
-    with suppress(Refused):  # The full read will report the error.
+def _survey(source: Source) -> tuple[int, set[str] | None]:
+    """The first repeat's number, and for a file of verdicts the values that pass.
+
+    People count repeats from 1, and programs from 0.
+    """
+    first, values = 1, set[str]()
+    with suppress(Refused):  # Reading it in earnest will say why.
         for row in read_rows(source, COLUMNS, _test_run):
-            if "repeat" not in row.values:
+            if len(values) <= MOST_VALUES:
+                given = ratings_in(row, "score")
+                values.update(value_key(text) for text in given if text.casefold() not in NO_SCORE)
+            first = 0 if row.number("repeat") == 0 else first
+            if len(values) > MOST_VALUES and (not first or "repeat" not in row.values):
                 break
-            if row.number("repeat") == 0:
-                return 0
-    return 1
+    # A word among numbers is a slip, which is refused with its row.
+    words = 2 * sum(as_number(value) is None for value in values) > len(values)
+    if source.passing or (words and len(values) <= MOST_VALUES):
+        if len(values) > MOST_VALUES:
+            raise Refused(f"{source.name} has too many different scores for them to be verdicts.")
+        return first, passing_values(source, source.found.heading("score"), values)
+    return first, None
 
 
-def _score(row: Row) -> float | None:
+def _score(row: Row, passing: set[str] | None, scale: Scale, source: Source) -> float | None:
     if "score" not in row.values:
         raise row.refusal("no score. Give null for a case that the judge could not score")
-    score = row.number("score")
-    if score is not None and row.text("error"):
+    if row.text("score").casefold() in NO_SCORE:
+        return None
+    if row.text("error"):
         raise row.refusal("there is both a score and an error. An error is never a score")
+    if passing is not None:
+        return float(value_key(row.text("score")) in passing)
+    score = scale.share(row.number("score") or 0.0)
     # A weighted mean of tens can come out a hair over 1.
-    if score is not None and not 0 <= round(score, 9) <= 1:
-        raise row.refusal(
-            f"score is {quoted(row.text('score'))}, but must be from 0 to 1. "
-            "Divide a score out of 10 by 10"
-        )
-    return None if score is None else min(1.0, max(0.0, score))
+    if not 0 <= round(score, 9) <= 1:
+        source.found.lacks_scale = True
+        raise row.refusal(f"score is {quoted(row.text('score'))}, but must be from {scale}")
+    return min(1.0, max(0.0, score))
 
 
 def _repeat(row: Row, first: int) -> int:

@@ -3,7 +3,6 @@
 import hmac
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 from accounts import audit
@@ -12,7 +11,8 @@ from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.tables.source import Source
-from labeling.cases.lookup import read_by_case, reported
+from labeling.cases.lookup import by_case, reported
+from labeling.cases.matching import matched
 from labeling.files.labels import LabelRow, person_named, read_labels
 from labeling.files.outcome import Finish, Imported
 from labeling.models.labels import CaseReview, Label, Reviewer
@@ -44,8 +44,18 @@ def import_labels(
     rubric: Rubric, source: Source, actor: User | None = None, finish: Finish | None = None
 ) -> Imported:
     """Add the file's labels. One that differs from an earlier import's is an amendment."""
-    rows = read_by_case(rubric.project, source, partial(read_labels, spec=rubric.spec))
+    source.reading_share, source.is_checked_later = 0.5, True
+    labels = matched(rubric.project, read_labels(source, rubric.spec), source)
+    return add_labels(rubric, by_case(rubric.project, labels, source), source, actor, finish)
 
+
+def add_labels(
+    rubric: Rubric,
+    rows: dict[int, list[LabelRow]],
+    source: Source,
+    actor: User | None,
+    finish: Finish | None = None,
+) -> Imported:
     def prepare(staging: Staging) -> Callable[[], Imported]:
         importer = _LabelImport(rubric, actor, rows, staging)
         for chunk in reported(rows, source.checking):

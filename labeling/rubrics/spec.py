@@ -30,6 +30,13 @@ Text = Annotated[str, Field(max_length=20_000)]
 Texts = Annotated[list[Text], BeforeValidator(_listed), Field(max_length=100)]
 RubricData = dict[str, Any]  # a rubric as YAML holds it, perhaps not valid yet
 Score = Annotated[int, Field(ge=0, le=10)]
+PASS_OR_FAIL = {
+    "acceptable_from": 5,
+    "bands": [
+        {"name": "fail", "scores": [0, 4], "description": "The answer falls short."},
+        {"name": "pass", "scores": [5, 10], "description": "The answer is good enough."},
+    ],
+}
 
 
 class YamlModel(BaseModel):
@@ -88,6 +95,13 @@ class RubricSpec(YamlModel):
     decision: Text = ""
     limitations: Text | Texts = ""
     examples: list[Example] = Field([], max_length=50)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _pass_or_fail_by_default(cls, data: Any) -> Any:
+        if isinstance(data, dict) and {"bands", "acceptable_from"}.isdisjoint(map(_key, data)):
+            return data | PASS_OR_FAIL
+        return data
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:

@@ -29,7 +29,8 @@ def cases(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     for row in rows:
         value = row.values.get("messages")
         listed = isinstance(value, list) or (isinstance(value, str) and value.startswith("["))
-        yield _converted(row, target) if listed and target in ("turns", "input") else row
+        with source.rejecting(row.where):
+            yield _converted(row, target) if listed and target in ("turns", "input") else row
 
 
 def _converted(row: Row, target: str) -> Row:

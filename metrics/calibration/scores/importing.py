@@ -1,6 +1,7 @@
 """Scores that were made elsewhere."""
 
 from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 
 from django.db import transaction
 
@@ -34,12 +35,12 @@ def import_scores(
 ) -> Imported:
     """All or nothing. A row with no score is stored as unscored, which no later file changes."""
     _judge_if_it_exists(rubric, slug)  # refuses a bad id before a long file is read
+    source = source or Source(BytesIO(), "scores")
     grouped = by_case(rubric.project, rows, source)
-    progress = source.checking if source else lambda share: None
 
     def prepare(staging: Staging) -> Callable[[], Imported]:
         loader = _Loader(*_judge_if_it_exists(rubric, slug), hidden_cases(rubric), staging)
-        for chunk in reported(grouped, progress):
+        for chunk in reported(grouped, source.checking):
             loader.stage({case_id: grouped[case_id] for case_id in chunk})
         exposures = StagedExposures(staging, actor, grouped)
 

@@ -1,0 +1,1 @@
+"""One table that holds cases, people's labels and judges' scores in the same rows."""

@@ -1,0 +1,268 @@
+"""From the rows of a combined table to cases, each with its labels and its judges' scores."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count, islice
+from typing import NamedTuple
+
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.columns import KEEP, Columns
+from goldsmith_core.tables.reader import read_rows
+from goldsmith_core.tables.rows import Row, trimmed
+from goldsmith_core.tables.source import Findings, Source
+from labeling.cases.content import FIELDS
+from labeling.files.cases import CaseRow, case_of, with_empty_answer
+from labeling.files.combined.columns import COLUMNS, Layout, columns_needing
+from labeling.files.combined.ratings import Ratings, judge_ratings, label_ratings
+from labeling.files.labels import band_finder, person_named, reviewer_named
+from labeling.files.tools import openai
+from labeling.files.verdicts import NO_SCORE, are_numbers, in_order, ratings_in, value_key
+from labeling.rubrics.spec import RubricSpec
+
+# The table is held in memory, and stored in one transaction.
+MOST_ROWS, MOST_BYTES = 10_000, 50_000_000
+MOST_RATINGS = 50  # in one list
+
+
+class GivenLabel(NamedTuple):
+    reviewer: str
+    band: int  # its position, from 0 for the worst
+    note: str
+
+
+class GivenScore(NamedTuple):
+    score: float | None  # none where the judge gave none
+    reason: str
+
+
+class RatedCase(NamedTuple):
+    case: CaseRow
+    labels: list[GivenLabel]
+    scores: dict[str, GivenScore]  # by judge
+
+
+@dataclass
+class CombinedTable:
+    bands: tuple[str, ...]  # their names, from the worst
+    pass_line: int  # the position of the lowest acceptable band
+    thresholds: dict[str, float]  # by judge: the 0–1 score from which it passes an answer
+    rows: list[RatedCase] = field(default_factory=list)
+
+
+def read_combined(source: Source, rubric: RubricSpec | None = None) -> CombinedTable:
+    """Without a rubric, the bands are fail and pass, or else the file's own ratings."""
+    source.is_checked_later, was_checked_later = True, source.is_checked_later
+    rows = _rows(source)
+    values = _values(rows)
+    layout = Layout(source, values)
+    layout.ask()
+    reader = _RowReader(source, layout, values, rubric)
+    table = CombinedTable(reader.bands, reader.pass_line, reader.thresholds())
+    ids = _Ids(source)
+    for row in rows:
+        with source.rejecting(row.where):
+            table.rows.append(ids.made_unique(reader.read(row)))
+    source.is_checked_later = was_checked_later
+    source.end_reading()
+    return table
+
+
+def _rows(source: Source) -> list[Row]:
+    advice = "Assess a random sample of it, or bring it in with `import`."
+    if source.file.seek(0, 2) > MOST_BYTES:
+        raise Refused(f"{source.name} is larger than the limit of 50 MB for one table. {advice}")
+
+    def read(columns: Columns) -> list[Row]:
+        return list(islice(read_rows(source, columns, openai.cases), MOST_ROWS + 1))
+
+    try:
+        rows = read(COLUMNS)
+    except Refused:
+        if not source.found.lacks_columns:
+            raise
+        source.found = Findings()  # Read on, so that the question can offer the likely columns.
+        rows = read(columns_needing([]))
+    if len(rows) > MOST_ROWS:
+        raise Refused(f"{source.name} has more than the limit of {MOST_ROWS:,} rows. {advice}")
+    if not rows:
+        source.refuse_unusable()
+    return rows
+
+
+def _values(rows: list[Row]) -> dict[str, set[str]]:
+    values = defaultdict(set)
+    for row in rows:
+        for column in row.values:
+            texts = [row.text(column)]
+            with suppress(Refused):  # a text that only starts like a list
+                texts = ratings_in(row, column)
+            values[column].update(value_key(text[:100]) for text in texts if text)
+    return dict(values)
+
+
+class _RowReader:
+    def __init__(
+        self, source: Source, layout: Layout, values: dict[str, set[str]], rubric: RubricSpec | None
+    ) -> None:
+        self.source, self.layout = source, layout
+        self.labels = [name for name in layout.having("label") if values.get(name)]
+        if not self.labels:
+            raise Refused(f"{source.name} holds no label: its column of labels is empty.")
+        self.bands: tuple[str, ...] = ("fail", "pass")
+        self.pass_line = 1
+        self.band_of: dict[str, Callable[[str], int]] = {}
+        self.judges: dict[str, tuple[str, Ratings]] = {}  # each with its column
+        self.questions: list[str] = []
+        labels = self._read_labels({name: values[name] for name in self.labels}, rubric)
+        for name in layout.having("score"):
+            if given := values.get(name, set()) - set(map(value_key, NO_SCORE)):
+                self._asking(partial(self._read_judge, name, given, labels))
+            else:
+                source.found.remark(f"The column {layout.heading(name)} holds no score.")
+        if self.questions:
+            raise Refused("\n".join(self.questions))
+
+    def thresholds(self) -> dict[str, float]:
+        return {judge: ratings.threshold for judge, (_, ratings) in self.judges.items()}
+
+    def read(self, row: Row) -> RatedCase:
+        scores = {judge: self._score(row, *column) for judge, column in self.judges.items()}
+        return RatedCase(self._case(row), list(self._labels(row)), scores)
+
+    def _asking(self, step: Callable[[], None]) -> None:
+        """Collects the questions about all columns, so that they can be answered at once."""
+        try:
+            step()
+        except Refused as question:
+            self.questions += [str(question)] if str(question) not in self.questions else []
+
+    def _read_labels(
+        self, values: dict[str, set[str]], rubric: RubricSpec | None
+    ) -> Ratings | None:
+        every_value = set[str]().union(*values.values())
+        if rubric and self._names_bands(rubric, every_value):
+            self.band_of = dict.fromkeys(values, band_finder(self.source, rubric))
+            return None
+        found: dict[str, Ratings] = {}
+
+        def read(name: str) -> None:
+            # Reviewers on one scale share it, even if one of them never gave its lowest rating.
+            own = every_value if are_numbers(every_value) else values[name]
+            found[name] = label_ratings(self.source, self.layout.heading(name), own)
+
+        for name in values:
+            self._asking(partial(read, name))
+        first = next(iter(found.values()), None)
+        alike = all(ratings == first for ratings in found.values())
+        if first and alike and first.steps and len(every_value) > 2 and not rubric:
+            line = sum(not first.passes(step) for step in first.steps)
+            if 0 < line < len(first.steps):
+                self.bands, self.pass_line = first.steps, line
+                self.band_of = dict.fromkeys(found, lambda text: self.bands.index(value_key(text)))
+                return first
+        self.band_of = {name: partial(_verdict, ratings) for name, ratings in found.items()}
+        return first
+
+    def _names_bands(self, rubric: RubricSpec, values: set[str]) -> bool:
+        """Whether the labels are read as `import labels` reads them, rather than as verdicts."""
+        self.bands, self.pass_line = tuple(band.name for band in rubric.bands), rubric.pass_line
+        unknown = values - set(map(value_key, [*self.bands, *self.source.values]))
+        if len(self.bands) == 2 or not unknown:
+            return not unknown
+        if are_numbers(unknown) and max(map(float, unknown)) <= 5:  # they may be stars
+            self.source.found.unclear_values = in_order(unknown)[:20]
+            raise Refused(
+                f"{self.source.name}: which band of {rubric.id} ({', '.join(self.bands)}) does each "
+                f"of these mean: {', '.join(self.source.found.unclear_values)}?"
+            )
+        return True
+
+    def _read_judge(self, name: str, values: set[str], labels: Ratings | None) -> None:
+        heading = self.layout.heading(name)
+        wanted = re.sub(r"[^A-Za-z0-9_-]+", "-", heading).strip("_-")[:55] or "judge"
+        judge = next(slug for slug in _numbered(wanted) if slug not in self.judges)
+        self.judges[judge] = name, judge_ratings(self.source, heading, values, labels)
+
+    def _case(self, row: Row) -> CaseRow:
+        values = {}
+        for name, value in row.values.items():
+            meaning = self.layout.holds[name]
+            if meaning in (*FIELDS, "id", "group"):
+                values[meaning] = value
+            elif meaning == KEEP:
+                own = name.removeprefix("metadata.")
+                is_taken = own in (*FIELDS, "id", "group", "split") or own.startswith("gold.")
+                values[f"original_{own}" if is_taken else own] = value
+        if self.layout.having("actual_output"):
+            values.setdefault("actual_output", None)
+        case = case_of(with_empty_answer(Row(row.where, values), self.source), self.source)
+        return case._replace(split="tune")
+
+    def _labels(self, row: Row) -> Iterator[GivenLabel]:
+        names = [row.values.get(name) for name in self.layout.having("reviewer")]
+        who = Row(row.where, {"reviewer": names[0] if names and len(self.labels) == 1 else None})
+        for column in self.labels:
+            ratings, heading = ratings_in(row, column), self.layout.heading(column)
+            if len(ratings) > MOST_RATINGS:
+                raise row.refusal(f"{heading} has more than the limit of {MOST_RATINGS} ratings")
+            is_list = len(ratings) > 1 or isinstance(row.values.get(column), list)
+            named = isinstance(who.values["reviewer"], str | int) and who.text("reviewer")
+            person = "" if named else (len(self.labels) == 1 and self.source.reviewer) or heading
+            for place, rating in enumerate(ratings, 1):
+                if rating:
+                    name = reviewer_named(who, person, place if is_list else None)
+                    note = self._prose(row, "note", column, self.labels, place)
+                    yield GivenLabel(name, self.band_of[column](rating), note)
+
+    def _score(self, row: Row, column: str, ratings: Ratings) -> GivenScore:
+        given = ratings_in(row, column)
+        if len(given) > 1:
+            raise row.refusal(f"{self.layout.heading(column)} holds several scores")
+        reason = self._prose(row, "reason", column, self.layout.having("score"), 1)
+        return GivenScore(ratings.scores.get(value_key("".join(given))), reason)
+
+    def _prose(self, row: Row, meaning: str, about: str, among: list[str], place: int) -> str:
+        """The notes or reasons on one rating. Beside a list of ratings they may be a list too."""
+        parts = []
+        for name in self.layout.having(meaning):
+            if about in self.layout.owners(name, among):
+                value, ratings = row.values.get(name), row.values.get(about)
+                paired = isinstance(value, list) and isinstance(ratings, list)
+                own = value[place - 1 : place] if paired and isinstance(value, list) else None
+                parts += [row.prose(name)] if own is None else map(trimmed, own)
+        return "\n\n".join(dict.fromkeys(filter(None, parts)))
+
+
+def _verdict(ratings: Ratings, text: str) -> int:
+    return int(ratings.passes(value_key(text)))
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}-{number}" for number in count(2))
+
+
+class _Ids:
+    """Two rows are one case if they have the same id and text, and different reviewers."""
+
+    def __init__(self, source: Source) -> None:
+        self.notes = source.found.notes
+        self.digests: dict[str, str] = {}
+        self.raters: dict[str, set[str]] = defaultdict(set)
+        self.repeats: Counter[str] = Counter()
+
+    def made_unique(self, row: RatedCase) -> RatedCase:
+        key, raters = row.case.key, {person_named(label.reviewer) for label in row.labels}
+        if self.digests.setdefault(key, row.case.digest) != row.case.digest:
+            key = f"{key}-{row.case.digest[:8]}"
+            self.notes["Rows that reuse an id for other text, each given its own id: {count}."] += 1
+        if raters & self.raters[key]:
+            self.repeats[key] += 1
+            key = f"{key}-{self.repeats[key] + 1}"
+            self.notes["Rows that repeat a labelled case, each kept as its own case: {count}."] += 1
+        self.raters[key] |= raters
+        return row._replace(case=row.case._replace(key=key))
