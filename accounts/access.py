@@ -38,5 +38,13 @@ def lead_of(user: User, slug: str) -> Member:
     raise Http404
 
 
+def operator_in(user: User, slug: str) -> Member:
+    """A lead of the project who is also an operator of the installation."""
+    if not user.is_operator:
+        raise Http404
+    return lead_of(user, slug)
+
+
 def may_create_projects(user: User) -> bool:
-    return user.is_founder or memberships(user).filter(role=Role.LEAD).exists()
+    is_trusted = user.is_founder or user.is_operator
+    return is_trusted or memberships(user).filter(role=Role.LEAD).exists()

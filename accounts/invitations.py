@@ -20,7 +20,7 @@ from typing_extensions import TypedDict
 
 from accounts import audit, links
 from accounts.members import add_member, clean_email, team
-from accounts.models import Link, Project, User
+from accounts.models import Link, Project, Role, User
 from goldsmith_core import mail
 from goldsmith_core.errors import Refused
 
@@ -124,9 +124,11 @@ def prove_address(user: User, *, new_owner: bool) -> None:
 def set_up_link() -> str | None:
     """A link for the first lead, for as long as nobody can sign in."""
     links.withdraw(Link.Purpose.SET_UP)
-    if User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX, subject="").exists():
-        return None
-    return links.make_link(Link.Purpose.SET_UP)
+    return None if anyone_can_sign_in() else links.make_link(Link.Purpose.SET_UP)
+
+
+def anyone_can_sign_in() -> bool:
+    return User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX, subject="").exists()
 
 
 @transaction.atomic
@@ -135,8 +137,10 @@ def create_first_lead(link: Link, email: str, name: str, password: str) -> User:
     user = User.objects.filter(email=clean_email(email)).first() or User(email=clean_email(email))
     if user.pk and user.can_sign_in:
         raise Refused("This address has an account. Sign in instead.")
-    user.is_founder = True
+    user.is_founder = user.is_operator = True
     _set_up(user, name, password)
+    for project in Project.objects.filter(members=None):  # made on the command line
+        add_member(project, user.email, Role.LEAD)
     return user
 
 

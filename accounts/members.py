@@ -92,3 +92,12 @@ class ShownMember(TypedDict):
 def describe_member(member: Member) -> ShownMember:
     user = member.user
     return {"id": member.pk, "email": user.email, "name": user.name, "role": member.role}
+
+
+def set_operator(user: User, is_operator: bool) -> None:
+    if is_operator and not user.address_is_proven:
+        raise Refused(
+            f"The account {user.email} was made through a link that a lead saw, so that lead may "
+            f"hold it. First give its owner the link from `goldsmith reset-link {user.email}`."
+        )
+    User.objects.filter(pk=user.pk).update(is_operator=is_operator)

@@ -20,6 +20,7 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     # Came in through the set-up link, and so may create a project without leading one.
     is_founder = models.BooleanField(default=False)
+    is_operator = models.BooleanField(default=False)  # may connect models in the browser
     # The single sign-on provider and its id for this person, once they have signed in there.
     subject = models.CharField(max_length=600, blank=True, db_index=True)
     reset_mailed_at = models.DateTimeField(null=True)

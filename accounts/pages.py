@@ -11,27 +11,31 @@ from django.http.response import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from accounts.access import lead_of, member_of, user_of
+from accounts.access import lead_of, member_of, operator_in, user_of
 from accounts.models import Member, User
 from accounts.submissions import NotAccepted
 from goldsmith_core.errors import Refused
 from goldsmith_core.web.unavailable import form_page
 
 View = Callable[..., HttpResponseBase]
-# The first part of a path under a project, and its tab.
-REVIEWER_TABS = {"": "Home", "desk": "Desk", "labels": "My labels", "feedback": "Feedback"}
+# Each tab, with the pages under it by the first part of their path. A tab opens its first page.
+REVIEWER_TABS = {
+    "Home": {"": "Home"},
+    "Desk": {"desk": "Desk"},
+    "My labels": {"labels": "My labels"},
+    "Feedback": {"feedback": "Feedback"},
+}
 LEAD_TABS = {
-    "": "Home",
-    "cases": "Cases",
-    "rubrics": "Rubrics",
-    "rounds": "Rounds",
-    "desk": "Desk",
-    "disputes": "Disputes",
-    "agreement": "Agreement",
-    "judges": "Judges",
-    "calibration": "Calibration",
-    "releases": "Releases",
-    "team": "Team",
+    "Home": {"": "Overview", "team": "Team"},
+    "Data": {"cases": "Cases", "rubrics": "Rubrics"},
+    "Label": {"rounds": "Rounds", "desk": "Desk", "disputes": "Disputes", "labels": "My labels"},
+    "Judge": {
+        "report": "Report",
+        "judges": "Judges",
+        "agreement": "Agreement",
+        "calibration": "Calibration",
+    },
+    "Release": {"releases": "Releases"},
 }
 
 
@@ -57,6 +61,7 @@ def _project_page(authorise: Callable[[User, str], Member]) -> Callable[[View], 
 # the view lets through is shown on the page that the person came from.
 member_page = _project_page(member_of)
 lead_page = _project_page(lead_of)
+operator_page = _project_page(operator_in)
 
 
 def way_back(request: HttpRequest, member: Member) -> str:
@@ -75,14 +80,20 @@ def page(
 def _tabs(request: HttpRequest, member: Member) -> list[dict[str, Any]]:
     home = reverse("home", args=[member.project.slug])
     here = request.path.removeprefix(home).split("/")[0]
-    return [
-        {"label": label, "url": f"{home}{part}/" if part else home, "current": part == here}
-        for part, label in (LEAD_TABS if member.is_lead else REVIEWER_TABS).items()
-    ]
+    tabs = []
+    for tab, parts in (LEAD_TABS if member.is_lead else REVIEWER_TABS).items():
+        pages = [
+            {"label": label, "url": f"{home}{part}/" if part else home, "current": part == here}
+            for part, label in parts.items()
+        ]
+        tabs.append(pages[0] | {"label": tab, "current": here in parts, "pages": pages})
+    return tabs
 
 
 def signed_in(request: HttpRequest) -> dict[str, Any]:
     """Context processor: who is signed in, as plain values."""
     user = getattr(request, "user", None)
-    me = {"name": str(user), "email": user.email} if isinstance(user, User) else None
+    me = None
+    if isinstance(user, User):
+        me = {"name": str(user), "email": user.email, "is_operator": user.is_operator}
     return {"me": me, "single_sign_on": bool(settings.OIDC_ISSUER)}

@@ -168,7 +168,7 @@ def _disputes(project: Project, counts: queue.Counts, complete: int) -> Step:
 def _judge(project: Project) -> Step:
     judges = latest_judges(project)
     if not judges and (draft := project.pending_judges.order_by("id").first()):
-        state = f"{draft.slug} waits for the operator to add a policy."
+        state = f"{draft.slug} waits for a model to be connected."
         return Step("Judge", "judges", state, False, "See how")
     if not judges:
         return Step("Judge", "judges", "There is no judge yet.", False, "Add a judge")

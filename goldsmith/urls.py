@@ -17,6 +17,7 @@ APPS = [
     "goldsmith.rounds",
     "goldsmith.exchange",
     "goldsmith.browse",
+    "goldsmith.assess",
 ]
 _modules = [import_module(f"{app}.urls") for app in APPS]
 

@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -77,3 +78,13 @@ def browser():
         launched = playwright.chromium.launch(executable_path=program, args=QUIET)
         yield launched
         launched.close()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_ollama():
+    """Tests that press every button get a port of their own, on which nothing listens."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        patch.setattr("metrics.judge.connecting.OLLAMA", address)
+        yield

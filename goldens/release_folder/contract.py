@@ -10,6 +10,7 @@ from goldens.runtime.integrity import digest
 from metrics.calibration.models import Calibration
 from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.models import Judge
+from metrics.judge.policies import key_variable
 from metrics.runs.scores import scorers
 
 FIGURES = ("verified", "verdict", "limits", "limits_raised_from", "check", "tune", "held_out")
@@ -51,7 +52,7 @@ def _policy(judge: Judge) -> dict[str, Any]:
     named = {"name": judge.policy.name, "model": model.pop("name"), **model}
     return named | {
         "temperature": judge.definition.model.temperature,
-        "key_env": judge.policy.key_env,
+        "key_env": key_variable(judge.policy),
     }
 
 

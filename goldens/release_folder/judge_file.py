@@ -15,6 +15,7 @@ from metrics.calibration.models import Calibration
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.judge.engine.reading import passes
 from metrics.judge.models import Judge
+from metrics.judge.policies import key_variable
 from metrics.runs.scores import calls_each, repeats_of, scorers, scores_of
 
 ALWAYS_ANSWERED = ("actual_output", "tools_called")
@@ -82,9 +83,10 @@ def baseline_of(plan: dict[str, Any]) -> float | None:
 
 def _members(judge: Judge) -> list[dict[str, Any]]:
     """The judges that the generated test calls. Empty if any of the scores were imported."""
-    limits = ("key_env", "concurrency", "per_minute", "timeout", "input_price", "output_price")
+    limits = ("concurrency", "per_minute", "timeout", "input_price", "output_price")
     members = [
         {"definition": each.definition.model_dump(mode="json")}
+        | {"key_env": key_variable(each.policy)}
         | {name: getattr(each.policy, name) for name in limits}
         for each in scorers(judge)
         if each.policy

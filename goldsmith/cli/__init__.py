@@ -12,11 +12,13 @@ from goldsmith_core.outages import outage_behind
 
 # By command name: the module in this package, the command in it, and its line in --help.
 COMMANDS = {
+    "assess": ("assess", "assess", "Report on a judge, from one table of labelled answers."),
     "serve": ("admin.serve", "serve", "Run the web server and a worker."),
     "worker": ("admin.worker", "worker", "Run a worker on its own."),
     "beat": ("admin.worker", "beat", "Run the scheduler that separate workers need."),
     "project": ("admin.projects", "project", "Create and list projects."),
     "member": ("admin.people", "member", "Add, list and remove a project's members."),
+    "operator": ("admin.people", "operator", "Say who may connect models in the browser."),
     "token": ("admin.people", "token", "Make or revoke an API token."),
     "reset-link": ("admin.people", "reset_link", "Make a link that resets a password."),
     "rubric": ("labeling.rubrics", "rubric", "Add and show rubrics."),

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from django.db import transaction
 
-from accounts.members import add_member
+from accounts.members import add_member, set_operator
 from accounts.models import Member, Project, Role
 from accounts.projects import create_project
 from adjudication.rulings import rule
@@ -47,7 +47,9 @@ def load() -> list[Member]:
         raise Refused(
             f"The project {SLUG} is not Goldsmith's demo. Set GOLDSMITH_HOME to another folder."
         )
-    return [add_member(project, email, role, name=name) for email, role, name in PEOPLE]
+    members = [add_member(project, email, role, name=name) for email, role, name in PEOPLE]
+    set_operator(members[0].user, True)
+    return members
 
 
 def _fill(project: Project) -> None:

@@ -33,6 +33,20 @@ class ImportStartSerializer(serializers.Serializer[Any]):
     values = serializers.JSONField(
         required=False, help_text='The band that each label means, such as {"5": "best"}.'
     )
+    rows = serializers.CharField(
+        required=False, allow_blank=True, max_length=200, help_text="In JSON, the list's key."
+    )
+    passing = serializers.ListField(
+        child=serializers.CharField(max_length=400),
+        required=False,
+        max_length=200,
+        help_text="Values that mean acceptable, each as VALUE or HEADING=VALUE.",
+    )
+    scale = serializers.CharField(
+        required=False, allow_blank=True, max_length=50, help_text="Of scores, such as 1-5."
+    )
+    reviewer = serializers.CharField(required=False, allow_blank=True, max_length=200)
+    skip_invalid = serializers.BooleanField(required=False, help_text="Leave unusable rows out.")
     preview = serializers.BooleanField(default=False, help_text="Read the file; add nothing.")
 
     def validate_mapping(self, mapping: Any) -> Any:

@@ -27,6 +27,14 @@ def versions_with_labels(project: Project) -> list[Rubric]:
     return [rubric for rubric in distinct_versions(project) if str(rubric) in counts]
 
 
+def rubric_with_labels(project: Project, reference: str) -> Rubric:
+    """The one named, or else the newest under which some case is complete, or else any."""
+    if reference:
+        return find_rubric(project, reference)
+    rubrics = versions_with_labels(project) or latest_rubrics(project)
+    return max(rubrics, key=lambda rubric: rubric.pk) if rubrics else rubric_or_only(project, "")
+
+
 def judge_or_only(project: Project, reference: str, rubric: str = "") -> Judge:
     if reference:
         return find_judge(project, reference)

@@ -1,11 +1,12 @@
 """Every kind of import, behind the one call that commands, pages, the API and the worker make."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import IO
 
 from django.db import transaction
 
 from accounts.models import Project, User
+from goldsmith.assess.adding import add_table
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.rulings import import_rulings
 from goldsmith.exchange.scores import import_score_file
@@ -16,7 +17,13 @@ from labeling.cases.importing import import_cases
 from labeling.files.outcome import Finish, Imported
 from labeling.review.importing import import_labels
 
-KINDS = ("cases", "labels", "rulings", "scores")
+KINDS = ("cases", "labels", "rulings", "scores", "table")  # a table holds several of the others
+FOR_SOME_KINDS = {
+    "values": ["labels", "cases"],
+    "reviewer": ["labels"],
+    "passing": ["scores"],
+    "scale": ["scores"],
+}
 
 
 @dataclass(frozen=True)
@@ -31,9 +38,16 @@ class Options:
     sheet: str = ""
     header_row: int | None = None
     values: dict[str, str] = field(default_factory=dict)
+    rows: str = ""
+    passing: list[str] = field(default_factory=list)
+    scale: str = ""
+    reviewer: str = ""
+    skip_invalid: bool = False
 
     def source(self, file: IO[bytes], name: str, progress: Progress | None = None) -> Source:
-        return Source(file, name, self.mapping, progress, self.sheet, self.header_row, self.values)
+        own = {each.name for each in fields(Source)}
+        reading = {key: value for key, value in vars(self).items() if key in own}
+        return Source(file, name, progress=progress, **reading)
 
 
 def run_import(
@@ -60,6 +74,9 @@ def run_import(
         return import_cases(
             project, source, actor, complete, batch=options.batch, monitor=options.monitor
         )
+    if options.kind == "table":
+        where = {"rubric": options.rubric, "batch": options.batch}
+        return add_table(project, source, actor, complete, **where).done
     rubric = rubric_or_only(project, options.rubric)
     if options.kind == "scores":
         return import_score_file(rubric, options.judge, source, actor, complete)
@@ -68,18 +85,21 @@ def run_import(
 
 
 def check(project: Project, options: Options) -> None:
-    if options.kind != "cases":
+    if options.kind == "table" and options.monitor:
+        raise Refused("A table's cases join tune. Import monitor cases on their own.")
+    if options.kind not in ("cases", "table"):
         rubric_or_only(project, options.rubric)
         if options.batch or options.monitor:
             raise Refused(
                 f"Only cases come in a batch. Name them as BATCH/id in the {options.kind}."
             )
-    if options.values and options.kind != "labels":
-        raise Refused("Only labels have values to give a band.")
+    for name, kinds in FOR_SOME_KINDS.items():
+        if getattr(options, name) and options.kind not in (*kinds, "table"):
+            raise Refused(f"The option {name} is only for a file of {' or '.join(kinds)}.")
     if options.kind == "scores" and not options.judge:
         raise Refused("Name the judge that gave these scores, such as gpt-4o.")
 
 
 def summary(kind: str, added: int, unchanged: int, verb: str = "Added") -> str:
-    first = f"{verb} {counted(added, kind.removesuffix('s'))}"
+    first = f"{verb} {counted(added, 'case' if kind == 'table' else kind.removesuffix('s'))}"
     return f"{first}; {unchanged:,} unchanged." if unchanged else f"{first}."

@@ -7,15 +7,18 @@ from typing import Any, NotRequired, cast
 
 from typing_extensions import TypedDict
 
+from goldsmith.assess.rubric import teams_own_rubric
 from goldsmith.exchange import uploads
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.imports import summary
 from goldsmith.exchange.models import Upload
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.rows import as_text
-from goldsmith_core.tables.source import Source
+from goldsmith_core.tables.source import RatingColumn, Source
 from labeling.files import case_columns, label_columns, rulings, scores
 from labeling.files.cases import read_cases
+from labeling.files.combined import columns as combined
+from labeling.files.combined.table import read_combined
 from labeling.files.labels import person_named, read_labels
 
 ROWS_SHOWN = 5
@@ -27,6 +30,7 @@ COLUMNS = {
     "labels": label_columns.COLUMNS,
     "rulings": rulings.COLUMNS,
     "scores": scores.COLUMNS,
+    "table": combined.COLUMNS,
 }
 
 
@@ -60,7 +64,15 @@ class UploadPreview(TypedDict, total=False):
     header_row: int | None
     top_rows: list[TopRow]
     columns: list[ColumnReading]
+    lists: list[str]
+    rows_key: str
+    wanted: list[str]  # columns that the file must have, and that no heading is read as yet
     values: list[ValueReading]
+    roles: list[ValueReading]
+    ratings: dict[str, RatingColumn]
+    lacks_reviewer: bool
+    lacks_scale: bool
+    can_skip: bool
     rows: list[dict[str, str]]
     read: int
     read_all: bool
@@ -102,25 +114,35 @@ def _preview(upload: Upload) -> UploadPreview:
     spellings: dict[str, str] = {}
     reviewers: Counter[str] = Counter()
     with uploads.opened(upload) as source:
+        source.is_checked_later = True
         try:
             for count, row in enumerate(islice(_rows(upload, source), most), 1):
                 if count <= ROWS_SHOWN:
                     rows.append({name: _cell(value) for name, value in row.items()})
                 if name := row.get("reviewer"):
                     reviewers[spellings.setdefault(person_named(name), name)] += 1
+            source.refuse_unusable()
         except Refused as refusal:
             error = uploads.storable(str(refusal))
     found = source.found
-    asked = dict.fromkeys(found.unclear_values, "")
+    asked = dict.fromkeys([*found.unclear_values, *found.unclear_roles], "")
+    values = [ValueReading(text=text, band=to) for text, to in (asked | {**source.values}).items()]
+    are_roles = bool(found.unclear_roles) or {*source.values.values()} & {"user", "assistant"}
     return {
         "sheet": found.sheet,
         "sheets": found.sheets,
         "header_row": found.header_row,
         "top_rows": [{"number": number, "text": text} for number, text in found.top.items()],
         "columns": [{"heading": h, "read_as": meaning} for h, meaning in found.columns.items()],
-        "values": [
-            {"text": text, "band": band} for text, band in (asked | {**source.values}).items()
-        ],
+        "lists": found.lists,
+        "rows_key": found.rows_key,
+        "wanted": list(found.wanted),
+        "values": [] if are_roles else values,
+        "roles": values if are_roles else [],
+        "ratings": found.ratings,
+        "lacks_reviewer": found.lacks_reviewer,
+        "lacks_scale": found.lacks_scale,
+        "can_skip": found.can_skip,
         "rows": rows,
         "read": count,
         "read_all": count < most and not error,
@@ -134,6 +156,8 @@ def _rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
     options = uploads.options_of(upload)
     if options.kind == "cases":
         return ({"id": c.key} | c.content | _slices(c.slices) for c in read_cases(source))
+    if options.kind == "table":
+        return _combined_rows(upload, source)
     if options.kind == "scores":
         return (
             _attributes(row, "case", "score", "repeat", "reason")
@@ -150,6 +174,15 @@ def _rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
         _attributes(row, "case", "action", "cause", "reason") | {"band": spec.name_of(row.band)}
         for row in rulings.read_rulings(source, spec)
     )
+
+
+def _combined_rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
+    rubric = teams_own_rubric(upload.project, uploads.options_of(upload).rubric)
+    table = read_combined(source, rubric.spec if rubric else None)
+    for case, labels, given in table.rows:
+        by_people = {f"Label by {label.reviewer}": table.bands[label.band] for label in labels}
+        by_judges = {f"Score by {judge}": score for judge, (score, _) in given.items()}
+        yield case.content | by_people | by_judges
 
 
 def _attributes(row: object, *names: str) -> dict[str, Any]:

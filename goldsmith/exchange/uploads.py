@@ -23,6 +23,7 @@ from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.tables import limits
 from goldsmith_core.tables.formats import format_of
 from goldsmith_core.tables.source import Progress, Source
+from labeling.files.combined.table import check_size
 from labeling.files.outcome import Imported
 
 State = Upload.State
@@ -37,12 +38,19 @@ def upload_of(member: Member, pk: int) -> Upload:
     return get_object_or_404(Upload, project=member.project, user=member.user, pk=pk)
 
 
-def store(member: Member, file: UploadedFile, options: Options) -> Upload:
-    """Store an uploaded file in parts, so that a large one does not block other writers."""
+def check_file(file: UploadedFile, options: Options) -> None:
     name, size = file.name or "", file.size or 0
     format_of(name)
     if size > limits.FILE_BYTES:
         raise Refused(f"{name} is larger than the limit of {limits.FILE_SIZE}. Split it.")
+    if options.kind == "table":
+        check_size(name, size)
+
+
+def store(member: Member, file: UploadedFile, options: Options) -> Upload:
+    """A part at a time, so that a large file holds up no other writer."""
+    name, size = file.name or "", file.size or 0
+    check_file(file, options)
     check(member.project, options)
     upload = Upload.objects.create(
         project=member.project, user=member.user, name=name, size=size, options=asdict(options)

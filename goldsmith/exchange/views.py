@@ -8,8 +8,9 @@ from accounts.pages import lead_page, page
 from goldsmith.exchange import previews, tasks, uploads, withdrawal
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.downloads import download
-from goldsmith.exchange.forms import ExportForm, ReadingForm, UploadForm, WithdrawalForm
+from goldsmith.exchange.forms import ExportForm, UploadForm, WithdrawalForm
 from goldsmith.exchange.models import Upload
+from goldsmith.exchange.reading_form import ReadingForm
 from goldsmith_core.web.pages import cleaned, posted, refusals_on
 
 
@@ -32,16 +33,20 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
 def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBase:
     stored = uploads.upload_of(member, upload)
     about, options = previews.describe(stored), uploads.options_of(stored)
-    asks = about.get("values")
-    bands = rubric_or_only(member.project, options.rubric).spec.bands if asks else []
-    form = ReadingForm(about, [band.name for band in bands], posted(request))
+    bands = rubric_or_only(member.project, options.rubric).spec.bands if about.get("values") else []
+    form = ReadingForm(about, options, [band.name for band in bands], posted(request))
     if request.method == "POST":
         cleaned(form)
         # Another sheet or header has other columns, which the person has yet to see.
         if "import" in request.POST and not form.moves_the_table():
-            tasks.start(stored, form.revised(options))
+            tasks.start(stored, form.revised())
         else:
-            uploads.revise(stored, Upload.State.PREVIEW, form.revised(options))
+            uploads.revise(stored, Upload.State.PREVIEW, form.revised())
+        if options.kind == "table" and stored.state == Upload.State.DONE:
+            for notice in stored.outcome["notices"]:
+                if notice not in about.get("notices", []):
+                    messages.warning(request, notice)
+            return redirect("assessment", member.project.slug)
         return redirect("import", member.project.slug, stored.pk)
     reviewers = list(about.get("reviewers", {}).items())
     context = {"upload": about, "form": form, "table": _table(about), "reviewers": reviewers}

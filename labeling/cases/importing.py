@@ -151,16 +151,16 @@ def _unerased(project: Project, rows: Iterable[CaseRow], source: Source) -> Iter
             yield row
 
 
-def key_in(batch: str, key: str) -> str:
+def key_in_batch(batch: str, key: str) -> str:
     prefix = f"{batch}/" if batch else ""
     return prefix + key.removeprefix(prefix)  # an export's ids have it already
 
 
 def _placed(rows: Iterator[CaseRow], batch: str, monitor: bool) -> Iterator[CaseRow]:
     for row in rows:
-        key = key_in(batch, row.key)
+        key = key_in_batch(batch, row.key)
         if len(key) > NAME_CHARACTERS:
-            name = key_in(batch, "id")
+            name = key_in_batch(batch, "id")
             raise Refused(f"{row.where}: {name} is longer than {NAME_CHARACTERS} characters.")
         yield row._replace(key=key, split=Split.MONITOR.value if monitor else row.split)
 

@@ -31,11 +31,11 @@ class Splitter:
         self.drawn: dict[str, str] = {}
         # By split: groups that the file put there after earlier rows had drawn the other.
         self.overruled: dict[str, list[str]] = defaultdict(list)
-        self.cases = 0
+        self.cases = 0  # whose split the file leaves to the import
 
     def split(self, rows: Sequence[CaseRow]) -> list[str]:
         sided = [row for row in rows if row.split != Split.MONITOR]
-        self.cases += len(sided)
+        self.cases += sum(not row.split for row in sided)
         unseen = {row.group for row in sided if not self._of(row.group)}
         if not self.is_first:
             sides = self.split_cases.filter(group__in=unseen).values_list("group", "split")
@@ -50,7 +50,7 @@ class Splitter:
 
     def too_few_groups(self) -> str | None:
         groups = len(self.fixed) + len(self.drawn)
-        if not self.project.held_out or not 0 < groups < ENOUGH_GROUPS:
+        if not self.project.held_out or not self.cases or not 0 < groups < ENOUGH_GROUPS:
             return None
         # A handful of cases added to a large project is no cause for alarm.
         stored = self.split_cases.values_list("group", flat=True).distinct()[:ENOUGH_GROUPS]

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
+from accounts.access import operator_in, user_of
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from goldsmith_core.web.pages import or_404
@@ -17,6 +18,7 @@ from metrics.api.base import JudgeView, PageQuery, results
 from metrics.calibration.examples import expose_to_examples
 from metrics.calibration.scores import decisions
 from metrics.judge import describing
+from metrics.judge.connecting import connect_model, ollama_models
 from metrics.judge.judges import (
     JudgeCheck,
     add_judge,
@@ -26,6 +28,7 @@ from metrics.judge.judges import (
     read_judge,
 )
 from metrics.judge.models import JudgeJob, Policy
+from metrics.judge.pasted_keys import LONGEST_KEY
 from metrics.judge.policies import PolicyDetails, describe_policy
 from metrics.runs.jobs import sending
 
@@ -46,6 +49,20 @@ class PromptSerializer(serializers.Serializer[Any]):
 
 class PolicyTestSerializer(serializers.Serializer[Any]):
     policy = serializers.CharField(max_length=60)
+
+
+class OllamaSerializer(serializers.Serializer[Any]):
+    base_url = serializers.CharField(default="", allow_blank=True, max_length=500)
+
+
+class ConnectionSerializer(OllamaSerializer):
+    name = serializers.CharField(max_length=60)
+    provider = serializers.CharField(max_length=10)
+    model = serializers.CharField(max_length=200)
+    key = serializers.CharField(default="", write_only=True, max_length=LONGEST_KEY)
+    input_price = serializers.FloatField(required=False, help_text="Dollars a million tokens.")
+    output_price = serializers.FloatField(required=False)
+    concurrency = serializers.IntegerField(required=False)
 
 
 class FirstJudgeSerializer(serializers.Serializer[Any]):
@@ -171,6 +188,24 @@ class Policies(LeadView):
         return paged_response(
             request, Policy.objects.all(), lambda p: list(map(describe_policy, p))
         )
+
+    @extend_schema(request=ConnectionSerializer)
+    @returns(PolicyDetails, 201)
+    def post(self, request: Request, project: str) -> Response:
+        """Add or replace a policy. Only an operator may, and never with a key's variable."""
+        operator = operator_in(user_of(request), project)
+        given = valid(ConnectionSerializer, request.data)
+        return Response(describe_policy(connect_model(operator, given, given["key"])), status=201)
+
+
+class OllamaModels(LeadView):
+    authorise = staticmethod(operator_in)
+
+    @extend_schema(request=OllamaSerializer)
+    @returns(list[str])
+    def post(self, request: Request, project: str) -> Response:
+        """Ask an Ollama server for its models. Only an operator may."""
+        return Response(ollama_models(valid(OllamaSerializer, request.data)["base_url"]))
 
 
 class Trials(LeadView):

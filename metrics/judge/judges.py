@@ -140,8 +140,13 @@ def _was_saved_without_briefing(spec: JudgeSpec, rubric: Rubric, policy: Policy)
 
 
 @transaction.atomic
-def imported_judge(rubric: Rubric, slug: str, actor: User | None = None) -> Judge:
-    """The judge that holds scores made elsewhere under this rubric version, new if need be."""
+def imported_judge(
+    rubric: Rubric, slug: str, actor: User | None = None, *, anew: bool = False
+) -> Judge:
+    """The judge that holds scores made elsewhere under this rubric version, new if need be.
+
+    `anew` adds a version with no scores yet, for a judge that now scores the same cases otherwise.
+    """
     project = rubric.project
     lock_project(project)
     if "@" in slug:
@@ -153,9 +158,10 @@ def imported_judge(rubric: Rubric, slug: str, actor: User | None = None) -> Judg
         raise Refused(f"{slug} is a judge that Goldsmith runs. Import under another id.")
     if versions.exclude(rubric__slug=rubric.slug).exists():
         raise Refused(f"{slug} holds scores under another rubric. Import under another id.")
-    return versions.filter(rubric=rubric).first() or _add_version(
-        rubric, slug, actor, kind=Judge.Kind.IMPORTED, hash=digest([slug, str(rubric)])
-    )
+    if not anew and (latest := versions.filter(rubric=rubric).order_by("version").last()):
+        return latest
+    unique = [slug, str(rubric), versions.count()] if anew else [slug, str(rubric)]
+    return _add_version(rubric, slug, actor, kind=Judge.Kind.IMPORTED, hash=digest(unique))
 
 
 def _add_panel(spec: JudgeSpec, panel: Panel, rubric: Rubric, actor: User | None) -> Judge:

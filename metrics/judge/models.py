@@ -25,6 +25,7 @@ class Policy(models.Model):
     temperature = models.FloatField(default=0)
     sends = models.JSONField(null=True)  # the engine's Sends
     key_env = models.CharField(max_length=100, blank=True)  # the variable's name, never its value
+    has_pasted_key = models.BooleanField(default=False)  # see `metrics.judge.pasted_keys`
     input_price = models.FloatField(null=True)  # dollars a million tokens
     output_price = models.FloatField(null=True)
     concurrency = models.PositiveIntegerField(default=8)

@@ -4,6 +4,7 @@ import os
 from typing import Annotated, Self, cast
 from urllib.parse import urlsplit
 
+from django.db import transaction
 from django.utils import timezone
 from pydantic import Field, field_validator, model_validator
 from typing_extensions import TypedDict
@@ -11,8 +12,9 @@ from typing_extensions import TypedDict
 from goldsmith_core.errors import Refused
 from labeling.rubrics.spec import YamlModel
 from metrics.judge.engine.definition import Provider
-from metrics.judge.model_names import usual_sends
+from metrics.judge.model_names import listed_prices, usual_sends
 from metrics.judge.models import Judge, Policy
+from metrics.judge.pasted_keys import forget_key, keep_key
 from metrics.judge.spec import ID, Word
 
 # Read only for the provider's own address.
@@ -79,6 +81,7 @@ class PolicyDetails(TypedDict):
     api_version: str
     temperature: float
     key_env: str
+    has_pasted_key: bool
     input_price: float | None
     output_price: float | None
     concurrency: int
@@ -87,12 +90,20 @@ class PolicyDetails(TypedDict):
     sends: dict[str, bool | int] | None
 
 
-def save_policy(spec: PolicySpec) -> Policy:
-    """Add a policy, or replace the one with this name."""
+@transaction.atomic
+def save_policy(spec: PolicySpec, key: str = "") -> Policy:
+    """Add a policy, or replace the one with this name. `key` is one that an operator pasted.
+
+    A key that was pasted earlier stays only while the address does, and no variable is named.
+    """
     values = spec.model_dump(exclude={"name"})
-    if not spec.base_url:
-        values["key_env"] = spec.key_env or USUAL_KEYS.get(spec.provider, "")
     old = Policy.objects.filter(name=spec.name).first()
+    keeps_key = old and old.has_pasted_key and has_address(old, spec) and not spec.key_env
+    values["has_pasted_key"] = bool(key or keeps_key)
+    if values["has_pasted_key"]:
+        values["key_env"] = ""
+    elif not spec.base_url:
+        values["key_env"] = spec.key_env or USUAL_KEYS.get(spec.provider, "")
     is_same = old is not None and all(getattr(old, name) == values[name] for name in MODEL)
     if spec.provider == "azure":
         # Repeating the command must not outdate the judges that work with an earlier default.
@@ -104,7 +115,32 @@ def save_policy(spec: PolicySpec) -> Policy:
         sends = usual_sends(model, "temperature" in spec.model_fields_set)
         values["sends"] = sends.model_dump() if sends else None
     values["paused_until"] = timezone.now()
-    return Policy.objects.update_or_create(values, name=spec.name)[0]
+    saved = Policy.objects.update_or_create(values, name=spec.name)[0]
+    if key:
+        keep_key(saved, key)
+    elif old and old.has_pasted_key and not keeps_key:
+        forget_key(saved)
+    return saved
+
+
+def has_address(policy: Policy, spec: PolicySpec) -> bool:
+    return (policy.provider, policy.base_url) == (spec.provider, spec.base_url)
+
+
+def key_variable(policy: Policy) -> str:
+    """The variable from which a release's test reads the key. CI does not have a pasted one."""
+    if not policy.has_pasted_key:
+        return policy.key_env
+    return "JUDGE_API_KEY" if policy.base_url else USUAL_KEYS.get(policy.provider, "JUDGE_API_KEY")
+
+
+def look_up_prices(policy: Policy) -> bool:
+    """Gives a policy without prices those that DeepEval lists for its model. Imports DeepEval."""
+    if policy.input_price is None and (prices := listed_prices(policy.as_model())):
+        policy.input_price, policy.output_price = prices
+        unchanged = Policy.objects.filter(pk=policy.pk, model=policy.model, input_price=None)
+        return bool(unchanged.update(input_price=prices[0], output_price=prices[1]))
+    return False
 
 
 def lift_pause(policy_ids: list[int]) -> None:
@@ -118,7 +154,9 @@ def find_policy(name: str) -> Policy:
     if name in policies:
         return policies[name]
     if not policies:
-        raise Refused(f"There is no policy yet. The operator adds one, such as: {HOW_TO_ADD}")
+        raise Refused(
+            f"There is no policy yet. Connect a model under Judges, or with: {HOW_TO_ADD}"
+        )
     problem = f"There is no policy {name!r}" if name else "The judge names no policy"
     raise Refused(f"{problem}. Policies: {', '.join(policies)}.")
 

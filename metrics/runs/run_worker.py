@@ -14,8 +14,8 @@ from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.failures import Unscored
-from metrics.judge.engine.keys import key_in
 from metrics.judge.models import Judge, Lease, Run, Score
+from metrics.judge.pasted_keys import key_for
 from metrics.runs import leases, runs
 from metrics.runs.attempts import Attempts
 from metrics.runs.jobs.policy_tests import try_policy
@@ -44,7 +44,7 @@ def _one_run_worker(
     assert judge.policy
     try:
         runs.check_runnable(judge)
-        key = key_in(judge.policy.key_env)
+        key = key_for(judge.policy, judge.definition.model)
         connection = Connection(judge.definition.model, key, judge.policy.timeout)
     except Refused as refusal:
         _stop(run_id, str(refusal))

@@ -3,9 +3,10 @@ from django.urls import include, path
 from metrics.api import diagnostics as diagnostics_api
 from metrics.api import judges as judges_api
 from metrics.api import runs as runs_api
-from metrics.views import diagnostics, editor, jobs, judges, runs
+from metrics.views import connecting, diagnostics, editor, jobs, judges, runs
 
 _pages = [
+    path("models/connect/", connecting.connect, name="connect-model"),
     path("", judges.judge_list, name="judges"),
     # No judge's id starts with a dash.
     path("-/new/", editor.edit, name="new-judge"),
@@ -29,6 +30,7 @@ _pages = [
 ]
 _calls = [
     path("policies/", judges_api.Policies.as_view()),
+    path("ollama-models/", judges_api.OllamaModels.as_view()),
     path("policy-tests/", judges_api.Trials.as_view()),
     path("judge-drafts/", judges_api.Drafts.as_view()),
     path("errands/<int:number>/", judges_api.OneJob.as_view()),

@@ -3,6 +3,8 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from accounts.pages import LEAD_TABS
+
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -40,7 +42,14 @@ class Visitor:
         self.page.get_by_role("main").get_by_role(role, name=name).first.click()
 
     def tab(self, name):
-        self.page.get_by_role("navigation", name="Project").get_by_role("link", name=name).click()
+        """Open a page from the bar, by way of its tab if it is under another one."""
+        bar = self.page.get_by_role("navigation", name="Project")
+        link = bar.get_by_role("link", name=name, exact=True)
+        bar.wait_for()
+        if not link.count():
+            tab = next(tab for tab, pages in LEAD_TABS.items() if name in pages.values())
+            bar.get_by_role("link", name=tab, exact=True).click()
+        link.click()
 
     def fill(self, **values):
         for name, value in values.items():

@@ -1,8 +1,8 @@
 import click
 
 from accounts import invitations, tokens
-from accounts.members import find_member, find_user, team
-from accounts.models import Role
+from accounts.members import find_member, find_user, set_operator, team
+from accounts.models import Role, User
 from accounts.projects import find_project
 from accounts.sign_in.passwords import reset_url
 from goldsmith.cli.output import Answer, answers, listing, say
@@ -78,3 +78,16 @@ def reset_link(email: str) -> Answer:
     """Make a link that sets a user's password. It works once, within a day."""
     url = reset_url(find_user(email))
     return Answer({"reset_url": url}, url)
+
+
+@click.command()
+@click.argument("email", required=False)
+@click.option("--remove", is_flag=True, help="They stay a member of their projects.")
+@answers
+def operator(email: str | None, remove: bool) -> Answer:
+    """Let a user connect models in the browser. With no address, list those who may."""
+    if email:
+        set_operator(find_user(email), not remove)
+    operators = User.objects.filter(is_operator=True).order_by("email")
+    emails = list(operators.values_list("email", flat=True))
+    return Answer({"operators": emails}, f"Operators: {', '.join(emails) or 'none'}.")

@@ -9,9 +9,14 @@ from metrics.judge.engine.definition import Provider
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
 from metrics.judge.judges import add_pending_judges
-from metrics.judge.model_names import listed_prices
 from metrics.judge.models import Judge, Policy
-from metrics.judge.policies import PolicySpec, describe_policy, find_policy, save_policy
+from metrics.judge.policies import (
+    PolicySpec,
+    describe_policy,
+    find_policy,
+    look_up_prices,
+    save_policy,
+)
 
 PROVIDERS = get_args(Provider)
 
@@ -36,11 +41,12 @@ def policy() -> None:
 @click.option("--api-version", help="For Azure.")
 @answers
 def add(**options: Any) -> Answer:
-    """Add a policy, or replace the one with this name. No key is ever stored."""
+    """Add a policy, or replace the one with this name. Its key is read from a variable."""
     spec = validated(PolicySpec, {name: v for name, v in options.items() if v is not None})
     saved = save_policy(spec)
-    if saved.input_price is None:
-        _look_up_prices(saved)
+    if look_up_prices(saved):
+        prices = f"${saved.input_price:g} a million tokens read and ${saved.output_price:g} written"
+        say(f"DeepEval lists {prices}.")
     try:
         key_in(saved.key_env)
     except Unscored:
@@ -76,10 +82,3 @@ def test(name: str) -> Answer:
 
     result = try_policy(found)
     return Answer(result, result["summary"])
-
-
-def _look_up_prices(saved: Policy) -> None:
-    if prices := listed_prices(saved.as_model()):
-        saved.input_price, saved.output_price = prices
-        saved.save(update_fields=["input_price", "output_price"])
-        say(f"DeepEval lists ${prices[0]:g} a million tokens read and ${prices[1]:g} written.")

@@ -92,7 +92,7 @@ class Layout:
         return self.found.heading(name)
 
     def owners(self, note: str, ratings: Sequence[str]) -> list[str]:
-        """The columns that a note is about: `Ana's note` goes with `Ana`, plain `Notes` with all."""
+        """What a note is about: `Ana's note` goes with `Ana`, and plain `Notes` with all."""
         shared = {name: len(self._words(name) & self._words(note)) for name in ratings}
         return [name for name in ratings if shared[name] == max(shared.values())]
 

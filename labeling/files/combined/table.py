@@ -1,5 +1,6 @@
 """From the rows of a combined table to cases, each with its labels and its judges' scores."""
 
+import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ from labeling.rubrics.spec import RubricSpec
 
 # The table is held in memory, and stored in one transaction.
 MOST_ROWS, MOST_BYTES = 10_000, 50_000_000
+TOO_LARGE = "Assess a random sample of it, or bring it in with `import`."
 MOST_RATINGS = 50  # in one list
 
 
@@ -71,10 +73,13 @@ def read_combined(source: Source, rubric: RubricSpec | None = None) -> CombinedT
     return table
 
 
+def check_size(name: str, size: int) -> None:
+    if size > MOST_BYTES:
+        raise Refused(f"{name} is larger than the limit of 50 MB for one table. {TOO_LARGE}")
+
+
 def _rows(source: Source) -> list[Row]:
-    advice = "Assess a random sample of it, or bring it in with `import`."
-    if source.file.seek(0, 2) > MOST_BYTES:
-        raise Refused(f"{source.name} is larger than the limit of 50 MB for one table. {advice}")
+    check_size(source.name, source.file.seek(0, io.SEEK_END))
 
     def read(columns: Columns) -> list[Row]:
         return list(islice(read_rows(source, columns, openai.cases), MOST_ROWS + 1))
@@ -87,14 +92,14 @@ def _rows(source: Source) -> list[Row]:
         source.found = Findings()  # Read on, so that the question can offer the likely columns.
         rows = read(columns_needing([]))
     if len(rows) > MOST_ROWS:
-        raise Refused(f"{source.name} has more than the limit of {MOST_ROWS:,} rows. {advice}")
+        raise Refused(f"{source.name} has more than the limit of {MOST_ROWS:,} rows. {TOO_LARGE}")
     if not rows:
         source.refuse_unusable()
     return rows
 
 
 def _values(rows: list[Row]) -> dict[str, set[str]]:
-    values = defaultdict(set)
+    values: dict[str, set[str]] = defaultdict(set)
     for row in rows:
         for column in row.values:
             texts = [row.text(column)]
@@ -176,8 +181,8 @@ class _RowReader:
         if are_numbers(unknown) and max(map(float, unknown)) <= 5:  # they may be stars
             self.source.found.unclear_values = in_order(unknown)[:20]
             raise Refused(
-                f"{self.source.name}: which band of {rubric.id} ({', '.join(self.bands)}) does each "
-                f"of these mean: {', '.join(self.source.found.unclear_values)}?"
+                f"{self.source.name}: which band of {rubric.id} ({', '.join(self.bands)}) does "
+                f"each of these mean: {', '.join(self.source.found.unclear_values)}?"
             )
         return True
 
@@ -227,7 +232,7 @@ class _RowReader:
 
     def _prose(self, row: Row, meaning: str, about: str, among: list[str], place: int) -> str:
         """The notes or reasons on one rating. Beside a list of ratings they may be a list too."""
-        parts = []
+        parts: list[str] = []
         for name in self.layout.having(meaning):
             if about in self.layout.owners(name, among):
                 value, ratings = row.values.get(name), row.values.get(about)

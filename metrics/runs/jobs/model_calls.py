@@ -13,8 +13,8 @@ from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decision import is_silent, missing_fields
 from metrics.judge.engine.definition import JudgeDefinition, Model
 from metrics.judge.engine.failures import Unscored
-from metrics.judge.engine.keys import key_in
 from metrics.judge.models import Policy
+from metrics.judge.pasted_keys import key_for
 from metrics.runs.leases import book_turn
 
 LONGEST_WAIT = 120
@@ -46,9 +46,8 @@ def connected(
     """One question, within the policy's rate. One that `follows` another waits for its turn."""
 
     async def once() -> T:
-        connection = Connection(
-            model or policy.as_model(), key_in(policy.key_env), min(policy.timeout, LONGEST_WAIT)
-        )
+        asked = model or policy.as_model()
+        connection = Connection(asked, key_for(policy, asked), min(policy.timeout, LONGEST_WAIT))
         try:
             return await ask(connection)
         except Unscored as failure:

@@ -10,6 +10,7 @@ from metrics.judge.engine.definition import JudgeDefinition, Model, Sends
 from metrics.judge.engine.failures import ErrorCause, Unscored
 from metrics.judge.model_names import MOST_LOGPROBS, listing
 from metrics.judge.models import Policy
+from metrics.judge.policies import look_up_prices
 from metrics.judge.sample_case import made_up_case
 from metrics.runs.jobs.model_calls import connected, failed_call
 from metrics.runs.jobs.sending import PolicyTestResult
@@ -30,6 +31,7 @@ NAMED_BY = {
 
 def try_policy(policy: Policy) -> PolicyTestResult:
     """Stores what the endpoint takes. Judges that have scores go on sending what they sent."""
+    look_up_prices(policy)
     model = policy.as_model()
     before = Connection(model).sends
     # Try extra settings only for an unused policy whose model DeepEval does not list. Otherwise

@@ -1,0 +1,225 @@
+"""The first report: how each judge does against people's labels on `tune`, in plain sentences."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Literal
+
+from django.db.models import Q
+from typing_extensions import TypedDict
+
+from accounts.models import Member
+from adjudication.gold import blocking_disputes
+from goldsmith_core.plurals import counted
+from labeling.models.rubrics import Rubric
+from metrics.agreement.report import human_figures
+from metrics.agreement.rubric_labels import rubric_labels_of
+from metrics.calibration.calibrations import threshold_of
+from metrics.calibration.gold_set import GoldSet, gold_set_for
+from metrics.calibration.limits import limits_for
+from metrics.calibration.report_types import MisjudgedCase
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.tune.errors import describe_errors, error_cases
+from metrics.judge.models import Judge
+from metrics.stats import phrases
+from metrics.stats.confusion import Confusion, confusion
+from metrics.stats.figures import TAIL, Figure, plain
+from metrics.stats.rates import upper_bound
+from metrics.stats.thresholds import Limits
+
+DIFFERENCES_SHOWN, MOST_JUDGES = 10, 10
+
+AdvisedStep = Literal["label", "rule", "judge", "errors", "second-opinion", "plan"]
+
+
+class GoldCounts(TypedDict):
+    acceptable: int
+    unacceptable: int
+
+
+class AssessedJudge(TypedDict):
+    judge: str  # with its version
+    threshold: float
+    true_pass: int
+    false_pass: int
+    true_fail: int
+    false_fail: int
+    unscored: int
+    false_pass_rate: Figure
+    false_fail_rate: Figure
+    percent: Figure
+    kappa: Figure
+    findings: list[str]
+    differences: list[MisjudgedCase]  # the first few, false passes first
+
+
+class Advice(TypedDict):
+    step: AdvisedStep
+    why: str
+    judge: str
+
+
+class Assessment(TypedDict):
+    project: str
+    rubric: str
+    cases: int
+    gold: GoldCounts
+    settled: dict[str, int]  # how many have gold in each way, such as `single`
+    disputes_open: int
+    labels: list[str]
+    judges: dict[str, AssessedJudge]
+    reach: list[str]
+    next: Advice
+
+
+def judges_of(rubric: Rubric) -> list[Judge]:
+    """The latest version of each judge that works from these labels, the newest first."""
+    same = Q(rubric=rubric.labels_version_id) | Q(rubric__rewords=rubric.labels_version_id)
+    latest = {judge.slug: judge for judge in Judge.objects.filter(same).order_by("pk")}
+    return sorted(latest.values(), key=lambda judge: -judge.pk)[:MOST_JUDGES]
+
+
+def assessment(
+    rubric: Rubric, judges: list[Judge], viewer: Member | None, cases: Collection[int] | None = None
+) -> Assessment:
+    """Over these cases, or else all of `tune`. The viewer is exposed to the differences shown."""
+    gold_set, limits = _narrowed(gold_set_for(rubric), cases), limits_for(rubric)
+    gold = [gold_set.gold[case_id] for case_id in gold_set.tune]
+    good, settled = sum(each.acceptable for each in gold), Counter(each.settled for each in gold)
+    disputed = len(gold_set.in_tune & {*blocking_disputes(rubric).values_list("case", flat=True)})
+    assessed = {judge.slug: _judge(judge, viewer, cases) for judge in judges}
+    assessed = {slug: found for slug, found in assessed.items() if found["findings"]}
+    report: Assessment = {
+        "project": rubric.project.slug,
+        "rubric": str(rubric),
+        "cases": len(gold_set.in_tune),
+        "gold": {"acceptable": good, "unacceptable": len(gold) - good},
+        "settled": {str(way): count for way, count in settled.items()},
+        "disputes_open": disputed,
+        "labels": [],
+        "judges": assessed,
+        "reach": _reach(gold_set, limits),
+        "next": {"step": "label", "why": "No case has a verdict from people yet.", "judge": ""},
+    }
+    report["labels"] = _labels(report, rubric)
+    if gold or disputed:
+        report["next"] = _next_step(report, limits)
+    return report
+
+
+def _narrowed(gold_set: GoldSet, cases: Collection[int] | None) -> GoldSet:
+    if cases is None:
+        return gold_set
+    in_tune = gold_set.in_tune.intersection(cases)
+    return replace(gold_set, in_tune=in_tune, tune=[c for c in gold_set.tune if c in in_tune])
+
+
+def _labels(report: Assessment, rubric: Rubric) -> list[str]:
+    good, bad = report["gold"]["acceptable"], report["gold"]["unacceptable"]
+    cases, single = report["cases"], report["settled"].get("single", 0)
+    said = [f"Of {counted(cases, 'answer')}, people call {good:,} good and {bad:,} bad."]
+    if disputed := report["disputes_open"]:
+        said.append(f"They are split on {disputed:,}, which count as neither.")
+    if rest := cases - good - bad - disputed:
+        said.append(f"{rest:,} {'has' if rest == 1 else 'have'} no verdict yet.")
+    if majority := report["settled"].get("majority"):
+        said.append(f"On {majority:,} the reviewers differ, and the majority counts.")
+    if single:
+        which = "Each verdict is" if single == good + bad else f"{single:,} of the verdicts are"
+        said.append(f"{which} one person's (single), so a bad answer they missed counts as good.")
+    if single < good + bad + disputed:
+        figures = human_figures(rubric_labels_of(rubric).labels, rubric.spec)
+        said += [figures["finding"]] if figures["percent"].value is not None else []
+    return said
+
+
+def _judge(judge: Judge, viewer: Member | None, cases: Collection[int] | None) -> AssessedJudge:
+    scored_gold, threshold = scored_gold_of(judge), threshold_of(judge)
+    scored_gold = replace(scored_gold, gold_set=_narrowed(scored_gold.gold_set, cases))
+    counts = confusion(scored_gold.judged, threshold)
+    wrong = error_cases(scored_gold, threshold)[:DIFFERENCES_SHOWN]
+    has_tried = not scored_gold.failed.isdisjoint(scored_gold.gold_set.tune)
+    are_verdicts = set(scored_gold.scores.values()) <= {0, 1}
+    findings = _findings(counts) if scored_gold.has_scores or has_tried else []
+    if findings and not are_verdicts:
+        findings.append(f"A score of {threshold:.3g} or more, from 0 to 1, counts as a pass.")
+    return {
+        "judge": str(judge),
+        "threshold": threshold,
+        **vars(counts),  # type: ignore[typeddict-item]
+        "findings": findings,
+        "differences": describe_errors(scored_gold, viewer, wrong),
+    }
+
+
+def _findings(counts: Confusion) -> list[str]:
+    sides = [
+        ("passes", counts.false_pass, counts.bad, "bad", counts.false_pass_rate),
+        ("fails", counts.false_fail, counts.good, "good", counts.false_fail_rate),
+    ]
+    said = [
+        f"It {verb} {wrong:,} of {counted(total, f'{kind} answer')}. On more answers like these, "
+        f"its rate could be {phrases.interval(rate, share=True)}."
+        if total
+        else f"It scored no {kind} answer, so nothing shows how often it {verb} one."
+        for verb, wrong, total, kind, rate in sides
+    ]
+    right, cases = counts.true_pass + counts.true_fail, counts.bad + counts.good
+    if counts.bad and counts.good >= 3 * counts.bad:
+        said.append(
+            f"It agrees with people on {right:,} of {cases:,}. A judge that passed everything "
+            f"would agree on {counts.good:,}, so that figure says little."
+        )
+    if counts.unscored:
+        said.append(f"It has no score for {counts.unscored:,}, which count as neither.")
+    return said + phrases.group_sums(plain(counts))
+
+
+def _reach(gold_set: GoldSet, limits: Limits) -> list[str]:
+    """Answers to one question count once, since a judge tends to err on them together."""
+    bad = {gold_set.group[c] for c in gold_set.tune if not gold_set.gold[c].acceptable}
+    groups = len({gold_set.group[case_id] for case_id in gold_set.tune})
+    needed = math.ceil(math.log(TAIL) / math.log(1 - min(limits.max_false_pass, 0.99) + 1e-12))
+    said = ["With no bad answer among them, these labels cannot show whether a judge catches one."]
+    if bad:
+        said = [
+            f"With {counted(len(bad), 'independent bad answer')}, even a judge that caught every "
+            f"one might pass up to {phrases.at_most(float(upper_bound(0, len(bad))))} in 100."
+        ]
+    if len(bad) < needed:
+        roughly = phrases.roughly(math.ceil(needed * groups / max(len(bad), 1)))
+        cases = f", so about {roughly:,} random cases" if bad else ""
+        said.append(
+            f"To show that it passes under {phrases.limit(limits.max_false_pass)} takes at least "
+            f"{needed:,} bad answers{cases}."
+        )
+    return [
+        *said,
+        "These cases have been seen, so they measure a judge but never verify it. That takes new "
+        "cases, which Goldsmith holds out.",
+    ]
+
+
+def _next_step(report: Assessment, limits: Limits) -> Advice:
+    judges, single = list(report["judges"].values()), report["settled"].get("single", 0)
+
+    def advice(step: AdvisedStep, why: str, judge: str = "") -> Advice:
+        return {"step": step, "why": why, "judge": judge}
+
+    def is_over_a_limit(found: AssessedJudge) -> bool:
+        passes, fails = found["false_pass_rate"], found["false_fail_rate"]
+        return passes.low > limits.max_false_pass or fails.low > limits.max_false_fail
+
+    if disputed := report["disputes_open"]:
+        return advice("rule", f"Decide the {counted(disputed, 'answer')} in dispute.")
+    if not judges:
+        return advice("judge", "Run a judge on these answers, written from one sentence.")
+    best = min(judges, key=lambda j: j["false_pass"] * limits.false_pass_cost + j["false_fail"])
+    if all(map(is_over_a_limit, judges)):
+        why = f"{best['judge']} errs too often, even allowing for chance. Read its errors."
+        return advice("errors", why, best["judge"])
+    if single == sum(report["settled"].values()):
+        why = "Have someone else label a sample blind, to learn how far one person's labels hold."
+        return advice("second-opinion", why)
+    return advice("plan", "Plan the labels that would verify it on new cases.", best["judge"])

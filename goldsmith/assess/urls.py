@@ -1,0 +1,9 @@
+from django.urls import path
+
+from goldsmith.assess import api, views
+
+urlpatterns = [
+    path("assess/", views.start, name="assess"),
+    path("p/<slug:project>/report/", views.report, name="assessment"),
+]
+api_urlpatterns = [path("projects/<slug:project>/assessment/", api.AssessmentView.as_view())]

@@ -1,0 +1,141 @@
+"""`goldsmith assess`: from one table of labelled answers to a report."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+import click
+from django.db import transaction
+
+from accounts.invitations import anyone_can_sign_in
+from accounts.models import Project
+from accounts.projects import create_project
+from goldsmith.assess.adding import AddedTable, add_table
+from goldsmith.assess.judging import run_first_judge
+from goldsmith.assess.projects import project_named_after
+from goldsmith.assess.report import AssessedJudge, Assessment, assessment, judges_of
+from goldsmith.cli import reading
+from goldsmith.cli.judge.running import followed
+from goldsmith.cli.output import Answer, answers, open_file, say
+from goldsmith.exchange.imports import Options, summary
+from goldsmith_core.errors import Refused
+from goldsmith_core.tables.source import Source
+from goldsmith_core.yaml_definitions import MOST_BYTES
+from labeling.cases.content import opening_words
+from labeling.rubrics.versions import add_rubric, find_rubric, read_rubric
+from metrics.judge.judges import policy_or_only
+from metrics.judge.models import Policy
+from metrics.judge.policies import HOW_TO_ADD
+from metrics.stats.figures import plain
+
+SHOWN_CHARACTERS = 76
+
+
+@click.command()
+@click.argument("file", type=click.Path())
+@click.option("--project", default="", help="Made if it is new.  [default: the file's name]")
+@reading.passing
+@click.option("--criteria", default="", help="Run a judge that is written from this sentence.")
+@click.option("--policy", default="", help="That judge's model.  [default: the only one]")
+@click.option("--rubric", "rubric_file", metavar="FILE", help="[default: pass or fail]")
+@reading.reads_a_file
+@reading.reviewer
+@reading.band_values
+@reading.scale
+@click.option("--batch", default="", help="Name the batch; its ids become BATCH/id.")
+@answers
+def assess(
+    file: str, project: str, rubric_file: str | None, criteria: str, policy: str, **given: Any
+) -> Answer:
+    """Report how a judge does against people's labels, from one table that has both.
+
+    Each row has a question, an answer and a person's label, and perhaps a judge's verdict.
+    """
+    if criteria:
+        policy_or_only(policy)
+
+    @transaction.atomic  # a refused file leaves no project behind
+    def add(options: Options, source: Source) -> AddedTable:
+        into = _project(project, file)
+        rubric = _rubric(into, rubric_file) if rubric_file else ""
+        return add_table(into, source, rubric=rubric, batch=options.batch)
+
+    added, source = reading.read_asking("table", file, given, add)
+    done, rubric = added.done.account_for(source), added.rubric
+    for notice in done.notices:
+        say(notice)
+    outcome = summary("table", done.added, done.unchanged)
+    say(f"{outcome.removesuffix('.')} in the project {rubric.project.slug}.\n")
+    if not (criteria or judges_of(rubric)) and Policy.objects.exists() and reading.is_a_terminal():
+        question = "To run a judge on them, say in a sentence what makes an answer good"
+        criteria = click.prompt(f"{question} (Enter skips it)", "", show_default=False, err=True)
+    if criteria.strip():
+        run = followed(run_first_judge(rubric, criteria, policy), wait=True)
+        if not run.ok:
+            raise Refused(str(run.text))
+        rubric = find_rubric(rubric.project, rubric.slug)
+    others = [judge for judge in judges_of(rubric) if judge not in added.judges]
+    report = assessment(rubric, [*added.judges, *others], None, added.cases)
+    facts = {name: getattr(done, name) for name in ("added", "unchanged", "skipped", "notices")}
+    data = plain(report) | facts | {"columns": source.found.columns}
+    return Answer(data, "\n".join(_lines(report)))
+
+
+def _project(slug: str, file: str) -> Project:
+    if not slug:
+        return project_named_after(file, None)
+    return Project.objects.filter(slug=slug).first() or create_project(slug)
+
+
+def _rubric(project: Project, file: str) -> str:
+    with open_file(file) as stream:
+        return str(add_rubric(project, read_rubric(stream.read(MOST_BYTES + 1), file)))
+
+
+def _lines(report: Assessment) -> Iterator[str]:
+    yield from report["labels"]
+    for name, judge in report["judges"].items():
+        yield f'\nThe judge "{name}":'
+        yield from (f"  {sentence}" for sentence in judge["findings"])
+        yield from _differences(report["project"], judge)
+    yield "\nWhat these labels can show:"
+    yield from (f"  {sentence}" for sentence in report["reach"])
+    yield f"\nNext: {report['next']['why']}"
+    yield from (f"  {command}" for command in _commands(report))
+
+
+def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:
+    rows = judge["differences"]
+    if rows:
+        yield "  Where it differs from people:"
+    for row in rows:
+        kind, content = row["kind"].replace("_", " "), row["content"]
+        fields = ["actual_output"] if "actual_output" in content else content
+        answer = opening_words(content, fields)
+        yield f"    {kind}  {row['case']}  {_brief(answer) or '(no answer)'}"
+        if note := next(filter(None, (label["note"] for label in row["labels"])), ""):
+            yield f"{'':16}Reviewer: {_brief(note)}"
+    if more := judge["false_pass"] + judge["false_fail"] - len(rows):
+        yield f"    {more:,} more: goldsmith errors list {project} --judge {judge['judge']}"
+
+
+def _brief(text: str) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= SHOWN_CHARACTERS else f"{words[: SHOWN_CHARACTERS - 1]}…"
+
+
+def _commands(report: Assessment) -> Iterator[str]:
+    project, advice = report["project"], report["next"]
+    rubric = report["rubric"].partition("@")[0]
+    if advice["step"] == "judge":
+        yield from [] if Policy.objects.exists() else [f"{HOW_TO_ADD}  # or another model"]
+        words = [word for word in reading.this_command() if word != "--json"]
+        yield shlex.join([*words, "--criteria", "WHAT MAKES AN ANSWER GOOD"])
+    elif advice["step"] == "errors":
+        yield f"goldsmith errors list {project} --judge {advice['judge']}"
+    elif advice["step"] == "plan":
+        yield f"goldsmith plan {project} --rubric {rubric} --judge {advice['judge']}"
+    elif anyone_can_sign_in():
+        yield f"goldsmith member add {project} YOUR-EMAIL --role lead  # then open its Report"
+    else:
+        yield "goldsmith serve  # then open the project's Report"
