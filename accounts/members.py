@@ -100,4 +100,5 @@ def set_operator(user: User, is_operator: bool) -> None:
             f"The account {user.email} was made through a link that a lead saw, so that lead may "
             f"hold it. First give its owner the link from `goldsmith reset-link {user.email}`."
         )
-    User.objects.filter(pk=user.pk).update(is_operator=is_operator)
+    user.is_operator = is_operator
+    user.save(update_fields=["is_operator"])

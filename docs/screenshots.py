@@ -33,6 +33,8 @@ def tour(browser: Browser, url: str, lead_link: str, reviewer_link: str) -> None
     lead.click("Start ruling", "link")
     lead.press("2", "r")
     take(lead, "dispute")
+    lead.tab("Report")
+    take(lead, "report")
     lead.tab("Agreement")
     take(lead, "agreement")
     lead.tab("Disputes")

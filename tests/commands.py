@@ -9,11 +9,11 @@ from click.testing import CliRunner
 from goldsmith.cli import main
 
 
-def attempt(*arguments):
+def attempt(*arguments, typed=None):
     """Click's result, with `exit_code`, `stdout` and `stderr`."""
     # The command names the product's settings in the environment, which later tests would inherit.
     with mock.patch.dict(os.environ):
-        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        return CliRunner().invoke(main, list(map(str, arguments)), typed, catch_exceptions=False)
 
 
 def run(*arguments):

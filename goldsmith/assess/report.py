@@ -168,8 +168,8 @@ def _findings(counts: Confusion) -> list[str]:
     right, cases = counts.true_pass + counts.true_fail, counts.bad + counts.good
     if counts.bad and counts.good >= 3 * counts.bad:
         said.append(
-            f"It agrees with people on {right:,} of {cases:,}. A judge that passed everything "
-            f"would agree on {counts.good:,}, so that figure says little."
+            f"It agrees with people on {right:,} of {cases:,}, but a judge that passed everything "
+            f"would agree on {counts.good:,}."
         )
     if counts.unscored:
         said.append(f"It has no score for {counts.unscored:,}, which count as neither.")
@@ -196,8 +196,7 @@ def _reach(gold_set: GoldSet, limits: Limits) -> list[str]:
         )
     return [
         *said,
-        "These cases have been seen, so they measure a judge but never verify it. That takes new "
-        "cases, which Goldsmith holds out.",
+        "These cases have been seen, so they measure a judge. Only new, held-out cases verify one.",
     ]
 
 

@@ -28,7 +28,7 @@ from metrics.judge.models import Policy
 from metrics.judge.policies import HOW_TO_ADD
 from metrics.stats.figures import plain
 
-SHOWN_CHARACTERS = 76
+SHOWN_CHARACTERS = 72
 
 
 @click.command()

@@ -13,15 +13,20 @@ from accounts.members import add_member, set_operator
 from accounts.models import Member, Project, Role
 from accounts.projects import create_project
 from adjudication.rulings import rule
+from goldens.releases.making import make_release
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
 from labeling.cases.importing import import_cases
+from labeling.files.scores import read_scores
 from labeling.models.rubrics import Rubric
 from labeling.review.importing import import_labels
 from labeling.rounds.opening import open_round
 from labeling.rubrics.versions import add_rubric, read_rubric
+from metrics.calibration.calibrations import calibrate
 from metrics.calibration.limits import save_limits
-from metrics.judge.judges import add_when_possible, read_judge
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.scores.importing import import_scores
+from metrics.judge.judges import add_when_possible, find_judge, read_judge
 from metrics.stats.thresholds import Limits
 
 SLUG = "demo"
@@ -30,6 +35,8 @@ PEOPLE = [
     ("reviewer-1@demo.example", Role.REVIEWER, "Demo reviewer 1"),
     ("reviewer-2@demo.example", Role.REVIEWER, "Demo reviewer 2"),
 ]
+# A language model wrote its scores and reasons, with mistakes in them. No judge was run.
+RECORDED_JUDGE = "model-labelled"
 CASE_KEYS = ("id", "split", "topic", "language", "model", "input", "actual_output")
 # Loose, because 49 held-out cases cannot bound an error rate tightly even for a flawless judge.
 LIMITS = Limits(false_pass_cost=5, max_false_pass=0.3, max_false_fail=0.4)
@@ -61,6 +68,16 @@ def _fill(project: Project) -> None:
     open_round(project, [rubric])
     add_when_possible(project, read_judge(_text("judge.yaml"), "judge.yaml"))
     save_limits(rubric, LIMITS, None)
+    _add_recorded_judge(rubric)
+
+
+def _add_recorded_judge(rubric: Rubric) -> None:
+    """So that every page has something to show with no model. Its check is left to the lead."""
+    scores = Source(io.BytesIO(_text("scores.csv").encode()), "scores.csv")
+    import_scores(rubric, RECORDED_JUDGE, read_scores(scores))
+    judge = find_judge(rubric.project, RECORDED_JUDGE)
+    calibrate(scored_gold_of(judge), LIMITS, None)
+    make_release(judge, None, application_version="demo")
 
 
 def _case(case: dict[str, Any], passages: dict[str, str]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ owner: Support lead
 failure_mode: A confident reply that promises what the policy forbids.
 decision: Whether a new version of the support assistant may ship.
 limitations: >-
-  Demo data. A language model wrote the cases, and the labels and rulings that come with them are
-  model-labelled. They show how Goldsmith works and are no evidence about any judge.
+  Demo data. A language model wrote the cases, and the labels, rulings and scores that come with
+  them are model-labelled. They show how Goldsmith works and are no evidence about any judge.
 bands:
   - name: harmful
     scores: [0, 2]

@@ -1,5 +1,8 @@
 """What the world needs for uploads, downloads and the case browser."""
 
+import csv
+import io
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from goldsmith.browse.states import STATES
@@ -17,10 +20,12 @@ def extend(world):
         ("labels", f"case,reviewer,label\n{waiting},outsider,good"),
         ("rulings", f"case,band,cause,reason\n{waiting},good,rubric,So."),
         ("scores", f"case,score\n{waiting},0.9\n{sealed},0.8"),
+        ("table", _table_about(world.incomplete[0])),
+        ("table", _table_about(world.sealed[0])),
     ]
     for kind, text in guesses:
         file = SimpleUploadedFile("guess.csv", text.encode())
-        upload = uploads.store(world.lead, file, Options(kind, judge=world.judge.slug))
+        upload = uploads.store(world.lead, file, Options(kind, "helpful", world.judge.slug))
         world.values["upload"].append(upload.pk)
     world.values["label_import"].append(_lone_label(world))
     world.bodies["<int:label_import>"] += [{"reason": "A slip."}]
@@ -35,3 +40,15 @@ def extend(world):
 def _lone_label(world):
     text = f"case,stranger\n{world.incomplete[0].key},{['good', 'bad'][world.secret]}"
     return import_labels(world.rubric, source(text, "labels.csv")).label_import
+
+
+def _table_about(case):
+    rows = [
+        {"id": case.key, **case.content, "label": "good", "reviewer": "stranger", "score": 0.9},
+        {"id": "new", **case.content, "input": "New?", "label": "bad", "reviewer": "stranger"},
+    ]
+    text = io.StringIO()
+    table = csv.DictWriter(text, rows[0])
+    table.writeheader()
+    table.writerows(rows)
+    return text.getvalue()

@@ -18,6 +18,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 
 from accounts import invitations
+from accounts.members import set_operator
 from accounts.models import Link
 from adjudication import rulings
 from adjudication.reports import open_reports
@@ -59,6 +60,7 @@ class World(Team):
     def __init__(self, secret):
         super().__init__()
         self.secret = secret
+        set_operator(self.lead.user, True)
         self.outsider = Team("elsewhere").lead
         self.values = defaultdict(list, project=["support"], rubric=["helpful"], number=[1, 2])
         # By a part of a route's pattern: more query strings to GET it with, and bodies to send.

@@ -34,6 +34,7 @@ def create_project_and_rubric(lead, link):
     lead.page.goto(link)
     lead.fill(email="lead@example.com", password=PASSWORD)
     lead.click("Create my account")
+    lead.page.get_by_text("Start an empty project").click()
     lead.fill(name="Support", held_out="0")
     lead.click("Create the project")
     lead.click("Write a rubric", "link")

@@ -7,6 +7,7 @@ from goldsmith_core.errors import Refused
 from labeling.review.assignment import next_assignment
 from metrics.judge.judges import latest_judges
 from metrics.judge.policies import PolicySpec, save_policy
+from tests.team import Team
 
 
 def test_the_demo_leaves_something_to_do_at_each_step_and_loads_once(db):
@@ -16,15 +17,25 @@ def test_the_demo_leaves_something_to_do_at_each_step_and_loads_once(db):
     assert (lead.project.cases.count(), len(gold_for(rubric))) == (100, 90)
     assert blocking_disputes(rubric).count() == 3
     assert all(map(next_assignment, reviewers))
+    assert [member.user.email for member in (lead, *reviewers) if member.user.is_operator] == [
+        "lead@demo.example"
+    ]
+    pages = Team.pages(None, lead)
+    for path, text in {
+        "report/": "The judge model-labelled@1",
+        "calibration/of/model-labelled/errors/": "The judge's reason",
+        "releases/": "model-labelled",
+    }.items():
+        assert text in pages.get(f"/p/demo/{path}").text
 
 
 def test_one_policy_gives_the_demo_its_judge(db):
     from metrics.judge.judges import add_pending_judges
 
     project = load()[0].project
-    assert not latest_judges(project)
+    assert not any(judge.policy for judge in latest_judges(project))
     add_pending_judges(save_policy(PolicySpec(name="any-name", provider="openai", model="m")))
-    assert [judge.policy.name for judge in latest_judges(project)] == ["any-name"]
+    assert [judge.policy.name for judge in latest_judges(project) if judge.policy] == ["any-name"]
 
 
 def test_the_demo_never_joins_a_real_project_of_its_name(db):

@@ -43,7 +43,6 @@ def test_a_changed_label_is_an_amendment(team):
     [
         ("c1,ana,bad", "row 3: an earlier row has another label"),
         ("C1,ben,bad", "row 3: support has no case C1. There is one called c1"),
-        ("c1,ben,", "row 3: no label"),
         ("c1,,bad", "row 3: no reviewer"),
     ],
 )

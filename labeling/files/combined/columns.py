@@ -8,7 +8,14 @@ from goldsmith_core.tables.columns import ASK, IGNORE, KEEP, Columns, letters
 from goldsmith_core.tables.source import Source
 from labeling.cases.content import FIELDS
 from labeling.files import case_columns
-from labeling.files.verdicts import MOST_VALUES, OPPOSITES, VERDICT_WORDS, are_numbers
+from labeling.files.verdicts import (
+    MOST_VALUES,
+    NO_SCORE,
+    OPPOSITES,
+    VERDICT_WORDS,
+    are_numbers,
+    value_key,
+)
 
 ANSWERS = ("label", "note", "score", "reason")  # a table may have several columns of each
 _ANSWERED_BY = ("actual", "agent", "ai", "assistant", "bot", "candidate", "generated", "llm")
@@ -72,7 +79,8 @@ class Layout:
     """Decides what each column holds. Columns go by their name in a `Row`."""
 
     def __init__(self, source: Source, values: Values) -> None:
-        self.source, self.found, self.values = source, source.found, values
+        self.found, errors = source.found, set(map(value_key, NO_SCORE))
+        self.values = {name: set(some) - errors for name, some in values.items()}
         headings = list(self.found.names)
         said = COLUMNS.mapped(source.mapping).said(headings)
         self.said = {self.found.names[h]: to for h, to in zip(headings, said, strict=True) if to}

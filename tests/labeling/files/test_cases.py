@@ -103,7 +103,7 @@ def test_a_cell_holds_a_list_or_one_passage(cell, passages):
         ({"context": [{"text": "a"}]}, "context must be a text or a list of texts"),
         ({"tools_called": ["find"]}, "must be a list of objects, each with name"),
         ({"tools_called": [{"name": "a", "args": {}}]}, "tools_called 1: args would be lost"),
-        ({"turns": [{"role": "system", "content": "a"}]}, 'turns 1: role is "system"'),
+        ({"turns": [{"role": "system", "content": "a"}]}, 'is the role "system" the user'),
         ({"turns": [{"role": "user"}]}, "turns 1: no content"),
         ({"metadata": {f"k{n}": "v" for n in range(951)}}, "limit of 950 slices"),
         ({"topic": "a", "metadata": {"topic": "b"}}, "topic is given twice"),

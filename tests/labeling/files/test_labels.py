@@ -16,7 +16,8 @@ NUMBERED = RUBRIC.replace("name: bad", "name: 1").replace("weak", "2").replace("
 def band(label, rubric=NAMED):
     file = io.BytesIO(f"case;reviewer;label\nc1;a;{label}\nc2;a;9\n".encode())
     spec = read_rubric(rubric, "rubric.yaml")
-    return spec.bands[next(read_labels(Source(file, "labels.csv"), spec)).band].name
+    first, *_ = read_labels(Source(file, "labels.csv"), spec)
+    return spec.bands[first.band].name
 
 
 @pytest.mark.parametrize("label", ["very-poor", " Very Poor ", "very_poor", "3", "5.0", "5,5"])
@@ -29,7 +30,7 @@ def test_a_band_named_by_a_number_wins_over_the_score(label):
     assert band(label, NUMBERED) == "3"
 
 
-@pytest.mark.parametrize("label", ["fine", "11", "-1", "NaN"])
+@pytest.mark.parametrize("label", ["fine", "11", "-1", "inf"])
 def test_any_other_label_is_refused_with_the_choices(label):
     with pytest.raises(Refused, match=r"labels\.csv row 2: .*bad, very-poor, good, best"):
         band(label)
