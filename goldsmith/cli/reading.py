@@ -157,6 +157,8 @@ def _how_to_answer(questions: list[Question]) -> str:
         value = question.blank and f"{question.before}{question.blank}{question.after}"
         words += filter(None, [flags[question.option], value])
     how = f"To say so, fill in {' and '.join(blanks)}:" if blanks else "To leave those rows out:"
+    if "HEADING=COLUMN" in blanks:
+        how = f"If the header is another row, give --header-row N. {how}"
     return f"{how}\n  {shlex.join(words)}"
 
 

@@ -65,7 +65,7 @@ def _texts_by_text(given: Any, otherwise: str) -> Any:
 
 class UploadSerializer(ImportStartSerializer):
     file = serializers.FileField(max_length=255)
-    kind = serializers.ChoiceField(imports.KINDS, default="cases")
+    kind = serializers.ChoiceField(imports.KINDS_OF_UPLOAD, default="cases")
     rubric = serializers.CharField(required=False, max_length=70)
     judge = serializers.CharField(required=False, max_length=70)
     batch = serializers.CharField(required=False, max_length=60)

@@ -10,7 +10,7 @@ from labeling.rubrics.versions import latest_rubrics
 from metrics.judge.judges import latest_judges
 
 KIND_NAMES = {"table": "Answers with their labels, in one table"} | {
-    kind: kind.capitalize() for kind in imports.KINDS if kind != "table"
+    kind: kind.capitalize() for kind in imports.KINDS
 }
 FORMAT_NAMES = {"json": "JSON", "jsonl": "JSON Lines", "csv": "CSV", "tsv": "TSV", "xlsx": "Excel"}
 

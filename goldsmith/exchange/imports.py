@@ -17,7 +17,8 @@ from labeling.cases.importing import import_cases
 from labeling.files.outcome import Finish, Imported
 from labeling.review.importing import import_labels
 
-KINDS = ("cases", "labels", "rulings", "scores", "table")  # a table holds several of the others
+KINDS = ("cases", "labels", "rulings", "scores")
+KINDS_OF_UPLOAD = (*KINDS, "table")  # a table holds cases, labels and scores at once
 FOR_SOME_KINDS = {
     "values": ["labels", "cases"],
     "reviewer": ["labels"],

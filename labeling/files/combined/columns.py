@@ -79,7 +79,7 @@ class Layout:
     """Decides what each column holds. Columns go by their name in a `Row`."""
 
     def __init__(self, source: Source, values: Values) -> None:
-        self.found, errors = source.found, set(map(value_key, NO_SCORE))
+        self.source, self.found, errors = source, source.found, set(map(value_key, NO_SCORE))
         self.values = {name: set(some) - errors for name, some in values.items()}
         headings = list(self.found.names)
         said = COLUMNS.mapped(source.mapping).said(headings)

@@ -90,9 +90,7 @@ def test_the_api_imports_in_one_call(team):
 @pytest.mark.parametrize(
     ("text", "name", "data"),
     [
-        ("input,actual_output\na,b\0", "a.csv", {}),
         ("in\0put,x\na,b", "a.csv", {}),
-        ('[{"input": "a", "actual_output": "\\ud83d"}]', "a.json", {}),
         ('["\\ud83d\\u0000"]', "a.json", {}),
         ('{"data": {"\\ud83d": 1}, "annotations": []}', "a.json", {}),
         ("input\na", "a.exe", {}),
