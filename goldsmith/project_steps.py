@@ -16,6 +16,7 @@ from adjudication.reports import open_reports
 from goldens.overview import metrics_of
 from goldsmith_core.plurals import counted
 from labeling import tallies
+from labeling.models.cases import Split
 from labeling.models.rounds import Round
 from labeling.rubrics.versions import latest_rubrics
 from metrics.calibration.overview import Summary, summary
@@ -66,14 +67,19 @@ def project_steps(project: Project, *, read_gold: bool = False) -> ProjectSteps:
     calibration = summary(project, gold_reader)
     counts = queue.counts(project, totals)
     complete = counts.total["complete"]
+    is_small = totals[tallies.CASES] <= MOST_CASES_READ
+    # As after `assess`: there are labels, and no case yet on which to check a judge.
+    only_tune = bool(complete and project.held_out and is_small) and not (
+        project.cases.filter(split=Split.HELD_OUT).exists()
+    )
     steps = [
         _rubric(project),
         _cases(totals[tallies.CASES]),
         _team(project, complete),
         _labels(project, totals, counts),
         _disputes(project, counts, complete),
-        _judge(project),
-        _calibration(calibration),
+        _judge(project, only_tune),
+        _calibration(calibration, only_tune),
         _release(project, gold_reader),
     ]
     home = reverse("home", args=[project.slug])
@@ -165,13 +171,14 @@ def _disputes(project: Project, counts: queue.Counts, complete: int) -> Step:
     return Step("Disputes", "disputes", state, bool(complete))
 
 
-def _judge(project: Project) -> Step:
+def _judge(project: Project, only_tune: bool) -> Step:
     judges = latest_judges(project)
     if not judges and (draft := project.pending_judges.order_by("id").first()):
         state = f"{draft.slug} waits for a model to be connected."
         return Step("Judge", "judges", state, False, "See how")
     if not judges:
-        return Step("Judge", "judges", "There is no judge yet.", False, "Add a judge")
+        its_page = "report" if only_tune else ""
+        return Step("Judge", "judges", "There is no judge yet.", False, "Add a judge", its_page)
     if run := project.runs.filter(state=Run.State.RUNNING).order_by("id").last():
         done = run.cached + run.scored + run.unscored
         state = f"Scoring: {done:,} of {run.total:,}."
@@ -182,7 +189,10 @@ def _judge(project: Project) -> Step:
     return Step("Judge", "judges", f"{names} has scored nothing yet.", False, "Run the judge")
 
 
-def _calibration(last: Summary | None) -> Step:
+def _calibration(last: Summary | None, only_tune: bool) -> Step:
+    if last is None and only_tune:
+        state = "The labels so far measure a judge. Verifying one takes new cases."
+        return Step("Calibration", "calibration", state, False, "Read the report", "report")
     if last is None:
         state = "No threshold has been chosen yet."
         return Step("Calibration", "calibration", state, False, "Calibrate the judge")

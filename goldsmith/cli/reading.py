@@ -137,9 +137,12 @@ def _ask(question: Question, given: dict[str, Any]) -> None:
         given[name] = click.confirm(text, abort=True, err=True)
         return
     plain = question.choices and all(printable(one) == one for one in question.choices)
-    kind = click.Choice(question.choices, case_sensitive=False) if plain else None
+    choices = [*question.choices, *["none"] * (question.after in ("=input", "=actual_output"))]
+    kind = click.Choice(choices, case_sensitive=False) if plain else None
     answer = click.prompt(text, type=kind, err=True)
-    if name == "passing":
+    if answer == "none" and answer not in question.choices and question.after:
+        given[name] = dict.fromkeys(question.choices, "keep") | given.get(name, {})
+    elif name == "passing":
         answers = [question.before + value.strip() for value in answer.split(",")]
         given[name] = [*given.get(name, []), *answers]
     elif name in ("mapping", "values"):

@@ -180,8 +180,8 @@ def _combined_rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
     rubric = teams_own_rubric(upload.project, uploads.options_of(upload).rubric)
     table = read_combined(source, rubric.spec if rubric else None)
     for case, labels, given in table.rows:
-        by_people = {f"Label by {label.reviewer}": table.bands[label.band] for label in labels}
-        by_judges = {f"Score by {judge}": score for judge, (score, _) in given.items()}
+        by_people = {f"Label ({label.reviewer})": table.bands[label.band] for label in labels}
+        by_judges = {f"Score ({judge})": score for judge, (score, _) in given.items()}
         yield case.content | by_people | by_judges
 
 

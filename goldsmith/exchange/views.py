@@ -43,9 +43,9 @@ def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBa
         else:
             uploads.revise(stored, Upload.State.PREVIEW, form.revised())
         if options.kind == "table" and stored.state == Upload.State.DONE:
-            for notice in stored.outcome["notices"]:
-                if notice not in about.get("notices", []):
-                    messages.warning(request, notice)
+            seen = about.get("notices", [])
+            if unseen := [notice for notice in stored.outcome["notices"] if notice not in seen]:
+                messages.info(request, " ".join(unseen))
             return redirect("assessment", member.project.slug)
         return redirect("import", member.project.slug, stored.pk)
     reviewers = list(about.get("reviewers", {}).items())

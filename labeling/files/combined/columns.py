@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from goldsmith_core.errors import Refused
 from goldsmith_core.tables.columns import ASK, IGNORE, KEEP, Columns, letters
 from goldsmith_core.tables.source import Source
 from labeling.cases.content import FIELDS
@@ -25,7 +24,9 @@ _OTHER_NAMES = {
         f"{who}_{what}"
         for who in (*_ANSWERED_BY, "model", "system")
         for what in ("answer", "output", "reply", "response")
-    ],
+    ]
+    + ["candidate", "draft"],
+    "retrieval_context": ["passages"],
     "expected_output": ["reference", "gold_answer"],
 }
 ALIASES = {
@@ -52,7 +53,7 @@ def _set_of(words: str) -> frozenset[str]:
 
 _PERSON = _set_of(
     "human humans expert manual person people annotator annotation annotations rater reviewer "
-    "labeller labeler gold sme expected truth my"
+    "labeller labeler gold sme expect expected truth my"
 )
 _AUTHOR = _set_of("annotator rater reviewer labeller labeler by")
 _JUDGE = _set_of(
@@ -78,8 +79,10 @@ Values = Mapping[str, Collection[str]]  # by column, the `value_key`s in it
 class Layout:
     """Decides what each column holds. Columns go by their name in a `Row`."""
 
-    def __init__(self, source: Source, values: Values) -> None:
-        self.source, self.found, errors = source, source.found, set(map(value_key, NO_SCORE))
+    def __init__(self, source: Source, values: Values, prose: Collection[str]) -> None:
+        """`prose` names the columns that hold a sentence or more."""
+        self.prose = prose
+        self.found, errors = source.found, set(map(value_key, NO_SCORE))
         self.values = {name: set(some) - errors for name, some in values.items()}
         headings = list(self.found.names)
         said = COLUMNS.mapped(source.mapping).said(headings)
@@ -104,31 +107,33 @@ class Layout:
         shared = {name: len(self._words(name) & self._words(note)) for name in ratings}
         return [name for name in ratings if shared[name] == max(shared.values())]
 
-    def ask(self) -> None:
-        """Refuses with every open question about the columns."""
+    def questions(self) -> list[str]:
         questions = []
         free = [name for name in self.order if self.holds[name] in (KEEP, IGNORE, None)]
         free = [name for name in free if self.values.get(name)]
         ratings = [name for name in free if self._may_be_ratings(name)]
-        texts = [name for name in free if not self._is_rating(name) and name not in self.said]
+        texts = [name for name in free if name in self.prose and self.holds[name] == KEEP]
+        texts = [name for name in texts if name not in self.said]
+        # A table's one unknown text is more likely its answer than its question.
+        inputs = texts if self.having("actual_output") or len(texts) > 1 else []
         wanted = {
-            "input": (texts or free, "the question or request"),
             "actual_output": (texts, "the answer that was rated"),
+            "input": (inputs, "the question"),
             "label": (ratings or free, "a person's verdict or rating"),
         }
         for meaning, (names, what) in wanted.items():
-            is_optional = meaning == "actual_output" and not names
-            if self.having(meaning) or is_optional or (self.having("turns") and meaning != "label"):
-                continue
-            self.found.wanted[meaning] = list(map(self.heading, names))
-            offer = f" It could be {', '.join(self.found.wanted[meaning][:12])}." if names else ""
-            questions.append(f"Which column holds {what}?{offer}")
+            # A table may lack the question or the answer.
+            is_optional = meaning != "label" and (not names or self.having("turns"))
+            if not (self.having(meaning) or is_optional):
+                self.found.wanted[meaning] = headings = list(map(self.heading, names))
+                offer = f" It could be {', '.join(headings[:12])}." if names else ""
+                offer += "" if meaning == "label" else " If it is none, map them to ignore."
+                questions.append(f"Which column holds {what}?{offer}")
         questions += [
             f"Does {heading} hold a person's label or a judge's score?"
             for heading in self.found.unclear_columns()
         ]
-        if questions:
-            raise Refused("\n".join([f"{self.source.name} leaves this open:", *questions]))
+        return questions
 
     def _by_name(self, name: str) -> str | None:
         """None leaves it to a guess, which also weighs the headings `label` and `score`."""

@@ -16,7 +16,7 @@ from goldsmith_core.tables.reader import read_rows
 from goldsmith_core.tables.rows import Row, trimmed
 from goldsmith_core.tables.source import Findings, Source
 from labeling.cases.content import FIELDS
-from labeling.files.cases import CaseRow, case_of, with_empty_answer
+from labeling.files.cases import CaseRow, case_of, digest_of, with_empty_answer
 from labeling.files.combined.columns import COLUMNS, Layout, columns_needing
 from labeling.files.combined.ratings import Ratings, judge_ratings, label_ratings
 from labeling.files.labels import band_finder, person_named, reviewer_named
@@ -27,6 +27,7 @@ from labeling.rubrics.spec import RubricSpec
 # The table is held in memory, and stored in one transaction.
 MOST_ROWS, MOST_BYTES = 10_000, 50_000_000
 TOO_LARGE = "Assess a random sample of it, or bring it in with `import`."
+NO_QUESTION = "No question was given. Case "  # and its id, since DeepEval needs an input
 MOST_RATINGS = 50  # in one list
 
 
@@ -60,8 +61,8 @@ def read_combined(source: Source, rubric: RubricSpec | None = None) -> CombinedT
     source.is_checked_later, was_checked_later = True, source.is_checked_later
     rows = _rows(source)
     values = _values(rows)
-    layout = Layout(source, values)
-    layout.ask()
+    prose = {name for row in rows for name, cell in row.values.items() if _is_prose(cell)}
+    layout = Layout(source, values, prose)
     reader = _RowReader(source, layout, values, rubric)
     table = CombinedTable(reader.bands, reader.pass_line, reader.thresholds())
     ids = _Ids(source)
@@ -98,6 +99,11 @@ def _rows(source: Source) -> list[Row]:
     return rows
 
 
+def _is_prose(cell: object) -> bool:
+    """Some languages have no spaces."""
+    return isinstance(cell, str) and (" " in cell.strip() or not cell.isascii())
+
+
 def _values(rows: list[Row]) -> dict[str, set[str]]:
     values: dict[str, set[str]] = defaultdict(set)
     for row in rows:
@@ -115,13 +121,14 @@ class _RowReader:
     ) -> None:
         self.source, self.layout = source, layout
         self.labels = [name for name in layout.having("label") if values.get(name)]
+        self.questions = [f"{source.name}: {question}" for question in layout.questions()]
         if not self.labels:
-            raise Refused(f"{source.name} holds no label: its column of labels is empty.")
+            empty = f"{source.name} holds no label: its column of labels is empty."
+            raise Refused("\n".join(self.questions or [empty]))
         self.bands: tuple[str, ...] = ("fail", "pass")
         self.pass_line = 1
         self.band_of: dict[str, Callable[[str], int]] = {}
         self.judges: dict[str, tuple[str, Ratings]] = {}  # each with its column
-        self.questions: list[str] = []
         labels = self._read_labels({name: values[name] for name in self.labels}, rubric)
         for name in layout.having("score"):
             if given := values.get(name, set()) - set(map(value_key, NO_SCORE)):
@@ -130,6 +137,13 @@ class _RowReader:
                 source.found.remark(f"The column {layout.heading(name)} holds no score.")
         if self.questions:
             raise Refused("\n".join(self.questions))
+        if not (layout.having("input") or layout.having("turns")):
+            source.found.remark("The file has no questions, so each case is named by its id.")
+        if not (self.judges or layout.having("actual_output") or layout.having("turns")):
+            raise Refused(
+                f"{source.name} has labels, but no answers and no judge's scores. If its cases are "
+                "in a project already, bring it in with `import labels`."
+            )
 
     def thresholds(self) -> dict[str, float]:
         return {judge: ratings.threshold for judge, (_, ratings) in self.judges.items()}
@@ -204,6 +218,10 @@ class _RowReader:
                 values[f"original_{own}" if is_taken else own] = value
         if self.layout.having("actual_output"):
             values.setdefault("actual_output", None)
+        if not (self.layout.having("input") or self.layout.having("turns")):
+            answer = trimmed(values.get("actual_output"))
+            unnamed = digest_of({"": answer})[:8] if answer else row.where.rpartition(" ")[2]
+            values["input"] = NO_QUESTION + (trimmed(values.get("id")) or unnamed)
         case = case_of(with_empty_answer(Row(row.where, values), self.source), self.source)
         return case._replace(split="tune")
 
@@ -216,7 +234,8 @@ class _RowReader:
                 raise row.refusal(f"{heading} has more than the limit of {MOST_RATINGS} ratings")
             is_list = len(ratings) > 1 or isinstance(row.values.get(column), list)
             named = isinstance(who.values["reviewer"], str | int) and who.text("reviewer")
-            person = "" if named else (len(self.labels) == 1 and self.source.reviewer) or heading
+            usual = "reviewer" if heading.casefold() == "label" else heading
+            person = "" if named else (len(self.labels) == 1 and self.source.reviewer) or usual
             for place, rating in enumerate(ratings, 1):
                 if rating:
                     name = reviewer_named(who, person, place if is_list else None)
