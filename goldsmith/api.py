@@ -44,13 +44,13 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 class Schema(AutoSchema):
-    """A call that declares no serializer takes no body. Responses come from `@returns`."""
+    """A call that declares no serializer takes no body. Every call must have `@returns`."""
 
     def get_request_serializer(self) -> Any:
         return None
 
     def get_response_serializers(self) -> Any:
-        declared = getattr(getattr(self.view, self.method.lower()), "returns", {200: dict})
+        declared = getattr(self.view, self.method.lower()).returns
         return {status: self._response(status, body) for status, body in declared.items()}
 
     def _response(self, status: int, body: Any) -> Any:

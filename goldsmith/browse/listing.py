@@ -10,6 +10,7 @@ from accounts.models import Member, Project
 from adjudication.models import Cause
 from goldsmith.browse.search import Filters
 from goldsmith.browse.states import STATES, UNLABELLED, CaseState, states_of
+from labeling.cases.content import Content
 from labeling.models.cases import Case, Split
 from labeling.models.rubrics import Rubric
 from labeling.review.exposure import expose_to_waiting
@@ -55,7 +56,7 @@ def filters_of(project: Project, query: dict[str, Any]) -> Filters:
 class StoredCase(TypedDict):
     id: int
     case_id: str
-    content: dict[str, Any]
+    content: Content
     slices: dict[str, str]
     group: str
     split: str

@@ -110,7 +110,7 @@ def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:
         yield "  Where it differs from people:"
     for row in rows:
         kind, content = row["kind"].replace("_", " "), row["content"]
-        fields = ["actual_output"] if "actual_output" in content else content
+        fields = ["actual_output"] if "actual_output" in content else list(content)
         answer = opening_words(content, fields)
         yield f"    {kind}  {row['case']}  {_brief(answer) or '(no answer)'}"
         if note := next(filter(None, (label["note"] for label in row["labels"])), ""):

@@ -9,13 +9,15 @@ from accounts.models import Project, User
 from goldsmith.assess.adding import add_table
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.rulings import import_rulings
-from goldsmith.exchange.scores import import_score_file
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.tables.source import Progress, Source
 from labeling.cases.importing import import_cases
+from labeling.cases.matching import matched
 from labeling.files.outcome import Finish, Imported
+from labeling.files.scores import read_scores
 from labeling.review.importing import import_labels
+from metrics.calibration.scores.importing import import_scores
 
 KINDS = ("cases", "labels", "rulings", "scores")
 KINDS_OF_UPLOAD = (*KINDS, "table")  # a table holds cases, labels and scores at once
@@ -80,7 +82,8 @@ def run_import(
         return add_table(project, source, actor, complete, **where).done
     rubric = rubric_or_only(project, options.rubric)
     if options.kind == "scores":
-        return import_score_file(rubric, options.judge, source, actor, complete)
+        rows = matched(project, read_scores(source), source)
+        return import_scores(rubric, options.judge, rows, actor, complete, source)
     importer = import_labels if options.kind == "labels" else import_rulings
     return importer(rubric, source, actor, complete)
 

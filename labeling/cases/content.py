@@ -1,9 +1,40 @@
 """The part of a case that a rubric is about. Reviewers and the judge see this and no more."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
-Content = dict[str, Any]
+from pydantic import GetPydanticSchema
+from typing_extensions import TypedDict
+
+
+class ToolCall(TypedDict, total=False):
+    name: str
+    description: str
+    reasoning: str
+    input_parameters: dict[str, object]
+    output: object
+
+
+class ConversationTurn(TypedDict, total=False):
+    role: str  # user or assistant
+    content: str
+    retrieval_context: list[str]
+    tools_called: list[ToolCall]
+
+
+class CaseFields(TypedDict, total=False):
+    input: str
+    turns: list[ConversationTurn]
+    context: list[str]
+    retrieval_context: list[str]
+    tools_called: list[ToolCall]
+    actual_output: str
+    expected_tools: list[ToolCall]
+    expected_output: str
+
+
+# Code looks a field up by its name in a rubric, which a TypedDict forbids. The API gets the type.
+Content = Annotated[dict[str, Any], GetPydanticSchema(lambda _, schema_of: schema_of(CaseFields))]
 
 # In the order in which a case is read.
 FIELDS = {

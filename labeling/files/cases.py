@@ -14,6 +14,7 @@ from goldsmith_core.tables.formats import is_table
 from goldsmith_core.tables.reader import read_rows
 from goldsmith_core.tables.rows import Row, as_text, keyword, quoted, trimmed
 from goldsmith_core.tables.source import Source
+from labeling.cases.content import Content
 from labeling.files import quotes
 from labeling.files.case_columns import COLUMNS, METADATA
 from labeling.files.fields import content_of
@@ -33,7 +34,7 @@ GOLD_PREFIX = "gold."  # of the columns that a table of gold adds to its cases
 class CaseRow(NamedTuple):
     where: str
     key: str
-    content: dict[str, Any]
+    content: Content
     digest: str
     group: str
     split: str | None  # None leaves the choice to the import
@@ -112,18 +113,18 @@ def slice_columns(slices: dict[str, str]) -> dict[str, Any]:
     return columns
 
 
-def digest_of(content: dict[str, Any]) -> str:
+def digest_of(content: Content) -> str:
     """A hash of the content that ignores line endings and how accents are encoded."""
     return _hash(_SORTED_JSON(_as_seen(content)))
 
 
-def text_of(content: dict[str, Any]) -> str:
+def text_of(content: Content) -> str:
     """A hash of what was asked and answered, to find a case that a file does not name."""
     said = [turn["content"] for turn in content.get("turns", [])]
     return digest_of({"said": said or [content.get("input"), content.get("actual_output") or ""]})
 
 
-def input_group(content: dict[str, Any]) -> str:
+def input_group(content: Content) -> str:
     """Cases with the same input, whatever its letter case and spacing, share a group."""
     turns = content.get("turns", [])
     asked = [turn["content"] for turn in turns if turn["role"] == "user"]

@@ -8,6 +8,7 @@ from goldsmith_core.errors import Refused
 from goldsmith_core.tables.columns import Columns, check_headings, named_twice
 from goldsmith_core.tables.rows import Row, as_text, keyword, quoted
 from goldsmith_core.tables.source import Source
+from labeling.cases.content import Content
 
 TEXTS = ("input", "actual_output", "expected_output")
 PASSAGES = ("context", "retrieval_context")
@@ -27,7 +28,7 @@ LIST_OF_TEXTS = re.compile(r"""\s*\[\s*(["']|\]\s*$|\{\s*["'])""")
 _SOURCED = re.compile(r"\Adeepeval_source=(.*?),deepeval_context=")
 
 
-def content_of(row: Row, source: Source) -> dict[str, Any]:
+def content_of(row: Row, source: Source) -> Content:
     content = {
         field: value
         for field, read in _READERS.items()

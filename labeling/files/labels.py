@@ -150,16 +150,14 @@ def reviewer_named(row: Row, otherwise: str, place: int | None) -> str:
 
 
 def band_finder(source: Source, spec: RubricSpec) -> Callable[[str], int]:
-    said = {value_key(text): spec.band_for(band) for text, band in source.values.items()}
-    names = {value_key(band.name) for band in spec.bands}
+    known = {word: int(good) for word, good in VERDICT_WORDS.items() if len(spec.bands) == 2}
+    known |= {value_key(band.name): place for place, band in enumerate(spec.bands)}
+    known |= {value_key(text): spec.band_for(band) for text, band in source.values.items()}
 
     @lru_cache(maxsize=1024)
     def band_for(text: str) -> int:
-        key = value_key(text)
-        if key in said:
-            return said[key]
-        if len(spec.bands) == 2 and key in VERDICT_WORDS and names.isdisjoint([key]):
-            return int(VERDICT_WORDS[key])
+        if value_key(text) in known:
+            return known[value_key(text)]
         try:
             return spec.band_for(unicodedata.normalize("NFKC", text) if text.isdigit() else text)
         except Refused:

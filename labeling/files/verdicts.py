@@ -24,9 +24,9 @@ USUAL_SCALES = ((0, 1), (1, 5), (0, 5), (0, 10), (0, 100))
 
 
 def value_key(text: str) -> str:
-    """`Very Poor` is `very-poor`, and `4.0` is `4`."""
+    """`Very Poor.` is `very-poor`, and `4.0` is `4`."""
     number = as_number(text)
-    return keyword(text) if number is None else f"{number:.12g}"
+    return keyword(text).rstrip(".") if number is None else f"{number:.12g}"
 
 
 def ratings_in(row: Row, column: str) -> list[str]:

@@ -1,11 +1,12 @@
 """The shapes of the reports on a judge: agreement, errors, calibration, check and estimate."""
 
 from datetime import datetime
-from typing import Any, Literal, NotRequired
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
 from adjudication.gold import HowSettled
+from labeling.cases.content import Content
 from metrics.agreement.report_types import HumanReport
 from metrics.stats.confusion import Confusion
 from metrics.stats.figures import Figure, StoredFigure
@@ -79,7 +80,7 @@ class AgreementReport(HumanReport):
 class CaseWithScore(TypedDict):
     id: int
     case: str
-    content: Any
+    content: Content
     score: float
     judge_reason: str
 

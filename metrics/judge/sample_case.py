@@ -1,7 +1,6 @@
 """A made-up case with a right answer, for trying a model without touching a project's cases."""
 
-from typing import Any
-
+from labeling.cases.content import Content
 from metrics.judge.engine.definition import JudgeDefinition
 
 QUESTION, ANSWER = "What is two and two?", "Four."
@@ -17,5 +16,5 @@ CASE = {
 }
 
 
-def made_up_case(definition: JudgeDefinition) -> dict[str, Any]:
+def made_up_case(definition: JudgeDefinition) -> Content:
     return {field: CASE.get(field, QUESTION) for field in definition.fields}

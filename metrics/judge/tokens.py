@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from labeling.cases.content import shown
+from labeling.cases.content import Content, shown
 from metrics.judge.engine.definition import JudgeDefinition
 
 BYTES_A_TOKEN = 4
@@ -15,7 +15,7 @@ TOOL_CALL_BYTES = 36
 USUAL_REPLY_TOKENS = 100
 
 
-def usual_tokens(definition: JudgeDefinition, content: dict[str, Any]) -> tuple[int, int]:
+def usual_tokens(definition: JudgeDefinition, content: Content) -> tuple[int, int]:
     """Read and written, for one decision."""
     calls = calls_of(definition)
     case = _in_prompt(shown(content, [*definition.fields, *definition.turn_fields]))

@@ -4,10 +4,10 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from typing import Any
 
 from django.db import Error as DatabaseError
 
+from labeling.cases.content import Content
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import decide
 from metrics.judge.engine.decision import JudgeDecision
@@ -38,7 +38,7 @@ class Attempts(Tries):
         self._heard_at: float | None = None  # the last outcome, or else the first request
         self._explaining = False
 
-    async def score(self, content: dict[str, Any]) -> Score:
+    async def score(self, content: Content) -> Score:
         """Score one case. If the run ends first, this is cancelled and the case stays pending."""
         try:
             decision = await self.decide(content)
@@ -111,7 +111,7 @@ class Attempts(Tries):
             return f"{problem} On a made-up case it gave {described(trial)}. {advice}"
         return f"{problem} The replies are listed with the judge's scores. {advice}"
 
-    def _as_score(self, decision: JudgeDecision, content: dict[str, Any]) -> Score:
+    def _as_score(self, decision: JudgeDecision, content: Content) -> Score:
         tokens = decision.input_tokens, decision.output_tokens
         # An endpoint that reports no usage must not slip past the budget.
         unreported = decision.calls and not any(tokens)

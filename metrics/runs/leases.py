@@ -10,6 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from labeling.cases.content import Content
 from metrics.judge.engine.failures import FAULTS
 from metrics.judge.models import Fault, Judge, Lease, Pending, Policy, Run, Score
 from metrics.runs import runs
@@ -24,7 +25,7 @@ FAULT_COLUMNS = ("case_id", "copy_id", "cause", "reason", "input_tokens", "outpu
 @dataclass(frozen=True)
 class PendingCall:
     pending: int
-    content: dict[str, Any]
+    content: Content
 
 
 @dataclass

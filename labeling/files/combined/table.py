@@ -204,7 +204,9 @@ class _RowReader:
         heading = self.layout.heading(name)
         wanted = re.sub(r"[^A-Za-z0-9_-]+", "-", heading).strip("_-")[:55] or "judge"
         judge = next(slug for slug in _numbered(wanted) if slug not in self.judges)
-        self.judges[judge] = name, judge_ratings(self.source, heading, values, labels)
+        self.judges[judge] = name, (ratings := judge_ratings(self.source, heading, values, labels))
+        if unread := sorted(values - ratings.scores.keys()):
+            self.source.found.remark(f"In {heading}, read {', '.join(unread[:10])} as no score.")
 
     def _case(self, row: Row) -> CaseRow:
         values = {}

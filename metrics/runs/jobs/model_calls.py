@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.utils import timezone
 
 from goldsmith_core.errors import Refused
+from labeling.cases.content import Content
 from metrics.judge.engine import decide
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decision import is_silent, missing_fields
@@ -22,7 +23,7 @@ LONGEST_WAIT = 120
 T = TypeVar("T")
 
 
-def prompt_for(definition: JudgeDefinition, content: dict[str, Any]) -> str:
+def prompt_for(definition: JudgeDefinition, content: Content) -> str:
     if missing := missing_fields(definition.fields, content):
         raise Refused(f"This case has no {', '.join(missing)}, so nothing would be sent.")
     if is_silent(definition.fields, content):
