@@ -105,7 +105,10 @@ def _judge_errors(calibration: Calibration) -> dict[str, int]:
 
 
 def _held_out_total(calibration: Calibration) -> dict[str, int]:
-    totals = calibration.held_out.totals if calibration.held_out else defaultdict(int)
+    check = calibration.held_out  # one that missed its limits may be at another threshold
+    if check is None or check.threshold != calibration.threshold:
+        return {"passed": 0, "of": 0}
+    totals = check.totals
     passed = totals["true_pass"] + totals["false_pass"]
     return {"passed": passed, "of": passed + totals["true_fail"] + totals["false_fail"]}
 

@@ -32,6 +32,7 @@ def card_of(
         "stability": plain(stability(judge, threshold)[0]),
         "bias": plain(probe_report(judge, threshold)),
         "cost": _cost(scored_gold),
+        "passed_answers": evidence["passed_answers"],
         "notes": evidence["notes"],
     }
 

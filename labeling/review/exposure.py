@@ -11,8 +11,8 @@ from django.db.models import Exists, OuterRef
 from accounts.models import User
 from goldsmith_core.chunks import chunks
 from labeling.models.labels import CaseReview, Exposure, Label
-from labeling.models.rounds import Round, Slot
 from labeling.models.rubrics import Rubric
+from labeling.rounds.overlap import second_labels_awaited
 
 
 def expose(user: User | None, rubric: Rubric, case_ids: Iterable[int]) -> None:
@@ -33,8 +33,7 @@ def expose_to_waiting(
     """
     if user is None:
         return
-    rounds = Round.objects.filter(project=project_id, overlap__isnull=False)
-    slots = Slot.objects.filter(round__in=rounds, second=True, state=Slot.State.OPEN)
+    slots = second_labels_awaited(project_id)
     slots = slots if case_ids is None else slots.filter(case__in=case_ids)
     own = Label.objects.filter(review=OuterRef("pk"), reviewer__name=user.email)
     known = Exposure.objects.filter(case=OuterRef("case"), rubric=OuterRef("rubric"), user=user)

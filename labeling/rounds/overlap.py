@@ -70,6 +70,11 @@ def ask_for_second_label(
         tallies.add(round.project_id, {tallies.wanted(round.pk): 1})
 
 
+def second_labels_awaited(project_id: int) -> QuerySet[Slot]:
+    rounds = Round.objects.filter(project=project_id, overlap__isnull=False)
+    return Slot.objects.filter(round__in=rounds, second=True, state=Slot.State.OPEN)
+
+
 def labelling_members(round: Round) -> QuerySet[Member]:
     """Who can be expected to label: every reviewer, and a lead who has lately done so."""
     lately = Assignment.objects.filter(

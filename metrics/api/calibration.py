@@ -125,7 +125,7 @@ class CalibrationView(ScoredGoldView):
     @extend_schema(request=takes.Calibrate)
     @returns(types.CalibrationReport)
     def post(self, request: Request, project: str, judge: str) -> Response:
-        """Choose a threshold on tune. With `check`, spend a held-out check on it."""
+        """Choose a threshold on tune. With `check`, a held-out check chooses it, or tests yours."""
         scored_gold, asked = self.scored_gold(), valid(takes.Calibrate, request.data)
         how = {"threshold": asked.pop("threshold", None), "check": asked.pop("check")}
         limits = limits_for(scored_gold.judge.rubric, **asked)

@@ -1,4 +1,4 @@
-"""Choosing a threshold on `tune`, and checking it on the held-out cases."""
+"""A judge's threshold: set by hand, suggested by `tune`, or chosen by a held-out check."""
 
 from dataclasses import asdict
 from typing import Any
@@ -12,7 +12,7 @@ from metrics.calibration.held_out import checks
 from metrics.calibration.held_out.outlook import obstacle
 from metrics.calibration.held_out.verdicts import meets_limits
 from metrics.calibration.limits import check_share, in_words
-from metrics.calibration.models import Calibration
+from metrics.calibration.models import Calibration, Check
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.staleness import changes_since, check_survives_unsealing, inputs_of
 from metrics.judge.models import Judge
@@ -48,20 +48,22 @@ def calibrate(
 ) -> Calibration:
     """Record a calibration, or return the current one if nothing differs.
 
+    With no `threshold`, a check chooses one. Until one has met the limits, `tune` does.
     `check` is ignored if something prevents a check (see `obstacle`). The report says what.
     """
     current = current_calibration(scored_gold.judge)
-    valid = current if current and _has_a_valid_check(current, scored_gold) else None
-    # A little more gold on `tune` moves the best threshold. Keep the one that passed its check.
-    if valid and threshold is None and limits == valid.limits:
-        chosen, by_hand = valid.threshold, valid.by_hand
-    else:
-        chosen, by_hand = _threshold(scored_gold, limits, threshold), threshold is not None
-    held_out, unsealed = checks.known_check(scored_gold, chosen), None
-    if valid and valid.threshold == chosen and not held_out:
-        held_out, unsealed = valid.held_out, valid
+    fixed = None if threshold is None else _checked_threshold(scored_gold, threshold)
+    held_out, unsealed = _standing_check(current, scored_gold, fixed, limits)
     if check and not held_out and not obstacle(scored_gold):
-        held_out = checks.spend_check(scored_gold, chosen, actor)
+        at = _working_threshold(scored_gold, limits) if fixed is None else fixed
+        held_out = checks.spend_check(scored_gold, at, limits, actor, fixed=fixed is not None)
+    if fixed is not None:
+        chosen, by_hand = fixed, True
+    elif held_out and meets_limits(held_out, limits):
+        chosen, by_hand = held_out.threshold, _was_set_by_hand(held_out, current)
+    else:
+        chosen, by_hand = _working_threshold(scored_gold, limits), False
+        held_out = held_out or checks.known_check(scored_gold, chosen, limits)
     values = asdict(limits) | {
         "threshold": chosen,
         "by_hand": by_hand,
@@ -88,24 +90,41 @@ def check_current(scored_gold: ScoredGoldSet, seen: float, actor: User | None) -
     return calibrate(scored_gold, current.limits, actor, threshold=threshold, check=True)
 
 
-def _has_a_valid_check(current: Calibration, scored_gold: ScoredGoldSet) -> bool:
-    """Whether its check met the limits, on cases that have not changed since."""
-    check = current.held_out
-    if check is None or not meets_limits(check, current.limits):
-        return False
-    is_known = checks.known_check(scored_gold, current.threshold) == check
-    return is_known or check_survives_unsealing(current, scored_gold)
+def _standing_check(
+    current: Calibration | None, scored_gold: ScoredGoldSet, fixed: float | None, limits: Limits
+) -> tuple[Check | None, Calibration | None]:
+    """The check that has answered this already. If its cases have been unsealed since, also the
+    calibration that knows which they were."""
+    known = checks.known_check(scored_gold, fixed, limits)
+    own = current and current.held_out
+    if not (current and own and checks.answers(own, fixed, limits)):
+        return known, None
+    if meets_limits(own, limits) and own in checks.checks_on_these_cases(scored_gold):
+        return own, None
+    if not known and meets_limits(own, current.limits):
+        return (own, current) if check_survives_unsealing(current, scored_gold) else (None, None)
+    return known, None
 
 
-def _threshold(scored_gold: ScoredGoldSet, limits: Limits, given: float | None) -> float:
-    if given is not None:
-        check_share("The threshold", given)
-        if scored_gold.has_vetoes and not round(given, DECIMALS):
-            raise Refused("The threshold 0 would pass a case that a veto fails. Take a higher one.")
-        return round(given, DECIMALS) + 0.0
-    if not scored_gold.has_scores:
+def _was_set_by_hand(check: Check, current: Calibration | None) -> bool:
+    if current and current.held_out == check and current.threshold == check.threshold:
+        return current.by_hand
+    return not check.chose_threshold and check.calibrations.filter(by_hand=True).exists()
+
+
+def _checked_threshold(scored_gold: ScoredGoldSet, given: float) -> float:
+    check_share("The threshold", given)
+    if scored_gold.has_vetoes and not round(given, DECIMALS):
+        raise Refused("The threshold 0 would pass a case that a veto fails. Take a higher one.")
+    return round(given, DECIMALS) + 0.0
+
+
+def _working_threshold(scored_gold: ScoredGoldSet, limits: Limits) -> float:
+    if scored_gold.has_scores:
+        return scored_gold.best_threshold(limits)
+    if not scored_gold.gold_set.held_out:
         raise Refused(nothing_to_tune(scored_gold))
-    return scored_gold.best_threshold(limits)
+    return scored_gold.judge.rubric.spec.acceptable_from / 10
 
 
 def nothing_to_tune(scored_gold: ScoredGoldSet) -> str:

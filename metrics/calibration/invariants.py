@@ -10,10 +10,14 @@ from metrics.calibration.models import Calibration, Check
 
 def problems() -> Iterator[str]:
     yield from _check_numbers()
-    others = Calibration.objects.filter(held_out__isnull=False).exclude(
-        held_out__judge=F("judge"), held_out__threshold=F("threshold")
-    )
-    for calibration in others.select_related("judge__project"):
+    checked = Calibration.objects.filter(held_out__isnull=False)
+    others = checked.exclude(held_out__judge=F("judge"), held_out__threshold=F("threshold"))
+    for calibration in others.select_related("judge__project", "held_out"):
+        check = calibration.held_out
+        assert check
+        missed = check.chose_threshold and not check.stated.covers(calibration.limits)
+        if missed and check.judge_id == calibration.judge_id:
+            continue  # such a check's threshold is not taken over
         judge = calibration.judge
         yield f"{judge.project.slug}: a calibration of {judge} cites a check that is not its own"
 

@@ -9,6 +9,7 @@ from accounts.models import Project, User
 from goldsmith_core.append_only import AppendOnly
 from labeling.models.rubrics import Rubric
 from metrics.judge.models import Judge
+from metrics.stats.proof.choosing import Choice
 from metrics.stats.thresholds import Limits
 
 
@@ -52,6 +53,9 @@ class Check(AppendOnly):
 
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="checks")
     threshold = models.FloatField()
+    # The limits, if the check chose the threshold for them. Empty if the threshold was fixed.
+    max_false_pass = models.FloatField(null=True)
+    max_false_fail = models.FloatField(null=True)
     number = models.PositiveIntegerField()
     # An earlier check of another judge whose scores were the same, so this one reuses its number.
     repeats = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
@@ -69,10 +73,31 @@ class Check(AppendOnly):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                name="asking_again_is_the_same_check", fields=["judge", "threshold", "cases_digest"]
+                name="asking_again_is_the_same_check",
+                fields=["judge", "threshold", "cases_digest"],
+                condition=models.Q(max_false_pass=None),
+            ),
+            models.UniqueConstraint(
+                name="the_same_limits_are_the_same_check",
+                fields=["judge", "max_false_pass", "max_false_fail", "cases_digest"],
             ),
             models.CheckConstraint(name="checks_count_from_one", condition=models.Q(number__gte=1)),
         ]
+
+    @property
+    def chose_threshold(self) -> bool:
+        return self.max_false_pass is not None
+
+    def chose_for(self, limits: Limits) -> bool:
+        own = (self.max_false_pass, self.max_false_fail)
+        return own == (limits.max_false_pass, limits.max_false_fail)
+
+    @property
+    def stated(self) -> Choice:
+        """Its threshold and its bounds."""
+        totals, proven = self.totals, self.totals.get("bound_is_the_limit", ())
+        bounds = totals["false_pass_bound"], totals["false_fail_bound"]
+        return Choice(self.threshold, *bounds, "false_pass" in proven, "false_fail" in proven)
 
 
 def checks_under(rubric: Rubric) -> models.QuerySet[Check]:
@@ -88,6 +113,7 @@ class Calibration(WithLimits):
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="calibrations")
     threshold = models.FloatField()
     by_hand = models.BooleanField()
+    # If it chose a threshold and missed the limits, its threshold need not be this one.
     held_out = models.ForeignKey(Check, models.PROTECT, null=True, related_name="calibrations")
     tune = models.JSONField()  # the totals at this threshold
     # With no held-out gold, the two error rates over repeated splits of `tune`.

@@ -135,6 +135,11 @@ class CheckTotals(StoredConfusion):
     excluded: int
     false_pass_bound: float
     false_fail_bound: float
+    # The rates that helped to choose the threshold, of which only the limit is proven.
+    bound_is_the_limit: NotRequired[list[Literal["false_pass", "false_fail"]]]
+    # A check from before these were recorded has neither.
+    bad_share: NotRequired[StoredFigure]  # of all answers
+    bad_among_passed_bound: NotRequired[float]
 
 
 class CheckSummary(TypedDict):
@@ -143,6 +148,7 @@ class CheckSummary(TypedDict):
     judge: str
     threshold: float
     at: str
+    chose_threshold: NotRequired[Literal[True]]
     batches: NotRequired[list[str]]  # the contract of an old release has none
     false_pass_bound: float
     false_fail_bound: float
@@ -177,11 +183,13 @@ class CalibrationReport(TypedDict):
     calibrated_at: str
     threshold: float
     by_hand: bool
+    threshold_from: Literal["hand", "check", "tune", "rubric"]
     limits: Limits
     state: State
     verified: bool
     why: str
     verdict: str
+    passed_answers: str  # how many of those that the judge passes are bad, if a check has said
     stale: list[str]
     superseded: str
     limits_raised_from: Limits | None

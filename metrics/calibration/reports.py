@@ -1,6 +1,6 @@
 """The report on a calibration: for the command, the API and the page, and for a release."""
 
-from typing import Any
+from typing import Any, Literal
 
 from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
@@ -8,6 +8,7 @@ from labeling.review.answers import blind_answers
 from metrics.agreement.disclosures import disclosure_notes, disclosures
 from metrics.calibration.held_out.outlook import outlook
 from metrics.calibration.held_out.verdicts import verdict_on
+from metrics.calibration.held_out.wording import passed_answers_in_words
 from metrics.calibration.models import Calibration, Check, checks_under
 from metrics.calibration.report_types import CalibrationReport, CheckSummary
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
@@ -22,6 +23,7 @@ from metrics.stats.verification import level
 def calibration_report(calibration: Calibration, scored_gold: ScoredGoldSet) -> CalibrationReport:
     verdict, check = verdict_on(calibration, scored_gold), calibration.held_out
     settled = verdict.state in ("verified", "stale") or verdict.revoked
+    holds = not (verdict.changes or verdict.revoked)
     ahead = None if settled else outlook(calibration, scored_gold)
     gold_set = scored_gold.gold_set
     disclosed = disclosures(gold_set.rubric, blind_answers(gold_set.rubric), gold_set.gold.values())
@@ -32,11 +34,13 @@ def calibration_report(calibration: Calibration, scored_gold: ScoredGoldSet) -> 
         "calibrated_at": calibration.created_at.isoformat(),
         "threshold": calibration.threshold,
         "by_hand": calibration.by_hand,
+        "threshold_from": _threshold_from(calibration, scored_gold),
         "limits": calibration.limits,
         "state": verdict.state,
         "verified": verdict.state == "verified",
         "why": " ".join([verdict.sentence, *superseded, *(ahead["missing"] if ahead else [])]),
         "verdict": verdict.sentence,
+        "passed_answers": passed_answers_in_words(check) if check and holds else "",
         "stale": verdict.changes,
         "superseded": "".join(superseded),
         "limits_raised_from": verdict.raised_from,
@@ -65,8 +69,19 @@ def evidence(calibration: Calibration) -> dict[str, Any]:
     )
 
 
+def _threshold_from(
+    calibration: Calibration, scored_gold: ScoredGoldSet
+) -> Literal["hand", "check", "tune", "rubric"]:
+    check = calibration.held_out
+    if calibration.by_hand:
+        return "hand"
+    if check and check.chose_threshold and check.stated.covers(calibration.limits):
+        return "check"
+    return "tune" if scored_gold.has_scores else "rubric"
+
+
 def describe_check(check: Check) -> CheckSummary:
-    return {
+    summary: CheckSummary = {
         "number": check.number,
         "level": level(check.number),
         "judge": str(check.judge),
@@ -76,6 +91,9 @@ def describe_check(check: Check) -> CheckSummary:
         "false_pass_bound": check.totals["false_pass_bound"],
         "false_fail_bound": check.totals["false_fail_bound"],
     }
+    if check.chose_threshold:
+        summary["chose_threshold"] = True
+    return summary
 
 
 def check_history(rubric: Rubric) -> list[CheckSummary]:

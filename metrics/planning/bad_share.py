@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from goldsmith_core.plurals import counted
-from labeling.models.rounds import Slot
 from labeling.review.case_reviews import reviews_under
+from labeling.rounds.overlap import second_labels_awaited
 from metrics.calibration.gold_set import GoldSet
 from metrics.stats.groups import Floats, group_means
 from metrics.stats.proof.budget import plausible_shares
@@ -67,8 +67,7 @@ def _ahead_of_the_bad_ones(gold_set: GoldSet) -> set[int]:
 
     Only its random share is unbiased until then.
     """
-    rounds = gold_set.rubric.project.rounds.filter(overlap__isnull=False)
-    awaited = Slot.objects.filter(round__in=rounds, second=True, state=Slot.State.OPEN)
+    awaited = second_labels_awaited(gold_set.rubric.project_id)
     early = reviews_under(gold_set.rubric).filter(
         round__in=awaited.values("round"), complete=True, in_agreement=False
     )

@@ -21,11 +21,11 @@ def level(check: int) -> float:
     return TAIL * 0.5 ** (check - 1)
 
 
-def bounds(held_out: Judged, threshold: float, check: int) -> tuple[float, float]:
+def bounds(held_out: Judged, threshold: float, check: int, share: float = 1) -> tuple[float, float]:
     """The upper bounds on the false-pass and false-fail rates. With no evidence, a bound is 1."""
     false_pass, false_fail = (
         1.0 if rate.value is None else rate.high
-        for rate in error_rates(held_out, threshold, level(check))
+        for rate in error_rates(held_out, threshold, share * level(check))
     )
     return false_pass, false_fail
 
@@ -34,16 +34,19 @@ def under_limits(false_pass_bound: float, false_fail_bound: float, limits: Limit
     return false_pass_bound < limits.max_false_pass and false_fail_bound < limits.max_false_fail
 
 
-def reachable_bound(rate: float, groups: int, check: int = 1, lost: float = 0) -> float:
+def reachable_bound(
+    rate: float, groups: int, check: int = 1, lost: float = 0, share: float = 1
+) -> float:
     """The bound that a check of this many groups gives if it sees this rate.
 
-    `lost` is how many of the groups count as errors whatever the judge said.
+    `lost` is how many of the groups count as errors whatever the judge said. `share` is this
+    rate's share of the check's level.
     """
-    return float(upper_bound(lost + rate * (groups - lost), groups, level(check)))
+    return float(upper_bound(lost + rate * (groups - lost), groups, share * level(check)))
 
 
 def groups_needed(
-    rate: float, limit: float, check: int = 1, groups: int = 0, errors: float = 0
+    rate: float, limit: float, check: int = 1, groups: int = 0, errors: float = 0, share: float = 1
 ) -> int | None:
     """The fewest more groups, erring at `rate`, that bring the bound under `limit`.
 
@@ -51,17 +54,19 @@ def groups_needed(
     """
 
     def enough(more: int) -> bool:
-        return bool(upper_bound(errors + rate * more, groups + more, level(check)) < limit)
+        return bool(upper_bound(errors + rate * more, groups + more, share * level(check)) < limit)
 
     needed = 0 if enough(0) else bisect_left(range(MOST_GROUPS), True, key=enough)
     return needed if needed < MOST_GROUPS else None
 
 
-def chance_to_pass(tune: Figure, groups: int, limit: float, check: int, lost: float = 0) -> float:
+def chance_to_pass(
+    tune: Figure, groups: int, limit: float, check: int, lost: float = 0, share: float = 1
+) -> float:
     """The beta-binomial chance that one bound comes in under its limit, given the rate on tune."""
     open_groups = int(groups - lost)
     errors = np.arange(open_groups + 1)
-    passing = errors[upper_bound(errors + lost, groups, level(check)) < limit]
+    passing = errors[upper_bound(errors + lost, groups, share * level(check)) < limit]
     seen = (tune.value or 0.0) * tune.n
     return min(float(betabinom.pmf(passing, open_groups, seen + 0.5, tune.n - seen + 0.5).sum()), 1)
 

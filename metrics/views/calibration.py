@@ -51,6 +51,7 @@ def calibration(request: HttpRequest, member: Member, judge: str) -> HttpRespons
         "judge": str(found),
         "form": form,
         "has_scores": scored_gold.has_scores,
+        "has_held_out_gold": bool(scored_gold.gold_set.held_out),
         "panel": threshold_panel(plain(at_threshold(scored_gold, shown))),
     }
     if not request.headers.get("HX-Request"):  # the slider needs the panel alone

@@ -8,6 +8,7 @@ from goldsmith_core.plurals import counted
 from metrics.calibration import calibrations
 from metrics.calibration.held_out import seal
 from metrics.calibration.held_out.outlook import outlook
+from metrics.calibration.held_out.verdicts import meets_limits
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.models import Calibration
 from metrics.calibration.reports import calibration_report
@@ -17,6 +18,13 @@ from metrics.judge.models import Judge
 from metrics.stats import phrases
 from metrics.stats.figures import plain
 
+THRESHOLD_FROM = {
+    "hand": "set by hand",
+    "check": "chosen by the check",
+    "tune": "chosen on tune",
+    "rubric": "the rubric's pass line",
+}
+
 
 @click.command()
 @click.option("--false-pass-cost", type=float, help="In false fails.  [default: 5]")
@@ -24,7 +32,7 @@ from metrics.stats.figures import plain
 @click.option("--max-false-fail", type=float, help="Share of good answers.  [default: 0.3]")
 @click.option("--save-limits", "keep", is_flag=True, help="Make these three the team's defaults.")
 @click.option("--threshold", type=float, help="Use this one, and choose none.")
-@click.option("--check", is_flag=True, help="Spend a check on the held-out cases.")
+@click.option("--check", is_flag=True, help="Spend a check, which chooses the threshold.")
 @click.option("--show", is_flag=True, help="Show the current calibration, and change nothing.")
 @of_a_judge
 def calibrate(
@@ -35,7 +43,7 @@ def calibrate(
     show: bool,
     **given: float | None,
 ) -> Answer:
-    """Choose a threshold on the tune split, and check it on held-out cases.
+    """Choose a threshold on the tune split, or with --check on the held-out cases.
 
     Limits that the team has saved, here or in the browser, replace the defaults.
     """
@@ -48,8 +56,9 @@ def calibrate(
     if keep:
         save_limits(judge.rubric, limits, None)
     made = calibrations.calibrate(scored_gold, limits, None, threshold=threshold)
-    if check and not made.held_out:
-        if forecast := outlook(made, scored_gold)["forecast"]:
+    if check:
+        fresh = not (made.held_out and meets_limits(made.held_out, limits))
+        if forecast := fresh and outlook(made, scored_gold)["forecast"]:
             say(forecast)
         made = calibrations.calibrate(scored_gold, limits, None, threshold=threshold, check=True)
     return _answer(made, scored_gold)
@@ -60,14 +69,16 @@ def _answer(calibration: Calibration, scored_gold: ScoredGoldSet) -> Answer:
     missed = (
         missed_in_later_gold(calibration, scored_gold, None) if report["state"] == "refuted" else []
     )
-    splits = {"Tune": report["tune"]} | (
-        {"Held out": report["held_out"]} if report["check"] else {}
-    )
-    how = "set by hand" if report["by_hand"] else "chosen on tune"
+    splits = {"Tune": report["tune"]} if scored_gold.has_scores or not report["check"] else {}
+    if check := report["check"]:
+        elsewhere = check["threshold"] != report["threshold"]
+        splits["Held out" + f", at {check['threshold']:g}" * elsewhere] = report["held_out"]
+    how = THRESHOLD_FROM[report["threshold_from"]]
     forecast = report["outlook"] and report["outlook"]["forecast"]
     text = paragraphs(
         f"{report['judge']} at threshold {report['threshold']:g}, {how}.",
         report["why"],
+        report["passed_answers"],
         errors_table(missed),
         confusion_table(splits),
         *phrases.group_sums(report["held_out"] or report["tune"]),

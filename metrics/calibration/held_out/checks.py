@@ -15,8 +15,11 @@ from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.judge.engine.definition import digest
 from metrics.runs.scores import scores_of
 from metrics.stats.confusion import confusion, error_rates
-from metrics.stats.figures import plain
-from metrics.stats.thresholds import Judged
+from metrics.stats.figures import Figure, plain
+from metrics.stats.proof.choosing import Choice, choose_on_held_out
+from metrics.stats.proof.passed_answers import bad_among_passed
+from metrics.stats.rates import grouped_rate
+from metrics.stats.thresholds import Judged, Limits
 from metrics.stats.verification import bounds, level
 
 
@@ -26,34 +29,62 @@ def next_check_number(gold_set: GoldSet) -> int:
     return 1 + sum(not groups.isdisjoint(earlier) for earlier in spent)
 
 
-def known_check(scored_gold: ScoredGoldSet, threshold: float) -> Check | None:
-    """An earlier check of this judge, threshold and cases. Finding it reads no sealed score."""
-    asked = Check.objects.filter(judge=scored_gold.judge, threshold=threshold)
-    return asked.filter(cases_digest=_cases_digest(scored_gold)).first()
+def checks_on_these_cases(scored_gold: ScoredGoldSet) -> list[Check]:
+    """This judge's checks on today's held-out gold, the last first. It reads no sealed score."""
+    own = Check.objects.filter(judge=scored_gold.judge, cases_digest=_cases_digest(scored_gold))
+    return list(own.order_by("-pk"))
 
 
-def spend_check(scored_gold: ScoredGoldSet, threshold: float, actor: User | None) -> Check:
+def answers(check: Check, threshold: float | None, limits: Limits) -> bool:
+    """Whether asking for a check at this threshold, or at none, would be asking this one again."""
+    if threshold is not None and threshold != check.threshold:
+        return False
+    if check.chose_for(limits) or check.stated.covers(limits):
+        return True
+    return threshold is not None and not check.chose_threshold
+
+
+def known_check(
+    scored_gold: ScoredGoldSet, threshold: float | None, limits: Limits
+) -> Check | None:
+    """An earlier check that `answers` this question. One that meets the limits comes first."""
+    known = [c for c in checks_on_these_cases(scored_gold) if answers(c, threshold, limits)]
+    return min(known, key=lambda check: not check.stated.covers(limits), default=None)
+
+
+def spend_check(
+    scored_gold: ScoredGoldSet, threshold: float, limits: Limits, actor: User | None, *, fixed: bool
+) -> Check:
+    """Unless the threshold is `fixed`, the check chooses one, and the limits are part of it."""
     judge, gold_set = scored_gold.judge, scored_gold.gold_set
     scores = {c: score for c, score in scores_of(judge).scored.items() if c in scored_gold.scored}
     question = {
-        "threshold": threshold,
+        "max_false_pass": None if fixed else limits.max_false_pass,
+        "max_false_fail": None if fixed else limits.max_false_fail,
         "cases_digest": _cases_digest(scored_gold),
         "scores_digest": digest([scores.get(case_id) for case_id in gold_set.held_out]),
     }
+    judged = gold_set.judged(gold_set.held_out, scores)
     with transaction.atomic():
         lock_project(gold_set.rubric.project)
-        if known := known_check(scored_gold, threshold):
+        if known := known_check(scored_gold, threshold if fixed else None, limits):
             return known
-        same = checks_under(gold_set.rubric).filter(repeats=None, **question).first()
-        number = same.number if same else next_check_number(gold_set)
+        alike = checks_under(gold_set.rubric).filter(repeats=None, **question)
+        same = (alike.filter(threshold=threshold) if fixed else alike).first()
+        number, choice = same.number if same else next_check_number(gold_set), None
+        if not fixed:
+            otherwise = same.threshold if same else threshold
+            choice = choose_on_held_out(with_excluded(gold_set, judged), limits, number, otherwise)
+            threshold = choice.threshold
         detail = f"check {number} of {judge} at threshold {threshold:g}"
         audit.record(gold_set.rubric.project, actor, "checked on held-out cases", detail)
         return Check.objects.create(
             judge=judge,
+            threshold=threshold,
             number=number,
             repeats=same,
             groups=_groups(gold_set),
-            totals=_totals(gold_set, gold_set.judged(gold_set.held_out, scores), threshold, number),
+            totals=_totals(gold_set, judged, threshold, number, choice),
             batches=gold_set.covered_batches,
             replaced_errors=_replaced_errors(scored_gold),
             actor=actor,
@@ -71,18 +102,44 @@ def with_excluded(gold_set: GoldSet, judged: Judged) -> Judged:
     )
 
 
-def _totals(gold_set: GoldSet, judged: Judged, threshold: float, number: int) -> CheckTotals:
+def _totals(
+    gold_set: GoldSet, judged: Judged, threshold: float, number: int, choice: Choice | None
+) -> CheckTotals:
     strict = with_excluded(gold_set, judged)
-    false_pass_rate, false_fail_rate = error_rates(strict, threshold, level(number))
-    false_pass_bound, false_fail_bound = bounds(strict, threshold, number)
+    false_pass, false_fail = error_rates(strict, threshold, level(number))
+    stated = choice or Choice(threshold, *bounds(strict, threshold, number))
+    if choice:
+        false_pass = _as_stated(false_pass, choice.false_pass_bound, choice.false_pass_proven)
+        false_fail = _as_stated(false_fail, choice.false_fail_bound, choice.false_fail_proven)
     counts = confusion(judged, threshold)
-    return plain(
-        replace(counts, false_pass_rate=false_pass_rate, false_fail_rate=false_fail_rate)
-    ) | {
+    proven = {"false_pass": stated.false_pass_proven, "false_fail": stated.false_fail_proven}
+    return plain(replace(counts, false_pass_rate=false_pass, false_fail_rate=false_fail)) | {
         "excluded": len(gold_set.excluded),
-        "false_pass_bound": false_pass_bound,
-        "false_fail_bound": false_fail_bound,
+        "false_pass_bound": stated.false_pass_bound,
+        "false_fail_bound": stated.false_fail_bound,
+        "bound_is_the_limit": [name for name in proven if proven[name]],
+        "bad_share": plain(grouped_rate(~judged.acceptable, judged.groups, tail=level(number))),
+        "bad_among_passed_bound": bad_among_passed(
+            _at_worst(gold_set, judged), threshold, number, choice
+        ),
     }
+
+
+def _as_stated(rate: Figure, bound: float, is_the_limit: bool) -> Figure:
+    """A rate that helped to choose the threshold has no interval of its own there."""
+    if rate.value is None:
+        return rate
+    return replace(rate, low=0.0 if is_the_limit else rate.low, high=bound)
+
+
+def _at_worst(gold_set: GoldSet, judged: Judged) -> Judged:
+    """With each case of the sample that has no gold as a bad answer that has no score."""
+    groups = [gold_set.group[case_id] for case_id in gold_set.excluded + gold_set.undecided]
+    return Judged(
+        np.r_[judged.scores, np.full(len(groups), np.nan)],
+        np.r_[judged.acceptable, np.zeros(len(groups), dtype=bool)],
+        np.r_[judged.groups, np.array(groups, dtype=np.int64)],
+    )
 
 
 def _replaced_errors(scored_gold: ScoredGoldSet) -> int:

@@ -12,12 +12,14 @@ from metrics.calibration.held_out.refutation import (
     hidden_cases_could_refute,
     refutation_of,
 )
+from metrics.calibration.held_out.wording import choice_in_words, single_labels_in_words
 from metrics.calibration.limits import in_words
 from metrics.calibration.models import Calibration, Check, CheckedBatch, checks_under
 from metrics.calibration.report_types import State
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.staleness import changes_of_version, changes_since, gold_that_is_not_random
 from metrics.stats import phrases
+from metrics.stats.proof.choosing import FALSE_FAIL_SHARE, FALSE_PASS_SHARE
 from metrics.stats.rates import upper_bound
 from metrics.stats.thresholds import Limits
 from metrics.stats.verification import level, under_limits
@@ -52,7 +54,14 @@ def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Calibrat
     opening = "Verified for" if state == "verified" else "Not verified for"
     sentences = [f"{opening} limits of {in_words(limits)}: {reason}"]
     if check and state in ("verified", "over-limits", "gold-unsettled"):
-        sentences.append(_scope_in_words(check, scored_gold.gold_set))
+        sentences += filter(
+            None,
+            [
+                choice_in_words(calibration, check),
+                _scope_in_words(check, scored_gold.gold_set),
+                single_labels_in_words(calibration, scored_gold.gold_set),
+            ],
+        )
     if raised_from and state in ("verified", "gold-unsettled"):
         sentences.append(
             "These limits were set after the held-out result was known. It missed the first ones, "
@@ -72,7 +81,7 @@ def refutation_of_a_met_check(
 
 
 def meets_limits(check: Check, limits: Limits) -> bool:
-    return under_limits(check.totals["false_pass_bound"], check.totals["false_fail_bound"], limits)
+    return check.stated.covers(limits)
 
 
 def bounds_in_words(check: Check, limits: Limits) -> str:
@@ -169,13 +178,17 @@ def _replaced_errors(check: Check, limits: Limits) -> str:
     """See `Check.replaced_errors`. Each counts against both rates, as its side is not recorded."""
     if not check.replaced_errors:
         return ""
+    shares = (FALSE_PASS_SHARE, FALSE_FAIL_SHARE) if check.chose_threshold else (1, 1)
+    rates = (check.totals["false_pass_rate"], check.totals["false_fail_rate"])
     false_pass, false_fail = (
         float(
             upper_bound(
-                rate["value"] * rate["n"] + check.replaced_errors, rate["n"], level(check.number)
+                rate["value"] * rate["n"] + check.replaced_errors,
+                rate["n"],
+                share * level(check.number),
             )
         )
-        for rate in (check.totals["false_pass_rate"], check.totals["false_fail_rate"])
+        for rate, share in zip(rates, shares, strict=True)
     )
     if under_limits(false_pass, false_fail, limits):
         return ""

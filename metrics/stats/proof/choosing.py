@@ -12,7 +12,7 @@ import numpy as np
 from metrics.stats.groups import Floats, count_groups, group_shares
 from metrics.stats.rates import upper_bound
 from metrics.stats.thresholds import DECIMALS, Judged, Limits
-from metrics.stats.verification import level
+from metrics.stats.verification import bounds, level
 
 # Fixed, so that the chosen threshold is no sealed score. Without 0, at which a veto would pass.
 GRID = np.arange(1, 101) / 100
@@ -43,12 +43,26 @@ class Choice:
     threshold: float
     false_pass_bound: float
     false_fail_bound: float
-    false_pass_proven: bool
-    false_fail_proven: bool
+    false_pass_proven: bool = False
+    false_fail_proven: bool = False
 
     @property
     def met_limits(self) -> bool:
         return self.false_pass_proven and self.false_fail_proven
+
+    def covers(self, limits: Limits) -> bool:
+        """Whether these bounds alone show both rates to be under these limits."""
+        return all(self.covers_each(limits))
+
+    def covers_each(self, limits: Limits) -> tuple[bool, bool]:
+        return (
+            _is_under(self.false_pass_bound, self.false_pass_proven, limits.max_false_pass),
+            _is_under(self.false_fail_bound, self.false_fail_proven, limits.max_false_fail),
+        )
+
+
+def _is_under(bound: float, proven: bool, limit: float) -> bool:
+    return bound <= limit if proven else bound < limit
 
 
 def errors_on_grid(judged: Judged) -> tuple[GridErrors, GridErrors]:
@@ -69,11 +83,12 @@ def _failed(side: Judged, unscored: float) -> Floats:
     return counts.cumsum()[:-1]
 
 
-def choose_on_held_out(held_out: Judged, limits: Limits, check: int) -> Choice:
+def choose_on_held_out(held_out: Judged, limits: Limits, check: int, otherwise: float) -> Choice:
     """The middle of the thresholds at which both bounds are under their limits.
 
     If there is none, it is the strictest one whose false-fail bound holds. The good cases alone
-    chose that, so the false-pass bound there is an ordinary one.
+    chose that, so the false-pass bound there is an ordinary one. If that bound holds nowhere, the
+    result is for the threshold `otherwise`, which must not depend on these cases.
     """
     passed, failed = errors_on_grid(held_out)
     false_pass = _bounds(passed, FALSE_PASS_SHARE * level(check))
@@ -86,7 +101,9 @@ def choose_on_held_out(held_out: Judged, limits: Limits, check: int) -> Choice:
     if len(lenient_enough):
         at = lenient_enough[-1]
         return Choice(float(GRID[at]), float(false_pass[at]), limits.max_false_fail, False, True)
-    return Choice(float(GRID[0]), float(false_pass[0]), float(false_fail[0]), False, False)
+    passes_bound, _ = bounds(held_out, otherwise, check, FALSE_PASS_SHARE)
+    _, fails_bound = bounds(held_out, otherwise, check, FALSE_FAIL_SHARE)
+    return Choice(otherwise, passes_bound, fails_bound)
 
 
 def _bounds(side: GridErrors, tail: float) -> Floats:

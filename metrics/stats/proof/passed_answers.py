@@ -23,6 +23,7 @@ def bad_among_passed(
     tail = level(check)
     if choice and choice.met_limits:  # any threshold of the grid could have been chosen
         tail /= len(GRID)
-    elif choice:  # only the good cases chose it, so take no more of them as passed than is proven
+    elif choice and choice.false_fail_proven:
+        # The good cases alone chose it, so count no more of them as passed than is proven.
         rightly = min(rightly, weights[good].sum() * (1 - choice.false_fail_bound))
     return float(upper_bound(wrongly, wrongly + rightly, tail))

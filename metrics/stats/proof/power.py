@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import bdtr
+from scipy.special import bdtr, ndtri
 from scipy.stats import binom
 
 from metrics.stats.groups import Floats, Ints
-from metrics.stats.proof.choosing import FALSE_FAIL_SHARE, FALSE_PASS_SHARE, GridErrors
+from metrics.stats.proof.choosing import FALSE_FAIL_SHARE, FALSE_PASS_SHARE, GRID, GridErrors
 from metrics.stats.raters.resampling import SEED
 from metrics.stats.thresholds import Limits
 from metrics.stats.verification import level
@@ -17,7 +17,7 @@ DRAWS = 400
 WANTED_CHANCE = 0.8
 SIZES = np.unique(np.geomspace(10, 100_000, 255).round().astype(np.int64))  # cases, 4% apart
 # The number of bad cases in a sample varies. The chance is averaged over these quantiles of it.
-QUANTILES = (np.arange(7) + 0.5) / 7
+NORMAL_QUANTILES = ndtri((np.arange(7) + 0.5) / 7)
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,25 @@ def plausible_curves(passed: GridErrors, failed: GridErrors) -> ErrorCurves:
     return ErrorCurves(1 - bad_failed, cumulative(failed.errors[useful], failed.groups))
 
 
+def most_promising_threshold(passed: GridErrors, failed: GridErrors, limits: Limits) -> float:
+    """Where these errors would meet both limits from the fewest cases, or else come nearest."""
+    sides = ((passed, limits.max_false_pass), (failed, limits.max_false_fail))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        cases = [
+            limit * (1 - limit) / np.maximum(limit - side.rates, 0) ** 2 / max(side.groups, 1)
+            for side, limit in sides
+        ]
+    worst = np.nan_to_num(np.maximum(*cases), nan=np.inf, posinf=np.inf)
+    if np.isinf(worst).all():
+        worst = np.maximum(*(side.rates / max(limit, 1e-9) for side, limit in sides))
+    best = np.flatnonzero(worst == worst.min())
+    return float(GRID[best[(len(best) - 1) // 2]])
+
+
 def most_errors(groups: ArrayLike, limit: float, tail: float) -> Ints:
     """The most errors whose bound is still under the limit, or -1 if even none is too many."""
-    return np.asarray(binom.ppf(tail, groups, limit) - 1, dtype=np.int64)
+    sizes, at = np.unique(groups, return_inverse=True)
+    return np.asarray((binom.ppf(tail, sizes, limit) - 1)[at], dtype=np.int64)
 
 
 def chance_to_verify(
@@ -84,7 +100,8 @@ def chance_from_cases(
 ) -> Floats:
     """For each judge, on so many random cases. `cases` and `bad_share` may differ by judge."""
     cases, bad_share = np.broadcast_arrays(np.atleast_1d(cases), bad_share)
-    bad = binom.ppf(QUANTILES[:, None], cases, bad_share).astype(np.int64)
+    spread = NORMAL_QUANTILES[:, None] * np.sqrt(cases * bad_share * (1 - bad_share))
+    bad = np.round(cases * bad_share + spread).clip(0).astype(np.int64)
     good = np.round(cases * (1 - bad_share)).astype(np.int64)
     return np.asarray(chance_to_verify(curves, bad, good, limits, check).mean(0))
 

@@ -28,7 +28,7 @@ def test_not_being_verified_is_a_result_and_the_chance_is_said_before_a_check(te
     report = json.loads(done.stdout)
     assert "The chance that check 1 meets the limits is under 1 in 100." in done.stderr
     assert (report["verified"], report["held_out"]["true_fail"]) == (False, 5)
-    assert "passes at most 53 of 100 bad answers" in words("calibrate", *JUDGE, "--show")
+    assert "passes at most 55 of 100 bad answers" in words("calibrate", *JUDGE, "--show")
 
 
 def test_limits_last_only_when_saved_and_showing_changes_nothing(team):

@@ -35,13 +35,13 @@ def test_three_false_passes_in_thirteen_do_not_rule_a_judge_out(team):
 def test_limits_that_were_raised_after_the_check_are_disclosed_everywhere(team):
     sound(team, 30)
     assert not calibrated(team, check=True)["verified"]
-    report = calibrated(team, max_false_pass=0.12)
+    report = calibrated(team, max_false_pass=0.13)
     files = unpacked(make_release(scored_gold(team).judge, None).archive)
     contract = yaml.safe_load(files["contract.yaml"])["calibration"]
     assert contract["limits_raised_from"]["max_false_pass"] == 0.1
     page = team.pages(team.lead).get(PAGE).text
     for text in (report["why"], page, files["report.html"].decode(), contract["verdict"]):
-        assert "Verified for limits of 12%" in text
+        assert "Verified for limits of 13%" in text
         assert "set after the held-out result was known. It missed the first ones, of 10%" in text
 
 

@@ -198,7 +198,8 @@ def test_calibrating_again_keeps_the_threshold_of_a_check_that_stands(team, veri
     scored(team, good=[0.7])  # by tune alone, the threshold would move to 0.4
     report = calibrated(team, check=True)
     assert (report["verified"], report["threshold"], report["check"]["number"]) == (True, 0.5, 1)
-    assert calibrated(team, false_pass_cost=6)["threshold"] == 0.4
+    assert calibrated(team, false_pass_cost=6)["threshold"] == 0.5
+    assert calibrated(team, max_false_pass=0.05)["threshold"] == 0.4
 
 
 def test_an_unchecked_calibration_goes_stale_on_unsealing(team):

@@ -24,7 +24,7 @@ from tests.team import RUBRIC
 def test_verified_names_its_limits_and_the_bounds_that_it_reached(team):
     sound(team)
     assert not calibrated(team)["verified"]
-    report = calibrated(team, check=True)
+    report = calibrated(team, threshold=0.5, check=True)
     assert report["verified"]
     assert report["why"] == (
         "Verified for limits of 10% false passes and 30% false fails: at threshold 0.5 the judge "
@@ -34,10 +34,13 @@ def test_verified_names_its_limits_and_the_bounds_that_it_reached(team):
     assert report["held_out"]["false_pass_rate"]["high"] == pytest.approx(1 - 0.025 ** (1 / 40))
 
 
-@pytest.mark.parametrize(("held_out", "verified"), [(35, False), (36, True)])
-def test_it_takes_36_unacceptable_cases_to_bound_a_rate_under_a_tenth(team, held_out, verified):
-    sound(team, held_out)
-    assert calibrated(team, check=True)["verified"] is verified
+@pytest.mark.parametrize(("threshold", "fewest"), [(0.5, 36), (None, 38)])
+@pytest.mark.parametrize("short", [0, 1])
+def test_the_fewest_unacceptable_cases_that_bound_a_rate_under_a_tenth(
+    team, threshold, fewest, short
+):
+    sound(team, fewest - short)
+    assert calibrated(team, threshold=threshold, check=True)["verified"] is not bool(short)
 
 
 def test_cases_of_one_group_are_one_piece_of_evidence(team):
@@ -181,7 +184,7 @@ def test_no_check_is_spent_on_a_calibration_that_changed_under_its_reader(team):
 
 def test_verify_finds_a_check_with_the_wrong_number(team):
     sound(team, 2)
-    calibrated(team, check=True)
+    calibrated(team, threshold=0.5, check=True)
     forged = Check.objects.get()
     forged.pk, forged.threshold, forged._state.adding = None, 0.6, True
     forged.save()

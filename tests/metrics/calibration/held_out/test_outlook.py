@@ -5,7 +5,8 @@ from tests.metrics.calibration.scored import calibrated, scored, sound
 
 def test_too_few_cases_have_no_chance_and_the_report_says_how_many_are_missing(team):
     sound(team, 20)
-    report = calibrated(team)
+    assert calibrated(team)["outlook"]["false_pass"]["more_needed"] == 18
+    report = calibrated(team, threshold=0.5)
     ahead = report["outlook"]
     assert (ahead["chance_to_pass"], ahead["false_pass"]["more_needed"]) == (0, 16)
     assert ahead["false_pass"]["reachable_bound"] == pytest.approx(1 - 0.025 ** (1 / 20))

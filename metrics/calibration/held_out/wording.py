@@ -1,0 +1,62 @@
+"""What a check's verdict rests on, and what else the check has shown, in sentences."""
+
+from goldsmith_core.plurals import counted
+from metrics.agreement.report import agreement_in_words
+from metrics.agreement.rubric_labels import rubric_labels_of
+from metrics.calibration.gold_set import GoldSet
+from metrics.calibration.models import Calibration, Check
+from metrics.stats import phrases
+from metrics.stats.figures import Figure
+
+
+def choice_in_words(calibration: Calibration, check: Check) -> str:
+    if not check.chose_threshold:
+        return ""
+    totals, stated = check.totals, check.stated
+    bad, good = (
+        totals["false_pass"] + totals["true_fail"],
+        totals["false_fail"] + totals["true_pass"],
+    )
+    counts = (
+        f"The judge passed {totals['false_pass']:,} of {counted(bad, 'bad answer')} and failed "
+        f"{totals['false_fail']:,} of {counted(good, 'good one')}."
+    )
+    if stated.met_limits:
+        return f"The check chose that threshold, so it proves the limits and no more. {counts}"
+    which = "No threshold could be shown to keep false fails under their limit."
+    if stated.false_fail_proven:
+        which = "That is the strictest threshold that was shown to keep false fails in their limit."
+    if calibration.threshold == check.threshold:
+        return f"{which} {counts}"
+    return f"{which} {counts} The threshold in use stays {calibration.threshold:g}."
+
+
+def single_labels_in_words(calibration: Calibration, gold_set: GoldSet) -> str:
+    checked = [gold_set.gold[c] for c in calibration.inputs["held_out"] if c in gold_set.gold]
+    if not (single := sum(gold.settled == "single" for gold in checked)):
+        return ""
+    agreement = agreement_in_words(rubric_labels_of(gold_set.rubric), gold_set.rubric.spec)
+    return (
+        f"It rests on single labels for {single:,} of {counted(len(checked), 'case')}, so a bad "
+        f"answer that the reviewer missed is not counted. {agreement}"
+    )
+
+
+def passed_answers_in_words(check: Check) -> str:
+    """It depends on how good the application is, so it is never part of "verified"."""
+    totals = check.totals
+    if "bad_among_passed_bound" not in totals:
+        return ""
+    passed, bad = totals["true_pass"] + totals["false_pass"], totals["false_pass"]
+    if not passed:
+        return f"At threshold {check.threshold:g} the judge passes no held-out answer."
+    good, share = totals["true_pass"] + totals["false_fail"], Figure(**totals["bad_share"])
+    bound = phrases.small_bound(totals["bad_among_passed_bound"])
+    return (
+        f"Of the {counted(passed, 'held-out answer')} that the judge passes at threshold "
+        f"{check.threshold:g}, {bad:,} {'is' if bad == 1 else 'are'} bad: at most {bound} in 100. "
+        f"With no judge, {phrases.per_hundred(share.value or 0)} in 100 are bad "
+        f"({phrases.interval(share, share=True)}). In return it fails {totals['false_fail']:,} of "
+        f"{counted(good, 'good answer')}. This holds only while the application stays about as "
+        "good."
+    )
