@@ -51,6 +51,8 @@ def _make(
     judge: Judge, actor: User | None, reason: str, asked: dict[str, Any], spool: IO[bytes]
 ) -> Release:
     project, calibration = judge.project, current_calibration(judge)
+    if judge.is_proposal:
+        raise Refused(f"{judge} is a proposal. Accept it, and release the version that it becomes.")
     if calibration is None:
         others = " or ".join(map(str, calibrated_versions(judge)))
         instead = f", or release {others}" if others else ""

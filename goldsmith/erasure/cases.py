@@ -68,6 +68,10 @@ def _stop_work(case: Case) -> None:
         raise Refused(
             f"Run {run.number} sends this case as an example. Cancel it, or let it finish."
         )
+    if improving := case.project.improvements.filter(state=Run.State.RUNNING).first():
+        raise Refused(
+            f"Improvement {improving.number} is reading cases. Cancel it, or let it finish."
+        )
     rechecks = Recheck.objects.filter(release__project=case.project_id, state=Recheck.State.RUNNING)
     if rechecks.exists():
         raise Refused("A judge is being re-checked on copies of the goldens. Let that finish.")

@@ -139,6 +139,7 @@ class Diff(JudgeView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """What differs from another version."""
         old = describing.other_judge(self.judge, valid(DiffQuery, request.query_params)["against"])
+        expose_to_examples(self.member, old, self.judge)
         return Response({"diff": describing.diff(old, self.judge)})
 
 

@@ -19,6 +19,7 @@ def example_groups(judge: Judge) -> frozenset[int]:
     return frozenset(related.values_list("pk", flat=True))
 
 
-def expose_to_examples(viewer: Member, judge: Judge) -> None:
-    """A judge's definition gives the band of each of its examples."""
-    expose(viewer.user, judge.rubric, judge.examples.values_list("case", flat=True))
+def expose_to_examples(viewer: Member, *judges: Judge) -> None:
+    """A judge's definition, or a diff of it, gives the band of each of its examples."""
+    for judge in judges:
+        expose(viewer.user, judge.rubric, judge.examples.values_list("case", flat=True))

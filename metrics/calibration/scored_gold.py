@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from metrics.calibration.examples import example_groups
 from metrics.calibration.gold_set import GoldSet, gold_set_for
 from metrics.calibration.report_types import ThresholdRow
 from metrics.judge.models import Judge
-from metrics.runs.scores import scorers, scores_of
+from metrics.runs.scores import JudgeScores, scorers, scores_of
 from metrics.stats.confusion import NO_ACCEPTABLE, NO_UNACCEPTABLE
 from metrics.stats.figures import Figure, undefined
 from metrics.stats.groups import count_groups
@@ -67,7 +67,18 @@ def scored_gold_of(judge: Judge, rubric: Rubric | None = None) -> ScoredGoldSet:
     """Pass `rubric` to use a rewording of the judge's own rubric."""
     first = scores_of(judge)  # the first repeat, because CI makes one call
     # Read the gold after the scores, or a held-out case imported in between would not be hidden.
-    gold_set = gold_set_for(rubric or judge.rubric)
+    return _beside(judge, first, gold_set_for(rubric or judge.rubric))
+
+
+def scored_golds_of(judges: list[Judge]) -> list[ScoredGoldSet]:
+    """As `scored_gold_of`, reading each rubric version's gold once."""
+    scores, gold_under = list(map(scores_of, judges)), cache(gold_set_for)
+    return [
+        _beside(j, first, gold_under(j.rubric)) for j, first in zip(judges, scores, strict=True)
+    ]
+
+
+def _beside(judge: Judge, first: JudgeScores, gold_set: GoldSet) -> ScoredGoldSet:
     if left_out := example_groups(judge):
         tune = [case_id for case_id in gold_set.tune if case_id not in left_out]
         gold_set = replace(gold_set, tune=tune, in_tune=gold_set.in_tune - left_out)

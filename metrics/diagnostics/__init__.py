@@ -1,1 +1,1 @@
-"""Where a judge is unreliable: stability, bias, pairs, and comparing two judges."""
+"""Where a judge is unreliable: stability, bias, pairs, kinds of failure, and better versions."""

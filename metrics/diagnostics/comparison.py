@@ -66,7 +66,7 @@ def compare(
     with_gold = [row for row in rows if row["acceptable"] is not None]
     flipped = [row for row in rows if row["passes"] != row["passed"]]
     judged, cost = (
-        _against_gold(scored_golds, thresholds, threshold is not None),
+        against_gold(scored_golds, thresholds, threshold is not None),
         limits_of(new).false_pass_cost,
     )
     better = better_of(judged["new"], judged["old"], cost)
@@ -98,15 +98,23 @@ def revealed_to(
     return showing.revealed(viewer, old, showing.revealed(viewer, new, rows))
 
 
-def _against_gold(
-    scored_golds: dict[str, ScoredGoldSet], thresholds: dict[str, float], given: bool
+def against_gold(
+    scored_golds: dict[str, ScoredGoldSet],
+    thresholds: dict[str, float],
+    given: bool,
+    *,
+    with_aimed: bool = False,
 ) -> dict[str, Candidate]:
-    """On the open cases with gold, under the new judge's rubric, that both were asked about."""
+    """On the open cases with gold, under the new judge's rubric, that both were asked about.
+
+    Cases that were picked for one judge's scores on them would flatter the other.
+    """
     gold_set = scored_golds["new"].gold_set
     cases = [
         case_id
         for case_id in gold_set.gold
-        if all(case_id not in each.gold_set.hidden for each in scored_golds.values())
+        if (with_aimed or case_id not in gold_set.aimed)
+        and all(case_id not in each.gold_set.hidden for each in scored_golds.values())
         and all(case_id not in each.left_out for each in scored_golds.values())
         and all(case_id in each.scored or case_id in each.failed for each in scored_golds.values())
     ]

@@ -7,13 +7,22 @@ from django.db.models import Q
 from labeling.files.cases import digest_of
 from labeling.models.cases import ERASED, Case
 from labeling.rubrics.spec import Example
+from metrics.diagnostics.models import PaidReply
 from metrics.judge.models import Copy, Fault, Judge, JudgeJob, Run, Score
+
+MESSAGE_GONE = "Its last message is gone, because it could quote an erased case."
 
 
 def forget_text_of(case: Case) -> None:
     """Its copies, its previewed prompts, and reasons, which quote it. Scores stay."""
     for judge in Judge.objects.filter(examples__case=case).distinct():
         _forget_example(judge, case)
+    # The model that wrote these had read several cases at once.
+    PaidReply.objects.filter(judge__project=case.project_id).delete()
+    for improvement in case.project.improvements.all():
+        improvement.doubts = {pk: ERASED for pk in improvement.doubts if pk != str(case.pk)}
+        improvement.why = improvement.why and MESSAGE_GONE
+        improvement.save(update_fields=["doubts", "why"])
     pairs = case.project.pairs.values_list("good", "bad", "good__content", "bad__content")
     its_pairs = [row[:2] for row in pairs.iterator(20) if case.digest in map(digest_of, row[2:])]
     copies = [*case.probes.values_list("copy", flat=True), *chain(*its_pairs)]
@@ -23,7 +32,7 @@ def forget_text_of(case: Case) -> None:
     failed = [Score.objects.filter(about_it, value=None), Fault.objects.filter(about_it)]
     for rows in failed:
         stopped = Run.objects.filter(pk__in=rows.values("run")).exclude(why="")
-        stopped.update(why="Its last message is gone, because it could quote an erased case.")
+        stopped.update(why=MESSAGE_GONE)
     Copy.objects.filter(pk__in=copies).update(content={})
     scores = Score.objects.filter(judge__project=case.project_id)
     scores.filter(case=case).update(reason="")
@@ -53,6 +62,7 @@ def _forget_example(judge: Judge, case: Case) -> None:
         built=judge.built | {"steps": steps}, written=written
     )
     Score.objects.filter(judge=judge.scores_version_id).update(reason="")
+    judge.runs.exclude(why="").update(why=MESSAGE_GONE)
     Fault.objects.filter(run__judge=judge).update(reason="")
     for job in case.project.judge_jobs.filter(kind=JudgeJob.Kind.PROMPT):
         if job.asked["judge"] == str(judge):

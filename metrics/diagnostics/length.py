@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 from typing_extensions import TypedDict
 
 from adjudication.gold import gold_for
+from metrics.calibration.examples import example_groups
 from metrics.calibration.scores.showing import leaves_out_zero, signed
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.judge.engine.vetoes import answer_of
@@ -44,7 +45,8 @@ def length_report(judge: Judge) -> LengthReport:
 
 def _by_band(judge: Judge) -> dict[int, list[tuple[float, int, str]]]:
     hidden, scores = hidden_cases(judge.rubric), scores_of(judge)
-    gold, by_band = gold_for(judge.rubric), defaultdict(list)
+    left_out, by_band = example_groups(judge), defaultdict(list)
+    gold = {pk: each for pk, each in gold_for(judge.rubric).items() if pk not in left_out}
     cases = judge.project.cases.filter(erased_at=None).order_by("id")
     for pk, content, group in cases.values_list("id", "content", "group").iterator():
         band = gold[pk].band if pk in gold else None

@@ -1,10 +1,15 @@
-"""What each copy stands for. A copy is no case, so none of these can be labelled or become gold."""
+"""Probes and pairs, kinds of failure, and attempts to improve a judge.
+
+A probe or a pair is a copy and no case, so it cannot be labelled or become gold.
+"""
 
 from django.db import models
+from django.utils import timezone
 
 from accounts.models import Project
 from labeling.models.cases import Case
-from metrics.judge.models import Copy
+from labeling.models.rubrics import Rubric
+from metrics.judge.models import Copy, Judge, Policy, Run
 
 
 class Probe(models.Model):
@@ -32,3 +37,71 @@ class Pair(models.Model):
         constraints = [
             models.UniqueConstraint(name="one_pair_an_id", fields=["project", "rubric", "key"])
         ]
+
+
+class FailureKind(models.Model):
+    """One way in which answers go wrong, as a lead names it, for every version of one rubric."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="failure_kinds")
+    rubric = models.CharField(max_length=60)  # its id
+    name = models.CharField(max_length=100)
+    cases = models.ManyToManyField(Case, related_name="failure_kinds")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_kind_a_name", fields=["project", "rubric", "name"])
+        ]
+
+
+class Improvement(models.Model):
+    """One search for a better wording of a judge."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="improvements")
+    number = models.PositiveIntegerField()
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="improvements")
+    writer = models.ForeignKey(Policy, models.PROTECT, related_name="+")
+    attempts = models.PositiveSmallIntegerField()
+    budget = models.FloatField(null=True)  # dollars
+    parts = models.JSONField()  # the groups to learn from, to choose on and to test on
+    state = models.CharField(
+        max_length=9, choices=Run.State, default=Run.State.RUNNING, db_index=True
+    )
+    why = models.TextField(blank=True)  # it stopped
+    stage = models.TextField(blank=True)  # what it is doing
+    calls = models.PositiveIntegerField(default=0)
+    most_calls = models.PositiveIntegerField()
+    spent = models.FloatField(default=0)
+    # One worker holds it at a time. Another takes over once the hold has run out.
+    holder = models.CharField(max_length=32, blank=True)
+    held_until = models.DateTimeField(default=timezone.now)
+    # Its number among the tests of proposals under this rubric id, if it came to one.
+    test = models.PositiveIntegerField(null=True)
+    outcome = models.JSONField(null=True)  # an `ImprovementOutcome`
+    doubts = models.JSONField(default=dict)  # by case id, why its gold may be wrong
+    proposal = models.ForeignKey(Judge, models.PROTECT, null=True, related_name="+")
+    accepted_as = models.ForeignKey(Judge, models.PROTECT, null=True, related_name="+")
+    started_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_improvement_a_number", fields=["project", "number"])
+        ]
+
+
+def improvements_under(rubric: Rubric) -> models.QuerySet[Improvement]:
+    """Those of every judge under this rubric id, the oldest first."""
+    return rubric.project.improvements.filter(judge__rubric__slug=rubric.slug).order_by("number")
+
+
+class PaidReply(models.Model):
+    """A reply that an improvement paid for. It is kept until one of this judge is done, so that
+    going on after a crash, a fault or a cancellation repeats no call."""
+
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="paid_replies", db_index=False)
+    asked = models.CharField(max_length=64)  # the hash of a definition, or of a prompt to rewrite
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
+    score = models.FloatField(null=True)
+    text = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(name="replies_by_question", fields=["judge", "asked"])]

@@ -12,6 +12,7 @@ from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
 from labeling.cases.content import Content, lacking, shown
 from labeling.models.cases import Case
+from metrics.calibration.examples import example_groups
 from metrics.calibration.scores.run_plans import RunPlan, plan
 from metrics.calibration.scores.showing import leaves_out_zero, signed, threshold_for
 from metrics.calibration.scores.visibility import hidden_cases
@@ -124,10 +125,11 @@ def _open_scores(judge: Judge) -> tuple[dict[str, dict[int, float]], dict[int, s
     """By kind and case. A veto is left out: it is a rule, and no bias of the model."""
     hidden, of_copies = hidden_cases(judge.rubric), scores_of(judge, of="copy")
     scores: dict[str, dict[int, float]] = defaultdict(dict)
-    groups = {}
+    groups, left_out = {}, example_groups(judge)
     probes = Probe.objects.filter(case__project=judge.project).order_by("case")
     for case, group, kind, copy in probes.values_list("case", "case__group", "kind", "copy"):
-        if case not in hidden and copy in of_copies.scored and copy not in of_copies.vetoed:
+        is_open = case not in hidden and case not in left_out
+        if is_open and copy in of_copies.scored and copy not in of_copies.vetoed:
             scores[kind][case], groups[case] = of_copies.scored[copy], group
     return scores, groups
 

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from accounts.models import User
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
+from metrics.calibration.examples import example_groups
 from metrics.calibration.scores.showing import ReportedCase, groups_of, open_scores, threshold_for
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.calibration.tune.fresh_review import send_to_round
@@ -104,7 +105,8 @@ def _repeated(judge: Judge) -> dict[int, list[float]]:
     for repeat in range(1, repeats_of(judge) + 1):
         for pk, score in open_scores(judge, hidden, repeat).items():
             scores[pk].append(score)
-    return {pk: each for pk, each in scores.items() if len(each) > 1}
+    left_out = example_groups(judge)
+    return {pk: each for pk, each in scores.items() if len(each) > 1 and pk not in left_out}
 
 
 def _row(pk: int, scores: list[float], threshold: float) -> RepeatedCase:

@@ -80,4 +80,5 @@ def diff(old: Judge, new: Judge) -> list[JudgeDiffLine]:
 def _lines(judge: Judge) -> list[str]:
     built = judge.definition.model_dump(mode="json", exclude_defaults=True) if judge.built else {}
     whole = {"rubric": str(judge.rubric)} | judge.written | built
+    whole.pop("examples", None)  # each is one of the steps
     return yaml.safe_dump(whole, sort_keys=False, allow_unicode=True, width=1000).splitlines()

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 from django.db import transaction
@@ -39,7 +40,7 @@ def latest_version(project: Project, slug: str) -> Judge | None:
 
 def latest_judges(project: Project) -> list[Judge]:
     judges = project.judges.select_related("rubric", "policy").order_by("slug", "version")
-    return list({judge.slug: judge for judge in judges}.values())
+    return list({judge.slug: judge for judge in judges if not judge.is_proposal}.values())
 
 
 def find_judge(project: Project, reference: str) -> Judge:
@@ -62,11 +63,16 @@ def find_case(project: Project, key: str) -> Case:
 
 @transaction.atomic
 def add_judge(
-    project: Project, spec: JudgeSpec, actor: User | None = None, *, criteria: str = ""
+    project: Project,
+    spec: JudgeSpec,
+    actor: User | None = None,
+    *,
+    criteria: str = "",
+    slug: str = "",
 ) -> Judge:
     """Add a judge or its next version. The same definition again changes nothing.
 
-    `criteria` records what its steps were drafted from.
+    `criteria` records what its steps were drafted from. `slug` is a proposal's own id.
     """
     if spec.criteria:
         raise Refused("Have the steps drafted from the criteria first; a judge's steps are locked.")
@@ -81,12 +87,21 @@ def add_judge(
     built = definition.model_dump(mode="json")
     parts = {"written": spec.as_data(), "built": built, "policy": policy, "criteria": criteria}
     judge = _add_version(
-        rubric, spec.id, actor, kind=definition.metric, hash=digest(built), **parts
+        rubric, slug or spec.id, actor, kind=definition.metric, hash=digest(built), **parts
     )
     for place, step in enumerate(told, len(definition.steps) - len(told)):
         if step.case:
             judge.examples.get_or_create(case=step.case, step=place)
     return judge
+
+
+@transaction.atomic
+def add_proposal(project: Project, spec: JudgeSpec) -> Judge:
+    """Keep a possible next version of a judge, as a version of `ID-proposal`."""
+    lock_project(project)
+    slugs = (f"{spec.id[:48]}-proposal{number if number > 1 else ''}" for number in count(1))
+    free = (s for s in slugs if not (last := latest_version(project, s)) or last.is_proposal)
+    return add_judge(project, spec, slug=next(free))
 
 
 @transaction.atomic

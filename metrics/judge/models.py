@@ -108,6 +108,11 @@ class Judge(AppendOnly):
         return JudgeDefinition.model_validate(self.built)
 
     @property
+    def is_proposal(self) -> bool:
+        """Kept under an id of its own, until a lead accepts it under the id that it names."""
+        return self.written.get("id", self.slug) != self.slug
+
+    @property
     def scores_version_id(self) -> int:
         """The judge under which this one's scores are kept."""
         return self.same_as_id or self.pk
@@ -265,7 +270,8 @@ class Lease(models.Model):
     """One worker's hold on some of a run's work, and on `slots` of the policy's concurrency."""
 
     worker = models.CharField(max_length=100)
-    run = models.ForeignKey(Run, models.PROTECT, related_name="leases")
+    # Empty for calls that belong to no run.
+    run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="leases")
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="+")
     policy = models.ForeignKey(Policy, models.PROTECT, related_name="leases")
     slots = models.PositiveIntegerField(default=0)

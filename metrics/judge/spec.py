@@ -12,6 +12,7 @@ from metrics.judge.graphs import Graph
 
 ID = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$"
 BUILT_IN = ("geval", "faithfulness", "answer_relevancy", "dag")
+MOST_EXAMPLES = 20
 ONLY_GEVAL = {"steps", "criteria", "strict", "examples", "reads_rubric"}
 # `regex` writes a counted repeat out in full as it compiles, which no timeout covers.
 MOST_COPIES = 100_000
@@ -58,7 +59,7 @@ class JudgeSpec(YamlModel):
     strict: bool = False
     criteria: Text = ""
     steps: Annotated[Texts, BeforeValidator(_as_sentences)] = []
-    examples: list[Example] = Field([], max_length=20)
+    examples: list[Example] = Field([], max_length=MOST_EXAMPLES)
     # Unset, it is true for all but a version that was first saved without the rubric's words.
     reads_rubric: bool | None = None
     dag: Graph | None = None

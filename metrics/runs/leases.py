@@ -65,11 +65,10 @@ def open_lease(run_id: int, judge: Judge, worker: str) -> Lease:
 def exchange(lease: Lease, report: WorkerReport) -> Allocation:
     """Store what was decided, renew the lease, and take a share of the slots and of the work."""
     policy = Policy.objects.select_for_update(no_key=True).get(pk=lease.policy_id)
+    assert lease.run_id
     run, now = runs.locked(lease.run_id), timezone.now()
     _store(run, lease.judge, report.scores)
-    if report.paused_until and report.paused_until > policy.paused_until:
-        policy.paused_until = report.paused_until
-        policy.save(update_fields=["paused_until"])
+    _pause(policy, report)
     mine, others = _living(policy, lease, now)
     if run.state == Run.State.RUNNING:
         _end_if_due(run, (report.halt if mine else "") or _unpriced(run, policy))
@@ -92,10 +91,29 @@ def exchange(lease: Lease, report: WorkerReport) -> Allocation:
 def close_lease(lease: Lease) -> None:
     """Give back what was claimed and not done."""
     Policy.objects.select_for_update(no_key=True).get(pk=lease.policy_id)
+    assert lease.run_id
     run = runs.locked(lease.run_id)
     Lease.objects.filter(pk=lease.pk).delete()
     if run.state != Run.State.RUNNING:
         run.pending.filter(lease=None).delete()
+
+
+@transaction.atomic
+def hold_slots(policy_id: int, judge: Judge, worker: str, report: WorkerReport) -> Allocation:
+    """Take or renew a share of a policy's concurrency, for calls that belong to no run."""
+    policy, now = Policy.objects.select_for_update(no_key=True).get(pk=policy_id), timezone.now()
+    _pause(policy, report)
+    own = {"run": None, "judge": judge, "worker": worker}
+    mine, _ = policy.leases.get_or_create(defaults={"until": now}, **own)
+    mine.wanted = report.most
+    slots = _slots(policy, mine, _living(policy, mine, now)[1])
+    mine.slots, mine.until = max(slots, report.using), now + SILENCE
+    mine.save()
+    return Allocation(policy, slots)
+
+
+def release_slots(worker: str) -> None:
+    Lease.objects.filter(run=None, worker=worker).delete()
 
 
 @transaction.atomic
@@ -120,6 +138,17 @@ def fair_shares(capacity: int, wanted: dict[int, int]) -> dict[int, int]:
     return shares
 
 
+def _pause(policy: Policy, report: WorkerReport) -> None:
+    if report.paused_until and report.paused_until > policy.paused_until:
+        policy.paused_until = report.paused_until
+        policy.save(update_fields=["paused_until"])
+
+
+def _slots(policy: Policy, mine: Lease, others: list[Lease]) -> int:
+    share = fair_shares(policy.concurrency, {each.pk: each.wanted for each in [mine, *others]})
+    return max(0, min(share[mine.pk], policy.concurrency - sum(each.slots for each in others)))
+
+
 def _living(policy: Policy, lease: Lease, now: datetime) -> tuple[Lease | None, list[Lease]]:
     leases = {each.pk: each for each in policy.leases.all()}
     mine = leases.pop(lease.pk, None)
@@ -132,8 +161,7 @@ def _share(run: Run, policy: Policy, mine: Lease, others: list[Lease], most: int
     free = run.pending.filter(judge=mine.judge_id, lease=None).order_by("id")
     holding = mine.pending.count()
     mine.wanted = most if free.exists() else min(most, holding)
-    share = fair_shares(policy.concurrency, {each.pk: each.wanted for each in [mine, *others]})
-    slots = max(0, min(share[mine.pk], policy.concurrency - sum(each.slots for each in others)))
+    slots = _slots(policy, mine, others)
     # Twice the slots, so that the next call never waits for the database.
     room = 2 * slots - holding
     if run.budget is not None:

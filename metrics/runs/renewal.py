@@ -12,6 +12,8 @@ from metrics.runs.scores import scorers
 
 
 def can_be_renewed(judge: Judge) -> bool:
+    if judge.is_proposal:  # its next version would be the judge's own, which nobody has accepted
+        return False
     changed = [each for each in scorers(judge) if outdated(each) or _never_worked(each)]
     return bool(changed) and all(not each.has_scored() and _is_current(each) for each in changed)
 

@@ -30,7 +30,7 @@ def score(task: "Task[..., None]", run_id: int, judge_id: int) -> None:
         _run_workers.add((run_id, judge_id))
     try:
         worker = str(task.request.hostname).partition("@")[2]
-        _with_deepeval("run_worker").work(
+        with_deepeval("metrics.runs.run_worker").work(
             run_id, judge_id, worker, task.app.conf.judge_calls, stopping
         )
     finally:
@@ -39,7 +39,7 @@ def score(task: "Task[..., None]", run_id: int, judge_id: int) -> None:
 
 @shared_task(name="judge.job")
 def job(job_id: int) -> None:
-    _with_deepeval("jobs.handlers").answer(job_id)
+    with_deepeval("metrics.runs.jobs.handlers").answer(job_id)
 
 
 @shared_task(name="judge.sweep")
@@ -47,10 +47,9 @@ def sweep() -> None:
     workers.sweep()
 
 
-def _with_deepeval(module: str) -> ModuleType:
+def with_deepeval(name: str) -> ModuleType:
     """Import on first use, since DeepEval is slow to load. Its circular imports need the lock."""
     with _importing:
-        name = f"metrics.runs.{module}"
         if name not in sys.modules:
             import_module(name)
             gc.freeze()  # or each full collection walks all of DeepEval, while every call waits

@@ -57,14 +57,14 @@ def announce_run(run: Run) -> None:
     for judge in scorers(run.judge):
         if run.pending.filter(judge=judge).exists():
             for worker in workers:
-                _send("judge.score", [run.pk, judge.pk], worker)
+                send("judge.score", [run.pk, judge.pk], worker)
 
 
 def announce_job(job: JudgeJob) -> None:
-    _send("judge.job", [job.pk], "celery")
+    send("judge.job", [job.pk], "celery")
 
 
-def _send(task: str, arguments: list[int], queue: str) -> None:
+def send(task: str, arguments: list[int], queue: str) -> None:
     try:
         current_app.send_task(task, arguments, queue=queue, retry=False, ignore_result=True)
     except (KombuError, OSError) as error:

@@ -25,6 +25,18 @@ class Candidate:
     def mistakes(self) -> Bools:
         return mistakes(self.judged, self.threshold)
 
+    def cost(self, false_pass_cost: float) -> float:
+        """Of all its errors together, where a false fail costs 1."""
+        wrong, good = self.mistakes, self.judged.acceptable
+        return float(false_pass_cost * (wrong & ~good).sum() + (wrong & good).sum())
+
+
+def cost_per_case(one: Candidate, false_pass_cost: float) -> Figure:
+    """Its cost over that of a judge that never errs."""
+    perfect = Candidate(replace(one.judged, scores=one.judged.acceptable.astype(float)), 0.5)
+    found = cost_difference(one, perfect, false_pass_cost)
+    return replace(found, low=max(found.low, 0.0))
+
 
 def cost_difference(
     new: Candidate, old: Candidate, false_pass_cost: float, tail: float = TAIL
@@ -51,12 +63,12 @@ def better_of(
     new: Candidate, old: Candidate, false_pass_cost: float
 ) -> Literal["new", "old"] | None:
     """The one whose cost is lower by more than chance explains, if either's is."""
-    if _beats(new, old, false_pass_cost):
+    if beats(new, old, false_pass_cost):
         return "new"
-    return "old" if _beats(old, new, false_pass_cost) else None
+    return "old" if beats(old, new, false_pass_cost) else None
 
 
-def _beats(one: Candidate, other: Candidate, false_pass_cost: float) -> bool:
+def beats(one: Candidate, other: Candidate, false_pass_cost: float, level: float = LEVEL) -> bool:
     rivals = [other]
     if other.chosen_on_gold:
         # One false pass more on tune can push a threshold far up. That is bad luck and no worse
@@ -64,7 +76,7 @@ def _beats(one: Candidate, other: Candidate, false_pass_cost: float) -> bool:
         cheapest = choose_threshold(other.judged, Limits(false_pass_cost, 1.0, 1.0))
         rivals.append(replace(other, threshold=cheapest))
     costs_less = all(
-        cost_difference(one, rival, false_pass_cost, LEVEL).high < 0 for rival in rivals
+        cost_difference(one, rival, false_pass_cost, level).high < 0 for rival in rivals
     )
     # The cost counts cases and the rates count groups, so the two could point different ways.
     own, others = (error_rates(each.judged, each.threshold) for each in (one, other))

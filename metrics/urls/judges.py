@@ -1,9 +1,11 @@
 from django.urls import include, path
 
 from metrics.api import diagnostics as diagnostics_api
+from metrics.api import improving as improving_api
 from metrics.api import judges as judges_api
 from metrics.api import runs as runs_api
 from metrics.views import connecting, diagnostics, editor, jobs, judges, runs
+from metrics.views.improving import improvements
 
 _pages = [
     path("models/connect/", connecting.connect, name="connect-model"),
@@ -16,11 +18,14 @@ _pages = [
     path("-/errands/<int:number>/", jobs.one_job, name="judge-job"),
     path("-/policy-tests/", jobs.try_policy, name="test-policy"),
     path("-/runs/<int:number>/", runs.one_run, name="judge-run"),
+    path("-/improvements/<int:number>/", improvements.one_improvement, name="improvement"),
     path("<str:judge>/", judges.one_judge, name="judge"),
     path("<str:judge>/edit/", editor.edit, name="edit-judge"),
     path("<str:judge>/yaml/", editor.edit, {"as_yaml": True}, name="edit-judge-yaml"),
     path("<str:judge>/prompt/", jobs.preview, name="judge-prompt"),
     path("<str:judge>/run/", runs.new_run, name="judge-plan"),
+    path("<str:judge>/try/", improvements.try_version, name="judge-try"),
+    path("<str:judge>/improve/", improvements.improve, name="judge-improve"),
     path("<str:judge>/scores/", judges.scores, name="judge-scores"),
     path("<str:judge>/scores/<int:case>/", judges.one_case, name="judge-case"),
     path("<str:judge>/stability/", diagnostics.show_stability, name="judge-stability"),
@@ -49,6 +54,13 @@ _calls = [
     path("judges/<str:judge>/bias/", diagnostics_api.Bias.as_view()),
     path("judges/<str:judge>/pairs/", diagnostics_api.Pairs.as_view()),
     path("judges/<str:judge>/comparison/", diagnostics_api.Comparison.as_view()),
+    path("judges/<str:judge>/versions/", improving_api.JudgeVersions.as_view()),
+    path("judges/<str:judge>/missed-kinds/", improving_api.KindsMissed.as_view()),
+    path("judges/<str:judge>/improvements/", improving_api.Improvements.as_view()),
+    path("improvements/<int:number>/", improving_api.OneImprovement.as_view()),
+    path("rubrics/<str:rubric>/failures/", improving_api.Failures.as_view()),
+    path("rubrics/<str:rubric>/failures/merge/", improving_api.MergeKinds.as_view()),
+    path("rubrics/<str:rubric>/failures/rubric/", improving_api.RubricFromKind.as_view()),
 ]
 
 urlpatterns = [path("p/<slug:project>/judges/", include(_pages))]

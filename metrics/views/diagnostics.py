@@ -14,6 +14,7 @@ from accounts.models import Member
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
 from goldsmith_core.web.pages import cleaned, paged, posted, refusals_on
+from metrics.calibration.examples import expose_to_examples
 from metrics.calibration.scores.run_plans import RunPlan
 from metrics.calibration.scores.showing import Row, revealed
 from metrics.diagnostics import comparison, pairs, probes
@@ -89,6 +90,7 @@ def show_comparison(request: HttpRequest, member: Member, judge: Judge) -> HttpR
             member.project, view["against"] or (before if before in names else names[-1])
         )
         context["report"], rows = comparison.compare(judge, old, view["threshold"])
+        expose_to_examples(member, old, judge)
         context["diff"] = diff(old, judge) if old.written and judge.written else None
         context |= _listed(
             request, rows, lambda some: comparison.revealed_to(member, judge, old, some)

@@ -1,5 +1,6 @@
 """Writing a judge, in a form or as YAML."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
@@ -11,7 +12,13 @@ from accounts.models import Member, Project
 from accounts.pages import lead_page, page
 from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
+from labeling.models.cases import Split
 from labeling.rubrics.versions import find_rubric, latest_rubrics
+from metrics.calibration.examples import expose_to_examples
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.scores.run_plans import scope_for, try_on_labelled
+from metrics.calibration.tune.comparison import shown_threshold
+from metrics.calibration.tune.errors import error_cases
 from metrics.judge.judges import (
     add_judge,
     check_judge,
@@ -21,9 +28,12 @@ from metrics.judge.judges import (
     policy_or_only,
 )
 from metrics.judge.lint import lint_cases
-from metrics.judge.models import JudgeJob, Policy
+from metrics.judge.models import Judge, JudgeJob, Policy
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.jobs import sending
+from metrics.runs.runs import cases_in
+from metrics.views.case_cards import error_cards
+from metrics.views.frame import to_run
 from metrics.views.judge_forms import FirstJudgeForm, GEvalForm, JudgeYamlForm, suggested_for
 
 IN_THE_FORM = {"id", "rubric", "policy", "criteria", "steps", "strict", "vetoes", "examples"}
@@ -57,9 +67,12 @@ def edit(
             if action != "check":
                 # A new judge's criteria are only a suggestion until steps are drafted from them.
                 drafted = _has_drafted(project, number)
-                return _save(request, member, spec, written["criteria"] if drafted else "")
+                added = _save(request, member, spec, written["criteria"] if drafted else "")
+                return _go_on(request, member, added, trying=action == "try")
             context["checked"] = check_judge(project, spec)
     context |= {"from_job": number is not None, "drafted": _has_drafted(project, number)}
+    if judge:
+        context |= _to_learn_from(request, member, find_judge(project, judge))
     return page(request, member, "judges/editor.html", context)
 
 
@@ -85,7 +98,7 @@ def _refuse_another_rubrics_id(project: Project, spec: JudgeSpec) -> None:
         )
 
 
-def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) -> HttpResponse:
+def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) -> Judge:
     previous = latest_version(member.project, spec.id)
     added = add_judge(member.project, spec, member.user, criteria=criteria)
     if added == previous:
@@ -94,7 +107,30 @@ def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) 
         messages.success(request, f"Locked as {added}.")
     for finding in lint_cases(added.spec, added.rubric):
         messages.warning(request, finding["message"])
+    return added
+
+
+def _go_on(request: HttpRequest, member: Member, added: Judge, *, trying: bool) -> HttpResponse:
+    try:
+        if trying:
+            return to_run(try_on_labelled(added, member.user))
+    except Refused as refusal:
+        messages.warning(request, str(refusal))
     return redirect("judge", member.project.slug, str(added))
+
+
+def _to_learn_from(request: HttpRequest, member: Member, judge: Judge) -> dict[str, Any]:
+    """How many cases a try would take, and the error that the lead came from."""
+    expose_to_examples(member, judge)
+    context: dict[str, Any] = {}
+    with suppress(Refused):
+        scope = scope_for(judge, split=Split.TUNE, labelled=True)
+        context["labelled"] = cases_in(member.project, scope).count()
+    if asked := request.GET.get("case"):
+        scored_gold = scored_gold_of(judge)
+        wrong = error_cases(scored_gold, shown_threshold(scored_gold, None))
+        context["errors"] = error_cards(scored_gold, member, [c for c in wrong if str(c) == asked])
+    return context
 
 
 def _start(project: Project, reference: str, number: int | None, as_yaml: bool) -> dict[str, Any]:

@@ -18,6 +18,8 @@ from metrics.runs.scores import scorers
 SECTIONS = {
     "judge": "Definition",
     "judge-scores": "Scores",
+    "judge-errors": "Errors",
+    "judge-improve": "Improve",
     "judge-stability": "Stability",
     "judge-bias": "Bias",
     "judge-pairs": "Pairs",

@@ -13,7 +13,9 @@ from metrics.calibration.tune.comparison import shown_threshold
 from metrics.calibration.tune.errors import error_cases, false_passes
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from metrics.calibration.tune.slices import slice_report
+from metrics.diagnostics.failure_kinds import missed_kinds
 from metrics.judge.judges import find_judge
+from metrics.judge.models import Judge
 from metrics.stats.figures import plain
 from metrics.views.calibration_forms import FreshReviewForm, asked_threshold
 from metrics.views.case_cards import error_cards
@@ -38,6 +40,9 @@ def errors(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
         "false_passes": passed,
         "false_fails": pager["count"] - passed,
         "errors": error_cards(scored_gold, member, case_ids),
+        "missed": missed_kinds(scored_gold, threshold),
+        "rubric": str(scored_gold.judge.rubric),
+        "has_steps": scored_gold.judge.kind == Judge.Kind.GEVAL,
         "pager": pager,
         "form": form,
     }

@@ -46,13 +46,15 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
     versions = list(member.project.judges.filter(slug=judge.slug).order_by("version"))
     runs = judge.runs.select_related("judge").order_by("-number")[:10]
     own_steps = judge.spec.steps if judge.built else []
-    expose_to_examples(member, judge)
+    proposing = member.project.improvements.filter(proposal=judge).order_by("number")
+    expose_to_examples(member, *versions[max(judge.version - 2, 0) : judge.version])
     context = {
         "about": describing.describe_judge(judge),
         "coverage": decisions.coverage(judge),
         "lint": [f["message"] for f in lint_steps(judge.spec, judge.rubric.spec)]
         if judge.built
         else [],
+        "proposed_by": proposing.values_list("number", flat=True).last(),
         "steps": own_steps,
         "briefing": judge.built.get("steps", [])[len(own_steps) :],
         "vetoes": [str(veto) for veto in judge.spec.vetoes] if judge.built else [],

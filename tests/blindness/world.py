@@ -27,7 +27,7 @@ from labeling.review.assignment import next_assignment
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
 from labeling.rounds.capacity import remove_member
-from tests.blindness import calibrating, exchanging, judging, releasing
+from tests.blindness import calibrating, exchanging, improving, judging, releasing
 from tests.judging import judge_with
 from tests.team import Team
 
@@ -69,7 +69,7 @@ class World(Team):
         self._leave_some_incomplete()
         self._score()
         self._name_requests()
-        for part in (judging, calibrating, exchanging, releasing):
+        for part in (judging, calibrating, exchanging, releasing, improving):
             part.extend(self)
 
     def marked_case(self, split="tune", batch=""):

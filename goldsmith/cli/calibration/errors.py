@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from goldsmith.cli import arguments
+from goldsmith.cli.calibration import failure_kinds
 from goldsmith.cli.calibration.figures import cell, errors_table
 from goldsmith.cli.output import Answer, paragraphs, table
 from goldsmith_core.plurals import counted
@@ -15,7 +16,7 @@ from metrics.judge.models import Judge
 from metrics.stats.figures import plain
 
 
-@click.group()
+@click.group(commands=failure_kinds.COMMANDS)
 def errors() -> None:
     """See where a judge fails on the tune split."""
 

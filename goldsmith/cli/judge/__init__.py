@@ -3,8 +3,8 @@ from importlib import import_module
 
 import click
 
-# The last imports SciPy, which the commonest commands should not wait for.
-MODULES = ["writing", "running", "diagnostics"]
+# The last two import SciPy, which the commonest commands should not wait for.
+MODULES = ["writing", "running", "diagnostics", "improving"]
 
 
 def _commands() -> Iterator[click.Command]:

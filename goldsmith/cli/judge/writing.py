@@ -93,9 +93,12 @@ def show(judge: Judge) -> Answer:
 def diff(judge: Judge, against: str) -> Answer:
     """Show what differs between two versions."""
     lines = describing.diff(describing.other_judge(judge, against), judge)
+    return Answer({"diff": lines}, diff_text(lines) or "No difference.")
+
+
+def diff_text(lines: list[describing.JudgeDiffLine]) -> str:
     signs = {"added": "+", "removed": "-", "same": " "}
-    text = "\n".join(f"{signs[line['kind']]} {line['text']}" for line in lines)
-    return Answer({"diff": lines}, text or "No difference.")
+    return "\n".join(f"{signs[line['kind']]} {line['text']}" for line in lines)
 
 
 @click.command()

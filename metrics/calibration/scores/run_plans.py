@@ -8,12 +8,14 @@ from typing import Any
 from django.db.models import Q
 from typing_extensions import TypedDict
 
+from accounts.models import User
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
+from labeling.models.cases import Split
 from labeling.review.case_reviews import reviews_under
 from metrics.judge.engine.decision import is_silent, missing_fields
 from metrics.judge.lint import lint_cases
-from metrics.judge.models import Judge
+from metrics.judge.models import Judge, Run
 from metrics.judge.tokens import calls_of, usual_tokens
 from metrics.runs import runs
 from metrics.runs.renewal import can_be_renewed
@@ -64,6 +66,11 @@ def scope_for(
     if sample is not None:
         cases, name = cases.order_by("digest", "pk")[:sample], f"a sample of {sample:,} {name}"
     return replace(scope, subset=runs.Subset(name, cases))
+
+
+def try_on_labelled(judge: Judge, actor: User | None = None) -> Run:
+    """The cheapest run that shows how a version does."""
+    return runs.start_run(judge, actor, scope=scope_for(judge, split=Split.TUNE, labelled=True))
 
 
 def plan_run(judge: Judge, scope: runs.Scope) -> RunPlan:

@@ -7,6 +7,7 @@ import numpy as np
 from accounts.models import Member
 from labeling.cases.content import shown
 from labeling.models.cases import Case
+from labeling.models.rubrics import Rubric
 from labeling.review.answers import current_labels
 from labeling.review.case_reviews import reviews_under
 from metrics.calibration.held_out.verdicts import refutation_of_a_met_check
@@ -66,7 +67,8 @@ def describe_scored(
 def describe_errors(
     scored_gold: ScoredGoldSet, viewer: Member | None, case_ids: list[int]
 ) -> list[MisjudgedCase]:
-    rows, labels = describe_scored(scored_gold, viewer, case_ids), _labels(scored_gold, case_ids)
+    rows = describe_scored(scored_gold, viewer, case_ids)
+    labels = labels_with_notes(scored_gold.gold_set.rubric, case_ids)
     bands = scored_gold.gold_set.rubric.spec.bands
     errors: list[MisjudgedCase] = []
     for case_id, row in rows.items():
@@ -87,9 +89,9 @@ def describe_errors(
     return errors
 
 
-def _labels(scored_gold: ScoredGoldSet, case_ids: list[int]) -> dict[int, list[tuple[int, str]]]:
+def labels_with_notes(rubric: Rubric, case_ids: list[int]) -> dict[int, list[tuple[int, str]]]:
     """Each case's labels, sorted by band so that the order does not reveal the reviewers."""
-    reviews = reviews_under(scored_gold.gold_set.rubric).filter(case__in=case_ids)
+    reviews = reviews_under(rubric).filter(case__in=case_ids)
     labels = defaultdict(list)
     for case_id, band, note in sorted(
         current_labels(reviews).values_list("review__case", "band", "note")

@@ -1,0 +1,137 @@
+"""Starting and cancelling an improvement, and acting on what it found."""
+
+import random
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import Project, User
+from accounts.projects import lock_project
+from goldsmith_core.errors import Conflict, Refused
+from goldsmith_core.numbering import next_number
+from labeling.models.rounds import Round
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.tune.fresh_review import send_to_round
+from metrics.diagnostics.improving.parts import Parts, deal, material_for
+from metrics.diagnostics.improving.plans import ImprovementPlan, dollars, plan_for
+from metrics.diagnostics.models import Improvement, improvements_under
+from metrics.diagnostics.tasks import announce
+from metrics.judge.judges import add_judge
+from metrics.judge.models import Judge, Policy, Run
+from metrics.judge.policies import find_policy
+from metrics.runs.runs import check_runnable
+
+USUAL_ATTEMPTS, MOST_ATTEMPTS = 4, 20
+State = Run.State
+
+
+def plan_improvement(
+    judge: Judge, *, writer: str = "", attempts: int = USUAL_ATTEMPTS
+) -> ImprovementPlan:
+    return _prepared(judge, writer, attempts)[0]
+
+
+def start_improvement(
+    judge: Judge,
+    actor: User | None = None,
+    *,
+    writer: str = "",
+    attempts: int = USUAL_ATTEMPTS,
+    budget: float | None = None,
+) -> Improvement:
+    """`writer` names the policy that rewrites the steps. A second call returns the same one."""
+    earlier = improvements_under(judge.rubric)
+    known = earlier.count()
+    plan, parts, policy = _prepared(judge, writer, attempts)
+    _check_budget(judge, policy, plan, budget)
+    asked = {"judge": judge, "writer": policy, "attempts": attempts, "budget": budget}
+    with transaction.atomic():
+        lock_project(judge.project)
+        if same := earlier.filter(state=State.RUNNING, **asked).first():
+            return same
+        # One at a time, or two could deal the same new group to different parts.
+        if other := earlier.filter(state=State.RUNNING).first() or earlier[known:].first():
+            raise Conflict(
+                f"Improvement {other.number} of {other.judge} is under way. Wait for it, or "
+                "cancel it."
+            )
+        number = next_number(judge.project.improvements.all())
+        improvement = judge.project.improvements.create(
+            number=number, parts=parts, most_calls=plan["most_calls"], **asked
+        )
+        audit.record(judge.project, actor, "started an improvement", f"{number}, of {judge}")
+        transaction.on_commit(lambda: announce(improvement))
+    return improvement
+
+
+def find_improvement(project: Project, number: int) -> Improvement:
+    if found := project.improvements.filter(number=number).first():
+        return found
+    raise Refused(f"{project.slug} has no improvement {number}.")
+
+
+@transaction.atomic
+def cancel(improvement: Improvement, actor: User | None = None) -> None:
+    running = Improvement.objects.filter(pk=improvement.pk, state=State.RUNNING)
+    was_running = running.update(state=State.CANCELLED, stage="")
+    improvement.refresh_from_db()
+    if not was_running:
+        raise Conflict(
+            f"Improvement {improvement.number} is not running: it is {improvement.state}."
+        )
+    audit.record(improvement.project, actor, "cancelled an improvement", str(improvement.number))
+
+
+@transaction.atomic
+def accept(improvement: Improvement, actor: User | None = None) -> Judge:
+    """Lock the proposal as the judge's next version. Accepting it again changes nothing."""
+    lock_project(improvement.project)
+    improvement.refresh_from_db()
+    if improvement.proposal is None:
+        raise Refused(f"Improvement {improvement.number} has no proposal.")
+    if improvement.accepted_as is None:
+        if erased := improvement.proposal.erased_examples():
+            raise Refused(f"Its example {erased[0]} has been erased. Improve the judge again.")
+        improvement.accepted_as = add_judge(improvement.project, improvement.proposal.spec, actor)
+        improvement.save(update_fields=["accepted_as"])
+    return improvement.accepted_as
+
+
+def review_doubts(
+    improvement: Improvement, actor: User | None = None, *, reviewers: int = 2
+) -> tuple[Round, int]:
+    """Send the cases whose gold it doubts to people, among as many others that have gold."""
+    gold_set = scored_gold_of(improvement.judge).gold_set
+    doubted = [pk for pk in gold_set.tune if str(pk) in improvement.doubts]
+    if not doubted:
+        raise Refused(f"Improvement {improvement.number} doubts no gold that still stands.")
+    others = sorted(set(gold_set.tune) - set(doubted))
+    mixed = doubted + random.sample(others, min(len(doubted), len(others)))
+    return send_to_round(gold_set.rubric, mixed, actor, reviewers=reviewers, again=True)
+
+
+def _prepared(judge: Judge, writer: str, attempts: int) -> tuple[ImprovementPlan, Parts, Policy]:
+    if judge.kind != Judge.Kind.GEVAL:
+        raise Refused(f"{judge} has no steps to rewrite. Only a GEval judge can be improved.")
+    if not 1 <= attempts <= MOST_ATTEMPTS:
+        raise Refused(f"An improvement makes 1 to {MOST_ATTEMPTS} attempts, not {attempts}.")
+    check_runnable(judge)
+    assert judge.policy
+    policy, scored_gold = find_policy(writer or judge.policy.name), scored_gold_of(judge)
+    parts = deal(scored_gold)
+    return plan_for(judge, material_for(scored_gold, parts), policy, attempts), parts, policy
+
+
+def _check_budget(
+    judge: Judge, writer: Policy, plan: ImprovementPlan, budget: float | None
+) -> None:
+    if budget is None:
+        return
+    check_runnable(judge, budget)
+    if plan["least_budget"] is None:
+        raise Refused(f"A budget needs prices, and the policy {writer.name} has none.")
+    if budget < plan["least_budget"]:
+        raise Refused(
+            f"A budget of ${budget:g} does not cover one attempt, which takes about "
+            f"{dollars(plan['least_budget'])}."
+        )

@@ -1,0 +1,111 @@
+"""Carrying out an improvement, in a process that may import DeepEval.
+
+The search is the same for the same replies. So a worker that takes over starts from the top, and
+pays only for the calls that are not stored yet.
+"""
+
+import secrets
+import threading
+
+from django.db import Error as DatabaseError
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from accounts.projects import lock_project
+from goldsmith_core.errors import Refused
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.diagnostics.improving.calls import NoLongerHeld, PaidModels, held
+from metrics.diagnostics.improving.material import GoldCase, OverBudget
+from metrics.diagnostics.improving.parts import material_for
+from metrics.diagnostics.improving.plans import spec_of
+from metrics.diagnostics.improving.reports import outcome_of
+from metrics.diagnostics.improving.search import Search
+from metrics.diagnostics.models import Improvement, improvements_under
+from metrics.judge.judges import add_proposal
+from metrics.judge.models import Run
+from metrics.runs.runs import check_runnable
+from metrics.runs.workers import SILENCE
+from metrics.stats.comparison import Candidate
+from metrics.stats.figures import plain
+
+State = Run.State
+
+
+def work(improvement_id: int, stopping: threading.Event) -> None:
+    holder, now = secrets.token_hex(16), timezone.now()
+    free = Improvement.objects.filter(pk=improvement_id, state=State.RUNNING, held_until__lte=now)
+    # Longer than later holds, because reading a large project's gold comes before any renewal.
+    if not free.update(holder=holder, held_until=now + 4 * SILENCE):
+        return
+    improvement = Improvement.objects.get(pk=improvement_id)
+    improvement.holder = holder
+    try:
+        _improve(improvement, stopping)
+    except NoLongerHeld:
+        held(improvement).update(held_until=timezone.now())
+    except OverBudget:
+        _stop(improvement, "The budget ran out while the judge itself was scored.")
+    except Refused as refusal:
+        _stop(improvement, str(refusal))
+    except DatabaseError:
+        raise  # the sweep hands it out again
+    except Exception:
+        _stop(improvement, "The worker met a fault. Its log has the details.")
+        raise
+
+
+def _stop(improvement: Improvement, why: str) -> None:
+    held(improvement).update(state=State.STOPPED, why=why, stage="")
+
+
+def _improve(improvement: Improvement, stopping: threading.Event) -> None:
+    judge = improvement.judge
+    check_runnable(judge, improvement.budget)
+    material = material_for(scored_gold_of(judge), improvement.parts)
+    if not (material.learn and material.choose):
+        raise Refused("The cases that it was to use have lost their gold.")
+    with PaidModels(improvement, material, stopping) as models:
+        models.stage = f"Scoring {judge} as it is."
+        # Seeded so that a search that was cut short repeats itself, and a later one does not.
+        search = Search(material, models, judge.improvements.filter(state=State.DONE).count())
+        for attempt in range(1, improvement.attempts + 1):
+            models.stage = f"Attempt {attempt} of {improvement.attempts}."
+            if not search.attempt():
+                break
+        tested = None
+        if search.best is not search.start and material.can_show_a_gain:
+            models.stage = "Testing the best wording on cases that it has not met."
+            try:
+                tested = search.on_test_cases()
+            except OverBudget:
+                search.over_budget = True
+        doubts = search.doubted_gold()
+    _conclude(improvement, search, tested, doubts)
+
+
+@transaction.atomic
+def _conclude(
+    improvement: Improvement,
+    search: Search,
+    tested: tuple[Candidate, Candidate] | None,
+    doubts: dict[GoldCase, str],
+) -> None:
+    judge = improvement.judge
+    lock_project(judge.project)
+    if not held(improvement).select_for_update(no_key=True).exists():
+        return
+    last = improvements_under(judge.rubric).aggregate(last=Max("test"))["last"] or 0
+    outcome = outcome_of(search, tested, last + 1)
+    is_proposed = outcome["finding"] in ("gain", "unproven")
+    held(improvement).update(
+        state=State.DONE,
+        stage="",
+        test=last + 1 if tested else None,
+        outcome=plain(outcome),
+        doubts={str(case.pk): why for case, why in doubts.items()},
+        proposal=add_proposal(judge.project, spec_of(judge, search.best.wording))
+        if is_proposed
+        else None,
+    )
+    judge.paid_replies.all().delete()

@@ -1,0 +1,127 @@
+"""Every version of a judge on the labelled `tune` cases, each beside the one before."""
+
+from typing_extensions import TypedDict
+
+from metrics.calibration.limits import limits_of
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_golds_of
+from metrics.calibration.tune.comparison import shown_threshold
+from metrics.diagnostics.comparison import against_gold
+from metrics.judge.judges import changes_between
+from metrics.judge.models import Judge
+from metrics.runs.scores import calls_each, scorers, stored
+from metrics.stats.comparison import Candidate, better_of, cost_per_case
+from metrics.stats.confusion import Confusion, confusion
+from metrics.stats.figures import Figure
+
+MOST_VERSIONS = 30
+
+
+class VersionStep(TypedDict):
+    """Against the last earlier version that has scores, on the cases that both were put to."""
+
+    against: str
+    cases: int
+    fixed: int
+    broke: int
+    better: str | None
+
+
+class VersionRow(TypedDict):
+    version: str
+    changes: list[str]  # since the version before
+    to_score: int  # labelled tune cases that it has not been put to
+    threshold: float | None
+    errors: Confusion | None  # like the cost, without cases that were picked by a score
+    error_cost: Figure | None  # per case, where a false fail costs 1
+    dollars_per_1000: float | None
+    step: VersionStep | None
+
+
+class VersionsReport(TypedDict):
+    false_pass_cost: float
+    versions: list[VersionRow]  # the newest first
+    summary: str
+
+
+def versions_report(judge: Judge) -> VersionsReport:
+    """It has totals only, so reading it exposes nobody to a case."""
+    newest = judge.project.judges.filter(slug=judge.slug).select_related("rubric", "policy")
+    versions, price = (
+        list(newest.order_by("-version")[:MOST_VERSIONS]),
+        limits_of(judge).false_pass_cost,
+    )
+    rows: list[VersionRow] = []
+    previous: Judge | None = None
+    last_scored: tuple[ScoredGoldSet, float] | None = None
+    for each in scored_golds_of(versions[::-1]):
+        tune = each.gold_set.tune
+        asked = [pk for pk in tune if pk in each.scored or pk in each.failed]
+        row: VersionRow = {
+            "version": str(each.judge),
+            "changes": changes_between(previous, each.judge) if previous else [],
+            "to_score": len(tune) - len(asked),
+            "threshold": None,
+            "errors": None,
+            "error_cost": None,
+            "dollars_per_1000": None,
+            "step": None,
+        }
+        if unaimed := [pk for pk in asked if pk not in each.gold_set.aimed]:
+            row["threshold"] = threshold = shown_threshold(each, None)
+            result = Candidate(each.gold_set.judged(unaimed, each.scores), threshold)
+            row["errors"] = confusion(result.judged, threshold)
+            row["error_cost"] = cost_per_case(result, price)
+            row["dollars_per_1000"] = _dollars_per_1000(each.judge, set(asked))
+            if last_scored and last_scored[0].judge.rubric.slug == each.judge.rubric.slug:
+                row["step"] = _step((each, threshold), last_scored, price)
+            last_scored = each, threshold
+        rows.insert(0, row)
+        previous = each.judge
+    return {"false_pass_cost": price, "versions": rows, "summary": _summary(rows[0])}
+
+
+def _step(
+    new: tuple[ScoredGoldSet, float], old: tuple[ScoredGoldSet, float], price: float
+) -> VersionStep | None:
+    both = {"new": new[0], "old": old[0]}
+    thresholds = {"new": new[1], "old": old[1]}
+    every = against_gold(both, thresholds, given=False, with_aimed=True)
+    judged = against_gold(both, thresholds, given=False)
+    now, then = every["new"].mistakes, every["old"].mistakes
+    if not len(now):
+        return None
+    better = better_of(judged["new"], judged["old"], price)
+    return {
+        "against": str(old[0].judge),
+        "cases": len(now),
+        "fixed": int((then & ~now).sum()),
+        "broke": int((now & ~then).sum()),
+        "better": better and str(both[better].judge),
+    }
+
+
+def _dollars_per_1000(judge: Judge, open_cases: set[int]) -> float | None:
+    """From open cases alone, because a decision's cost hints at its score."""
+    rows = stored(judge).filter(repeat=1).values_list("case", "cost").iterator()
+    costs = [cost for case, cost in rows if case in open_cases]
+    if not costs or None in costs:
+        return None
+    calls = len(scorers(judge)) * calls_each(judge)
+    return round(1000 * calls * sum(cost or 0 for cost in costs) / len(costs), 4)
+
+
+def _summary(latest: VersionRow) -> str:
+    name, counts, step = latest["version"], latest["errors"], latest["step"]
+    if counts is None:
+        return f"{name} has scored no tune case that has gold."
+    errors = (
+        f"{name} passes {counts.false_pass:,} of {counts.bad:,} bad answers and fails "
+        f"{counts.false_fail:,} of {counts.good:,} good ones."
+    )
+    if step is None:
+        return errors
+    verdict = "These cases do not show that either is better."
+    if step["better"]:
+        verdict = f"On these cases {step['better']} is better by more than chance explains."
+    moved = f"Against {step['against']} it fixed {step['fixed']:,} and broke {step['broke']:,}."
+    return f"{errors} {moved} {verdict}"

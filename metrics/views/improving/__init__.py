@@ -1,0 +1,1 @@
+"""Pages for making a judge better: its versions, improvements, and kinds of failure."""

@@ -1,0 +1,120 @@
+"""A judge's versions side by side, and the improvements that a model proposes."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from accounts.models import Member
+from accounts.pages import lead_page
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from goldsmith_core.web.pages import cleaned, posted, refusals_on
+from metrics.calibration.scores.run_plans import try_on_labelled
+from metrics.diagnostics.improving import improvements, reports
+from metrics.diagnostics.models import Improvement
+from metrics.diagnostics.versions import versions_report
+from metrics.judge.judges import latest_version
+from metrics.judge.models import Judge, Policy, Run
+from metrics.runs import workers
+from metrics.views.frame import framed, judge_page, to_run
+from metrics.views.judge_forms import BudgetForm
+
+LISTED = 10
+
+
+class ImproveForm(forms.Form):
+    writer = forms.ChoiceField(required=False, label="Model that rewrites")
+    attempts = forms.IntegerField(
+        required=False, widget=forms.NumberInput({"placeholder": improvements.USUAL_ATTEMPTS})
+    )
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        names = Policy.objects.order_by("name").values_list("name", flat=True)
+        choices = [("", "The judge's own"), *((name, name) for name in names)]
+        self.fields["writer"].choices = choices  # type: ignore[attr-defined]
+
+    def asked(self) -> dict[str, Any]:
+        return {name: value for name, value in cleaned(self).items() if value is not None}
+
+
+class DoubtsForm(forms.Form):
+    reviewers = forms.IntegerField(initial=2, label="Fresh labels a case")
+
+
+@judge_page
+def improve(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
+    """The options are in the query string, so what starts is what was estimated."""
+    options, budget = ImproveForm(request.GET), BudgetForm(posted(request))
+    if budget.is_valid():
+        with refusals_on(budget):
+            how = options.asked() | budget.cleaned_data
+            return _to(improvements.start_improvement(judge, member.user, **how))
+    earlier = member.project.improvements.filter(judge__slug=judge.slug).select_related(
+        "judge__policy", "writer", "proposal", "accepted_as"
+    )
+    context: dict[str, Any] = {
+        "report": versions_report(judge),
+        "options": options,
+        "form": budget,
+        "earlier": [reports.name_improvement(each) for each in earlier.order_by("-pk")[:LISTED]],
+    }
+    try:
+        context["plan"] = improvements.plan_improvement(judge, **options.asked())
+    except Refused as refusal:
+        context["refusal"] = str(refusal)
+    return framed(request, member, judge, "improve", context)
+
+
+@judge_page
+@require_POST
+def try_version(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
+    return to_run(try_on_labelled(judge, member.user))
+
+
+@lead_page
+def one_improvement(request: HttpRequest, member: Member, number: int) -> HttpResponse:
+    improvement = get_object_or_404(member.project.improvements, number=number)
+    action = request.POST.get("action")
+    form = DoubtsForm(request.POST if action == "review" else None)
+    if action == "cancel":
+        improvements.cancel(improvement, member.user)
+        return _to(improvement)
+    if action == "accept":
+        return _accept(request, member, improvement)
+    if form.is_valid():
+        with refusals_on(form):
+            round, cases = improvements.review_doubts(improvement, member.user, **form.cleaned_data)
+            messages.success(request, f"Round {round.number} has {counted(cases, 'case')}.")
+            return redirect("round", member.project.slug, round.number)
+    if request.headers.get("HX-Request") and improvement.state != Run.State.RUNNING:
+        return HttpResponseClientRefresh()
+    report, judge = reports.describe_improvement(improvement, member), improvement.judge
+    latest = latest_version(member.project, judge.slug)
+    context = {
+        "report": report,
+        "spending": reports.spending(report),
+        "later": str(latest) if latest != judge else "",
+        "form": form,
+        "no_worker": workers.notice(),
+    }
+    return framed(request, member, judge, "improvement", context)
+
+
+def _accept(request: HttpRequest, member: Member, improvement: Improvement) -> HttpResponse:
+    judge = improvements.accept(improvement, member.user)
+    messages.success(request, f"Locked as {judge}.")
+    try:
+        return to_run(try_on_labelled(judge, member.user))
+    except Refused as refusal:
+        messages.warning(request, str(refusal))
+        return redirect("judge", member.project.slug, str(judge))
+
+
+def _to(improvement: Improvement) -> HttpResponse:
+    return redirect("improvement", improvement.project.slug, improvement.number)

@@ -1,0 +1,40 @@
+"""The quick loop by hand: edit, try on the labelled tune cases, and see what that changed."""
+
+from tests.commands import attempt, run
+from tests.house_rules import MadeUpAnswer
+from tests.judging import geval, policy_on, work
+from tests.metrics.diagnostics.improving.labelled import add_answers
+
+SCORES = {"First": [9, 9, 1, 9, 9], "Second": [1, 1, 1, 1, 9]}
+
+
+def test_each_version_is_listed_with_what_it_fixed_and_broke(team, endpoint):
+    made = [MadeUpAnswer(f"Q{n}?", "A", n > 2, "") for n in range(5)]
+    cases = add_answers(team, made)
+    add_answers(team, made, "held-out", " sealed")
+    team.add_cases(5)
+    policy_on(endpoint, input_price=1, output_price=1)
+    endpoint.answer = lambda p: SCORES["First" if "First" in p else "Second"][
+        int(p.split("?")[-2][-1])
+    ]
+    pages, judge = team.pages(team.lead), geval(team, steps=["First"])
+    pages.post("/p/support/judges/helper/try/")
+    work(team.project.runs.get())
+    run("calibrate", "support", "--judge", "helper", "--threshold", 0.5)
+
+    editor = f"/p/support/judges/helper/edit/?case={cases[0].pk}"
+    assert "The error to fix" in pages.get(editor).text
+    written = {"id": "helper", "rubric": str(judge.rubric), "policy": "house", "steps": "Second"}
+    pages.post(editor, written | {"action": "try"})
+    work(team.project.runs.latest("number"))
+    assert len(endpoint.prompts) == 10
+    run("calibrate", "support", "--judge", "helper", "--threshold", 0.5)
+    geval(team, steps=["Third"])
+
+    third, second, first = run("judge", "versions", "support", "--judge", "helper")["versions"]
+    assert (third["to_score"], third["errors"], first["step"]) == (5, None, None)
+    assert (second["step"]["fixed"], second["step"]["broke"]) == (2, 1)
+    assert [each["error_cost"]["value"] for each in (first, second)] == [2.0, 0.2]
+    assert 0.2 < second["dollars_per_1000"] < 0.6
+    assert "Fixed 2, broke 1" in pages.get("/p/support/judges/helper/improve/").text
+    assert "2 of 3" in attempt("judge", "versions", "support", "--judge", "helper").output
