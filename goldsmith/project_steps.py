@@ -124,11 +124,10 @@ def _cases(count: int) -> Step:
 
 def _team(project: Project, complete: int) -> Step:
     size = team(project).count()
-    if size >= 2 or complete:
+    if size >= 2 or complete or project.rounds.filter(reviewers=1).exists():
         return Step("Team", "team", f"{counted(size, 'member')}.", True)
-    return Step(
-        "Team", "team", "Each case needs two people to label it.", False, "Invite reviewers"
-    )
+    state = "Two people label more reliably than one. Alone, open a round with one reviewer."
+    return Step("Team", "team", state, False, "Invite reviewers")
 
 
 def _labels(project: Project, totals: Counter[str], counts: queue.Counts) -> Step:

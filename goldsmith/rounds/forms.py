@@ -124,7 +124,7 @@ class RoundForm(SelectionForm):
     aim = forms.ChoiceField(
         required=False,
         label="Aim by a judge's scores",
-        help_text="It picks the tune cases on which the judge is most likely to be wrong.",
+        help_text="It picks the tune cases that are most likely to show where the judge errs.",
     )
     second_opinion = forms.BooleanField(
         required=False,

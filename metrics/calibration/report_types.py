@@ -189,6 +189,7 @@ class CalibrationReport(TypedDict):
     verified: bool
     why: str
     verdict: str
+    headline: str  # the verdict's first sentence
     passed_answers: str  # how many of those that the judge passes are bad, if a check has said
     stale: list[str]
     superseded: str

@@ -40,6 +40,7 @@ def calibration_report(calibration: Calibration, scored_gold: ScoredGoldSet) -> 
         "verified": verdict.state == "verified",
         "why": " ".join([verdict.sentence, *superseded, *(ahead["missing"] if ahead else [])]),
         "verdict": verdict.sentence,
+        "headline": verdict.headline,
         "passed_answers": passed_answers_in_words(check) if check and holds else "",
         "stale": verdict.changes,
         "superseded": "".join(superseded),

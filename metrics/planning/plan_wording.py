@@ -8,11 +8,11 @@ from metrics.stats import phrases
 from metrics.stats.proof.budget import Need, labels_a_case, reach_in_words
 
 
-def plan_in_words(plan: LabelPlan, share: BadShare) -> list[str]:
+def plan_in_words(plan: LabelPlan, share: BadShare, held_out: float) -> list[str]:
     """One paragraph each: what it rests on, what the budget buys, and what a proof takes."""
     pace = f"a label takes {counted(round(plan['seconds_a_label']), 'second')}"
     pace = f"At your team's pace {pace}." if plan["pace_measured"] else f"It assumes that {pace}."
-    paragraphs = [[str(share), pace], _budget(plan), _proof(plan), [_cases_lacking(plan)]]
+    paragraphs = [[str(share), pace], _budget(plan), _proof(plan), [_cases_lacking(plan, held_out)]]
     return [text for parts in paragraphs if (text := " ".join(filter(None, parts)))]
 
 
@@ -77,14 +77,15 @@ def _needed(need: Need, plan: LabelPlan) -> str:
     return f"about {likely:,}{more} labels ({_time(likely, plan)}; {span})"
 
 
-def _cases_lacking(plan: LabelPlan) -> str:
+def _cases_lacking(plan: LabelPlan, held_out: float) -> str:
     likely = (plan["need"] and plan["need"].likely) or plan["floor"].likely or 0
     cases = int(likely / labels_a_case(plan["bad_share"], plan["overlap"]))
     if (left := plan["held_out_unlabelled"]) >= cases:
         return ""
     return (
         f"A proof would take about {phrases.roughly(cases):,} unlabelled held-out cases with "
-        f"different inputs, and the project has {left:,}. Import more cases."
+        f"different inputs, and the project has {left:,}. Import more cases: "
+        f"{phrases.limit(held_out)} of them are held out, unless the file has a split column."
     )
 
 
@@ -92,4 +93,4 @@ def _time(labels: int, plan: LabelPlan) -> str:
     minutes = labels * plan["seconds_a_label"] / 60
     if minutes < 90:
         return counted(max(round(minutes), bool(labels)), "minute")
-    return f"{minutes / 60:,.{1 if minutes < 600 else 0}f} hours"
+    return f"{round(minutes / 60, 1 if minutes < 600 else 0):,g} hours"

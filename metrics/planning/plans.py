@@ -96,7 +96,7 @@ def make_plan(rubric: Rubric, judge: Judge | None, given: Budget) -> LabelPlan:
         "chance": chance,
         "findings": [],
     }
-    plan["findings"] = plan_in_words(plan, share)
+    plan["findings"] = plan_in_words(plan, share, rubric.project.held_out)
     return plan
 
 

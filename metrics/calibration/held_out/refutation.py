@@ -10,7 +10,7 @@ from metrics.calibration.models import Calibration, checks_under
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.stats.confusion import mistakes
 from metrics.stats.refutation import excesses
-from metrics.stats.thresholds import Judged
+from metrics.stats.thresholds import Judged, passes
 
 BATCHES_NAMED = 3
 
@@ -42,6 +42,7 @@ class LaterSample:
     undecided: list[int]
     # Labelled once, and now hidden by a round that asks for more labels on them or on a copy.
     hidden_again: list[int]
+    excluded: list[int]  # by a lead, though nobody reported them broken
 
 
 def batches_in_words(names: list[str]) -> str:
@@ -94,6 +95,33 @@ def hidden_cases_could_refute(calibration: Calibration, scored_gold: ScoredGoldS
     return any(excesses(at_worst, calibration.threshold, calibration.limits))
 
 
+def excluded_cases_could_refute(calibration: Calibration, scored_gold: ScoredGoldSet) -> bool:
+    """Whether later gold would refute it, if the judge were wrong on each case that was excluded.
+
+    Otherwise excluding the missed cases would bring "Verified" back.
+    """
+    samples = [
+        sample for sample in _later_samples(scored_gold) if sample.decided or sample.excluded
+    ]
+    if not any(sample.excluded for sample in samples):
+        return False
+    at_worst = []
+    for sample in samples:
+        known, scores = (
+            _judged(sample, scored_gold),
+            [scored_gold.scores[c] for c in sample.excluded],
+        )
+        groups = np.array([scored_gold.gold_set.group[c] for c in sample.excluded], dtype=np.int64)
+        at_worst.append(
+            Judged(
+                np.r_[known.scores, scores],
+                np.r_[known.acceptable, ~passes(scores, calibration.threshold)],
+                np.r_[known.groups, groups],
+            )
+        )
+    return any(excesses(at_worst, calibration.threshold, calibration.limits))
+
+
 def _later_samples(scored_gold: ScoredGoldSet) -> list[LaterSample]:
     """The samples that came after the first check of these scores.
 
@@ -113,10 +141,16 @@ def _later_sample(batch: BatchCases, checked_up_to: int, scored_gold: ScoredGold
     drawn = sampling.drawn_from(later - gold_set.hidden.sealed) if later else frozenset()
     asked = [c for c in sorted(drawn) if c in scored_gold.scored or c in scored_gold.failed]
     hidden = [c for c in asked if c in gold_set.hidden and c in sampling.labelled]
+    accounted_for = {c for c in asked if c in gold_set.gold} | sampling.undecided | gold_set.broken
     return LaterSample(
         batch=batch.name,
         decided=[c for c in asked if c in gold_set.gold and c not in gold_set.hidden],
         undecided=[c for c in asked if c in sampling.undecided],
+        excluded=[
+            c
+            for c in asked
+            if c in sampling.labelled and c in scored_gold.scores and c not in accounted_for
+        ],
         hidden_again=[c for c in hidden if c in gold_set.gold or c in sampling.waiting],
     )
 

@@ -9,6 +9,7 @@ from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.held_out.outlook import obstacle
 from metrics.calibration.held_out.refutation import (
     Refutation,
+    excluded_cases_could_refute,
     hidden_cases_could_refute,
     refutation_of,
 )
@@ -29,6 +30,7 @@ from metrics.stats.verification import level, under_limits
 class CalibrationVerdict:
     state: State
     sentence: str  # it names the limits, whatever the state
+    headline: str  # how `sentence` begins, before what it rests on
     changes: list[str]  # why it is stale
     refutation: Refutation | None
     # Why a check that met its limits proves nothing after all, as a clause. A release that was
@@ -57,8 +59,8 @@ def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Calibrat
         sentences += filter(
             None,
             [
-                choice_in_words(calibration, check),
                 _scope_in_words(check, scored_gold.gold_set),
+                choice_in_words(calibration, check),
                 single_labels_in_words(calibration, scored_gold.gold_set),
             ],
         )
@@ -67,7 +69,9 @@ def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Calibrat
             "These limits were set after the held-out result was known. It missed the first ones, "
             f"of {in_words(raised_from)}."
         )
-    return CalibrationVerdict(state, " ".join(sentences), changes, refutation, revoked, raised_from)
+    return CalibrationVerdict(
+        state, " ".join(sentences), sentences[0], changes, refutation, revoked, raised_from
+    )
 
 
 def refutation_of_a_met_check(
@@ -135,6 +139,9 @@ def _state(
     if hidden_cases_could_refute(calibration, scored_gold):
         hidden = "later gold that could refute it is hidden until a round on those cases ends"
         return "gold-unsettled", f"{reached}, but {hidden}."
+    if excluded_cases_could_refute(calibration, scored_gold):
+        excluded = "cases that a lead excluded from a later sample could refute it. Rule on them"
+        return "gold-unsettled", f"{reached}, but {excluded}."
     return "verified", f"{reached}."
 
 

@@ -22,10 +22,10 @@ def choice_in_words(calibration: Calibration, check: Check) -> str:
         f"{totals['false_fail']:,} of {counted(good, 'good one')}."
     )
     if stated.met_limits:
-        return f"The check chose that threshold, so it proves the limits and no more. {counts}"
+        return f"The check chose the threshold, so it proves the limits and no more. {counts}"
     which = "No threshold could be shown to keep false fails under their limit."
     if stated.false_fail_proven:
-        which = "That is the strictest threshold that was shown to keep false fails in their limit."
+        which = f"Threshold {check.threshold:g} is the strictest within the false-fail limit."
     if calibration.threshold == check.threshold:
         return f"{which} {counts}"
     return f"{which} {counts} The threshold in use stays {calibration.threshold:g}."
@@ -51,11 +51,12 @@ def passed_answers_in_words(check: Check) -> str:
     if not passed:
         return f"At threshold {check.threshold:g} the judge passes no held-out answer."
     good, share = totals["true_pass"] + totals["false_fail"], Figure(**totals["bad_share"])
+    all_bad = bad + totals["true_fail"]
     bound = phrases.small_bound(totals["bad_among_passed_bound"])
     return (
         f"Of the {counted(passed, 'held-out answer')} that the judge passes at threshold "
         f"{check.threshold:g}, {bad:,} {'is' if bad == 1 else 'are'} bad: at most {bound} in 100. "
-        f"With no judge, {phrases.per_hundred(share.value or 0)} in 100 are bad "
+        f"With no judge, {all_bad:,} of {good + all_bad:,} are bad "
         f"({phrases.interval(share, share=True)}). In return it fails {totals['false_fail']:,} of "
         f"{counted(good, 'good answer')}. This holds only while the application stays about as "
         "good."

@@ -25,7 +25,7 @@ def test_a_plan_and_a_rounds_preview_go_by_the_share_of_bad_answers_seen_so_far(
     assert (
         plan["floor"]["low"] < 1000 < 1400 < plan["floor"]["likely"] < 1900 < plan["floor"]["high"]
     )
-    assert "the project has 100. Import more cases." in plan["findings"][-1]
+    assert "the project has 100. Import more cases: 50% of" in plan["findings"][-1]
     reach = plan_round(team.project, RoundRequest([team.rubric]))["reach"]
     # No false pass in 3 cases: 1 - 0.02 ** (1 / 3).
     assert "3 of 100 labelled answers are bad" in reach

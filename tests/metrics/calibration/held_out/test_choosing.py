@@ -91,7 +91,7 @@ def test_it_says_how_many_passed_answers_are_bad_apart_from_the_verdict_and_on_t
     # The exact bound on 1 in 93 is 5.85%.
     sentence = (
         "Of the 93 held-out answers that the judge passes at threshold 0.5, 1 is bad: at most 5.9 "
-        "in 100. With no judge, 8 in 100 are bad (3 to 16%). In return it fails 0 of 92 good"
+        "in 100. With no judge, 8 of 100 are bad (3 to 16%). In return it fails 0 of 92 good"
     )
     card = unpacked(make_release(scored_gold(team).judge, None).archive)["report.html"].decode()
     for text in (report["passed_answers"], card, team.pages(team.lead).get(PAGE).text):

@@ -180,3 +180,14 @@ def test_nor_does_asking_for_a_third_label_on_them(team, verified):
     assert current_report(team)["state"] == "gold-unsettled"
     team.label_all(team.third, "bad")
     assert current_report(team)["state"] == "refuted"
+
+
+def test_nor_does_excluding_them(team, verified):
+    missed = month(team)[4:15]
+    for case in missed:
+        rulings.exclude(team.review(case), None, reason="Unfair.")
+    assert "a lead excluded from a later sample could refute it" in current_report(team)["verdict"]
+    for case in missed[1:]:
+        rulings.reopen(team.review(case), None, reason="Read again.")
+        rulings.rule(team.review(case), None, band="good", cause="labelling", reason="It is fine.")
+    assert current_report(team)["verified"]
