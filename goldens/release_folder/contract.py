@@ -52,7 +52,7 @@ def _policy(judge: Judge) -> dict[str, Any]:
     named = {"name": judge.policy.name, "model": model.pop("name"), **model}
     return named | {
         "temperature": judge.definition.model.temperature,
-        "key_env": key_variable(judge.policy),
+        "key_env": key_variable(judge),
     }
 
 

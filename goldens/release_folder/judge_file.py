@@ -86,7 +86,7 @@ def _members(judge: Judge) -> list[dict[str, Any]]:
     limits = ("concurrency", "per_minute", "timeout", "input_price", "output_price")
     members = [
         {"definition": each.definition.model_dump(mode="json")}
-        | {"key_env": key_variable(each.policy)}
+        | {"key_env": key_variable(each)}
         | {name: getattr(each.policy, name) for name in limits}
         for each in scorers(judge)
         if each.policy

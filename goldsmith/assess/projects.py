@@ -8,15 +8,18 @@ from django.utils.text import slugify
 from accounts.access import memberships
 from accounts.models import Project, Role, User
 from accounts.projects import create_project
+from goldsmith.assess.rubric import SLUG
 
 
 def project_named_after(file: str, actor: User | None) -> Project:
-    """The same file name leads to the same project, unless that one is someone else's."""
+    """The same file name leads to the same project, if that is the actor's and was made so."""
     name = PurePath(file).stem[:150]
     first = slugify(name).strip("_-")[:50] or "project"
     slug, numbers = first, count(2)
     while project := Project.objects.filter(slug=slug).first():
-        if actor is None or memberships(actor).filter(project=project, role=Role.LEAD).exists():
+        is_theirs = not actor or memberships(actor).filter(project=project, role=Role.LEAD).exists()
+        rubrics = set(project.rubrics.values_list("slug", flat=True))
+        if is_theirs and (SLUG in rubrics or not (rubrics or project.cases.exists())):
             return project
         slug = f"{first}-{next(numbers)}"
     return create_project(slug, name=name, actor=actor)

@@ -45,6 +45,10 @@ class Policy(models.Model):
             sends=self.sends,
         )
 
+    def is_at(self, model: Model) -> bool:
+        """A judge keeps the address that its policy had. The policy's key is for today's alone."""
+        return (self.provider, self.base_url) == (model.provider, model.base_url)
+
     def price_of(self, input_tokens: float, output_tokens: float) -> float | None:
         if self.input_price is None or self.output_price is None:
             return None

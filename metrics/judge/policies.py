@@ -127,11 +127,13 @@ def has_address(policy: Policy, spec: PolicySpec) -> bool:
     return (policy.provider, policy.base_url) == (spec.provider, spec.base_url)
 
 
-def key_variable(policy: Policy) -> str:
+def key_variable(judge: Judge) -> str:
     """The variable from which a release's test reads the key. CI does not have a pasted one."""
-    if not policy.has_pasted_key:
+    policy, model = judge.policy, judge.definition.model
+    assert policy
+    if policy.is_at(model) and not policy.has_pasted_key:
         return policy.key_env
-    return "JUDGE_API_KEY" if policy.base_url else USUAL_KEYS.get(policy.provider, "JUDGE_API_KEY")
+    return "JUDGE_API_KEY" if model.base_url else USUAL_KEYS.get(model.provider, "JUDGE_API_KEY")
 
 
 def look_up_prices(policy: Policy) -> bool:

@@ -165,3 +165,9 @@ def test_rows_that_the_project_holds_out_are_refused(team, table):
     report = run("assess", file, "--project", "support", "--skip-invalid")
     assert (report["rubric"], report["cases"], report["skipped"]) == ("helpful@1", 1, 2)
     assert not other.reviews.exists()
+
+
+def test_a_file_named_like_a_teams_project_stays_out_of_it(team, table):
+    file = table("label", "good", name="support.csv")
+    assert [run("assess", file)["project"] for _ in range(2)] == ["support-2"] * 2
+    assert not team.project.cases.exists()

@@ -14,6 +14,7 @@ from metrics.judge.pasted_keys import key_for
 from metrics.judge.policies import PolicySpec, key_variable, save_policy
 from tests.commands import attempt, run
 from tests.endpoint import Endpoint, Reply
+from tests.judging import geval
 
 KEY = "sk-pasted-MARK"
 PAGE, CALL = "/p/support/judges/models/connect/", "/api/v1/projects/support/policies/"
@@ -58,7 +59,11 @@ def test_a_pasted_key_is_on_no_page_and_stays_only_with_its_address(team, operat
     ]
     assert not any(KEY in text for text in shown)
     policy = Policy.objects.get()
-    assert (its_key(), policy.model, key_variable(policy)) == (KEY, "large", "JUDGE_API_KEY")
+    assert (its_key(), policy.model, key_variable(geval(team, policy="mine"))) == (
+        KEY,
+        "large",
+        "JUDGE_API_KEY",
+    )
     elsewhere = policy.as_model().model_copy(update={"base_url": "https://b.example/v1"})
     with pytest.raises(Unscored, match="no key for this address"):
         key_for(policy, elsewhere)
@@ -76,6 +81,17 @@ def test_the_browser_never_names_a_variable_or_moves_one(team, operator, monkeyp
     assert api.post(CALL, MODEL | change).status_code == 400
     changed = api.post(CALL, MODEL | {"model": "large"}).json()
     assert (changed["key_env"], changed["per_minute"]) == ("SERVER_SECRET", 7)
+
+
+def test_a_variable_never_follows_a_judge_to_the_address_that_its_policy_had(team, operator):
+    api = team.api(operator)
+    api.post(CALL, MODEL)
+    judge = geval(team, policy="mine")
+    assert api.post(CALL, MODEL | {"base_url": ""}).json()["key_env"] == "OPENAI_API_KEY"
+    judge.policy.refresh_from_db()
+    assert key_variable(judge) == "JUDGE_API_KEY"
+    with pytest.raises(Unscored, match="no key for this address"):
+        key_for(judge.policy, judge.definition.model)
 
 
 def test_no_key_is_pasted_where_workers_may_be_elsewhere(team, operator, settings):
