@@ -6,10 +6,11 @@ from goldsmith.server.worker import running_worker
 from tests.endpoint import Endpoint
 from tests.house_rules import NOTE, answers, obedient
 from tests.judging import policy_on
-from tests.metrics.diagnostics.improving.labelled import add_answers
+from tests.metrics.diagnostics.improving.labelled import add_answers, deal_in_order
 
 
-def test_a_false_pass_leads_to_a_better_version_by_hand_and_by_a_model(at, team):
+def test_a_false_pass_leads_to_a_better_version_by_hand_and_by_a_model(at, team, monkeypatch):
+    deal_in_order(monkeypatch)
     made = list(answers(4, 90, bad=0.4, rules=2))
     add_answers(team, made)
     faults = []

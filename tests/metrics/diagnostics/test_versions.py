@@ -1,8 +1,10 @@
 """The quick loop by hand: edit, try on the labelled tune cases, and see what that changed."""
 
+from labeling.models.rounds import Round
+from metrics.diagnostics.comparison import compare
 from tests.commands import attempt, run
 from tests.house_rules import MadeUpAnswer
-from tests.judging import geval, policy_on, work
+from tests.judging import geval, judge_with, policy_on, work
 from tests.metrics.diagnostics.improving.labelled import add_answers
 
 SCORES = {"First": [9, 9, 1, 9, 9], "Second": [1, 1, 1, 1, 9]}
@@ -38,3 +40,16 @@ def test_each_version_is_listed_with_what_it_fixed_and_broke(team, endpoint):
     assert 0.2 < second["dollars_per_1000"] < 0.6
     assert "Fixed 2, broke 1" in pages.get("/p/support/judges/helper/improve/").text
     assert "2 of 3" in attempt("judge", "versions", "support", "--judge", "helper").output
+
+
+def test_cases_picked_for_one_versions_scores_do_not_make_another_better(team):
+    aimed = team.add_cases(24)[:20]
+    team.open_round(cases=[case.pk for case in aimed], chosen=Round.Chosen.AIMED)
+    for member in (team.first, team.second):
+        team.label_all(member, "good")
+    old, new = (
+        judge_with(team, dict.fromkeys(aimed, score), name)
+        for name, score in (("old", 0.1), ("new", 0.9))
+    )
+    report, flipped = compare(new, old, 0.5)
+    assert (report["better"], report["errors"]["old"].false_fail, len(flipped)) == (None, 0, 20)

@@ -7,8 +7,14 @@ import threading
 
 from goldsmith_core.tables.source import Source
 from labeling.review.importing import import_labels
+from metrics.diagnostics.improving import parts
 from metrics.diagnostics.improving.improvements import start_improvement
 from metrics.diagnostics.improving.reports import describe_improvement
+
+
+def deal_in_order(monkeypatch):
+    """The product deals groups by a hash with the project's secret, which no seed fixes."""
+    monkeypatch.setattr(parts, "_lot", lambda key, group: group)
 
 
 def add_answers(team, made, split="tune", mark=""):

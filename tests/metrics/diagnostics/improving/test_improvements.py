@@ -29,12 +29,18 @@ from tests.metrics.calibration.scored import calibrated
 from tests.metrics.diagnostics.improving.labelled import (
     add_answers,
     carry_out,
+    deal_in_order,
     improved,
     is_for_the_writer,
     shown_in,
 )
 
 API = "/api/v1/projects/support"
+
+
+@pytest.fixture(autouse=True)
+def same_parts_each_time(monkeypatch):
+    deal_in_order(monkeypatch)
 
 
 @pytest.fixture
