@@ -9,6 +9,7 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.numbering import next_number
+from labeling.models.cases import erased_cases
 from labeling.models.rounds import Round
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.fresh_review import send_to_round
@@ -105,7 +106,8 @@ def review_doubts(
     doubted = [pk for pk in gold_set.tune if str(pk) in improvement.doubts]
     if not doubted:
         raise Refused(f"Improvement {improvement.number} doubts no gold that still stands.")
-    others = sorted(set(gold_set.tune) - set(doubted))
+    erased = erased_cases(improvement.project_id).values_list("pk", flat=True)
+    others = sorted(set(gold_set.tune).difference(doubted, erased))
     mixed = doubted + random.sample(others, min(len(doubted), len(others)))
     return send_to_round(gold_set.rubric, mixed, actor, reviewers=reviewers, again=True)
 

@@ -227,7 +227,8 @@ def test_gold_that_every_wording_disputes_for_a_reason_goes_back_to_people(team,
 
     page = team.pages(team.lead).get("/p/support/judges/-/improvements/1/")
     assert "Could gold be wrong here?" in page.text
-    erase_case(team.project, "c4", "Asked for.", None)
+    for case in [each for each in cases if each.pk != doubt["pk"]][1:]:  # one is left to mix in
+        erase_case(team.project, case.key, "Asked for.", None)
     assert "QUOTE" not in str(run("judge", "improvement", "support", 1))
     assert run("judge", "improvement", "support", 1, "--review")["cases"] == 2
     assert run("judge", "improvement", "support", 1)["doubts"] == []
