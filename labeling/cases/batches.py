@@ -11,3 +11,7 @@ def find_batch(project: Project, name: str) -> Batch:
         return batch
     known = ", ".join(repr(batch.name) for batch in batches[:20]) or "none yet"
     raise Refused(f"{project.slug} has no batch {name!r}. Its batches: {known}.")
+
+
+def batch_if_named(project: Project, name: str | None) -> Batch | None:
+    return None if name is None else find_batch(project, name)

@@ -37,10 +37,15 @@ class Split(models.TextChoices):
     MONITOR = "monitor"
 
 
+SPLITS_OF_EVIDENCE = (Split.TUNE, Split.HELD_OUT)
+
+
 class Batch(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="batches")
     name = models.CharField(max_length=100, blank=True)  # empty for imports that name none
     created_at = models.DateTimeField(default=timezone.now)
+    # When the API last added cases to it. Such a batch fills gradually; a file's comes whole.
+    grown_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_batch_a_name", fields=["project", "name"])]
@@ -87,6 +92,7 @@ class Case(models.Model):
             ),
             models.Index(name="cases_in_order", fields=["project", "id"]),
             models.Index(name="cases_by_group", fields=["project", "group"]),
+            models.Index(name="cases_by_split", fields=["project", "split"]),
             models.Index(name="cases_by_content", fields=["digest"]),
         ]
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from labeling.models.cases import Case
 from labeling.models.labels import CaseReview, Label
 from labeling.models.rubrics import Rubric
 from labeling.review.case_reviews import reviews_under
@@ -33,10 +34,12 @@ def current_labels(reviews: Iterable[CaseReview]) -> QuerySet[Label]:
     return _last(Label.objects.filter(review__in=reviews), Label.objects.all())
 
 
-def blind_answers(rubric: Rubric, *, with_examples: bool = False) -> list[ReviewerAnswer]:
+def blind_answers(
+    rubric: Rubric, *, with_examples: bool = False, among: QuerySet[Case] | None = None
+) -> list[ReviewerAnswer]:
     """Each author's last blind or imported label: what agreement is measured on."""
     blind = Label.objects.filter(Q(blind=True) | Q(blind=None))
-    reviews = reviews_under(rubric, with_examples=with_examples)
+    reviews = reviews_under(rubric, with_examples=with_examples, among=among)
     return _answers(_last(blind.filter(review__in=reviews), blind), rubric)
 
 

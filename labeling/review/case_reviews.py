@@ -11,7 +11,7 @@ from django.db.models import QuerySet, prefetch_related_objects
 
 from goldsmith_core.chunks import chunks
 from labeling import tallies
-from labeling.models.cases import erased_cases
+from labeling.models.cases import Case, erased_cases
 from labeling.models.labels import CaseReview, Dispute, Label, person_behind
 from labeling.models.rounds import Slot
 from labeling.models.rubrics import Rubric
@@ -36,9 +36,12 @@ class ReviewState(NamedTuple):
     dispute: int
 
 
-def reviews_under(rubric: Rubric, *, with_examples: bool = False) -> QuerySet[CaseReview]:
+def reviews_under(
+    rubric: Rubric, *, with_examples: bool = False, among: QuerySet[Case] | None = None
+) -> QuerySet[CaseReview]:
     """Figures leave out the cases that are this version's boundary examples; exports do not."""
     reviews = CaseReview.objects.filter(rubric=rubric.labels_version_id)
+    reviews = reviews if among is None else reviews.filter(case__in=among)
     return reviews if with_examples else reviews.exclude(case__in=rubric.example_cases.all())
 
 

@@ -1,6 +1,8 @@
 """The record of random samples. Only a random sample's gold says anything about its batch."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from django.db import transaction
@@ -86,11 +88,17 @@ def draws_under(rubric: Rubric) -> list[RandomDraw]:
     """The oldest first."""
     samples = Sample.objects.filter(rubric=rubric.labels_version_id).order_by("pk")
     last_of_batch = dict(samples.filter(round=None).values_list("batch", "pk")).values()
+    unfilled = Slot.objects.filter(
+        round__in=samples.values("round"), state__in=[Slot.State.OPEN, Slot.State.CANCELLED]
+    )
+    unfinished = defaultdict[int | None, set[int]](set)
+    for round_id, case_id in unfilled.values_list("round", "case").iterator():
+        unfinished[round_id].add(case_id)
     return [
         RandomDraw(
             pool=frozenset(from_ranges(sample.pool)),
             drawn=frozenset(sample.cases),
-            reached=frozenset(_reached(sample)),
+            reached=frozenset(_reached(sample, unfinished[sample.round_id])),
             round=sample.round.number if sample.round else None,
         )
         for sample in samples.select_related("round").defer("round__selections")
@@ -98,15 +106,10 @@ def draws_under(rubric: Rubric) -> list[RandomDraw]:
     ]
 
 
-def _reached(sample: Sample) -> list[int]:
-    if sample.round is None:
+def _reached(sample: Sample, unfinished: Collection[int]) -> list[int]:
+    if sample.round_id is None:
         return list(sample.cases)
-    unfilled = sample.round.slots.filter(state__in=[Slot.State.OPEN, Slot.State.CANCELLED])
-    return reached_so_far(
-        sample.cases,
-        unfinished=set(unfilled.values_list("case", flat=True)),
-        already_labelled=set(from_ranges(sample.already_labelled)),
-    )
+    return reached_so_far(sample.cases, unfinished, set(from_ranges(sample.already_labelled)))
 
 
 def reached_so_far(
@@ -138,4 +141,4 @@ def as_ranges(ids: Iterable[int]) -> list[list[int]]:
 
 
 def from_ranges(ranges: list[list[int]]) -> Iterator[int]:
-    return (number for first, last in ranges for number in range(first, last + 1))
+    return chain.from_iterable(range(first, last + 1) for first, last in ranges)

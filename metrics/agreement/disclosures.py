@@ -1,10 +1,13 @@
 """What a reader must know about the labels and gold behind a report."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Mapping
+
+from django.db.models import QuerySet
 
 from adjudication.gold import Gold, excluded_cases, open_questions
 from goldsmith_core.plurals import counted
+from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 from labeling.review.answers import ReviewerAnswer, current_labels
 from labeling.review.case_reviews import reviews_under
@@ -27,23 +30,29 @@ SENTENCES = {
 
 
 def disclosures(
-    rubric: Rubric, answers: list[ReviewerAnswer], gold: Collection[Gold]
+    rubric: Rubric,
+    answers: list[ReviewerAnswer],
+    gold: Mapping[int, Gold],
+    among: QuerySet[Case] | None = None,
 ) -> dict[str, int]:
-    settled = Counter(each.settled for each in gold)
+    """`among` are the cases that the report is about, if not all."""
+    reviews = reviews_under(rubric, among=among)
+    cases = set(reviews.values_list("case", flat=True))
+    settled = Counter(each.settled for case_id, each in gold.items() if case_id in cases)
     return {
         "labels": len(answers),
         "imported": sum(answer.imported for answer in answers),
         "carried_over": sum(answer.carried_over for answer in answers),
         "seen_before": sum(answer.seen_before for answer in answers),
-        "not_blind": current_labels(reviews_under(rubric)).filter(blind=False).count(),
         "confirming": len(answers) - len(comparable(answers)),
+        "not_blind": current_labels(reviews).filter(blind=False).count(),
         "unanimous": settled["unanimous"],
         "ruling": settled["ruling"],
         "majority": settled["majority"],
         "single": settled["single"],
-        "excluded": len(excluded_cases(rubric)),
-        "questions": open_questions(rubric).count(),
-        "erased": reviews_under(rubric).filter(case__erased_at__isnull=False).count(),
+        "excluded": len(cases.intersection(excluded_cases(rubric))),
+        "questions": open_questions(rubric).filter(review__in=reviews).count(),
+        "erased": reviews.filter(case__erased_at__isnull=False).count(),
         "examples": rubric.example_cases.count(),
     }
 

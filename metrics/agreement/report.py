@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 import numpy as np
+from django.db.models import QuerySet
 
-from adjudication.gold import Gold
-from adjudication.queue import counts_under
+from adjudication.gold import Gold, blocking_disputes
 from goldsmith_core.plurals import counted
-from labeling import tallies
+from labeling.models.cases import Case
 from labeling.models.labels import person_behind
 from labeling.models.rubrics import Rubric
 from labeling.review.case_reviews import reviews_under
@@ -27,16 +27,19 @@ from metrics.stats.rates import grouped_rate
 RELIABLE, TENTATIVE = 0.8, 0.667
 
 
-def human_report(rubric: Rubric, labelled: RubricLabels, gold: dict[int, Gold]) -> HumanReport:
+def human_report(
+    rubric: Rubric, labelled: RubricLabels, gold: dict[int, Gold], among: QuerySet[Case] | None
+) -> HumanReport:
     spec = rubric.spec
     humans = human_figures(labelled.labels, spec)
     if humans["percent"].value is None:
         humans["finding"] = _alone(labelled, spec) or humans["finding"]
-    disclosed = disclosures(rubric, labelled.answers, gold.values())
+    disclosed = disclosures(rubric, labelled.answers, gold, among)
+    reviews = reviews_under(rubric, among=among)
     return {
         "rubric": str(rubric),
-        "cases": reviews_under(rubric).filter(complete=True).count(),
-        "disputes_open": counts_under(rubric, tallies.read(rubric.project_id))["blocking"],
+        "cases": reviews.filter(complete=True).count(),
+        "disputes_open": blocking_disputes(rubric).filter(pk__in=reviews).count(),
         "humans": {
             **humans,
             "reviewers": reviewers.reviewer_rows(labelled, spec),

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import QuerySet
 
+from labeling.models.cases import Case
 from labeling.models.labels import person_behind
 from labeling.models.rubrics import Rubric
 from labeling.review.answers import ReviewerAnswer, blind_answers
@@ -17,8 +19,8 @@ class RubricLabels:
     reviewers: list[str]  # by their number in `labels`
 
 
-def rubric_labels_of(rubric: Rubric) -> RubricLabels:
-    answers = blind_answers(rubric)
+def rubric_labels_of(rubric: Rubric, among: QuerySet[Case] | None = None) -> RubricLabels:
+    answers = blind_answers(rubric, among=among)
     group_of = group_numbers(rubric)
     compared = comparable(answers)
     reviewers = sorted({answer.reviewer for answer in compared})

@@ -9,7 +9,8 @@ from typing_extensions import TypedDict
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import PAGE_SIZE, or_404
-from labeling.cases.batches import find_batch
+from labeling.cases.batches import batch_if_named, find_batch
+from labeling.models.cases import Batch
 from labeling.rubrics.versions import find_rubric
 from metrics.api import calibration_requests as takes
 from metrics.calibration import estimates
@@ -19,7 +20,7 @@ from metrics.calibration.held_out import seal
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.overview import judge_rows
 from metrics.calibration.reports import calibration_report, check_history
-from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
 from metrics.calibration.tune import errors
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
 from metrics.calibration.tune.comparison import shown_threshold
@@ -69,6 +70,7 @@ class Agreement(LeadView):
         asked = valid(takes.AgreementQuery, request.query_params)
         rubric = find_rubric(self.member.project, asked.pop("rubric"))
         judge = asked.pop("judge", None)
+        asked["batch"] = batch_if_named(self.member.project, asked.get("batch"))
         scored_gold = (
             scored_gold_under(rubric, find_judge(self.member.project, judge)) if judge else None
         )
@@ -112,6 +114,11 @@ class ScoredGoldView(LeadView):
     def scored_gold(self) -> ScoredGoldSet:
         return scored_gold_of(or_404(find_judge, self.member.project, self.kwargs["judge"]))
 
+    def with_batch(self) -> tuple[ScoredGoldSet, Batch]:
+        judge = or_404(find_judge, self.member.project, self.kwargs["judge"])
+        batch = find_batch(judge.project, valid(takes.OfBatch, self.request.query_params)["batch"])
+        return scored_gold_of(judge, whole=[batch]), batch
+
 
 class CalibrationView(ScoredGoldView):
     @returns(types.CalibrationReport)
@@ -148,9 +155,9 @@ class Errors(ScoredGoldView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """False passes on tune, then false fails. Reading a page exposes you to its cases."""
         scored_gold, asked = self.scored_gold(), valid(takes.PageOfErrors, request.query_params)
-        wrong = errors.error_cases(
-            scored_gold, shown_threshold(scored_gold, asked.get("threshold"))
-        )
+        threshold = shown_threshold(scored_gold, asked.get("threshold"))
+        batch = batch_if_named(self.member.project, asked.get("batch"))
+        wrong = errors.error_cases(within_batch(scored_gold, batch), threshold)
         end = asked["page"] * PAGE_SIZE
         after = replace_query_param(request.build_absolute_uri(), "page", asked["page"] + 1)
         rows = errors.describe_errors(scored_gold, self.member, wrong[end - PAGE_SIZE : end])
@@ -194,10 +201,7 @@ class Estimate(ScoredGoldView):
     @returns(types.EstimateReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A batch's pass rate. Totals only, so it exposes nobody."""
-        scored_gold, asked = self.scored_gold(), valid(takes.OfBatch, request.query_params)
-        return Response(
-            plain(estimates.estimate(scored_gold, find_batch(self.member.project, asked["batch"])))
-        )
+        return Response(plain(estimates.estimate(*self.with_batch())))
 
 
 class Worst(ScoredGoldView):
@@ -205,8 +209,8 @@ class Worst(ScoredGoldView):
     @returns(LowestScoredCases)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A batch's lowest scores. Reading them exposes you to those cases."""
-        scored_gold, asked = self.scored_gold(), valid(takes.OfBatch, request.query_params)
-        worst = estimates.worst_cases(scored_gold, find_batch(self.member.project, asked["batch"]))
+        scored_gold, batch = self.with_batch()
+        worst = estimates.worst_cases(scored_gold, batch)
         return Response(
             {"cases": list(errors.describe_scored(scored_gold, self.member, worst).values())}
         )

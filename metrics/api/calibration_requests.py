@@ -17,11 +17,17 @@ class AtThreshold(serializers.Serializer):
     threshold = _share()
 
 
-class PageOfErrors(AtThreshold):
+class WithinBatch(AtThreshold):
+    batch = serializers.CharField(
+        max_length=100, allow_blank=True, required=False, help_text="In place of tune."
+    )
+
+
+class PageOfErrors(WithinBatch):
     page = serializers.IntegerField(min_value=1, max_value=10**9, default=1)
 
 
-class AgreementQuery(AtThreshold):
+class AgreementQuery(WithinBatch):
     rubric = serializers.CharField(max_length=70)
     judge = serializers.CharField(max_length=70, required=False)
     epsilon = serializers.FloatField(min_value=0, max_value=1, default=EPSILON)

@@ -48,13 +48,16 @@ def open_sample(
 
 
 def worst_cases(scored_gold: ScoredGoldSet, batch: Batch) -> list[int]:
-    scored = scored_gold.scores.keys() & _cases(batch)
+    scored = scored_gold.scores.keys() & cases_of(scored_gold, batch)
     return sorted(scored, key=lambda case_id: (scored_gold.scores[case_id], case_id))[:WORST]
 
 
-def estimate(scored_gold: ScoredGoldSet, batch: Batch) -> EstimateReport:
-    """It has totals only, so reading it exposes nobody to a case."""
-    cases, threshold = _cases(batch), threshold_of(scored_gold.judge)
+def estimate(
+    scored_gold: ScoredGoldSet, batch: Batch, threshold: float | None = None
+) -> EstimateReport:
+    """`scored_gold` has the whole batch. The report has totals only, so it exposes nobody."""
+    cases = cases_of(scored_gold, batch)
+    threshold = threshold_of(scored_gold.judge) if threshold is None else threshold
     scored = sorted(scored_gold.scores.keys() & cases)
     verdicts = passes([scored_gold.scores[case_id] for case_id in scored], threshold)
     passed = dict(zip(scored, verdicts.tolist(), strict=True))
@@ -99,8 +102,10 @@ def estimate(scored_gold: ScoredGoldSet, batch: Batch) -> EstimateReport:
     return report
 
 
-def _cases(batch: Batch) -> frozenset[int]:
-    return frozenset(batch.cases.values_list("pk", flat=True))
+def cases_of(scored_gold: ScoredGoldSet, batch: Batch) -> frozenset[int]:
+    """Less any that were added after the scores were read."""
+    assert batch in scored_gold.gold_set.whole
+    return frozenset(scored_gold.gold_set.group.keys() & batch.cases.values_list("pk", flat=True))
 
 
 def _raw(passed: dict[int, bool], scored_gold: ScoredGoldSet) -> Figure:

@@ -1,16 +1,16 @@
 """What a judge is measured against: the gold under its rubric, by split. It holds no score."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from adjudication.gold import Gold, excluded_cases, gold_for
-from labeling.models.cases import Split, erased_cases
+from labeling.models.cases import Batch, Split, erased_cases
 from labeling.models.rubrics import Rubric
 from labeling.rounds.samples import picked_by_score
-from metrics.agreement.rubric_labels import group_numbers
+from metrics.calibration.cases_read import PlacedCase, placed_cases, with_cases_to_label
 from metrics.calibration.models import CheckedBatch, checks_under
 from metrics.calibration.random_samples import RandomPart, Sampling, sampling_under
 from metrics.calibration.scores.visibility import Hidden, duplicates, hidden_cases
@@ -25,7 +25,8 @@ class BatchCases:
     name: str
     tune: frozenset[int]
     held_out: frozenset[int]  # less copies of cases that were open: see `Duplicates`
-    monitor: frozenset[int]
+    monitor: frozenset[int]  # those that were read: see `cases_read`
+    all_in_rounds: bool  # no monitor case is left that a round could take
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class GoldSet:
     # Held-out cases that have gold, but that a check cannot use.
     not_random: frozenset[int]
     seen_copies: int
+    whole: Collection[Batch]  # the batches of which every monitor case was read
+    tune_name: str = "tune"  # in sentences; a report on one batch puts that batch in its place
 
     def judged(self, case_ids: Sequence[int], scores: Mapping[int, float | None]) -> Judged:
         return Judged(
@@ -59,14 +62,16 @@ class GoldSet:
         )
 
 
-def gold_set_for(rubric: Rubric) -> GoldSet:
+def gold_set_for(rubric: Rubric, whole: Collection[Batch] = ()) -> GoldSet:
+    """`whole` are the batches whose monitor cases are all wanted, with or without labels."""
     gold, hidden, excluded = gold_for(rubric), hidden_cases(rubric), excluded_cases(rubric)
     sampling = sampling_under(rubric, gold.keys() | excluded.keys())
     erased = erased_cases(rubric.project_id).values_list("pk", flat=True)
     seen_copies = duplicates(rubric.project).of_open
     left_out = {*rubric.example_cases.values_list("pk", flat=True), *seen_copies}
     left_out |= set(erased) - gold.keys() - excluded.keys()
-    in_tune, batches = _by_batch(rubric, left_out)
+    cases = placed_cases(rubric, whole)
+    in_tune, batches = _by_batch(rubric, cases, left_out, hidden)
     evidence, covered_batches = set[int](), []
     for batch, part, last_case in _random_parts(rubric, batches, sampling):
         evidence |= part.cases
@@ -84,7 +89,7 @@ def gold_set_for(rubric: Rubric) -> GoldSet:
     return GoldSet(
         rubric=rubric,
         gold=gold,
-        group=group_numbers(rubric),
+        group={case.id: case.group for case in cases},
         hidden=hidden,
         in_tune=in_tune,
         tune=[case_id for case_id in gold if case_id in in_tune and case_id not in hidden],
@@ -99,6 +104,7 @@ def gold_set_for(rubric: Rubric) -> GoldSet:
         waiting=len(evidence & sampling.waiting),
         not_random=frozenset(with_gold - evidence),
         seen_copies=len(seen_copies.intersection(gold)),
+        whole=whole,
     )
 
 
@@ -108,15 +114,25 @@ def _aimed(rubric: Rubric, batches: list[BatchCases], sampling: Sampling) -> fro
     return picked.difference(*map(sampling.drawn_from, touched))
 
 
-def _by_batch(rubric: Rubric, left_out: set[int]) -> tuple[frozenset[int], list[BatchCases]]:
+def _by_batch(
+    rubric: Rubric, cases: list[PlacedCase], left_out: set[int], hidden: Hidden
+) -> tuple[frozenset[int], list[BatchCases]]:
     ids: dict[tuple[int, str], set[int]] = defaultdict(set)
-    for pk, batch, split in rubric.project.cases.values_list("pk", "batch", "split").iterator():
-        ids[batch, split].add(pk)
+    for case in cases:
+        ids[case.batch, case.split].add(case.id)
+    monitored = [batch for batch, split in ids if split == Split.MONITOR]
+    partly = with_cases_to_label(rubric, monitored, left_out | hidden.sealed)
     names = list(rubric.project.batches.order_by("pk").values_list("pk", "name"))
     in_tune = frozenset[int]().union(*(ids[batch, Split.TUNE] for batch, _ in names))
-    splits = (Split.TUNE, Split.HELD_OUT, Split.MONITOR)
     return in_tune, [
-        BatchCases(batch, name, *(frozenset(ids[batch, split] - left_out) for split in splits))
+        BatchCases(
+            batch,
+            name,
+            tune=frozenset(ids[batch, Split.TUNE] - left_out),
+            held_out=frozenset(ids[batch, Split.HELD_OUT] - left_out),
+            monitor=frozenset(ids[batch, Split.MONITOR] - left_out),
+            all_in_rounds=batch not in partly,
+        )
         for batch, name in names
     ]
 

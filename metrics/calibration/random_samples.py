@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from adjudication.gold import blocking_disputes, open_questions
@@ -44,10 +45,18 @@ class Sampling:
                 found, stated = found | new, stated or draw.round is None
         return RandomPart(found, stated)
 
-    def drawn_from(self, cases: frozenset[int]) -> frozenset[int]:
-        """As `random_part`, but a draw still counts after cases have been added to its batch."""
-        draws = (draw.reached & cases for draw in self.draws if self._counts(draw))
-        return self.random_part(cases).cases.union(*draws)
+    def drawn_from(self, cases: frozenset[int], *, are_all: bool = True) -> frozenset[int]:
+        """As `random_part`, but a draw still counts after cases have been added to its batch.
+
+        Without `are_all`, the batch has further cases, which nobody has labelled.
+        """
+        if are_all and self.cannot_be_labelled(cases - self.labelled):
+            return (cases & self.labelled) | (cases & self._reached)
+        return cases & self._reached
+
+    @cached_property
+    def _reached(self) -> frozenset[int]:
+        return frozenset[int]().union(*(draw.reached for draw in self.draws if self._counts(draw)))
 
     def _counts(self, draw: RandomDraw) -> bool:
         """A round's draw always counts. An imported sample stops counting once it is withdrawn."""

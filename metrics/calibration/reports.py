@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from goldsmith_core.plurals import counted
+from labeling.models.cases import SPLITS_OF_EVIDENCE
 from labeling.models.rubrics import Rubric
 from labeling.review.answers import blind_answers
 from metrics.agreement.disclosures import disclosure_notes, disclosures
@@ -26,7 +27,9 @@ def calibration_report(calibration: Calibration, scored_gold: ScoredGoldSet) -> 
     holds = not (verdict.changes or verdict.revoked)
     ahead = None if settled else outlook(calibration, scored_gold)
     gold_set = scored_gold.gold_set
-    disclosed = disclosures(gold_set.rubric, blind_answers(gold_set.rubric), gold_set.gold.values())
+    rubric = gold_set.rubric
+    used = rubric.project.cases.filter(split__in=SPLITS_OF_EVIDENCE)
+    disclosed = disclosures(rubric, blind_answers(rubric, among=used), gold_set.gold, used)
     superseded = [] if check or verdict.changes else _superseded(calibration, scored_gold)
     return {
         "judge": str(calibration.judge),

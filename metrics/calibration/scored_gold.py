@@ -1,12 +1,14 @@
 """A judge's scores beside gold. Hidden scores are left out, so no report can leak one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 
+from labeling.models.cases import Batch
 from labeling.models.rubrics import Rubric
+from metrics.calibration.cases_read import ids_read
 from metrics.calibration.examples import example_groups
 from metrics.calibration.gold_set import GoldSet, gold_set_for
 from metrics.calibration.report_types import ThresholdRow
@@ -63,16 +65,23 @@ class ScoredGoldSet:
 GoldReader = Callable[[Judge], ScoredGoldSet]
 
 
-def scored_gold_of(judge: Judge, rubric: Rubric | None = None) -> ScoredGoldSet:
-    """Pass `rubric` to use a rewording of the judge's own rubric."""
-    first = scores_of(judge)  # the first repeat, because CI makes one call
+def scored_gold_of(
+    judge: Judge, rubric: Rubric | None = None, *, whole: Collection[Batch] = ()
+) -> ScoredGoldSet:
+    """Pass `rubric` to use a rewording of the judge's own rubric.
+
+    Monitor cases that were never in a round are left out, unless their batch is in `whole`.
+    """
+    # The first repeat, because CI makes one call.
+    first = scores_of(judge, among=ids_read(judge.rubric, whole))
     # Read the gold after the scores, or a held-out case imported in between would not be hidden.
-    return _beside(judge, first, gold_set_for(rubric or judge.rubric))
+    return _beside(judge, first, gold_set_for(rubric or judge.rubric, whole))
 
 
 def scored_golds_of(judges: list[Judge]) -> list[ScoredGoldSet]:
     """As `scored_gold_of`, reading each rubric version's gold once."""
-    scores, gold_under = list(map(scores_of, judges)), cache(gold_set_for)
+    scores = [scores_of(judge, among=ids_read(judge.rubric, ())) for judge in judges]
+    gold_under = cache(gold_set_for)
     return [
         _beside(j, first, gold_under(j.rubric)) for j, first in zip(judges, scores, strict=True)
     ]
@@ -85,6 +94,18 @@ def _beside(judge: Judge, first: JudgeScores, gold_set: GoldSet) -> ScoredGoldSe
     shown = {c: s for c, s in first.scored.items() if not (c in gold_set.hidden or c in left_out)}
     scored, failed = frozenset(first.scored), frozenset(first.unscored)
     return ScoredGoldSet(judge, gold_set, shown, scored, failed, left_out)
+
+
+def within_batch(scored_gold: ScoredGoldSet, batch: Batch | None) -> ScoredGoldSet:
+    """With the batch's open cases in place of `tune`. It is for reports, and never to calibrate."""
+    if batch is None:
+        return scored_gold
+    gold_set = scored_gold.gold_set
+    own = (each.tune | each.monitor for each in gold_set.batches if each.id == batch.pk)
+    cases = next(own, frozenset[int]()) - scored_gold.left_out
+    with_gold = [c for c in gold_set.gold if c in cases and c not in gold_set.hidden]
+    narrowed = replace(gold_set, tune=with_gold, in_tune=cases, tune_name=str(batch))
+    return replace(scored_gold, gold_set=narrowed)
 
 
 def threshold_rows(judged: Judged) -> list[ThresholdRow]:

@@ -60,7 +60,11 @@ def compare(
     """The report, with differences as `new` minus `old`, and the cases whose verdict flipped."""
     if new.rubric.slug != old.rubric.slug:
         raise Refused(f"{new} and {old} measure different rubrics, so they cannot be compared.")
-    scored_golds = {"new": scored_gold_of(new), "old": scored_gold_of(old)}
+    every = list(new.project.batches.all())
+    scored_golds = {
+        "new": scored_gold_of(new, whole=every),
+        "old": scored_gold_of(old, whole=every),
+    }
     thresholds = {name: shown_threshold(each, threshold) for name, each in scored_golds.items()}
     rows = _rows(scored_golds["new"], scored_golds["old"], thresholds)
     with_gold = [row for row in rows if row["acceptable"] is not None]

@@ -4,6 +4,7 @@ A stored decision is final, whether it is a score or the judge's own error. If e
 for again, running a judge often enough would make them all go away.
 """
 
+import random
 from collections import Counter
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
@@ -30,7 +31,7 @@ def lay_out(
             _share_errors(made, Case.objects.filter(pk__in=needed.values("pk")))
         waiting = set(run.pending.filter(judge=scorer, repeat=repeat).values_list(of, flat=True))
         ids = set(needed.values_list("id", flat=True)) - waiting
-        in_line = sorted(ids, key=lambda pk: (pk in faulty, pk))
+        in_line = sorted(_in_order(run, ids), key=faulty.__contains__)
         rows = ((run.pk, scorer.pk, repeat, pk) for pk in in_line)
         bulk.insert(Pending, ("run", "judge", "repeat", of), rows)
         errors = made.filter(value=None, **{f"{of}__in": subjects.values("pk")}).exclude(run=run)
@@ -42,6 +43,14 @@ def lay_out(
     run.cached = max(run.total - left - run.scored - run.unscored, 0)
     run.save()
     return left
+
+
+def _in_order(run: Run, ids: set[int]) -> list[int]:
+    """If a budget cuts a batch short, its sample is scored, and a random part of the rest."""
+    if run.budget is None or run.batch is None:
+        return sorted(ids)
+    in_a_round = set(run.batch.cases.filter(slots__isnull=False).values_list("pk", flat=True))
+    return sorted(random.sample(sorted(ids), len(ids)), key=lambda pk: pk not in in_a_round)
 
 
 def _share_errors(made: QuerySet[Score], needed: QuerySet[Case]) -> None:

@@ -1,6 +1,6 @@
 """Reading a judge's scores. Nothing here asks whether they may be shown: calibration does."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -21,14 +21,17 @@ class JudgeScores:
     vetoed: set[int] = field(default_factory=set)  # among the scored, with 0
 
 
-def scores_of(judge: Judge, repeat: int = 1, *, of: str = "case") -> JudgeScores:
-    """`of="copy"` gives the scores of copies, by their ids."""
+def scores_of(
+    judge: Judge, repeat: int = 1, *, of: str = "case", among: Iterable[int] | None = None
+) -> JudgeScores:
+    """`of="copy"` gives the scores of copies, by their ids. `among` is a query for the ids."""
     if judge.kind == Judge.Kind.PANEL:
         assert judge.spec.panel
-        votes = [scores_of(member, turn, of=of) for member, turn in _seats(judge, repeat)]
+        votes = [scores_of(each, turn, of=of, among=among) for each, turn in _seats(judge, repeat)]
         return _aggregated(votes, judge.spec.panel.aggregate)
     scores = JudgeScores()
     rows = stored(judge).filter(repeat=repeat, **{f"{of}__isnull": False})
+    rows = rows if among is None else rows.filter(**{f"{of}__in": among})
     for key, value, cause, vetoed in rows.values_list(of, "value", "cause", "vetoed").iterator():
         if value is None:
             scores.unscored[key] = cause

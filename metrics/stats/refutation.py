@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metrics.stats.confusion import mistakes
-from metrics.stats.groups import group_means
+from metrics.stats.groups import Bools, Ints, numbered
 from metrics.stats.rates import chance_of_at_least
 from metrics.stats.thresholds import Judged, Limits
 
@@ -36,14 +36,21 @@ def excesses(samples: Sequence[Judged], threshold: float, limits: Limits) -> Ite
     for acceptable, limit, level in sides if samples else ():
         own = [sample.where(sample.acceptable == acceptable) for sample in samples]
         wrong = np.concatenate([mistakes(sample, threshold) for sample in own])
-        groups = np.concatenate([sample.groups for sample in own])
-        starts = np.cumsum([0, *(len(sample.groups) for sample in own)])
-        for window, size in _windows(len(samples)):
-            cases = slice(starts[window.start], starts[window.stop])
-            rates = group_means(wrong[cases], groups[cases])
-            chance = float(chance_of_at_least(rates.sum(), len(rates), limit))
+        groups = numbered(np.concatenate([sample.groups for sample in own]))
+        starts = np.cumsum([0, *(len(sample.groups) for sample in own)]).tolist()
+        windows = list(_windows(len(samples)))
+        cases = (slice(starts[window.start], starts[window.stop]) for window, _ in windows)
+        errors, counts = zip(*(_group_sums(wrong[at], groups[at]) for at in cases), strict=True)
+        chances = chance_of_at_least(errors, counts, limit).tolist()
+        for (window, size), chance in zip(windows, chances, strict=True):
             if chance <= level / size:
                 yield Excess(window, acceptable, chance * size / level)
+
+
+def _group_sums(wrong: Bools, groups: Ints) -> tuple[float, int]:
+    """The sum of the groups' own error rates, and how many groups there are."""
+    sizes = np.bincount(groups)
+    return float((1 / sizes[groups[wrong]]).sum()), int(np.count_nonzero(sizes))
 
 
 def _windows(count: int) -> Iterator[tuple[range, int]]:

@@ -35,7 +35,7 @@ def estimate(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
             round, cases = estimates.open_sample(found, batch, member.user, **form.cleaned_data)
             messages.success(request, f"Round {round.number} has {counted(cases, 'case')}.")
             return redirect("round", member.project.slug, round.number)
-    scored_gold = scored_gold_of(found)
+    scored_gold = scored_gold_of(found, whole=[batch])
     worst = describe_scored(scored_gold, member, estimates.worst_cases(scored_gold, batch))
     report = plain(estimates.estimate(scored_gold, batch))
     missed = missed_in_later_gold(current_calibration(found), scored_gold, member)

@@ -8,7 +8,8 @@ from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldsmith_core.plurals import counted
 from goldsmith_core.web.pages import or_404, paged, posted, refusals_on
-from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from labeling.cases.batches import batch_if_named
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
 from metrics.calibration.tune.comparison import shown_threshold
 from metrics.calibration.tune.errors import error_cases, false_passes
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
@@ -37,6 +38,7 @@ def errors(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     context = {
         "judge": str(scored_gold.judge),
         "threshold": threshold,
+        "where": scored_gold.gold_set.tune_name,
         "false_passes": passed,
         "false_fails": pager["count"] - passed,
         "errors": error_cards(scored_gold, member, case_ids),
@@ -60,4 +62,6 @@ def slices(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
 
 def _asked(request: HttpRequest, member: Member, judge: str) -> tuple[ScoredGoldSet, float]:
     scored_gold = scored_gold_of(or_404(find_judge, member.project, judge))
-    return scored_gold, shown_threshold(scored_gold, asked_threshold(request.GET))
+    threshold = shown_threshold(scored_gold, asked_threshold(request.GET))
+    batch = or_404(batch_if_named, member.project, request.GET.get("batch"))
+    return within_batch(scored_gold, batch), threshold

@@ -8,6 +8,7 @@ from accounts.projects import find_project
 from goldsmith.cli.calibration.figures import cell, confusion_table
 from goldsmith.cli.output import Answer, answers, paragraphs, table
 from goldsmith_core.plurals import counted
+from labeling.cases.batches import batch_if_named
 from labeling.rubrics.versions import find_rubric
 from metrics.calibration.tune.agreement import EPSILON, agreement_report, scored_gold_under
 from metrics.judge.judges import find_judge
@@ -42,14 +43,17 @@ JUDGE = {
     help="The alternative annotator test's allowance for a judge being cheaper than a person.",
 )
 @click.option("--threshold", type=float, help="Show the judge's errors at this threshold.")
+@click.option("--batch", help="Cover this batch alone, such as a monitor batch.")
 @answers
 def agreement(project: str, rubric: str, judge: str | None, **options: Any) -> Answer:
     """Measure reviewers against each other, and a judge against them."""
     found = find_project(project)
     under = find_rubric(found, rubric)
     scored_gold = None if judge is None else scored_gold_under(under, find_judge(found, judge))
+    options["batch"] = batch_if_named(found, options["batch"])
     report = plain(agreement_report(under, scored_gold, **options))
-    return Answer(report, paragraphs(*_humans(report), *_judge(report["judge"]), *report["notes"]))
+    of_judge = _judge(report["judge"], "Batch" if options["batch"] else "Tune")
+    return Answer(report, paragraphs(*_humans(report), *of_judge, *report["notes"]))
 
 
 def _humans(report: dict[str, Any]) -> Iterator[RenderableType]:
@@ -70,12 +74,12 @@ def _humans(report: dict[str, Any]) -> Iterator[RenderableType]:
         yield report["version_change"]["finding"]
 
 
-def _judge(judge: dict[str, Any] | None) -> Iterator[RenderableType]:
+def _judge(judge: dict[str, Any] | None, split: str) -> Iterator[RenderableType]:
     if judge is None:
         return
     sentences = (judge[name] for name in ("assessment", "finding", "flattery"))
     yield f"{judge['id']}: {' '.join(filter(None, sentences))}"
     if judge["cases"]:
-        yield confusion_table({"Tune": judge["confusion"]})
+        yield confusion_table({split: judge["confusion"]})
         yield table(["Judge", "Figure"], ([name, cell(judge[key])] for key, name in JUDGE.items()))
         yield f"{judge['leave_one_out']['finding']} {judge['alt_test_finding']}"

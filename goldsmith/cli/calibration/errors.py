@@ -7,7 +7,8 @@ from goldsmith.cli.calibration import failure_kinds
 from goldsmith.cli.calibration.figures import cell, errors_table
 from goldsmith.cli.output import Answer, paragraphs, table
 from goldsmith_core.plurals import counted
-from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from labeling.cases.batches import batch_if_named
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
 from metrics.calibration.tune import fresh_review
 from metrics.calibration.tune.comparison import shown_threshold
 from metrics.calibration.tune.errors import describe_errors, error_cases
@@ -29,14 +30,16 @@ def _asked(judge: Judge, threshold: float | None) -> tuple[ScoredGoldSet, float]
 @errors.command("list")
 @arguments.threshold
 @click.option("--most", type=click.IntRange(1, 900), default=50, show_default=True)
+@click.option("--batch", help="Those in this batch, such as a monitor batch, in place of tune.")
 @arguments.of_a_judge
-def list_errors(judge: Judge, threshold: float | None, most: int) -> Answer:
+def list_errors(judge: Judge, threshold: float | None, most: int, batch: str | None) -> Answer:
     """False passes, then false fails, with the judge's reason and the reviewers'."""
     scored_gold, at = _asked(judge, threshold)
+    scored_gold = within_batch(scored_gold, batch_if_named(judge.project, batch))
     wrong = error_cases(scored_gold, at)
     rows = describe_errors(scored_gold, None, wrong[:most])
     text = paragraphs(
-        f"{counted(len(wrong), 'error')} on tune at threshold {at:g}.",
+        f"{counted(len(wrong), 'error')} on {scored_gold.gold_set.tune_name} at threshold {at:g}.",
         errors_table(rows),
     )
     return Answer({"threshold": at, "count": len(wrong), "errors": rows}, text)

@@ -21,7 +21,8 @@ REASON_SHOWN = 200
 @of_a_judge
 def estimate(judge: Judge, batch: str) -> Answer:
     """Estimate a batch's pass rate: the judge's own, and corrected by a random sample's gold."""
-    scored_gold, cases = scored_gold_of(judge), find_batch(judge.project, batch)
+    cases = find_batch(judge.project, batch)
+    scored_gold = scored_gold_of(judge, whole=[cases])
     report = plain(estimates.estimate(scored_gold, cases))
     worst = list(
         describe_scored(scored_gold, None, estimates.worst_cases(scored_gold, cases)).values()

@@ -138,7 +138,7 @@ def _later_samples(scored_gold: ScoredGoldSet) -> list[LaterSample]:
 def _later_sample(batch: BatchCases, checked_up_to: int, scored_gold: ScoredGoldSet) -> LaterSample:
     gold_set, sampling = scored_gold.gold_set, scored_gold.gold_set.sampling
     later = batch.monitor.union(case_id for case_id in batch.tune if case_id > checked_up_to)
-    drawn = sampling.drawn_from(later - gold_set.hidden.sealed) if later else frozenset()
+    drawn = sampling.drawn_from(later - gold_set.hidden.sealed, are_all=batch.all_in_rounds)
     asked = [c for c in sorted(drawn) if c in scored_gold.scored or c in scored_gold.failed]
     hidden = [c for c in asked if c in gold_set.hidden and c in sampling.labelled]
     accounted_for = {c for c in asked if c in gold_set.gold} | sampling.undecided | gold_set.broken

@@ -7,7 +7,7 @@ twice and subtracted. That a case has a score, or has an error in its place, is 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Min
+from django.db.models import F, Min
 
 from accounts.models import Member, Project
 from adjudication.gold import awaiting_verdict
@@ -94,8 +94,10 @@ class Duplicates:
 
 def duplicates(project: Project) -> Duplicates:
     held_out = project.cases.filter(split=Split.HELD_OUT)
-    others = project.cases.exclude(split=Split.HELD_OUT)
-    outside = list(others.filter(digest__in=held_out.values("digest")).values_list("pk", "digest"))
+    # Adding 0 makes the database look each digest up, instead of reading every monitor case.
+    own = Case.objects.alias(owner=F("project") + 0).filter(owner=project.pk)
+    others = own.exclude(split=Split.HELD_OUT).filter(digest__in=held_out.values("digest"))
+    outside = list(others.values_list("pk", "digest"))
     if not outside:
         return Duplicates(frozenset(), frozenset())
     inside = held_out.filter(digest__in=others.values("digest"))

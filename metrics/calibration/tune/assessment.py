@@ -18,6 +18,9 @@ LEAST_AUC = 0.6
 
 
 def strength(scored_gold: ScoredGoldSet, limits: Limits, auc: Figure) -> tuple[Strength, str]:
+    where = scored_gold.gold_set.tune_name
+    if not scored_gold.has_scores and where != "tune":
+        return "unknown", f"No open case of {where} has both gold and a score."
     if not scored_gold.has_scores:
         return "unknown", nothing_to_tune(scored_gold)
     if auc.value is None:
@@ -36,18 +39,19 @@ def strength(scored_gold: ScoredGoldSet, limits: Limits, auc: Figure) -> tuple[S
             have = counted(rate.n, f"independent {kind} case")
             return (
                 "unknown",
-                f"There are too few {kind} cases to say how good this judge is: tune has {have}.",
+                f"There are too few {kind} cases to say how good this judge is: "
+                f"{where} has {have}.",
             )
     if not sweep(scored_gold.unaimed).within(limits).any():
         return "unproven", (
-            f"On tune no threshold keeps this judge {within}, but chance could explain that."
+            f"On {where} no threshold keeps this judge {within}, but chance could explain that."
         )
     if under_limits(rates[0].high, rates[1].high, limits):
         return (
             "promising",
-            f"On tune this judge can stay {within}. A held-out check can confirm it.",
+            f"On {where} this judge can stay {within}. A held-out check can confirm it.",
         )
-    return "unproven", f"On tune this judge can stay {within}, but chance could explain that."
+    return "unproven", f"On {where} this judge can stay {within}, but chance could explain that."
 
 
 def _is_clearly_over(row: ThresholdRow, limits: Limits) -> bool:

@@ -26,7 +26,8 @@ def judge_report(
 ) -> JudgeAgreement:
     gold_set, spec = scored_gold.gold_set, scored_gold.gold_set.rubric.spec
     threshold = shown_threshold(scored_gold, threshold)
-    labelled_cases = {*labelled.labels.case.tolist(), *gold_set.gold}
+    with_gold = gold_set.gold if gold_set.tune_name == "tune" else gold_set.tune
+    labelled_cases = {*labelled.labels.case.tolist(), *with_gold}
     compared = {c for c in labelled_cases & gold_set.in_tune if c not in gold_set.hidden}
     compared -= gold_set.aimed
     scored = compared & scored_gold.scores.keys()

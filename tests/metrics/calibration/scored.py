@@ -35,16 +35,16 @@ def sound(team, held_out=40):
 
 
 def scored_gold(team, judge="recorded"):
-    return scored_gold_of(find_judge(team.project, judge))
+    return scored_gold_of(find_judge(team.project, judge), whole=list(team.project.batches.all()))
 
 
 def calibrated(team, judge="recorded", *, threshold=None, check=False, **limits):
-    now = scored_gold(team, judge)
+    now = scored_gold_of(find_judge(team.project, judge))
     made = calibrate(now, limits_for(team.rubric, **limits), None, threshold=threshold, check=check)
     return plain(calibration_report(made, now))
 
 
 def current_report(team, judge="recorded"):
     """The report on the current calibration, without calibrating again."""
-    now = scored_gold(team, judge)
+    now = scored_gold_of(find_judge(team.project, judge))
     return plain(calibration_report(current_calibration(now.judge), now))
