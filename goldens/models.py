@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from accounts.models import Project, User
 from goldsmith_core.append_only import AppendOnly
-from labeling.models.cases import OrderedJSONField
+from labeling.models.cases import Batch, Case, OrderedJSONField
+from labeling.models.rounds import Round
 from metrics.calibration.models import Calibration
 from metrics.judge.models import Judge, Run
 
@@ -92,3 +93,55 @@ class Recheck(models.Model):
     finding = models.TextField(blank=True)
     rates = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Watch(models.Model):
+    """A metric's watch on monitor batches. It uses the metric's last release."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="watches")
+    metric = models.CharField(max_length=60)
+    on = models.BooleanField(default=True)
+    budget = models.FloatField(null=True)  # dollars a batch; none if the judge has no prices
+    sample = models.PositiveIntegerField()  # cases a batch
+    reviewers = models.PositiveSmallIntegerField(null=True)  # none for what suits the team
+    # The id of the project's last batch when it was switched on. Later ones are the new ones.
+    last_old_batch = models.PositiveBigIntegerField(default=0)
+    alarms = models.JSONField(default=list)  # each a `WatchAlarm`
+    held_until = models.DateTimeField(default=timezone.now)  # by whoever is updating it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_watch", fields=["project", "metric"])]
+
+
+class WatchedBatch(models.Model):
+    """A monitor batch under a watch. Its figures are a copy, renewed when `mark` changes."""
+
+    class Treatment(models.TextChoices):
+        CHARTED = "charted"  # it is from before the watch, so nothing is spent on it
+        WATCHED = "watched"  # scored and sampled once it has stopped growing
+        DUE = "due"  # the same, but a lead said not to wait
+        LEFT_OUT = "left-out"
+
+    watch = models.ForeignKey(Watch, models.PROTECT, related_name="batches")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="+")
+    release = models.ForeignKey(Release, models.PROTECT, related_name="+")
+    treatment = models.CharField(max_length=8, choices=Treatment)
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="+")
+    run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
+    cases_taken_up = models.PositiveIntegerField(default=0)  # its size when last scored and sampled
+    trouble = models.TextField(blank=True)  # why that was refused
+    figures = models.JSONField(default=dict)  # a `BatchFigures`
+    mark = models.CharField(max_length=64, blank=True)  # a digest of all that they depend on
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_row_a_batch", fields=["watch", "batch"])]
+
+
+class RegressionGolden(models.Model):
+    """A monitor case that a metric's later releases hold, and ask at each merge."""
+
+    metric = models.CharField(max_length=60)
+    case = models.ForeignKey(Case, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_regression", fields=["case", "metric"])]

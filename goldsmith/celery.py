@@ -27,6 +27,7 @@ app.conf.update(
         "improvements": {"task": "judge.sweep-improvements", "schedule": SWEEP_SECONDS},
         "uploads": {"task": "exchange.sweep", "schedule": SWEEP_SECONDS},
         "re-checks": {"task": "goldens.schedule", "schedule": 2 * SWEEP_SECONDS},
+        "watches": {"task": "goldens.watch", "schedule": 2 * SWEEP_SECONDS},
     },
 )
 if settings.REDIS_URL:

@@ -13,7 +13,10 @@ from accounts.members import team
 from accounts.models import Project
 from adjudication import queue
 from adjudication.reports import open_reports
+from goldens.models import Watch
 from goldens.overview import metrics_of
+from goldens.watch.alarms import watch_path
+from goldens.watch.reports import charted, watch_report
 from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.cases import Split
@@ -55,6 +58,7 @@ class NextStep(TypedDict):
 class ProjectSteps(TypedDict, total=False):
     notice: str | None
     gold_unread: bool
+    alarms: list[NextStep]
     steps: list[ShownStep]
     next: NextStep | None
 
@@ -82,11 +86,19 @@ def project_steps(project: Project, *, read_gold: bool = False) -> ProjectSteps:
         _calibration(calibration, only_tune),
         _release(project, gold_reader),
     ]
+    watches = list(project.watches.filter(on=True).order_by("metric"))
+    if project.releases.exists():
+        steps.append(_watch(watches))
     home = reverse("home", args=[project.slug])
     next_step = next((step for step in steps if step.action), None)
     return {
         "notice": None if workers.any_alive() else workers.NO_WORKER,
         "gold_unread": not read_gold and calibration is not None,
+        "alarms": [
+            NextStep(why=alarm["sentence"], action="See the watch", url=watch_path(watch))
+            for watch in watches
+            for alarm in watch.alarms
+        ],
         "steps": [
             ShownStep(
                 name=step.name,
@@ -217,3 +229,15 @@ def _release(project: Project, gold_reader: GoldReader | None) -> Step:
         return Step("Release", "releases", "Nothing gates your CI yet.", False, "Make a release")
     names = (f"{r['metric']}: release {last['version']}, {r['stage']}" for r, last in released)
     return Step("Release", "releases", f"{'; '.join(names)}.", True)
+
+
+def _watch(watches: list[Watch]) -> Step:
+    if not watches:
+        return Step("Watch", "watch", "Your application's new answers are not watched.", False)
+    for watch in watches:
+        last = charted(watch_report(watch)["batches"])[-1:]
+        if last and last[0]["trouble"]:
+            state = f"{last[0]['batch']}: {last[0]['trouble']}"
+            return Step("Watch", "watch", state, False, "See the watch")
+    state = f"{', '.join(watch.metric for watch in watches)}: on."
+    return Step("Watch", "watch", state, not any(watch.alarms for watch in watches))

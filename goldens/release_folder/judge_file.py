@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
@@ -26,6 +27,7 @@ def plan_of(
     scored_gold: ScoredGoldSet,
     goldens: GoldensOnDisk,
     terms: ReleaseOptions,
+    regressions: Collection[int] = (),
 ) -> dict[str, Any]:
     judge, sealed = calibration.judge, _held_out_total(calibration)
     panel = judge.spec.panel if judge.kind == Judge.Kind.PANEL else None
@@ -44,7 +46,23 @@ def plan_of(
     if terms.merge_size:
         _fill_subset(plan["questions"], terms.merge_size, named=bool(terms.merge_gate))
     _check_subset(plan, terms)
+    if regressions:
+        _add_regressions(plan["questions"], goldens, regressions)
     return plan
+
+
+def _add_regressions(
+    questions: list[dict[str, Any]], goldens: GoldensOnDisk, case_ids: Collection[int]
+) -> None:
+    """Their inputs are asked at each merge, under whichever golden's name stands for the input."""
+    inputs = {g["name"]: _input_of(g) for g in goldens if "input" in g or "turns" in g}
+    wanted = {inputs.get(goldens.names.get(case_id)) for case_id in case_ids}
+    for question in questions:
+        question["merge_gate"] |= inputs[question["golden"]] in wanted
+
+
+def _input_of(golden: dict[str, Any]) -> str:
+    return digest(json.dumps(question_of(golden)))
 
 
 def _fill_subset(questions: list[dict[str, Any]], size: int, *, named: bool) -> None:
@@ -134,7 +152,7 @@ def _questions(
     alike = defaultdict(list)
     for case_id, golden in goldens.by_case():
         if not (missing := lacking(golden, needed)):
-            alike[digest(json.dumps(question_of(golden)))].append(case_id)
+            alike[_input_of(golden)].append(case_id)
         elif golden["name"] in must_pass or golden["name"] in subset:
             raise Refused(f"{golden['name']} has no {missing[0]}, so the judge cannot score it.")
     in_the_check, questions = set(scored_gold.gold_set.held_out) if checked else set(), []

@@ -24,6 +24,7 @@ from goldens.release_folder.lock import long_digest
 from goldens.release_folder.metric_card import card_of
 from goldens.releases.options import ReleaseOptions
 from goldens.releases.status import AFTER_DRIFT, drifted, releases_of
+from goldens.watch.regressions import only_sampled, regression_goldens
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.yaml_definitions import validated
@@ -71,7 +72,9 @@ def _make(
         raise Refused(f"The calibration is stale: {'; '.join(changes)}. {remedy}{earlier}")
     goldens = GoldensOnDisk(spool, _goldens(scored_gold))
     terms = validated(ReleaseOptions, _inherited(last, goldens) | asked)
-    plan = plan_of(calibration, scored_gold, goldens, terms)
+    plan = plan_of(
+        calibration, scored_gold, goldens, terms, regression_goldens(project, judge.slug)
+    )
     contract, card = (
         contract_of(calibration, evidence, plan, terms),
         card_of(calibration, scored_gold, evidence),
@@ -136,11 +139,14 @@ def _goldens(scored_gold: ScoredGoldSet) -> Iterator[tuple[int, dict[str, Any]]]
     for answer in current_answers(rubric):
         label = {"reviewer": _pseudonym(rubric.project, answer.reviewer)}
         labels[answer.case_id].append(label | {"band": rubric.spec.name_of(answer.band)})
-    for chunk in chunks(gold):
+    kept = regression_goldens(rubric.project, scored_gold.judge.slug)
+    left_out = only_sampled(rubric.project, scored_gold.judge.slug)
+    for chunk in chunks(case_id for case_id in gold if case_id not in left_out):
         cases = rubric.project.cases.filter(pk__in=chunk, erased_at=None)
         for case in cases.order_by("id").iterator():
             given = sorted(labels[case.pk], key=lambda label: str(label["reviewer"]))
-            yield case.pk, golden(case, provenance(rubric, gold[case.pk]) | {"labels": given})
+            marks = {"labels": given} | ({"regression": True} if case.pk in kept else {})
+            yield case.pk, golden(case, provenance(rubric, gold[case.pk]) | marks)
 
 
 def _pseudonym(project: Project, name: str) -> str:

@@ -50,6 +50,8 @@ COMMANDS = {
     "export": ("labeling.exports", "export", "Export cases, labels, rulings, gold or scores."),
     "release": ("releases", "release", "Freeze a calibrated judge and its goldens as a folder."),
     "metric": ("releases", "metric", "Follow a released judge: stages, re-checks, diffs."),
+    "watch": ("watch", "watch", "Score, sample and chart each new monitor batch."),
+    "compare": ("watch", "compare", "Compare two batches' pass rates: A against B."),
     "gate": ("gate", "gate", "Check a release folder in CI. Needs no database."),
     "verify": ("admin.verify", "verify", "Check every invariant of the stored data."),
     "backup": ("admin.backups", "backup", "Write all the data to one file."),

@@ -43,9 +43,11 @@ def posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None
 
 
-def paged(request: HttpRequest, rows: Any) -> tuple[list[Any], dict[str, Any]]:
+def paged(
+    request: HttpRequest, rows: Any, size: int = PAGE_SIZE
+) -> tuple[list[Any], dict[str, Any]]:
     """One page of rows, and the values for `pager.html`."""
-    current = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    current = Paginator(rows, size).get_page(request.GET.get("page"))
     return list(current), {
         "number": current.number,
         "pages": current.paginator.num_pages,

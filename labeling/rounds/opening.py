@@ -16,7 +16,7 @@ from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
 from labeling.rounds.overlap import reviewers_and_overlap
 from labeling.rounds.samples import record_draw
-from labeling.rounds.selection import Draw, Selection, draw
+from labeling.rounds.selection import Draw, Selection, draw, mixed
 from labeling.rounds.staged_cases import StagedRoundCases
 from labeling.staging import Staging, in_two_steps
 
@@ -62,12 +62,14 @@ def open_round(
     cases: Collection[int] | None = None,
     chosen: Round.Chosen | None = None,
     again: bool = False,
+    second_batch: str | None = None,
 ) -> tuple[Round, Draw]:
     """Open a round over the selected cases that are not yet labelled under these rubrics.
 
     `cases` limits it to those ids, and `chosen` records how they were picked. With `again`, it
     also takes complete cases and asks for N new labels on each. For one reviewer a case, or an
-    `overlap`, see `labeling.rounds.overlap`.
+    `overlap`, see `labeling.rounds.overlap`. The same selection is also made from `second_batch`,
+    and mixed in.
     """
     reviewers, overlap = checked_terms(rubrics, reviewers, overlap, selection)
     among = None if cases is None else set(cases)
@@ -76,6 +78,8 @@ def open_round(
 
     def prepare(staging: Staging) -> Callable[[], tuple[Round, Draw]]:
         drawn = draw(project, rubrics, selection, among=among, again=again)
+        if second_batch is not None:
+            drawn = mixed(drawn, draw(project, rubrics, replace(selection, batch=second_batch)))
         refuse_empty(drawn)
         staged = StagedRoundCases(
             staging, project.pk, [rubric.labels_version_id for rubric in rubrics]
@@ -177,8 +181,9 @@ def _commit_cases(
     round: Round, staged: StagedRoundCases, selection: Selection, drawn: Draw
 ) -> None:
     staged.commit(round, last_position(round))
-    if drawn.sample:
-        record_draw(round, drawn)
+    for part in drawn.parts or [drawn]:
+        if part.sample:
+            record_draw(round, part)
     round.selections.append(asdict(selection) | {"cases": len(drawn.case_ids)})
     round.save()
 

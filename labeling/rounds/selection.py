@@ -53,6 +53,7 @@ class Draw:
     pool: list[int]  # the ids that `sample` was drawn from
     lacking: dict[str, list[str]]  # left out: case id to the fields that it lacks
     held_out_groups: int
+    parts: tuple["Draw", ...] = ()  # where several draws were mixed, each has its own `sample`
 
 
 def draw(
@@ -113,7 +114,19 @@ def with_labelled(drawn: list[int], labelled: list[int], chance: float) -> list[
     """
     picked = [case_id for case_id in labelled if random.random() < chance]
     random.shuffle(picked)
-    turns = [iter(drawn)] * len(drawn) + [iter(picked)] * len(picked)
+    return _interleaved(drawn, picked)
+
+
+def mixed(one: Draw, other: Draw) -> Draw:
+    """Two draws for one round, in which a case's place says nothing of its draw."""
+    ids, groups = _interleaved(one.case_ids, other.case_ids), one.held_out_groups
+    lacking = one.lacking | other.lacking
+    return Draw(ids, [], [], lacking, groups + other.held_out_groups, parts=(one, other))
+
+
+def _interleaved(one: list[int], other: list[int]) -> list[int]:
+    """At random, but with each list's own order kept."""
+    turns = [iter(one)] * len(one) + [iter(other)] * len(other)
     random.shuffle(turns)
     return [next(turn) for turn in turns]
 

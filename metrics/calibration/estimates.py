@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from accounts.models import User
+from accounts.members import team
+from accounts.models import Project, User
 from goldsmith_core.plurals import counted
 from labeling.models.cases import Batch
 from labeling.models.rounds import Round
@@ -38,13 +39,28 @@ class BatchSample:
 
 
 def open_sample(
-    judge: Judge, batch: Batch, actor: User | None, *, size: int = SAMPLE, reviewers: int = 2
+    judge: Judge,
+    batch: Batch,
+    actor: User | None,
+    *,
+    size: int = SAMPLE,
+    reviewers: int | None = None,
+    second: Batch | None = None,
 ) -> tuple[Round, int]:
-    selection = Selection(batch=batch.name, sample=size)
+    """With a `second` batch, the round mixes a sample of this size from each."""
     round, drawn = open_round(
-        batch.project, [judge.rubric], actor, reviewers=reviewers, selection=selection
+        batch.project,
+        [judge.rubric],
+        actor,
+        reviewers=reviewers or usual_reviewers(batch.project),
+        selection=Selection(batch=batch.name, sample=size),
+        second_batch=second.name if second else None,
     )
     return round, len(drawn.case_ids)
+
+
+def usual_reviewers(project: Project) -> int:
+    return 1 if team(project).count() == 1 else 2
 
 
 def worst_cases(scored_gold: ScoredGoldSet, batch: Batch) -> list[int]:

@@ -1,9 +1,10 @@
 """A batch's true pass rate, from the judge's verdicts and gold on a random sample."""
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
-from metrics.stats.figures import Figure, figure, undefined
-from metrics.stats.groups import Bools, Ints, members
+from metrics.stats.figures import TAIL, Figure, figure, undefined
+from metrics.stats.groups import Bools, Ints, count_groups, members, numbered
 from metrics.stats.rates import exact_rate
 
 NO_SAMPLE = "No random sample of the batch has gold yet."
@@ -45,6 +46,41 @@ def with_the_rest(
         (sampled_from.high * size + acceptable + unknown) / total,
         sampled_from.n,
     )
+
+
+def rate_difference(before: Bools, after: Bools, clusters: tuple[Ints, Ints]) -> Figure:
+    """The rate of `after` less that of `before`, with an interval that counts each cluster once.
+
+    A cluster may lie on both sides, as an input that was answered twice does, and is then a pair.
+    One cluster that rose and one that fell are added to the variance, as Bonett and Price (2012)
+    add them, so that the interval holds when few differ.
+    """
+    sides = [count_groups(side) for side in clusters]
+    if min(sides) < 2:
+        return undefined("Each batch needs verdicts on two or more independent cases.")
+    codes = numbered(np.concatenate(clusters))
+    shares = np.r_[(before.mean() - before) / len(before), (after - after.mean()) / len(after)]
+    sums = np.bincount(codes, shares)
+    variance = (sums**2).sum() * len(sums) / (len(sums) - 1) + sum(1 / n**2 for n in sides)
+    value, half = after.mean() - before.mean(), stdtrit(min(sides) - 1, 1 - TAIL) * variance**0.5
+    return figure(value, max(value - half, -1), min(value + half, 1), len(codes))
+
+
+def corrected_difference(before: Figure, after: Figure, groups: tuple[int, int]) -> Figure:
+    """From two corrected rates with samples of their own, joined as in Zou and Donner (2008).
+
+    Each rate is its batch's. The batches themselves are samples of what the two versions would
+    answer, so the variance of that, by their numbers of `groups`, is added.
+    """
+    if before.value is None or after.value is None:
+        return before if before.value is None else after
+    spread = ndtri(1 - TAIL) ** 2 * sum(
+        rate * (1 - rate) / n for rate, n in zip((before.value, after.value), groups, strict=True)
+    )
+    below = ((after.value - after.low) ** 2 + (before.high - before.value) ** 2 + spread) ** 0.5
+    above = ((after.high - after.value) ** 2 + (before.value - before.low) ** 2 + spread) ** 0.5
+    value = after.value - before.value
+    return figure(value, max(value - below, -1), min(value + above, 1), before.n + after.n)
 
 
 def _stratum(gold: Bools, size: int) -> tuple[float, float, float]:

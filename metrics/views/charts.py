@@ -1,5 +1,6 @@
 """Charts as inline SVG. `charts.css` styles them, because the pages allow no inline style."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.etree.ElementTree import tostring
@@ -41,6 +42,32 @@ def drift_chart(rechecks: Sequence[Mapping[str, Any]]) -> SafeString:
         steps = [(n + half, rate) for n, rate in known if rate is not None for half in (-0.4, 0.4)]
         chart.add(name, steps)
     return _inline(chart, "False-pass and false-fail rates at each re-check")
+
+
+def trend_chart(
+    names: Sequence[str], lines: Sequence[Sequence[float | None]], what: str
+) -> SafeString:
+    """Rates by batch, the oldest first. It is empty if no line has a value."""
+    known = [rate for line in lines for rate in line if rate is not None]
+    if not known:
+        return mark_safe("")
+    low, high = math.floor(5 * min(known)), math.ceil(5 * max(known))  # in fifths
+    low, high = (low, high) if high > low else (min(low, 4), min(low, 4) + 1)
+    ticks = [(low + (high - low) * step / 4) / 5 for step in range(5)]
+    labelled = list(enumerate(names))[:: 1 + (len(names) - 1) // 5]
+    chart = _chart(
+        x_labels=[{"value": n, "label": name[-10:] or "(no name)"} for n, name in labelled],
+        y_labels=[{"value": tick, "label": phrases.percent(tick)} for tick in ticks],
+        range=(ticks[0], ticks[-1]),
+        xrange=(-0.5, len(names) - 0.5),
+        truncate_label=-1,
+    )
+    for number, line in enumerate(lines):
+        points = [(float(n), rate) for n, rate in enumerate(line) if rate is not None]
+        if len(points) == 1:  # which would draw nothing
+            points = [(points[0][0] + half, points[0][1]) for half in (-0.2, 0.2)]
+        chart.add(str(number), points)
+    return _inline(chart, f"{what}, batch by batch")
 
 
 def _steps(rows: list[dict[str, Any]], name: str) -> list[tuple[float, float]]:

@@ -22,8 +22,9 @@ def extend(world):
     world.queries["rounds/plan/"] += ["rubric=helpful&judge=recorded&labels=200"]
     world.queries["rounds/$"] += ["rubric=helpful@1&amount=2&unit=hours"]
     world.queries["agreement/"] += ["rubric=helpful&judge=recorded&threshold=0.5"]
+    world.queries["agreement/"] += ["rubric=helpful&judge=recorded&batch=may"]
     for part in ("<str:judge>/errors/", "<str:judge>/slices/"):
-        world.queries[part] += ["threshold=0.05", "threshold=0.95"]
+        world.queries[part] += ["threshold=0.05", "threshold=0.95", "batch=may", "batch="]
     for part in ("<str:judge>/estimate/", "<str:judge>/worst/"):
         world.queries[part] += ["batch=", "batch=may"]
     limits = {"false_pass_cost": 2, "max_false_pass": 1, "max_false_fail": 1}

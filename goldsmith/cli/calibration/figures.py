@@ -1,5 +1,6 @@
 """Figures on a terminal."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rich.table import Table
@@ -36,7 +37,7 @@ def confusion_table(splits: dict[str, dict[str, Any]]) -> Table:
     return table(["", *splits], counts + figures)
 
 
-def errors_table(rows: list[MisjudgedCase]) -> Table | str:
+def errors_table(rows: Sequence[MisjudgedCase]) -> Table | str:
     """Cases on which the judge and gold differ, as `describe_errors` gives them."""
     cells = (
         [

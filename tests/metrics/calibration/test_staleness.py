@@ -8,8 +8,8 @@ from adjudication import rulings
 from goldens.releases.making import make_release
 from goldsmith import project_steps
 from goldsmith_core.errors import Refused
-from metrics.agreement.rubric_labels import group_numbers
 from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.cases_read import placed_cases
 from metrics.calibration.held_out.seal import unseal
 from metrics.calibration.overview import summary
 from metrics.calibration.reports import evidence
@@ -73,8 +73,8 @@ def test_a_release_does_not_make_the_home_page_read_the_gold_again(team):
 
     ready(team)
     with CaptureQueriesContext(connection) as queries:
-        group_numbers(team.rubric)
-    one_read = queries[-1]["sql"]
+        placed_cases(team.rubric, ())
+    one_read = queries[0]["sql"]
     before = reads_of_every_case()
     make_release(scored_gold(team, "helper@1").judge, None)
     assert reads_of_every_case() == before > 0

@@ -1,0 +1,1 @@
+"""After a release: the watch on later batches, and comparing two batches."""

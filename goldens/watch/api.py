@@ -1,0 +1,153 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.endpoints import LeadView
+from goldens.models import Release
+from goldens.watch import comparison, regressions, switching
+from goldens.watch import report_types as types
+from goldens.watch.reports import watch_report
+from goldsmith_core.web.api import returns, valid
+from goldsmith_core.web.pages import PAGE_SIZE, or_404
+from labeling.cases.batches import batch_if_named
+from labeling.rounds.opening import MOST_REVIEWERS
+from metrics.api.calibration import OpenedReviewRound
+from metrics.calibration.estimates import LARGEST_SAMPLE
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.judge.judges import find_judge
+from metrics.judge.models import Judge
+from metrics.stats.figures import plain
+
+
+def _batch(**options: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=100, allow_blank=True, **options)
+
+
+class WatchSettings(serializers.Serializer[Any]):
+    """What is left out stays as it was."""
+
+    on = serializers.BooleanField(default=True)
+    budget = serializers.FloatField(required=False, help_text="Dollars a batch.")
+    sample = serializers.IntegerField(required=False, help_text="Cases to label, a batch.")
+    reviewers = serializers.IntegerField(required=False, help_text="0 for what suits the team.")
+
+
+class BatchTreatment(serializers.Serializer[Any]):
+    batch = _batch()
+    leave_out = serializers.BooleanField(default=False)
+
+
+class MissedQuery(serializers.Serializer[Any]):
+    batch = _batch(required=False)
+    page = serializers.IntegerField(min_value=1, max_value=10**9, default=1)
+
+
+class RegressionChoice(serializers.Serializer[Any]):
+    case = serializers.CharField(max_length=400)
+    keep = serializers.BooleanField(default=True, help_text="False takes it out again.")
+
+
+class BatchPair(serializers.Serializer[Any]):
+    a = _batch()
+    b = _batch()
+
+
+class SampleOfBoth(BatchPair):
+    size = serializers.IntegerField(
+        min_value=1, max_value=LARGEST_SAMPLE, required=False, help_text="From each batch."
+    )
+    reviewers = serializers.IntegerField(min_value=1, max_value=MOST_REVIEWERS, required=False)
+
+
+class OfAJudge(LeadView):
+    def judge(self) -> Judge:
+        return or_404(find_judge, self.member.project, self.kwargs["judge"])
+
+    def release(self) -> Release:
+        return switching.last_release(self.member.project, self.judge().slug)
+
+
+class WatchView(OfAJudge):
+    @returns(types.WatchReport)
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """Each monitor batch's figures, and the alarms. A worker keeps them up to date."""
+        watch = or_404(switching.find_watch, self.member.project, self.judge().slug)
+        return Response(watch_report(watch))
+
+    @extend_schema(request=WatchSettings)
+    @returns(types.WatchReport)
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Switch the watch on or off, or change it."""
+        given = valid(WatchSettings, request.data)
+        which = (self.member.project, self.judge().slug, self.member.user)
+        is_on = given.pop("on")
+        watch = switching.switch_on(*which, **given) if is_on else switching.switch_off(*which)
+        return Response(watch_report(watch))
+
+
+class WatchBatches(OfAJudge):
+    @extend_schema(request=BatchTreatment)
+    @returns(None, 202)
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Have a batch scored and sampled without waiting, or leave it out of the watch."""
+        given = valid(BatchTreatment, request.data)
+        watch = switching.find_watch(self.member.project, self.judge().slug)
+        switching.treat_batch(watch, given["batch"], self.member.user, leave_out=given["leave_out"])
+        return Response(status=202)
+
+
+class WatchMissed(OfAJudge):
+    @extend_schema(parameters=[MissedQuery])
+    @returns(types.MissedReport)
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """The monitor cases that the last release got wrong. Reading them exposes you."""
+        asked, release = valid(MissedQuery, request.query_params), self.release()
+        batch = batch_if_named(self.member.project, asked.get("batch"))
+        scored_gold, end = scored_gold_of(release.judge), asked["page"] * PAGE_SIZE
+        wrong = regressions.missed_cases(scored_gold, release, batch)
+        cases = regressions.describe_missed(scored_gold, self.member, wrong[end - PAGE_SIZE : end])
+        return Response({"count": len(wrong), "cases": cases})
+
+
+class RegressionGoldens(OfAJudge):
+    @extend_schema(request=RegressionChoice)
+    @returns(None, 204)
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Put a labelled monitor case into later releases, whose test asks it at each merge."""
+        given, user = valid(RegressionChoice, request.data), self.member.user
+        regressions.set_regression_golden(self.release(), given["case"], user, keep=given["keep"])
+        return Response(status=204)
+
+
+class OfTwoBatches(OfAJudge):
+    def both(self) -> comparison.TwoBatches:
+        judge, asked = self.judge(), valid(BatchPair, self.request.query_params)
+        return comparison.TwoBatches(judge, comparison.two_batches(judge, **asked))
+
+
+class CompareBatches(OfTwoBatches):
+    @extend_schema(parameters=[BatchPair])
+    @returns(types.BatchComparison)
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """B's pass rate less A's. Totals only, so it exposes nobody."""
+        return Response(plain(self.both().report()))
+
+    @extend_schema(request=SampleOfBoth)
+    @returns(OpenedReviewRound, 201)
+    def post(self, request: Request, project: str, judge: str) -> Response:
+        """Open one round over a random sample of both, whose gold corrects the difference."""
+        found, given = self.judge(), valid(SampleOfBoth, request.data)
+        batches = comparison.two_batches(found, given.pop("a"), given.pop("b"))
+        round, cases = comparison.sample_both(found, batches, self.member.user, **given)
+        return Response({"round": round.number, "cases": cases}, status=201)
+
+
+class ComparedInputs(OfTwoBatches):
+    @extend_schema(parameters=[BatchPair])
+    @returns(types.ChangedInputs)
+    def get(self, request: Request, project: str, judge: str) -> Response:
+        """The inputs that got worse and better by most. Reading them exposes you to their cases."""
+        return Response(self.both().changed_inputs(self.member))

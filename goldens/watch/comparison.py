@@ -1,0 +1,226 @@
+"""A against B: the difference between two batches' pass rates, and the inputs that changed."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from accounts.models import Member, User
+from goldens.watch.report_types import (
+    BatchComparison,
+    ChangedInput,
+    ChangedInputs,
+    ComparedBatch,
+    ShownAnswer,
+)
+from goldsmith_core.errors import Refused
+from goldsmith_core.plurals import counted
+from labeling.cases.batches import find_batch
+from labeling.cases.content import opening_words
+from labeling.files.cases import input_group
+from labeling.models.cases import Batch
+from labeling.models.rounds import Round
+from metrics.calibration.calibrations import threshold_of
+from metrics.calibration.estimates import cases_of, estimate, open_sample
+from metrics.calibration.report_types import CaseWithScore, EstimateReport
+from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.tune.errors import describe_scored
+from metrics.judge.models import Judge
+from metrics.stats.figures import Figure
+from metrics.stats.pass_rate import NO_SAMPLE, corrected_difference, rate_difference
+from metrics.stats.thresholds import passes
+
+SAMPLE_OF_EACH, SHOWN = 50, 25
+UNSAMPLED = "To correct it, have a random sample of both batches labelled."
+Verdicts = dict[int, bool]  # by case id
+
+
+def two_batches(judge: Judge, a: str, b: str) -> tuple[Batch, Batch]:
+    if a == b:
+        raise Refused("Name two different batches.")
+    return find_batch(judge.project, a), find_batch(judge.project, b)
+
+
+def sample_both(
+    judge: Judge,
+    batches: tuple[Batch, Batch],
+    actor: User | None,
+    *,
+    size: int = SAMPLE_OF_EACH,
+    reviewers: int | None = None,
+) -> tuple[Round, int]:
+    return open_sample(judge, batches[0], actor, size=size, reviewers=reviewers, second=batches[1])
+
+
+@dataclass(frozen=True)
+class Change:
+    by: float  # how far the score moved
+    a: int  # a case of each batch that shows it
+    b: int
+
+
+class TwoBatches:
+    def __init__(self, judge: Judge, batches: tuple[Batch, Batch]) -> None:
+        self.batches, self.threshold = batches, threshold_of(judge)
+        self.scored_gold = scored_gold_of(judge, whole=batches)
+        self.cases = [cases_of(self.scored_gold, batch) for batch in batches]
+        # An erased case has no input left, and is paired with nothing.
+        self.input = {
+            pk: input_group(content) if content else str(pk)
+            for batch in batches
+            for pk, content in batch.cases.values_list("pk", "content").iterator()
+        }
+        scores = self.scored_gold.scores
+        self.passed: list[Verdicts] = [
+            {c: bool(passes(scores[c], self.threshold)) for c in sorted(cases & scores.keys())}
+            for cases in self.cases
+        ]
+        a, b = ({self.input[c] for c in side} for side in self.passed)
+        self.shared = a & b
+
+    def report(self) -> BatchComparison:
+        """It has totals only, so reading it exposes nobody to a case."""
+        a, b = (estimate(self.scored_gold, batch, self.threshold) for batch in self.batches)
+        raw, corrected = self._difference(self.passed), self._corrected(a, b)
+        on_shared = [
+            {c: v for c, v in side.items() if self.input[c] in self.shared} for side in self.passed
+        ]
+        worse, better = self._changes
+        sentences = [_of_gold(corrected), _of_the_judge(raw, a, b)]
+        if self.shared:
+            sentences.append(
+                f"Of {counted(len(self.shared), 'shared input')}, {len(worse):,} got worse by its "
+                f"verdicts and {len(better):,} better."
+            )
+        if corrected.value is None and raw.value is not None:
+            sentences.append(corrected.why)
+        notes = [f"{name}: {note}" for name, each in (("A", a), ("B", b)) for note in each["notes"]]
+        if raw.value is not None and 2 * len(self.shared) < min(map(len, self.passed)):
+            notes.append("The batches share few inputs, so the inputs may explain a gap.")
+        return {
+            "judge": str(self.scored_gold.judge),
+            "threshold": self.threshold,
+            "a": _side(a),
+            "b": _side(b),
+            "raw_difference": raw,
+            "corrected_difference": corrected,
+            "shared_inputs": len(self.shared),
+            "shared_difference": self._difference(on_shared),
+            "got_worse": len(worse),
+            "got_better": len(better),
+            "finding": " ".join(filter(None, sentences)),
+            "notes": notes,
+        }
+
+    def changed_inputs(self, viewer: Member | None) -> ChangedInputs:
+        """The largest changes each way. The viewer is exposed to their cases."""
+        worse, better = (changes[:SHOWN] for changes in self._changes)
+        ids = [case_id for change in (*worse, *better) for case_id in (change.a, change.b)]
+        shown = describe_scored(self.scored_gold, viewer, ids)
+
+        def rows(changes: list[Change]) -> list[ChangedInput]:
+            return [_row(shown[c.a], shown[c.b]) for c in changes if {c.a, c.b} <= shown.keys()]
+
+        return {"worse": rows(worse), "better": rows(better)}
+
+    @cached_property
+    def _changes(self) -> tuple[list[Change], list[Change]]:
+        """The shared inputs on which the share of passing answers fell, and rose."""
+        scores = self.scored_gold.scores
+        by_input: list[dict[str, list[int]]] = [defaultdict(list), defaultdict(list)]
+        for side, cases in zip(self.passed, by_input, strict=True):
+            for case_id in side:
+                cases[self.input[case_id]].append(case_id)
+        worse, better = [], []
+        for name in sorted(self.shared):
+            a, b = (sorted(cases[name], key=scores.__getitem__) for cases in by_input)
+            then, now = sum(self.passed[0][c] for c in a), sum(self.passed[1][c] for c in b)
+            if now * len(a) < then * len(b):
+                worse.append(Change(scores[a[-1]] - scores[b[0]], a[-1], b[0]))
+            elif now * len(a) > then * len(b):
+                better.append(Change(scores[b[-1]] - scores[a[0]], a[0], b[-1]))
+        return sorted(worse, key=lambda c: -c.by), sorted(better, key=lambda c: -c.by)
+
+    def _difference(self, verdicts: list[Verdicts]) -> Figure:
+        clusters = self._clusters
+        a, b = (np.array(list(side.values()), dtype=bool) for side in verdicts)
+        of_a, of_b = (np.array([clusters[c] for c in side], dtype=np.int64) for side in verdicts)
+        return rate_difference(a, b, (of_a, of_b))
+
+    @cached_property
+    def _clusters(self) -> dict[int, int]:
+        """A case's group, unless its input is in both batches: then that input's first group."""
+        group, first = self.scored_gold.gold_set.group, dict[str, int]()
+        in_both = {self.input[c] for c in self.cases[0]} & {self.input[c] for c in self.cases[1]}
+        return {
+            c: first.setdefault(self.input[c], group[c]) if self.input[c] in in_both else group[c]
+            for cases in self.cases
+            for c in sorted(cases)
+        }
+
+    def _corrected(self, a: EstimateReport, b: EstimateReport) -> Figure:
+        gold = self.scored_gold.gold_set.gold
+        if all(cases <= gold.keys() for cases in self.cases):
+            return self._difference([{c: gold[c].acceptable for c in own} for own in self.cases])
+        of_a, of_b = (len({self._clusters[c] for c in cases}) for cases in self.cases)
+        found = corrected_difference(a["corrected"], b["corrected"], (of_a, of_b))
+        return Figure(None, why=UNSAMPLED) if found.why == NO_SAMPLE else found
+
+
+def points(figure: Figure) -> str:
+    """ "+4.0 points (−1.2 to +9.3)"."""
+    if figure.value is None:
+        return figure.why
+    value, low, high = (f"{100 * x:+z.1f}" for x in (figure.value, figure.low, figure.high))
+    return f"{value} points ({low} to {high})".replace("-", "−")
+
+
+def _direction(difference: Figure) -> str:
+    if difference.low > 0 or difference.high < 0:
+        return f"B is {'better' if difference.low > 0 else 'worse'} than A"
+    return "neither batch is shown to be better"
+
+
+def _of_gold(corrected: Figure) -> str:
+    if corrected.value is None:
+        return ""
+    return f"By the reviewers' gold, {_direction(corrected)}: B less A is {points(corrected)}."
+
+
+def _of_the_judge(raw: Figure, *sides: EstimateReport) -> str:
+    if unscored := [side["batch"] or "the unnamed batch" for side in sides if not side["raw"].n]:
+        return f"The judge has no open score in {' or '.join(unscored)}. Run it there first."
+    if raw.value is None:
+        return raw.why
+    return (
+        f"In the judge's opinion, which may favour one batch's style, {_direction(raw)}: B less A "
+        f"is {points(raw)}."
+    )
+
+
+def _side(report: EstimateReport) -> ComparedBatch:
+    return {
+        "batch": report["batch"],
+        "cases": report["cases"],
+        "unscored": report["unscored"],
+        "raw": report["raw"],
+        "corrected": report["corrected"],
+    }
+
+
+def _row(a: CaseWithScore, b: CaseWithScore) -> ChangedInput:
+    asked = opening_words(a["content"], ["input", "turns"])
+    return {"input": asked, "a": _shown(a), "b": _shown(b)}
+
+
+def _shown(row: CaseWithScore) -> ShownAnswer:
+    content = row["content"]
+    answer = content["turns"][-1]["content"] if "turns" in content else content.get("actual_output")
+    return {
+        "id": row["id"],
+        "case": row["case"],
+        "answer": answer or "",
+        "score": row["score"],
+        "judge_reason": row["judge_reason"],
+    }

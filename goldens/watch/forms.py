@@ -1,0 +1,30 @@
+from django import forms
+
+from goldens.watch.comparison import SAMPLE_OF_EACH
+from labeling.rounds.opening import MOST_REVIEWERS
+from metrics.calibration.estimates import LARGEST_SAMPLE
+
+
+def _reviewers() -> forms.IntegerField:
+    return forms.IntegerField(
+        label="Reviewers a case",
+        required=False,
+        min_value=1,
+        max_value=MOST_REVIEWERS,
+        help_text="If empty, two, or one in a team of one.",
+    )
+
+
+class WatchForm(forms.Form):
+    budget = forms.FloatField(label="Budget for the judge, dollars a batch", min_value=0)
+    sample = forms.IntegerField(
+        label="Cases to label, a batch", min_value=1, max_value=LARGEST_SAMPLE
+    )
+    reviewers = _reviewers()
+
+
+class SampleOfBothForm(forms.Form):
+    size = forms.IntegerField(
+        label="Cases from each batch", min_value=1, max_value=LARGEST_SAMPLE, initial=SAMPLE_OF_EACH
+    )
+    reviewers = _reviewers()

@@ -1,0 +1,60 @@
+"""The monitor cases that a released judge got wrong, and the regression goldens made of them."""
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import Member, Project, User
+from adjudication.gold import gold_for
+from goldens.models import RegressionGolden, Release, WatchedBatch
+from goldens.watch.report_types import MissedCase
+from goldsmith_core.errors import Refused
+from labeling.models.cases import Batch, Split
+from labeling.models.rounds import Slot
+from metrics.calibration.scored_gold import ScoredGoldSet, within_batch
+from metrics.calibration.tune.errors import describe_errors, error_cases
+
+
+def missed_cases(scored_gold: ScoredGoldSet, release: Release, batch: Batch | None) -> list[int]:
+    """The newest batch first, and within one the false passes first."""
+    monitored = [each.id for each in scored_gold.gold_set.batches if each.monitor]
+    batches = [batch] if batch else Batch.objects.filter(pk__in=monitored).order_by("-pk")
+    threshold = release.contract["threshold"]
+    return [c for each in batches for c in error_cases(within_batch(scored_gold, each), threshold)]
+
+
+def describe_missed(
+    scored_gold: ScoredGoldSet, viewer: Member | None, case_ids: list[int]
+) -> list[MissedCase]:
+    kept = regression_goldens(scored_gold.judge.project, scored_gold.judge.slug)
+    rows = describe_errors(scored_gold, viewer, case_ids)
+    return [{**row, "regression_golden": row["id"] in kept} for row in rows]
+
+
+def regression_goldens(project: Project, metric: str) -> set[int]:
+    own = RegressionGolden.objects.filter(case__project=project, metric=metric)
+    return set(own.values_list("case", flat=True))
+
+
+def only_sampled(project: Project, metric: str) -> set[int]:
+    """The cases that a watch had labelled and nobody picked. A release leaves them out, or its
+    test would grow with every batch."""
+    rounds = WatchedBatch.objects.filter(watch__project=project).values("round")
+    sampled = Slot.objects.filter(round__in=rounds).values_list("case", flat=True)
+    return set(sampled) - regression_goldens(project, metric)
+
+
+@transaction.atomic
+def set_regression_golden(release: Release, key: str, actor: User | None, *, keep: bool) -> None:
+    """It takes effect in the next release."""
+    project, metric = release.project, release.metric
+    case = project.cases.filter(key=key, split=Split.MONITOR, erased_at=None).first()
+    if case is None:
+        raise Refused(f"{project.slug} has no monitor case {key!r}.")
+    if not keep:
+        RegressionGolden.objects.filter(case=case, metric=metric).delete()
+    elif case.pk in gold_for(release.judge.rubric):
+        RegressionGolden.objects.get_or_create(case=case, metric=metric)
+    else:
+        raise Refused(f"{key} has no gold under {release.judge.rubric} yet.")
+    did = "added a regression golden" if keep else "removed a regression golden"
+    audit.record(project, actor, did, f"{key}, for {metric}")
