@@ -71,10 +71,10 @@ def build(batches: int) -> Any:
     watch = switch_on(project, "judge", None)
     for week in range(batches):
         add(f"week-{week + 1}", CASES)
-    update(watch)
-    for member in (lead, other):
-        while given := next_assignment(member):
-            save_labels(member, given, [LabelChoice("quality", band(given.case.key))])
+        update(watch)
+        for member in (lead, other):
+            while given := next_assignment(member):
+                save_labels(member, given, [LabelChoice("quality", band(given.case.key))])
     update(watch)
     assert all(row.figures["sample"] for row in watch.batches.all())
     (client := Client()).force_login(lead.user, "django.contrib.auth.backends.ModelBackend")

@@ -1,4 +1,7 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -14,12 +17,26 @@ from goldsmith.browse.listing import (
     one_case,
 )
 from goldsmith.browse.search import find
+from goldsmith.exchange.streams import MOST_CASES, AddedCases, add_cases
 from goldsmith_core.web.api import returns, valid
 
 
 class CasePage(TypedDict):
     results: list[CaseListRow]
     next: str | None
+
+
+class NewCases(serializers.Serializer[Any]):
+    batch = serializers.CharField(max_length=60)
+    cases = serializers.ListField(
+        child=serializers.JSONField(allow_null=True),
+        min_length=1,
+        max_length=MOST_CASES,
+        help_text="Each as in a file of cases.",
+    )
+    monitor = serializers.BooleanField(
+        required=False, help_text="Unless given, a new batch is a monitor batch."
+    )
 
 
 class Cases(LeadView):
@@ -32,6 +49,13 @@ class Cases(LeadView):
         cases, cursor, _ = find(self.member.project, filters, query["cursor"])
         following = cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor)
         return Response({"results": listed(cases, filters, self.member), "next": following})
+
+    @returns(AddedCases)
+    @extend_schema(request=NewCases)
+    def post(self, request: Request, project: str) -> Response:
+        """Add cases to a named batch. Bad ones are named, and a repeat adds nothing."""
+        given = valid(NewCases, request.data)
+        return Response(add_cases(self.member.project, self.member.user, **given))
 
 
 class OneCase(LeadView):

@@ -70,6 +70,7 @@ class UploadSerializer(ImportStartSerializer):
     judge = serializers.CharField(required=False, max_length=70)
     batch = serializers.CharField(required=False, max_length=60)
     monitor = serializers.BooleanField(default=False)
+    sessions = serializers.BooleanField(default=False, help_text="Of traces: a case a session.")
 
 
 class ImportWithdrawalSerializer(serializers.Serializer[Any]):

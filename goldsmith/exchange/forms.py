@@ -41,6 +41,9 @@ class UploadForm(forms.Form):
         required=False, help_text="Optional. A name such as march makes each id march/id."
     )
     monitor = forms.BooleanField(required=False, label="Monitor only: never use it to calibrate")
+    sessions = forms.BooleanField(
+        required=False, label="If it holds traces, make each session one conversation"
+    )
     rubric = forms.ChoiceField(required=False)
     judge = forms.CharField(
         required=False,
@@ -56,7 +59,8 @@ class UploadForm(forms.Form):
         """The import's options. Fields for another kind of file are hidden, and so are ignored."""
         data = self.cleaned_data
         if data["kind"] == "cases":
-            return imports.Options("cases", batch=data["batch"], monitor=data["monitor"])
+            own = {name: data[name] for name in ("batch", "monitor", "sessions")}
+            return imports.Options("cases", **own)
         if data["kind"] == "table":
             return imports.Options("table", data["rubric"], batch=data["batch"])
         return imports.Options(data["kind"], data["rubric"], data["judge"])

@@ -26,6 +26,7 @@ FOR_SOME_KINDS = {
     "reviewer": ["labels"],
     "passing": ["scores"],
     "scale": ["scores"],
+    "sessions": ["cases"],
 }
 
 
@@ -46,6 +47,7 @@ class Options:
     scale: str = ""
     reviewer: str = ""
     skip_invalid: bool = False
+    sessions: bool = False
 
     def source(self, file: IO[bytes], name: str, progress: Progress | None = None) -> Source:
         own = {each.name for each in fields(Source)}

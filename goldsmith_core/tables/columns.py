@@ -19,7 +19,8 @@ class Columns:
     `aliases` are other tools' words for a column. One counts only if the file has neither that
     column nor a second word for it. Several headings can be mapped to a `repeatable` column, and
     each is then named `column:heading`. `nested` columns may hold JSON. `others` says what becomes
-    of the columns that are not known.
+    of the columns that are not known. Each of `shapes` is the headings by which another tool's rows
+    are known. Such rows need no required column, because their reader makes it.
     """
 
     def __init__(
@@ -32,11 +33,13 @@ class Columns:
         nested: Sequence[str] = (),
         others: str = IGNORE,
         in_lists: bool = False,
+        shapes: Sequence[Sequence[str]] = (),
     ) -> None:
         self.required = [(need,) if isinstance(need, str) else need for need in required]
         self.known = [*(name for need in self.required for name in need), *optional]
         self.repeatable, self.nested, self.others = repeatable, nested, others
         self.in_lists = in_lists  # whether the objects in a list get dotted headings too
+        self.shapes = shapes
         self._own = {letters(name): name for name in self.known}
         self._aliases = {
             letters(word): name for name, words in (aliases or {}).items() for word in words
@@ -69,7 +72,12 @@ class Columns:
     def meaning(self, name: str) -> str:
         return name if name == IGNORE or name in self.known else self.others
 
+    def has_a_shape(self, headings: Sequence[str]) -> bool:
+        return not self._mapping and any(set(shape) <= set(headings) for shape in self.shapes)
+
     def missing(self, headings: Sequence[str]) -> list[str]:
+        if self.has_a_shape(headings):
+            return []
         names = set(self.names(headings))
         return [" or ".join(need) for need in self.required if names.isdisjoint(need)]
 

@@ -109,6 +109,8 @@ def _keys_of_rows(outer: _OuterObject, source: Source, columns: Columns) -> list
         if not keys:
             others = f"Its lists are {names}." if names else "It needs no key."
             raise Refused(f"{source.name} has no list of rows under {source.rows}. {others}")
+    elif len(outer.keys) > 1 and columns.has_a_shape(outer.keys):
+        return []  # one trace, whose lists belong together
     elif not outer.lists or (not usual and (outer.is_by_id or _is_one_row(outer, columns))):
         return []
     else:

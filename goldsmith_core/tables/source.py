@@ -33,6 +33,7 @@ class Source:
     scale: str = ""  # of scores, such as 1-5
     reviewer: str = ""  # who gave the labels, where the file does not say
     skip_invalid: bool = False
+    sessions: bool = False  # of traces: one conversation a session, and not one case a trace
     found: "Findings" = field(default_factory=lambda: Findings(), init=False)
     reading_share: float = field(default=1.0, init=False)  # how much of the import's work that is
     # Set by an import that checks the rows further, and then lists all the unusable ones at once.

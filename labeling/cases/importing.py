@@ -47,7 +47,7 @@ def import_cases(
 
     def prepare(staging: Staging) -> Callable[[], Imported]:
         importer = _CaseImport(project, staging, source)
-        rows = _placed(_unerased(project, read(source), source), batch, monitor)
+        rows = _placed(_unerased(project, read(source), source), batch, monitor, source)
         for chunk in chunks_by_size(rows, attrgetter("size")):
             importer.stage(chunk)
         source.refuse_unusable()
@@ -156,13 +156,16 @@ def key_in_batch(batch: str, key: str) -> str:
     return prefix + key.removeprefix(prefix)  # an export's ids have it already
 
 
-def _placed(rows: Iterator[CaseRow], batch: str, monitor: bool) -> Iterator[CaseRow]:
+def _placed(
+    rows: Iterator[CaseRow], batch: str, monitor: bool, source: Source
+) -> Iterator[CaseRow]:
     for row in rows:
         key = key_in_batch(batch, row.key)
-        if len(key) > NAME_CHARACTERS:
-            name = key_in_batch(batch, "id")
-            raise Refused(f"{row.where}: {name} is longer than {NAME_CHARACTERS} characters.")
-        yield row._replace(key=key, split=Split.MONITOR.value if monitor else row.split)
+        with source.rejecting(row.where):
+            if len(key) > NAME_CHARACTERS:
+                name = key_in_batch(batch, "id")
+                raise Refused(f"{row.where}: {name} is longer than {NAME_CHARACTERS} characters.")
+            yield row._replace(key=key, split=Split.MONITOR.value if monitor else row.split)
 
 
 def _check_fields(row: CaseRow, rubrics: Sequence[Rubric]) -> None:

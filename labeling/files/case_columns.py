@@ -3,6 +3,7 @@
 from goldsmith_core.tables.columns import KEEP, Columns
 from labeling.cases.content import FIELDS
 from labeling.files.fields import PASSAGES, TOOLS
+from labeling.files.traces.reading import SHAPES
 
 METADATA = ("custom_column_key_values", "additional_metadata", "metadata")
 ALIASES = {
@@ -20,4 +21,5 @@ COLUMNS = Columns(
     ALIASES,
     nested=[*PASSAGES, *TOOLS, "turns", *METADATA],
     others=KEEP,
+    shapes=SHAPES,
 )

@@ -19,6 +19,7 @@ from labeling.files import quotes
 from labeling.files.case_columns import COLUMNS, METADATA
 from labeling.files.fields import content_of
 from labeling.files.tools import argilla, deepeval, label_studio, openai
+from labeling.files.traces import reading as traces
 
 SPLITS = ("tune", "held-out", "monitor")
 TOOLS = (label_studio, argilla, deepeval, openai)
@@ -45,7 +46,7 @@ class CaseRow(NamedTuple):
 def read_cases(source: Source) -> Iterator[CaseRow]:
     slices: set[str] = set()
     headings = 0
-    rows = read_rows(source, COLUMNS, *(tool.cases for tool in TOOLS))
+    rows = read_rows(source, COLUMNS, traces.cases, *(tool.cases for tool in TOOLS))
     for row in _with_empty_answers(rows, source) if is_table(source.name) else rows:
         if headings != len(source.found.names):
             headings, names = len(source.found.names), source.found.names.values()

@@ -35,10 +35,11 @@ def _importer(command: Callable[..., Answer]) -> Callable[..., None]:
 @imports.command()
 @click.option("--batch", default="", help="Name the batch; its ids become BATCH/id.")
 @click.option("--monitor", is_flag=True, help="Keep the cases out of every calibration.")
+@click.option("--sessions", is_flag=True, help="Of traces: one conversation a session.")
 @reading.role_values
 @_importer
 def cases(**given: Any) -> Answer:
-    """Import cases, under DeepEval's field names."""
+    """Import cases, under DeepEval's field names, or a tracing tool's export."""
     return _run("cases", **given)
 
 
