@@ -1,7 +1,6 @@
 """The shapes of what the API and the commands say about a watch, and about two batches."""
 
 from datetime import datetime
-from typing import Literal
 
 from typing_extensions import TypedDict
 
@@ -42,7 +41,7 @@ class BatchRow(BatchFigures):
 
 
 class WatchAlarm(TypedDict):
-    kind: Literal["pass-rate", "gold", "refuted"]
+    kind: str  # pass-rate, gold or refuted
     sentence: str
 
 

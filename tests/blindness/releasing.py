@@ -31,3 +31,6 @@ def extend(world):
         world.bodies[part] += [{"case": missed.key}, {"case": world.incomplete[0].key}]
     for part in ("<slug:project>/compare/", "metrics/<str:judge>/compare/$"):
         world.bodies[part] += [{"a": "may", "b": "june", "size": 1}]
+    world.bodies["projects/<slug:project>/cases/$"] += [
+        {"batch": "july", "cases": [world.sealed[0].content, {}]}
+    ]
