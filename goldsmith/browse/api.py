@@ -8,6 +8,7 @@ from rest_framework.utils.urls import replace_query_param
 from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
+from goldsmith.browse.adding import MOST_CASES, ReceivedCases, add_cases
 from goldsmith.browse.listing import (
     CaseDetail,
     CaseListRow,
@@ -17,7 +18,6 @@ from goldsmith.browse.listing import (
     one_case,
 )
 from goldsmith.browse.search import find
-from goldsmith.exchange.streams import MOST_CASES, AddedCases, add_cases
 from goldsmith_core.web.api import returns, valid
 
 
@@ -50,7 +50,7 @@ class Cases(LeadView):
         following = cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor)
         return Response({"results": listed(cases, filters, self.member), "next": following})
 
-    @returns(AddedCases)
+    @returns(ReceivedCases)
     @extend_schema(request=NewCases)
     def post(self, request: Request, project: str) -> Response:
         """Add cases to a named batch. Bad ones are named, and a repeat adds nothing."""

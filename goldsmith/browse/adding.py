@@ -23,7 +23,7 @@ class RejectedCase(TypedDict):
     error: str
 
 
-class AddedCases(TypedDict):
+class ReceivedCases(TypedDict):
     added: int
     unchanged: int
     rejected: list[RejectedCase]
@@ -49,7 +49,7 @@ class _EachRejection(Findings):
 
 def add_cases(
     project: Project, actor: User, batch: str, cases: list[Any], monitor: bool | None = None
-) -> AddedCases:
+) -> ReceivedCases:
     """Without `monitor`, a new batch is a monitor batch, and an old one stays what it is."""
     if monitor is None:
         monitor = not project.cases.filter(batch__name=batch).exclude(split=Split.MONITOR).exists()
