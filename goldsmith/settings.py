@@ -206,6 +206,7 @@ REST_FRAMEWORK = {
 }
 REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer"}
 SPECTACULAR_SETTINGS = {
+    "ENUM_NAME_OVERRIDES": {"JudgeErrorKind": ["false_pass", "false_fail"]},
     "TITLE": "Goldsmith",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
