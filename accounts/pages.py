@@ -1,6 +1,6 @@
 """A project's pages: who may open them, and the frame with its tabs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
@@ -69,12 +69,16 @@ def way_back(request: HttpRequest, member: Member) -> str:
 
 
 def page(
-    request: HttpRequest, member: Member, template: str, context: dict[str, Any], status: int = 200
+    request: HttpRequest,
+    member: Member,
+    template: str,
+    context: Mapping[str, object],
+    status: int = 200,
 ) -> HttpResponse:
     """Render a project's page. The context holds plain values and forms, never a model."""
     project = {"slug": member.project.slug, "name": member.project.name}
     frame = {"project": project, "is_lead": member.is_lead, "tabs": _tabs(request, member)}
-    return render(request, template, frame | context, status=status)
+    return render(request, template, {**frame, **context}, status=status)
 
 
 def _tabs(request: HttpRequest, member: Member) -> list[dict[str, Any]]:
@@ -90,7 +94,7 @@ def _tabs(request: HttpRequest, member: Member) -> list[dict[str, Any]]:
     return tabs
 
 
-def signed_in(request: HttpRequest) -> dict[str, Any]:
+def signed_in(request: HttpRequest) -> dict[str, object]:
     """Context processor: who is signed in, as plain values."""
     user = getattr(request, "user", None)
     me = None

@@ -1,7 +1,5 @@
 """API tokens. django-rest-knox makes them and stores only their hashes."""
 
-from typing import Any
-
 from django.db import transaction
 from knox.models import AuthToken
 
@@ -33,7 +31,7 @@ def revoke_token(user: User, start: str, actor: User | None) -> bool:
     return bool(revoked)
 
 
-def tokens_of(user: User) -> list[dict[str, Any]]:
+def tokens_of(user: User) -> list[dict[str, object]]:
     rows = AuthToken.objects.filter(user=user).order_by("created")
     return [{"start": row.token_key, "created": row.created} for row in rows]
 

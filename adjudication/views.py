@@ -37,7 +37,7 @@ def _open_counts(counts: queue.Counts) -> dict[str, int]:
     return {stage: counts.total[stage] for stage in ("blocking", "minor")}
 
 
-def _list_context(member: Member, show: str) -> dict[str, Any]:
+def _list_context(member: Member, show: str) -> dict[str, object]:
     counts = queue.counts(member.project, tallies.read(member.project_id))
     return {
         "counts": _open_counts(counts),

@@ -54,7 +54,7 @@ def golden(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
     return dict(inert(fields | {"additional_metadata": metadata}))
 
 
-def provenance(rubric: Rubric, gold: Gold) -> dict[str, Any]:
+def provenance(rubric: Rubric, gold: Gold) -> dict[str, object]:
     return {
         "verdict": "acceptable" if gold.acceptable else "unacceptable",
         "band": None if gold.band is None else rubric.spec.bands[gold.band].name,
@@ -88,11 +88,11 @@ def _cases(ids: list[int]) -> Iterator[Case]:
         yield from Case.objects.filter(pk__in=chunk).order_by("id").iterator()
 
 
-def _case_row(case: Case) -> dict[str, Any]:
+def _case_row(case: Case) -> dict[str, object]:
     return case_row(*(getattr(case, name) for name in STORED))
 
 
-def _table_row(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
+def _table_row(case: Case, gold: dict[str, object]) -> dict[str, object]:
     gold = gold | {"example": "yes" if gold.get("example") else "no"}
     return dict(
         inert(_case_row(case) | {GOLD_PREFIX + name: value for name, value in gold.items()})

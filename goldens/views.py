@@ -1,7 +1,5 @@
 """Golden datasets, a metric's history, and its releases."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -91,7 +89,7 @@ def release(request: HttpRequest, member: Member, judge: str, number: int) -> Ht
     by_number = {str(other.version): other for other in others}
     against = by_number.get(request.GET.get("against", str(number - 1)))
     status = release_status(found)
-    context: dict[str, Any] = {
+    context: dict[str, object] = {
         "release": describe_release(found, status),
         "contract": found.contract,
         "stated_baseline": found.terms["baseline"],

@@ -63,7 +63,7 @@ def column_of(model: type[Model], name: str) -> str:
     return next(str(field.column) for field in model._meta.concrete_fields if field.name == name)
 
 
-def defaults_of(model: type[Model], besides: Iterable[str]) -> dict[str, Any]:
+def defaults_of(model: type[Model], besides: Iterable[str]) -> dict[str, object]:
     """The defaults of all other fields, by column, in the form that the database stores."""
     given = set(besides)
     return {

@@ -101,7 +101,7 @@ class _Writer(yaml.SafeDumper):
         return super().represent_sequence(tag, sequence, short)
 
 
-def write_definition(data: dict[str, Any]) -> str:
+def write_definition(data: dict[str, object]) -> str:
     """One value a line, however long, so that a diff shows what changed and nothing else."""
     return yaml.dump(data, Dumper=_Writer, sort_keys=False, allow_unicode=True, width=MOST_BYTES)
 

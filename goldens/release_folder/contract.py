@@ -6,9 +6,9 @@ from typing import Any
 from goldens.models import Recheck
 from goldens.release_folder.judge_file import baseline_of
 from goldens.releases.options import ReleaseOptions
-from goldens.runtime.integrity import digest
 from metrics.calibration.models import Calibration
 from metrics.judge.definitions import DEEPEVAL
+from metrics.judge.engine.hashing import digest
 from metrics.judge.models import Judge
 from metrics.judge.policies import key_variable
 from metrics.runs.scores import scorers

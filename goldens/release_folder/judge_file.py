@@ -9,11 +9,11 @@ from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.releases.options import ReleaseOptions
 from goldens.runtime.application import question_of
 from goldens.runtime.comparisons import could_alarm
-from goldens.runtime.integrity import digest
 from goldsmith_core.errors import Refused
 from labeling.cases.content import lacking
 from metrics.calibration.models import Calibration
 from metrics.calibration.scored_gold import ScoredGoldSet
+from metrics.judge.engine.hashing import digest
 from metrics.judge.engine.reading import passes
 from metrics.judge.models import Judge
 from metrics.judge.policies import key_variable

@@ -11,7 +11,8 @@ from typing import Any
 
 import yaml
 
-from goldens.runtime.integrity import digest, file_digest
+from goldens.runtime.integrity import file_digest
+from metrics.judge.engine.hashing import digest
 
 FORMAT = 1
 JUDGE_PARTS = ("steps", "model", "bands", "vetoes")

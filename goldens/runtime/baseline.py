@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from goldens.runtime.comparisons import Plan, could_alarm
-from metrics.judge.engine.definition import digest
+from metrics.judge.engine.hashing import digest
 
 BASELINE_ANSWERS = 5
 Baseline = Mapping[str, tuple[int, int]]  # by golden: answers that passed, answers with a score

@@ -1,19 +1,16 @@
 """Whether a release folder may still gate CI. Its own test and `goldsmith gate` both ask here."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from metrics.judge.engine.hashing import digest
+
 LOCK = "release.lock"
 AGAIN = "Export the release again."
-
-
-def digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def file_digest(content: bytes | Iterable[bytes]) -> str:

@@ -10,7 +10,7 @@ from metrics.judge.engine.decision import JudgeDecision, together
 from metrics.judge.engine.definition import JudgeDefinition
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.keys import key_in
-from metrics.judge.engine.tries import Tries
+from metrics.judge.engine.retries_and_stops import Tries
 
 Contents = Mapping[str, dict[str, Any]]
 
@@ -72,7 +72,7 @@ class Seat(Tries):
         self.per_minute = per_minute
         self._room, self._pacing = asyncio.Semaphore(at_once), asyncio.Lock()
 
-    async def decide_in_turn(self, content: dict[str, Any]) -> JudgeDecision:
+    async def decide_in_turn(self, content: Mapping[str, object]) -> JudgeDecision:
         async with self._room:
             try:
                 return await self.decide(content)

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from goldens.models import WatchedBatch
-from goldens.runtime.integrity import digest
 from goldens.watch.report_types import BatchFigures
 from labeling.models.labels import CaseReview
 from metrics.calibration.estimates import cases_of, estimate
 from metrics.calibration.scored_gold import scored_gold_of
+from metrics.judge.engine.hashing import digest
 from metrics.judge.models import Run
 from metrics.runs.scores import stored
 from metrics.stats.figures import plain, undefined

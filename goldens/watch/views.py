@@ -1,7 +1,5 @@
 """The watch's page, the cases that its judge missed, and A against B."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -63,7 +61,7 @@ def watch(request: HttpRequest, member: Member) -> HttpResponse:
         switching.treat_batch(own, name, member.user, leave_out=action == "leave-out")
         messages.success(request, "Done. The table follows in a few seconds.")
         return redirect(request.get_full_path())
-    context: dict[str, Any] = {
+    context: dict[str, object] = {
         "metric": metric,
         "metrics": metrics,
         "form": form,
@@ -77,7 +75,7 @@ def watch(request: HttpRequest, member: Member) -> HttpResponse:
     return page(request, member, "goldens/watch.html", context)
 
 
-def _charts(rows: list[BatchRow]) -> dict[str, Any]:
+def _charts(rows: list[BatchRow]) -> dict[str, object]:
     names, shown = [row["batch"] for row in rows], [dict(row) for row in rows]
 
     def line(name: str, key: str = "value") -> list[float | None]:
@@ -121,7 +119,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponse:
         return page(request, member, "goldens/compare.html", {"judges": judges})
     judge = or_404(find_judge, project, asked.get("judge") or _usual_judge(member, judges))
     a, b = asked.get("a", names[1]), asked.get("b", names[0])
-    context: dict[str, Any] = {
+    context: dict[str, object] = {
         "judges": list(dict.fromkeys([str(judge), *map(str, latest_judges(project))])),
         "judge": str(judge),
         "batches": names,

@@ -28,7 +28,7 @@ from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.scores.importing import import_scores
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.judge.engine.reading import PLACES
-from metrics.judge.judges import imported_judge, latest_version
+from metrics.judge.judges import imported_judge, latest_judge
 from metrics.judge.models import Judge
 from metrics.runs.scores import scores_of
 from metrics.stats.thresholds import passes
@@ -135,7 +135,7 @@ def _add_scores(
             given[case_id] = row
         elif score not in (None, first.score):
             raise Refused(f"{case.where}: an earlier row has another score from {slug} for it.")
-    judge = latest_version(rubric.project, slug)
+    judge = latest_judge(rubric.project, slug)
     if not judge or judge.rubric.labels_version_id != rubric.labels_version_id:
         judge = imported_judge(rubric, slug, actor)
     elif _has_other_scores(judge, given):

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal
 
-from django.db.models import Q
 from typing_extensions import TypedDict
 
 from accounts.models import Member
@@ -21,6 +20,7 @@ from metrics.calibration.limits import limits_for
 from metrics.calibration.report_types import MisjudgedCase
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_errors, error_cases
+from metrics.judge.judges import judges_under
 from metrics.judge.models import Judge
 from metrics.stats import phrases
 from metrics.stats.confusion import Confusion, confusion
@@ -75,8 +75,7 @@ class Assessment(TypedDict):
 
 def judges_of(rubric: Rubric) -> list[Judge]:
     """The latest version of each judge that works from these labels, the newest first."""
-    same = Q(rubric=rubric.labels_version_id) | Q(rubric__rewords=rubric.labels_version_id)
-    latest = {judge.slug: judge for judge in Judge.objects.filter(same).order_by("pk")}
+    latest = {judge.slug: judge for judge in reversed(judges_under(rubric))}
     return sorted(latest.values(), key=lambda judge: -judge.pk)[:MOST_JUDGES]
 
 

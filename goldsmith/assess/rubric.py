@@ -7,7 +7,7 @@ from labeling.cases.content import FIELDS, TURN_FIELDS
 from labeling.files.combined.table import NO_QUESTION, CombinedTable
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.spec import RubricData, RubricSpec
-from labeling.rubrics.versions import add_rubric, find_rubric, latest_rubrics, latest_version
+from labeling.rubrics.versions import add_rubric, find_rubric, latest_rubric, latest_rubrics
 
 SLUG = "quality"
 USUAL_QUESTION = "Is the answer good enough to give to the person who asked?"
@@ -31,7 +31,7 @@ def rubric_for(project: Project, table: CombinedTable, actor: User | None) -> Ru
         bands = tuple(band.name for band in rubric.spec.bands)
         if (bands, rubric.spec.pass_line) == (table.bands, table.pass_line):
             return rubric
-    previous = latest_version(project, SLUG)
+    previous = latest_rubric(project, SLUG)
     written: RubricData = {
         "id": SLUG,
         "name": "Answer quality",

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from typing import Any
 
@@ -98,7 +98,7 @@ def _rule(rubric: Rubric, rulings: dict[str, dict[str, str]]) -> None:
         rule(rubric.reviews.get(case__key=key), None, **ruling)
 
 
-def _source(rows: Iterable[dict[str, Any]]) -> Source:
+def _source(rows: Iterable[Mapping[str, object]]) -> Source:
     return Source(io.BytesIO(json.dumps(list(rows)).encode()), "demo.json")
 
 

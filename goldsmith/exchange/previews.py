@@ -119,7 +119,7 @@ def _preview(upload: Upload) -> UploadPreview:
             for count, row in enumerate(islice(_rows(upload, source), most), 1):
                 if count <= ROWS_SHOWN:
                     rows.append({name: _cell(value) for name, value in row.items()})
-                if name := row.get("reviewer"):
+                if name := str(row.get("reviewer") or ""):
                     reviewers[spellings.setdefault(person_named(name), name)] += 1
             source.refuse_unusable()
         except Refused as refusal:
@@ -152,7 +152,7 @@ def _preview(upload: Upload) -> UploadPreview:
     }
 
 
-def _rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
+def _rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
     options = uploads.options_of(upload)
     if options.kind == "cases":
         return ({"id": c.key} | c.content | _slices(c.slices) for c in read_cases(source))
@@ -176,7 +176,7 @@ def _rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
     )
 
 
-def _combined_rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
+def _combined_rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
     rubric = teams_own_rubric(upload.project, uploads.options_of(upload).rubric)
     table = read_combined(source, rubric.spec if rubric else None)
     for case, labels, given in table.rows:
@@ -185,7 +185,7 @@ def _combined_rows(upload: Upload, source: Source) -> Iterator[dict[str, Any]]:
         yield case.content | by_people | by_judges
 
 
-def _attributes(row: object, *names: str) -> dict[str, Any]:
+def _attributes(row: object, *names: str) -> dict[str, object]:
     return {name: getattr(row, name) for name in names}
 
 

@@ -1,7 +1,5 @@
 """The pages for opening and changing rounds."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -33,7 +31,7 @@ def round_list(request: HttpRequest, member: Member) -> HttpResponse:
     """With a budget in the address it shows the plan, and a POST opens that plan's rounds."""
     project = member.project
     form = BudgetForm(project, posted(request) or (request.GET if "unit" in request.GET else None))
-    context: dict[str, Any] = {"rounds": describe_rounds(project), "form": form}
+    context: dict[str, object] = {"rounds": describe_rounds(project), "form": form}
     with refusals_on(form):
         if form.is_valid():
             rubric, judge, budget = form.asked(project)
@@ -53,7 +51,7 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
     if not rubrics:
         messages.warning(request, "A round needs a rubric. Write one first.")
         return redirect("rubrics", project.slug)
-    initial: dict[str, Any] = {"rubrics": [str(rubrics[0])], "reviewers": 2}
+    initial: dict[str, object] = {"rubrics": [str(rubrics[0])], "reviewers": 2}
     first = False
     if "second_opinion" in request.GET:
         initial |= {"second_opinion": True, "sample": PILOT_SIZE}
@@ -63,7 +61,7 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
         alone = team(project).count() == 1
         initial |= {"pilot": True, "sample": PILOT_SIZE, "reviewers": 1 if alone else 2}
     form = RoundForm(project, posted(request), initial=initial)
-    context: dict[str, Any] = {"form": form, "first": first}
+    context: dict[str, object] = {"form": form, "first": first}
     with refusals_on(form):
         if form.is_valid():
             # Only a previewed selection opens, so the lead has seen which cases it leaves out.
@@ -80,7 +78,7 @@ def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse
     round = or_404(find_round, member.project, number)
     adding = "add" in request.POST or "check" in request.POST
     form = AdditionForm(member.project, posted(request) if adding else None)
-    context: dict[str, Any] = {"form": form, "is_pilot": round.is_pilot}
+    context: dict[str, object] = {"form": form, "is_pilot": round.is_pilot}
     with refusals_on(form):
         if form.is_valid():
             if "add" in request.POST and form.is_as_previewed():

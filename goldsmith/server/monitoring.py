@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
@@ -68,7 +67,7 @@ def timed(answer: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpReques
         response = answer(request)
         seconds = time.perf_counter() - start
         method = request.method if request.method in METHODS else "other"
-        facts: dict[str, Any] = {"method": method, "route": route_of(request)}
+        facts: dict[str, object] = {"method": method, "route": route_of(request)}
         facts["status"] = response.status_code
         SECONDS.labels(*facts.values()).observe(seconds)
         log.info("request", extra=facts | {"ms": round(1000 * seconds, 1)})

@@ -17,7 +17,7 @@ from labeling.rubrics.versions import (
     add_rubric,
     describe_rubric,
     find_rubric,
-    latest_version,
+    latest_rubric,
     read_rubric,
 )
 
@@ -77,7 +77,7 @@ class Rubrics(LeadView):
         """Add a rubric, or a new version of it."""
         given, found = valid(RubricSerializer, request.data), self.member.project
         spec, wording_only = read_rubric(given["definition"], "definition"), given["wording_only"]
-        previous = latest_version(found, spec.id)
+        previous = latest_rubric(found, spec.id)
         preview = {
             "consequence": consequence(found, spec, wording_only=wording_only),
             "diff": diff(previous.spec, spec) if previous else [],

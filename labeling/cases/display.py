@@ -132,7 +132,9 @@ def for_reviewers(project_id: int, spec: RubricSpec, version: int | None) -> Rub
     }
 
 
-def rubric_panel(project_id: int, spec: RubricSpec, version: int | None = None) -> dict[str, Any]:
+def rubric_panel(
+    project_id: int, spec: RubricSpec, version: int | None = None
+) -> dict[str, object]:
     """The values for `labeling/rubric_head.html`, `bands.html` and `examples.html`."""
     rubric = for_reviewers(project_id, spec, version)
     bands = [{**band, "key": key} for band, key in zip(rubric["bands"], _keys(spec), strict=True)]

@@ -69,12 +69,12 @@ def _passages(row: Row, field: str) -> list[str] | None:
     return [_SOURCED.sub(r"\1: ", text) if _SOURCED.match(text) else text for text in texts]
 
 
-def _tools(row: Row, field: str) -> list[dict[str, Any]] | None:
+def _tools(row: Row, field: str) -> list[dict[str, object]] | None:
     calls = _parts(row, field, _TOOL)
     return None if calls is None else [_tool(call) for call in calls]
 
 
-def _tool(call: Row) -> dict[str, Any]:
+def _tool(call: Row) -> dict[str, object]:
     parameters = call.nested("input_parameters")
     if not isinstance(parameters, dict | None):
         raise call.refusal("input_parameters must be an object in braces")
@@ -89,11 +89,11 @@ def _tool(call: Row) -> dict[str, Any]:
     )
 
 
-def _turns(row: Row, field: str) -> list[dict[str, Any]] | None:
+def _turns(row: Row, field: str) -> list[dict[str, object]] | None:
     return [_turn(turn) for turn in _parts(row, field, _TURN) or []] or None
 
 
-def _turn(turn: Row) -> dict[str, Any]:
+def _turn(turn: Row) -> dict[str, object]:
     role = keyword(turn.name("role"))
     if turn.values.get("content") is None:
         raise turn.refusal("no content")
@@ -135,7 +135,7 @@ def _part(where: str, values: dict[str, Any], columns: Columns) -> Row:
     return part
 
 
-def _present(values: dict[str, Any]) -> dict[str, Any]:
+def _present(values: dict[str, object]) -> dict[str, object]:
     return {key: value for key, value in values.items() if value is not None}
 
 

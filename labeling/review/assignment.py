@@ -20,6 +20,7 @@ from goldsmith_core.chunks import chunks
 from labeling.models.cases import Case
 from labeling.models.labels import CaseReview
 from labeling.models.rounds import Assignment, Bookmark, Round, Slot
+from labeling.review.leases import is_free
 from labeling.rounds import capacity, slots
 from labeling.rounds.overlap import works_alone
 
@@ -186,7 +187,7 @@ def _exposed_candidates(member: Member, round: Round) -> Iterator[Slot]:
     """Slots on cases whose answer this person has seen, if too few colleagues can label blind."""
     if round.chosen == Round.Chosen.SECOND_OPINION:  # it is blind, or it is none
         return
-    exposed = possible_slots(member, round).filter(slots.is_free(), _is_exposed(member, round))
+    exposed = possible_slots(member, round).filter(is_free(), _is_exposed(member, round))
     for chunk in chunks(exposed.order_by(*IN_ORDER).iterator(200), 200):
         short = capacity.short_of_blind_reviewers(round, {slot.case_id for slot in chunk})
         yield from (slot for slot in chunk if slot.case_id in short)

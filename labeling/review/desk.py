@@ -15,6 +15,7 @@ from labeling.cases.display import RubricForReviewers, for_reviewers
 from labeling.models.labels import Label
 from labeling.models.rounds import Assignment, Round
 from labeling.review.assignment import has_room, open_rounds, possible_cases, possible_slots
+from labeling.review.leases import LEASE
 
 State = Assignment.State
 COUNTED = 200  # with more cases left than this, their number is estimated from stored totals
@@ -146,7 +147,7 @@ def why_empty(member: Member) -> str:
     if any(_left_in(member, round) for round in rounds):
         return (
             "The cases that are left are with colleagues. One that they leave unanswered "
-            "comes back within half an hour."
+            f"comes back within {LEASE.total_seconds() / 60:.0f} minutes."
         )
     if any(possible_slots(member, round).exists() for round in rounds):
         return "The cases that are left go to colleagues, because you have seen answers for them."

@@ -1,6 +1,6 @@
 """Exporting cases and labels, with at least the columns that import takes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import starmap
 from typing import Any
 
@@ -56,7 +56,7 @@ def case_row(
     return placing | content | slice_columns(slices)
 
 
-def columns_of(rows: Iterable[dict[str, Any]]) -> list[str]:
+def columns_of(rows: Iterable[Mapping[str, object]]) -> list[str]:
     """The columns that these cases fill: a table has to name them before its first row."""
     filled = {column for row in rows for column in row} or {"input"}
     first = ["id", *(field for field in FIELDS if field in filled), "group", "split"]

@@ -14,6 +14,7 @@ from goldsmith_core.plurals import counted
 from labeling.models.cases import Case
 from labeling.models.labels import Exposure, Label, person_behind
 from labeling.models.rounds import Assignment, Round, Slot
+from labeling.review.leases import is_free
 from labeling.rounds import slots
 from labeling.rounds.overlap import labelling_members
 
@@ -88,12 +89,10 @@ def short_of_blind_reviewers(round: Round, case_ids: Collection[int]) -> set[int
     """The cases with more free slots than people who could fill them blind."""
     people = available(round, case_ids, blind=True)
     # Python tests the state. Filtering by it in SQL would read every open slot of the round.
-    rows = Slot.objects.filter(round=round, case__in=case_ids).annotate(free=slots.is_free())
+    rows = Slot.objects.filter(round=round, case__in=case_ids).annotate(free=is_free())
     free: Counter[int] = Counter()
-    for case_id, state, is_free, email in rows.values_list(
-        "case", "state", "free", "holder__email"
-    ):
-        if state == Slot.State.OPEN and is_free:
+    for case_id, state, unheld, email in rows.values_list("case", "state", "free", "holder__email"):
+        if state == Slot.State.OPEN and unheld:
             free[case_id] += 1
         elif state == Slot.State.OPEN:
             people[case_id].discard(email)

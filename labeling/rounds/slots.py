@@ -1,8 +1,6 @@
 """Taking, filling and giving back slots. Each step is one conditional UPDATE."""
 
-from datetime import timedelta
-
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
@@ -10,8 +8,7 @@ from labeling import tallies
 from labeling.models.labels import CaseReview
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.review import case_reviews
-
-LEASE = timedelta(minutes=30)
+from labeling.review.leases import is_free, lease_end
 
 
 def open_slots(round_id: int, **cases: object) -> QuerySet[Slot]:
@@ -25,13 +22,9 @@ def _has_filled(round_id: int, case_id: int, user: User, second_reading: bool) -
     return (own.filter(second=True) if second_reading else own).exists()
 
 
-def is_free() -> Q:
-    return Q(lease_until=None) | Q(lease_until__lte=timezone.now())
-
-
 def claim(slot_id: int, user: User) -> bool:
     free = Slot.objects.filter(is_free(), pk=slot_id, state=Slot.State.OPEN)
-    return bool(free.update(holder=user, lease_until=timezone.now() + LEASE))
+    return bool(free.update(holder=user, lease_until=lease_end()))
 
 
 def _change_own(round_id: int, case_id: int, user_id: int, **values: object) -> int:
@@ -39,7 +32,7 @@ def _change_own(round_id: int, case_id: int, user_id: int, **values: object) -> 
 
 
 def renew(round_id: int, case_id: int, user: User) -> bool:
-    return bool(_change_own(round_id, case_id, user.pk, lease_until=timezone.now() + LEASE))
+    return bool(_change_own(round_id, case_id, user.pk, lease_until=lease_end()))
 
 
 def hold(assignment: Assignment, user: User) -> bool:

@@ -12,7 +12,7 @@ from labeling.rubrics.spec import RubricSpec
 from labeling.rubrics.versions import (
     check_wording_only,
     example_cases,
-    latest_version,
+    latest_rubric,
     without_erased,
 )
 
@@ -24,7 +24,7 @@ class DiffLine(TypedDict):
 
 def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> str:
     examples, spec = example_cases(project, spec), without_erased(project, spec)
-    previous = latest_version(project, spec.id)
+    previous = latest_rubric(project, spec.id)
     if previous and previous.spec == spec:
         return f"Nothing differs from {previous}."
     if wording_only:

@@ -140,17 +140,17 @@ def _rows(
     return [form(data, prefix=f"{prefix}{n}", initial=row) for n, row in enumerate(padded)]
 
 
-def _initial(start: RubricData) -> dict[str, Any]:
+def _initial(start: RubricData) -> dict[str, object]:
     lists = {name: start.get(name, "") for name in ("excludes", "limitations")}
     lines = {name: "\n".join(v) if isinstance(v, list) else v for name, v in lists.items()}
     return start | lines | {"shown": start["fields"]}
 
 
-def _band(row: dict[str, Any]) -> dict[str, Any]:
+def _band(row: dict[str, Any]) -> dict[str, object]:
     scores = [row["first"], row["last"]]
     return {"name": row["name"], "scores": scores, "description": row["description"]}
 
 
-def _example(row: dict[str, Any]) -> dict[str, Any]:
+def _example(row: dict[str, Any]) -> dict[str, object]:
     content = row["content"] if isinstance(row["content"], dict) else {}
     return content | {name: row[name] for name in ("case", "band", "text", "why") if row[name]}

@@ -19,7 +19,7 @@ def read_rubric(source: bytes | str, name: str) -> RubricSpec:
     return validated(RubricSpec, read_definition(source, name), name)
 
 
-def latest_version(project: Project, slug: str) -> Rubric | None:
+def latest_rubric(project: Project, slug: str) -> Rubric | None:
     return project.rubrics.filter(slug=slug).order_by("version").last()
 
 
@@ -49,7 +49,7 @@ def add_rubric(
 ) -> Rubric:
     """Add a rubric or its next version. The same definition again changes nothing."""
     lock_project(project)
-    previous, spec = latest_version(project, spec.id), without_erased(project, spec)
+    previous, spec = latest_rubric(project, spec.id), without_erased(project, spec)
     if previous and previous.spec == spec:
         return previous
     if wording_only:

@@ -1,6 +1,5 @@
 """The review desk, and a reviewer's own labels."""
 
-from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -46,7 +45,7 @@ def _on_to_next(member: Member) -> HttpResponse | None:
     return redirect("assignment", member.project.slug, assignment.key) if assignment else None
 
 
-def _progress_bar(member: Member, assignment: Assignment | None) -> dict[str, Any]:
+def _progress_bar(member: Member, assignment: Assignment | None) -> dict[str, object]:
     return {"workload": desk.workload(member), "previous": desk.labelled_before(member, assignment)}
 
 

@@ -1,7 +1,6 @@
 """Writing and reading rubrics."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
 
 from django import forms
 from django.contrib import messages
@@ -23,8 +22,8 @@ from labeling.rubrics.versions import (
     add_rubric,
     describe_rubric,
     find_rubric,
+    latest_rubric,
     latest_rubrics,
-    latest_version,
     read_rubric,
 )
 
@@ -131,11 +130,11 @@ def _preview_or_save(
     member: Member,
     read: Callable[[], RubricSpec] | None,
     template: str,
-    context: dict[str, Any],
+    context: Mapping[str, object],
 ) -> HttpResponse:
     """A new version is saved only once a preview has said what it costs."""
     wording_only = "wording_only" in request.POST
-    shown: dict[str, Any] = {"wording_only": wording_only}
+    shown: dict[str, object] = {"wording_only": wording_only}
     try:
         if read:
             spec = read()
@@ -152,11 +151,11 @@ def _preview_or_save(
                 return redirect("rubric", member.project.slug, saved.slug)
     except Refused as refusal:
         shown["refusal"] = str(refusal)
-    return page(request, member, template, context | shown)
+    return page(request, member, template, {**context, **shown})
 
 
-def _preview(member: Member, spec: RubricSpec, wording_only: bool) -> dict[str, Any]:
-    previous = latest_version(member.project, spec.id)
+def _preview(member: Member, spec: RubricSpec, wording_only: bool) -> dict[str, object]:
+    previous = latest_rubric(member.project, spec.id)
     cost = consequence(member.project, spec, wording_only=wording_only)
     return {
         "consequence": cost,

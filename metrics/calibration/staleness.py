@@ -3,7 +3,7 @@
 from typing import Any
 
 from goldsmith_core.plurals import counted
-from labeling.rubrics.versions import latest_version as latest_rubric
+from labeling.rubrics.versions import latest_rubric
 from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.models import Calibration
 from metrics.calibration.scored_gold import ScoredGoldSet

@@ -21,7 +21,7 @@ from metrics.calibration.scores.run_plans import RunPlan, plan
 from metrics.calibration.scores.showing import threshold_for
 from metrics.calibration.scores.visibility import Hidden, hidden_cases
 from metrics.diagnostics.models import Pair
-from metrics.judge.engine.definition import digest
+from metrics.judge.engine.hashing import digest
 from metrics.judge.engine.reading import PLACES, passes
 from metrics.judge.engine.vetoes import answer_of
 from metrics.judge.models import Copy, Judge, Run

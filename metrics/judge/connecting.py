@@ -18,7 +18,7 @@ from goldsmith_core.yaml_definitions import validated
 from metrics.judge.judges import add_pending_judges
 from metrics.judge.models import Policy
 from metrics.judge.pasted_keys import check_key
-from metrics.judge.policies import PolicySpec, has_address, save_policy
+from metrics.judge.policies import PolicySpec, save_policy
 
 SETTABLE = ("name", "provider", "model", "base_url", "input_price", "output_price", "concurrency")
 KEPT = ("key_env", "api_version", "per_minute", "timeout")
@@ -33,7 +33,7 @@ def connect_model(operator: Member, given: Mapping[str, object], key: str = "") 
     values = {name: given[name] for name in SETTABLE if given.get(name) not in (None, "")}
     spec = validated(PolicySpec, values)
     if old := Policy.objects.select_for_update().filter(name=spec.name).first():
-        if old.key_env and not has_address(old, spec):
+        if old.key_env and not old.is_at(spec.provider, spec.base_url):
             raise Refused(
                 f"{old.name} reads its key from a variable, so its provider and address change "
                 "only on the command line. Connect the new model under another name."

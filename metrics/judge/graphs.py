@@ -5,7 +5,7 @@ environment holds, so a verdict leads to a score or to another node and nowhere 
 """
 
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -77,7 +77,7 @@ class Graph(YamlModel):
         steps = [node for node in self.nodes.values() if isinstance(node, ModelNode)]
         return {field for step in steps for field in step.evaluation_params or []}
 
-    def for_deepeval(self) -> dict[str, Any]:
+    def for_deepeval(self) -> dict[str, object]:
         graph = self.model_dump(exclude_none=True)
         for name in self._binary():
             for child, verdict in self._verdicts(name).items():

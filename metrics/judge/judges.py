@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from typing_extensions import TypedDict
 
 from accounts import audit
@@ -18,7 +19,7 @@ from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
 from metrics.judge.briefing import briefing
 from metrics.judge.definitions import define
-from metrics.judge.engine.definition import digest
+from metrics.judge.engine.hashing import digest
 from metrics.judge.lint import LintWarning, lint
 from metrics.judge.models import Judge, PendingJudge, Policy
 from metrics.judge.policies import find_policy
@@ -34,13 +35,19 @@ def read_judge(source: bytes | str, name: str) -> JudgeSpec:
     return validated(JudgeSpec, read_definition(source, name), name)
 
 
-def latest_version(project: Project, slug: str) -> Judge | None:
+def latest_judge(project: Project, slug: str) -> Judge | None:
     return project.judges.filter(slug=slug).order_by("version").last()
 
 
 def latest_judges(project: Project) -> list[Judge]:
     judges = project.judges.select_related("rubric", "policy").order_by("slug", "version")
     return list({judge.slug: judge for judge in judges if not judge.is_proposal}.values())
+
+
+def judges_under(rubric: Rubric) -> list[Judge]:
+    """Every version of the judges that share this rubric version's labels, the newest first."""
+    same = Q(rubric=rubric.labels_version_id) | Q(rubric__rewords=rubric.labels_version_id)
+    return list(Judge.objects.filter(same).order_by("-pk"))
 
 
 def find_judge(project: Project, reference: str) -> Judge:
@@ -100,7 +107,7 @@ def add_proposal(project: Project, spec: JudgeSpec) -> Judge:
     """Keep a possible next version of a judge, as a version of `ID-proposal`."""
     lock_project(project)
     slugs = (f"{spec.id[:48]}-proposal{number if number > 1 else ''}" for number in count(1))
-    free = (s for s in slugs if not (last := latest_version(project, s)) or last.is_proposal)
+    free = (s for s in slugs if not (last := latest_judge(project, s)) or last.is_proposal)
     return add_judge(project, spec, slug=next(free))
 
 
@@ -113,7 +120,7 @@ def first_judge(rubric: Rubric, policy: Policy, actor: User | None = None) -> Ju
     """
     lock_project(rubric.project)
     slug, chosen = usual_id(rubric), {"rubric": str(rubric), "policy": policy.name}
-    previous = latest_version(rubric.project, slug)
+    previous = latest_judge(rubric.project, slug)
     if previous is None:
         spec = JudgeSpec.model_validate({"id": slug, "steps": _first_steps(rubric)} | chosen)
         return add_judge(rubric.project, spec, actor)
@@ -205,7 +212,7 @@ def _add_panel(spec: JudgeSpec, panel: Panel, rubric: Rubric, actor: User | None
 
 def _add_version(rubric: Rubric, slug: str, actor: User | None, **parts: Any) -> Judge:
     project = rubric.project
-    previous = latest_version(project, slug)
+    previous = latest_judge(project, slug)
     if previous and (previous.hash, previous.written) == (parts["hash"], parts.get("written", {})):
         return previous
     judge = Judge.objects.create(
@@ -261,7 +268,7 @@ def check_judge(project: Project, spec: JudgeSpec) -> JudgeCheck:
 
 def earlier_draft(project: Project, spec: JudgeSpec) -> JudgeSpec | None:
     """Reuse the previous version's steps if they were drafted from the same criteria."""
-    last = latest_version(project, spec.id)
+    last = latest_judge(project, spec.id)
     if last is None or last.criteria != spec.criteria:
         return None
     if last.rubric.spec.fields != find_rubric(project, spec.rubric).spec.fields:

@@ -45,9 +45,9 @@ class Policy(models.Model):
             sends=self.sends,
         )
 
-    def is_at(self, model: Model) -> bool:
-        """A judge keeps the address that its policy had. The policy's key is for today's alone."""
-        return (self.provider, self.base_url) == (model.provider, model.base_url)
+    def is_at(self, provider: str, base_url: str) -> bool:
+        """A judge keeps its policy's old address, but the key may go only to the present one."""
+        return (self.provider, self.base_url) == (provider, base_url)
 
     def price_of(self, input_tokens: float, output_tokens: float) -> float | None:
         if self.input_price is None or self.output_price is None:

@@ -48,7 +48,7 @@ def forget_key(policy: Policy) -> None:
 
 def key_for(policy: Policy, model: Model) -> str:
     """The key to send to this model's address: the pasted one, the variable's, or none."""
-    if not policy.is_at(model):
+    if not policy.is_at(model.provider, model.base_url):
         raise Unscored(ErrorCause.BAD_KEY, f"{policy.name} has no key for this address any more")
     if not policy.has_pasted_key:
         return key_in(policy.key_env)

@@ -98,7 +98,9 @@ def save_policy(spec: PolicySpec, key: str = "") -> Policy:
     """
     values = spec.model_dump(exclude={"name"})
     old = Policy.objects.filter(name=spec.name).first()
-    keeps_key = old and old.has_pasted_key and has_address(old, spec) and not spec.key_env
+    keeps_key = (
+        old and old.has_pasted_key and old.is_at(spec.provider, spec.base_url) and not spec.key_env
+    )
     values["has_pasted_key"] = bool(key or keeps_key)
     if values["has_pasted_key"]:
         values["key_env"] = ""
@@ -123,15 +125,11 @@ def save_policy(spec: PolicySpec, key: str = "") -> Policy:
     return saved
 
 
-def has_address(policy: Policy, spec: PolicySpec) -> bool:
-    return (policy.provider, policy.base_url) == (spec.provider, spec.base_url)
-
-
 def key_variable(judge: Judge) -> str:
     """The variable from which a release's test reads the key. CI does not have a pasted one."""
     policy, model = judge.policy, judge.definition.model
     assert policy
-    if policy.is_at(model) and not policy.has_pasted_key:
+    if policy.is_at(model.provider, model.base_url) and not policy.has_pasted_key:
         return policy.key_env
     return "JUDGE_API_KEY" if model.base_url else USUAL_KEYS.get(model.provider, "JUDGE_API_KEY")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Count, F, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
-from metrics.judge.engine.definition import digest
+from metrics.judge.engine.hashing import digest
 from metrics.judge.models import Judge, Pending, Run, Score
 
 

@@ -6,7 +6,7 @@ scores is never moved by itself: its next version would have to pay for them all
 
 from accounts.models import User
 from metrics.judge.definitions import outdated
-from metrics.judge.judges import add_judge, latest_version
+from metrics.judge.judges import add_judge, latest_judge
 from metrics.judge.models import Judge
 from metrics.runs.scores import scorers
 
@@ -37,5 +37,5 @@ def _never_worked(judge: Judge) -> bool:
 
 def _is_current(judge: Judge) -> bool:
     """Renewing an earlier version would put its text back on top of a later one."""
-    latest = latest_version(judge.project, judge.slug)
+    latest = latest_judge(judge.project, judge.slug)
     return latest is not None and latest.written == judge.written

@@ -1,24 +1,29 @@
 from django.urls import include, path
 
 from metrics.api import calibration as calibration_api
-from metrics.views import agreement, calibration, estimates, judge_errors
-from metrics.views.improving import failures
+from metrics.views.calibration import (
+    agreement,
+    calibrations,
+    estimates,
+    failure_kinds,
+    judge_errors,
+)
 
 _judge_pages = [
-    path("", calibration.calibration, name="calibrate"),
-    path("check/", calibration.check, name="held-out-check"),
+    path("", calibrations.calibration, name="calibrate"),
+    path("check/", calibrations.check, name="held-out-check"),
     path("errors/", judge_errors.errors, name="judge-errors"),
     path("slices/", judge_errors.slices, name="judge-slices"),
     path("estimate/", estimates.estimate, name="estimate"),
 ]
 _failure_pages = [
-    path("", failures.failures, name="failures"),
-    path("rubric/", failures.rubric_from_kind, name="rubric-from-kind"),
+    path("", failure_kinds.failures, name="failures"),
+    path("rubric/", failure_kinds.rubric_from_kind, name="rubric-from-kind"),
 ]
 urlpatterns = [
     path("p/<slug:project>/agreement/", agreement.agreement, name="agreement"),
-    path("p/<slug:project>/calibration/", calibration.index, name="calibration"),
-    path("p/<slug:project>/calibration/unseal/", calibration.unseal, name="unseal"),
+    path("p/<slug:project>/calibration/", calibrations.index, name="calibration"),
+    path("p/<slug:project>/calibration/unseal/", calibrations.unseal, name="unseal"),
     path("p/<slug:project>/calibration/failures/<str:rubric>/", include(_failure_pages)),
     path("p/<slug:project>/calibration/of/<str:judge>/", include(_judge_pages)),
 ]

@@ -4,8 +4,7 @@ from metrics.api import diagnostics as diagnostics_api
 from metrics.api import improving as improving_api
 from metrics.api import judges as judges_api
 from metrics.api import runs as runs_api
-from metrics.views import connecting, diagnostics, editor, jobs, judges, runs
-from metrics.views.improving import improvements
+from metrics.views.judges import connecting, diagnostics, editor, improvements, jobs, judges, runs
 
 _pages = [
     path("models/connect/", connecting.connect, name="connect-model"),

@@ -24,11 +24,11 @@ def threshold_panel(found: dict[str, Any]) -> dict[str, Any]:
 
 def error_cards(
     scored_gold: ScoredGoldSet, member: Member, case_ids: list[int]
-) -> list[dict[str, Any]]:
+) -> list[dict[str, object]]:
     return readable(scored_gold, describe_errors(scored_gold, member, case_ids))
 
 
-def readable(scored_gold: ScoredGoldSet, rows: Iterable[CaseWithScore]) -> list[dict[str, Any]]:
+def readable(scored_gold: ScoredGoldSet, rows: Iterable[CaseWithScore]) -> list[dict[str, object]]:
     fields = scored_gold.gold_set.rubric.spec.fields
     answer = ["actual_output"] if "actual_output" in fields else fields
     return [{**row, "opening": opening_words(row["content"], answer)} for row in rows]

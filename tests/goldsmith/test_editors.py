@@ -3,7 +3,7 @@
 import pytest
 
 from labeling.models.cases import Case
-from labeling.rubrics.versions import latest_version
+from labeling.rubrics.versions import latest_rubric
 from metrics.judge.models import JudgeJob
 from metrics.judge.policies import PolicySpec, save_policy
 from metrics.runs import runs
@@ -63,7 +63,7 @@ def test_an_edit_after_the_preview_is_saved_unless_it_changes_the_cost(team, lea
     dearer = press(lead, previewed, "Save this", wording_only=[])
     assert "not saved yet" in dearer.text
     assert "Saved as helpful@2" in press(lead, dearer, "Save this", construct="Is it true?").text
-    assert latest_version(team.project, "helpful").spec.question == "Is it true?"
+    assert latest_rubric(team.project, "helpful").spec.question == "Is it true?"
 
 
 def test_saving_an_unchanged_rubric_or_judge_says_that_nothing_differs(team, lead, house):
@@ -80,7 +80,7 @@ def test_a_version_takes_many_new_examples(team, lead):
     for numbers in (range(5), range(5, 10)):
         page = press(lead, page, "Preview", **{f"example{n}-text": f"No. {n}" for n in numbers})
     press(lead, page, "Save this")
-    examples = latest_version(team.project, "helpful").spec.examples
+    examples = latest_rubric(team.project, "helpful").spec.examples
     assert [example.text for example in examples] == [f"No. {n}" for n in range(10)]
 
 
@@ -92,7 +92,7 @@ def test_a_rubric_goes_to_yaml_and_back_with_what_was_typed(team, lead):
     assert shown(press(lead, as_yaml, "Use the form"), "construct") == "Is it kind?"
     broken = press(lead, as_yaml, "Use the form", yaml="id: [half")
     assert ("not valid YAML" in broken.text, shown(broken, "yaml")) == (True, "id: [half")
-    assert latest_version(team.project, "helpful").version == 1
+    assert latest_rubric(team.project, "helpful").version == 1
 
 
 def test_a_judge_goes_to_yaml_with_what_was_typed(team, lead, house):

@@ -18,10 +18,10 @@ from labeling.models.rounds import Assignment, Slot
 from labeling.review import skipping
 from labeling.review.assignment import next_assignment
 from labeling.review.labels import LabelChoice, save_labels
+from labeling.review.leases import LEASE
 from labeling.rounds import adjusting
 from labeling.rounds.capacity import remove_member, stuck_cases
 from labeling.rounds.opening import open_round
-from labeling.rounds.slots import LEASE
 from tests.team import RUBRIC
 
 STEPS = 70

@@ -11,9 +11,9 @@ from labeling.review import desk, skipping
 from labeling.review.assignment import next_assignment
 from labeling.review.exposure import expose
 from labeling.review.labels import LabelChoice, save_labels
+from labeling.review.leases import LEASE
 from labeling.rounds import adjusting
 from labeling.rounds.capacity import remove_member
-from labeling.rounds.slots import LEASE
 from tests.team import RUBRIC
 
 GOOD = [LabelChoice("helpful", "good")]

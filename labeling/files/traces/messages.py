@@ -28,7 +28,7 @@ class ChatMessage:
     role: str
     text: str = ""
     calls: list[ToolUse] = field(default_factory=list)
-    results: dict[str, Any] = field(default_factory=dict)  # by the id of the call
+    results: dict[str, object] = field(default_factory=dict)  # by the id of the call
 
 
 def messages_in(value: Any) -> list[ChatMessage]:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
 
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.rows import Row
@@ -76,12 +75,12 @@ def _usable(exchanges: list[Exchange], source: Source) -> Iterator[Exchange]:
             yield each
 
 
-def _single(exchange: Exchange) -> dict[str, Any]:
+def _single(exchange: Exchange) -> dict[str, object]:
     said = {"input": exchange.question, "actual_output": exchange.answer}
     return {"id": exchange.id, **said, **_steps(exchange), **_about(exchange)}
 
 
-def _conversation(name: str, exchanges: Sequence[Exchange]) -> dict[str, Any]:
+def _conversation(name: str, exchanges: Sequence[Exchange]) -> dict[str, object]:
     turns = [
         turn
         for each in exchanges
@@ -94,12 +93,12 @@ def _conversation(name: str, exchanges: Sequence[Exchange]) -> dict[str, Any]:
     return {"id": name, "turns": turns, **_about(exchanges[0])}
 
 
-def _steps(exchange: Exchange) -> dict[str, Any]:
+def _steps(exchange: Exchange) -> dict[str, object]:
     tools = None if exchange.tools is None else list(map(_call, exchange.tools))
     return {"retrieval_context": exchange.passages, "tools_called": tools}
 
 
-def _about(exchange: Exchange) -> dict[str, Any]:
+def _about(exchange: Exchange) -> dict[str, object]:
     session = exchange.session
     return {
         "context": list(filter(None, exchange.instructions)) or None,
@@ -108,7 +107,7 @@ def _about(exchange: Exchange) -> dict[str, Any]:
     }
 
 
-def _call(call: ToolUse) -> dict[str, Any]:
+def _call(call: ToolUse) -> dict[str, object]:
     arguments = decoded(call.arguments) or {}
     # A model's broken arguments are part of what is being judged.
     parameters = arguments if isinstance(arguments, dict) else {"arguments": arguments}

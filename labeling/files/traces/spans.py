@@ -1,6 +1,7 @@
 """A span, whichever tool wrote it, and lenient steps into that tool's JSON."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -55,11 +56,11 @@ def some_objects(value: Any) -> list[dict[str, Any]]:
     return [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
 
 
-def first_of(values: dict[str, Any], *keys: str) -> Any:
+def first_of(values: Mapping[str, object], *keys: str) -> Any:
     return next((values[key] for key in keys if values.get(key) not in (None, "")), None)
 
 
-def text_at(values: dict[str, Any], *keys: str) -> str:
+def text_at(values: Mapping[str, object], *keys: str) -> str:
     return as_text(first_of(values, *keys))
 
 

@@ -12,7 +12,7 @@ from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.models import Check, checks_under
 from metrics.calibration.report_types import CheckTotals
 from metrics.calibration.scored_gold import ScoredGoldSet
-from metrics.judge.engine.definition import digest
+from metrics.judge.engine.hashing import digest
 from metrics.runs.scores import scores_of
 from metrics.stats.confusion import confusion, error_rates
 from metrics.stats.figures import Figure, plain

@@ -8,7 +8,7 @@ import numpy as np
 
 from goldsmith_core.plurals import counted
 from labeling.rounds.overlap import second_labels_awaited
-from labeling.rubrics.versions import latest_version
+from labeling.rubrics.versions import latest_rubric
 from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.held_out import checks
 from metrics.calibration.models import Calibration
@@ -77,7 +77,7 @@ def obstacle(scored_gold: ScoredGoldSet) -> str:
             f"A check would now leave out bad answers, because {cases} for a second label. Finish "
             "the round, or close it."
         )
-    if (latest := latest_version(rubric.project, rubric.slug)) != rubric:
+    if (latest := latest_rubric(rubric.project, rubric.slug)) != rubric:
         return f"A check needs a version of the judge that works from {latest}."
     if changes := outdated(scored_gold.judge):
         return f"A check needs a new version of the judge, because {'; '.join(changes)}."

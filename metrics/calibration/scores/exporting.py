@@ -1,7 +1,6 @@
 """The rows behind `export scores`."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from accounts.models import User
 from goldsmith_core.chunks import chunks
@@ -23,7 +22,7 @@ def score_export(judge: Judge, viewer: User | None) -> Export:
     return Export(COLUMNS, _rows(judge, repeats, hidden), withheld_sentence(hidden.count(decided)))
 
 
-def _rows(judge: Judge, repeats: list[JudgeScores], hidden: Hidden) -> Iterator[dict[str, Any]]:
+def _rows(judge: Judge, repeats: list[JudgeScores], hidden: Hidden) -> Iterator[dict[str, object]]:
     keys = dict(judge.project.cases.values_list("pk", "key"))
     for repeat, scores in enumerate(repeats, 1):
         shown = sorted(c for c in (*scores.scored, *scores.unscored) if c not in hidden)

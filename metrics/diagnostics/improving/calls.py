@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
@@ -24,8 +24,9 @@ from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import storable
 from metrics.judge.engine.decision import JudgeDecision
-from metrics.judge.engine.definition import JudgeDefinition, digest
+from metrics.judge.engine.definition import JudgeDefinition
 from metrics.judge.engine.failures import FAULTS, ErrorCause, Unscored
+from metrics.judge.engine.hashing import digest
 from metrics.judge.models import Policy, Run, Score
 from metrics.judge.pasted_keys import key_for
 from metrics.runs import leases
@@ -46,10 +47,10 @@ class NoLongerHeld(Exception):
 class Rewriting(Attempts):
     """Puts a prompt to the writing model, with a judge's retries. The reply is the reason."""
 
-    async def _once(self, content: Content) -> JudgeDecision:
+    async def _once(self, content: Mapping[str, object]) -> JudgeDecision:
         await self._turn()
         try:
-            reply = await self.connection.ask(content["input"], RewriteSchema)
+            reply = await self.connection.ask(str(content["input"]), RewriteSchema)
         except Unscored as failure:
             detail = storable(self.connection, failure.detail)
             return JudgeDecision(

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from labeling.rubrics.spec import RubricSpec
 from metrics.diagnostics.improving.material import GoldCase, Opinion, Wording
 from metrics.judge.briefing import quoted, rubric_steps
-from metrics.judge.engine.answers import json_in
 from metrics.judge.engine.failures import Unscored
+from metrics.judge.engine.reading import json_in
 
 MOST_STEPS, LONGEST_STEP = 12, 600
 # A step with so many words in a row from a case, or with a whole field of one, is dropped.

@@ -2,8 +2,8 @@
 
 This package imports nothing else of Goldsmith, and only by relative imports, so a copy of it
 rebuilds the same prompt and reaches the same verdict wherever DeepEval is installed.
-`connection`, `guard`, `metric`, `decide` and `tries` import DeepEval; a web process may use the
-rest.
+`connection`, `guard`, `metric`, `decide` and `retries_and_stops` import DeepEval; a web process
+may use the rest.
 """
 
 import os

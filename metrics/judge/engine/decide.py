@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from .connection import Connection
@@ -21,7 +22,7 @@ LONGEST_TEXT = 4000
 async def decide(
     definition: JudgeDefinition,
     connection: Connection,
-    content: dict[str, Any],
+    content: Mapping[str, object],
     turn: Turn | None = None,
 ) -> JudgeDecision:
     """Tries once. `turn` is awaited before each request, to hold a rate limit."""
@@ -45,7 +46,7 @@ async def decide(
     )
 
 
-async def first_prompt(definition: JudgeDefinition, content: dict[str, Any]) -> str:
+async def first_prompt(definition: JudgeDefinition, content: Mapping[str, object]) -> str:
     """What the metric would send first; for GEval, all that it sends. Nothing is sent."""
     listener = _Listener()
     with contextlib.suppress(Unscored):
@@ -68,7 +69,7 @@ async def draft_steps(
 
 
 async def _decide(
-    definition: JudgeDefinition, guard: Guard, content: dict[str, Any]
+    definition: JudgeDefinition, guard: Guard, content: Mapping[str, object]
 ) -> JudgeDecision:
     if missing := missing_fields(definition.fields, content):
         raise Unscored(ErrorCause.MISSING_FIELD, f"no {', '.join(missing)}")

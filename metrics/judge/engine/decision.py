@@ -1,9 +1,8 @@
 """What a judge made of one case."""
 
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from .failures import ErrorCause
 from .reading import PLACES
@@ -27,12 +26,12 @@ class JudgeDecision:
     seconds: float = 0.0
 
 
-def missing_fields(fields: list[str], content: dict[str, Any]) -> list[str]:
+def missing_fields(fields: list[str], content: Mapping[str, object]) -> list[str]:
     """DeepEval takes an empty list, but no conversation without turns."""
     return [f for f in fields if content.get(f) is None or (f == "turns" and not content[f])]
 
 
-def is_silent(fields: list[str], content: dict[str, Any]) -> bool:
+def is_silent(fields: list[str], content: Mapping[str, object]) -> bool:
     """DeepEval will not judge an empty answer, but that is the application's failure."""
     return "actual_output" in fields and content.get("actual_output") == ""
 

@@ -1,9 +1,7 @@
 """All that can change a score, as plain data with a hash."""
 
 import functools
-import hashlib
 import inspect
-import json
 import pkgutil
 from collections.abc import Callable
 from typing import Any, Literal
@@ -11,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, model_serializer
 
 from .failures import ErrorCause, Unscored
+from .hashing import digest
 from .vetoes import Veto
 
 Provider = Literal["openai", "azure", "anthropic", "gemini", "ollama"]
@@ -77,10 +76,6 @@ class JudgeDefinition(Frozen):
     def top_score(self) -> int:
         """GEval's strict prompt asks for 0 or 1; every other prompt for 0 to 10."""
         return 1 if self.strict and not self.conversational else 10
-
-
-def digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
 def describe_plugin(path: str) -> Plugin:

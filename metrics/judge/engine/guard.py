@@ -7,11 +7,10 @@ from typing import Any, NoReturn
 from deepeval.models import DeepEvalBaseLLM
 from pydantic import ValidationError
 
-from .answers import json_in
 from .connection import Connection
 from .definition import JudgeDefinition
 from .failures import ErrorCause, Unscored
-from .reading import stated_score, weighted_score
+from .reading import json_in, stated_score, weighted_score
 from .replies import Reply
 
 Turn = Callable[[], Awaitable[None]]

@@ -1,5 +1,6 @@
 """Builds DeepEval's metric and test case. A metric keeps its result, so each call gets its own."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from deepeval.metrics import (
@@ -27,7 +28,7 @@ EVERY_TURN = ("role", "content")
 BUILT_IN = {"faithfulness": FaithfulnessMetric, "answer_relevancy": AnswerRelevancyMetric}
 
 
-def build_metric(definition: JudgeDefinition, model: Any, content: dict[str, Any]) -> Any:
+def build_metric(definition: JudgeDefinition, model: Any, content: Mapping[str, object]) -> Any:
     if definition.plugin:
         return load_plugin(definition.plugin)(model=model)
     if definition.dag:
@@ -39,7 +40,7 @@ def build_metric(definition: JudgeDefinition, model: Any, content: dict[str, Any
 
 
 def build_geval(
-    definition: JudgeDefinition, model: Any, content: dict[str, Any], **how: Any
+    definition: JudgeDefinition, model: Any, content: Mapping[str, object], **how: Any
 ) -> Any:
     kind = ConversationalGEval if definition.conversational else GEval
     bands = [
@@ -56,7 +57,7 @@ def build_geval(
     )
 
 
-def build_case(definition: JudgeDefinition, content: dict[str, Any]) -> Any:
+def build_case(definition: JudgeDefinition, content: Mapping[str, object]) -> Any:
     """Holds the definition's fields and no others, so no metric can read more."""
     shown = inert({field: content[field] for field in definition.fields})
     if definition.conversational:
@@ -69,7 +70,7 @@ def build_case(definition: JudgeDefinition, content: dict[str, Any]) -> Any:
     return LLMTestCase(**{"input": "", **_with_tool_calls(shown)})
 
 
-def _parameters(definition: JudgeDefinition, content: dict[str, Any]) -> list[Any]:
+def _parameters(definition: JudgeDefinition, content: Mapping[str, Any]) -> list[Any]:
     if not definition.conversational:
         return [SingleTurnParams(field) for field in definition.fields]
     # DeepEval refuses a field that no turn has.

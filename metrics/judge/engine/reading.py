@@ -1,22 +1,105 @@
-"""Reads a GEval score from a reply. GEval itself checks no range and can weigh the wrong token."""
+"""Reads the JSON object in a model's reply, and the score in it.
+
+Models write thoughts before the object, remarks after it, and raw quotation marks or line breaks
+inside it. All that can be read. A reply that was cut off, or that holds two scores, cannot: closing
+`{"score": 1` would turn a 10 into a 1. GEval itself checks no range and can weigh the wrong token.
+"""
 
 import json
 import math
 import re
-from typing import Any
+from typing import Any, TypedDict
 
 from .failures import ErrorCause, Unscored
 
 # Enough to keep any real difference, and few enough that 0.6 is never 0.5999999999999999.
 PLACES = 6
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
-SCORE_KEY = re.compile(r'(?<!\\)"score"\s*:\s*"?')
+PLAIN_SCORE_KEY = re.compile(r'(?<!\\)"score"\s*:\s*"?')
 LEAST_LIKELY = math.log(0.01)
+OPENING = re.compile(r"""\{\s*["'][\w -]+["']\s*:""")
+# A closing brace that follows a whole value.
+CLOSING = re.compile(r"""(?:["'\d\]}]|true|false|null)\s*(?:,\s*)?(?=\})""")
+SCORE_KEY = re.compile(r"""(?<!\\)["']score["']\s*:\s*""")
+WHOLE_SCORE = re.compile(r"""(["']?)(-?\d+(?:\.\d+)?)\1\s*(?:,\s*["']\w+["']\s*:|,?\s*\}$)""")
+LONGEST_REPAIR = 20_000  # characters
+
+
+class Alternative(TypedDict):
+    token: str
+    logprob: float
+
+
+class Token(Alternative):
+    """One token of a reply, with the tokens that the model might have written in its place."""
+
+    top_logprobs: list[Alternative] | None
 
 
 def passes(score: float, threshold: float) -> bool:
     """To as many places as a calibration, whose threshold may lie between two scores."""
     return round(score, 9) >= round(threshold, 9)
+
+
+def json_in(text: str) -> dict[str, Any]:
+    answer = _without_thoughts(text)
+    if opening := OPENING.search(answer):
+        start = opening.start()
+        data, end = _parsed(answer, start) or _repaired(answer, start)
+        outside = _compact(answer[:start] + answer[end:])
+        is_inner = answer.count("{", 0, start) > answer.count("}", 0, start)
+        if data and not is_inner and not any(f'"{key}":' in outside for key in data):
+            return data
+    raise Unscored(ErrorCause.BROKEN_JSON, text)
+
+
+def _without_thoughts(text: str) -> str:
+    """Some chat templates write the opening tag themselves, so only the closing one is sure."""
+    if text.lstrip().startswith(("{", "```")):
+        return text
+    parts = re.split(r"</think(?:ing)?>", text, maxsplit=1)
+    return "" if len(parts) == 1 and text.lstrip().startswith("<think") else parts[-1]
+
+
+def _compact(text: str) -> str:
+    return "".join(text.replace("'", '"').split())
+
+
+def _parsed(text: str, start: int) -> tuple[dict[str, Any], int] | None:
+    try:
+        return json.JSONDecoder(strict=False, object_pairs_hook=_with_one_score).raw_decode(
+            text, start
+        )
+    except (ValueError, RecursionError):
+        return None
+
+
+def _with_one_score(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {} if len({repr(value) for key, value in pairs if key == "score"}) > 1 else dict(pairs)
+
+
+def _repaired(text: str, start: int) -> tuple[dict[str, Any], int]:
+    """The object and where it ends; an empty one if there is no whole object with one score."""
+    text = text[: start + LONGEST_REPAIR]
+    scores = [key.end() for key in SCORE_KEY.finditer(text, start)]
+    ends = (closing.end() + 1 for closing in CLOSING.finditer(text, max([start, *scores])))
+    end = next((e for e in ends if text.count("{", start, e) <= text.count("}", start, e)), 0)
+    # The score is taken as it is written: a repair must not make one of "7 or 8".
+    score = WHOLE_SCORE.match(text[:end], scores[0]) if len(scores) == 1 else None
+    if not end or (scores and not score):
+        return {}, end
+    try:
+        import json_repair  # DeepEval does not bring it, and a sound reply does not need it
+    except ImportError:
+        advice = "install the release's judge-requirements.txt"
+        raise Unscored(ErrorCause.BAD_DEFINITION, f"json-repair is missing: {advice}") from None
+    try:
+        data = json_repair.loads(text[start:end])
+    except (ValueError, RecursionError):
+        return {}, end
+    if not isinstance(data, dict):
+        return {}, end
+    return data | ({"score": float(score[2])} if score else {}), end
 
 
 def stated_score(data: dict[str, Any], top: int, strict: bool) -> float:
@@ -33,7 +116,7 @@ def stated_score(data: dict[str, Any], top: int, strict: bool) -> float:
     return float(score)
 
 
-def weighted_score(stated: float, logprobs: list[dict[str, Any]]) -> float:
+def weighted_score(stated: float, logprobs: list[Token]) -> float:
     """GEval's mean over the scores that the model weighed, or its own where that is unclear."""
     token = _score_token(logprobs)
     if token is None or token["token"].strip() != f"{stated:g}":
@@ -53,9 +136,9 @@ def weighted_score(stated: float, logprobs: list[dict[str, Any]]) -> float:
     return round(mean, PLACES)
 
 
-def _score_token(logprobs: list[dict[str, Any]]) -> dict[str, Any] | None:
+def _score_token(logprobs: list[Token]) -> Token | None:
     """Found by its place in the reply: the same digit may stand in the reason too."""
-    keys = list(SCORE_KEY.finditer("".join(token["token"] for token in logprobs)))
+    keys = list(PLAIN_SCORE_KEY.finditer("".join(token["token"] for token in logprobs)))
     if len(keys) != 1:
         return None
     end = 0

@@ -10,6 +10,7 @@ from typing import Any
 
 from .failures import ErrorCause, Unscored
 from .provider_errors import error_in, failure_of
+from .reading import Token
 
 # The ways in which a reply can end badly, in each provider's words. Gemini's are in capitals.
 BAD_ENDINGS = {
@@ -35,7 +36,7 @@ class Reply:
     input_tokens: int
     output_tokens: int
     ending: str | None
-    logprobs: list[dict[str, Any]] = field(default_factory=list)
+    logprobs: list[Token] = field(default_factory=list)
 
     def require_whole(self) -> None:
         for cause, endings in BAD_ENDINGS.items():

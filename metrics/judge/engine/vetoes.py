@@ -1,6 +1,7 @@
 """Rules that fail a case whatever the model would say."""
 
 import json
+from collections.abc import Mapping
 from typing import Any, NoReturn, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -32,7 +33,7 @@ class Veto(BaseModel):
         name, value = next((name, value) for name, value in self if value)
         return name if value is True else f"{name}: {value}"
 
-    def allows(self, content: dict[str, Any]) -> bool:
+    def allows(self, content: Mapping[str, object]) -> bool:
         answer = answer_of(content)
         if self.must_contain:
             return self.must_contain.casefold() in answer.casefold()
@@ -47,11 +48,11 @@ class Veto(BaseModel):
         return _tools(content, "expected_tools") <= _tools(content, "tools_called")
 
 
-def first_broken(vetoes: list[Veto], content: dict[str, Any]) -> Veto | None:
+def first_broken(vetoes: list[Veto], content: Mapping[str, object]) -> Veto | None:
     return next((veto for veto in vetoes if not veto.allows(content)), None)
 
 
-def answer_of(content: dict[str, Any]) -> str:
+def answer_of(content: Mapping[str, Any]) -> str:
     if "turns" in content:
         return "\n".join(t["content"] for t in content["turns"] if t["role"] == "assistant")
     return content.get("actual_output") or ""
@@ -80,5 +81,5 @@ def _is_json(answer: str) -> bool:
     return True
 
 
-def _tools(content: dict[str, Any], field: str) -> set[str]:
+def _tools(content: Mapping[str, Any], field: str) -> set[str]:
     return {call["name"] for call in content.get(field) or []}

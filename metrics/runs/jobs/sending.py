@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
 from django.db import transaction
 from typing_extensions import TypedDict
@@ -92,7 +92,7 @@ def describe_job(job: JudgeJob) -> JobStatus:
 
 
 @transaction.atomic
-def _send(project: Project, kind: str, asked: dict[str, Any]) -> JudgeJob:
+def _send(project: Project, kind: str, asked: dict[str, object]) -> JudgeJob:
     lock_project(project)
     number = next_number(project.judge_jobs.all())
     job = project.judge_jobs.create(number=number, kind=kind, asked=asked)

@@ -17,7 +17,6 @@ from goldens.releases.diff import difference
 from goldens.releases.making import export_release, make_release
 from goldens.releases.options import ReleaseOptions
 from goldens.releases.status import release_status
-from goldens.runtime.integrity import digest
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
@@ -25,6 +24,7 @@ from labeling.models.labels import Exposure
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.engine import reading
+from metrics.judge.engine.hashing import digest
 from metrics.judge.models import Score
 from metrics.stats import thresholds
 from tests.goldens.released import LOOSE, exported, ready, with_gold

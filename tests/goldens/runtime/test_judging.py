@@ -5,7 +5,7 @@ import json
 import pytest
 
 from goldens.runtime import judging
-from metrics.judge.engine import tries
+from metrics.judge.engine import retries_and_stops
 from tests.endpoint import Endpoint, Reply
 from tests.goldens.released import plan_on
 from tests.metrics.judge.engine.asking import CASE
@@ -19,14 +19,14 @@ def clock(monkeypatch):
         now = 0.0
         monotonic = time = classmethod(lambda cls: cls.now)
 
-    sleep = tries.Tries.sleep
+    sleep = retries_and_stops.Tries.sleep
 
     async def skip(self, seconds):
         Clock.now += max(seconds, 0)
         await sleep(self, 0)
 
-    monkeypatch.setattr(tries, "time", Clock)
-    monkeypatch.setattr(tries.Tries, "sleep", skip)
+    monkeypatch.setattr(retries_and_stops, "time", Clock)
+    monkeypatch.setattr(retries_and_stops.Tries, "sleep", skip)
     return Clock
 
 
@@ -49,7 +49,7 @@ def test_the_wait_that_gemini_names_in_the_body_is_kept(clock):
 
 @pytest.mark.parametrize(
     ("reply", "cause", "calls"),
-    [(Reply(status=401), "key refused", 1), ("Hmm.", "broken JSON", tries.IN_A_ROW)],
+    [(Reply(status=401), "key refused", 1), ("Hmm.", "broken JSON", retries_and_stops.IN_A_ROW)],
 )
 def test_a_judge_that_does_not_work_is_not_asked_about_every_answer(reply, cause, calls):
     with Endpoint(lambda prompt: reply) as endpoint:

@@ -24,10 +24,10 @@ def quick_clients(monkeypatch, one_certificate):
 @pytest.fixture
 def endpoint(monkeypatch, transactional_db):
     """An endpoint behind the policy `house`, for workers that keep no real waits."""
-    from metrics.judge.engine import tries
+    from metrics.judge.engine import retries_and_stops
     from metrics.runs import run_worker
 
-    monkeypatch.setattr(tries, "FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr(retries_and_stops, "FIRST_BACKOFF", 0.001)
     monkeypatch.setattr(run_worker, "MIN_SYNC_SECONDS", 0.005)
     monkeypatch.setattr(run_worker, "MAX_SYNC_SECONDS", 0.03)
     monkeypatch.setattr(run_worker, "GRACE_SECONDS", 0.02)

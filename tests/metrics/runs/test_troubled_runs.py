@@ -7,7 +7,7 @@ import pytest
 
 from goldsmith_core.errors import Conflict, Refused
 from metrics.calibration.scores.run_plans import plan_run
-from metrics.judge.engine import tries
+from metrics.judge.engine import retries_and_stops
 from metrics.judge.judges import add_judge
 from metrics.judge.spec import JudgeSpec
 from metrics.runs import attempts, runs
@@ -29,13 +29,14 @@ def test_a_model_that_answers_only_nonsense_is_stopped_and_a_reply_is_shown(team
         team.add_case(split="held-out")
     run = work(start_run(geval(team)))
     assert run.state == "stopped"
-    assert tries.IN_A_ROW <= run.unscored < len(endpoint.requests) <= tries.IN_A_ROW + 9
+    most = retries_and_stops.IN_A_ROW
+    assert most <= run.unscored < len(endpoint.requests) <= most + 9
     assert "Bananas are yellow." in run.why
     assert "SEALED" not in str(describe_run(run))
 
 
 def test_errors_here_and_there_do_not_stop_a_run(team, endpoint, monkeypatch):
-    monkeypatch.setattr(tries, "IN_A_ROW", 3)
+    monkeypatch.setattr(retries_and_stops, "IN_A_ROW", 3)
     policy_on(endpoint, concurrency=1)
     turn = count()
     endpoint.answer = lambda prompt: "Hmm." if next(turn) % 3 else 8
@@ -58,7 +59,7 @@ def test_a_rejected_request_shows_the_providers_words_and_resuming_finishes(
 
 
 def test_cases_that_always_meet_a_fault_do_not_keep_the_rest_waiting(team, endpoint, monkeypatch):
-    monkeypatch.setattr(tries, "IN_A_ROW", 2)
+    monkeypatch.setattr(retries_and_stops, "IN_A_ROW", 2)
     policy_on(endpoint, concurrency=1)
     blocked = Reply(status=403, body="<html>Blocked by a firewall</html>")
     endpoint.answer = lambda prompt: blocked if "Reply 1" in prompt or "Reply 2" in prompt else 8

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from metrics.judge.engine.definition import Model, digest
+from metrics.judge.engine.definition import Model
+from metrics.judge.engine.hashing import digest
 from tests.endpoint import Endpoint
 from tests.metrics.judge.engine.asking import ask, defined
 

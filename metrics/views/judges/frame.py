@@ -1,6 +1,6 @@
 """What the pages of one judge share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
@@ -39,14 +39,14 @@ def judge_page(view: Callable[..., HttpResponseBase]) -> View:
 
 
 def framed(
-    request: HttpRequest, member: Member, judge: Judge, template: str, context: dict[str, Any]
+    request: HttpRequest, member: Member, judge: Judge, template: str, context: Mapping[str, object]
 ) -> HttpResponse:
     frame = {
         "judge": {**name_judge(judge), "runs": can_run(judge)},
         "parts": list(SECTIONS.items()),
         "here": request.resolver_match and request.resolver_match.url_name,
     }
-    return page(request, member, f"judges/{template}.html", frame | context)
+    return page(request, member, f"judges/{template}.html", {**frame, **context})
 
 
 def can_run(judge: Judge) -> bool:

@@ -24,7 +24,7 @@ from metrics.judge.judges import (
     check_judge,
     find_judge,
     first_judge,
-    latest_version,
+    latest_judge,
     policy_or_only,
 )
 from metrics.judge.lint import lint_cases
@@ -33,8 +33,8 @@ from metrics.judge.spec import JudgeSpec
 from metrics.runs.jobs import sending
 from metrics.runs.runs import cases_in
 from metrics.views.case_cards import error_cards
-from metrics.views.frame import to_run
-from metrics.views.judge_forms import FirstJudgeForm, GEvalForm, JudgeYamlForm, suggested_for
+from metrics.views.judges.forms import FirstJudgeForm, GEvalForm, JudgeYamlForm, suggested_for
+from metrics.views.judges.frame import to_run
 
 IN_THE_FORM = {"id", "rubric", "policy", "criteria", "steps", "strict", "vetoes", "examples"}
 
@@ -56,7 +56,7 @@ def edit(
         form.initial["yaml"] = GEvalForm(request.POST, project, written).as_yaml()
     else:
         form = (JudgeYamlForm if as_yaml else GEvalForm)(posted(request), project, written)
-    context: dict[str, Any] = {"form": form, "as_yaml": as_yaml, "judge": judge}
+    context: dict[str, object] = {"form": form, "as_yaml": as_yaml, "judge": judge}
     if form.is_valid():
         with refusals_on(form):
             spec = form.spec(drafting=action == "draft")
@@ -91,7 +91,7 @@ def _has_drafted(project: Project, number: int | None) -> bool:
 
 
 def _refuse_another_rubrics_id(project: Project, spec: JudgeSpec) -> None:
-    previous = latest_version(project, spec.id)
+    previous = latest_judge(project, spec.id)
     if previous and previous.rubric.slug != find_rubric(project, spec.rubric).slug:
         raise Refused(
             f"{spec.id} is a judge of the rubric {previous.rubric.slug}. Give this one another id."
@@ -99,7 +99,7 @@ def _refuse_another_rubrics_id(project: Project, spec: JudgeSpec) -> None:
 
 
 def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) -> Judge:
-    previous = latest_version(member.project, spec.id)
+    previous = latest_judge(member.project, spec.id)
     added = add_judge(member.project, spec, member.user, criteria=criteria)
     if added == previous:
         messages.warning(request, f"Nothing differs from {added}, so it stays as it is.")
@@ -119,10 +119,10 @@ def _go_on(request: HttpRequest, member: Member, added: Judge, *, trying: bool) 
     return redirect("judge", member.project.slug, str(added))
 
 
-def _to_learn_from(request: HttpRequest, member: Member, judge: Judge) -> dict[str, Any]:
+def _to_learn_from(request: HttpRequest, member: Member, judge: Judge) -> dict[str, object]:
     """How many cases a try would take, and the error that the lead came from."""
     expose_to_examples(member, judge)
-    context: dict[str, Any] = {}
+    context: dict[str, object] = {}
     with suppress(Refused):
         scope = scope_for(judge, split=Split.TUNE, labelled=True)
         context["labelled"] = cases_in(member.project, scope).count()

@@ -16,7 +16,7 @@ from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_scored, missed_in_later_gold
 from metrics.judge.judges import find_judge
 from metrics.stats.figures import plain
-from metrics.views.calibration_forms import SampleForm
+from metrics.views.calibration.forms import SampleForm
 from metrics.views.case_cards import readable
 
 

@@ -1,7 +1,5 @@
 """The list of judges, one judge's calibration, its check and the seal."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -24,7 +22,7 @@ from metrics.calibration.tune.errors import missed_in_later_gold
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.stats.figures import plain
-from metrics.views.calibration_forms import LimitsForm, UnsealForm, asked_threshold
+from metrics.views.calibration.forms import LimitsForm, UnsealForm, asked_threshold
 from metrics.views.case_cards import readable, threshold_panel
 
 
@@ -47,7 +45,7 @@ def calibration(request: HttpRequest, member: Member, judge: str) -> HttpRespons
             calibrations.calibrate(scored_gold, form.limits(), member.user, threshold=by_hand)
             return redirect("calibrate", member.project.slug, judge)
     shown = shown_threshold(scored_gold, asked_threshold(request.GET))
-    context: dict[str, Any] = {
+    context: dict[str, object] = {
         "judge": str(found),
         "form": form,
         "has_scores": scored_gold.has_scores,

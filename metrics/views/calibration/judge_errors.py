@@ -18,7 +18,7 @@ from metrics.diagnostics.failure_kinds import missed_kinds
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.stats.figures import plain
-from metrics.views.calibration_forms import FreshReviewForm, asked_threshold
+from metrics.views.calibration.forms import FreshReviewForm, asked_threshold
 from metrics.views.case_cards import error_cards
 
 

@@ -18,11 +18,11 @@ from metrics.calibration.scores.run_plans import try_on_labelled
 from metrics.diagnostics.improving import improvements, reports
 from metrics.diagnostics.models import Improvement
 from metrics.diagnostics.versions import versions_report
-from metrics.judge.judges import latest_version
+from metrics.judge.judges import latest_judge
 from metrics.judge.models import Judge, Policy, Run
 from metrics.runs import workers
-from metrics.views.frame import framed, judge_page, to_run
-from metrics.views.judge_forms import BudgetForm
+from metrics.views.judges.forms import CostLimitForm
+from metrics.views.judges.frame import framed, judge_page, to_run
 
 LISTED = 10
 
@@ -50,7 +50,7 @@ class DoubtsForm(forms.Form):
 @judge_page
 def improve(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
     """The options are in the query string, so what starts is what was estimated."""
-    options, budget = ImproveForm(request.GET), BudgetForm(posted(request))
+    options, budget = ImproveForm(request.GET), CostLimitForm(posted(request))
     if budget.is_valid():
         with refusals_on(budget):
             how = options.asked() | budget.cleaned_data
@@ -58,7 +58,7 @@ def improve(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
     earlier = member.project.improvements.filter(judge__slug=judge.slug).select_related(
         "judge__policy", "writer", "proposal", "accepted_as"
     )
-    context: dict[str, Any] = {
+    context: dict[str, object] = {
         "report": versions_report(judge),
         "options": options,
         "form": budget,
@@ -95,7 +95,7 @@ def one_improvement(request: HttpRequest, member: Member, number: int) -> HttpRe
     if request.headers.get("HX-Request") and improvement.state != Run.State.RUNNING:
         return HttpResponseClientRefresh()
     report, judge = reports.describe_improvement(improvement, member), improvement.judge
-    latest = latest_version(member.project, judge.slug)
+    latest = latest_judge(member.project, judge.slug)
     context = {
         "report": report,
         "spending": reports.spending(report),

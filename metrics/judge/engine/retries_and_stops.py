@@ -9,8 +9,8 @@ import asyncio
 import dataclasses
 import random
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 from .connection import Connection
 from .decide import decide
@@ -46,7 +46,7 @@ class Tries:
         self.in_a_row = 0
         self.closing = asyncio.Event()
 
-    async def decide(self, content: dict[str, Any]) -> JudgeDecision:
+    async def decide(self, content: Mapping[str, object]) -> JudgeDecision:
         """The last try, with the tokens of all. Is cancelled if `closing` is set meanwhile."""
         tries: list[JudgeDecision] = []
         while True:
@@ -86,7 +86,7 @@ class Tries:
         if self.closing.is_set():
             raise asyncio.CancelledError
 
-    async def _once(self, content: dict[str, Any]) -> JudgeDecision:
+    async def _once(self, content: Mapping[str, object]) -> JudgeDecision:
         waits = []
 
         async def turn() -> None:

@@ -4,7 +4,6 @@ A lead who has seen a case's score can no longer label that case blind.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -24,8 +23,8 @@ from metrics.diagnostics.stability import send_unstable_to_round, stability
 from metrics.judge.describing import diff
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
-from metrics.views.frame import framed, judge_page, to_run
-from metrics.views.judge_forms import BudgetForm, PairsForm, UnstableRoundForm, view_of
+from metrics.views.judges.forms import CostLimitForm, PairsForm, UnstableRoundForm, view_of
+from metrics.views.judges.frame import framed, judge_page, to_run
 
 
 @judge_page
@@ -44,7 +43,7 @@ def show_stability(request: HttpRequest, member: Member, judge: Judge) -> HttpRe
 
 @judge_page
 def show_bias(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
-    view, form = view_of(request), BudgetForm(posted(request))
+    view, form = view_of(request), CostLimitForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
             how = form.cleaned_data | {"sample": view["sample"]}
@@ -62,7 +61,7 @@ def show_bias(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
 @judge_page
 def show_pairs(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
     if request.POST.get("action") == "run":
-        return to_run(pairs.start_pairs(judge, member.user, **cleaned(BudgetForm(request.POST))))
+        return to_run(pairs.start_pairs(judge, member.user, **cleaned(CostLimitForm(request.POST))))
     upload = PairsForm(posted(request), request.FILES or None)
     if upload.is_valid():
         with refusals_on(upload):
@@ -74,7 +73,7 @@ def show_pairs(request: HttpRequest, member: Member, judge: Judge) -> HttpRespon
     report, rows = pairs.pair_report(judge, view_of(request)["threshold"])
     rows, pager = paged(request, rows)
     context = {"report": report, "rows": rows, "pager": pager, "upload": upload}
-    planned = _planned(lambda: pairs.plan_pairs(judge)) | {"form": BudgetForm()}
+    planned = _planned(lambda: pairs.plan_pairs(judge)) | {"form": CostLimitForm()}
     return framed(request, member, judge, "pairs", context | planned)
 
 
@@ -84,7 +83,7 @@ def show_comparison(request: HttpRequest, member: Member, judge: Judge) -> HttpR
     others = member.project.judges.filter(rubric__slug=judge.rubric.slug).exclude(pk=judge.pk)
     names = [str(other) for other in others.order_by("slug", "version")]
     before = f"{judge.slug}@{judge.version - 1}"
-    context: dict[str, Any] = {"others": names}
+    context: dict[str, object] = {"others": names}
     if names:
         old = find_judge(
             member.project, view["against"] or (before if before in names else names[-1])
@@ -100,14 +99,14 @@ def show_comparison(request: HttpRequest, member: Member, judge: Judge) -> HttpR
 
 def _listed(
     request: HttpRequest, rows: list[Row], show: Callable[[list[Row]], list[Row]]
-) -> dict[str, Any]:
+) -> dict[str, object]:
     if not view_of(request)["cases"]:
         return {"listable": len(rows)}
     some, pager = paged(request, rows)
     return {"rows": show(some), "pager": pager}
 
 
-def _planned(plan: Callable[[], RunPlan]) -> dict[str, Any]:
+def _planned(plan: Callable[[], RunPlan]) -> dict[str, object]:
     try:
         return {"plan": plan()}
     except Refused as refusal:

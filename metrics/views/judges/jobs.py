@@ -11,8 +11,8 @@ from goldsmith_core.web.pages import cleaned
 from metrics.judge.models import Judge, JudgeJob
 from metrics.runs import workers
 from metrics.runs.jobs import sending
-from metrics.views.frame import judge_page
-from metrics.views.judge_forms import NameForm
+from metrics.views.judges.forms import NameForm
+from metrics.views.judges.frame import judge_page
 
 
 @judge_page

@@ -16,14 +16,14 @@ from metrics.judge.definitions import outdated
 from metrics.judge.models import Judge, Run
 from metrics.runs import runs, workers
 from metrics.runs.renewal import can_be_renewed
-from metrics.views.frame import framed, judge_page, to_run
-from metrics.views.judge_forms import BudgetForm, ScopeForm
+from metrics.views.judges.forms import CostLimitForm, ScopeForm
+from metrics.views.judges.frame import framed, judge_page, to_run
 
 
 @judge_page
 def new_run(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
     """The scope is in the query string, so the run that starts is the one that was estimated."""
-    scope, budget = ScopeForm(request.GET, member.project), BudgetForm(posted(request))
+    scope, budget = ScopeForm(request.GET, member.project), CostLimitForm(posted(request))
     context = {"scope": scope, "form": budget, "no_worker": workers.notice()}
     if budget.is_valid():
         with refusals_on(budget):
@@ -42,14 +42,15 @@ def new_run(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
 def one_run(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     run = get_object_or_404(member.project.runs, number=number)
     if request.method == "POST":
-        action, budget = request.POST.get("action", ""), cleaned(BudgetForm(request.POST))["budget"]
+        action = request.POST.get("action", "")
+        budget = cleaned(CostLimitForm(request.POST))["budget"]
         cleared = "budget" in request.POST and budget is None
         return to_run(runs.apply_action(run, action, member.user, budget=budget, no_budget=cleared))
     # A report reads every score and hidden case, so a large one is asked for less often.
     rows = max(run.total, tallies.some(run.project_id, [tallies.CASES]).total())
     context = {"run": full_report(run), "no_worker": workers.notice(), "every": 1 + rows // 10_000}
     if not request.headers.get("HX-Request"):
-        form = BudgetForm(initial={"budget": run.budget})
+        form = CostLimitForm(initial={"budget": run.budget})
         context |= {"form": form, "outdated": _obstacles_to_resuming(run)}
         context["is_a_try"] = bool(run.subset) and run.split == Split.TUNE and run.judge.version > 1
         return page(request, member, "judges/run.html", context)

@@ -1,7 +1,5 @@
 """The list of judges, one judge's definition, and its scores."""
 
-from typing import Any
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -19,7 +17,7 @@ from metrics.judge.models import Judge, Policy
 from metrics.judge.policies import HOW_TO_ADD, describe_policy
 from metrics.runs import workers
 from metrics.runs.progress import count_run
-from metrics.views.frame import framed, judge_page
+from metrics.views.judges.frame import framed, judge_page
 
 
 @lead_page
@@ -67,7 +65,7 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
 
 @judge_page
 def scores(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
-    context: dict[str, Any] = {"coverage": decisions.coverage(judge)}
+    context: dict[str, object] = {"coverage": decisions.coverage(judge)}
     if "cases" in request.GET:
         rows, pager = paged(request, decisions.open_decisions(judge))
         context |= {"rows": decisions.with_reasons(member, judge, rows), "pager": pager}

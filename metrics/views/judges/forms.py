@@ -139,7 +139,7 @@ class FirstJudgeForm(forms.Form):
     policy = forms.CharField(required=False, max_length=60)
 
 
-class BudgetForm(forms.Form):
+class CostLimitForm(forms.Form):
     budget = forms.FloatField(required=False, label="Budget in dollars (optional)")
 
 

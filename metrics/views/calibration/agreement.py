@@ -1,8 +1,5 @@
 """The agreement page."""
 
-from typing import Any
-
-from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 
 from accounts.models import Member
@@ -10,13 +7,15 @@ from accounts.pages import lead_page, page
 from goldsmith_core.web.pages import or_404
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
+from metrics.agreement.report_types import PairAgreement
+from metrics.calibration.report_types import BandConfusion
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
 from metrics.calibration.tune.errors import false_passes
-from metrics.judge.judges import find_judge
+from metrics.judge.judges import find_judge, judges_under
 from metrics.judge.models import Judge
 from metrics.runs.scores import stored
 from metrics.stats.figures import plain
-from metrics.views.calibration_forms import asked_threshold
+from metrics.views.calibration.forms import asked_threshold
 from metrics.views.case_cards import error_cards, threshold_panel
 
 FALSE_PASSES_SHOWN = 5
@@ -29,19 +28,19 @@ def agreement(request: HttpRequest, member: Member) -> HttpResponse:
         return page(request, member, "agreement/index.html", {})
     rubric, judge = _chosen(request, member, rubrics[0])
     scored_gold = scored_gold_under(rubric, judge) if judge else None
-    report = plain(agreement_report(rubric, scored_gold, threshold=asked_threshold(request.GET)))
-    context: dict[str, Any] = {
-        "report": report,
+    report = agreement_report(rubric, scored_gold, threshold=asked_threshold(request.GET))
+    context: dict[str, object] = {
+        "report": plain(report),
         "rubric_name": rubric.spec.name,
         "rubrics": list(map(str, rubrics)),
-        "judges": list(map(str, _judges_for(rubric))),
+        "judges": list(map(str, judges_under(rubric))),
         "matrix": _matrix(report["humans"]["pairs"]),
     }
-    if scored_gold:
-        wrong = false_passes(scored_gold, report["judge"]["threshold"])
+    if scored_gold and (figures := report["judge"]):
+        wrong = false_passes(scored_gold, figures["threshold"])
         context |= {
-            "panel": threshold_panel(report["judge"]),
-            "band_rows": _band_rows(report["judge"]["band_confusion"]),
+            "panel": threshold_panel(plain(figures)),
+            "band_rows": _band_rows(figures["band_confusion"]),
             "errors": error_cards(scored_gold, member, wrong[:FALSE_PASSES_SHOWN]),
         }
     return page(request, member, "agreement/index.html", context)
@@ -56,15 +55,7 @@ def _chosen(request: HttpRequest, member: Member, first: Rubric) -> tuple[Rubric
         rubric = or_404(find_rubric, project, asked["rubric"])
     if judge and judge.rubric.labels_version_id != rubric.labels_version_id:
         raise Http404
-    return rubric, judge or _newest_with_scores(_judges_for(rubric))
-
-
-def _judges_for(rubric: Rubric) -> list[Judge]:
-    """The judges that share this rubric version's labels, in all their versions, newest first."""
-    judges = Judge.objects.filter(
-        Q(rubric=rubric.labels_version_id) | Q(rubric__rewords=rubric.labels_version_id)
-    )
-    return list(judges.order_by("-pk"))
+    return rubric, judge or _newest_with_scores(judges_under(rubric))
 
 
 def _newest_with_scores(judges: list[Judge]) -> Judge | None:
@@ -73,7 +64,7 @@ def _newest_with_scores(judges: list[Judge]) -> Judge | None:
     )
 
 
-def _matrix(pairs: list[dict[str, Any]]) -> dict[str, Any]:
+def _matrix(pairs: list[PairAgreement]) -> dict[str, object]:
     """Under the diagonal, a cell for each pair of reviewers."""
     cells = {tuple(pair["reviewers"]): pair for pair in pairs}
     names = sorted({name for pair in cells for name in pair})
@@ -84,7 +75,7 @@ def _matrix(pairs: list[dict[str, Any]]) -> dict[str, Any]:
     return {"columns": names[:-1], "rows": rows}
 
 
-def _band_rows(table: dict[str, Any]) -> list[dict[str, Any]]:
+def _band_rows(table: BandConfusion) -> list[dict[str, object]]:
     return [
         {"band": band, "counts": counts}
         for band, counts in zip(table["bands"], table["counts"], strict=True)

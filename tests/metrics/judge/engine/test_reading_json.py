@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from metrics.judge.engine.answers import json_in
 from metrics.judge.engine.failures import ErrorCause, Unscored
+from metrics.judge.engine.reading import json_in
 from tests.metrics.judge.engine.asking import decision_on
 
 REPLIES = json.loads(Path(__file__).with_name("replies.json").read_bytes())

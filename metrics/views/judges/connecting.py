@@ -1,7 +1,5 @@
 """The page on which an operator connects a model."""
 
-from typing import Any
-
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -60,7 +58,9 @@ class ModelForm(forms.Form):
 def connect(request: HttpRequest, member: Member) -> HttpResponse:
     name = request.GET.get("name")
     policy = get_object_or_404(Policy, name=name) if name else None
-    initial: dict[str, Any] = {each: getattr(policy, each) for each in SETTABLE} if policy else {}
+    initial: dict[str, object] = (
+        {each: getattr(policy, each) for each in SETTABLE} if policy else {}
+    )
     form, models = ModelForm(posted(request), initial=initial), []
     if "ollama" in request.POST:
         form = ModelForm(request.POST.dict() | {"provider": "ollama"})

@@ -1,7 +1,6 @@
 """The notes on bad `tune` answers in one list, to sort into kinds of failure."""
 
 import re
-from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -52,7 +51,7 @@ def failures(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
         {**row, "saved": (saved := ", ".join(row["kinds"])), "typed": typed.get(row["id"], saved)}
         for row in failure_kinds.describe_bad_cases(gold_set, member, ids)
     ]
-    context: dict[str, Any] = {
+    context: dict[str, object] = {
         "rubric": str(gold_set.rubric),
         "report": failure_kinds.kinds_report(gold_set),
         "judges": [

@@ -1,0 +1,1 @@
+"""The pages that measure a judge against gold: agreement, calibration, errors and estimates."""

@@ -1,1 +1,0 @@
-"""Pages for making a judge better: its versions, improvements, and kinds of failure."""
