@@ -68,10 +68,10 @@ def _needed(need: Need, plan: LabelPlan) -> str:
         return "no more labels"
     low = f"{phrases.roughly(need.low):,}"
     if need.likely is None:
-        return f"at least {low}{more} labels, and more likely no number is enough"
+        return f"{low}{more} labels at best, and more likely no number is enough"
     likely = phrases.roughly(need.likely)
     if need.high is None:
-        span = f"at least {low}, and perhaps no number is enough"
+        span = f"at least {low}, and " * bool(need.low) + "perhaps no number is enough"
     else:
         span = f"9 times in 10 it is {low} to {phrases.roughly(need.high):,}"
     return f"about {likely:,}{more} labels ({_time(likely, plan)}; {span})"

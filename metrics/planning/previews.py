@@ -114,8 +114,9 @@ def _summary(round: Round, cases: str) -> str:
         return f"{cases} with one label, each read blind once more."
     if round.overlap is None:
         return f"{cases}, each read by {counted(round.reviewers, 'reviewer')}."
+    at_random = f"on a random {phrases.limit(round.overlap)} and " * bool(round.overlap)
     return (
-        f"{cases} with one label each, and a second on a random {phrases.limit(round.overlap)} and "
+        f"{cases} with one label each, and a second {at_random}"
         "wherever the first is unacceptable or marked unclear."
     )
 

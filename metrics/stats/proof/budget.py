@@ -20,7 +20,7 @@ OVERLAP = 0.1
 SLIPS = 0.01  # the share of good answers that a first label is taken to call bad
 # A check needs no gold on tune. Some is worth having, to try the rubric and the judge first.
 TUNE_SHARE, FEWEST_ON_TUNE, ENOUGH_ON_TUNE = 0.1, 10, 100
-RANGE = (0.05, 0.5, 0.95)
+RANGE = (0.02, 0.5, 0.95)  # wider than 90% at the low end, where the best judges are
 USUAL_LIMITS = Limits()
 
 

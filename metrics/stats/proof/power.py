@@ -32,16 +32,16 @@ FLAWLESS = ErrorCurves(np.zeros((1, 1)), np.zeros((1, 1)))
 
 
 def plausible_curves(passed: GridErrors, failed: GridErrors) -> ErrorCurves:
-    """Judges that could have made these errors: the Bayesian bootstrap, with half a case added at
-    each end of the scores. At any one threshold that is Jeffreys' posterior."""
+    """Judges that could have made these errors: the Bayesian bootstrap, with one more case that is
+    always wrong in half of the draws and always right in the others, as in a mid-p interval."""
     random = np.random.default_rng(SEED)
     # Of thresholds with the same false passes, only the lowest can matter.
     useful = np.flatnonzero(np.diff(passed.errors, prepend=np.inf))
 
     def cumulative(counts: Floats, groups: int) -> Floats:
-        masses = np.maximum(np.diff(counts, prepend=0, append=groups), 0)
-        masses[[0, -1]] += 0.5
-        weights = random.gamma(masses, size=(DRAWS, len(masses))).cumsum(1)
+        masses = np.tile(np.maximum(np.diff(counts, prepend=0, append=groups), 0), (DRAWS, 1))
+        masses[np.arange(DRAWS), random.permutation(np.resize([0, -1], DRAWS))] += 1
+        weights = random.gamma(masses).cumsum(1)
         return np.asarray(weights[:, :-1] / weights[:, -1:])
 
     bad_failed = cumulative(passed.groups - passed.errors[useful], passed.groups)
