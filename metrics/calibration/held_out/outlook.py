@@ -205,7 +205,7 @@ def _held_out_groups(side: Side, scored_gold: ScoredGoldSet) -> tuple[int, float
 def _cases_to_label(side: Side, scored_gold: ScoredGoldSet, groups: int) -> int | None:
     """How many held-out cases it takes to come by that many groups, at the mix seen so far."""
     gold_set = scored_gold.gold_set
-    seen = gold_set.judged(gold_set.tune + gold_set.held_out, {})
+    seen = gold_set.judged(scored_gold.unaimed_cases + gold_set.held_out, {})
     found = count_groups(seen.groups[seen.acceptable == side.acceptable])
     return math.ceil(groups * len(seen.groups) / found) if found else None
 

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from goldsmith.assess.report import assessment
 from goldsmith_core.errors import Refused
 from labeling.rounds.selection import Selection
 from metrics.calibration.tune.agreement import agreement_report
@@ -49,3 +50,14 @@ def test_aimed_gold_shows_errors_and_is_in_no_rate_until_the_whole_split_is_labe
     assert len(error_cases(scored_gold(team), 0.5)) == 4
     label(team, dict.fromkeys(unlabelled, ("good", "good")))
     assert calibrated(team, threshold=0.5)["tune"]["false_fail"] == 5
+
+
+def test_with_aimed_gold_alone_the_pages_give_no_rate(team):
+    judge_with(team, dict.fromkeys(team.add_cases(5), 0.2))
+    run(*AIM, "--sample", 2)
+    team.label_all(team.first, "good")
+    assert calibrated(team)["tune"]["false_fail_rate"]["value"] is None
+    pages = team.pages(team.lead)
+    for path in ("calibration/of/recorded/", "agreement/?judge=recorded"):
+        assert "leave out 2 tune cases" in pages.get(f"/p/support/{path}").text
+    assert assessment(team.rubric, [], None)["gold"] == {"acceptable": 0, "unacceptable": 0}
