@@ -98,7 +98,8 @@ def set_operator(user: User, is_operator: bool) -> None:
     if is_operator and not user.address_is_proven:
         raise Refused(
             f"The account {user.email} was made through a link that a lead saw, so that lead may "
-            f"hold it. First give its owner the link from `goldsmith reset-link {user.email}`."
+            "be able to sign in to it. First give its owner the link from `goldsmith reset-link "
+            f"{user.email}`."
         )
     user.is_operator = is_operator
     user.save(update_fields=["is_operator"])

@@ -22,8 +22,8 @@ def create_project(
     """Create a project. Whoever creates it in the browser or the API leads it."""
     if not SLUG.fullmatch(slug):
         raise Refused(
-            f"{slug!r} cannot be a project's slug: use up to 60 letters, digits, - and _, "
-            "starting with a letter or digit."
+            f"{slug!r} cannot be a project's slug (its name in addresses and commands): use up to "
+            "60 letters, digits, - and _, starting with a letter or digit."
         )
     if not 0 <= held_out < 1:
         raise Refused(f"The held-out share must be at least 0 and under 1, not {held_out}.")

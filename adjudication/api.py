@@ -31,7 +31,10 @@ class DisputeFilterSerializer(serializers.Serializer[Any]):
 
 class SeenSerializer(serializers.Serializer[Any]):
     seen = serializers.CharField(
-        required=False, help_text="The dispute's `stamp`: 409 if it has changed since."
+        required=False,
+        help_text=(
+            "The `stamp` of the dispute as you read it. If it has changed since, you get 409."
+        ),
     )
 
 
@@ -44,13 +47,17 @@ class AnswerSerializer(ReasonSerializer):
 
 
 class RulingSerializer(ReasonSerializer):
-    band = serializers.CharField(required=False, help_text="A product question needs none yet.")
+    band = serializers.CharField(
+        required=False, help_text="The final band. Optional if the cause is product."
+    )
     cause = serializers.ChoiceField(Cause.values)
     owner = serializers.CharField(required=False, help_text="Who is to answer a product question.")
 
 
 class ReportDecisionSerializer(serializers.Serializer[Any]):
-    broken = serializers.BooleanField(help_text="True excludes the case; false gives it back.")
+    broken = serializers.BooleanField(
+        help_text="True excludes the case; false returns it to the reviewer."
+    )
 
 
 class SettleSerializer(serializers.Serializer[Any]):

@@ -22,14 +22,19 @@ class ReleaseForm(forms.Form):
     )
     application_version = forms.CharField(
         required=False,
-        help_text="What gave the goldens' answers. Empty keeps the last, for the same cases.",
+        help_text=(
+            "The version of your application that gave the goldens' answers. If empty, the last "
+            "release's is kept, unless the cases have changed."
+        ),
     )
     must_pass = Ids(required=False, label="Must-pass cases", help_text="Ids, one a line.")
     merge_size = forms.IntegerField(
         required=False,
         min_value=1,
         label="Inputs to ask at each merge",
-        help_text="They are picked at random. Leave this and the next empty to ask every input.",
+        help_text=(
+            "They are picked at random. Leave this field and the next empty to ask every input."
+        ),
     )
     merge_gate = Ids(
         required=False,
@@ -41,7 +46,7 @@ class ReleaseForm(forms.Form):
         label="The application's own pass rate",
         help_text="From 0 to 1. Leave it empty, and the test finds the baseline itself.",
     )
-    max_age_days = forms.IntegerField(label="Days until the gate calls it too old")
+    max_age_days = forms.IntegerField(label="Days until the calibration expires")
     on_judge_error = forms.ChoiceField(
         label="When the judge gives no score",
         choices={"closed": "Fail closed: CI fails", "open": "Fail open: CI warns"},

@@ -178,7 +178,9 @@ def _disputes(project: Project, counts: queue.Counts, complete: int) -> Step:
     if asked := counts.total["questions"]:
         state = f"{counted(asked, 'product question')} {pluralize(asked, 'is,are')} open."
         return Step("Disputes", "disputes", state, False)
-    state = f"None holds up gold. {counts.total['ruled']:,} ruled." if complete else "None yet."
+    state = (
+        f"No dispute holds up gold. {counts.total['ruled']:,} ruled." if complete else "None yet."
+    )
     return Step("Disputes", "disputes", state, bool(complete))
 
 

@@ -51,7 +51,7 @@ def _bind(email: str, subject: str, name: str) -> User:
     if user is None:
         raise Refused(f"{email} has not been invited. Ask a lead of your project.")
     if user.subject and user.subject.split(" ")[0] == subject.split(" ")[0]:
-        raise Refused(f"{email} belongs to someone else at the provider.")
+        raise Refused(f"{email} belongs to someone else at the sign-on provider.")
     # A lead who saw the invitation link could have chosen this password, and made tokens with it.
     if user.has_usable_password():
         AuthToken.objects.filter(user=user).delete()

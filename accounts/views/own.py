@@ -24,7 +24,10 @@ class ProjectForm(forms.Form):
     held_out = forms.FloatField(
         initial=0.5,
         label="Share of cases held out",
-        help_text="Kept sealed, to check the judge on. With 0, a judge can never be verified.",
+        help_text=(
+            "These cases are set aside to test the judge, and their scores stay hidden. With 0, a "
+            "judge can never be verified."
+        ),
     )
 
 

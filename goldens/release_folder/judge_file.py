@@ -85,7 +85,7 @@ def _check_subset(plan: dict[str, Any], terms: ReleaseOptions) -> None:
     if by_rate and not could_alarm(plan, (question["golden"] for question in asked)):
         raise Refused(
             "The merge-gate subset is too small: if every answer failed, chance could still "
-            "explain it. Take more inputs (four that pass are the fewest), or mark them all "
+            "explain it. Take more inputs (at least four that pass), or mark them all "
             "must-pass."
         )
 
@@ -161,7 +161,7 @@ def _questions(
         scores = [scored_gold.scores[case_id] for case_id in ids if case_id in scored_gold.scores]
         if subset.intersection(names) and not scores and terms.baseline is None:
             raise Refused(
-                f"{min(subset.intersection(names))} has no open score to compare with, so it "
+                f"{min(subset.intersection(names))} has no visible score to compare with, so it "
                 "cannot be in the merge-gate subset. Take scored cases from tune."
             )
         marked = [name for name in names if name in must_pass]

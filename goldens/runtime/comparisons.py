@@ -63,7 +63,9 @@ def quality(plan: Plan, passed: Verdicts) -> QualityResult:
     alarm = chance <= DROPPED and is_broad
     verdict = f"That is {'beyond' if alarm else 'within'} chance (p = {chance:.2g})."
     if chance <= DROPPED and not is_broad:
-        verdict = "Too few inputs got worse, beside those that got better, to call that a drop."
+        verdict = (
+            "Too few inputs got worse, compared with those that got better, to call that a drop."
+        )
     return QualityResult(
         chance,
         alarm,

@@ -79,7 +79,7 @@ class Seat(Tries):
             except asyncio.CancelledError:
                 if self.halt is None:
                     raise
-                reason = f"given up, after this on another answer: {self.halt.reason}"
+                reason = f"not tried, because of this error on another answer: {self.halt.reason}"
                 return dataclasses.replace(self.halt, reason=reason)
 
     async def pace(self) -> None:

@@ -31,8 +31,10 @@ class WatchSettings(serializers.Serializer[Any]):
 
     on = serializers.BooleanField(default=True)
     budget = serializers.FloatField(required=False, help_text="Dollars a batch.")
-    sample = serializers.IntegerField(required=False, help_text="Cases to label, a batch.")
-    reviewers = serializers.IntegerField(required=False, help_text="0 for what suits the team.")
+    sample = serializers.IntegerField(required=False, help_text="Cases to label in each batch.")
+    reviewers = serializers.IntegerField(
+        required=False, help_text="Labels per case. 0 means two, or one in a team of one."
+    )
 
 
 class BatchTreatment(serializers.Serializer[Any]):
@@ -47,7 +49,9 @@ class MissedQuery(serializers.Serializer[Any]):
 
 class RegressionChoice(serializers.Serializer[Any]):
     case = serializers.CharField(max_length=400)
-    keep = serializers.BooleanField(default=True, help_text="False takes it out again.")
+    keep = serializers.BooleanField(
+        default=True, help_text="False removes the case from the regression goldens."
+    )
 
 
 class BatchPair(serializers.Serializer[Any]):

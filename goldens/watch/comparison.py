@@ -185,7 +185,7 @@ def _direction(difference: Figure) -> str:
 def _of_gold(corrected: Figure) -> str:
     if corrected.value is None:
         return ""
-    return f"By the reviewers' gold, {_direction(corrected)}: B less A is {points(corrected)}."
+    return f"By the reviewers' gold, {_direction(corrected)}: B minus A is {points(corrected)}."
 
 
 def _of_the_judge(raw: Figure, *sides: EstimateReport) -> str:
@@ -194,7 +194,7 @@ def _of_the_judge(raw: Figure, *sides: EstimateReport) -> str:
     if raw.value is None:
         return raw.why
     return (
-        f"In the judge's opinion, which may favour one batch's style, {_direction(raw)}: B less A "
+        f"In the judge's opinion, which may favour one batch's style, {_direction(raw)}: B minus A "
         f"is {points(raw)}."
     )
 

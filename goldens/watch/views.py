@@ -59,7 +59,7 @@ def watch(request: HttpRequest, member: Member) -> HttpResponse:
     if action in ("add", "leave-out"):
         own, name = switching.find_watch(project, metric), request.POST.get("batch", "")
         switching.treat_batch(own, name, member.user, leave_out=action == "leave-out")
-        messages.success(request, "Done. The table follows in a few seconds.")
+        messages.success(request, "Done. The table is updated in a few seconds.")
         return redirect(request.get_full_path())
     context: dict[str, object] = {
         "metric": metric,
@@ -95,7 +95,9 @@ def missed(request: HttpRequest, member: Member) -> HttpResponse:
     if request.method == "POST":
         key, keep = request.POST.get("case", ""), request.POST.get("action") != "remove"
         regressions.set_regression_golden(release, key, member.user, keep=keep)
-        messages.success(request, f"Done. Release {release.metric} again, for CI to follow.")
+        messages.success(
+            request, f"Done. Release {release.metric} again, so that CI gets the change."
+        )
         return redirect(request.get_full_path())
     batch = or_404(batch_if_named, member.project, request.GET.get("batch"))
     scored_gold = scored_gold_of(release.judge)

@@ -87,13 +87,14 @@ def _not_held_out(project: Project, rows: list[RatedCase], source: Source) -> It
             else:
                 source.found.reject(
                     row.case.where,
-                    f"{project.slug} holds this case or its group out, so its scores are sealed. "
-                    "Assess it in another project, or bring its label in with `import labels`.",
+                    f"{project.slug} has this case or its group in the held-out split, so its "
+                    "scores are sealed. Assess it in another project, or bring its label in with "
+                    "`import labels`.",
                 )
 
 
 def _stored(project: Project, rows: list[RatedCase], batch: str) -> Rows:
-    """Without the rows that were left out, such as one whose id belongs to another case."""
+    """The rows whose case was stored. A row is left out if, say, its id belongs to another case."""
     found = []
     for chunk in chunks(rows):
         keys = [key_in_batch(batch, row.case.key) for row in chunk]
@@ -147,7 +148,7 @@ def _add_scores(
 
 
 def _has_other_scores(judge: Judge, given: dict[int, ScoreRow]) -> bool:
-    """Hidden scores are not compared, or a guess at one could be confirmed."""
+    """Hidden scores are not compared, because the result would confirm a guess at one."""
     stored, hidden = scores_of(judge), hidden_cases(judge.rubric)
     return any(
         stored.scored.get(case_id) != round(row.score, PLACES)
@@ -158,7 +159,7 @@ def _has_other_scores(judge: Judge, given: dict[int, ScoreRow]) -> bool:
 
 
 def _keep_its_threshold(judge: Judge, threshold: float, actor: User | None) -> None:
-    """Where the judge's own pass line is not the rubric's, it is recorded as a calibration."""
+    """Record the file's threshold as a calibration, if it differs from the rubric's pass line."""
     scored_gold, now = scored_gold_of(judge), threshold_of(judge)
     is_checked = judge.calibrations.exclude(held_out=None).exists()
     scores = set(scored_gold.scores.values())

@@ -12,7 +12,7 @@ from goldsmith.assess.rubric import SLUG
 
 
 def project_named_after(file: str, actor: User | None) -> Project:
-    """The same file name leads to the same project, if that is the actor's and was made so."""
+    """Reuse the project that an earlier file of this name made, if it is the actor's."""
     name = PurePath(file).stem[:150]
     first = slugify(name).strip("_-")[:50] or "project"
     slug, numbers = first, count(2)

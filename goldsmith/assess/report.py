@@ -82,7 +82,10 @@ def judges_of(rubric: Rubric) -> list[Judge]:
 def assessment(
     rubric: Rubric, judges: list[Judge], viewer: Member | None, cases: Collection[int] | None = None
 ) -> Assessment:
-    """Over these cases, or else all of `tune`. The viewer is exposed to the differences shown."""
+    """Report on these cases, or on all of `tune`.
+
+    Records that the viewer has seen the listed errors.
+    """
     gold_set, limits = _narrowed(gold_set_for(rubric), cases), limits_for(rubric)
     gold = [gold_set.gold[case_id] for case_id in gold_set.tune]
     good, settled = sum(each.acceptable for each in gold), Counter(each.settled for each in gold)
@@ -125,7 +128,9 @@ def _labels(report: Assessment, rubric: Rubric) -> list[str]:
         said.append(f"On {majority:,} the reviewers differ, and the majority counts.")
     if single:
         which = "Each verdict is" if single == good + bad else f"{single:,} of the verdicts are"
-        said.append(f"{which} one person's (single), so a bad answer they missed counts as good.")
+        said.append(
+            f"{which} one person's (single), so any bad answer that they missed counts as good."
+        )
     if single < good + bad + disputed:
         figures = human_figures(rubric_labels_of(rubric).labels, rubric.spec)
         said += [figures["finding"]] if figures["percent"].value is not None else []
@@ -189,12 +194,13 @@ def _reach(gold_set: GoldSet, limits: Limits) -> list[str]:
         roughly = phrases.roughly(math.ceil(needed * groups / max(len(bad), 1)))
         cases = f", so about {roughly:,} random cases" if bad else ""
         said.append(
-            f"To show that it passes under {phrases.limit(limits.max_false_pass)} takes at least "
-            f"{needed:,} bad answers{cases}."
+            f"To show that it passes under {phrases.limit(limits.max_false_pass)} of bad answers, "
+            f"you need at least {needed:,} bad answers{cases}."
         )
     return [
         *said,
-        "These cases have been seen, so they measure a judge. Only new, held-out cases verify one.",
+        "You have seen these cases, so they only measure a judge. Verifying it takes new, "
+        "held-out ones.",
     ]
 
 
@@ -211,12 +217,14 @@ def _next_step(report: Assessment, limits: Limits) -> Advice:
     if disputed := report["disputes_open"]:
         return advice("rule", f"Decide the {counted(disputed, 'answer')} in dispute.")
     if not judges:
-        return advice("judge", "Run a judge on these answers, written from one sentence.")
+        return advice("judge", "Run a judge on these answers. One sentence is enough to write it.")
     best = min(judges, key=lambda j: j["false_pass"] * limits.false_pass_cost + j["false_fail"])
     if all(map(is_over_a_limit, judges)):
         why = f"{best['judge']} errs too often, even allowing for chance. Read its errors."
         return advice("errors", why, best["judge"])
     if single == sum(report["settled"].values()):
-        why = "Have someone else label a sample blind, to learn how far one person's labels hold."
+        why = (
+            "Have someone else label a sample blind, to learn how reliable one person's labels are."
+        )
         return advice("second-opinion", why)
     return advice("plan", "Plan the labels that would verify it on new cases.", best["judge"])

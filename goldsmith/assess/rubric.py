@@ -14,7 +14,7 @@ USUAL_QUESTION = "Is the answer good enough to give to the person who asked?"
 
 
 def teams_own_rubric(project: Project, reference: str) -> Rubric | None:
-    """None means that the file decides the bands."""
+    """The rubric that the team wrote, or None if the bands are to come from the file."""
     if reference:
         return find_rubric(project, reference)
     rubrics = latest_rubrics(project)
@@ -49,11 +49,13 @@ def rubric_for(project: Project, table: CombinedTable, actor: User | None) -> Ru
 
 
 def with_criteria(rubric: Rubric, criteria: str, actor: User | None) -> Rubric:
-    """Says in the rubric what the labels were about, so that the judge reads it too."""
+    """Make the criteria the rubric's question, so that the judge reads them too."""
     if not criteria.strip() or criteria.strip() == rubric.spec.question:
         return rubric
     if rubric.slug != SLUG:
-        raise Refused(f"A judge works from the question in {rubric}. Change it there.")
+        raise Refused(
+            f"The judge takes its criteria from the question in {rubric}. Change it there."
+        )
     spec = validated(RubricSpec, rubric.spec.as_data() | {"construct": criteria})
     return add_rubric(rubric.project, spec, actor, wording_only=True)
 

@@ -21,7 +21,9 @@ _OPTIONAL: dict[str, Any] = {"default": "", "allow_blank": True}
 
 class CaseQuerySerializer(serializers.Serializer[Any]):
     q = serializers.CharField(
-        max_length=200, help_text="Words that the id, content or slices must all hold.", **_OPTIONAL
+        max_length=200,
+        help_text="Finds the cases that have all these words in their id, content or slices.",
+        **_OPTIONAL,
     )
     slice = serializers.ListField(
         child=serializers.CharField(allow_blank=True), default=list, help_text="As name=value."
@@ -32,7 +34,9 @@ class CaseQuerySerializer(serializers.Serializer[Any]):
     batch = serializers.CharField(max_length=100, **_OPTIONAL)
     rubric = serializers.CharField(
         max_length=70,
-        help_text="R or R@2, for state and cause. By default the first rubric.",
+        help_text=(
+            "The rubric (R or R@2) that state and cause refer to. By default the first rubric."
+        ),
         **_OPTIONAL,
     )
     cursor = serializers.IntegerField(min_value=0, max_value=2**62, default=0)

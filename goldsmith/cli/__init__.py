@@ -24,7 +24,7 @@ COMMANDS = {
     "rubric": ("labeling.rubrics", "rubric", "Add and show rubrics."),
     "import": ("labeling.imports", "imports", "Import cases, labels, rulings or scores."),
     "plan": ("labeling.rounds", "plan", "See what a budget of labels can prove."),
-    "round": ("labeling.rounds", "rounds", "Open and steer rounds of blind labelling."),
+    "round": ("labeling.rounds", "rounds", "Open and change rounds of blind labelling."),
     "desk": ("labeling.desk", "desk", "Label cases as one of the reviewers."),
     "dispute": ("labeling.disputes", "dispute", "List disputes and rule on them."),
     "settle": (
@@ -53,7 +53,7 @@ COMMANDS = {
     "watch": ("watch", "watch", "Score, sample and chart each new monitor batch."),
     "compare": ("watch", "compare", "Compare two batches' pass rates: A against B."),
     "gate": ("gate", "gate", "Check a release folder in CI. Needs no database."),
-    "verify": ("admin.verify", "verify", "Check every invariant of the stored data."),
+    "verify": ("admin.verify", "verify", "Check that the stored data is consistent."),
     "backup": ("admin.backups", "backup", "Write all the data to one file."),
     "restore": ("admin.backups", "restore", "Load a backup."),
     "erase": ("admin.erase", "erase", "Erase a case's content or a person's identity."),

@@ -33,10 +33,14 @@ SHOWN_CHARACTERS = 72
 
 @click.command()
 @click.argument("file", type=click.Path())
-@click.option("--project", default="", help="Made if it is new.  [default: the file's name]")
+@click.option(
+    "--project", default="", help="The project to use or create.  [default: the file's name]"
+)
 @reading.passing
 @click.option("--criteria", default="", help="Run a judge that is written from this sentence.")
-@click.option("--policy", default="", help="That judge's model.  [default: the only one]")
+@click.option(
+    "--policy", default="", help="The policy (model) for that judge.  [default: the only one]"
+)
 @click.option("--rubric", "rubric_file", metavar="FILE", help="[default: pass or fail]")
 @reading.reads_a_file
 @reading.reviewer

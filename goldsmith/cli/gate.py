@@ -13,7 +13,7 @@ from goldens.gate import gate as decide
 @click.option("--allow-unverified", is_flag=True, help="Accept a calibration that is not verified.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 def gate(folder: Path, allow_unverified: bool, as_json: bool) -> None:
-    """Fail if a release was edited, is too old, meets another DeepEval or is not verified."""
+    """Fail if a release is edited, too old or unverified, or DeepEval's version differs."""
     result = decide(folder, allow_unverified=allow_unverified)
     contract = result.contract
     if as_json:

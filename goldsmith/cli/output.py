@@ -54,7 +54,7 @@ def answers(command: Callable[..., Answer]) -> Callable[..., None]:
 
 
 def open_file(name: str) -> BinaryIO:
-    """A file to read. One that is missing is a refusal, where click would call it wrong usage."""
+    """Open a file to read. A missing one exits with 1 (refused), not click's 2 (wrong usage)."""
     try:
         return Path(name).open("rb")
     except OSError as error:
@@ -99,7 +99,7 @@ def paragraphs(*parts: RenderableType) -> Group:
 
 
 def _unbroken(sentence: str) -> Text:
-    # The terminal wraps it, so that grep finds it and a command in it can be pasted.
+    # Wrapping is left to the terminal, so that grep finds a sentence and a command can be pasted.
     return Text(printable(sentence), no_wrap=True, overflow="ignore")
 
 

@@ -1,6 +1,6 @@
 """The options that say how a file is read, and the questions that a reader has about it.
 
-On a terminal the command asks. Elsewhere its refusal ends with the command that would answer.
+On a terminal the command asks. In a script it refuses, and prints a command to fill in.
 """
 
 import shlex
@@ -78,7 +78,7 @@ class Question(NamedTuple):
 def read_asking(
     kind: str, file: str, given: dict[str, Any], work: Callable[[Options, Source], T]
 ) -> tuple[T, Source]:
-    """Does the work on the file, again after each round of answers. `given` has the options."""
+    """Run `work` on the file, and again each time the user has answered its questions."""
     given = {name: value for name, value in given.items() if value}
     while True:
         options = Options(kind, **given)

@@ -24,12 +24,30 @@ from metrics.runs import workers
 @click.option("--out", type=click.Path(path_type=Path), required=True, metavar="DIR")
 @click.option("--version", type=int, help="Export this earlier release; make no new one.")
 @click.option("--reason", default="", help="Needed when the threshold moves.")
-@click.option("--application-version", help="What gave the goldens' answers.")
-@click.option("--must-pass", multiple=True, metavar="ID", help="Asserted on its own. '' for none.")
-@click.option("--merge-gate", multiple=True, metavar="ID", help="Asked at each merge. '' for all.")
+@click.option(
+    "--application-version", help="The version of your application that gave the goldens' answers."
+)
+@click.option(
+    "--must-pass",
+    multiple=True,
+    metavar="ID",
+    help="A case that fails the test whenever its answer fails. '' for none.",
+)
+@click.option(
+    "--merge-gate",
+    multiple=True,
+    metavar="ID",
+    help="A case whose input is asked at each merge. '' for all.",
+)
 @click.option("--merge-size", type=int, metavar="N", help="Ask N inputs at each merge. 0 for all.")
-@click.option("--baseline", type=float, help="The application's own pass rate. 0 for the goldens'.")
-@click.option("--max-age-days", type=int, help="When the gate calls it too old. At first, 90.")
+@click.option(
+    "--baseline",
+    type=float,
+    help="A fixed pass rate to hold the application to. 0 lets the test find it.",
+)
+@click.option(
+    "--max-age-days", type=int, help="Days until the calibration expires. In the first release, 90."
+)
 @click.option("--on-judge-error", type=click.Choice(["closed", "open"]), help="At first, closed.")
 @of_a_judge
 def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: Any) -> Answer:
@@ -82,7 +100,7 @@ def show(judge: Judge) -> Answer:
 @metric.command()
 @click.option("--to", "stage", type=click.Choice(Stage.values), required=True)
 @click.option("--reason", required=True)
-@click.option("--every-days", type=int, help="Between re-checks. At first, 7.")
+@click.option("--every-days", type=int, help="Days between re-checks. Until you set it, 7.")
 @of_a_judge
 def move(judge: Judge, stage: str, reason: str, every_days: int | None) -> Answer:
     """Move a metric to another stage."""
@@ -104,7 +122,7 @@ def recheck(judge: Judge) -> Answer:
             rechecks.conclude_ended()
             started.refresh_from_db(fields=["state", "finding", "rates"])
     steady = started.state == Recheck.State.STEADY
-    # A judge can be as steady as ever on the old goldens, and wrong on the new answers.
+    # A judge can show no drift on the old goldens, and still be wrong on new answers.
     release = describe_release(started.release)
     text = f"{started.finding} {release['verdict']}" if release["revoked"] else started.finding
     described = {**rechecks.describe_recheck(started), "verified": release["verified"]}

@@ -33,8 +33,14 @@ def watch() -> None:
 
 
 @watch.command()
-@click.option("--budget", type=float, help="Dollars a batch. Needed if the judge has prices.")
-@click.option("--sample", type=int, help="Cases to label, a batch. At first, 30.")
+@click.option(
+    "--budget",
+    type=float,
+    help="The most to spend on each batch, in dollars. Needed if the judge has prices.",
+)
+@click.option(
+    "--sample", type=int, help="Cases to label in each batch.  [default: as before, or 30]"
+)
 @reviewers
 @of_a_judge
 def on(judge: Judge, **settings: Any) -> Answer:
@@ -93,7 +99,11 @@ def _short(figure: StoredFigure) -> str:
 
 @watch.command()
 @click.option("--batch", required=True)
-@click.option("--leave-out", is_flag=True, help="Leave it out instead, as for an experiment.")
+@click.option(
+    "--leave-out",
+    is_flag=True,
+    help="Keep the batch out of the charts and alarms, for example an experiment.",
+)
 @of_a_judge
 def add(judge: Judge, batch: str, leave_out: bool) -> Answer:
     """Score and sample a batch now: an older one, or one that the API is still filling."""

@@ -62,7 +62,7 @@ def _erase(case: Case) -> None:
 def _stop_work(case: Case) -> None:
     waiting = Pending.objects.filter(Q(case=case) | Q(copy__in=case.probes.values("copy")))
     if run := Run.objects.filter(state=Run.State.RUNNING, pending__in=waiting).first():
-        raise Refused(f"Run {run.number} is still to score this case. Cancel it, or let it finish.")
+        raise Refused(f"Run {run.number} has yet to score this case. Cancel it, or let it finish.")
     quoting = Q(judge__examples__case=case) | Q(judge__members__examples__case=case)
     if run := Run.objects.filter(quoting, state=Run.State.RUNNING).first():
         raise Refused(

@@ -27,7 +27,7 @@ KINDS = {"case": "A case's content", "person": "A person's identity"}
 class ErasureForm(forms.Form):
     kind = forms.ChoiceField(label="What to erase", choices=KINDS, widget=forms.RadioSelect)
     name = forms.CharField(label="Which", max_length=400, help_text=WHICH)
-    reason = forms.CharField(max_length=1000, help_text="It stays in the audit trail.")
+    reason = forms.CharField(max_length=1000, help_text="The reason stays in the audit trail.")
     sure = forms.BooleanField(label="I know that this cannot be undone")
 
 

@@ -92,7 +92,10 @@ def run_import(
 
 def check(project: Project, options: Options) -> None:
     if options.kind == "table" and options.monitor:
-        raise Refused("A table's cases join tune. Import monitor cases on their own.")
+        raise Refused(
+            "A table with labels always goes into the tune split. Import monitor cases as a file "
+            "of cases."
+        )
     if options.kind not in ("cases", "table"):
         rubric_or_only(project, options.rubric)
         if options.batch or options.monitor:

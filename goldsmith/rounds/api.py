@@ -41,7 +41,9 @@ class SelectionSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(), required=False, help_text="Slices."
     )
     sample = serializers.IntegerField(required=False, min_value=1, max_value=10**9)
-    stratify = serializers.CharField(required=False, help_text="A slice to share the sample by.")
+    stratify = serializers.CharField(
+        required=False, help_text="Sample equally from each value of this slice."
+    )
     pilot = serializers.BooleanField(required=False, help_text="Draw from `tune` only.")
     split = serializers.ChoiceField(Split.values, required=False)
 
@@ -52,7 +54,10 @@ class RoundSerializer(SelectionSerializer):
     overlap = serializers.FloatField(
         default=None,
         allow_null=True,
-        help_text="One label a case; a second on this share and on each called bad or unclear.",
+        help_text=(
+            "Label each case once, but twice for this random share and for any called bad or "
+            "unclear."
+        ),
     )
     aim = serializers.CharField(default="", help_text="A judge whose scores pick `tune` cases.")
     second_opinion = serializers.BooleanField(

@@ -14,7 +14,9 @@ def format_of(name: str) -> str:
         return "jsonl"
     if extension not in FORMATS:
         endings = ", ".join(f".{known}" for known in FORMATS)
-        raise Refused(f"{name}: the format goes by the file's name, which must end in {endings}.")
+        raise Refused(
+            f"{name}: the format is taken from the file's name, which must end in {endings}."
+        )
     return extension
 
 

@@ -155,4 +155,6 @@ def _under(keys: list[str], prefix: str, stream: JsonText, source: Source) -> It
         elif sum(1 for _ in stream.items()) if stream.take("[") else stream.value() is not None:
             others.append(quoted(key))
     if others and not limits.fault_in(others):
-        source.found.remark(f"Left out what stands beside the rows: {', '.join(others[:20])}.")
+        source.found.remark(
+            f"Left out the keys outside the list of rows: {', '.join(others[:20])}."
+        )

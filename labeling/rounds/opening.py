@@ -47,7 +47,9 @@ def checked_terms(
     check_round(rubrics, reviewers)
     reviewers, overlap = reviewers_and_overlap(reviewers, overlap)
     if selection.second_opinion and reviewers != 2:
-        raise Refused("A second opinion is one more label: give no overlap, and 2 reviewers.")
+        raise Refused(
+            "A second opinion is one more label, so leave out the overlap and keep 2 reviewers."
+        )
     return reviewers, overlap
 
 

@@ -41,7 +41,9 @@ class PairsQuery(ThresholdQuery, PageQuery):
 
 
 class CasesQuery(PairsQuery):
-    cases = serializers.BooleanField(default=False, help_text="List them, which exposes you.")
+    cases = serializers.BooleanField(
+        default=False, help_text="List the cases. Your later labels on them are then not blind."
+    )
 
 
 class ComparisonQuery(CasesQuery):
@@ -50,7 +52,9 @@ class ComparisonQuery(CasesQuery):
 
 class UnstableRoundSerializer(ThresholdQuery):
     reviewers = serializers.IntegerField(default=2)
-    again = serializers.BooleanField(default=False, help_text="Also those that have labels.")
+    again = serializers.BooleanField(
+        default=False, help_text="Also send cases that are already labelled."
+    )
 
 
 class ProbesSerializer(PaidSerializer):

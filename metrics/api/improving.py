@@ -27,14 +27,18 @@ from metrics.stats.figures import plain
 
 class ImproveSerializer(PaidSerializer):
     writer = serializers.CharField(
-        default="", max_length=60, help_text="The policy that rewrites. By default the judge's."
+        default="",
+        max_length=60,
+        help_text="The policy whose model rewrites the steps. By default the judge's.",
     )
     attempts = serializers.IntegerField(default=improvements.USUAL_ATTEMPTS)
 
 
 class ImprovementActionSerializer(serializers.Serializer[Any]):
     action = serializers.ChoiceField(["cancel", "accept", "review"])
-    reviewers = serializers.IntegerField(default=2, help_text="With review: fresh labels a case.")
+    reviewers = serializers.IntegerField(
+        default=2, help_text="With the action review: how many new labels each case gets."
+    )
 
 
 class FailuresQuery(PageQuery):

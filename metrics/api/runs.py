@@ -28,7 +28,9 @@ class RunSerializer(PaidSerializer):
 class RunActionSerializer(serializers.Serializer[Any]):
     action = serializers.CharField(help_text="cancel, resume or retry.")
     budget = serializers.FloatField(default=None, allow_null=True, help_text="With resume.")
-    no_budget = serializers.BooleanField(default=False, help_text="With resume: lift the budget.")
+    no_budget = serializers.BooleanField(
+        default=False, help_text="With the action resume: remove the budget."
+    )
 
 
 class RunWithWorker(RunReport):

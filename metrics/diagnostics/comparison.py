@@ -22,7 +22,7 @@ from metrics.stats.confusion import Confusion, confusion
 from metrics.stats.figures import Figure
 from metrics.stats.means import paired_difference
 
-NO_CASES = "No open case has been scored by both."
+NO_CASES = "No case has a visible score from both judges."
 
 
 class ComparedCase(ReportedCase):
@@ -111,7 +111,7 @@ def against_gold(
 ) -> dict[str, Candidate]:
     """On the open cases with gold, under the new judge's rubric, that both were asked about.
 
-    Cases that were picked for one judge's scores on them would flatter the other.
+    Cases that were picked by one judge's scores are left out: they would flatter the other judge.
     """
     gold_set = scored_golds["new"].gold_set
     cases = [

@@ -56,7 +56,7 @@ def _by_band(judge: Judge) -> dict[int, list[tuple[float, int, str]]]:
 
 
 def _ranked(cases: list[tuple[float, int, str]]) -> list[Ranked]:
-    """Centred and scaled, so that bands can be pooled with nothing left of their differences."""
+    """Ranks, centred and scaled so that pooling the bands adds no correlation of its own."""
     scores, lengths, groups = zip(*cases, strict=True)
     ranks = [(rankdata(values) - 0.5) / len(cases) - 0.5 for values in (scores, lengths)]
     return list(zip(*ranks, groups, strict=True)) if len(cases) >= LEAST_CASES else []

@@ -1,6 +1,6 @@
 """Probes and pairs, kinds of failure, and attempts to improve a judge.
 
-A probe or a pair is a copy and no case, so it cannot be labelled or become gold.
+Probes and pairs are stored apart from cases, so they cannot be labelled or become gold.
 """
 
 from django.db import models
@@ -66,7 +66,7 @@ class Improvement(models.Model):
     state = models.CharField(
         max_length=9, choices=Run.State, default=Run.State.RUNNING, db_index=True
     )
-    why = models.TextField(blank=True)  # it stopped
+    why = models.TextField(blank=True)  # why it stopped
     stage = models.TextField(blank=True)  # what it is doing
     calls = models.PositiveIntegerField(default=0)
     most_calls = models.PositiveIntegerField()
@@ -74,7 +74,7 @@ class Improvement(models.Model):
     # One worker holds it at a time. Another takes over once the hold has run out.
     holder = models.CharField(max_length=32, blank=True)
     held_until = models.DateTimeField(default=timezone.now)
-    # Its number among the tests of proposals under this rubric id, if it came to one.
+    # Its number among the tests of proposals under this rubric id, if it was tested.
     test = models.PositiveIntegerField(null=True)
     outcome = models.JSONField(null=True)  # an `ImprovementOutcome`
     doubts = models.JSONField(default=dict)  # by case id, why its gold may be wrong
@@ -94,8 +94,11 @@ def improvements_under(rubric: Rubric) -> models.QuerySet[Improvement]:
 
 
 class PaidReply(models.Model):
-    """A reply that an improvement paid for. It is kept until one of this judge is done, so that
-    going on after a crash, a fault or a cancellation repeats no call."""
+    """A reply that an improvement paid for.
+
+    It is kept until an improvement of this judge finishes, so that resuming after a crash, a fault
+    or a cancellation repeats no call.
+    """
 
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="paid_replies", db_index=False)
     asked = models.CharField(max_length=64)  # the hash of a definition, or of a prompt to rewrite

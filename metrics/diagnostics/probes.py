@@ -74,7 +74,7 @@ def start_probes(
             made[case.pk, kind] = Probe.objects.create(case=case, kind=kind, copy=copy).copy_id
         copies.append(made[case.pk, kind])
     if not copies:
-        raise Refused("There is no open case to make copies of.")
+        raise Refused("There is no case to copy whose scores may be shown.")
     return runs.start_run(judge, actor, budget=budget, purpose="probes", copies=copies)
 
 
@@ -122,7 +122,7 @@ def _sample(judge: Judge, size: int) -> list[Case]:
 
 
 def _open_scores(judge: Judge) -> tuple[dict[str, dict[int, float]], dict[int, str]]:
-    """By kind and case. A veto is left out: it is a rule, and no bias of the model."""
+    """By kind and case. Vetoed copies are left out: a veto is a fixed rule, not a model's bias."""
     hidden, of_copies = hidden_cases(judge.rubric), scores_of(judge, of="copy")
     scores: dict[str, dict[int, float]] = defaultdict(dict)
     groups, left_out = {}, example_groups(judge)

@@ -19,7 +19,9 @@ from metrics.stats.figures import Figure
 from metrics.stats.means import grouped_mean
 from metrics.stats.rates import grouped_rate
 
-NO_REPEATS = "No open case has been scored twice. Run the judge with 2 or more repeats."
+NO_REPEATS = (
+    "No case with visible scores has been scored twice. Run the judge with 2 or more repeats."
+)
 
 
 class StabilityReport(TypedDict):

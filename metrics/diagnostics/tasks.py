@@ -16,7 +16,7 @@ def improve(improvement_id: int) -> None:
 
 @shared_task(name="judge.sweep-improvements")
 def sweep() -> None:
-    """Announce those that no worker holds, in case one died or the broker lost a message."""
+    """Queue each improvement that no worker holds: its worker died, or a message was lost."""
     unheld = Improvement.objects.filter(state=Run.State.RUNNING, held_until__lte=timezone.now())
     for improvement in unheld.only("pk"):
         announce(improvement)

@@ -17,7 +17,7 @@ MOST_VERSIONS = 30
 
 
 class VersionStep(TypedDict):
-    """Against the last earlier version that has scores, on the cases that both were put to."""
+    """A version against the last earlier one with scores, on the cases that both were run on."""
 
     against: str
     cases: int
@@ -29,7 +29,7 @@ class VersionStep(TypedDict):
 class VersionRow(TypedDict):
     version: str
     changes: list[str]  # since the version before
-    to_score: int  # labelled tune cases that it has not been put to
+    to_score: int  # labelled tune cases that it has not been run on
     threshold: float | None
     errors: Confusion | None  # like the cost, without cases that were picked by a score
     error_cost: Figure | None  # per case, where a false fail costs 1

@@ -11,7 +11,7 @@ from metrics.stats.figures import TAIL, Figure, figure, undefined
 from metrics.stats.groups import Bools, numbered
 from metrics.stats.thresholds import Judged, Limits, choose_threshold
 
-# For each direction. Well under 2.5%, because Student's interval is only approximate here.
+# One-sided. Well under 2.5%, because Student's interval is only approximate here.
 LEVEL = 0.015
 
 
@@ -26,13 +26,13 @@ class Candidate:
         return mistakes(self.judged, self.threshold)
 
     def cost(self, false_pass_cost: float) -> float:
-        """Of all its errors together, where a false fail costs 1."""
+        """The total cost of this judge's errors, where a false fail costs 1."""
         wrong, good = self.mistakes, self.judged.acceptable
         return float(false_pass_cost * (wrong & ~good).sum() + (wrong & good).sum())
 
 
 def cost_per_case(one: Candidate, false_pass_cost: float) -> Figure:
-    """Its cost over that of a judge that never errs."""
+    """The cost of this judge's errors per case, with its interval."""
     perfect = Candidate(replace(one.judged, scores=one.judged.acceptable.astype(float)), 0.5)
     found = cost_difference(one, perfect, false_pass_cost)
     return replace(found, low=max(found.low, 0.0))
@@ -44,7 +44,7 @@ def cost_difference(
     """New minus old cost per case, where a false fail costs 1. A missing score is an error."""
     cases = new.judged
     if not len(cases.groups):
-        return undefined("No case with gold has been put to both.")
+        return undefined("No case with gold has been given to both judges.")
     price, groups = np.where(cases.acceptable, 1.0, false_pass_cost), numbered(cases.groups)
     differences = price * new.mistakes - price * old.mistakes
     mean, dearest = differences.mean(), max(false_pass_cost, 1.0)
@@ -71,8 +71,8 @@ def better_of(
 def beats(one: Candidate, other: Candidate, false_pass_cost: float, level: float = LEVEL) -> bool:
     rivals = [other]
     if other.chosen_on_gold:
-        # One false pass more on tune can push a threshold far up. That is bad luck and no worse
-        # judge, so the other must also lose at the threshold that costs it least.
+        # One false pass more on tune can push a threshold far up. That is bad luck, not a worse
+        # judge, so the loser must also lose at the threshold that costs it least.
         cheapest = choose_threshold(other.judged, Limits(false_pass_cost, 1.0, 1.0))
         rivals.append(replace(other, threshold=cheapest))
     costs_less = all(

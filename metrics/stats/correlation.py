@@ -18,7 +18,7 @@ SMALL_GROUP = 32
 
 
 def pearson(x: Floats, y: Floats) -> Floats:
-    """Along the last axis, as are the other two."""
+    """Computed along the last axis, like `spearman` and `kendall`."""
     x, y = x - x.mean(-1, keepdims=True), y - y.mean(-1, keepdims=True)
     return np.clip((x * y).sum(-1) / np.sqrt((x * x).sum(-1) * (y * y).sum(-1)), -1, 1)
 
@@ -97,12 +97,12 @@ def auc(scores: Floats, acceptable: Bools, groups: Ints) -> Figure:
 
 
 def _fisher_z(r: float, n: int) -> float:
-    """Drawn in by one case's worth, so that a perfect correlation has a finite z."""
+    """Shrunk toward 0 by one case's worth, so that a perfect correlation has a finite z."""
     return np.arctanh(r * n / (n + 1))
 
 
 def _auc_lower_bound(value: float, good: int, bad: int) -> float:
-    """Newcombe's (2006) score interval, which keeps its width where the jackknife has none."""
+    """Newcombe's (2006) score interval, for where the jackknife's would have zero width."""
 
     def excess(area: float) -> float:
         shape = 1 + ((good + bad) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))

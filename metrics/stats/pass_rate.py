@@ -33,7 +33,7 @@ def corrected_pass_rate(verdicts: Ints, sampled: Bools, acceptable: Bools) -> Fi
 def with_the_rest(
     sampled_from: Figure, size: int, acceptable: int, unacceptable: int, unknown: int
 ) -> Figure:
-    """The rate over a whole batch, of which a sample could reach only `size` cases.
+    """The rate over a whole batch, when the sample was drawn from only `size` of its cases.
 
     The other cases are counted by their own gold. Those without gold widen the interval.
     """

@@ -17,7 +17,7 @@ def roughly(count: int) -> int:
 
 
 def per_hundred(share: float) -> str:
-    """Only exactly none reads as 0, and only exactly all as 100."""
+    """A share out of 100. It reads as 0 or 100 only if it is exactly that."""
     if 0 < share < 0.0005:
         return "under 0.1"
     if 0.9995 <= share < 1:

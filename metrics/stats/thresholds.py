@@ -102,7 +102,7 @@ def choose_threshold(judged: Judged, limits: Limits, *, zero_fails: bool = False
 
 
 def _middle(above: float, up_to: float) -> float:
-    """Far from both neighbouring scores, in no more digits than that takes."""
+    """A threshold near the middle of two neighbouring scores, with as few digits as possible."""
     for digits in range(3, DECIMALS + 1):
         middle = round(float(above + up_to) / 2, digits)
         if above < middle and abs(2 * middle - above - up_to) <= (up_to - above) / 10:

@@ -1,4 +1,4 @@
-"""What several of these pages show."""
+"""The threshold panel and the cards of cases, which several pages show."""
 
 from collections.abc import Iterable
 from typing import Any

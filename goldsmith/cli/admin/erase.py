@@ -5,7 +5,9 @@ from goldsmith.cli.output import Answer, answers
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
 
-with_reason = click.option("--reason", required=True, help="It stays in the audit trail.")
+with_reason = click.option(
+    "--reason", required=True, help="Why. The reason stays in the audit trail."
+)
 
 
 @click.group()

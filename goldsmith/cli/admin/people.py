@@ -58,7 +58,9 @@ def remove(project: str, email: str) -> Answer:
 
 @click.command()
 @click.argument("email")
-@click.option("--revoke", metavar="TOKEN", help="Revoke this token; its first 15 characters do.")
+@click.option(
+    "--revoke", metavar="TOKEN", help="Revoke this token; its first 15 characters are enough."
+)
 @answers
 def token(email: str, revoke: str | None) -> Answer:
     """Make an API token for a user, or revoke one."""
@@ -82,7 +84,11 @@ def reset_link(email: str) -> Answer:
 
 @click.command()
 @click.argument("email", required=False)
-@click.option("--remove", is_flag=True, help="They stay a member of their projects.")
+@click.option(
+    "--remove",
+    is_flag=True,
+    help="Take the operator's rights away. They stay a member of their projects.",
+)
 @answers
 def operator(email: str | None, remove: bool) -> Answer:
     """Let a user connect models in the browser. With no address, list those who may."""

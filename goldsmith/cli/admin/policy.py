@@ -30,14 +30,19 @@ def policy() -> None:
 @click.argument("name")
 @click.option("--provider", required=True, type=click.Choice(PROVIDERS, case_sensitive=False))
 @click.option("--model", required=True, help="For Azure, the deployment's name.")
-@click.option("--base-url", help="Another address. With openai: any compatible endpoint.")
+@click.option(
+    "--base-url",
+    help="The model's address, if not the provider's own. With openai, any compatible endpoint.",
+)
 @click.option("--key-env", help="The name of the variable that holds the key.")
-@click.option("--concurrency", type=int, help="Calls in flight, over all workers.  [default: 8]")
+@click.option(
+    "--concurrency", type=int, help="The most calls at once, over all workers.  [default: 8]"
+)
 @click.option("--per-minute", type=int, help="Requests a minute, over all workers.")
 @click.option("--temperature", type=float, help="[default: 0]")
 @click.option("--timeout", type=float, help="Seconds to wait for one reply.  [default: 120]")
-@click.option("--input-price", type=float, help="Dollars a million tokens read.")
-@click.option("--output-price", type=float, help="Dollars a million tokens written.")
+@click.option("--input-price", type=float, help="Dollars per million input tokens.")
+@click.option("--output-price", type=float, help="Dollars per million output tokens.")
 @click.option("--api-version", help="For Azure.")
 @answers
 def add(**options: Any) -> Answer:
@@ -75,7 +80,7 @@ def list_policies() -> Answer:
 @click.argument("name")
 @answers
 def test(name: str) -> Answer:
-    """Judge a made-up case, with this shell's key, and find out what the endpoint takes."""
+    """Score a made-up case with this shell's key, and find out which settings the model accepts."""
     found = find_policy(name)
     # Only now: DeepEval takes seconds to import.
     from metrics.runs.jobs.policy_tests import try_policy

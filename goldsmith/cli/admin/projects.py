@@ -12,8 +12,13 @@ def project() -> None:
 
 @project.command()
 @click.argument("slug")
-@click.option("--name", default="", help="What pages call it. Default: the slug.")
-@click.option("--held-out", default=0.5, show_default=True, help="Share kept for the final check.")
+@click.option("--name", default="", help="The name that pages show. Default: the slug.")
+@click.option(
+    "--held-out",
+    default=0.5,
+    show_default=True,
+    help="The share of cases to set aside for checking a judge.",
+)
 @answers
 def create(slug: str, name: str, held_out: float) -> Answer:
     """Create a project."""

@@ -23,7 +23,7 @@ THREADS = 8
 
 
 @click.command()
-@click.option("--demo", is_flag=True, help="Add the demo project, and print ways into it.")
+@click.option("--demo", is_flag=True, help="Add the demo project, and print its sign-in links.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets colleagues in.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 @click.option("--no-worker", is_flag=True, help="For when `goldsmith worker` runs separately.")

@@ -7,7 +7,7 @@ from goldsmith.invariants import find_problems
 @click.command()
 @answers
 def verify() -> Answer:
-    """Check every invariant of the stored data. People can go on working meanwhile."""
+    """Check that the stored data is consistent. People can go on working meanwhile."""
     problems = find_problems()
     text = "\n".join(problems) or "Every invariant holds."
     return Answer({"ok": not problems, "problems": problems}, text, ok=not problems)

@@ -21,5 +21,5 @@ def worker(calls: int, embedded: bool) -> None:
 
 @click.command()
 def beat() -> None:
-    """Send the sweep that recovers dropped work, every few seconds, until Ctrl-C."""
+    """Run the scheduler until Ctrl-C. Every few seconds it restarts interrupted work."""
     keep_beat()

@@ -14,7 +14,7 @@ from metrics.calibration.tune.agreement import EPSILON, agreement_report, scored
 from metrics.judge.judges import find_judge
 from metrics.stats.figures import plain
 
-# Its name for people, its key on bands, and its key on the verdict.
+# Each figure's heading, its key for agreement on bands, and its key for agreement on the verdict.
 HUMANS = (
     ("Pairs that agree", "percent", "percent"),
     ("Alpha, ordinal", "alpha_ordinal", "alpha"),
@@ -40,7 +40,7 @@ JUDGE = {
     "--epsilon",
     default=EPSILON,
     show_default=True,
-    help="The alternative annotator test's allowance for a judge being cheaper than a person.",
+    help="In the alternative annotator test, how far the judge may fall behind a reviewer.",
 )
 @click.option("--threshold", type=float, help="Show the judge's errors at this threshold.")
 @click.option("--batch", help="Cover this batch alone, such as a monitor batch.")

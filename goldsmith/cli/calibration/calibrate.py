@@ -27,12 +27,33 @@ THRESHOLD_FROM = {
 
 
 @click.command()
-@click.option("--false-pass-cost", type=float, help="In false fails.  [default: 5]")
-@click.option("--max-false-pass", type=float, help="Share of bad answers.  [default: 0.1]")
-@click.option("--max-false-fail", type=float, help="Share of good answers.  [default: 0.3]")
-@click.option("--save-limits", "keep", is_flag=True, help="Make these three the team's defaults.")
-@click.option("--threshold", type=float, help="Use this one, and choose none.")
-@click.option("--check", is_flag=True, help="Spend a check, which chooses the threshold.")
+@click.option(
+    "--false-pass-cost",
+    type=float,
+    help="How many false fails one false pass is worth.  [default: 5]",
+)
+@click.option(
+    "--max-false-pass",
+    type=float,
+    help="The highest share of bad answers that may pass.  [default: 0.1]",
+)
+@click.option(
+    "--max-false-fail",
+    type=float,
+    help="The highest share of good answers that may fail.  [default: 0.3]",
+)
+@click.option(
+    "--save-limits",
+    "keep",
+    is_flag=True,
+    help="Save the cost and both limits as the team's defaults.",
+)
+@click.option("--threshold", type=float, help="Use this threshold instead of choosing one.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Check on the held-out cases. Each check makes the next one stricter.",
+)
 @click.option("--show", is_flag=True, help="Show the current calibration, and change nothing.")
 @of_a_judge
 def calibrate(
@@ -90,7 +111,7 @@ def _answer(calibration: Calibration, scored_gold: ScoredGoldSet) -> Answer:
 
 @click.command()
 @click.argument("project")
-@click.option("--yes", is_flag=True, help="Go on. Without it, this only warns.")
+@click.option("--yes", is_flag=True, help="Unseal. Without --yes, the command only warns.")
 @answers
 def unseal(project: str, yes: bool) -> Answer:
     """Move the held-out cases into tune for good, so that their errors can be read."""

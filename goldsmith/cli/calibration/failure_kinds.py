@@ -47,7 +47,12 @@ def notes(gold_set: GoldSet, kind: str, untagged: bool, most: int) -> Answer:
 
 @click.command()
 @click.option("--case", "key", required=True, help="The case's id.")
-@click.option("--kind", "kinds", multiple=True, help="Once for each kind; none takes them away.")
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    help="Repeat it for each kind. Leave it out to clear the case's kinds.",
+)
 @of_a_rubric
 def tag(gold_set: GoldSet, key: str, kinds: tuple[str, ...]) -> Answer:
     """Give a bad tune case its kinds of failure."""

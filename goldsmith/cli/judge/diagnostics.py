@@ -25,14 +25,16 @@ from metrics.judge.models import Judge, Run
 from metrics.stats.figures import plain
 
 ROWS_PRINTED = 20
-run_first = click.option("--run", is_flag=True, help="Score the copies first, and wait.")
+run_first = click.option(
+    "--run", is_flag=True, help="First score the test answers, and wait for the run."
+)
 
 
 @click.command()
-@click.option("--case", "key", help="Every single decision on this case.")
+@click.option("--case", "key", help="List every decision on this case.")
 @arguments.of_a_judge
 def scores(judge: Judge, key: str | None) -> Answer:
-    """List the open scores with their reasons: errors first, then the lowest."""
+    """List the scores that are not hidden, with reasons: errors first, then the lowest."""
     if key is not None:
         one = decisions.decisions_on(None, judge, find_case(judge.project, key))
         columns = ["judge", "repeat", "score", "cause", "reason"]
@@ -47,7 +49,7 @@ def scores(judge: Judge, key: str | None) -> Answer:
 @click.command("stability")
 @click.option("--open-round", is_flag=True, help="Send the unstable cases to a round.")
 @click.option("--reviewers", default=2, show_default=True, help="For that round.")
-@click.option("--again", is_flag=True, help="Also send cases that have their labels.")
+@click.option("--again", is_flag=True, help="Also send cases that are already labelled.")
 @arguments.threshold
 @arguments.of_a_judge
 def show_stability(judge: Judge, open_round: bool, threshold: float | None, **how: Any) -> Answer:
@@ -70,7 +72,7 @@ def show_stability(judge: Judge, open_round: bool, threshold: float | None, **ho
 def bias(
     judge: Judge, run: bool, sample: int, budget: float | None, threshold: float | None
 ) -> Answer:
-    """Show how padding, formatting, order, a plea and length move the score."""
+    """Show how padding, formatting, order, prompt injection and length move the score."""
     finished = True
     if run:
         say(probes.plan_probes(judge, sample)["summary"])

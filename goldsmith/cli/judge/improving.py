@@ -37,7 +37,11 @@ def versions(judge: Judge) -> Answer:
 
 
 @click.command()
-@click.option("--writer", default="", help="The policy that rewrites.  [default: the judge's]")
+@click.option(
+    "--writer",
+    default="",
+    help="The policy whose model rewrites the steps.  [default: the judge's]",
+)
 @click.option("--attempts", default=improvements.USUAL_ATTEMPTS, show_default=True)
 @click.option("--dry-run", is_flag=True, help="Say what it could cost; call nothing.")
 @arguments.budget
@@ -64,7 +68,9 @@ def improve(
 @click.argument("project")
 @click.argument("number", type=int)
 @click.option("--cancel", is_flag=True, help="Stop it.")
-@click.option("--review", is_flag=True, help="Send the gold that it doubts to fresh review.")
+@click.option(
+    "--review", is_flag=True, help="Have reviewers relabel the cases whose gold the model doubts."
+)
 @click.option("--reviewers", default=2, show_default=True, help="For that review.")
 @arguments.wait
 @answers
@@ -87,7 +93,7 @@ def show_improvement(
 @click.argument("number", type=int)
 @answers
 def accept(project: str, number: int) -> Answer:
-    """Lock an improvement's proposal as the judge's next version."""
+    """Save an improvement's proposal as the judge's next version."""
     added = improvements.accept(improvements.find_improvement(find_project(project), number))
     run = f"goldsmith judge run {project} --judge {added} --labelled --wait"
     return Answer(name_judge(added), f"Saved as {added}. Score with it: {run}")
@@ -142,7 +148,7 @@ def _next_steps(improvement: Improvement, report: reports.ImprovementReport) -> 
 
 
 def _wait_for(improvement: Improvement) -> None:
-    # Also where a shell has told its background jobs to ignore the signal.
+    # Set even if a shell has told its background jobs to ignore Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     stage, has_worker, said = "", False, 0.0
     with ExitStack() as stack:

@@ -25,11 +25,18 @@ SECONDS_BETWEEN_LINES = 10
 
 
 @click.command("run")
-@click.option("--repeats", default=1, show_default=True, help="More than 1 measures stability.")
+@click.option(
+    "--repeats",
+    default=1,
+    show_default=True,
+    help="How often to score each case. Use 2 or more to measure stability.",
+)
 @click.option("--batch", help="Only this batch.")
 @click.option("--split", type=click.Choice(Split.values), help="Only this.")
 @click.option("--labelled", is_flag=True, help="Only cases with a label under its rubric.")
-@click.option("--sample", type=int, help="Only this many, the same ones for every judge.")
+@click.option(
+    "--sample", type=int, help="Score only this many cases, the same ones for every judge."
+)
 @click.option("--dry-run", is_flag=True, help="Say what it would cost; call nothing.")
 @arguments.budget
 @arguments.wait
@@ -83,7 +90,7 @@ def cancel(project: str, number: int) -> Answer:
 @click.argument("project")
 @click.argument("number", type=int)
 @arguments.budget
-@click.option("--no-budget", is_flag=True, help="Lift the budget that the run had.")
+@click.option("--no-budget", is_flag=True, help="Remove the run's budget.")
 @arguments.wait
 @answers
 def resume(project: str, number: int, budget: float | None, no_budget: bool, wait: bool) -> Answer:
@@ -124,7 +131,7 @@ def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:
 
 
 def _wait_for(run: Run, owned: bool) -> None:
-    # Also where a shell has told its background jobs to ignore the signal.
+    # Set even if a shell has told its background jobs to ignore Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with ExitStack() as stack:
         try:

@@ -15,7 +15,9 @@ from goldsmith_core.errors import Refused
 from labeling.models.labels import CaseReview
 from labeling.rubrics.versions import find_rubric
 
-as_lead = click.option("--as", "email", help="The lead to put on record. Default: the operator.")
+as_lead = click.option(
+    "--as", "email", help="The lead to record as having decided. Default: the operator."
+)
 with_reason = click.option("--reason", required=True)
 
 
@@ -26,7 +28,7 @@ def names_a_dispute(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @click.argument("project")
 @click.option("--rubric", "reference", required=True)
-@click.option("--majority", is_flag=True, help="Disputes get the verdict of more than half.")
+@click.option("--majority", is_flag=True, help="Give each blocking dispute its majority's verdict.")
 @click.option("--single", is_flag=True, help="A lone imported label becomes gold.")
 @answers
 def settle(project: str, reference: str, majority: bool, single: bool) -> Answer:
@@ -100,7 +102,7 @@ def _decide(decision: str, project: str, number: int, email: str | None, **field
 
 @dispute.command()
 @names_a_dispute
-@click.option("--band", default="", help="The final band. A product question needs none yet.")
+@click.option("--band", default="", help="The final band. Optional with --cause product.")
 @click.option("--cause", type=click.Choice(Cause.values, case_sensitive=False), required=True)
 @with_reason
 @click.option("--owner", default="", help="Who is to answer a product question.")

@@ -31,7 +31,9 @@ def rounds() -> None:
 def selects(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--pilot", is_flag=True, help="Draw from the tune split only."),
-        click.option("--stratify", metavar="SLICE", help="Share the sample among its values."),
+        click.option(
+            "--stratify", metavar="SLICE", help="Sample equally from each value of this slice."
+        ),
         click.option("--sample", type=int, help="This many cases, at random."),
         click.option("--where", multiple=True, metavar="SLICE=VALUE", help="Only such cases."),
         click.option("--split", type=click.Choice(Split.values), help="Only this split."),
@@ -58,12 +60,14 @@ def _selection(where: tuple[str, ...], **rest: Any) -> Selection:
     "--overlap",
     type=float,
     metavar="SHARE",
-    help="One label a case; a second on this share and on each called bad or unclear. "
+    help="Label each case once, but twice for this random share and for any called bad or unclear. "
     f"[with --reviewers 1: {USUAL_OVERLAP}]",
 )
 @click.option("--aim", metavar="JUDGE", help="Pick tune cases by this judge's scores.")
 @click.option(
-    "--second-opinion", is_flag=True, help="One blind label more on cases with a single one."
+    "--second-opinion",
+    is_flag=True,
+    help="Ask for one more blind label on cases that have only one.",
 )
 @selects
 @click.option("--dry-run", is_flag=True, help="Say what it would cover; open nothing.")
@@ -135,7 +139,8 @@ def set_(project: str, number: int, **changes: Any) -> Answer:
 def record_random(project: str, rubric: str, batch: str) -> Answer:
     """Record that a batch's cases with imported labels were drawn from it at random.
 
-    Their gold then counts as evidence for the batch, and the verdict says that it rests on this.
+    Their gold then counts as evidence for the batch, and the calibration says that it relies on
+    this statement.
     """
     found = find_project(project)
     cases = find_batch(found, batch)

@@ -1,4 +1,4 @@
-"""What each column of a combined table holds. Each guess is shown, and a doubt is a question."""
+"""Guesses what each column of a combined table holds. It shows each guess, and asks if in doubt."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -114,7 +114,7 @@ class Layout:
         ratings = [name for name in free if self._may_be_ratings(name)]
         texts = [name for name in free if name in self.prose and self.holds[name] == KEEP]
         texts = [name for name in texts if name not in self.said]
-        # A table's one unknown text is more likely its answer than its question.
+        # If only one column of text is unknown, it is more likely the answer than the question.
         inputs = texts if self.having("actual_output") or len(texts) > 1 else []
         wanted = {
             "actual_output": (texts, "the answer that was rated"),
@@ -136,7 +136,10 @@ class Layout:
         return questions
 
     def _by_name(self, name: str) -> str | None:
-        """None leaves it to a guess, which also weighs the headings `label` and `score`."""
+        """What the heading alone says.
+
+        None means guess, as for the headings `label` and `score`.
+        """
         if name in self.said:
             return self.said[name]
         is_verdict = name == "expected_output" and self._says_pass_or_fail(name)
@@ -204,7 +207,7 @@ class Layout:
                 self.holds[name] = KEEP
 
     def _take_note(self, name: str) -> None:
-        """Its heading says whose it is, or else the nearest column of ratings before it."""
+        """A note goes with the column that its heading names, or else the rating before it."""
         rated = [n for n in self.order if self.holds[n] in ("label", "score")]
         before = [n for n in rated if self.order.index(n) < self.order.index(name)]
         nearest = self.holds[(before or rated[:1])[-1]] if rated else "label"
@@ -239,7 +242,7 @@ class Layout:
         return bool(values) and (few or numbers) and not self._has(name, _NOTE | _NO_RATING)
 
     def _is_rating(self, name: str) -> bool:
-        """By its values, or by its heading where they are words such as `grounded`."""
+        """Told by the values, or by the heading if the values are words such as `grounded`."""
         values = self.values.get(name, ())
         plain = all(value in OPPOSITES or are_numbers([value]) for value in values)
         named = self._has(name, _RATING) or self._words(name) in ({"human"}, {"expert"})

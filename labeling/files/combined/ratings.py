@@ -50,7 +50,7 @@ def judge_ratings(
     low, high = sorted((scale.worst, scale.best))
     passing = [number for number in _numbers(said) if low <= number <= high]
     if labels and not for_this_column:
-        # The numbers that were said of the labels may mean something else on the judge's scale.
+        # A `--pass` number meant for the labels may mean something else on the judge's scale.
         if not labels.scale:
             passing = [number for number in passing if value_key(f"{number}") not in labels.scores]
         elif high > max(labels.scale.worst, labels.scale.best):
@@ -74,7 +74,7 @@ def _verdicts(source: Source, heading: str, values: Collection[str]) -> Ratings:
 def _on_a_scale(
     source: Source, heading: str, values: Collection[str], scale: Scale, passing: list[float]
 ) -> Ratings:
-    """A rating passes from the worst one that was said to pass, so `--pass 4` also passes 5."""
+    """The worst rating named by `--pass` is the threshold, so `--pass 4` also passes 5."""
     numbers = _numbers(values)
     low, high = min(numbers + passing), max(numbers + passing)
     whole = all(n.is_integer() for n in numbers + passing) and high - low < MOST_VALUES

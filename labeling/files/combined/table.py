@@ -100,7 +100,7 @@ def _rows(source: Source) -> list[Row]:
 
 
 def _is_prose(cell: object) -> bool:
-    """Some languages have no spaces."""
+    """Text with a space, or any text that is not ASCII, since some languages have no spaces."""
     return isinstance(cell, str) and (" " in cell.strip() or not cell.isascii())
 
 

@@ -103,6 +103,6 @@ def _was_submitted(record: Row, status: Any, source: Source) -> bool:
             ] += 1
             return False
         source.found.notes[
-            f"Took every response on a completed record for submitted. {EXPORT_FLAT}"
+            f"Treated every response on a completed record as submitted. {EXPORT_FLAT}"
         ] += 1
     return True

@@ -45,7 +45,7 @@ class NoLongerHeld(Exception):
 
 
 class Rewriting(Attempts):
-    """Puts a prompt to the writing model, with a judge's retries. The reply is the reason."""
+    """Calls the writing model with a judge's retries. Its reply is the decision's `reason`."""
 
     async def _once(self, content: Mapping[str, object]) -> JudgeDecision:
         await self._turn()
@@ -200,13 +200,14 @@ class PaidModels:
         self.improvement.spent += cost
         self._dearest[kind] = max(self._dearest.get(kind, 0), cost)
         if score.cause in FAULTS:
-            # It says nothing about the wording, and leaving the case out could favour one.
+            # A fault says nothing about the wording, and leaving the case out could favour one
+            # wording.
             attempts.give_up(attempts.fault or JudgeDecision(cause=ErrorCause(score.cause)))
         else:
             decided[pk] = score
 
     def _fits_the_budget(self, kind: str, in_flight: int) -> bool:
-        """If each call costs the most seen so far. Until a price is known, one goes at a time."""
+        """Assumes each call costs the most seen so far. The first call of a kind goes alone."""
         budget, spent = self.improvement.budget, self.improvement.spent
         if budget is None:
             return True
@@ -228,7 +229,7 @@ class PaidModels:
         return allocation.slots
 
     def _store(self, attempts: Attempts, asked: str, decided: dict[int | None, Score]) -> None:
-        """Keep what was decided, renew the hold, and say how far it has come."""
+        """Store the new replies, renew this worker's lease, and record the progress."""
         own, replies = (
             self.improvement,
             {pk: Opinion(s.value, s.reason) for pk, s in decided.items()},

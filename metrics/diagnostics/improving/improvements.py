@@ -50,7 +50,7 @@ def start_improvement(
         lock_project(judge.project)
         if same := earlier.filter(state=State.RUNNING, **asked).first():
             return same
-        # One at a time, or two could deal the same new group to different parts.
+        # Only one runs at a time, because two could assign the same new group to different parts.
         if other := earlier.filter(state=State.RUNNING).first() or earlier[known:].first():
             raise Conflict(
                 f"Improvement {other.number} of {other.judge} is under way. Wait for it, or "
@@ -101,11 +101,11 @@ def accept(improvement: Improvement, actor: User | None = None) -> Judge:
 def review_doubts(
     improvement: Improvement, actor: User | None = None, *, reviewers: int = 2
 ) -> tuple[Round, int]:
-    """Send the cases whose gold it doubts to people, among as many others that have gold."""
+    """Have the doubted cases relabelled, mixed with as many other cases that have gold."""
     gold_set = scored_gold_of(improvement.judge).gold_set
     doubted = [pk for pk in gold_set.tune if str(pk) in improvement.doubts]
     if not doubted:
-        raise Refused(f"Improvement {improvement.number} doubts no gold that still stands.")
+        raise Refused(f"Improvement {improvement.number} doubts none of the current gold.")
     erased = erased_cases(improvement.project_id).values_list("pk", flat=True)
     others = sorted(set(gold_set.tune).difference(doubted, erased))
     mixed = doubted + random.sample(others, min(len(doubted), len(others)))

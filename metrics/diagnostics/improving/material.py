@@ -6,7 +6,7 @@ from typing import Protocol
 from labeling.cases.content import Content
 from labeling.rubrics.spec import Example, RubricSpec
 
-# With fewer, the third of them that tests a proposal is too small to show a gain.
+# A third of the bad groups test a proposal. With fewer than this, they cannot show a gain.
 FEWEST_BAD_GROUPS = 30
 
 
@@ -15,7 +15,7 @@ class GoldCase:
     pk: int
     group: int
     acceptable: bool
-    # The rest is known only of the cases to learn from, so no other's notes can reach a prompt.
+    # Only the cases to learn from have these fields, so no other case's notes can reach a prompt.
     key: str = ""
     band: str = ""
     notes: tuple[str, ...] = ()  # the ruling's reason, then the notes of those who agree with gold

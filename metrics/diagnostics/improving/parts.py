@@ -1,4 +1,4 @@
-"""Dividing the `tune` groups that have gold: some teach, some choose, and some test."""
+"""Dividing the `tune` groups that have gold: to learn from, to choose on, and to test on."""
 
 import hmac
 from collections import Counter
@@ -24,8 +24,8 @@ LONGEST_NOTE, MOST_NOTES = 600, 4
 def deal(scored_gold: ScoredGoldSet) -> Parts:
     """A group keeps its part for every later judge under the same rubric id.
 
-    New groups are dealt in turn, the bad ones apart from the good, so that even four bad groups
-    reach all three parts. No score has a say.
+    New groups go to each part in turn, the bad ones separately from the good, so that even four bad
+    groups reach all three parts. Scores play no part in it.
     """
     gold_set, project = scored_gold.gold_set, scored_gold.judge.project
     last: Improvement | None = improvements_under(gold_set.rubric).last()

@@ -22,7 +22,7 @@ from metrics.stats.figures import Figure
 
 
 class ProposalTest(TypedDict):
-    """The proposal and the judge on groups that neither taught nor chose it."""
+    """The proposal against the judge, on test groups that the search did not use."""
 
     number: int
     level: float
@@ -32,7 +32,7 @@ class ProposalTest(TypedDict):
 
 
 class ImprovementOutcome(TypedDict):
-    # `unproven` is proposed with no claim. `failed` looked better until it was tested.
+    # `unproven`: proposed, but with no gain shown. `failed`: looked better until it was tested.
     finding: Literal["gain", "unproven", "failed", "nothing"]
     tried: int
     unusable_replies: int
@@ -169,7 +169,7 @@ def _found(improvement: Improvement, outcome: ImprovementOutcome) -> str:
     sentences = [openings[finding]]
     if test:
         sentences.append(
-            f"On cases that neither taught nor chose it, it {_errors(test['new'])}, where {judge} "
+            f"On test cases that the search did not use, it {_errors(test['new'])}, where {judge} "
             f"{_errors(test['old'])}."
         )
     if test and finding == "unproven":

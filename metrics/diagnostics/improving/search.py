@@ -30,7 +30,7 @@ MOST_DOUBTS = 20
 
 @dataclass(frozen=True)
 class Tried:
-    """A wording on the cases that choose, at the threshold that costs least there."""
+    """A wording's result on the choosing part, at the threshold that costs least there."""
 
     wording: Wording
     result: Candidate
@@ -57,8 +57,11 @@ class Search:
             return False
 
     def doubted_gold(self) -> dict[GoldCase, str]:
-        """The cases that the writing model sides with the judge on, with its reasons, if other
-        wordings get them wrong too. Disagreement means nothing from a judge that is no use."""
+        """Cases whose gold the writing model doubts, with its reasons.
+
+        Other wordings must disagree with that gold too. A useless judge's disagreement means
+        nothing, so it gives none.
+        """
         sides = (
             [c for c in self.material.choose if c.acceptable == side] for side in (True, False)
         )
@@ -73,7 +76,7 @@ class Search:
         return {case: self._doubts[case] for case in cases}
 
     def on_test_cases(self) -> tuple[Candidate, Candidate]:
-        """The best wording and the first, at thresholds that these cases did not choose."""
+        """Test the best wording and the original, at thresholds that were chosen on other cases."""
         new, old = (
             self._judged(each.wording, self.material.test) for each in (self.best, self.start)
         )
@@ -110,7 +113,7 @@ class Search:
     def _wordings(
         self, parent: Tried, rewrite: Rewrite, shown: list[GoldCase]
     ) -> Iterator[Wording]:
-        """The new steps, and then those with worked examples, which make every call dearer."""
+        """The new steps, and then those with worked examples, which make every call cost more."""
         steps, examples = rewrite.steps or parent.wording.steps, parent.wording.examples
         yield Wording(steps, examples)
         new = [
@@ -122,7 +125,7 @@ class Search:
 
     def _is_better(self, tried: Tried) -> bool:
         """A tie goes to new steps if they mend errors that they learned from. With few labels,
-        the cases that choose often hold no error to mend."""
+        the choosing part often holds no error to mend."""
         best = self.best
         if tried.cost != best.cost or tried.wording.examples != best.wording.examples:
             return tried.cost < best.cost
@@ -130,7 +133,7 @@ class Search:
         return self._cost(list(new)) < self._cost(list(old))
 
     def _cases_to_show(self, parent: Tried) -> dict[GoldCase, Opinion]:
-        """Its errors: those not shown yet first, and among them those that have notes."""
+        """The wording's errors. Those not yet shown come first, led by those that have notes."""
         wrong = self._misjudged(parent, self.material.learn)
         order = [case for case in wrong if case not in self._doubts]
         if not order:

@@ -1,7 +1,7 @@
 """Carrying out an improvement, in a process that may import DeepEval.
 
-The search is the same for the same replies. So a worker that takes over starts from the top, and
-pays only for the calls that are not stored yet.
+Given the same replies, the search takes the same steps. So a worker that takes over starts from the
+top, and pays only for the calls that are not stored yet.
 """
 
 import secrets
@@ -35,7 +35,8 @@ State = Run.State
 def work(improvement_id: int, stopping: threading.Event) -> None:
     holder, now = secrets.token_hex(16), timezone.now()
     free = Improvement.objects.filter(pk=improvement_id, state=State.RUNNING, held_until__lte=now)
-    # Longer than later holds, because reading a large project's gold comes before any renewal.
+    # The first lease is longer than later ones, because reading a large project's gold comes before
+    # any renewal.
     if not free.update(holder=holder, held_until=now + 4 * SILENCE):
         return
     improvement = Improvement.objects.get(pk=improvement_id)
@@ -75,7 +76,7 @@ def _improve(improvement: Improvement, stopping: threading.Event) -> None:
                 break
         tested = None
         if search.best is not search.start and material.can_show_a_gain:
-            models.stage = "Testing the best wording on cases that it has not met."
+            models.stage = "Testing the best wording on cases that the search did not use."
             try:
                 tested = search.on_test_cases()
             except OverBudget:

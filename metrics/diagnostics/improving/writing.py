@@ -124,7 +124,7 @@ def _items(data: dict[str, Any], key: str, kind: Any) -> list[Any]:
 
 
 def _one_line(text: str) -> str:
-    """Also without NUL and half surrogate pairs, which JSON can spell and no database holds."""
+    """Also drops NUL and lone surrogates, which JSON allows but a database cannot store."""
     return " ".join(text.replace("\0", "").encode(errors="replace").decode().split())
 
 

@@ -33,7 +33,7 @@ NEVER = 86_400
 # Sizes of Ollama's context window.
 DEFAULT_CONTEXT = 4096  # tokens, on a machine with little memory
 REPLY_ROOM = 4096  # enough for a model that thinks first
-BYTES_A_TOKEN = 3  # fewer than in prose; text that has fewer still gets a second request
+BYTES_A_TOKEN = 3  # a low estimate; a text with even fewer gets a second request
 CERTAINLY_FITS = DEFAULT_CONTEXT - 512  # bytes, since a token has at least one
 
 _responses: ContextVar[list[Any]] = ContextVar("responses")
@@ -65,12 +65,13 @@ class Connection:
         except Exception as error:
             if not responses:
                 raise _without_response(error) from None
-        # If Anthropic refuses a schema, DeepEval asks again without. The hash says otherwise.
+        # If Anthropic refuses a schema, DeepEval asks again without one. That request would not be
+        # the one that the judge's hash describes.
         is_exact = self.model.sends and self.model.provider == "anthropic"
         return read_reply(self.model.provider, responses[0 if is_exact else -1])
 
     def without_key(self, text: str) -> str:
-        """Some endpoints quote the request back."""
+        """Remove the key from a text. Some endpoints quote the request back."""
         return text.replace(self._key, "[key]") if self._key else text
 
     async def close(self) -> None:
@@ -156,7 +157,7 @@ def _deepeval_model(model: Model, address: str, http: Any) -> Any:
 
 
 def _deepevals_choice(model: Model, native: Any) -> Sends:
-    """What is sent for a model that does not say: it follows from DeepEval's table of names."""
+    """The request settings for a model that records none, from DeepEval's table of models."""
     if model.provider in ("ollama", "gemini"):
         return Sends(temperature=True, structured=True)
     listed = native.model_data
@@ -193,7 +194,7 @@ class Ollama:
 
     def __init__(self, model: Model, address: str, http: Any) -> None:
         self.model, self.url, self.http = model, f"{address}/api/chat", http
-        # It only grows, because Ollama loads the model again whenever it changes.
+        # The context size only grows, because Ollama loads the model again whenever it changes.
         self.context = 0
 
     async def chat(self, prompt: str, schema: Any) -> None:
@@ -221,5 +222,8 @@ class Ollama:
                 return
 
     def _fitting(self, tokens: int) -> int:
-        """A power of two. Ollama lowers it to the most that the model was trained for."""
+        """The context size, as a power of two.
+
+        Ollama lowers it to the most that the model was trained for.
+        """
         return max(self.context, 1 << (tokens + REPLY_ROOM - 1).bit_length())

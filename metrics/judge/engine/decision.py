@@ -27,12 +27,12 @@ class JudgeDecision:
 
 
 def missing_fields(fields: list[str], content: Mapping[str, object]) -> list[str]:
-    """DeepEval takes an empty list, but no conversation without turns."""
+    """An empty list counts as present, except for `turns`, which DeepEval refuses if empty."""
     return [f for f in fields if content.get(f) is None or (f == "turns" and not content[f])]
 
 
 def is_silent(fields: list[str], content: Mapping[str, object]) -> bool:
-    """DeepEval will not judge an empty answer, but that is the application's failure."""
+    """Whether the answer is empty. DeepEval refuses to judge that, so Goldsmith scores it 0."""
     return "actual_output" in fields and content.get("actual_output") == ""
 
 
@@ -46,7 +46,7 @@ AGGREGATES: dict[str, Callable[[list[float]], float]] = {
 
 
 def together(votes: list[JudgeDecision], aggregate: str) -> JudgeDecision:
-    """A veto is not outvoted, and a panel with a member missing is another panel."""
+    """A panel's decision. One member's veto scores 0, and one member's error gives no score."""
     decisive = [vote for vote in votes if vote.vetoed] or [vote for vote in votes if vote.cause]
     if decisive:
         return decisive[0]

@@ -37,7 +37,7 @@ class Model(Frozen):
 
     @model_serializer(mode="wrap")
     def _without_empty_sends(self, serialize: Any) -> dict[str, Any]:
-        """Stored hashes were made without that key."""
+        """Leave out `sends` if it is None, because stored hashes were made without that key."""
         return {name: value for name, value in serialize(self).items() if value is not None}
 
 

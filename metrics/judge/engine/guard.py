@@ -1,4 +1,4 @@
-"""The model that a metric is given: it passes on only what has been checked."""
+"""The model object that DeepEval's metric calls. It checks each reply before passing it on."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -17,7 +17,7 @@ Turn = Callable[[], Awaitable[None]]
 
 
 class Guard(DeepEvalBaseLLM):
-    """Serves one decision, one request at a time, so a decision takes one of a policy's slots."""
+    """Makes one decision's requests in turn, so it counts once toward a policy's concurrency."""
 
     def __init__(
         self, definition: JudgeDefinition, connection: Connection, turn: Turn | None = None
@@ -39,7 +39,7 @@ class Guard(DeepEvalBaseLLM):
         raise Unscored(ErrorCause.BAD_DEFINITION, "the metric must call a_generate, not generate")
 
     async def a_generate_with_schema(self, prompt: str, schema: Any = None) -> Any:
-        """DeepEval's own would ask a second time, without the schema, after any TypeError."""
+        """DeepEval's version would ask a second time, without the schema, after any TypeError."""
         return await self.a_generate(prompt, schema)
 
     async def a_generate(self, prompt: str, schema: Any = None) -> Any:

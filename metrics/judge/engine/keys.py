@@ -10,7 +10,7 @@ def key_in(variable: str) -> str:
     key = os.environ.get(variable, "").strip()
     if variable and not key:
         raise Unscored(ErrorCause.BAD_KEY, f"{variable} is not set where the judge runs")
-    # An HTTP library would quote a header that it cannot send.
+    # Refused here, because an HTTP library would quote the key in its own error.
     if not (key.isascii() and key.isprintable()):
         raise Unscored(ErrorCause.BAD_KEY, f"{variable} holds a character that no key has")
     return key

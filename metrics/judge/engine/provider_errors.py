@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from .failures import ErrorCause, Unscored
 
-# Some servers go on to quote the request, whose words must not be taken for theirs.
+# Some servers quote the request after their message. A case's words must not be read as the error.
 OWN_WORDS = 400
 NO_CREDIT = re.compile(
     r"insufficient_quota|credit balance is too low|specified (workspace )?API usage limits"

@@ -37,7 +37,7 @@ class Token(Alternative):
 
 
 def passes(score: float, threshold: float) -> bool:
-    """To as many places as a calibration, whose threshold may lie between two scores."""
+    """Score ≥ threshold, both rounded to nine places as in a calibration."""
     return round(score, 9) >= round(threshold, 9)
 
 
@@ -54,7 +54,7 @@ def json_in(text: str) -> dict[str, Any]:
 
 
 def _without_thoughts(text: str) -> str:
-    """Some chat templates write the opening tag themselves, so only the closing one is sure."""
+    """Some chat templates write the opening tag themselves, so look only for the closing one."""
     if text.lstrip().startswith(("{", "```")):
         return text
     parts = re.split(r"</think(?:ing)?>", text, maxsplit=1)
@@ -84,12 +84,12 @@ def _repaired(text: str, start: int) -> tuple[dict[str, Any], int]:
     scores = [key.end() for key in SCORE_KEY.finditer(text, start)]
     ends = (closing.end() + 1 for closing in CLOSING.finditer(text, max([start, *scores])))
     end = next((e for e in ends if text.count("{", start, e) <= text.count("}", start, e)), 0)
-    # The score is taken as it is written: a repair must not make one of "7 or 8".
+    # The score is taken as it is written: a repair must not turn "7 or 8" into a number.
     score = WHOLE_SCORE.match(text[:end], scores[0]) if len(scores) == 1 else None
     if not end or (scores and not score):
         return {}, end
     try:
-        import json_repair  # DeepEval does not bring it, and a sound reply does not need it
+        import json_repair  # not installed with DeepEval, and needed only for broken JSON
     except ImportError:
         advice = "install the release's judge-requirements.txt"
         raise Unscored(ErrorCause.BAD_DEFINITION, f"json-repair is missing: {advice}") from None
@@ -117,7 +117,7 @@ def stated_score(data: dict[str, Any], top: int, strict: bool) -> float:
 
 
 def weighted_score(stated: float, logprobs: list[Token]) -> float:
-    """GEval's mean over the scores that the model weighed, or its own where that is unclear."""
+    """GEval's probability-weighted mean, or the stated score if the tokens are ambiguous."""
     token = _score_token(logprobs)
     if token is None or token["token"].strip() != f"{stated:g}":
         return stated

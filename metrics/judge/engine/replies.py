@@ -25,7 +25,7 @@ BAD_ENDINGS = {
     ErrorCause.SERVER_ERROR: {"error", "abort", "insufficient_system_resource"},
 }
 # On its OpenAI-style path Ollama cannot be told to keep a prompt whole. It cuts one to the size of
-# its context, or to half of that and 2.
+# its context, or to half of that size plus 2 tokens.
 CUT_PROMPTS = {2**power + extra for power in range(11, 21) for extra in (0, 2)}
 
 
@@ -41,7 +41,7 @@ class Reply:
     def require_whole(self) -> None:
         for cause, endings in BAD_ENDINGS.items():
             if self.ending in endings:
-                # A fault's detail is shown on the run's page, so it may not hold a verdict.
+                # A fault's detail is shown on the run's page, so it must not reveal a verdict.
                 text = "" if cause == ErrorCause.SERVER_ERROR else self.text
                 raise Unscored(cause, f"ended with {self.ending}: {text}".removesuffix(": "))
 

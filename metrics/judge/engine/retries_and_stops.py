@@ -1,4 +1,4 @@
-"""How often a case is put to the model, and when to give up. Runs and a release's test share it.
+"""When to retry a call, and when to stop a run. Runs and a release's test share these rules.
 
 Only a fault of the network or the provider is tried again. A broken or out-of-range reply is not:
 a calibration has to count it, or a judge that often fails would look as sound as one that never
@@ -27,8 +27,8 @@ TRIES = {
 }
 FIRST_BACKOFF = 0.5
 LONGEST_PAUSE = 900
-# So many cases in a row without a score end the work. Cases that are refused or too long often
-# lie side by side, so more of those are allowed.
+# A run stops after this many cases in a row get no score. Cases that are refused or too long often
+# come together, so more of those are allowed.
 IN_A_ROW = 20
 HARD_CASES_IN_A_ROW = 100
 HARD_CASES = {ErrorCause.REFUSAL, ErrorCause.TOO_LONG}
@@ -47,7 +47,7 @@ class Tries:
         self.closing = asyncio.Event()
 
     async def decide(self, content: Mapping[str, object]) -> JudgeDecision:
-        """The last try, with the tokens of all. Is cancelled if `closing` is set meanwhile."""
+        """The last try's decision, with the tokens of all tries. Setting `closing` cancels it."""
         tries: list[JudgeDecision] = []
         while True:
             tries.append(last := await self._once(content))

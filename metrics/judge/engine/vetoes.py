@@ -59,7 +59,8 @@ def answer_of(content: Mapping[str, Any]) -> str:
 
 
 def _matches(pattern: str, answer: str) -> bool:
-    # Unlike `re` it can time out. Imported here: DeepEval does not bring it, and few judges ask.
+    # Unlike `re` it can time out. Imported here: it is not installed with DeepEval, and few judges
+    # need it.
     import regex
 
     try:

@@ -64,7 +64,7 @@ def coefficient(resampled: Resampled, name: str) -> Figure:
 
 
 def change(before: LabelArrays, after: LabelArrays, name: str) -> Figure:
-    """The coefficient after minus before. A group on both sides is resampled as a pair."""
+    """The coefficient after minus before. A group in both samples gets one weight for both."""
     sides = [_pair_tables(before), _pair_tables(after)]
     if not all(len(patterns) for patterns, *_ in sides):
         return undefined(NO_PAIRS)

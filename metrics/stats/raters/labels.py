@@ -23,7 +23,7 @@ class LabelArrays:
         )
 
     def paired(self) -> "LabelArrays":
-        """Without the labels that are alone on their case, which agree with nothing."""
+        """Only the labels on cases that have two or more, since one label shows no agreement."""
         _, case, sizes = np.unique(self.case, return_inverse=True, return_counts=True)
         return self.where(sizes[case] > 1)
 

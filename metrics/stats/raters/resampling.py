@@ -53,7 +53,7 @@ def resample(patterns: Ints, tables: Floats, groups: Ints, unseen: Floats) -> Re
     flat = tables.reshape(len(tables), -1)
     kinds, repeats = _merge(patterns, numbered(groups), len(tables), random)
     group_count = int(repeats.sum())
-    # What the sample lacks would come in clumps: more than one case, less than a whole group.
+    # Unseen patterns would cluster in groups, so the prior weighs between one case and one group.
     clump = np.sqrt(len(patterns) / max(group_count, 1))
     draws = clump * random.standard_gamma(unseen[:, None], (len(unseen), DRAWS, len(flat))) @ flat
     for start in range(0, len(repeats), GROUPS_AT_ONCE):

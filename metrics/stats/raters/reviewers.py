@@ -1,4 +1,4 @@
-"""Reviewers one by one and two by two."""
+"""Figures for each reviewer, and for each pair of reviewers."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def pair(labels: LabelArrays, first: int, second: int) -> CohenFigures:
 def leniency(labels: LabelArrays) -> dict[int, Figure]:
     """How far each reviewer's band lies above the mean of the others' on the same cases.
 
-    Comparing within a case keeps apart a lenient reviewer and one who was dealt good cases.
+    Comparing within a case tells a lenient reviewer from one who happened to get good cases.
     """
     labels = labels.paired()
     others = labels.others()

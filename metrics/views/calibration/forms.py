@@ -35,8 +35,8 @@ class LimitsForm(forms.Form):
     false_pass_cost = forms.FloatField(
         label="One false pass costs this many false fails", min_value=0, max_value=HIGHEST_COST
     )
-    max_false_pass = _percentage("Most bad answers that may pass, %")
-    max_false_fail = _percentage("Most good answers that may fail, %")
+    max_false_pass = _percentage("Highest share of bad answers that may pass, %")
+    max_false_fail = _percentage("Highest share of good answers that may fail, %")
 
     @staticmethod
     def initial_from(limits: Limits) -> dict[str, str]:

@@ -45,11 +45,11 @@ class ModelForm(forms.Form):
     )
     name = forms.CharField(required=False, max_length=60, help_text="By default, the model's.")
     input_price = forms.FloatField(
-        label="Dollars a million tokens read",
+        label="Dollars per million input tokens",
         required=False,
         help_text="The test fills in the prices of well-known models.",
     )
-    output_price = forms.FloatField(label="Dollars a million tokens written", required=False)
+    output_price = forms.FloatField(label="Dollars per million output tokens", required=False)
     concurrency = forms.IntegerField(label="Calls at once", required=False)
 
 

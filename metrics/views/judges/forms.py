@@ -61,8 +61,8 @@ class GEvalForm(forms.Form):
     vetoes = forms.CharField(
         required=False,
         widget=_lines(2, **{"class": "code", "placeholder": "- must_not_contain: guarantee"}),
-        help_text="Rules that fail a case with no call: must_contain, must_not_contain, "
-        "must_match, must_not_match, valid_json: true, expected_tools_called: true.",
+        help_text="Rules that fail a case without calling the model: must_contain, "
+        "must_not_contain, must_match, must_not_match, valid_json: true, expected_tools_called: true.",
     )
 
     examples = forms.CharField(
@@ -184,7 +184,7 @@ class NameForm(forms.Form):
 class UnstableRoundForm(forms.Form):
     reviewers = forms.IntegerField(initial=2, label="Reviewers a case")
     again = forms.BooleanField(
-        required=False, label="Also those that have labels; they lose their gold until it is done"
+        required=False, label="Also send labelled cases; they have no gold until the round is done"
     )
 
 

@@ -161,7 +161,7 @@ def test_rows_that_the_project_holds_out_are_refused(team, table):
     other = team.add_case(split="held-out", group="shared", input="Other", actual_output="Other")
     file = table("label,group", "good,", "bad,shared", "best,")
     refused = attempt("assess", file, "--project", "support")
-    assert "rows 2, 3: support holds this case or its group out" in refused.stderr
+    assert "rows 2, 3: support has this case or its group in the held-out split" in refused.stderr
     report = run("assess", file, "--project", "support", "--skip-invalid")
     assert (report["rubric"], report["cases"], report["skipped"]) == ("helpful@1", 1, 2)
     assert not other.reviews.exists()

@@ -73,6 +73,6 @@ def test_keys_beside_a_json_files_rows_are_named():
     file = source({"cases": [{"input": "a"}, {"input": None}], "version": 2})
     assert inputs(file) == ["a"]
     assert file.found.notices() == [
-        'Left out what stands beside the rows: "version".',
+        'Left out the keys outside the list of rows: "version".',
         "Left out 1 row with no value: row 2.",
     ]

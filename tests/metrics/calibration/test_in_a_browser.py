@@ -35,7 +35,7 @@ def test_a_lead_moves_the_threshold_and_checks_it(page):
     slider.press("ArrowRight")
     expect(page.locator("#threshold-counts")).to_contain_text("0 false passes")
     expect(slider).to_be_focused()
-    page.get_by_label("Most bad answers that may pass").fill("30")
+    page.get_by_label("Highest share of bad answers that may pass").fill("30")
     page.get_by_role("button", name="Use 0.7").click()
     expect(page.get_by_text("The chance that check 1 meets the limits")).to_be_visible()
     page.get_by_role("button", name="Spend check 1").click()
