@@ -42,7 +42,7 @@ class BadShare:
             )
         found = f"So far {self.bad:,} of {counted(self.cases, 'labelled answer')} "
         found += "is bad." if self.bad == 1 else "are bad."
-        caveat = " They are no random sample, so the share in the batch may be quite another."
+        caveat = " They are not a random sample, so the batch's share may be quite different."
         return found + caveat * (not self.random)
 
 

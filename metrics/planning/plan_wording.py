@@ -38,7 +38,9 @@ def _budget(plan: LabelPlan) -> list[str]:
         f"A check would then have {counted(reach.cases, 'independent held-out case')}.",
         reach_in_words(reach),
         flawless,
-        "" if own is None else f"Going by tune, that of {plan['judge']} is {phrases.odds(own)}.",
+        ""
+        if own is None
+        else f"Going by tune, the chance for {plan['judge']} is {phrases.odds(own)}.",
     ]
 
 
@@ -54,7 +56,8 @@ def _proof(plan: LabelPlan) -> list[str]:
     if need.low is None:
         return [
             floor,
-            f"Going by tune, no number verifies {judge}: improve it, or ease the limits.",
+            f"Going by tune, no number of labels would verify {judge}: improve it, or ease the "
+            "limits.",
         ]
     open_ended = "Tune does not yet rule out that it is over a limit." * (need.high is None)
     return [floor, f"Going by tune, {judge} needs {_needed(need, plan)}.", open_ended]

@@ -23,7 +23,7 @@ from metrics.stats import phrases
 from metrics.stats.proof.budget import reach_in_words, what_cases_prove
 
 NOT_RANDOM = (
-    "Cases that are picked by a slice do not stand for their batch, so this round cannot verify a "
+    "Cases that are picked by a slice do not represent their batch, so this round cannot verify a "
     "judge. It can still test the rubric, and show where a judge fails."
 )
 AIMED = (

@@ -32,7 +32,7 @@ def send_to_fresh_review(
         raise Refused(f"A fresh review takes 1 to {MOST_CASES} disputed cases, not {cases}.")
     rubric, errors = scored_gold.gold_set.rubric, error_cases(scored_gold, threshold)
     if not errors:
-        raise Refused(f"At threshold {threshold:g} the judge disputes no gold on tune.")
+        raise Refused(f"At threshold {threshold:g} the judge agrees with all the gold on tune.")
     agreed = sorted(scored_gold.scores.keys() & set(scored_gold.gold_set.tune) - set(errors))
     if not agreed:
         raise Refused("The judge agrees with gold on no case, so there is none to mix in.")

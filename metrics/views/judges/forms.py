@@ -62,7 +62,8 @@ class GEvalForm(forms.Form):
         required=False,
         widget=_lines(2, **{"class": "code", "placeholder": "- must_not_contain: guarantee"}),
         help_text="Rules that fail a case without calling the model: must_contain, "
-        "must_not_contain, must_match, must_not_match, valid_json: true, expected_tools_called: true.",
+        "must_not_contain, must_match, must_not_match, valid_json: true, "
+        "expected_tools_called: true.",
     )
 
     examples = forms.CharField(

@@ -67,7 +67,7 @@ def test_a_judges_need_follows_its_errors_on_tune(team):
     good = run(*PLAN)
     assert good["floor"]["low"] <= good["need"]["low"] < good["need"]["high"]
     scored(team, bad=[0.9] * 20)
-    assert "no number verifies recorded@1" in " ".join(run(*PLAN)["findings"])
+    assert "no number of labels would verify recorded@1" in " ".join(run(*PLAN)["findings"])
 
 
 def test_the_page_and_the_api_show_a_plan_and_open_its_rounds(team):

@@ -56,7 +56,7 @@ def test_a_ruling_does_not_outrank_a_fresh_review(team):
 
 def test_without_an_error_there_is_nothing_to_review(team):
     scored(team, good=[0.9], bad=[0.1])
-    with pytest.raises(Refused, match="disputes no gold"):
+    with pytest.raises(Refused, match="agrees with all the gold"):
         send_to_fresh_review(scored_gold(team), 0.5, None)
 
 
