@@ -24,7 +24,7 @@ class SignInRequired(LoginRequiredMiddleware):
 def _to_sign_in(request: HttpRequest) -> HttpResponse:
     if request.headers.get("HX-Request"):  # it would swap a redirect in over a reviewer's work
         return HttpResponse("Your sign-in has expired.", status=401, content_type="text/plain")
-    # A form's address may take only POST, so the way leads back to the page that had the form.
+    # A form's address may accept only POST, so after sign-in return to the page that had the form.
     back = urlsplit(form_page(request) or request.get_full_path())._replace(scheme="", netloc="")
     return NotAccepted(redirect_to_login(back.geturl()).url)
 

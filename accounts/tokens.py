@@ -22,7 +22,7 @@ def create_token(user: User, actor: User | None) -> str:
 
 @transaction.atomic
 def revoke_token(user: User, start: str, actor: User | None) -> bool:
-    """Revoke the token that starts so, and say whether there was one."""
+    """Revoke the token that starts with this text, and say whether there was one."""
     if not start.isalnum():
         return False
     revoked, _ = AuthToken.objects.filter(user=user, token_key=start).delete()

@@ -23,7 +23,7 @@ from goldsmith_core.errors import Refused
 from labeling.models.cases import LONG_ROWS_AT_ONCE, OrderedJSONField
 
 MARK = int.from_bytes(b"Gold")  # SQLite's application id, which says that a file is a backup
-# A database on disk that has no name there, so it goes with a process that is killed.
+# A temporary database with no file name, so it disappears even if the process is killed.
 NAMELESS = "file:"
 # Django fills the first two itself. The others are sign-ins, which need not outlive a move.
 FILLED_BY_DJANGO, SIGN_INS = {"auth", "contenttypes"}, {"axes", "sessions"}

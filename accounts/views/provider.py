@@ -1,4 +1,4 @@
-"""The way to an OpenID Connect provider and back. Authlib does the protocol."""
+"""The redirect to an OpenID Connect provider, and its callback. Authlib does the protocol."""
 
 from functools import cache
 from typing import Any

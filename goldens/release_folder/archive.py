@@ -47,7 +47,7 @@ def archive_from(
 
 
 def _about(contract: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
-    """`release` is what the test needs of the contract, since it may have no reader of YAML."""
+    """`release` is what the test needs of the contract, since it may have no YAML parser."""
     calibration = contract["calibration"]
     return {
         "contract": contract,
@@ -82,7 +82,7 @@ def _source(file: Path) -> str:
 
 
 def _requirements(contract: dict[str, Any], plan: dict[str, Any]) -> str:
-    """DeepEval, what reads a damaged reply, and what some providers and vetoes need."""
+    """Pins DeepEval, json-repair, and the packages that the judge's provider and vetoes need."""
     definitions = [member["definition"] for member in plan["members"]]
     extras = {"json-repair"} | {PACKAGES.get(each["model"]["provider"]) for each in definitions}
     vetoes = [veto for each in definitions for veto in each["vetoes"]]

@@ -1,7 +1,7 @@
 """baseline.json: how often the application's own answers to each input pass.
 
 The goldens hold one answer an input, perhaps from an older application or picked for being bad.
-Several answers from the application itself show a far smaller drop.
+With several answers from the application itself, the test can detect a far smaller drop.
 """
 
 import json

@@ -9,13 +9,13 @@ from goldens.runtime.chance import FALSE_ALARMS, Successes, chance_at_rate, chan
 Plan = Mapping[str, Any]  # judge.json
 Verdicts = Mapping[str, Sequence[bool]]  # by golden, one for each answer that has a score
 
-# A run asks each input once. It goes on to each further number of answers only while so few passes
-# have at most the chance beside it, and fails if the chance is then at most DROPPED.
+# A run asks each input once. It goes on to each larger number of answers only if the p-value is at
+# most the one listed with that number. It fails if the last p-value is at most DROPPED.
 MORE_ANSWERS = {2: 0.4, 6: 0.15}
 MOST_ANSWERS, DROPPED = max(MORE_ANSWERS), 0.005
 CERTAIN = 1e-6  # a drop that is so clear on two answers needs no more
 # The inputs that fell must also outweigh those that rose, by so many standard errors. Repeats of
-# an application that always gives the same answer would otherwise make much of one changed input.
+# an application that always gives the same answer would otherwise overstate one changed input.
 ACROSS_INPUTS = 2
 RARE_ERRORS = 0.02
 
@@ -36,7 +36,7 @@ class Drift(NamedTuple):
 def compare(plan: Plan, ask: Callable[[int], Verdicts]) -> QualityResult:
     """`ask(n)` gives the verdicts on n answers to each input, the earlier ones among them."""
     found = quality(plan, ask(1))
-    # A stated rate is not that of these very inputs, so more answers to them would prove no more.
+    # A fixed baseline was not measured on these inputs, so asking them again would prove no more.
     for answers, looks_low in MORE_ANSWERS.items() if plan["stated_baseline"] is None else ():
         if found.chance > looks_low:
             break
@@ -80,7 +80,7 @@ def could_alarm(plan: Plan, names: Iterable[str]) -> bool:
 
 
 def chance_of_so_many(plan: Plan, passed: Verdicts) -> float:
-    """The chance of so many passes, if the goldens' answers stand for the application."""
+    """The chance of this many passes, if the application is no better than the goldens."""
     first = {name: verdicts[:1] for name, verdicts in passed.items()}
     asked = [question for question in plan["questions"] if first.get(question["golden"])]
     return chance_of_so_few(
@@ -92,7 +92,7 @@ def chance_of_so_many(plan: Plan, passed: Verdicts) -> float:
 def errs_as_calibrated(plan: Plan, errors: int, asked: int) -> bool:
     """Whether the judge makes about as many errors as it made in its calibration.
 
-    A calibration without any does not show that it never errs, so a rare one is allowed for.
+    A calibration with no errors does not prove that there are none, so a rare one is allowed for.
     """
     then = plan["judge_errors"]
     scored = Successes(then["of"] - then["unscored"], then["of"], asked - errors, asked)
@@ -128,8 +128,8 @@ def _fell_across_inputs(plan: Plan, asked: list[Any], passed: Verdicts) -> bool:
 def drift(plan: Plan, passed: Mapping[str, bool | None], level: float = FALSE_ALARMS) -> Drift:
     """Does the judge agree with gold less than its repeats did at the release?
 
-    Bad and good answers are tested apart: a judge that grows lenient gains on the one what it
-    loses on the other.
+    Bad and good answers are tested apart: a judge that grows lenient gets more good answers right
+    and more bad ones wrong, which could cancel out.
     """
     sides: dict[bool, list[Successes]] = {False: [], True: []}
     for golden in plan["tune"]:

@@ -136,7 +136,7 @@ class CompareBatches(OfTwoBatches):
     @extend_schema(parameters=[BatchPair])
     @returns(types.BatchComparison)
     def get(self, request: Request, project: str, judge: str) -> Response:
-        """B's pass rate less A's. Totals only, so it exposes nobody."""
+        """B's pass rate minus A's. Totals only, so it exposes nobody."""
         return Response(plain(self.both().report()))
 
     @extend_schema(request=SampleOfBoth)

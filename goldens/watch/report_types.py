@@ -74,7 +74,7 @@ class ComparedBatch(TypedDict):
 
 
 class BatchComparison(TypedDict):
-    """Each difference is B's rate less A's."""
+    """Each difference is B's rate minus A's."""
 
     judge: str
     threshold: float

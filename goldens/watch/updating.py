@@ -35,7 +35,9 @@ def update_all() -> None:
 
 
 def update(watch: Watch, *, patient: bool = False) -> None:
-    """Does nothing if the watch is off, or if someone else is at it and `patient` is not set."""
+    """Does nothing if the watch is off, or if another process is updating it and `patient` is
+    not set.
+    """
     own = Watch.objects.filter(pk=watch.pk)
     while not own.filter(on=True, held_until__lte=timezone.now()).update(
         held_until=timezone.now() + LEASE

@@ -53,7 +53,7 @@ def add_cases(
     """Without `monitor`, a new batch is a monitor batch, and an old one stays what it is."""
     if monitor is None:
         monitor = not project.cases.filter(batch__name=batch).exclude(split=Split.MONITOR).exists()
-    # What is no object, or is empty, keeps its place as a row that will be rejected.
+    # An item that is empty or not an object still becomes a row, to be rejected by its number.
     rows = [c if isinstance(c, dict) and any(c.values()) else {"input": " "} for c in cases]
     source = Source(io.BytesIO(json.dumps(rows).encode()), "cases.json", skip_invalid=True)
     source.found = found = _EachRejection()

@@ -1,1 +1,1 @@
-"""Files in and out, by command, page and API. It stands here because it needs every step."""
+"""Files in and out, by command, page and API. It is here because it uses every app."""

@@ -1,4 +1,4 @@
-"""Exporting and importing rulings. Each case's stay in order, so a copy reaches the same gold."""
+"""Exporting and importing rulings. Their order is kept, so a copy reaches the same gold."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator

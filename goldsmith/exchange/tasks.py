@@ -12,7 +12,7 @@ from goldsmith_core.outages import AWAY, LOCKED, outage_behind
 from goldsmith_core.tables.formats import format_of
 
 AT_ONCE_BYTES = 1_000_000
-CASES_AT_ONCE_BYTES = 5_000_000  # not xlsx; cases are long, so the rows are no more
+CASES_AT_ONCE_BYTES = 5_000_000  # not for xlsx; cases are long, so this is no more rows
 
 
 @app.task

@@ -19,8 +19,8 @@ class Columns:
     `aliases` are other tools' words for a column. One counts only if the file has neither that
     column nor a second word for it. Several headings can be mapped to a `repeatable` column, and
     each is then named `column:heading`. `nested` columns may hold JSON. `others` says what becomes
-    of the columns that are not known. Each of `shapes` is the headings by which another tool's rows
-    are known. Such rows need no required column, because their reader makes it.
+    of the columns that are not known. Each of `shapes` lists the headings that identify another
+    tool's rows. Such rows need no required column, because their reader makes it.
     """
 
     def __init__(

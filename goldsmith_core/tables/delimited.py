@@ -27,7 +27,7 @@ def read(text: TextIO, source: Source, columns: Columns, usual: str) -> Iterator
     if not tops[separator]:
         next(_grid(text, source.name, separator, False), None)  # says why there is no first row
     top, header = tops[separator], headers[separator].place
-    # Space after a separator is layout where the header has it too, and otherwise content.
+    # A space after a separator is dropped if the header has one too. Otherwise it is content.
     later = [cell for cells in top[header : header + 1] for cell in cells[1:] if cell]
     spaced = bool(later) and all(cell.startswith(" ") for cell in later)
     grid = _grid(text, source.name, separator, spaced)

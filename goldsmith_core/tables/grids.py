@@ -45,7 +45,7 @@ def find_header(top: Sequence[Cells], columns: Columns, chosen: int | None) -> H
     above = [place for place in complete if place < first and known[place] >= known[first]]
     if first in complete:
         following = min((place for place in filled if place > first), default=first)
-        # Names for groups of columns leave gaps over the header.
+        # A row that names groups of columns stands above the header, and has empty cells.
         gaps = not set(filled[following]) <= set(filled[first])
         better = following in complete and known[following] > known[first]
         below = [following] if gaps and better else []

@@ -10,9 +10,10 @@ from rest_framework.response import Response
 from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
+from goldsmith_core.line_diff import DiffLine
 from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from goldsmith_core.web.pages import or_404
-from labeling.rubrics.changes import DiffLine, consequence, diff
+from labeling.rubrics.changes import consequence, diff
 from labeling.rubrics.versions import (
     add_rubric,
     describe_rubric,

@@ -152,7 +152,7 @@ def _is_doubtful(
         return len(strange) > 1
     if any(_names_a_band(some, source, spec) for some in others):
         return True
-    # A reviewer who keeps to 5 and under over many values, while another does not.
+    # Doubtful: this column has many values and none is over 5, while another column goes higher.
     highest = max((score for some in others for score in _scores(some)), default=0)
     return len(own) > 2 and max(_scores(own)) <= 5 < highest
 

@@ -80,7 +80,7 @@ def _survey(source: Source) -> tuple[int, set[str] | None]:
     People count repeats from 1, and programs from 0.
     """
     first, values = 1, set[str]()
-    with suppress(Refused):  # Reading it in earnest will say why.
+    with suppress(Refused):  # The full read will report it.
         for row in read_rows(source, COLUMNS, _test_run):
             if len(values) <= MOST_VALUES:
                 given = ratings_in(row, "score")

@@ -1,6 +1,6 @@
 """Which values in a column of labels or scores mean acceptable.
 
-Words such as pass and fail say it themselves. For any other value the user has to say, because in
+Words such as pass and fail are understood. For any other value the user has to say, because in
 some files 1 or `true` marks a defect.
 """
 
@@ -56,13 +56,13 @@ def are_numbers(values: Iterable[str]) -> bool:
 
 
 def passing_values(source: Source, heading: str, values: Collection[str]) -> set[str]:
-    """Those that mean acceptable. It asks, by a refusal, unless the words or the user say."""
+    """The values that mean acceptable. Refuses with a question if that is not known."""
     said, for_this_column = said_to_pass(source, heading)
     offered = {*values, *(OPPOSITES[value] for value in values if value in OPPOSITES)}
     plain = {value for value in values if VERDICT_WORDS.get(value)}
     passing: set[str] | None = None
     if fitting := said & offered:
-        # With `--pass ok`, "pass" still passes. But `--pass bad` turns the words round.
+        # With `--pass ok`, "pass" still passes. But `--pass bad` reverses their meaning.
         passing = fitting if for_this_column or fitting & {*_BAD} else fitting | plain
     elif all(value in VERDICT_WORDS for value in values):
         passing = plain

@@ -9,7 +9,7 @@ from labeling.models.cases import Case
 from labeling.models.rounds import Assignment, Round
 from labeling.models.rubrics import Rubric
 
-# Ends the name under which someone who works alone labels a case for the second time.
+# Added to the name of someone who works alone, on their second label of a case.
 SECOND_READING = " (second reading)"
 
 

@@ -185,7 +185,7 @@ def _candidates_behind(member: Member, round: Round) -> Iterator[Slot]:
 
 def _exposed_candidates(member: Member, round: Round) -> Iterator[Slot]:
     """Slots on cases whose answer this person has seen, if too few colleagues can label blind."""
-    if round.chosen == Round.Chosen.SECOND_OPINION:  # it is blind, or it is none
+    if round.chosen == Round.Chosen.SECOND_OPINION:  # a second opinion must be blind
         return
     exposed = possible_slots(member, round).filter(is_free(), _is_exposed(member, round))
     for chunk in chunks(exposed.order_by(*IN_ORDER).iterator(200), 200):

@@ -45,7 +45,7 @@ def change_round(
     reviewers: int | None = None,
     offer_again: bool = False,
 ) -> None:
-    """Make any of three changes. Only the first can be refused alone, so it is all or nothing."""
+    """Make up to three changes, all or none: only the first can be refused on its own."""
     if reviewers is not None:
         raise_reviewers(round, reviewers, actor)
     if offer_again:

@@ -19,8 +19,8 @@ from labeling.models.labels import CaseReview, Label
 from labeling.models.rounds import Assignment, Round, Slot
 
 USUAL_OVERLAP = 0.1
-# How many places later in the round's order a case comes back. Were it served at once, a lead who
-# watched the number of labels wanted would know the case in front of them for a second one.
+# How many places later in the round's order a case comes back. If it came back at once, a lead who
+# watched the round's total could tell that they were giving a second label.
 PLACES_LATER = range(10, 50)
 LEAD_IS_LABELLING_FOR = timedelta(days=1)
 

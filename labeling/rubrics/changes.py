@@ -1,10 +1,7 @@
 """What a new version of a rubric changes, and what it will cost, before it is saved."""
 
-import difflib
-
-from typing_extensions import TypedDict
-
 from accounts.models import Project
+from goldsmith_core.line_diff import DiffLine, line_diff
 from goldsmith_core.plurals import counted
 from labeling.review.answers import current_labels
 from labeling.review.case_reviews import reviews_under
@@ -15,11 +12,6 @@ from labeling.rubrics.versions import (
     latest_rubric,
     without_erased,
 )
-
-
-class DiffLine(TypedDict):
-    kind: str  # added, removed or same
-    text: str
 
 
 def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> str:
@@ -43,6 +35,4 @@ def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> st
 
 def diff(old: RubricSpec, new: RubricSpec) -> list[DiffLine]:
     """The changed lines of the YAML form, with a little context, for `diff.html`."""
-    kinds = {"+": "added", "-": "removed", " ": "same"}
-    lines = list(difflib.unified_diff(old.as_yaml().splitlines(), new.as_yaml().splitlines(), n=2))
-    return [{"kind": kinds[line[0]], "text": line[1:]} for line in lines[2:] if line[0] in kinds]
+    return line_diff(old.as_yaml(), new.as_yaml())

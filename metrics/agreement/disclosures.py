@@ -13,7 +13,7 @@ from labeling.review.answers import ReviewerAnswer, current_labels
 from labeling.review.case_reviews import reviews_under
 from metrics.agreement.rubric_labels import comparable
 
-# What is counted, and what is said of it. Each reads rightly for one and for many.
+# What is counted, and what is said of it. Each wording fits both singular and plural.
 SENTENCES = {
     "imported": ("label", "came from an import, so blindness is unknown"),
     "carried_over": ("label", "carried over from another wording of the rubric"),

@@ -33,7 +33,7 @@ def rubric_labels_of(rubric: Rubric, among: QuerySet[Case] | None = None) -> Rub
 
 
 def comparable(answers: list[ReviewerAnswer]) -> list[ReviewerAnswer]:
-    """Without second readings, and without second labels that a first one called for.
+    """Without second readings, and without second labels that depended on the first.
 
     A case gets the latter only if it looked bad, so they would make reviewers seem to differ more.
     """

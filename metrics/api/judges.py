@@ -82,7 +82,7 @@ class JudgeWithCoverage(describing.JudgeDetails):
 
 
 class JudgeDiff(TypedDict):
-    diff: list[describing.JudgeDiffLine]
+    diff: list[describing.DiffLine]
 
 
 class ScoresPage(decisions.ScoreCoverage):

@@ -93,8 +93,10 @@ def check_current(scored_gold: ScoredGoldSet, seen: float, actor: User | None) -
 def _standing_check(
     current: Calibration | None, scored_gold: ScoredGoldSet, fixed: float | None, limits: Limits
 ) -> tuple[Check | None, Calibration | None]:
-    """The check that has answered this already. If its cases have been unsealed since, also the
-    calibration that knows which they were."""
+    """An earlier check that still applies.
+
+    If its cases have been unsealed since, also the calibration that lists them.
+    """
     known = checks.known_check(scored_gold, fixed, limits)
     own = current and current.held_out
     if not (current and own and checks.answers(own, fixed, limits)):

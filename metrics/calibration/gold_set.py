@@ -140,7 +140,7 @@ def _by_batch(
 def _random_parts(
     rubric: Rubric, batches: list[BatchCases], sampling: Sampling
 ) -> Iterator[tuple[BatchCases, RandomPart, int]]:
-    """Each batch that has evidence, with it and the id of the last case that it stands for.
+    """Each batch with random gold: that gold, and the id of the last case that it represents.
 
     Adding cases to a batch does not undo an earlier check. Until a larger sample covers them,
     checks go on speaking for the batch as it was then.

@@ -1,6 +1,5 @@
 """Judges as plain values, and the difference between two."""
 
-import difflib
 from datetime import datetime
 from typing import Any
 
@@ -8,6 +7,7 @@ import yaml
 from typing_extensions import TypedDict
 
 from goldsmith_core.errors import Refused
+from goldsmith_core.line_diff import DiffLine, line_diff
 from metrics.judge.definitions import outdated
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
@@ -31,11 +31,6 @@ class JudgeDetails(JudgeSummary):
     criteria: str
     definition: dict[str, Any] | None  # a JudgeDefinition, as it was stored
     outdated: list[str]
-
-
-class JudgeDiffLine(TypedDict):
-    kind: str  # added, removed or same
-    text: str
 
 
 def name_judge(judge: Judge) -> JudgeSummary:
@@ -70,15 +65,13 @@ def other_judge(judge: Judge, reference: str) -> Judge:
     return find_judge(judge.project, reference or f"{judge.slug}@{judge.version - 1}")
 
 
-def diff(old: Judge, new: Judge) -> list[JudgeDiffLine]:
+def diff(old: Judge, new: Judge) -> list[DiffLine]:
     """Compare everything that can change a score, including parts from the rubric and policy."""
-    kinds = {"+": "added", "-": "removed", " ": "same"}
-    lines = list(difflib.unified_diff(_lines(old), _lines(new), n=2))
-    return [{"kind": kinds[line[0]], "text": line[1:]} for line in lines[2:] if line[0] in kinds]
+    return line_diff(_as_yaml(old), _as_yaml(new))
 
 
-def _lines(judge: Judge) -> list[str]:
+def _as_yaml(judge: Judge) -> str:
     built = judge.definition.model_dump(mode="json", exclude_defaults=True) if judge.built else {}
     whole = {"rubric": str(judge.rubric)} | judge.written | built
     whole.pop("examples", None)  # each is one of the steps
-    return yaml.safe_dump(whole, sort_keys=False, allow_unicode=True, width=1000).splitlines()
+    return yaml.safe_dump(whole, sort_keys=False, allow_unicode=True, width=1000)

@@ -94,7 +94,7 @@ class PolicyDetails(TypedDict):
 def save_policy(spec: PolicySpec, key: str = "") -> Policy:
     """Add a policy, or replace the one with this name. `key` is one that an operator pasted.
 
-    A key that was pasted earlier stays only while the address does, and no variable is named.
+    An earlier pasted key is kept only if the address is unchanged and no variable is named.
     """
     values = spec.model_dump(exclude={"name"})
     old = Policy.objects.filter(name=spec.name).first()

@@ -101,7 +101,7 @@ def make_plan(rubric: Rubric, judge: Judge | None, given: Budget) -> LabelPlan:
 
 
 def open_plan(rubric: Rubric, plan: LabelPlan, actor: User | None) -> list[int]:
-    """Open the plan's rounds, and return their numbers. Reviewers get the first one first."""
+    """Open the plan's rounds, and return their numbers. Reviewers get them in that order."""
     if plan["labels"] is None:
         raise Refused("To open the rounds, give a budget in labels or hours.")
     if not plan["rounds"]:

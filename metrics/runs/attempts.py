@@ -1,4 +1,4 @@
-"""One worker's calls for one run: the engine's tries, at the pace that all workers share."""
+"""Paces one worker's calls for a run. For when a run stops, see `engine.retries_and_stops`."""
 
 import asyncio
 import time
@@ -33,7 +33,7 @@ class Attempts(Tries):
         super().__init__(definition, connection)
         self.policy, self.paused_until = policy, policy.paused_until.timestamp()
         self.new_pause: datetime | None = None  # which the other workers have yet to hear of
-        self.why = ""  # the run has to stop
+        self.why = ""  # why the run has to stop
         self._book_turn, self._booking = book_turn, asyncio.Lock()
         self._heard_at: float | None = None  # the last outcome, or else the first request
         self._explaining = False

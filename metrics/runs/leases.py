@@ -118,7 +118,7 @@ def release_slots(worker: str) -> None:
 
 @transaction.atomic
 def book_turn(policy_id: int) -> tuple[bool, datetime]:
-    """A moment at which one request may go, or else (False, when to ask again)."""
+    """Returns (True, when one request may go), or else (False, when to ask again)."""
     policy, now = Policy.objects.select_for_update(no_key=True).get(pk=policy_id), timezone.now()
     turn = max(now, policy.next_turn, policy.paused_until)
     if turn > now + BOOKED_AHEAD:

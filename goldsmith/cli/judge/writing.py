@@ -96,7 +96,7 @@ def diff(judge: Judge, against: str) -> Answer:
     return Answer({"diff": lines}, diff_text(lines) or "No difference.")
 
 
-def diff_text(lines: list[describing.JudgeDiffLine]) -> str:
+def diff_text(lines: list[describing.DiffLine]) -> str:
     signs = {"added": "+", "removed": "-", "same": " "}
     return "\n".join(f"{signs[line['kind']]} {line['text']}" for line in lines)
 

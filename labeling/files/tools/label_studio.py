@@ -59,7 +59,7 @@ def _data(task: Row) -> dict[str, Any]:
 
 
 def _without_answers(row: Row, source: Source) -> Row:
-    """Nothing tells a question's column from the data's, and an answer must not become a slice."""
+    """Reviewers' answers look like the task's own columns here, and must not become slices."""
     mapped = only_mapped(row.values, source)
     kept = {k: v for k, v in row.values.items() if k in mapped or COLUMNS.means_something(k)}
     dropped = [k for k in row.values if k not in kept]

@@ -1,4 +1,4 @@
-"""Steps into another tool's JSON that refuse, rather than crash, where it is not as expected."""
+"""Accessors for another tool's JSON. On an unexpected shape they refuse, rather than crash."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Knowing a file of traces by its shape, and giving its rows of cases."""
+"""Recognising a file of traces by its shape, and turning it into rows of cases."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

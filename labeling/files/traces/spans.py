@@ -1,4 +1,4 @@
-"""A span, whichever tool wrote it, and lenient steps into that tool's JSON."""
+"""A span, whichever tool wrote it, and lenient accessors for that tool's JSON."""
 
 import json
 from collections.abc import Mapping

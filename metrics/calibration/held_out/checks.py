@@ -36,7 +36,7 @@ def checks_on_these_cases(scored_gold: ScoredGoldSet) -> list[Check]:
 
 
 def answers(check: Check, threshold: float | None, limits: Limits) -> bool:
-    """Whether asking for a check at this threshold, or at none, would be asking this one again."""
+    """Whether a new check at this threshold (or choosing its own) would only repeat this check."""
     if threshold is not None and threshold != check.threshold:
         return False
     if check.chose_for(limits) or check.stated.covers(limits):
@@ -133,7 +133,7 @@ def _as_stated(rate: Figure, bound: float, is_the_limit: bool) -> Figure:
 
 
 def _at_worst(gold_set: GoldSet, judged: Judged) -> Judged:
-    """With each case of the sample that has no gold as a bad answer that has no score."""
+    """Count each sampled case that has no gold as a bad answer with no score."""
     groups = [gold_set.group[case_id] for case_id in gold_set.excluded + gold_set.undecided]
     return Judged(
         np.r_[judged.scores, np.full(len(groups), np.nan)],

@@ -99,7 +99,8 @@ def _awaiting_a_second_label(gold_set: GoldSet) -> int:
 def _still_to_run(scored_gold: ScoredGoldSet) -> set[int]:
     """Held-out cases that a run has yet to score.
 
-    A score missing from an import counts as an error instead, or leaving out the worst would help.
+    A score missing from an import counts as an error instead, or a lead could leave the worst
+    scores out.
     """
     lacking = set(scored_gold.gold_set.held_out) - scored_gold.scored - scored_gold.failed
     asked = [scores_of(*turn) for turn in turns_of(scored_gold.judge, 1)] if lacking else []

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from accounts.models import Member
+from goldsmith_core.line_diff import DiffLine
 from goldsmith_core.plurals import counted
 from metrics.calibration.examples import expose_to_examples
 from metrics.calibration.scores.showing import ReportedCase, revealed
@@ -14,7 +15,7 @@ from metrics.diagnostics.improving.material import FEWEST_BAD_GROUPS
 from metrics.diagnostics.improving.plans import dollars, too_few_to_show_a_gain
 from metrics.diagnostics.improving.search import Search, level_of, shows_a_gain
 from metrics.diagnostics.models import Improvement
-from metrics.judge.describing import JudgeDiffLine, diff
+from metrics.judge.describing import diff
 from metrics.judge.models import Run
 from metrics.stats.comparison import Candidate, cost_difference
 from metrics.stats.confusion import Confusion, confusion
@@ -66,7 +67,7 @@ class ImprovementSummary(TypedDict):
 
 class ImprovementReport(ImprovementSummary):
     outcome: ImprovementOutcome | None
-    diff: list[JudgeDiffLine]
+    diff: list[DiffLine]
     doubts: list[DoubtedCase]
     needs_labels: bool  # more bad answers on tune would let it show a gain
 
