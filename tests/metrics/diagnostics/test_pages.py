@@ -28,7 +28,7 @@ def house(db):
 
 def test_with_no_policy_and_no_worker_the_page_says_how_to_get_each(team):
     pages = team.pages(team.lead)
-    assert "goldsmith policy add house-model --provider ollama" in pages.get(PAGES).text
+    assert "goldsmith policy add house-model --provider openai" in pages.get(PAGES).text
     assert "No worker is running" in pages.get(PAGES).text
     workers.heartbeat("one")
     assert "No worker is running" not in pages.get(PAGES).text
