@@ -24,9 +24,11 @@ from metrics.judge.judges import judges_under
 from metrics.judge.models import Judge
 from metrics.stats import phrases
 from metrics.stats.confusion import Confusion, confusion
-from metrics.stats.figures import TAIL, Figure, plain
+from metrics.stats.figures import Figure, plain
+from metrics.stats.proof.choosing import FALSE_PASS_SHARE
 from metrics.stats.rates import upper_bound
 from metrics.stats.thresholds import Limits
+from metrics.stats.verification import groups_needed
 
 DIFFERENCES_SHOWN, MOST_JUDGES = 10, 10
 
@@ -183,7 +185,7 @@ def _reach(gold_set: GoldSet, limits: Limits) -> list[str]:
     """Answers to one question count once, since a judge tends to err on them together."""
     bad = {gold_set.group[c] for c in gold_set.tune if not gold_set.gold[c].acceptable}
     groups = len({gold_set.group[case_id] for case_id in gold_set.tune})
-    needed = math.ceil(math.log(TAIL) / math.log(1 - min(limits.max_false_pass, 0.99) + 1e-12))
+    needed = groups_needed(0, limits.max_false_pass, share=FALSE_PASS_SHARE) or 0
     said = ["With no bad answer among them, these labels cannot show whether a judge catches one."]
     if bad:
         said = [
