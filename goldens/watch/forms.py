@@ -11,7 +11,7 @@ def _reviewers() -> forms.IntegerField:
         required=False,
         min_value=1,
         max_value=MOST_REVIEWERS,
-        help_text="If empty, two, or one in a team of one.",
+        widget=forms.NumberInput({"placeholder": "2, or 1 in a team of one"}),
     )
 
 

@@ -73,7 +73,8 @@ class Columns:
         return name if name == IGNORE or name in self.known else self.others
 
     def has_a_shape(self, headings: Sequence[str]) -> bool:
-        return not self._mapping and any(set(shape) <= set(headings) for shape in self.shapes)
+        keys = set(map(letters, headings)) if self.shapes and not self._mapping else set()
+        return any(keys.issuperset(map(letters, shape)) for shape in self.shapes)
 
     def missing(self, headings: Sequence[str]) -> list[str]:
         if self.has_a_shape(headings):

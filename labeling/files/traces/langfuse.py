@@ -18,9 +18,10 @@ SHAPES = (
     ("trace", "observations"),
     ("observations", "scores"),
     ("id", "timestamp", "observations"),
-    ("id", "timestamp", "input", "output", "sessionId"),
+    ("id", "timestamp", "input", "output", "sessionId", "userId", "tags"),
     ("id", "traceId", "type", "startTime"),
 )
+OTHER_KEYS = ("name", "parentObservationId", "metadata", "model", "environment")
 KINDS: dict[str, SpanKind] = {"GENERATION": "model", "TOOL": "tool", "RETRIEVER": "retriever"}
 
 

@@ -7,6 +7,7 @@ from labeling.files.traces.spans import Span, SpanKind, an_object, moment, some_
 
 NAME = "LangSmith"
 SHAPES = (("run_type", "inputs"),)
+OTHER_KEYS = ("id", "trace_id", "parent_run_id", "name", "start_time", "outputs", "extra", "tags")
 KINDS: dict[str, SpanKind] = {"llm": "model", "tool": "tool", "retriever": "retriever"}
 
 

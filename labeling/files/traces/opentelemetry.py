@@ -26,6 +26,7 @@ SHAPES = (
     ("context", "attributes", "start_time"),  # the SDK's console output, and Phoenix's API
     ("context.trace_id", "start_time"),  # Phoenix's dataframe
 )
+OTHER_KEYS = ("context.span_id", "parent_id", "span_kind", "name")
 CHATS = ("chat", "text_completion", "generate_content", "completion", "llm")
 KINDS: dict[str, SpanKind] = {
     **dict.fromkeys(CHATS, "model"),

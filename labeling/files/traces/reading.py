@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from goldsmith_core.errors import Refused
+from goldsmith_core.tables.columns import letters
 from goldsmith_core.tables.rows import Row
 from goldsmith_core.tables.source import Source
 from labeling.files.traces import langfuse, langsmith, opentelemetry
@@ -23,16 +24,19 @@ NO_MESSAGES = (
 def cases(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     """Other files pass through. So does any file whose columns the user has mapped."""
     first = next(rows)
-    keys = first.values.keys()
-    tracer = next((t for t in TRACERS if any(keys >= set(shape) for shape in t.SHAPES)), None)
-    if tracer is None or source.mapping or "actual_output" in keys:
+    keys = set(map(letters, first.values))
+    fitting = (t for t in TRACERS for shape in t.SHAPES if keys.issuperset(map(letters, shape)))
+    tracer = next(fitting, None)
+    if tracer is None or source.mapping or letters("actual_output") in keys:
         if source.sessions:
             raise Refused(f"{source.name} is not read as traces, so it has no sessions.")
         yield from chain([first], rows)
         return
     traces: dict[str, dict[str, Span]] = defaultdict(dict)
+    # A spreadsheet or an SDK may spell traceId as Trace ID or trace_id.
+    spelling = {letters(key): key for key in chain(*tracer.SHAPES, tracer.OTHER_KEYS)}
     for row in chain([first], rows):
-        for span in tracer.spans(row.values):
+        for span in tracer.spans({spelling.get(letters(k), k): v for k, v in row.values.items()}):
             if span.trace:  # by its id, since overlapping exports hold a span twice
                 traces[span.trace][span.id or f"span {len(traces[span.trace])}"] = span
             else:

@@ -25,6 +25,7 @@ def test_the_raw_difference_is_paired_and_lists_what_changed(team):
     assert Exposure.objects.count() == 22
 
 
+@pytest.mark.slow
 def test_one_mixed_round_corrects_a_judge_that_favours_b(team):
     add_batch(team, "a", ["Sound"] * 30 + ["Faulty"] * 10)
     add_batch(team, "b", ["Slick"] * 60)

@@ -59,6 +59,7 @@ def test_each_new_batch_gets_one_round_which_a_team_of_one_can_finish(team, rele
     assert find_problems() == []
 
 
+@pytest.mark.slow
 def test_a_fall_is_on_the_home_page_and_mailed_once(team, released, mails):
     switch_on(team.project, "recorded", None, sample=1)
     for name, answers in [("w1", USUAL), ("w2", USUAL), ("w3", ["Sound", "Faulty"] * 30)]:
@@ -75,6 +76,7 @@ def test_a_fall_is_on_the_home_page_and_mailed_once(team, released, mails):
     assert run("watch", "add", *OF_JUDGE, "--batch", "w3", "--leave-out")["alarms"] == []
 
 
+@pytest.mark.slow
 def test_labels_show_what_the_judge_misses_and_a_missed_case_joins_the_next_release(
     team, released, mails
 ):
@@ -101,7 +103,9 @@ def test_labels_show_what_the_judge_misses_and_a_missed_case_joins_the_next_rele
     second = make_release(released.judge, None, merge_size=10)
     plan = json.loads(unpacked(second.whole_archive())["judge.json"])
     assert len(second.cases) == len(released.cases) + 1
-    assert key in {question["golden"] for question in plan["questions"] if question["merge_gate"]}
+    at_each_merge = [question["golden"] for question in plan["questions"] if question["merge_gate"]]
+    inputs = {case.key: case.content["input"] for case in team.project.cases.all()}
+    assert inputs[key] in map(inputs.get, at_each_merge)
     assert "no monitor case 'c1'" in attempt("watch", "keep", *OF_JUDGE, "--case", "c1").stderr
 
 

@@ -64,6 +64,7 @@ def otlp(name, attributes):
 
 TRACE = {"id": "t1", "timestamp": TIME, "sessionId": "s1", "metadata": '{"plan": "pro"}'}
 TRACE |= {"input": '{"args": ["Where is it?"], "kwargs": {}}', "output": "On its way."}
+TRACE |= {"userId": "u1", "tags": ["web"]}
 OBSERVATIONS = [
     observation("root", "SPAN", {"question": "Where is it?"}, REPLY, None)
     | {"sessionId": "s1", "metadata": {"plan": "pro"}},
@@ -110,6 +111,7 @@ FILES = {
     "langfuse-new.json": {"observations": OBSERVATIONS, "scores": [{"name": "ok", "value": 1}]},
     "langfuse-api.json": {"data": OBSERVATIONS[::-1], "meta": {"page": 1}},
     "langfuse.csv": OBSERVATIONS,
+    "langfuse-retyped.csv": [{k.upper(): v for k, v in row.items()} for row in OBSERVATIONS],
     "langsmith.jsonl": RUNS,
     "langsmith-tree.json": RUNS[0] | {"child_runs": RUNS[1:]},
     "langsmith.csv": RUNS,
@@ -139,6 +141,11 @@ def test_each_tools_export_gives_the_same_case(name):
     [case], _ = read(name, FILES[name])
     assert (case.key, case.group, case.content) == ("t1", "session-s1", CONTENT)
     assert case.slices.items() >= {"time": TIME, "session": "s1", "plan": "pro"}.items()
+
+
+def test_a_teams_own_log_is_a_plain_table():
+    row = {"id": "a", "timestamp": TIME, "input": "Q", "output": "A", "session_id": "s", "ok": "y"}
+    assert read("log.csv", [row])[0][0].slices["ok"] == "y"
 
 
 def test_tempos_file_with_older_attributes_and_no_root_span():
