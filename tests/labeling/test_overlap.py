@@ -136,6 +136,7 @@ def test_raising_the_reviewers_to_two_gives_every_case_a_second_person(team, alo
     assert agreement_report(team.rubric)["humans"]["percent"].n == 2
 
 
+@pytest.mark.slow
 def test_someone_who_starts_late_gets_new_cases_among_the_second_labels(team):
     team.add_cases(80)
     round = team.open_round(overlap=0)
