@@ -119,10 +119,12 @@ def test_the_report_and_the_page_give_the_figures_for_consistency(
     visitor.sign_in(client)
     for judge in reports:
         visitor.page.goto(f"/p/summeval/agreement/?judge={judge}&threshold=0.75")
+        for part in ("Does it rank cases", "The reviewers in detail"):
+            visitor.page.get_by_text(part).click()
         shown[judge] = " ".join(visitor.page.inner_text("main").split())
     counts = next(row for row in report["judge"]["thresholds"] if row["threshold"] == 0.75)
     for words in (
-        "Alpha on bands, ordinal 0.81",
+        "Alpha, ordinal 0.81",
         "AUC against gold 0.93",
         f"Spearman {report['judge']['spearman']['value']:.2f}",
         f"{counts['false_pass']} false passes",

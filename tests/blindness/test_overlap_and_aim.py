@@ -8,7 +8,7 @@ from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds.adjusting import set_state
 from labeling.rounds.selection import Selection
 from metrics.planning.previews import RoundRequest, start_round
-from tests.blindness.steps import API, PAGES, Day
+from tests.blindness.steps import API, PAGES, Day, spend_a_day
 from tests.blindness.test_two_worlds import assert_blind, sweep
 from tests.blindness.world import in_both
 from tests.judging import judge_with
@@ -104,8 +104,9 @@ def test_a_reviewer_cannot_tell_whether_a_case_has_another_label_or_will_get_one
 
 
 @pytest.mark.slow
-def test_every_route_gives_the_same_in_both_worlds():
+def test_after_a_days_work_and_these_rounds_every_route_gives_the_same_in_both_worlds():
     def look(here, clock):
+        spend_a_day(here, clock)
         for set_up in ROUNDS:
             round, cases = set_up(here)
             here.values["number"].append(round.number)

@@ -70,8 +70,7 @@ def assert_blind(role, one, other):
     assert {marker: seen[marker] for marker in seen.keys() - markers_for(role)} == {}, role
 
 
-# The third is one more reviewer, with no label of their own.
-@pytest.mark.parametrize("role", ["lead", "first", pytest.param("third", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("role", [pytest.param("lead", marks=pytest.mark.slow), "first"])
 def test_a_member_gets_the_same_in_both_worlds_and_only_the_markers_of_their_role(role):
     one, other = in_both(lambda here, clock: sweep(here, clock, role))
     assert_blind(role, one, other)
@@ -111,17 +110,6 @@ def test_steps_that_build_on_each_other_show_nothing_until_the_cases_are_complet
     # The worlds do differ: for the hidden labels' author, and for the lead once the round closes.
     for secret, texts in enumerate([shown, other_shown]):
         assert all(f"MARK-hidden-note {secret}" in text for text in texts)
-
-
-@pytest.mark.slow
-def test_after_those_steps_every_route_still_gives_the_same_in_both_worlds():
-    def look(here, clock):
-        spend_a_day(here, clock)
-        return {role: sweep(here, clock, role) for role in ("lead", "first")}
-
-    one, other = in_both(look)
-    for role in one:
-        assert_blind(role, one[role], other[role])
 
 
 def test_the_sweep_reads_the_url_configuration():

@@ -18,6 +18,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 
 from accounts import invitations
+from accounts.bearer import CallLimit
 from accounts.members import set_operator
 from accounts.models import Link
 from adjudication import rulings
@@ -157,7 +158,8 @@ class World(Team):
 @contextmanager
 def world(secret):
     """A World on a fixed clock, ids and seed, which is gone afterwards. Yields it and the clock."""
-    for cache in caches.all():  # before the seed: a first connection to Redis draws on it
+    # Before the seed, since a first connection to Redis draws on it.
+    for cache in [*caches.all(), CallLimit.cache]:
         cache.clear()
     source = random.Random(1)
     random.seed(1)

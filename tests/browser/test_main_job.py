@@ -90,7 +90,7 @@ def rule(lead):
 
 def run_the_judge(lead, installation, endpoint):
     lead.tab("Judges")
-    lead.sees("goldsmith policy add")
+    lead.sees("Connect a model first")
     model = ["--provider", "openai", "--model", "small", "--base-url", endpoint.url]
     installation.run("policy", "add", "house", *model)
     lead.page.reload()

@@ -48,7 +48,7 @@ def test_help_starts_no_django():
 def test_serve_prints_a_set_up_link_and_ctrl_c_stops_everything(installation):
     with installation.serving() as server:
         [link] = server["links"].values()
-        assert "first lead" in httpx2.get(link).text
+        assert "first account" in httpx2.get(link).text
         assert httpx2.get(f"{server['url']}static/goldsmith.css").status_code == 200
         started = until(
             lambda: [

@@ -31,6 +31,8 @@ TYPED = {
     "id": "another",
     "name": "MARK-source-id-1",
     "kind": "case",
+    "model": "small",
+    "into": "another kind",
     "yaml": RUBRIC.replace("id: helpful", "id: another"),
 }
 FILE = b"input,actual_output,good,bad\nNew?,Yes.,Yes.,No.\n"
@@ -112,6 +114,7 @@ def test_every_route_acts_once_on_the_bodies_that_the_world_has(world):
 def pressings(html, page):
     for form in forms_in(html):
         typed = {name: text for name, text in TYPED.items() if not any(form.values.get(name, []))}
+        typed |= {name: "wrong date" for name in form.names if name.startswith("kinds-")}
         if "yaml" not in form.names:
             typed["file"] = "is attached when it is sent"
         elif "id: another" not in (text := form.values["yaml"][0]) and text:

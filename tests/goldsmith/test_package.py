@@ -57,7 +57,7 @@ def test_an_installed_goldsmith_runs_the_main_job(tmp_path, monkeypatch):
             home = browser.get(next(iter(server["links"].values())))
             assert "Rule on them" in home.text
             assert "Acceptable from here" in browser.get(f"{home.url}desk/").text
-            assert browser.get(f"{server['url']}static/bench/keys.js").status_code == 200
+            assert browser.get(f"{server['url']}static/desk/keys.js").status_code == 200
         project = home.url.path.split("/")[2]
         model = ["--provider", "openai", "--model", "small", "--base-url", endpoint.url]
         installed.run("policy", "add", "house", *model)

@@ -131,7 +131,7 @@ def test_named_cases_must_be_goldens_and_a_subset_must_have_open_scores(team):
     judge = ready(team)
     with pytest.raises(Refused, match="nobody is not among the goldens"):
         make_release(judge, None, must_pass=["nobody"])
-    with pytest.raises(Refused, match="no open score"):
+    with pytest.raises(Refused, match="no visible score"):
         make_release(judge, None, merge_gate=[team.held_out[0].key])
 
 

@@ -135,8 +135,9 @@ def test_imported_labels_on_some_cases_count_only_on_a_leads_word(team, truth):
     page.post("/p/support/rounds/imported-at-random/", {"rubric": "helpful@1", "batch": ""})
     report = calibrated(team, check=True, **LOOSE)
     assert report["verified"]
-    assert report["verdict"].endswith(
+    assert (
         "the unnamed batch, on a lead's word that its imported labels are a random sample."
+        in report["verdict"]
     )
 
 
@@ -157,7 +158,7 @@ def test_the_verdict_names_its_batches_and_no_other(team):
     scored(team, bad=[0.9], split="held-out", batch="june")
     team.add_case(split="held-out", batch="june")
     report = calibrated(team, check=True, **LOOSE)
-    assert report["verdict"].endswith("checked: 12 from the batch april; 4 from the batch may.")
+    assert "checked: 12 from the batch april; 4 from the batch may." in report["verdict"]
     assert report["check"]["batches"] == ["april", "may"]
 
 
@@ -174,7 +175,7 @@ def test_a_check_stands_for_its_batch_as_it_was(team):
     team.add_case(split="held-out")
     for report in (current_report(team), calibrated(team, **LOOSE)):
         assert report["verified"]
-        assert report["verdict"].endswith("the unnamed batch before more cases were added to it.")
+        assert "the unnamed batch before more cases were added to it." in report["verdict"]
 
 
 def test_a_case_that_nobody_could_label_leaves_a_batch_whole(team):

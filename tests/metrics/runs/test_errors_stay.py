@@ -129,7 +129,7 @@ def test_a_run_and_a_releases_test_try_equally_often(team, endpoint, reply, call
     assert len(endpoint.requests) == calls
     limits = {"key_env": "", "concurrency": 1, "per_minute": None, "timeout": 60}
     plan = {"members": [{"definition": judge.built} | limits], "calls_each": 1, "aggregate": "all"}
-    [decision] = judging.score(plan, {"case": case.content}).values()
+    [decision] = judging.score(plan, {"case": case.content}, judging.Spent()).values()
     assert len(endpoint.requests) == 2 * calls
     assert report["causes"] | report["faults"] == {decision.cause: 1}
 
