@@ -97,7 +97,10 @@ class _LabelImport:
         labels, changes = [], []
         for review in read:
             history = histories.pop(review.pk, [])
-            if new := list(self._new_labels(review, history)):
+            new = list(self._new_labels(review, history))
+            # Writing a review uses up an id. One with a hidden label is written even if no label
+            # is new, or the gap in later disputes' ids would tell whether the row matched it.
+            if new or self.counts[review.case_id].hidden_rows:
                 labels += [(n, *label[1:4], review.case_id, label.reviewer) for n, label in new]
                 answers = [(label.reviewer, label.band) for label in history]
                 state = case_reviews.state_of(

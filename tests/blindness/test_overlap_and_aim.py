@@ -107,6 +107,7 @@ def test_a_reviewer_cannot_tell_whether_a_case_has_another_label_or_will_get_one
 def test_after_a_days_work_and_these_rounds_every_route_gives_the_same_in_both_worlds():
     def look(here, clock):
         spend_a_day(here, clock)
+        here.add("second")  # who was removed during that day
         for set_up in ROUNDS:
             round, cases = set_up(here)
             here.values["number"].append(round.number)

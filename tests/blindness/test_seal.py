@@ -38,6 +38,7 @@ def test_the_operators_commands_give_the_same_in_both_worlds(tmp_path):
     assert not {"MARK-sealed-reason", "MARK-hidden-reason"} & markers_in(one).keys()
 
 
+@pytest.mark.slow
 def test_a_check_shows_totals_and_nothing_of_which_case_was_wrong():
     """At 0.25 the worlds have the same totals, from different cases. At 0.5 the totals differ."""
 

@@ -77,6 +77,7 @@ def test_a_member_gets_the_same_in_both_worlds_and_only_the_markers_of_their_rol
     assert markers_for(role) <= markers_in(one).keys(), "the sweep must reach all that it may see"
 
 
+@pytest.mark.slow
 def test_someone_outside_the_project_learns_nothing_of_it():
     with world(0) as (here, clock):
         by_role = {role: sweep(here, clock, role) for role in OUTSIDE}

@@ -115,6 +115,8 @@ def pressings(html, page):
     for form in forms_in(html):
         typed = {name: text for name, text in TYPED.items() if not any(form.values.get(name, []))}
         typed |= {name: "wrong date" for name in form.names if name.startswith("kinds-")}
+        for spare in (n for n in range(4) if not any(form.values.get(f"band{n}-name", []))):
+            typed.pop(f"band{spare}-description", None)
         if "yaml" not in form.names:
             typed["file"] = "is attached when it is sent"
         elif "id: another" not in (text := form.values["yaml"][0]) and text:

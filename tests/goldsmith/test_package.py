@@ -61,8 +61,7 @@ def test_an_installed_goldsmith_runs_the_main_job(tmp_path, monkeypatch):
         project = home.url.path.split("/")[2]
         model = ["--provider", "openai", "--model", "small", "--base-url", endpoint.url]
         installed.run("policy", "add", "house", *model)
-        [judge] = installed.run("judge", "list", project)
-        scored = installed.run("judge", "run", project, "--judge", judge["id"], "--wait")
+        scored = installed.run("judge", "run", project, "--judge", "support-geval", "--wait")
         assert scored["scored"] == len(endpoint.prompts) == 100
         assert installed.run("agreement", project, "--rubric", RUBRIC)["humans"]["percent"]["value"]
         installed.run("export", "gold", project, "--out", "gold.json")
