@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection, connections, transaction
@@ -18,11 +19,24 @@ from goldsmith_core.errors import Refused
 def prepare_database() -> None:
     try:
         with FileLock(settings.HOME / "migrate.lock"):
+            if connection.vendor == "sqlite" and not connection.introspection.table_names():
+                _create_tables()
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, skip_checks=True)
     except OperationalError as error:
         raise Refused(f"The database cannot be used: {error}") from error
+
+
+def _create_tables() -> None:
+    """From today's models, in one transaction. Running every migration takes several seconds.
+
+    So a migration must not add rows or raw SQL that an empty installation needs.
+    """
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+        call_command("migrate", fake=True, verbosity=0, skip_checks=True)
 
 
 def without_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:
