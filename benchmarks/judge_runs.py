@@ -76,7 +76,7 @@ def goldsmith(
 ) -> Measured:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        servers = stack.enter_context(services.empty_servers(postgres))
+        servers = stack.enter_context(services.empty_servers(postgres=postgres))
         installation = Installation(folder / "home", servers)
         endpoint, arrivals = stack.enter_context(timed_endpoint())
         set_up(installation, folder, endpoint, cases, "--concurrency", CONCURRENCY)

@@ -23,11 +23,14 @@ def redis_url(index):
 
 
 @contextmanager
-def empty_servers(template=""):
+def empty_servers(template="", *, postgres=True):
     """DATABASE_URL and REDIS_URL for a new installation; both empty on SQLite.
 
     `template` is the URL of a database to copy.
     """
+    if not postgres:
+        yield {"DATABASE_URL": "", "REDIS_URL": ""}
+        return
     name = f"goldsmith_test_{secrets.token_hex(4)}"
     if REDIS:
         redis.Redis.from_url(redis_url(1)).flushdb()

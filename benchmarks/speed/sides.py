@@ -58,7 +58,10 @@ def in_turn(order: str, *sides: Side) -> list[float]:
 @contextmanager
 def _place(postgres: bool) -> Iterator[dict[str, str]]:
     """The environment of a new installation of either product."""
-    with tempfile.TemporaryDirectory() as home, services.empty_servers(postgres) as servers:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        services.empty_servers(postgres=postgres) as servers,
+    ):
         url = urlsplit(servers["DATABASE_URL"])
         theirs = {"HOST": url.hostname, "PORT": url.port or 5432, "USER": url.username}
         theirs |= {"PASSWORD": url.password or "", "NAME": url.path[1:]}
