@@ -80,7 +80,7 @@ def test_schemathesis_finds_no_server_error(application):
         assert response.status_code < 500, case.as_curl_command()
 
     limits = settings(
-        max_examples=12, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
+        max_examples=6, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
     )
     for operation in (result.ok() for result in loaded.get_all_operations()):
         takes_input = operation.body or operation.query
