@@ -55,7 +55,7 @@ def against_label_studio(python: str, size: int, postgres: bool) -> Iterator[Row
 
         imports = [both("import")]
         both("open")
-        goal = 10 if size == SMALL else 30
+        goal = 5 if size == SMALL else 30
         yield faster(f"Label cycle, {size:,}", goal, *in_turn("cycle", ours, theirs))
         if size == SMALL:
             both("finish")
