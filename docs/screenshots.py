@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import django
 from playwright.sync_api import Browser, sync_playwright
 
 from tests.browser.visitor import PHONE, QUIET, Visitor
@@ -53,6 +54,8 @@ def main() -> None:
         Installation(Path(home), {}).serving("--demo") as server,
         sync_playwright() as playwright,
     ):
+        os.environ.update(DJANGO_SETTINGS_MODULE="goldsmith.settings", GOLDSMITH_HOME=home)
+        django.setup()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         tour(browser, server["url"], *list(server["links"].values())[:2])
 

@@ -3,8 +3,6 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from accounts.pages import LEAD_TABS
-
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -43,6 +41,8 @@ class Visitor:
 
     def tab(self, name):
         """Open a page from the bar, by way of its tab if it is under another one."""
+        from accounts.pages import LEAD_TABS  # only once Django is set up
+
         bar = self.page.get_by_role("navigation", name="Project")
         link = bar.get_by_role("link", name=name, exact=True)
         bar.wait_for()
