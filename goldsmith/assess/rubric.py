@@ -1,6 +1,7 @@
 """The rubric that a combined table is assessed under. One is made for a team that has none."""
 
 from accounts.models import Project, User
+from goldsmith.exchange.choices import rubric_or_only
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import validated
 from labeling.cases.content import FIELDS, TURN_FIELDS
@@ -20,9 +21,7 @@ def teams_own_rubric(project: Project, reference: str) -> Rubric | None:
     rubrics = latest_rubrics(project)
     if not rubrics or any(rubric.slug == SLUG for rubric in rubrics):
         return None
-    if len(rubrics) > 1:
-        raise Refused(f"Name the rubric: one of {', '.join(one.slug for one in rubrics)}.")
-    return rubrics[0]
+    return rubric_or_only(project, "")
 
 
 def rubric_for(project: Project, table: CombinedTable, actor: User | None) -> Rubric:

@@ -17,7 +17,7 @@ from goldsmith.exchange import uploads
 from goldsmith.exchange.choices import rubric_with_labels
 from goldsmith.exchange.imports import Options
 from goldsmith_core.web.pages import or_404, posted, refusals_on
-from labeling.cases.content import opening_words
+from labeling.cases.content import opening_of_answer
 from labeling.models.rubrics import Rubric
 from metrics.judge.models import Policy, Run
 from metrics.runs import workers
@@ -86,9 +86,8 @@ def report(request: HttpRequest, member: Member) -> HttpResponse:
     }
     if not (run and run.state == Run.State.RUNNING and request.headers.get("HX-Request")):
         found = plain(assessment(rubric, judges_of(rubric), member))
-        answer = ["actual_output"] if "actual_output" in rubric.spec.fields else rubric.spec.fields
         for row in (row for judge in found["judges"].values() for row in judge["differences"]):
-            row["opening"] = opening_words(row["content"], answer)
+            row["opening"] = opening_of_answer(row["content"], rubric.spec.fields)
         context |= {"report": found, "action": _action(project.slug, found["next"])}
     return page(request, member, "assess/report.html", context)
 

@@ -21,7 +21,7 @@ from goldsmith.exchange.imports import Options, summary
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
 from goldsmith_core.yaml_definitions import MOST_BYTES
-from labeling.cases.content import opening_words
+from labeling.cases.content import opening_of_answer
 from labeling.rubrics.versions import add_rubric, find_rubric, read_rubric
 from metrics.judge.judges import policy_or_only
 from metrics.judge.models import Policy
@@ -114,8 +114,7 @@ def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:
         yield "  Where it differs from people:"
     for row in rows:
         kind, content = row["kind"].replace("_", " "), row["content"]
-        fields = ["actual_output"] if "actual_output" in content else list(content)
-        answer = opening_words(content, fields)
+        answer = opening_of_answer(content, list(content))
         yield f"    {kind}  {row['case']}  {_brief(answer) or '(no answer)'}"
         if note := next(filter(None, (label["note"] for label in row["labels"])), ""):
             yield f"{'':16}Reviewer: {_brief(note)}"

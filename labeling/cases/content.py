@@ -73,3 +73,8 @@ def opening_words(content: Content, fields: Sequence[str]) -> str:
         first = first.get("content", first.get("name"))
     words = " ".join(str(first)[:400].split())
     return words if len(words) <= 120 else f"{words[:119]}…"
+
+
+def opening_of_answer(content: Content, fields: Sequence[str]) -> str:
+    """The start of a case's answer, or of its first field if these fields have no answer."""
+    return opening_words(content, ["actual_output"] if "actual_output" in fields else fields)

@@ -13,7 +13,7 @@ from accounts.models import Member, User
 from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
-from labeling.cases.content import opening_words
+from labeling.cases.content import opening_of_answer
 from labeling.models.cases import Case, erased_cases
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.spec import RubricSpec
@@ -78,13 +78,12 @@ def describe_bad_cases(gold_set: GoldSet, viewer: Member | None, ids: list[int])
     """The viewer is exposed to them."""
     rubric, ids = gold_set.rubric, reveal(viewer, gold_set.rubric, ids)
     labels, tags, fields = labels_with_notes(rubric, ids), _tags(rubric), rubric.spec.fields
-    answer = ["actual_output"] if "actual_output" in fields else fields
     cases = Case.objects.filter(pk__in=ids).order_by("pk").values_list("pk", "key", "content")
     return [
         {
             "id": pk,
             "case": key,
-            "opening": opening_words(content, answer),
+            "opening": opening_of_answer(content, fields),
             "notes": _distinct([gold_set.gold[pk].reason, *(note for _, note in labels[pk])]),
             "kinds": tags.get(pk, []),
         }

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from accounts.models import Member
-from labeling.cases.content import opening_words
+from labeling.cases.content import opening_of_answer
 from metrics.calibration.report_types import CaseWithScore
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.tune.errors import describe_errors
@@ -30,5 +30,4 @@ def error_cards(
 
 def readable(scored_gold: ScoredGoldSet, rows: Iterable[CaseWithScore]) -> list[dict[str, object]]:
     fields = scored_gold.gold_set.rubric.spec.fields
-    answer = ["actual_output"] if "actual_output" in fields else fields
-    return [{**row, "opening": opening_words(row["content"], answer)} for row in rows]
+    return [{**row, "opening": opening_of_answer(row["content"], fields)} for row in rows]
