@@ -63,7 +63,10 @@ def upload_cases(team: Team, size: int) -> float:
 
 def label_up_to(team: Team, end: int) -> None:
     round = team.project.rounds.get()
-    span = {"start": round.bookmarks.aggregate(at=Max("position"))["at"], "end": end}
+    span = {
+        "start": round.slots.exclude(holder=None).aggregate(at=Max("position"))["at"],
+        "end": end,
+    }
     known = span | {"chosen": CHOSEN.format(**span)}
     known |= {"key": NEW_KEY[connection.vendor], "earlier": EARLIER[connection.vendor]}
     with transaction.atomic(), connection.cursor() as cursor:
@@ -73,7 +76,7 @@ def label_up_to(team: Team, end: int) -> None:
             for statement in FOR_EACH_REVIEWER:
                 cursor.execute(statement.format(**known, **own, band=band, round=round.pk))
         cursor.execute(REVIEWS.format(**known, band=BAND.format(second=True, case="case_id")))
-        round.bookmarks.update(position=end)
+        round.bookmarks.update(position=end + 1)
         Tally.objects.all().delete()
         tallies.add(team.project.pk, recount(team.project))
     if connection.vendor == "postgresql":  # as autovacuum would have, over those hours

@@ -1,7 +1,6 @@
 """Rounds, their slots, and who was given which case."""
 
 import uuid
-from datetime import datetime
 from functools import cached_property
 
 from django.db import models
@@ -44,8 +43,6 @@ class Round(models.Model):
     # A fresh review of complete cases. In a small team, those who labelled them may label again.
     again = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
-
-    first_expiry: datetime | None  # when the earliest lease ends; `open_rounds` sets it
 
     class Meta:
         constraints = [

@@ -15,11 +15,12 @@ from django.db.models import BooleanField, OuterRef, Q, QuerySet, Subquery, Valu
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from accounts.models import Member, Project
+from accounts.models import Member
 from goldsmith_core.chunks import chunks
 from labeling.models.cases import Case
-from labeling.models.labels import CaseReview
+from labeling.models.labels import CaseReview, Label
 from labeling.models.rounds import Assignment, Bookmark, Round, Slot
+from labeling.review.exposure import disclosed
 from labeling.review.leases import is_free
 from labeling.rounds import capacity, slots
 from labeling.rounds.overlap import works_alone
@@ -29,13 +30,16 @@ State = Assignment.State
 IN_ORDER = ("lease_until", "position")
 
 
-def open_rounds(project: Project) -> list[Round]:
-    """Open rounds with work left: requests for one more label first, then the oldest."""
-    waiting = Slot.objects.filter(round=OuterRef("pk"), state=Slot.State.OPEN)
-    leases = waiting.filter(lease_until__isnull=False).order_by(*IN_ORDER).values("lease_until")
-    rounds = Round.objects.filter(project=project.pk, state=Round.State.OPEN)
-    unfinished = rounds.filter(_exists(waiting, *IN_ORDER)).annotate(first_expiry=leases[:1])  # type: ignore[no-redef]
-    return sorted(unfinished, key=lambda r: (r.chosen != Round.Chosen.TIE_BREAK, r.number))
+def open_rounds(project_id: int) -> list[Round]:
+    """Open rounds in the order of work: requests for one more label first, then the oldest.
+
+    Of several, the finished ones are left out, so that they cost "next" no search each.
+    """
+    rounds = Round.objects.filter(project=project_id, state=Round.State.OPEN)
+    if len(rounds) > 1:
+        waiting = Slot.objects.filter(round=OuterRef("pk"), state=Slot.State.OPEN)
+        rounds = rounds.filter(_exists(waiting, *IN_ORDER))
+    return sorted(rounds, key=lambda r: (r.chosen != Round.Chosen.TIE_BREAK, r.number))
 
 
 @transaction.atomic
@@ -44,7 +48,7 @@ def next_assignment(member: Member) -> Assignment | None:
     # The lock makes two tabs of one person get the same case.
     if not Member.objects.select_for_update(no_key=True).filter(pk=member.pk, active=True).exists():
         return None
-    rounds = open_rounds(member.project)
+    rounds = open_rounds(member.project_id)
     return _held(member, rounds) or _new(member, rounds) or _deferred(member, rounds)
 
 
@@ -56,8 +60,8 @@ def has_room() -> Q:
 
 def _own(member: Member, rounds: list[Round], *conditions: Q) -> Iterator[Assignment]:
     by_id = {round.pk: round for round in rounds}
-    own = Assignment.objects.filter(*conditions, user=member.user_id).order_by("changed_at", "id")
-    for assignment in own.select_for_update(no_key=True):
+    own = Assignment.objects.select_for_update(no_key=True).filter(*conditions, user=member.user_id)
+    for assignment in sorted(own, key=lambda each: (each.changed_at, each.pk)):
         if assignment.round_id in by_id:
             assignment.round = by_id[assignment.round_id]
             yield assignment
@@ -84,7 +88,7 @@ def _new(member: Member, rounds: list[Round]) -> Assignment | None:
         for round in rounds:
             for slot in search(member, round):
                 if slots.claim(slot.pk, member.user):
-                    given = Assignment(round=round, case_id=slot.case_id, user=member.user)
+                    given = Assignment(round=round, case=slot.case, user=member.user)
                     if slot.second:
                         authors = capacity.authors_of([slot.case_id], round.version_ids)
                         given.second_reading = member.user.email in authors[slot.case_id]
@@ -149,24 +153,53 @@ def _blind_slots(member: Member, round: Round) -> QuerySet[Slot]:
     return possible_slots(member, round).filter(~_is_exposed(member, round)).order_by(*IN_ORDER)
 
 
+def _locked_first(slots: QuerySet[Slot]) -> Slot | None:
+    """Locks the first of these slots, skipping any that a colleague is claiming now."""
+    unlocked = slots.select_for_update(no_key=True, skip_locked=True, of=["self"])
+    return next(iter(unlocked.order_by(*IN_ORDER)[:1]), None)
+
+
 def _one_by_one(member: Member, round: Round, condition: Q) -> Iterator[Slot]:
-    """Slots that the person can label blind, skipping any that a colleague is claiming now."""
-    found = _blind_slots(member, round).filter(condition).only("case", "position", "second")
-    found = found.select_for_update(no_key=True, skip_locked=True, of=["self"])
-    while slot := found.first():
+    """The slots that meet the condition and that the person can label blind."""
+    while slot := _locked_first(_blind_slots(member, round).filter(condition)):
         yield slot
 
 
+def _quickly_one_by_one(member: Member, round: Round, condition: Q) -> Iterator[Slot]:
+    """The same slots, where the very first nearly always suits the person.
+
+    Plain queries find that out in half the time that Django needs to build the full search.
+    """
+    waiting = Slot.objects.filter(condition, round=round.pk, state=Slot.State.OPEN)
+    if slot := _locked_first(waiting.select_related("case")):
+        if _is_new_to(member, round, slot.case):
+            yield slot
+        yield from _one_by_one(member, round, condition)
+
+
+def _is_new_to(member: Member, round: Round, case: Case) -> bool:
+    """Whether the person has not been given the case, labelled it or seen an answer on it."""
+    user, labels = member.user, Label.objects.filter(review__case=case.pk)
+    given = Assignment.objects.filter(case=case.pk).values_list("round", "user")
+    authors = labels.values_list("review__rubric", "reviewer__name")
+    exposed = disclosed(case.digest).exposed
+    return (round.pk, user.pk) not in given and not any(
+        (version, user.email) in authors or (version, user.pk) in exposed
+        for version in round.version_ids
+    )
+
+
 def _candidates_ahead(member: Member, round: Round) -> Iterator[Slot]:
-    now = timezone.now()
-    if round.first_expiry and round.first_expiry <= now:
-        yield from _one_by_one(member, round, Q(lease_until__lte=now))
+    expired = Q(lease_until__lte=timezone.now())
+    if Slot.objects.filter(expired, round=round.pk, state=Slot.State.OPEN).exists():
+        yield from _one_by_one(member, round, expired)
     ahead = _is_ahead(member, round)
     # Otherwise someone who starts after a colleague would get nothing but second labels at first.
     if round.overlap is not None and random.getrandbits(1):
-        yield from _one_by_one(member, round, ahead & Q(second=False))
-    for slot in _one_by_one(member, round, ahead):
-        _move_bookmark(member, round, slot.position)
+        yield from _quickly_one_by_one(member, round, ahead & Q(second=False))
+    for slot in _quickly_one_by_one(member, round, ahead):
+        # Start next time after this case. But with an overlap, another can share its position.
+        _move_bookmark(member, round, slot.position + (round.overlap is None))
         yield slot
     # Nothing ahead suits this person, so their next search can start at the end.
     if last := round.slots.filter(ahead, state=Slot.State.OPEN).order_by(*IN_ORDER).last():

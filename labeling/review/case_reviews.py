@@ -57,15 +57,19 @@ def lock(reviews: QuerySet[CaseReview]) -> list[CaseReview]:
     return list(reviews.select_for_update(no_key=True, of=["self"]).order_by("id"))
 
 
+def lock_for_case(case_id: int, version_ids: list[int]) -> list[CaseReview]:
+    return lock(CaseReview.objects.filter(case=case_id, rubric__in=version_ids))
+
+
 def refresh(reviews: Iterable[CaseReview]) -> None:
     """Bring locked case reviews up to date with their labels and slots."""
     for chunk in chunks(reviews):
-        changed = defaultdict(list)
+        by_changes = defaultdict(list)
         for review, state in derive(chunk):
-            if state != stored(review):
-                changed[state].append(review)
-        for state, alike in changed.items():
-            store(alike, **state._asdict())
+            if changes := state._asdict().items() - stored(review)._asdict().items():
+                by_changes[frozenset(changes)].append(review)
+        for shared, alike in by_changes.items():
+            store(alike, **dict(sorted(shared)))
 
 
 def store(locked: Sequence[CaseReview], **values: Any) -> None:

@@ -44,7 +44,8 @@ class Workload(TypedDict):
 
 
 def assignment_for(user: User, key: UUID) -> tuple[Member, Assignment]:
-    own = get_object_or_404(Assignment.objects.select_related("round"), key=key, user=user.pk)
+    assignments = Assignment.objects.select_related("round", "case")
+    own = get_object_or_404(assignments, key=key, user=user.pk)
     return member_in(user, own.round.project_id), own
 
 
@@ -99,7 +100,7 @@ def workload(member: Member) -> Workload:
     own = [tallies.done(round_id, member.user_id) for round_id in round_ids]
     done = tallies.some(member.project_id, own)
     left, exact, estimated = 0, True, False
-    for round in open_rounds(member.project):
+    for round in open_rounds(member.project_id):
         if round.overlap is not None:
             if _left_in(member, round):
                 left, exact, estimated = left + _estimated_left_in(round), False, True
@@ -143,7 +144,7 @@ def _left_in(member: Member, round: Round) -> int:
 
 def why_empty(member: Member) -> str:
     """Says why "next" has no case for this reviewer."""
-    rounds = open_rounds(member.project)
+    rounds = open_rounds(member.project_id)
     if any(_left_in(member, round) for round in rounds):
         return (
             "The cases that are left are with colleagues. One that they leave unanswered "

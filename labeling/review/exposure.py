@@ -5,11 +5,13 @@ up exposures by the case's `digest`, not by its id.
 """
 
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef
 
 from accounts.models import User
 from goldsmith_core.chunks import chunks
+from labeling.models.cases import Case
 from labeling.models.labels import CaseReview, Exposure, Label
 from labeling.models.rubrics import Rubric
 from labeling.rounds.overlap import second_labels_awaited
@@ -29,7 +31,8 @@ def expose_to_waiting(
 ) -> None:
     """Note that a person sees which of these cases, or of all, still wait for labels.
 
-    Where a case gets a second label for what its first one says, that gives the first one away.
+    In a round with an overlap, a case that waits for a second label was probably called
+    unacceptable. So seeing that it waits is an exposure.
     """
     if user is None:
         return
@@ -45,6 +48,21 @@ def expose_to_waiting(
 
 def expose_to_reviews(user: User | None, reviews: Iterable[CaseReview]) -> None:
     _record(user, ((review.case_id, review.rubric_id) for review in reviews))
+
+
+class Disclosure(NamedTuple):
+    exposed: set[tuple[int, int]]  # the ids of a rubric version and of a user
+    example_of: set[int]  # the rubric versions that show it as a boundary example
+
+
+def disclosed(digest: str) -> Disclosure:
+    """Where the answer has been shown, for any case with this content."""
+    copies = Case.objects.filter(digest=digest)
+    rows = copies.values_list("exposures__rubric", "exposures__user", "example_of").distinct()
+    return Disclosure(
+        {(version, user) for version, user, _ in rows if user},
+        {version for _, _, version in rows if version},
+    )
 
 
 def _record(user: User | None, pairs: Iterable[tuple[int, int]]) -> None:

@@ -15,6 +15,7 @@ from labeling.models.labels import SECOND_READING, CaseReview, Exposure, Label, 
 from labeling.models.rounds import Assignment, Round
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
+from labeling.review.exposure import disclosed
 from labeling.rounds import slots
 from labeling.rounds.capacity import authors_of
 from labeling.rounds.overlap import ask_for_second_label
@@ -36,11 +37,10 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelC
     rubrics = assignment.round.versions
     if assignment.round.overlap is not None and assignment.state == Assignment.State.DONE:
         lock_project(member.project)  # an amendment can add a slot, but not to a closing round
-    locked = slots.lock_case(assignment)
+    locked = case_reviews.lock_for_case(assignment.case_id, assignment.round.version_ids)
     reviewer = _reviewer(member, assignment)
     later = _later_rounds_awaiting(member, assignment, locked)
-    own = Label.objects.filter(review__in=[r.pk for r in locked if r.revision], reviewer=reviewer)
-    last = {label.review_id: label for label in own.order_by("number")}
+    last = _last_labels(reviewer, locked)
     # An author's labels are numbered from 1, so this tells where nobody else has labelled.
     alone = [r.pk for r in locked if r.revision == (last[r.pk].number if r.pk in last else 0)]
     for choice in choices:
@@ -49,19 +49,25 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelC
         if rubric.pk == review.rubric_id:
             review.rubric = rubric  # saves a query
         label = Label(review=review, reviewer=reviewer, rubric=rubric, assignment=assignment)
-        last[review.pk] = _append(member, label, choice, last.get(review.pk))
-    if assignment.state != Assignment.State.DONE and _answers_all(assignment, choices):
+        last[review.pk] = _append(member, label, assignment.case, choice, last.get(review.pk))
+    if _answers_all(assignment, choices) and slots.finish(assignment):
         again = assignment.second_reading
-        slots.fill(assignment.round, assignment.case_id, member.user, second_reading=again)
-        slots.set_assignment_state(assignment, Assignment.State.DONE)
-        tallies.add(member.project_id, {tallies.done(assignment.round_id, member.user_id): 1})
+        filled = slots.fill(assignment.round, assignment.case_id, member.user, second_reading=again)
+        done = {tallies.done(assignment.round_id, member.user_id): 1}
+        tallies.add(member.project_id, filled | done)
     for round in later:
         if _has_labelled(member, round, assignment.case_id):
-            slots.fill(round, assignment.case_id, member.user)
+            tallies.add(member.project_id, slots.fill(round, assignment.case_id, member.user))
     if assignment.state == Assignment.State.DONE:
         for round in (each for each in {assignment.round, *later} if each.overlap is not None):
             ask_for_second_label(round, locked, (last[pk] for pk in alone if pk in last))
     case_reviews.refresh(locked)
+
+
+def _last_labels(reviewer: Reviewer, reviews: list[CaseReview]) -> dict[int, Label]:
+    labelled = [review.pk for review in reviews if review.revision]
+    own = Label.objects.filter(review__in=labelled, reviewer=reviewer.pk) if labelled else []
+    return {label.review_id: label for label in sorted(own, key=lambda label: label.number)}
 
 
 def _answers_all(assignment: Assignment, choices: Sequence[LabelChoice]) -> bool:
@@ -114,13 +120,14 @@ def _rubric_named(rubrics: list[Rubric], name: str) -> Rubric:
     raise Refused(f"This case is labelled under {known}, not {name!r}.")
 
 
-def _append(member: Member, label: Label, choice: LabelChoice, last: Label | None) -> Label:
+def _append(
+    member: Member, label: Label, case: Case, choice: LabelChoice, last: Label | None
+) -> Label:
     """Fill in and store the label, unless it repeats the last. Returns the current one."""
     if len(choice.note) > LONGEST_NOTE:
         raise Refused(f"A note has at most {LONGEST_NOTE:,} characters.")
-    case = Case.objects.filter(pk=label.review.case_id)
-    [(digest, erased_at)] = case.values_list("digest", "erased_at")
-    if choice.note and erased_at:
+    # Read under the review's lock, since a lead may have just erased the case.
+    if choice.note and not Case.objects.filter(pk=case.pk, erased_at=None).exists():
         raise Refused("This case has been erased, so it takes no note.")
     label.band = label.rubric.spec.band_for(choice.band)
     label.note, label.unclear = choice.note.replace("\r\n", "\n"), choice.unclear
@@ -128,7 +135,7 @@ def _append(member: Member, label: Label, choice: LabelChoice, last: Label | Non
     if last and all(getattr(last, name) == getattr(label, name) for name in said):
         return last
     label.number = last.number + 1 if last else 1
-    label.blind = _is_blind(member, label, digest, amends=last is not None)
+    label.blind = _is_blind(member, label, case.digest, amends=last is not None)
     label.seen_before = _saw_under_another_version(member, label.review, label.rubric)
     label.save()
     return label
@@ -137,15 +144,13 @@ def _append(member: Member, label: Label, choice: LabelChoice, last: Label | Non
 def _is_blind(member: Member, label: Label, digest: str, *, amends: bool) -> bool:
     if amends and member.is_lead and label.review.was_complete and not label.review.single:
         return False  # a lead could have learnt the other label from the number of disputes
-    copies = Case.objects.filter(digest=digest)
-    if copies.filter(
-        exposures__user=member.user_id, exposures__rubric=label.review.rubric_id
-    ).exists():
+    shown = disclosed(digest)
+    if (label.review.rubric_id, member.user_id) in shown.exposed:
         return False
+    if not shown.example_of:
+        return True
     # A boundary example gives away its case's answer to whoever has read that rubric version.
-    versions = Rubric.objects.filter(
-        project=member.project_id, slug=label.rubric.slug, example_cases__digest=digest
-    )
+    versions = member.project.rubrics.filter(slug=label.rubric.slug, pk__in=shown.example_of)
     return not any(_has_read(member, label.rubric, version) for version in versions)
 
 

@@ -29,6 +29,7 @@ def report(assignment: Assignment, problem: str) -> None:
     if len(problem) > LONGEST_NOTE:
         raise Refused(f"A report has at most {LONGEST_NOTE:,} characters.")
     if _leave(assignment, State.REPORTED):
+        assignment.case.refresh_from_db(fields=["erased_at"])  # now that it cannot change
         assignment.reports.create(problem=ERASED if assignment.case.erased_at else problem.strip())
 
 

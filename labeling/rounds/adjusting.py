@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from django.db import transaction
+from django.db.models import Min, OuterRef
 from django.utils import timezone
 
 from accounts import audit
@@ -107,7 +108,7 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
                 "can only go up. To finish with fewer, close it."
             )
         more = StagedRoundCases(staging, round.project_id, round.version_ids)
-        positions = dict(round.slots.values_list("case", "position"))
+        positions = dict(round.slots.values_list("case").annotate(Min("position")))
         erased = set(erased_cases(round.project_id).values_list("pk", flat=True))
         # With enough people, a case that one of them handed back need not stop the others.
         is_enough = team(round.project).count() >= reviewers
@@ -134,9 +135,12 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
             for chunk in chunks(outdated):
                 stage(chunk)
             more.commit(round, 0)
-            round.bookmarks.all().delete()
             if round.overlap is not None:  # now every case gets its second label
                 round.reviews.filter(in_agreement=False).update(in_agreement=True)
+                # Without an overlap, "next" counts on each position holding one case.
+                places = Slot.objects.filter(round=round, case=OuterRef("case")).values("position")
+                round.slots.filter(second=True).update(position=places.order_by("position")[:1])
+            round.bookmarks.all().delete()
             round.reviewers, round.overlap = reviewers, None
             round.save(update_fields=["reviewers", "overlap"])
             refuse_if_stuck(round, besides=may_be_stuck)
@@ -173,10 +177,7 @@ def add_slot(review: CaseReview) -> None:
     if review.case.erased_at:
         raise Refused("This case is erased, so nobody can read it. Rule on it, or exclude it.")
     round = _round_for_one_more(review)
-    version_ids = round.version_ids
-    locked = case_reviews.lock(
-        CaseReview.objects.filter(case=review.case_id, rubric__in=version_ids)
-    )
+    locked = case_reviews.lock_for_case(review.case_id, round.version_ids)
     authors = authors_of([review.case_id], [review.rubric_id])[review.case_id]
     if not available(round, [review.case_id], blind=True)[review.case_id] - authors:
         raise Refused(

@@ -1,20 +1,19 @@
 """Taking, filling and giving back slots. Each step is one conditional UPDATE."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
 from labeling import tallies
-from labeling.models.labels import CaseReview
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.review import case_reviews
 from labeling.review.leases import is_free, lease_end
 
 
 def open_slots(round_id: int, **cases: object) -> QuerySet[Slot]:
-    # The state is tested apart. In one filter, SQLite would read all of the round's open slots.
-    of_cases = Slot.objects.filter(round=round_id, **cases).values("pk")
-    return Slot.objects.filter(pk__in=of_cases, state=Slot.State.OPEN)
+    # With `state=OPEN`, SQLite would use the index by state and read all of the round's open slots.
+    ended = [Slot.State.FILLED, Slot.State.CANCELLED]
+    return Slot.objects.filter(~Q(state__in=ended), round=round_id, **cases)
 
 
 def _has_filled(round_id: int, case_id: int, user: User, second_reading: bool) -> bool:
@@ -62,19 +61,20 @@ def cancel(round: Round, **which: int) -> None:
     tallies.add(round.project_id, {tallies.wanted(round.pk): -count})
 
 
-def fill(round: Round, case_id: int, user: User, *, second_reading: bool = False) -> None:
-    """Mark a person's slot on a case as filled. If no slot is left, their labels count as extra.
+def fill(round: Round, case_id: int, user: User, *, second_reading: bool = False) -> dict[str, int]:
+    """Mark a person's slot on a case as filled, and return the change to add to the totals.
 
     A label that comes after its lease takes any open slot, even one that a colleague now holds.
-    Otherwise a case with all its labels could wait forever for a colleague who has left.
+    Otherwise a case with all its labels could wait forever for a colleague who has left. If no
+    slot is left, the label counts as extra.
     """
     if not _change_own(round.pk, case_id, user.pk, state=Slot.State.FILLED.value):
         slots = _fitting(round.pk, case_id, second_reading)
         slot = slots.filter(is_free()).first() or slots.first()
         if slot is None or _has_filled(round.pk, case_id, user, second_reading):
-            return
+            return {}
         Slot.objects.filter(pk=slot.pk).update(holder=user, state=Slot.State.FILLED)
-    tallies.add(round.project_id, {tallies.filled(round.pk): 1})
+    return {tallies.filled(round.pk): 1}
 
 
 def set_assignment_state(assignment: Assignment, state: Assignment.State) -> None:
@@ -82,12 +82,18 @@ def set_assignment_state(assignment: Assignment, state: Assignment.State) -> Non
     assignment.save(update_fields=["state", "changed_at"])
 
 
-def lock_case(assignment: Assignment) -> list[CaseReview]:
+def finish(assignment: Assignment) -> bool:
+    """Mark the assignment as done, and say whether this call was the first to do so."""
+    done, now = Assignment.State.DONE, timezone.now()
+    unfinished = Assignment.objects.filter(pk=assignment.pk).exclude(state=done)
+    if is_first := bool(unfinished.update(state=done, changed_at=now)):
+        assignment.changed_at = now
+    assignment.state = done
+    return is_first
+
+
+def lock_case(assignment: Assignment) -> None:
     """Lock the reviews of an assignment's case, then the assignment, and read its state again."""
-    version_ids = assignment.round.version_ids
-    locked = case_reviews.lock(
-        CaseReview.objects.filter(case=assignment.case_id, rubric__in=version_ids)
-    )
+    case_reviews.lock_for_case(assignment.case_id, assignment.round.version_ids)
     own = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment.pk)
     [assignment.state] = own.values_list("state", flat=True)
-    return locked

@@ -7,13 +7,16 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from goldsmith_core.errors import Refused
+from labeling import tallies
 from labeling.review import desk, skipping
 from labeling.review.assignment import next_assignment
 from labeling.review.exposure import expose
+from labeling.review.importing import import_labels
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.review.leases import LEASE
 from labeling.rounds import adjusting
 from labeling.rounds.capacity import remove_member
+from tests.sources import source
 from tests.team import RUBRIC
 
 GOOD = [LabelChoice("helpful", "good")]
@@ -119,6 +122,21 @@ def test_an_exposed_person_is_passed_over_while_others_can_label_blind(team):
     assert next_assignment(team.lead) is None
 
 
+@pytest.mark.parametrize("known_by", ["exposure", "exposure to a copy", "imported label"])
+def test_next_passes_over_exactly_the_cases_whose_answer_the_person_knows(team, known_by):
+    cases = team.add_cases(8)
+    known = cases[::2]
+    if known_by == "imported label":
+        own = {"reviewer": team.first.user.email, "label": "good"}
+        import_labels(team.rubric, source([own | {"case": case.key} for case in known]))
+    else:
+        shown = known if known_by == "exposure" else [team.add_case(**c.content) for c in known]
+        expose(team.first.user, team.rubric, [case.pk for case in shown])
+    team.open_round(reviewers=3, cases=[case.pk for case in cases])
+    given = [assignment.case for assignment in iter(lambda: team.label(team.first, "good"), None)]
+    assert sorted(given, key=lambda case: case.pk) == cases[1::2]
+
+
 def test_in_too_small_a_team_an_exposed_person_labels_and_is_marked(team):
     case = team.add_case()
     team.open_round(reviewers=4)
@@ -175,7 +193,8 @@ def test_what_is_left_of_a_long_round_comes_from_the_totals(team, monkeypatch):
     assert desk.workload(team.first) == workload(1, 8, exact=False)
 
 
-def test_a_label_cycle_takes_as_many_queries_in_a_large_round_as_in_a_small_one(team):
+def test_a_label_cycle_takes_as_many_queries_in_a_large_round_as_in_a_small_one(team, monkeypatch):
+    monkeypatch.setattr(tallies, "MERGE_EVERY", 10**9)
     counts = []
     for size in (3, 60):
         team.add_cases(size)
@@ -185,7 +204,7 @@ def test_a_label_cycle_takes_as_many_queries_in_a_large_round_as_in_a_small_one(
             team.label(team.first, "good")
         counts.append(len(queries))
         adjusting.set_state(round, "closed", None)
-    assert counts[0] == counts[1]
+    assert counts[0] == counts[1] <= 32
 
 
 def test_an_exposed_persons_count_is_of_the_cases_that_they_will_get(team):

@@ -11,7 +11,7 @@ from labeling import invariants
 from labeling.models.labels import Exposure, Label
 from labeling.review import skipping
 from labeling.review.assignment import next_assignment
-from labeling.review.desk import describe
+from labeling.review.desk import describe, workload
 from labeling.review.exports import export_labels
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds.adjusting import raise_reviewers, set_state
@@ -169,3 +169,14 @@ def test_an_overlap_that_makes_no_sense_is_refused(team, terms):
     team.add_case()
     with pytest.raises(Refused, match="overlap"):
         team.open_round(**terms)
+
+
+def test_after_raising_the_reviewers_no_case_is_passed_over(team):
+    team.add_cases(60)
+    round = team.open_round(reviewers=1)
+    for _ in range(8):
+        team.label(team.first, "bad")  # each adds a second slot at another case's position
+    raise_reviewers(round, 2, None)
+    for left in range(60, 0, -1):
+        assert workload(team.second)["left"] == left
+        team.label(team.second, "bad")
