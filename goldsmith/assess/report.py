@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -17,8 +18,8 @@ from metrics.agreement.rubric_labels import rubric_labels_of
 from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.gold_set import GoldSet, gold_set_for
 from metrics.calibration.limits import limits_for
-from metrics.calibration.report_types import MisjudgedCase
-from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.report_types import ConfusionCounts, MisjudgedCase
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_golds_of
 from metrics.calibration.tune.errors import describe_errors, error_cases
 from metrics.judge.judges import judges_under
 from metrics.judge.models import Judge
@@ -40,13 +41,9 @@ class GoldCounts(TypedDict):
     unacceptable: int
 
 
-class AssessedJudge(TypedDict):
+class AssessedJudge(ConfusionCounts):
     judge: str  # with its version
     threshold: float
-    true_pass: int
-    false_pass: int
-    true_fail: int
-    false_fail: int
     unscored: int
     false_pass_rate: Figure
     false_fail_rate: Figure
@@ -88,11 +85,13 @@ def assessment(
 
     Records that the viewer has seen the listed errors.
     """
-    gold_set, limits = _narrowed(gold_set_for(rubric), cases), limits_for(rubric)
+    gold_under = cache(gold_set_for)
+    scored_golds = scored_golds_of(judges, gold_under)
+    gold_set, limits = _narrowed(gold_under(rubric), cases), limits_for(rubric)
     gold = [gold_set.gold[case_id] for case_id in gold_set.tune]
     good, settled = sum(each.acceptable for each in gold), Counter(each.settled for each in gold)
     disputed = len(gold_set.in_tune & {*blocking_disputes(rubric).values_list("case", flat=True)})
-    assessed = {judge.slug: _judge(judge, viewer, cases) for judge in judges}
+    assessed = {each.judge.slug: _judge(each, viewer, cases) for each in scored_golds}
     assessed = {slug: found for slug, found in assessed.items() if found["findings"]}
     report: Assessment = {
         "project": rubric.project.slug,
@@ -139,8 +138,10 @@ def _labels(report: Assessment, rubric: Rubric) -> list[str]:
     return said
 
 
-def _judge(judge: Judge, viewer: Member | None, cases: Collection[int] | None) -> AssessedJudge:
-    scored_gold, threshold = scored_gold_of(judge), threshold_of(judge)
+def _judge(
+    scored_gold: ScoredGoldSet, viewer: Member | None, cases: Collection[int] | None
+) -> AssessedJudge:
+    threshold = threshold_of(scored_gold.judge)
     scored_gold = replace(scored_gold, gold_set=_narrowed(scored_gold.gold_set, cases))
     counts = confusion(scored_gold.judged, threshold)
     wrong = error_cases(scored_gold, threshold)[:DIFFERENCES_SHOWN]
@@ -150,7 +151,7 @@ def _judge(judge: Judge, viewer: Member | None, cases: Collection[int] | None) -
     if findings and not are_verdicts:
         findings.append(f"A score of {threshold:.3g} or more, from 0 to 1, counts as a pass.")
     return {
-        "judge": str(judge),
+        "judge": str(scored_gold.judge),
         "threshold": threshold,
         **vars(counts),  # type: ignore[typeddict-item]
         "findings": findings,

@@ -78,10 +78,15 @@ def scored_gold_of(
     return _beside(judge, first, gold_set_for(rubric or judge.rubric, whole))
 
 
-def scored_golds_of(judges: list[Judge]) -> list[ScoredGoldSet]:
-    """As `scored_gold_of`, reading each rubric version's gold once."""
+def scored_golds_of(
+    judges: list[Judge], gold_under: Callable[[Rubric], GoldSet] | None = None
+) -> list[ScoredGoldSet]:
+    """As `scored_gold_of`, reading each rubric version's gold once.
+
+    To use that gold afterwards, pass a new `cache(gold_set_for)` as `gold_under`.
+    """
     scores = [scores_of(judge, among=ids_read(judge.rubric, ())) for judge in judges]
-    gold_under = cache(gold_set_for)
+    gold_under = gold_under or cache(gold_set_for)
     return [
         _beside(j, first, gold_under(j.rubric)) for j, first in zip(judges, scores, strict=True)
     ]

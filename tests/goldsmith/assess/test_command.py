@@ -9,6 +9,7 @@ from accounts.projects import find_project
 from adjudication.gold import gold_for
 from goldsmith.invariants import find_problems
 from labeling.models.labels import Label
+from metrics.calibration import gold_set
 from tests.commands import attempt, run
 
 ROOT = Path(__file__).parents[3]
@@ -171,3 +172,12 @@ def test_a_file_named_like_a_teams_project_stays_out_of_it(team, table):
     file = table("label", "good", name="support.csv")
     assert [run("assess", file)["project"] for _ in range(2)] == ["support-2"] * 2
     assert not team.project.cases.exists()
+
+
+def test_the_gold_is_read_once_however_many_judges_there_are(table, monkeypatch):
+    read = []
+    monkeypatch.setattr(
+        gold_set, "gold_for", lambda rubric: read.append(rubric) or gold_for(rubric)
+    )
+    report = run("assess", table("label,judge_a,judge_b", "pass,pass,fail", "fail,fail,fail"))
+    assert (len(report["judges"]), len(read)) == (2, 1)
