@@ -24,7 +24,7 @@ from labeling.models.rubrics import Rubric
 from labeling.review.importing import add_labels
 from metrics.calibration.calibrations import calibrate, threshold_of
 from metrics.calibration.limits import limits_for
-from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.scored_gold import scored_golds_of
 from metrics.calibration.scores.importing import import_scores
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.judge.engine.reading import PLACES
@@ -54,7 +54,7 @@ def add_table(
     batch: str = "",
 ) -> AddedTable:
     """People have seen these rows and their scores, so the cases join `tune`."""
-    own, source.is_checked_later = teams_own_rubric(project, rubric), True
+    own = teams_own_rubric(project, rubric)
     table = read_combined(source, own.spec if own else None)
     with transaction.atomic():
         lock_project(project)
@@ -66,10 +66,8 @@ def add_table(
         done = import_cases(project, source, actor, batch=batch, read=lambda _: cases)
         rows = _stored(project, open_rows, batch)
         _add_labels(under, rows, source, actor, done)
-        judges = [
-            _add_scores(under, slug, threshold, rows, actor, done)
-            for slug, threshold in table.thresholds.items()
-        ]
+        judges = [_add_scores(under, slug, rows, actor, done) for slug in table.thresholds]
+        _keep_thresholds(judges, table.thresholds, actor)
         if finish:
             finish(done)
     return AddedTable(done, under, {case_id for case_id, _ in rows}, judges)
@@ -124,9 +122,7 @@ def _add_labels(
     settle_by_majority(rubric, actor, by_case)
 
 
-def _add_scores(
-    rubric: Rubric, slug: str, threshold: float, rows: Rows, actor: User | None, done: Imported
-) -> Judge:
+def _add_scores(rubric: Rubric, slug: str, rows: Rows, actor: User | None, done: Imported) -> Judge:
     given: dict[int, ScoreRow] = {}
     for case_id, (case, _, scores) in rows:
         score, reason = scores[slug]
@@ -143,7 +139,6 @@ def _add_scores(
         judge = imported_judge(rubric, slug, actor, anew=True)
         done.notices.append(f"{slug} has other scores than before, so they are kept as {judge}.")
     done.notices += import_scores(judge.rubric, slug, given.values(), actor).notices
-    _keep_its_threshold(judge, threshold, actor)
     return judge
 
 
@@ -158,10 +153,11 @@ def _has_other_scores(judge: Judge, given: dict[int, ScoreRow]) -> bool:
     )
 
 
-def _keep_its_threshold(judge: Judge, threshold: float, actor: User | None) -> None:
-    """Record the file's threshold as a calibration, if it differs from the rubric's pass line."""
-    scored_gold, now = scored_gold_of(judge), threshold_of(judge)
-    is_checked = judge.calibrations.exclude(held_out=None).exists()
-    scores = set(scored_gold.scores.values())
-    if not is_checked and any(passes(s, threshold) != passes(s, now) for s in scores):
-        calibrate(scored_gold, limits_for(judge.rubric), actor, threshold=threshold)
+def _keep_thresholds(judges: list[Judge], given: dict[str, float], actor: User | None) -> None:
+    """Record the file's threshold as a calibration, wherever it changes one of the verdicts."""
+    unchecked = [j for j in judges if not j.calibrations.exclude(held_out=None).exists()]
+    for scored_gold in scored_golds_of([j for j in unchecked if given[j.slug] != threshold_of(j)]):
+        judge = scored_gold.judge
+        threshold, now = given[judge.slug], threshold_of(judge)
+        if any(passes(s, threshold) != passes(s, now) for s in set(scored_gold.scores.values())):
+            calibrate(scored_gold, limits_for(judge.rubric), actor, threshold=threshold)

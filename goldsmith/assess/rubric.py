@@ -5,7 +5,7 @@ from goldsmith.exchange.choices import rubric_or_only
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import validated
 from labeling.cases.content import FIELDS, TURN_FIELDS
-from labeling.files.combined.table import NO_QUESTION, CombinedTable
+from labeling.files.combined.table import CombinedTable
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.spec import RubricData, RubricSpec
 from labeling.rubrics.versions import add_rubric, find_rubric, latest_rubric, latest_rubrics
@@ -65,5 +65,4 @@ def _shared_fields(table: CombinedTable) -> list[str]:
         return [name for name in fields if name in ("turns", *TURN_FIELDS)]
     if "input" not in fields:
         raise Refused("Some rows are conversations and others are not. Assess them separately.")
-    has_no_questions = table.rows[0].case.content["input"].startswith(NO_QUESTION)
-    return fields[1:] or fields if has_no_questions else fields
+    return fields if table.has_questions else fields[1:] or fields

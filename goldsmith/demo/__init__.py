@@ -74,7 +74,7 @@ def _fill(project: Project) -> None:
 def _add_recorded_judge(rubric: Rubric) -> None:
     """So that every page has something to show with no model. Its check is left to the lead."""
     scores = Source(io.BytesIO(_text("scores.csv").encode()), "scores.csv")
-    import_scores(rubric, RECORDED_JUDGE, read_scores(scores))
+    import_scores(rubric, RECORDED_JUDGE, read_scores(scores), source=scores)
     judge = find_judge(rubric.project, RECORDED_JUDGE)
     calibrate(scored_gold_of(judge), LIMITS, None)
     make_release(judge, None, application_version="demo")

@@ -114,7 +114,6 @@ def _preview(upload: Upload) -> UploadPreview:
     spellings: dict[str, str] = {}
     reviewers: Counter[str] = Counter()
     with uploads.opened(upload) as source:
-        source.is_checked_later = True
         try:
             for count, row in enumerate(islice(_rows(upload, source), most), 1):
                 if count <= ROWS_SHOWN:

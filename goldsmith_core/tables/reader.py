@@ -1,6 +1,7 @@
 """The one reader: every import goes through `read_rows`.
 
-Each row and column that it does not hand on is named in `source.found`.
+Each row and column that it does not hand on is named in `source.found`. The caller ends with
+`source.refuse_unusable()`, so that its own objections to rows are listed with the reader's.
 """
 
 import io
@@ -40,7 +41,6 @@ def read_rows(source: Source, columns: Columns, *unwrap: Unwrap) -> Iterator[Row
                 f"{source.name} has no column {heading} to map. "
                 f"It has {', '.join(list(source.found.columns)[:20])}."
             )
-    source.end_reading()
 
 
 def _check_choices(source: Source) -> None:

@@ -36,8 +36,7 @@ class Source:
     sessions: bool = False  # of traces: one conversation a session, and not one case a trace
     found: "Findings" = field(default_factory=lambda: Findings(), init=False)
     reading_share: float = field(default=1.0, init=False)  # how much of the import's work that is
-    # Set by an import that checks the rows further, and then lists all the unusable ones at once.
-    is_checked_later: bool = field(default=False, init=False)
+    is_checked_later: bool = field(default=False, init=False)  # has no effect
 
     def reading(self, rows: int, share: float) -> None:
         self.found.rows = rows
@@ -54,11 +53,8 @@ class Source:
             if self.found.rejected >= MOST_REJECTED:
                 self.refuse_unusable(f"Reading stopped after {MOST_REJECTED:,} such rows.")
 
-    def end_reading(self) -> None:
-        if not self.is_checked_later:
-            self.refuse_unusable()
-
     def refuse_unusable(self, *more: str) -> None:
+        """Readers only note unusable rows. Whoever takes the rows calls this after the last one."""
         if self.found.rejected and not self.skip_invalid:
             self.found.can_skip = True
             raise Refused("\n".join([*self.found.unusable_rows(self.name), *more]))

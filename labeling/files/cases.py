@@ -60,7 +60,6 @@ def read_cases(source: Source) -> Iterator[CaseRow]:
                 f"the file has more than the limit of {limits.SLICES:,} slices, counting each "
                 "further column and each key of the metadata"
             )
-    source.end_reading()
 
 
 def _with_empty_answers(rows: Iterator[Row], source: Source) -> Iterator[Row]:

@@ -30,6 +30,7 @@ def read_pairs(source: Source, rubric: RubricSpec) -> Iterator[tuple[Row, list[C
         if missing := lacking(both[0], rubric.fields):
             raise row.refusal(f"no {', '.join(missing)}, which rubric {rubric.id} needs")
         yield row, both
+    source.refuse_unusable()
 
 
 def _answered(shared: Content, answer: str) -> Content:

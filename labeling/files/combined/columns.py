@@ -102,10 +102,15 @@ class Layout:
     def heading(self, name: str) -> str:
         return self.found.heading(name)
 
-    def owners(self, note: str, ratings: Sequence[str]) -> list[str]:
-        """What a note is about: `Ana's note` goes with `Ana`, and plain `Notes` with all."""
-        shared = {name: len(self._words(name) & self._words(note)) for name in ratings}
-        return [name for name in ratings if shared[name] == max(shared.values())]
+    def notes_on(self, ratings: Sequence[str], meaning: str) -> dict[str, list[str]]:
+        """Each rating's notes: `Ana's note` goes with `Ana`, and plain `Notes` with all."""
+        notes: dict[str, list[str]] = {name: [] for name in ratings}
+        for note in self.having(meaning):
+            shared = {name: len(self._words(name) & self._words(note)) for name in ratings}
+            for name in ratings:
+                if shared[name] == max(shared.values()):
+                    notes[name].append(note)
+        return notes
 
     def questions(self) -> list[str]:
         questions = []

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 from goldsmith_core.errors import Refused
+from goldsmith_core.numbering import numbered_names
 from goldsmith_core.tables.columns import KEEP, Columns
 from goldsmith_core.tables.reader import read_rows
 from goldsmith_core.tables.rows import Row, trimmed
@@ -53,24 +54,23 @@ class CombinedTable:
     bands: tuple[str, ...]  # their names, from the worst
     pass_line: int  # the position of the lowest acceptable band
     thresholds: dict[str, float]  # by judge: the 0–1 score from which it passes an answer
+    has_questions: bool  # if not, each case's input is a stand-in
     rows: list[RatedCase] = field(default_factory=list)
 
 
 def read_combined(source: Source, rubric: RubricSpec | None = None) -> CombinedTable:
     """Without a rubric, the bands are fail and pass, or else the file's own ratings."""
-    source.is_checked_later, was_checked_later = True, source.is_checked_later
     rows = _rows(source)
     values = _values(rows)
     prose = {name for row in rows for name, cell in row.values.items() if _is_prose(cell)}
     layout = Layout(source, values, prose)
     reader = _RowReader(source, layout, values, rubric)
-    table = CombinedTable(reader.bands, reader.pass_line, reader.thresholds())
+    thresholds = {judge: ratings.threshold for judge, (_, ratings) in reader.judges.items()}
+    table = CombinedTable(reader.bands, reader.pass_line, thresholds, reader.has_questions)
     ids = _Ids(source)
     for row in rows:
         with source.rejecting(row.where):
             table.rows.append(ids.made_unique(reader.read(row)))
-    source.is_checked_later = was_checked_later
-    source.end_reading()
     return table
 
 
@@ -137,16 +137,18 @@ class _RowReader:
                 source.found.remark(f"The column {layout.heading(name)} holds no score.")
         if self.questions:
             raise Refused("\n".join(self.questions))
-        if not (layout.having("input") or layout.having("turns")):
+        self.has_questions = bool(layout.having("input") or layout.having("turns"))
+        self.has_answers = bool(layout.having("actual_output"))
+        self.reviewers = layout.having("reviewer") if len(self.labels) == 1 else []
+        self.notes = layout.notes_on(self.labels, "note")
+        self.notes |= layout.notes_on(layout.having("score"), "reason")
+        if not self.has_questions:
             source.found.remark("The file has no questions, so each case is named by its id.")
-        if not (self.judges or layout.having("actual_output") or layout.having("turns")):
+        if not (self.judges or self.has_answers or layout.having("turns")):
             raise Refused(
                 f"{source.name} has labels, but no answers and no judge's scores. If its cases are "
                 "in a project already, bring it in with `import labels`."
             )
-
-    def thresholds(self) -> dict[str, float]:
-        return {judge: ratings.threshold for judge, (_, ratings) in self.judges.items()}
 
     def read(self, row: Row) -> RatedCase:
         scores = {judge: self._score(row, *column) for judge, column in self.judges.items()}
@@ -203,7 +205,7 @@ class _RowReader:
     def _read_judge(self, name: str, values: set[str], labels: Ratings | None) -> None:
         heading = self.layout.heading(name)
         wanted = re.sub(r"[^A-Za-z0-9_-]+", "-", heading).strip("_-")[:55] or "judge"
-        judge = next(slug for slug in _numbered(wanted) if slug not in self.judges)
+        judge = next(slug for slug in numbered_names(wanted) if slug not in self.judges)
         self.judges[judge] = name, (ratings := judge_ratings(self.source, heading, values, labels))
         if unread := sorted(values - ratings.scores.keys()):
             self.source.found.remark(f"In {heading}, read {', '.join(unread[:10])} as no score.")
@@ -218,9 +220,9 @@ class _RowReader:
                 own = name.removeprefix("metadata.")
                 is_taken = own in (*FIELDS, "id", "group", "split") or own.startswith("gold.")
                 values[f"original_{own}" if is_taken else own] = value
-        if self.layout.having("actual_output"):
+        if self.has_answers:
             values.setdefault("actual_output", None)
-        if not (self.layout.having("input") or self.layout.having("turns")):
+        if not self.has_questions:
             answer = trimmed(values.get("actual_output"))
             unnamed = digest_of({"": answer})[:8] if answer else row.where.rpartition(" ")[2]
             values["input"] = NO_QUESTION + (trimmed(values.get("id")) or unnamed)
@@ -228,48 +230,43 @@ class _RowReader:
         return case._replace(split="tune")
 
     def _labels(self, row: Row) -> Iterator[GivenLabel]:
-        names = [row.values.get(name) for name in self.layout.having("reviewer")]
-        who = Row(row.where, {"reviewer": names[0] if names and len(self.labels) == 1 else None})
+        given = row.values.get(self.reviewers[0]) if self.reviewers else None
+        who = Row(row.where, {"reviewer": given})
         for column in self.labels:
             ratings, heading = ratings_in(row, column), self.layout.heading(column)
             if len(ratings) > MOST_RATINGS:
                 raise row.refusal(f"{heading} has more than the limit of {MOST_RATINGS} ratings")
             is_list = len(ratings) > 1 or isinstance(row.values.get(column), list)
-            named = isinstance(who.values["reviewer"], str | int) and who.text("reviewer")
+            named = isinstance(given, str | int) and who.text("reviewer")
             usual = "reviewer" if heading.casefold() == "label" else heading
             person = "" if named else (len(self.labels) == 1 and self.source.reviewer) or usual
             for place, rating in enumerate(ratings, 1):
                 if rating:
                     name = reviewer_named(who, person, place if is_list else None)
-                    note = self._prose(row, "note", column, self.labels, place)
+                    note = self._prose(row, column, place)
                     yield GivenLabel(name, self.band_of[column](rating), note)
 
     def _score(self, row: Row, column: str, ratings: Ratings) -> GivenScore:
         given = ratings_in(row, column)
         if len(given) > 1:
             raise row.refusal(f"{self.layout.heading(column)} holds several scores")
-        reason = self._prose(row, "reason", column, self.layout.having("score"), 1)
+        reason = self._prose(row, column, 1)
         return GivenScore(ratings.scores.get(value_key("".join(given))), reason)
 
-    def _prose(self, row: Row, meaning: str, about: str, among: list[str], place: int) -> str:
+    def _prose(self, row: Row, about: str, place: int) -> str:
         """The notes or reasons on one rating. Beside a list of ratings they may be a list too."""
         parts: list[str] = []
-        for name in self.layout.having(meaning):
-            if about in self.layout.owners(name, among):
-                value, ratings = row.values.get(name), row.values.get(about)
-                paired = isinstance(value, list) and isinstance(ratings, list)
-                own = value[place - 1 : place] if paired and isinstance(value, list) else None
-                parts += [row.prose(name)] if own is None else map(trimmed, own)
+        for name in self.notes[about]:
+            value = row.values.get(name)
+            if isinstance(value, list) and isinstance(row.values.get(about), list):
+                parts += map(trimmed, value[place - 1 : place])
+            else:
+                parts.append(row.prose(name))
         return "\n\n".join(dict.fromkeys(filter(None, parts)))
 
 
 def _verdict(ratings: Ratings, text: str) -> int:
     return int(ratings.passes(value_key(text)))
-
-
-def _numbered(name: str) -> Iterator[str]:
-    yield name
-    yield from (f"{name}-{number}" for number in count(2))
 
 
 class _Ids:

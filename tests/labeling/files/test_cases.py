@@ -6,10 +6,11 @@ import pytest
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
 from labeling.files.cases import digest_of, read_cases, slice_columns
+from tests.labeling.files.reading import to_the_end
 
 
 def cases(*rows):
-    return list(read_cases(Source(io.BytesIO(json.dumps(rows).encode()), "cases.json")))
+    return to_the_end(read_cases, Source(io.BytesIO(json.dumps(rows).encode()), "cases.json"))
 
 
 def case(**row):

@@ -6,6 +6,7 @@ from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
 from labeling.files.labels import read_labels
 from labeling.rubrics.versions import read_rubric
+from tests.labeling.files.reading import to_the_end
 from tests.sources import source
 from tests.team import RUBRIC
 
@@ -16,7 +17,7 @@ NUMBERED = RUBRIC.replace("name: bad", "name: 1").replace("weak", "2").replace("
 def band(label, rubric=NAMED):
     file = io.BytesIO(f"case;reviewer;label\nc1;a;{label}\nc2;a;9\n".encode())
     spec = read_rubric(rubric, "rubric.yaml")
-    first, *_ = read_labels(Source(file, "labels.csv"), spec)
+    first, *_ = to_the_end(read_labels, Source(file, "labels.csv"), spec)
     return spec.bands[first.band].name
 
 
@@ -37,7 +38,8 @@ def test_any_other_label_is_refused_with_the_choices(label):
 
 
 def labels(text, **options):
-    rows = read_labels(source(text, "labels.csv", **options), read_rubric(RUBRIC, "rubric.yaml"))
+    file = source(text, "labels.csv", **options)
+    rows = to_the_end(read_labels, file, read_rubric(RUBRIC, "rubric.yaml"))
     return [(row.case, row.reviewer, row.band, row.note) for row in rows]
 
 

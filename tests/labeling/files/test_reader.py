@@ -11,6 +11,7 @@ from goldsmith_core.tables import limits
 from goldsmith_core.tables.columns import Columns
 from goldsmith_core.tables.reader import read_rows
 from goldsmith_core.tables.source import Source
+from tests.labeling.files.reading import to_the_end
 
 COLUMNS = Columns(["id", "actual_output"], ["note"])
 CLEAN = [{"id": "007", "actual_output": "Yes, é"}, {"id": "NA", "actual_output": "null"}]
@@ -18,7 +19,7 @@ CLEAN = [{"id": "007", "actual_output": "Yes, é"}, {"id": "NA", "actual_output"
 
 def rows(name, data):
     data = data.encode() if isinstance(data, str) else data
-    return list(read_rows(Source(io.BytesIO(data), name), COLUMNS))
+    return to_the_end(read_rows, Source(io.BytesIO(data), name), COLUMNS)
 
 
 def values(name, data):

@@ -2,11 +2,13 @@ import pytest
 
 from goldsmith_core.errors import Refused
 from labeling.files.scores import read_scores
+from tests.labeling.files.reading import to_the_end
 from tests.sources import source
 
 
 def scores(text):
-    return [(r.case, r.score, r.repeat) for r in read_scores(source(text, "scores.csv"))]
+    rows = to_the_end(read_scores, source(text, "scores.csv"))
+    return [(r.case, r.score, r.repeat) for r in rows]
 
 
 def test_an_empty_score_is_unscored_and_never_zero():

@@ -11,6 +11,7 @@ from labeling.files.cases import read_cases
 from labeling.files.labels import read_labels
 from labeling.files.scores import read_scores
 from labeling.rubrics.versions import read_rubric
+from tests.labeling.files.reading import to_the_end
 from tests.sources import source
 from tests.team import RUBRIC
 
@@ -19,7 +20,7 @@ TEXT = {"input": "Hi", "actual_output": "Hello"}
 
 
 def labels(rows, name="export.json", **mapping):
-    read = read_labels(source(rows, name, mapping=mapping), SPEC)
+    read = to_the_end(read_labels, source(rows, name, mapping=mapping), SPEC)
     return [(row.case, row.reviewer, SPEC.name_of(row.band), row.note) for row in read]
 
 
@@ -174,7 +175,7 @@ def test_one_exchange_of_messages_can_be_a_single_turn_case():
 def test_an_image_in_a_message_is_refused_rather_than_dropped():
     message = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "x"}}]}
     with pytest.raises(Refused, match='holds "image_url"; only text'):
-        list(read_cases(source([{"messages": [message]}])))
+        to_the_end(read_cases, source([{"messages": [message]}]))
 
 
 def spots(value):
@@ -201,7 +202,7 @@ def test_a_damaged_export_is_read_or_refused_and_never_crashes(data):
         )
         for read in (read_cases, read_scores, lambda file: read_labels(file, SPEC)):
             try:
-                told = repr(rows := list(read(source([export]))))
+                told = repr(rows := to_the_end(read, source([export])))
             except Refused:
                 continue
             assert rows or "metricsData" in export

@@ -16,6 +16,7 @@ from goldsmith_core.tables.source import Source
 from labeling.files.cases import read_cases
 from tests.commands import run
 from tests.endpoint import Endpoint, Reply
+from tests.labeling.files.reading import to_the_end
 
 TIME = "2026-03-02T10:00:00+00:00"
 CALL = {"name": "look_up", "input_parameters": {"order": 7}, "output": {"status": "shipped"}}
@@ -133,7 +134,7 @@ def written(name, data):
 
 def read(name, data, **options):
     source = Source(io.BytesIO(written(name, data).encode()), name, **options)
-    return list(read_cases(source)), source.found.notices()
+    return to_the_end(read_cases, source), source.found.notices()
 
 
 @pytest.mark.parametrize("name", FILES)
