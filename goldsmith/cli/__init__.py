@@ -10,55 +10,45 @@ from goldsmith.cli.repeated_options import refuse_repeats
 from goldsmith_core.errors import Refused
 from goldsmith_core.outages import outage_behind
 
-# By command name: the module in this package, the command in it, and its line in --help.
+# By command name: its module in this package, and its line in --help.
 COMMANDS = {
-    "assess": ("assess", "assess", "Report on a judge, from one table of labelled answers."),
-    "serve": ("admin.serve", "serve", "Run the web server and a worker."),
-    "worker": ("admin.worker", "worker", "Run a worker on its own."),
-    "beat": ("admin.worker", "beat", "Run the scheduler that separate workers need."),
-    "project": ("admin.projects", "project", "Create and list projects."),
-    "member": ("admin.people", "member", "Add, list and remove a project's members."),
-    "operator": ("admin.people", "operator", "Say who may connect models in the browser."),
-    "token": ("admin.people", "token", "Make or revoke an API token."),
-    "reset-link": ("admin.people", "reset_link", "Make a link that resets a password."),
-    "rubric": ("labeling.rubrics", "rubric", "Add and show rubrics."),
-    "import": ("labeling.imports", "imports", "Import cases, labels, rulings or scores."),
-    "plan": ("labeling.rounds", "plan", "See what a budget of labels can prove."),
-    "round": ("labeling.rounds", "rounds", "Open and change rounds of blind labelling."),
-    "desk": ("labeling.desk", "desk", "Label cases as one of the reviewers."),
-    "dispute": ("labeling.disputes", "dispute", "List disputes and rule on them."),
-    "settle": (
-        "labeling.disputes",
-        "settle",
-        "Make gold from a majority or a single label.",
-    ),
-    "policy": ("admin.policy", "policy", "Name the models that judges may use."),
-    "judge": ("judge", "judge", "Add judges and run them."),
-    "agreement": (
-        "calibration.agreement",
-        "agreement",
-        "Measure reviewers against each other and a judge.",
-    ),
-    "calibrate": (
-        "calibration.calibrate",
-        "calibrate",
-        "Choose a threshold and check it on held-out cases.",
-    ),
-    "errors": ("calibration.errors", "errors", "See where a judge fails, by case and by slice."),
-    "unseal": ("calibration.calibrate", "unseal", "Move the held-out cases into tune, for good."),
-    "estimate": ("calibration.estimate", "estimate", "Estimate a batch's true pass rate."),
-    "export": ("labeling.exports", "export", "Export cases, labels, rulings, gold or scores."),
-    "release": ("releases", "release", "Freeze a calibrated judge and its goldens as a folder."),
-    "metric": ("releases", "metric", "Follow a released judge: stages, re-checks, diffs."),
-    "watch": ("watch", "watch", "Score, sample and chart each new monitor batch."),
-    "compare": ("watch", "compare", "Compare two batches' pass rates: A against B."),
-    "gate": ("gate", "gate", "Check a release folder in CI. Needs no database."),
-    "verify": ("admin.verify", "verify", "Check that the stored data is consistent."),
-    "backup": ("admin.backups", "backup", "Write all the data to one file."),
-    "restore": ("admin.backups", "restore", "Load a backup."),
-    "erase": ("admin.erase", "erase", "Erase a case's content or a person's identity."),
-    "manage": ("admin.manage", "manage", "Run one of Django's own commands."),
+    "assess": ("assess", "Report on a judge, from one table of labelled answers."),
+    "serve": ("admin.serve", "Run the web server and a worker."),
+    "worker": ("admin.worker", "Run a worker on its own."),
+    "beat": ("admin.worker", "Run the scheduler that separate workers need."),
+    "project": ("admin.projects", "Create and list projects."),
+    "member": ("admin.people", "Add, list and remove a project's members."),
+    "operator": ("admin.people", "Say who may connect models in the browser."),
+    "token": ("admin.people", "Make or revoke an API token."),
+    "reset-link": ("admin.people", "Make a link that resets a password."),
+    "rubric": ("labeling.rubrics", "Add and show rubrics."),
+    "import": ("labeling.imports", "Import cases, labels, rulings or scores."),
+    "plan": ("labeling.rounds", "See what a budget of labels can prove."),
+    "round": ("labeling.rounds", "Open and change rounds of blind labelling."),
+    "desk": ("labeling.desk", "Label cases as one of the reviewers."),
+    "dispute": ("labeling.disputes", "List disputes and rule on them."),
+    "settle": ("labeling.disputes", "Make gold from a majority or a single label."),
+    "policy": ("admin.policy", "Name the models that judges may use."),
+    "judge": ("judge", "Add judges and run them."),
+    "agreement": ("calibration.agreement", "Measure reviewers against each other and a judge."),
+    "calibrate": ("calibration.calibrate", "Choose a threshold and check it on held-out cases."),
+    "errors": ("calibration.errors", "See where a judge fails, by case and by slice."),
+    "unseal": ("calibration.calibrate", "Move the held-out cases into tune, for good."),
+    "estimate": ("calibration.estimate", "Estimate a batch's true pass rate."),
+    "export": ("labeling.exports", "Export cases, labels, rulings, gold or scores."),
+    "release": ("releases", "Freeze a calibrated judge and its goldens as a folder."),
+    "metric": ("releases", "Follow a released judge: stages, re-checks, diffs."),
+    "watch": ("watch", "Score, sample and chart each new monitor batch."),
+    "compare": ("watch", "Compare two batches' pass rates: A against B."),
+    "gate": ("gate", "Check a release folder in CI. Needs no database."),
+    "verify": ("admin.verify", "Check that the stored data is consistent."),
+    "backup": ("admin.backups", "Write all the data to one file."),
+    "restore": ("admin.backups", "Load a backup."),
+    "erase": ("admin.erase", "Erase a case's content or a person's identity."),
+    "manage": ("admin.manage", "Run one of Django's own commands."),
 }
+# A command is defined under its own name, except for these.
+FUNCTIONS = {"import": "imports", "round": "rounds", "reset-link": "reset_link"}
 
 
 class Commands(click.Group):
@@ -70,8 +60,8 @@ class Commands(click.Group):
             return None
         if cmd_name != "gate":
             _start_django()
-        module, command, _ = COMMANDS[cmd_name]
-        return getattr(import_module(f"goldsmith.cli.{module}"), command)
+        module = import_module(f"goldsmith.cli.{COMMANDS[cmd_name][0]}")
+        return getattr(module, FUNCTIONS.get(cmd_name, cmd_name))
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         refuse_repeats(self, args, ctx)
@@ -79,7 +69,7 @@ class Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(name, entry[2]) for name, entry in COMMANDS.items()])
+            formatter.write_dl([(name, line) for name, (_, line) in COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

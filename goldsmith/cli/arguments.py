@@ -1,4 +1,4 @@
-"""The arguments and options of commands that are about a judge."""
+"""The arguments and options of commands that are about a project or a judge."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from accounts.models import Project
 from accounts.projects import find_project
 from goldsmith.cli.output import Answer, answers
 from metrics.judge.judges import find_judge
@@ -16,14 +17,25 @@ threshold = click.option("--threshold", type=float, help="[default: the calibrat
 against = click.option("--against", default="", help="[default: the version before]")
 
 
+def of_a_project(command: Callable[..., Answer]) -> Callable[..., None]:
+    """Give a command PROJECT, and call it with that project. Arguments after PROJECT go below."""
+
+    @click.argument("project")
+    @answers
+    @wraps(command)
+    def run(project: str, **options: Any) -> Answer:
+        return command(find_project(project), **options)
+
+    return run
+
+
 def of_a_judge(command: Callable[..., Answer]) -> Callable[..., None]:
     """Give a command PROJECT and --judge, and call it with that judge."""
 
-    @click.argument("project")
     @click.option("--judge", "reference", required=True, help="J, or J@2 for an earlier version.")
-    @answers
+    @of_a_project
     @wraps(command)
-    def run(project: str, reference: str, **options: Any) -> Answer:
-        return command(find_judge(find_project(project), reference), **options)
+    def run(project: Project, reference: str, **options: Any) -> Answer:
+        return command(find_judge(project, reference), **options)
 
     return run

@@ -16,11 +16,10 @@ from goldsmith.assess.projects import project_named_after
 from goldsmith.assess.report import AssessedJudge, Assessment, assessment, judges_of
 from goldsmith.cli import reading
 from goldsmith.cli.judge.running import followed
-from goldsmith.cli.output import Answer, answers, open_file, say
+from goldsmith.cli.output import Answer, answers, definition_in, say
 from goldsmith.exchange.imports import Options, summary
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
-from goldsmith_core.yaml_definitions import MOST_BYTES
 from labeling.cases.content import opening_of_answer
 from labeling.rubrics.versions import add_rubric, find_rubric, read_rubric
 from metrics.judge.judges import policy_or_only
@@ -61,7 +60,8 @@ def assess(
     @transaction.atomic  # a refused file leaves no project behind
     def add(options: Options, source: Source) -> AddedTable:
         into = _project(project, file)
-        rubric = _rubric(into, rubric_file) if rubric_file else ""
+        spec = read_rubric(definition_in(rubric_file), rubric_file) if rubric_file else None
+        rubric = str(add_rubric(into, spec)) if spec else ""
         return add_table(into, source, rubric=rubric, batch=options.batch)
 
     added, source = reading.read_asking("table", file, given, add)
@@ -89,11 +89,6 @@ def _project(slug: str, file: str) -> Project:
     if not slug:
         return project_named_after(file, None)
     return Project.objects.filter(slug=slug).first() or create_project(slug)
-
-
-def _rubric(project: Project, file: str) -> str:
-    with open_file(file) as stream:
-        return str(add_rubric(project, read_rubric(stream.read(MOST_BYTES + 1), file)))
 
 
 def _lines(report: Assessment) -> Iterator[str]:

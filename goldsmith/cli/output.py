@@ -17,6 +17,7 @@ from rich.text import Text
 from goldsmith.database import prepare_database
 from goldsmith_core.errors import Refused
 from goldsmith_core.outages import outage_behind
+from goldsmith_core.yaml_definitions import MOST_BYTES
 
 
 class Answer(NamedTuple):
@@ -59,6 +60,12 @@ def open_file(name: str) -> BinaryIO:
         return Path(name).open("rb")
     except OSError as error:
         raise Refused(f"{name} cannot be read: {error.strerror}.") from error
+
+
+def definition_in(name: str) -> bytes:
+    """A rubric's or judge's file, cut one byte past the limit so that its reader refuses it."""
+    with open_file(name) as stream:
+        return stream.read(MOST_BYTES + 1)
 
 
 def say(message: str) -> None:

@@ -168,7 +168,7 @@ def _how_to_answer(questions: list[Question]) -> str:
 def this_command() -> list[str]:
     """The words of the running command, as it was given."""
     ctx = click.get_current_context()
-    words = ["goldsmith", *ctx.command_path.split()[-_depth(ctx) :]]
+    words = ["goldsmith", *ctx.command_path.removeprefix(ctx.find_root().command_path).split()]
     for param in sorted(ctx.command.params, key=lambda param: isinstance(param, click.Option)):
         assert param.name
         value = ctx.params[param.name]
@@ -180,7 +180,3 @@ def this_command() -> list[str]:
         for one in value if isinstance(value, list | tuple) else [value]:
             words += flag if one is True else [*flag, str(one)]
     return words
-
-
-def _depth(ctx: click.Context) -> int:
-    return 1 + _depth(ctx.parent) if ctx.parent else 0

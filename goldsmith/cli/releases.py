@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from accounts.projects import find_project
+from accounts.models import Project
 from goldens import rechecks, stages
 from goldens.models import Recheck, Stage
 from goldens.overview import metric_history, metrics_of
@@ -13,8 +13,8 @@ from goldens.release_folder import archive
 from goldens.releases.diff import difference
 from goldens.releases.making import export_release, find_release, make_release
 from goldens.releases.status import describe_release
-from goldsmith.cli.arguments import of_a_judge
-from goldsmith.cli.output import Answer, answers, as_yaml, listing
+from goldsmith.cli.arguments import of_a_judge, of_a_project
+from goldsmith.cli.output import Answer, as_yaml, listing
 from goldsmith.server.worker import running_worker
 from metrics.judge.models import Judge
 from metrics.runs import workers
@@ -80,11 +80,10 @@ def metric() -> None:
 
 
 @metric.command("list")
-@click.argument("project")
-@answers
-def list_metrics(project: str) -> Answer:
+@of_a_project
+def list_metrics(project: Project) -> Answer:
     """List each metric's stage and last release."""
-    rows = metrics_of(find_project(project))
+    rows = metrics_of(project)
     shown = [{**row, "release": row["release"] and row["release"]["version"]} for row in rows]
     return Answer(rows, listing(shown, "metric", "stage", "release", "drifted"))
 

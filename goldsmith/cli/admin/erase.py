@@ -1,7 +1,8 @@
 import click
 
-from accounts.projects import find_project
-from goldsmith.cli.output import Answer, answers
+from accounts.models import Project
+from goldsmith.cli.arguments import of_a_project
+from goldsmith.cli.output import Answer
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
 
@@ -16,22 +17,20 @@ def erase() -> None:
 
 
 @erase.command()
-@click.argument("project")
-@click.argument("key", metavar="ID")
 @with_reason
-@answers
-def case(project: str, key: str, reason: str) -> Answer:
+@of_a_project
+@click.argument("key", metavar="ID")
+def case(project: Project, key: str, reason: str) -> Answer:
     """Erase what a case says. Its bands and scores stay."""
-    erase_case(find_project(project), key, reason, None)
+    erase_case(project, key, reason, None)
     return Answer({"erased": key}, f"The content of {key} is erased.")
 
 
 @erase.command()
-@click.argument("project")
-@click.argument("name")
 @with_reason
-@answers
-def person(project: str, name: str, reason: str) -> Answer:
+@of_a_project
+@click.argument("name")
+def person(project: Project, name: str, reason: str) -> Answer:
     """Erase an address, or an imported reviewer's name. What they did stays."""
-    alias = erase_person(find_project(project), name, reason, None)
+    alias = erase_person(project, name, reason, None)
     return Answer({"now": alias}, f"They are now {alias}.")

@@ -2,9 +2,9 @@ import click
 
 from accounts import invitations, tokens
 from accounts.members import find_member, find_user, set_operator, team
-from accounts.models import Role, User
-from accounts.projects import find_project
+from accounts.models import Project, Role, User
 from accounts.sign_in.passwords import reset_url
+from goldsmith.cli.arguments import of_a_project
 from goldsmith.cli.output import Answer, answers, listing, say
 from goldsmith_core.errors import Refused
 from labeling.rounds.capacity import remove_member
@@ -16,18 +16,16 @@ def member() -> None:
 
 
 @member.command()
-@click.argument("project")
-@click.argument("email")
 @click.option("--role", type=click.Choice(Role.values, case_sensitive=False), required=True)
-@answers
-def add(project: str, email: str, role: str) -> Answer:
+@of_a_project
+@click.argument("email")
+def add(project: Project, email: str, role: str) -> Answer:
     """Add a member or change their role, and make their invitation link."""
-    found = find_project(project)
-    sent = invitations.send(found, email, role, None)
+    sent = invitations.send(project, email, role, None)
     if sent["mailed"]:
         say(f"Mailed the link to {sent['email']}.")
     state = f"{sent['email']} is a {role}."
-    if not team(found).filter(user__email=sent["email"]).exists():
+    if not team(project).filter(user__email=sent["email"]).exists():
         state = (
             f"{sent['email']} becomes a {role} on opening their link, because their account was "
             "made through a link that a lead had seen."
@@ -37,21 +35,19 @@ def add(project: str, email: str, role: str) -> Answer:
 
 
 @member.command("list")
-@click.argument("project")
-@answers
-def list_members(project: str) -> Answer:
+@of_a_project
+def list_members(project: Project) -> Answer:
     """List a project's members."""
-    rows = [{"email": m.user.email, "role": m.role} for m in team(find_project(project))]
+    rows = [{"email": m.user.email, "role": m.role} for m in team(project)]
     return Answer(rows, listing(rows, "email", "role"))
 
 
 @member.command()
-@click.argument("project")
+@of_a_project
 @click.argument("email")
-@answers
-def remove(project: str, email: str) -> Answer:
+def remove(project: Project, email: str) -> Answer:
     """Remove a member. Their labels stay, and the cases they held go to others."""
-    leaving = find_member(find_project(project), email)
+    leaving = find_member(project, email)
     remove_member(leaving, None)
     return Answer({"removed": leaving.user.email}, f"Removed {leaving.user.email}.")
 

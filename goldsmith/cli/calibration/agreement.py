@@ -4,9 +4,10 @@ from typing import Any
 import click
 from rich.console import RenderableType
 
-from accounts.projects import find_project
+from accounts.models import Project
+from goldsmith.cli.arguments import of_a_project
 from goldsmith.cli.calibration.figures import cell, confusion_table
-from goldsmith.cli.output import Answer, answers, paragraphs, table
+from goldsmith.cli.output import Answer, paragraphs, table
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import batch_if_named
 from labeling.rubrics.versions import find_rubric
@@ -33,7 +34,6 @@ JUDGE = {
 
 
 @click.command()
-@click.argument("project")
 @click.option("--rubric", required=True)
 @click.option("--judge", help="Compare this judge with the reviewers, on the tune split.")
 @click.option(
@@ -44,13 +44,12 @@ JUDGE = {
 )
 @click.option("--threshold", type=float, help="Show the judge's errors at this threshold.")
 @click.option("--batch", help="Cover this batch alone, such as a monitor batch.")
-@answers
-def agreement(project: str, rubric: str, judge: str | None, **options: Any) -> Answer:
+@of_a_project
+def agreement(project: Project, rubric: str, judge: str | None, **options: Any) -> Answer:
     """Measure reviewers against each other, and a judge against them."""
-    found = find_project(project)
-    under = find_rubric(found, rubric)
-    scored_gold = None if judge is None else scored_gold_under(under, find_judge(found, judge))
-    options["batch"] = batch_if_named(found, options["batch"])
+    under = find_rubric(project, rubric)
+    scored_gold = None if judge is None else scored_gold_under(under, find_judge(project, judge))
+    options["batch"] = batch_if_named(project, options["batch"])
     report = plain(agreement_report(under, scored_gold, **options))
     of_judge = _judge(report["judge"], "Batch" if options["batch"] else "Tune")
     return Answer(report, paragraphs(*_humans(report), *of_judge, *report["notes"]))

@@ -1,9 +1,9 @@
 import click
 
-from accounts.projects import find_project
-from goldsmith.cli.arguments import of_a_judge
+from accounts.models import Project
+from goldsmith.cli.arguments import of_a_judge, of_a_project
 from goldsmith.cli.calibration.figures import confusion_table, errors_table
-from goldsmith.cli.output import Answer, answers, paragraphs, say
+from goldsmith.cli.output import Answer, paragraphs, say
 from goldsmith_core.plurals import counted
 from metrics.calibration import calibrations
 from metrics.calibration.held_out import seal
@@ -110,10 +110,9 @@ def _answer(calibration: Calibration, scored_gold: ScoredGoldSet) -> Answer:
 
 
 @click.command()
-@click.argument("project")
 @click.option("--yes", is_flag=True, help="Unseal. Without --yes, the command only warns.")
-@answers
-def unseal(project: str, yes: bool) -> Answer:
+@of_a_project
+def unseal(project: Project, yes: bool) -> Answer:
     """Move the held-out cases into tune for good, so that their errors can be read."""
-    moved = seal.unseal(find_project(project), None, confirmed=yes)
+    moved = seal.unseal(project, None, confirmed=yes)
     return Answer({"unsealed": moved}, f"Moved {counted(moved, 'case')} into tune.")

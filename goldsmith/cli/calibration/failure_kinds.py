@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from accounts.projects import find_project
+from accounts.models import Project
 from goldsmith.cli import arguments
-from goldsmith.cli.output import Answer, answers, listing, paragraphs
+from goldsmith.cli.output import Answer, listing, paragraphs
 from labeling.rubrics.versions import find_rubric
 from metrics.calibration.gold_set import GoldSet, gold_set_for
 from metrics.calibration.scored_gold import scored_gold_of
@@ -22,12 +22,11 @@ from metrics.stats.figures import plain
 def of_a_rubric(command: Callable[..., Answer]) -> Callable[..., None]:
     """Give a command PROJECT and --rubric, and call it with the gold under that rubric."""
 
-    @click.argument("project")
     @click.option("--rubric", required=True)
-    @answers
+    @arguments.of_a_project
     @wraps(command)
-    def run(project: str, rubric: str, **options: Any) -> Answer:
-        return command(gold_set_for(find_rubric(find_project(project), rubric)), **options)
+    def run(project: Project, rubric: str, **options: Any) -> Answer:
+        return command(gold_set_for(find_rubric(project, rubric)), **options)
 
     return run
 

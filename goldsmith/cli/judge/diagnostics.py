@@ -7,11 +7,11 @@ from typing import Any
 import click
 from rich.console import RenderableType
 
-from accounts.projects import find_project
+from accounts.models import Project
 from goldsmith.cli import arguments
 from goldsmith.cli.calibration.figures import cell
 from goldsmith.cli.judge.running import followed
-from goldsmith.cli.output import Answer, answers, listing, open_file, paragraphs, say
+from goldsmith.cli.output import Answer, listing, open_file, paragraphs, say
 from goldsmith_core.tables.source import Source
 from labeling.rubrics.versions import find_rubric
 from metrics.calibration.scores import decisions
@@ -88,13 +88,12 @@ def bias(
 
 
 @click.command("import-pairs")
-@click.argument("project")
-@click.argument("file", type=click.Path())
 @click.option("--rubric", required=True)
-@answers
-def add_pairs(project: str, file: str, rubric: str) -> Answer:
+@arguments.of_a_project
+@click.argument("file", type=click.Path())
+def add_pairs(project: Project, file: str, rubric: str) -> Answer:
     """Import good and bad versions of answers: columns input, good, bad, differs."""
-    found = find_rubric(find_project(project), rubric)
+    found = find_rubric(project, rubric)
     with open_file(file) as stream:
         done = import_pairs(found, Source(stream, file))
     counts = f"Pairs: {done.added:,} added, {done.unchanged:,} unchanged."

@@ -7,12 +7,12 @@ from contextlib import ExitStack, suppress
 
 import click
 
-from accounts.projects import find_project
+from accounts.models import Project
 from goldsmith.cli import arguments
 from goldsmith.cli.calibration.figures import cell
 from goldsmith.cli.judge.running import SECONDS_BETWEEN_LINES
 from goldsmith.cli.judge.writing import diff_text
-from goldsmith.cli.output import Answer, answers, paragraphs, say, table
+from goldsmith.cli.output import Answer, paragraphs, say, table
 from goldsmith.server.worker import running_worker
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.plurals import counted
@@ -65,20 +65,19 @@ def improve(
 
 
 @click.command("improvement")
-@click.argument("project")
-@click.argument("number", type=int)
 @click.option("--cancel", is_flag=True, help="Stop it.")
 @click.option(
     "--review", is_flag=True, help="Have reviewers relabel the cases whose gold the model doubts."
 )
 @click.option("--reviewers", default=2, show_default=True, help="For that review.")
 @arguments.wait
-@answers
+@arguments.of_a_project
+@click.argument("number", type=int)
 def show_improvement(
-    project: str, number: int, cancel: bool, review: bool, reviewers: int, wait: bool
+    project: Project, number: int, cancel: bool, review: bool, reviewers: int, wait: bool
 ) -> Answer:
     """Show an improvement's progress, or what it found."""
-    improvement = improvements.find_improvement(find_project(project), number)
+    improvement = improvements.find_improvement(project, number)
     if review:
         round, cases = improvements.review_doubts(improvement, reviewers=reviewers)
         opened = f"Opened round {round.number} over {counted(cases, 'case')}."
@@ -89,13 +88,12 @@ def show_improvement(
 
 
 @click.command()
-@click.argument("project")
+@arguments.of_a_project
 @click.argument("number", type=int)
-@answers
-def accept(project: str, number: int) -> Answer:
+def accept(project: Project, number: int) -> Answer:
     """Save an improvement's proposal as the judge's next version."""
-    added = improvements.accept(improvements.find_improvement(find_project(project), number))
-    run = f"goldsmith judge run {project} --judge {added} --labelled --wait"
+    added = improvements.accept(improvements.find_improvement(project, number))
+    run = f"goldsmith judge run {project.slug} --judge {added} --labelled --wait"
     return Answer(name_judge(added), f"Saved as {added}. Score with it: {run}")
 
 

@@ -9,9 +9,9 @@ import click
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from accounts.projects import find_project
+from accounts.models import Project
 from goldsmith.cli import arguments
-from goldsmith.cli.output import Answer, answers, listing, say
+from goldsmith.cli.output import Answer, listing, say
 from goldsmith.server.worker import running_worker
 from goldsmith_core.errors import Conflict, Refused
 from labeling.models.cases import Split
@@ -56,11 +56,10 @@ def run_judge(
 
 
 @click.command("runs")
-@click.argument("project")
-@answers
-def list_runs(project: str) -> Answer:
+@arguments.of_a_project
+def list_runs(project: Project) -> Answer:
     """List a project's runs."""
-    found = find_project(project).runs.select_related("judge").order_by("number")
+    found = project.runs.select_related("judge").order_by("number")
     rows = list(map(count_run, found))
     shown = [row | {"run": row["number"], "reused": row["cached"]} for row in rows]
     columns = ["run", "judge", "purpose", "state", "scored", "unscored", "reused", "total"]
@@ -68,45 +67,43 @@ def list_runs(project: str) -> Answer:
 
 
 @click.command()
-@click.argument("project")
-@click.argument("number", type=int)
 @arguments.wait
-@answers
-def status(project: str, number: int, wait: bool) -> Answer:
+@arguments.of_a_project
+@click.argument("number", type=int)
+def status(project: Project, number: int, wait: bool) -> Answer:
     """Show a run's progress, errors and cost."""
-    return followed(runs.find_run(find_project(project), number), wait, owned=False)
+    return followed(runs.find_run(project, number), wait, owned=False)
 
 
 @click.command()
-@click.argument("project")
+@arguments.of_a_project
 @click.argument("number", type=int)
-@answers
-def cancel(project: str, number: int) -> Answer:
+def cancel(project: Project, number: int) -> Answer:
     """Stop a run. Its scores are kept."""
-    return followed(runs.cancel_run(runs.find_run(find_project(project), number)), wait=False)
+    return followed(runs.cancel_run(runs.find_run(project, number)), wait=False)
 
 
 @click.command()
-@click.argument("project")
-@click.argument("number", type=int)
 @arguments.budget
 @click.option("--no-budget", is_flag=True, help="Remove the run's budget.")
 @arguments.wait
-@answers
-def resume(project: str, number: int, budget: float | None, no_budget: bool, wait: bool) -> Answer:
+@arguments.of_a_project
+@click.argument("number", type=int)
+def resume(
+    project: Project, number: int, budget: float | None, no_budget: bool, wait: bool
+) -> Answer:
     """Go on with a run that was cancelled or that stopped."""
-    run = runs.find_run(find_project(project), number)
+    run = runs.find_run(project, number)
     return followed(runs.resume_run(run, budget=budget, no_budget=no_budget), wait)
 
 
 @click.command()
-@click.argument("project")
-@click.argument("number", type=int)
 @arguments.wait
-@answers
-def retry(project: str, number: int, wait: bool) -> Answer:
+@arguments.of_a_project
+@click.argument("number", type=int)
+def retry(project: Project, number: int, wait: bool) -> Answer:
     """Ask again where the provider gave no reply. The judge's own errors stay."""
-    return followed(runs.retry_run(runs.find_run(find_project(project), number)), wait)
+    return followed(runs.retry_run(runs.find_run(project, number)), wait)
 
 
 def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:

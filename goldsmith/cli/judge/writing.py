@@ -3,10 +3,8 @@
 import click
 
 from accounts.models import Project
-from accounts.projects import find_project
 from goldsmith.cli import arguments
-from goldsmith.cli.output import Answer, answers, listing, open_file, say
-from goldsmith_core.yaml_definitions import MOST_BYTES
+from goldsmith.cli.output import Answer, answers, definition_in, listing, say
 from labeling.rubrics.versions import find_rubric
 from metrics.judge import describing, judges
 from metrics.judge.definitions import register_metric
@@ -18,17 +16,16 @@ from metrics.runs.jobs.sending import case_to_preview
 
 
 @click.command()
-@click.argument("project")
+@arguments.of_a_project
 @click.argument("file", type=click.Path())
-@answers
-def add(project: str, file: str) -> Answer:
+def add(project: Project, file: str) -> Answer:
     """Add a judge from a YAML file, or a new version of it."""
-    found, spec = find_project(project), _read(file)
+    spec = _read(file)
     criteria = spec.criteria
     if criteria:
-        spec = earlier_draft(found, spec) or _drafted(found, spec)
+        spec = earlier_draft(project, spec) or _drafted(project, spec)
         say("\n".join(["Its steps, locked:", *(f"- {step}" for step in spec.steps)]))
-    added = judges.add_judge(found, spec, criteria=criteria)
+    added = judges.add_judge(project, spec, criteria=criteria)
     findings = lint(added.spec, added.rubric)
     for finding in findings:
         say(f"Warning: {finding['message']}")
@@ -37,45 +34,41 @@ def add(project: str, file: str) -> Answer:
 
 
 @click.command()
-@click.argument("project")
 @click.option("--rubric", required=True)
 @click.option("--policy", default="", help="[default: the only one]")
-@answers
-def first(project: str, rubric: str, policy: str) -> Answer:
+@arguments.of_a_project
+def first(project: Project, rubric: str, policy: str) -> Answer:
     """Make a judge that works from a rubric alone. No model is called."""
-    found = find_rubric(find_project(project), rubric)
+    found = find_rubric(project, rubric)
     added = judges.first_judge(found, judges.policy_or_only(policy))
-    run = f"goldsmith judge run {project} --judge {added.slug} --labelled --wait"
+    run = f"goldsmith judge run {project.slug} --judge {added.slug} --labelled --wait"
     return Answer(describing.name_judge(added), f"Saved as {added}. Try it with: {run}")
 
 
 @click.command()
-@click.argument("project")
+@arguments.of_a_project
 @click.argument("file", type=click.Path())
-@answers
-def draft(project: str, file: str) -> Answer:
+def draft(project: Project, file: str) -> Answer:
     """Print the file with steps drafted from its criteria, to edit and then add."""
-    spec = _drafted(find_project(project), _read(file))
+    spec = _drafted(project, _read(file))
     return Answer(spec.as_data(), spec.as_yaml().rstrip())
 
 
 @click.command("lint")
-@click.argument("project")
+@arguments.of_a_project
 @click.argument("file", type=click.Path())
-@answers
-def lint_file(project: str, file: str) -> Answer:
+def lint_file(project: Project, file: str) -> Answer:
     """Check a judge's file against its rubric and the cases. Saves nothing."""
-    checked = check_judge(find_project(project), _read(file))
+    checked = check_judge(project, _read(file))
     lines = [finding["message"] for finding in checked["lint"]]
     return Answer(checked, "\n".join(lines) or "Nothing to warn of.")
 
 
 @click.command("list")
-@click.argument("project")
-@answers
-def list_judges(project: str) -> Answer:
+@arguments.of_a_project
+def list_judges(project: Project) -> Answer:
     """List the latest version of each judge."""
-    rows = list(map(describing.name_judge, judges.latest_judges(find_project(project))))
+    rows = list(map(describing.name_judge, judges.latest_judges(project)))
     return Answer(rows, listing(rows, "id", "version", "kind", "rubric", "policy", "model"))
 
 
@@ -124,8 +117,7 @@ def register(name: str, path: str) -> Answer:
 
 
 def _read(file: str) -> JudgeSpec:
-    with open_file(file) as stream:
-        return judges.read_judge(stream.read(MOST_BYTES + 1), file)
+    return judges.read_judge(definition_in(file), file)
 
 
 def _drafted(project: Project, spec: JudgeSpec) -> JudgeSpec:

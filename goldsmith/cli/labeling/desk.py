@@ -4,7 +4,8 @@ import click
 from django.http import Http404
 
 from accounts.members import find_member, find_user
-from accounts.projects import find_project
+from accounts.models import Project
+from goldsmith.cli.arguments import of_a_project
 from goldsmith.cli.output import Answer, answers, as_yaml
 from goldsmith_core.errors import Refused
 from labeling.review.assignment import next_assignment
@@ -20,12 +21,11 @@ def desk() -> None:
 
 
 @desk.command("next")
-@click.argument("project")
 @as_reviewer
-@answers
-def next_case(project: str, email: str) -> Answer:
+@of_a_project
+def next_case(project: Project, email: str) -> Answer:
     """Print the reviewer's next case: the same one until it is answered."""
-    member = find_member(find_project(project), email)
+    member = find_member(project, email)
     if assignment := next_assignment(member):
         described = describe(assignment)
         return Answer(described, as_yaml(described))

@@ -10,6 +10,7 @@ from accounts.projects import find_project
 from adjudication import disputes, queue, rulings
 from adjudication.models import Cause
 from adjudication.settling import WAYS, settled_in_words
+from goldsmith.cli.arguments import of_a_project
 from goldsmith.cli.output import Answer, answers, as_yaml, listing, say
 from goldsmith_core.errors import Refused
 from labeling.models.labels import CaseReview
@@ -61,25 +62,22 @@ def _find(project: str, number: int, email: str | None) -> tuple[CaseReview, Use
 
 
 @dispute.command("list")
-@click.argument("project")
 @click.option("--show", type=click.Choice(list(queue.LISTS)), default="open", show_default=True)
 @click.option("--cursor", default="", help="Where the last page ended.")
 @as_lead
-@answers
-def list_disputes(project: str, show: str, cursor: str, email: str | None) -> Answer:
+@of_a_project
+def list_disputes(project: Project, show: str, cursor: str, email: str | None) -> Answer:
     """List disputes, the blocking ones first."""
-    found = find_project(project)
-    page = queue.read_page(found, show, cursor=cursor)
-    rows = disputes.describe(found, page.reviews, _lead(found, email))
+    page = queue.read_page(project, show, cursor=cursor)
+    rows = disputes.describe(project, page.reviews, _lead(project, email))
     if page.next:
         say(f"There are more: --cursor {page.next}")
-    shown = [{**row, "case": row["case_id"], "labels": _bands(row)} for row in rows]
+    shown = [
+        {**row, "case": row["case_id"], "labels": [label["band"] for label in row["labels"]]}
+        for row in rows
+    ]
     text = listing(shown, "id", "case", "rubric", "labels", "blocking")
     return Answer({"results": rows, "next": page.next}, text)
-
-
-def _bands(row: disputes.ShownDispute) -> str:
-    return ", ".join(label["band"] for label in row["labels"])
 
 
 @dispute.command()

@@ -5,8 +5,10 @@ from typing import Any
 
 import click
 
+from accounts.models import Project
 from accounts.projects import find_project
 from goldsmith.cli import reading
+from goldsmith.cli.arguments import of_a_project
 from goldsmith.cli.output import Answer, answers, listing, paragraphs, say, table
 from goldsmith.exchange import withdrawal
 from goldsmith.exchange.imports import run_import, summary
@@ -73,11 +75,10 @@ def scores(**given: Any) -> Answer:
 
 
 @imports.command("list")
-@click.argument("project")
-@answers
-def list_imports(project: str) -> Answer:
+@of_a_project
+def list_imports(project: Project) -> Answer:
     """List the imports of labels."""
-    listed = withdrawal.label_imports(find_project(project))
+    listed = withdrawal.label_imports(project)
     rows = [
         {
             **one,
@@ -91,13 +92,12 @@ def list_imports(project: str) -> Answer:
 
 
 @imports.command()
-@click.argument("project")
-@click.argument("number", type=int)
 @click.option("--reason", required=True, help="For the audit trail.")
-@answers
-def withdraw(project: str, number: int, reason: str) -> Answer:
+@of_a_project
+@click.argument("number", type=int)
+def withdraw(project: Project, number: int, reason: str) -> Answer:
     """Remove the labels that one import added. `import list` gives its number."""
-    done = withdrawal.withdraw(find_project(project), number, reason, None)
+    done = withdrawal.withdraw(project, number, reason, None)
     return Answer(done._asdict(), withdrawal.outcome(number, done))
 
 

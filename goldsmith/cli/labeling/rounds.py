@@ -3,8 +3,9 @@ from typing import Any
 
 import click
 
-from accounts.projects import find_project
-from goldsmith.cli.output import Answer, answers, listing, paragraphs, say
+from accounts.models import Project
+from goldsmith.cli.arguments import of_a_project
+from goldsmith.cli.output import Answer, listing, paragraphs, say
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import find_batch
 from labeling.models.cases import Split
@@ -53,7 +54,6 @@ def _selection(where: tuple[str, ...], **rest: Any) -> Selection:
 
 
 @rounds.command("open")
-@click.argument("project")
 @click.option("--rubric", "references", multiple=True, required=True, help="Repeat for several.")
 @click.option("--reviewers", default=2, show_default=True, help="Labels for each case.")
 @click.option(
@@ -71,9 +71,9 @@ def _selection(where: tuple[str, ...], **rest: Any) -> Selection:
 )
 @selects
 @click.option("--dry-run", is_flag=True, help="Say what it would cover; open nothing.")
-@answers
+@of_a_project
 def open_(
-    project: str,
+    project: Project,
     references: tuple[str, ...],
     reviewers: int,
     overlap: float | None,
@@ -82,14 +82,14 @@ def open_(
     **chosen: Any,
 ) -> Answer:
     """Open a round over the cases not yet labelled under a rubric."""
-    found, selection = find_project(project), _selection(**chosen)
-    rubrics = [find_rubric(found, reference) for reference in references]
-    judge = find_judge(found, aim) if aim is not None else None
+    selection = _selection(**chosen)
+    rubrics = [find_rubric(project, reference) for reference in references]
+    judge = find_judge(project, aim) if aim is not None else None
     asked = RoundRequest(rubrics, selection, reviewers, overlap, judge)
     if dry_run:
-        plan = _with_warnings_said(plan_round(found, asked))
+        plan = _with_warnings_said(plan_round(project, asked))
         return Answer({**plan, "id": None}, plan["summary"])
-    opened, plan = start_round(found, asked, None)
+    opened, plan = start_round(project, asked, None)
     text = f"Opened round {opened.number}: {plan['summary']}"
     return Answer({**_with_warnings_said(plan), "id": opened.number}, text)
 
@@ -101,13 +101,12 @@ def _with_warnings_said(plan: RoundPlan) -> RoundPlan:
 
 
 @rounds.command()
-@click.argument("project")
-@click.argument("number", type=int)
 @selects
-@answers
-def add(project: str, number: int, **chosen: Any) -> Answer:
+@of_a_project
+@click.argument("number", type=int)
+def add(project: Project, number: int, **chosen: Any) -> Answer:
     """Add cases to a round."""
-    drawn = add_cases(find_round(find_project(project), number), _selection(**chosen), None)
+    drawn = add_cases(find_round(project, number), _selection(**chosen), None)
     for key, fields in drawn.lacking.items():
         say(f"Left out {key}: it has no {', '.join(fields)}.")
     count = len(drawn.case_ids)
@@ -115,15 +114,14 @@ def add(project: str, number: int, **chosen: Any) -> Answer:
 
 
 @rounds.command("set")
-@click.argument("project")
-@click.argument("number", type=int)
 @click.option("--state", type=click.Choice(Round.State.values), help="Closing is final.")
 @click.option("--reviewers", type=int, help="Raise the labels for each case to this.")
 @click.option("--offer-again", is_flag=True, help="Return handed-back cases to their reviewers.")
-@answers
-def set_(project: str, number: int, **changes: Any) -> Answer:
+@of_a_project
+@click.argument("number", type=int)
+def set_(project: Project, number: int, **changes: Any) -> Answer:
     """Pause, resume or close a round, or ask for more labels."""
-    found = find_round(find_project(project), number)
+    found = find_round(project, number)
     adjusting.change_round(found, None, **changes)
     progress = progress_of(found)
     closed = progress["state"] == Round.State.CLOSED  # its finding says so
@@ -132,46 +130,43 @@ def set_(project: str, number: int, **changes: Any) -> Answer:
 
 
 @rounds.command("record-random")
-@click.argument("project")
 @click.option("--rubric", required=True)
 @click.option("--batch", default="", help="[default: the unnamed batch]")
-@answers
-def record_random(project: str, rubric: str, batch: str) -> Answer:
+@of_a_project
+def record_random(project: Project, rubric: str, batch: str) -> Answer:
     """Record that a batch's cases with imported labels were drawn from it at random.
 
     Their gold then counts as evidence for the batch, and the calibration says that it relies on
     this statement.
     """
-    found = find_project(project)
-    cases = find_batch(found, batch)
-    count = record_imported_as_random(find_rubric(found, rubric), cases, None)
+    cases = find_batch(project, batch)
+    count = record_imported_as_random(find_rubric(project, rubric), cases, None)
     return Answer({"cases": count}, f"Recorded {counted(count, 'case')} as a sample of {cases}.")
 
 
 @rounds.command("list")
-@click.argument("project")
-@answers
-def list_rounds(project: str) -> Answer:
+@of_a_project
+def list_rounds(project: Project) -> Answer:
     """Show each round's progress."""
-    rows = [progress_of(found) for found in find_project(project).rounds.order_by("number")]
+    rows = [progress_of(found) for found in project.rounds.order_by("number")]
     shown = [{**row, "round": row["id"], "progress": row["finding"]} for row in rows]
     return Answer(rows, listing(shown, "round", "rubrics", "state", "progress"))
 
 
 @click.command()
-@click.argument("project")
 @click.option("--rubric", "reference", required=True)
 @click.option("--judge", help="[default: the rubric's only one]")
 @click.option("--labels", type=int, help="The budget, in labels.")
 @click.option("--hours", type=float, help="The budget, in hours of labelling.")
 @click.option("--overlap", default=USUAL_OVERLAP, show_default=True, help="As for a round.")
 @click.option("--open", "opening", is_flag=True, help="Open the rounds that spend the budget.")
-@answers
-def plan(project: str, reference: str, judge: str | None, opening: bool, **given: Any) -> Answer:
+@of_a_project
+def plan(
+    project: Project, reference: str, judge: str | None, opening: bool, **given: Any
+) -> Answer:
     """Say what a budget of labels can prove, and how many a proof needs."""
-    found = find_project(project)
-    rubric = find_rubric(found, reference)
-    made = make_plan(rubric, find_judge(found, judge) if judge else None, Budget(**given))
+    rubric = find_rubric(project, reference)
+    made = make_plan(rubric, find_judge(project, judge) if judge else None, Budget(**given))
     opened = open_plan(rubric, made, None) if opening else []
     offer = "To open those rounds, run this again with --open." if made["rounds"] else ""
     text = paragraphs(*made["findings"], opened_in_words(opened) if opened else offer)

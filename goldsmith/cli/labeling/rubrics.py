@@ -1,8 +1,8 @@
 import click
 
-from accounts.projects import find_project
-from goldsmith.cli.output import Answer, answers, open_file, say
-from goldsmith_core.yaml_definitions import MOST_BYTES
+from accounts.models import Project
+from goldsmith.cli.arguments import of_a_project
+from goldsmith.cli.output import Answer, definition_in, say
 from labeling.rubrics.changes import consequence
 from labeling.rubrics.versions import add_rubric, describe_rubric, find_rubric, read_rubric
 
@@ -13,29 +13,25 @@ def rubric() -> None:
 
 
 @rubric.command()
-@click.argument("project")
-@click.argument("file", type=click.Path())
 @click.option("--wording-only", is_flag=True, help="Carry the last version's labels over.")
 @click.option("--dry-run", is_flag=True, help="Check it and say what it would need; save nothing.")
-@answers
-def add(project: str, file: str, wording_only: bool, dry_run: bool) -> Answer:
+@of_a_project
+@click.argument("file", type=click.Path())
+def add(project: Project, file: str, wording_only: bool, dry_run: bool) -> Answer:
     """Add a rubric from a YAML file, or a new version of it."""
-    found = find_project(project)
-    with open_file(file) as stream:
-        spec = read_rubric(stream.read(MOST_BYTES + 1), file)
-    effect = consequence(found, spec, wording_only=wording_only)
+    spec = read_rubric(definition_in(file), file)
+    effect = consequence(project, spec, wording_only=wording_only)
     if dry_run:
         return Answer({"id": spec.id, "version": None, "consequence": effect}, effect)
     say(effect)
-    added = add_rubric(found, spec, wording_only=wording_only)
+    added = add_rubric(project, spec, wording_only=wording_only)
     return Answer({"id": added.slug, "version": added.version}, f"Saved as {added}.")
 
 
 @rubric.command()
-@click.argument("project")
+@of_a_project
 @click.argument("reference", metavar="RUBRIC")
-@answers
-def show(project: str, reference: str) -> Answer:
+def show(project: Project, reference: str) -> Answer:
     """Print a rubric as YAML."""
-    found = find_rubric(find_project(project), reference)
+    found = find_rubric(project, reference)
     return Answer(describe_rubric(found), found.spec.as_yaml().rstrip())
