@@ -29,7 +29,7 @@ urlpatterns = [
     path("p/<slug:project>/", views.home, name="home"),
     path("api/docs/", api_docs.reference, name="api-docs"),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
-    path("api/v1/projects/<slug:project>/", views.Home.as_view(), name="api-home"),
+    path("api/v1/projects/<slug:project>/", views.Home.as_view()),
     *(path("api/v1/", include(module.api_urlpatterns)) for module in _modules),
     *(path("", include(module.urlpatterns)) for module in _modules),
 ]

@@ -7,6 +7,6 @@ urlpatterns = [
     path("p/<slug:project>/cases/<int:case>/", views.case, name="case"),
 ]
 api_urlpatterns = [
-    path("projects/<slug:project>/cases/", api.Cases.as_view(), name="api-cases"),
-    path("projects/<slug:project>/cases/<int:case>/", api.OneCase.as_view(), name="api-case"),
+    path("projects/<slug:project>/cases/", api.Cases.as_view()),
+    path("projects/<slug:project>/cases/<int:case>/", api.OneCase.as_view()),
 ]

@@ -1,29 +1,20 @@
-from django.urls import path
+from django.urls import include, path
 
 from goldsmith.exchange import api, views
 
-urlpatterns = [
-    path("p/<slug:project>/cases/import/", views.upload, name="upload"),
-    path("p/<slug:project>/cases/import/<int:upload>/", views.preview, name="import"),
-    path(
-        "p/<slug:project>/cases/import/labels/<int:label_import>/withdraw/",
-        views.withdraw,
-        name="withdraw-import",
-    ),
-    path("p/<slug:project>/cases/export/", views.export, name="export"),
+_pages = [
+    path("import/", views.upload, name="upload"),
+    path("import/<int:upload>/", views.preview, name="import"),
+    path("import/labels/<int:label_import>/withdraw/", views.withdraw, name="withdraw-import"),
+    path("export/", views.export, name="export"),
 ]
-api_urlpatterns = [
-    path("projects/<slug:project>/imports/", api.Imports.as_view(), name="api-imports"),
-    path("projects/<slug:project>/imports/<int:upload>/", api.Import.as_view(), name="api-import"),
-    path(
-        "projects/<slug:project>/label-imports/",
-        api.LabelImports.as_view(),
-        name="api-label-imports",
-    ),
-    path(
-        "projects/<slug:project>/label-imports/<int:label_import>/withdrawal/",
-        api.Withdrawal.as_view(),
-        name="api-withdraw-import",
-    ),
-    path("projects/<slug:project>/exports/", api.Exports.as_view(), name="api-exports"),
+_calls = [
+    path("imports/", api.Imports.as_view()),
+    path("imports/<int:upload>/", api.Import.as_view()),
+    path("label-imports/", api.LabelImports.as_view()),
+    path("label-imports/<int:label_import>/withdrawal/", api.Withdrawal.as_view()),
+    path("exports/", api.Exports.as_view()),
 ]
+
+urlpatterns = [path("p/<slug:project>/cases/", include(_pages))]
+api_urlpatterns = [path("projects/<slug:project>/", include(_calls))]

@@ -1,4 +1,4 @@
-"""What the calls on one judge share."""
+"""What the calls on one judge or rubric share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,18 +10,24 @@ from rest_framework.utils.urls import replace_query_param
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import Paged, Row
 from goldsmith_core.web.pages import or_404, paged
+from labeling.rubrics.versions import find_rubric
 from metrics.judge.judges import find_judge
-from metrics.judge.models import Judge
 
 
 class JudgeView(LeadView):
     """A lead's call on a route with `<judge>`. Sets `self.judge`."""
 
-    judge: Judge
-
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.judge = or_404(find_judge, self.member.project, kwargs["judge"])
+
+
+class RubricView(LeadView):
+    """A lead's call on a route with `<rubric>`. Sets `self.rubric`."""
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.rubric = or_404(find_rubric, self.member.project, kwargs["rubric"])
 
 
 class PaidSerializer(serializers.Serializer[Any]):

@@ -8,11 +8,12 @@ from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import returns, valid
-from goldsmith_core.web.pages import PAGE_SIZE, or_404
+from goldsmith_core.web.pages import PAGE_SIZE
 from labeling.cases.batches import batch_if_named, find_batch
 from labeling.models.cases import Batch
 from labeling.rubrics.versions import find_rubric
 from metrics.api import calibration_requests as takes
+from metrics.api.base import JudgeView, RubricView
 from metrics.calibration import estimates
 from metrics.calibration import report_types as types
 from metrics.calibration.calibrations import calibrate, current_calibration, require_calibration
@@ -23,7 +24,7 @@ from metrics.calibration.reports import calibration_report, check_history
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
 from metrics.calibration.tune import errors
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
-from metrics.calibration.tune.comparison import shown_threshold
+from metrics.calibration.tune.comparison import gold_and_threshold
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from metrics.calibration.tune.slices import slice_report
 from metrics.judge.judges import find_judge
@@ -85,18 +86,18 @@ class Calibrations(LeadView):
         return Response({"judges": judge_rows(found), "sealed": seal.sealed_count(found)})
 
 
-class LimitsView(LeadView):
+class LimitsView(RubricView):
     @returns(Limits)
     def get(self, request: Request, project: str, rubric: str) -> Response:
-        return Response(plain(limits_for(or_404(find_rubric, self.member.project, rubric))))
+        """The team's limits under this rubric."""
+        return Response(plain(limits_for(self.rubric)))
 
     @extend_schema(request=takes.TeamLimitsSerializer)
     @returns(Limits)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Set the team's limits, which later calibrations under this rubric start from."""
-        found = or_404(find_rubric, self.member.project, rubric)
-        limits = limits_for(found, **valid(takes.TeamLimitsSerializer, request.data))
-        save_limits(found, limits, self.member.user)
+        limits = limits_for(self.rubric, **valid(takes.TeamLimitsSerializer, request.data))
+        save_limits(self.rubric, limits, self.member.user)
         return Response(plain(limits))
 
 
@@ -110,52 +111,38 @@ class UnsealView(LeadView):
         return Response({"unsealed": moved})
 
 
-class ScoredGoldView(LeadView):
-    def scored_gold(self) -> ScoredGoldSet:
-        return scored_gold_of(or_404(find_judge, self.member.project, self.kwargs["judge"]))
-
-    def with_batch(self) -> tuple[ScoredGoldSet, Batch]:
-        judge = or_404(find_judge, self.member.project, self.kwargs["judge"])
-        batch = find_batch(judge.project, valid(takes.OfBatch, self.request.query_params)["batch"])
-        return scored_gold_of(judge, whole=[batch]), batch
-
-
-class CalibrationView(ScoredGoldView):
+class CalibrationView(JudgeView):
     @returns(types.CalibrationReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The judge's current calibration, and whether it still holds."""
-        scored_gold = self.scored_gold()
-        return Response(
-            plain(calibration_report(require_calibration(scored_gold.judge), scored_gold))
-        )
+        calibration = require_calibration(self.judge)
+        return Response(plain(calibration_report(calibration, scored_gold_of(self.judge))))
 
     @extend_schema(request=takes.Calibrate)
     @returns(types.CalibrationReport)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Choose a threshold on tune. With `check`, a held-out check chooses it, or tests yours."""
-        scored_gold, asked = self.scored_gold(), valid(takes.Calibrate, request.data)
+        scored_gold, asked = scored_gold_of(self.judge), valid(takes.Calibrate, request.data)
         how = {"threshold": asked.pop("threshold", None), "check": asked.pop("check")}
-        limits = limits_for(scored_gold.judge.rubric, **asked)
+        limits = limits_for(self.judge.rubric, **asked)
         made = calibrate(scored_gold, limits, self.member.user, **how)
         return Response(plain(calibration_report(made, scored_gold)))
 
 
-class Checks(LeadView):
+class Checks(JudgeView):
     @returns(CheckList)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """Every check under this judge's rubric id, whatever the judge."""
-        return Response(
-            {"checks": check_history(or_404(find_judge, self.member.project, judge).rubric)}
-        )
+        return Response({"checks": check_history(self.judge.rubric)})
 
 
-class Errors(ScoredGoldView):
+class Errors(JudgeView):
     @extend_schema(parameters=[takes.PageOfErrors])
     @returns(MisjudgedPage)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """False passes on tune, then false fails. Reading a page exposes you to its cases."""
-        scored_gold, asked = self.scored_gold(), valid(takes.PageOfErrors, request.query_params)
-        threshold = shown_threshold(scored_gold, asked.get("threshold"))
+        asked = valid(takes.PageOfErrors, request.query_params)
+        scored_gold, threshold = gold_and_threshold(self.judge, asked.get("threshold"))
         batch = batch_if_named(self.member.project, asked.get("batch"))
         wrong = errors.error_cases(within_batch(scored_gold, batch), threshold)
         end = asked["page"] * PAGE_SIZE
@@ -164,39 +151,42 @@ class Errors(ScoredGoldView):
         return Response({"results": rows, "next": after if end < len(wrong) else None})
 
 
-class Missed(ScoredGoldView):
+class Missed(JudgeView):
     @returns(MissedCases)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """The errors in later gold that refute the calibration. Reading them exposes you."""
-        scored_gold = self.scored_gold()
-        missed = errors.missed_in_later_gold(
-            current_calibration(scored_gold.judge), scored_gold, self.member
-        )
-        return Response({"cases": missed})
+        scored_gold, current = scored_gold_of(self.judge), current_calibration(self.judge)
+        return Response({"cases": errors.missed_in_later_gold(current, scored_gold, self.member)})
 
 
-class FreshReviewView(ScoredGoldView):
+class FreshReviewView(JudgeView):
     @extend_schema(request=takes.FreshReview)
     @returns(OpenedReviewRound, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over the judge's errors, mixed with cases that it got right."""
-        scored_gold, asked = self.scored_gold(), valid(takes.FreshReview, request.data)
-        threshold = shown_threshold(scored_gold, asked.pop("threshold", None))
+        asked = valid(takes.FreshReview, request.data)
+        scored_gold, threshold = gold_and_threshold(self.judge, asked.pop("threshold", None))
         round, cases = send_to_fresh_review(scored_gold, threshold, self.member.user, **asked)
         return Response({"round": round.number, "cases": cases}, status=201)
 
 
-class Slices(ScoredGoldView):
+class Slices(JudgeView):
     @extend_schema(parameters=[takes.AtThreshold])
     @returns(types.SliceReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
-        scored_gold, asked = self.scored_gold(), valid(takes.AtThreshold, request.query_params)
-        return Response(
-            plain(slice_report(scored_gold, shown_threshold(scored_gold, asked.get("threshold"))))
-        )
+        """Both error rates in every slice of tune, the worst first."""
+        asked = valid(takes.AtThreshold, request.query_params).get("threshold")
+        return Response(plain(slice_report(*gold_and_threshold(self.judge, asked))))
 
 
-class Estimate(ScoredGoldView):
+class BatchView(JudgeView):
+    def with_batch(self) -> tuple[ScoredGoldSet, Batch]:
+        name = valid(takes.OfBatch, self.request.query_params)["batch"]
+        batch = find_batch(self.member.project, name)
+        return scored_gold_of(self.judge, whole=[batch]), batch
+
+
+class Estimate(BatchView):
     @extend_schema(parameters=[takes.OfBatch])
     @returns(types.EstimateReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
@@ -204,7 +194,7 @@ class Estimate(ScoredGoldView):
         return Response(plain(estimates.estimate(*self.with_batch())))
 
 
-class Worst(ScoredGoldView):
+class Worst(BatchView):
     @extend_schema(parameters=[takes.OfBatch])
     @returns(LowestScoredCases)
     def get(self, request: Request, project: str, judge: str) -> Response:
@@ -216,13 +206,12 @@ class Worst(ScoredGoldView):
         )
 
 
-class RandomSampleView(LeadView):
+class RandomSampleView(JudgeView):
     @extend_schema(request=takes.RandomSample)
     @returns(OpenedReviewRound, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over a random sample of a batch, whose gold will correct its estimate."""
-        found = or_404(find_judge, self.member.project, judge)
         asked = valid(takes.RandomSample, request.data)
         batch = find_batch(self.member.project, asked.pop("batch"))
-        round, cases = estimates.open_sample(found, batch, self.member.user, **asked)
+        round, cases = estimates.open_sample(self.judge, batch, self.member.user, **asked)
         return Response({"round": round.number, "cases": cases}, status=201)

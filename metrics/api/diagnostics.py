@@ -8,13 +8,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.endpoints import LeadView
 from goldsmith_core.tables.source import Source
 from goldsmith_core.web.api import returns, valid
-from goldsmith_core.web.pages import or_404
 from labeling.files.outcome import Imported
-from labeling.rubrics.versions import find_rubric
-from metrics.api.base import JudgeView, PageQuery, PaidSerializer, results
+from metrics.api.base import JudgeView, PageQuery, PaidSerializer, RubricView, results
 from metrics.calibration.scores.run_plans import RunPlan
 from metrics.calibration.scores.showing import revealed
 from metrics.diagnostics import comparison, pairs, probes
@@ -148,14 +145,13 @@ class Pairs(JudgeView):
         return Response(count_run(run), status=201)
 
 
-class PairFiles(LeadView):
+class PairFiles(RubricView):
     @extend_schema(request={"multipart/form-data": PairFileSerializer})
     @returns(Imported, 201)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Import good and bad versions of answers, for every judge of this rubric."""
-        found = or_404(find_rubric, self.member.project, rubric)
         file = valid(PairFileSerializer, request.data)["file"]
-        done = import_pairs(found, Source(file.file, file.name), self.member.user)
+        done = import_pairs(self.rubric, Source(file.file, file.name), self.member.user)
         return Response(asdict(done), status=201)
 
 

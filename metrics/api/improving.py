@@ -11,13 +11,10 @@ from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
-from goldsmith_core.web.pages import or_404
-from labeling.rubrics.versions import find_rubric
-from metrics.api.base import JudgeView, PageQuery, PaidSerializer, results
+from metrics.api.base import JudgeView, PageQuery, PaidSerializer, RubricView, results
 from metrics.api.diagnostics import ThresholdQuery
-from metrics.calibration.gold_set import GoldSet, gold_set_for
-from metrics.calibration.scored_gold import scored_gold_of
-from metrics.calibration.tune.comparison import shown_threshold
+from metrics.calibration.gold_set import gold_set_for
+from metrics.calibration.tune.comparison import gold_and_threshold
 from metrics.diagnostics import failure_kinds
 from metrics.diagnostics.improving import improvements, reports
 from metrics.diagnostics.improving.plans import ImprovementPlan
@@ -87,9 +84,8 @@ class KindsMissed(JudgeView):
     @returns(failure_kinds.MissedKinds)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """How many bad answers of each kind of failure the judge passes."""
-        scored_gold, asked = scored_gold_of(self.judge), valid(ThresholdQuery, request.query_params)
-        threshold = shown_threshold(scored_gold, asked["threshold"])
-        return Response(plain(failure_kinds.missed_kinds(scored_gold, threshold)))
+        asked = valid(ThresholdQuery, request.query_params)["threshold"]
+        return Response(plain(failure_kinds.missed_kinds(*gold_and_threshold(self.judge, asked))))
 
 
 class Improvements(JudgeView):
@@ -138,17 +134,12 @@ class OneImprovement(LeadView):
         return Response(ActedOnImprovement(**reports.name_improvement(improvement), round=round))
 
 
-class GoldSetView(LeadView):
-    def gold_set(self) -> GoldSet:
-        return gold_set_for(or_404(find_rubric, self.member.project, self.kwargs["rubric"]))
-
-
-class Failures(GoldSetView):
+class Failures(RubricView):
     @extend_schema(parameters=[FailuresQuery])
     @returns(FailuresPage)
     def get(self, request: Request, project: str, rubric: str) -> Response:
         """The kinds of failure, and the bad tune cases with their notes. Reading exposes you."""
-        gold_set, asked = self.gold_set(), valid(FailuresQuery, request.query_params)
+        gold_set, asked = gold_set_for(self.rubric), valid(FailuresQuery, request.query_params)
         ids = failure_kinds.bad_cases(gold_set, asked["kind"], untagged=asked["untagged"])
         page = results(request, ids)
         rows = failure_kinds.describe_bad_cases(gold_set, self.member, page["results"])
@@ -158,25 +149,25 @@ class Failures(GoldSetView):
     @returns(failure_kinds.KindsReport)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Give one bad tune case exactly these kinds."""
-        gold_set, given = self.gold_set(), valid(TagSerializer, request.data)
+        gold_set, given = gold_set_for(self.rubric), valid(TagSerializer, request.data)
         failure_kinds.tag(gold_set, {given["case"]: given["kinds"]}, self.member.user)
         return Response(failure_kinds.kinds_report(gold_set))
 
 
-class MergeKinds(GoldSetView):
+class MergeKinds(RubricView):
     @extend_schema(request=MergeKindsSerializer)
     @returns(failure_kinds.KindsReport)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Merge one kind of failure into another, or rename it."""
-        gold_set, given = self.gold_set(), valid(MergeKindsSerializer, request.data)
+        gold_set, given = gold_set_for(self.rubric), valid(MergeKindsSerializer, request.data)
         failure_kinds.merge(gold_set.rubric, given["kind"], given["into"], self.member.user)
         return Response(failure_kinds.kinds_report(gold_set))
 
 
-class RubricFromKind(GoldSetView):
+class RubricFromKind(RubricView):
     @extend_schema(parameters=[KindQuery])
     @returns(RubricDraft)
     def get(self, request: Request, project: str, rubric: str) -> Response:
         """A draft of a rubric about one kind of failure, to edit and then add."""
-        gold_set, kind = self.gold_set(), valid(KindQuery, request.query_params)["kind"]
+        gold_set, kind = gold_set_for(self.rubric), valid(KindQuery, request.query_params)["kind"]
         return Response({"yaml": failure_kinds.rubric_from(gold_set, self.member, kind).as_yaml()})

@@ -12,9 +12,7 @@ from typing_extensions import TypedDict
 from accounts.access import operator_in, user_of
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
-from goldsmith_core.web.pages import or_404
-from labeling.rubrics.versions import find_rubric
-from metrics.api.base import JudgeView, PageQuery, results
+from metrics.api.base import JudgeView, PageQuery, RubricView, results
 from metrics.calibration.examples import expose_to_examples
 from metrics.calibration.scores import decisions
 from metrics.judge import describing
@@ -113,14 +111,13 @@ class Judges(LeadView):
         return Response({**describing.describe_judge(added), **checked}, status=201)
 
 
-class FirstJudge(LeadView):
+class FirstJudge(RubricView):
     @extend_schema(request=FirstJudgeSerializer)
     @returns(describing.JudgeDetails, 201)
     def post(self, request: Request, project: str, rubric: str) -> Response:
         """Make a judge that works from the rubric alone. No model is called."""
-        found = or_404(find_rubric, self.member.project, rubric)
         policy = policy_or_only(valid(FirstJudgeSerializer, request.data)["policy"])
-        judge = first_judge(found, policy, self.member.user)
+        judge = first_judge(self.rubric, policy, self.member.user)
         return Response(describing.describe_judge(judge), status=201)
 
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from metrics.api import calibration as calibration_api
+from metrics.api import calibration as api
 from metrics.views.calibration import (
     agreement,
     calibrations,
@@ -29,34 +29,21 @@ urlpatterns = [
 ]
 
 _judge_calls = [
-    path("", calibration_api.CalibrationView.as_view(), name="api-calibration"),
-    path("checks/", calibration_api.Checks.as_view(), name="api-checks"),
-    path("errors/", calibration_api.Errors.as_view(), name="api-judge-errors"),
-    path("missed/", calibration_api.Missed.as_view(), name="api-missed"),
-    path("fresh-review/", calibration_api.FreshReviewView.as_view(), name="api-fresh-review"),
-    path("slices/", calibration_api.Slices.as_view(), name="api-judge-slices"),
-    path("estimate/", calibration_api.Estimate.as_view(), name="api-estimate"),
-    path("worst/", calibration_api.Worst.as_view(), name="api-worst"),
-    path("sample/", calibration_api.RandomSampleView.as_view(), name="api-random-sample"),
+    path("", api.CalibrationView.as_view()),
+    path("checks/", api.Checks.as_view()),
+    path("errors/", api.Errors.as_view()),
+    path("missed/", api.Missed.as_view()),
+    path("fresh-review/", api.FreshReviewView.as_view()),
+    path("slices/", api.Slices.as_view()),
+    path("estimate/", api.Estimate.as_view()),
+    path("worst/", api.Worst.as_view()),
+    path("sample/", api.RandomSampleView.as_view()),
 ]
-api_urlpatterns = [
-    path(
-        "projects/<slug:project>/agreement/",
-        calibration_api.Agreement.as_view(),
-        name="api-agreement",
-    ),
-    path(
-        "projects/<slug:project>/limits/<str:rubric>/",
-        calibration_api.LimitsView.as_view(),
-        name="api-limits",
-    ),
-    path(
-        "projects/<slug:project>/unseal/", calibration_api.UnsealView.as_view(), name="api-unseal"
-    ),
-    path(
-        "projects/<slug:project>/calibrations/",
-        calibration_api.Calibrations.as_view(),
-        name="api-calibrations",
-    ),
-    path("projects/<slug:project>/calibrations/<str:judge>/", include(_judge_calls)),
+_calls = [
+    path("agreement/", api.Agreement.as_view()),
+    path("limits/<str:rubric>/", api.LimitsView.as_view()),
+    path("unseal/", api.UnsealView.as_view()),
+    path("calibrations/", api.Calibrations.as_view()),
+    path("calibrations/<str:judge>/", include(_judge_calls)),
 ]
+api_urlpatterns = [path("projects/<slug:project>/", include(_calls))]

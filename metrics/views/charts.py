@@ -16,12 +16,7 @@ RATES = ("false_pass_rate", "false_fail_rate")
 
 def threshold_chart(rows: list[dict[str, Any]], threshold: float) -> SafeString:
     """Both error rates against the threshold, with a line at the one that is shown."""
-    chart = _chart(
-        x_labels=[tick / 10 for tick in range(11)],
-        y_labels=[{"value": tick, "label": phrases.percent(tick)} for tick in TICKS],
-        range=(0, 1),
-        xrange=(0, 1),
-    )
+    chart = _chart(x_labels=[tick / 10 for tick in range(11)], xrange=(0, 1))
     for name in RATES:
         chart.add(name, _steps(rows, name))
     chart.add("threshold", [(threshold, 0), (threshold, 1)])
@@ -33,8 +28,6 @@ def drift_chart(rechecks: Sequence[Mapping[str, Any]]) -> SafeString:
     labelled = list(enumerate(rechecks))[:: 1 + len(rechecks) // 7]
     chart = _chart(
         x_labels=[{"value": n, "label": f"{row['at']:%d %b}"} for n, row in labelled],
-        y_labels=[{"value": tick, "label": phrases.percent(tick)} for tick in TICKS],
-        range=(0, 1),
         xrange=(-0.5, len(rechecks) - 0.5),
     )
     for name in RATES:
@@ -57,8 +50,7 @@ def trend_chart(
     labelled = list(enumerate(names))[:: 1 + (len(names) - 1) // 5]
     chart = _chart(
         x_labels=[{"value": n, "label": name[-10:] or "(no name)"} for n, name in labelled],
-        y_labels=[{"value": tick, "label": phrases.percent(tick)} for tick in ticks],
-        range=(ticks[0], ticks[-1]),
+        ticks=ticks,
         xrange=(-0.5, len(names) - 0.5),
         truncate_label=-1,
     )
@@ -81,7 +73,8 @@ def _steps(rows: list[dict[str, Any]], name: str) -> list[tuple[float, float]]:
     ]
 
 
-def _chart(**options: Any) -> pygal.XY:
+def _chart(ticks: Sequence[float] = TICKS, **options: Any) -> pygal.XY:
+    """`ticks` are the rates to mark on the vertical axis, which spans them."""
     return pygal.XY(
         width=560,
         height=280,
@@ -91,6 +84,8 @@ def _chart(**options: Any) -> pygal.XY:
         show_dots=False,
         show_legend=False,
         style=pygal.style.Style(label_font_size=14),
+        y_labels=[{"value": tick, "label": phrases.percent(tick)} for tick in ticks],
+        range=(ticks[0], ticks[-1]),
         **options,
     )
 

@@ -7,9 +7,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from metrics.stats import phrases
-from metrics.stats.figures import DefinedFigure, Figure, UndefinedFigure, plain
-
-StoredFigure = DefinedFigure | UndefinedFigure
+from metrics.stats.figures import Figure, StoredFigure, plain
 
 register = template.Library()
 register.filter("percent", phrases.percent)

@@ -11,8 +11,9 @@ from metrics.calibration.report_types import (
     JudgeAgainstGold,
     JudgeAgreement,
 )
-from metrics.calibration.scored_gold import ScoredGoldSet, threshold_rows
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, threshold_rows
 from metrics.calibration.tune import assessment as findings
+from metrics.judge.models import Judge
 from metrics.stats import correlation as corr
 from metrics.stats.confusion import confusion
 from metrics.stats.groups import Floats, Ints
@@ -65,6 +66,11 @@ def shown_threshold(scored_gold: ScoredGoldSet, asked: float | None) -> float:
     if current_calibration(scored_gold.judge) or not scored_gold.has_scores:
         return threshold_of(scored_gold.judge)
     return scored_gold.best_threshold(limits_for(scored_gold.gold_set.rubric))
+
+
+def gold_and_threshold(judge: Judge, asked: float | None) -> tuple[ScoredGoldSet, float]:
+    scored_gold = scored_gold_of(judge)
+    return scored_gold, shown_threshold(scored_gold, asked)
 
 
 def at_threshold(scored_gold: ScoredGoldSet, threshold: float) -> JudgeAgainstGold:

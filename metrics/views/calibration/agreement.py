@@ -1,5 +1,7 @@
 """The agreement page."""
 
+from itertools import chain
+
 from django.http import Http404, HttpRequest, HttpResponse
 
 from accounts.models import Member
@@ -8,7 +10,6 @@ from goldsmith_core.web.pages import or_404
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
 from metrics.agreement.report_types import PairAgreement
-from metrics.calibration.report_types import BandConfusion
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
 from metrics.calibration.tune.errors import false_passes
 from metrics.judge.judges import find_judge, judges_under
@@ -37,17 +38,19 @@ def agreement(request: HttpRequest, member: Member) -> HttpResponse:
         "matrix": _matrix(report["humans"]["pairs"]),
     }
     if scored_gold and (figures := report["judge"]):
-        wrong = false_passes(scored_gold, figures["threshold"])
+        wrong, table = false_passes(scored_gold, figures["threshold"]), figures["band_confusion"]
+        band_rows = zip(table["bands"], table["counts"], strict=True)
         context |= {
             "panel": threshold_panel(plain(figures)),
-            "band_rows": _band_rows(figures["band_confusion"]),
+            "band_rows": [{"band": band, "counts": counts} for band, counts in band_rows],
             "errors": error_cards(scored_gold, member, wrong[:FALSE_PASSES_SHOWN]),
         }
     return page(request, member, "agreement/index.html", context)
 
 
 def _chosen(request: HttpRequest, member: Member, first: Rubric) -> tuple[Rubric, Judge | None]:
-    """The rubric and judge in the address. Either one suggests the other."""
+    """The rubric and judge in the address. Either one suggests the other: a rubric, its newest
+    judge that has scores."""
     project, asked = member.project, request.GET
     judge = or_404(find_judge, project, asked["judge"]) if asked.get("judge") else None
     rubric = judge.rubric if judge else first
@@ -55,13 +58,9 @@ def _chosen(request: HttpRequest, member: Member, first: Rubric) -> tuple[Rubric
         rubric = or_404(find_rubric, project, asked["rubric"])
     if judge and judge.rubric.labels_version_id != rubric.labels_version_id:
         raise Http404
-    return rubric, judge or _newest_with_scores(judges_under(rubric))
-
-
-def _newest_with_scores(judges: list[Judge]) -> Judge | None:
-    return next(
-        (judge for judge in judges if stored(judge).exists()), judges[0] if judges else None
-    )
+    judges = [judge] if judge else judges_under(rubric)
+    with_scores = (each for each in judges if stored(each).exists())
+    return rubric, next(chain(with_scores, judges), None)
 
 
 def _matrix(pairs: list[PairAgreement]) -> dict[str, object]:
@@ -73,10 +72,3 @@ def _matrix(pairs: list[PairAgreement]) -> dict[str, object]:
         for name in names[1:]
     ]
     return {"columns": names[:-1], "rows": rows}
-
-
-def _band_rows(table: BandConfusion) -> list[dict[str, object]]:
-    return [
-        {"band": band, "counts": counts}
-        for band, counts in zip(table["bands"], table["counts"], strict=True)
-    ]

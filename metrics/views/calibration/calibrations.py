@@ -24,6 +24,7 @@ from metrics.judge.models import Judge
 from metrics.stats.figures import plain
 from metrics.views.calibration.forms import LimitsForm, UnsealForm, asked_threshold
 from metrics.views.case_cards import readable, threshold_panel
+from metrics.views.judges.frame import judge_page
 
 
 @lead_page
@@ -32,21 +33,20 @@ def index(request: HttpRequest, member: Member) -> HttpResponse:
     return page(request, member, "calibration/index.html", context)
 
 
-@lead_page
-def calibration(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
-    found = or_404(find_judge, member.project, judge)
-    scored_gold, current = scored_gold_of(found), calibrations.current_calibration(found)
-    limits = current.limits if current else limits_for(found.rubric)
+@judge_page
+def calibration(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
+    scored_gold, current = scored_gold_of(judge), calibrations.current_calibration(judge)
+    limits = current.limits if current else limits_for(judge.rubric)
     form = LimitsForm(posted(request), initial=LimitsForm.initial_from(limits))
     if form.is_valid():
         with refusals_on(form):
             by_hand = asked_threshold(request.POST)
-            save_limits(found.rubric, form.limits(), member.user)
+            save_limits(judge.rubric, form.limits(), member.user)
             calibrations.calibrate(scored_gold, form.limits(), member.user, threshold=by_hand)
-            return redirect("calibrate", member.project.slug, judge)
+            return redirect(request.path)
     shown = shown_threshold(scored_gold, asked_threshold(request.GET))
     context: dict[str, object] = {
-        "judge": str(found),
+        "judge": str(judge),
         "form": form,
         "has_scores": scored_gold.has_scores,
         "has_held_out_gold": bool(scored_gold.gold_set.held_out),
@@ -57,15 +57,12 @@ def calibration(request: HttpRequest, member: Member, judge: str) -> HttpRespons
         context["missed"] = readable(
             scored_gold, missed_in_later_gold(current, scored_gold, member)
         )
-        context["rubric"] = str(found.rubric)
-        context["imported"] = with_imported_labels(found.rubric, scored_gold.gold_set.not_random)
-        context["versions"] = _versions(found)
-        context["checks"] = check_history(found.rubric)
+        context["rubric"] = str(judge.rubric)
+        context["imported"] = with_imported_labels(judge.rubric, scored_gold.gold_set.not_random)
+        versions = member.project.judges.filter(slug=judge.slug).order_by("version")
+        context["versions"] = list(map(str, versions))
+        context["checks"] = check_history(judge.rubric)
     return page(request, member, "calibration/judge.html", context)
-
-
-def _versions(judge: Judge) -> list[str]:
-    return list(map(str, judge.project.judges.filter(slug=judge.slug).order_by("version")))
 
 
 @lead_page
@@ -74,9 +71,8 @@ def check(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
     seen = asked_threshold(request.POST)
     if seen is None:
         raise Refused("Say which threshold to check.")
-    calibrations.check_current(
-        scored_gold_of(or_404(find_judge, member.project, judge)), seen, member.user
-    )
+    scored_gold = scored_gold_of(or_404(find_judge, member.project, judge))
+    calibrations.check_current(scored_gold, seen, member.user)
     return redirect("calibrate", member.project.slug, judge)
 
 

@@ -1,29 +1,26 @@
 """Where a judge fails: its errors case by case, and its slices."""
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 
 from accounts.models import Member
-from accounts.pages import lead_page, page
-from goldsmith_core.plurals import counted
+from accounts.pages import page
 from goldsmith_core.web.pages import or_404, paged, posted, refusals_on
 from labeling.cases.batches import batch_if_named
-from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
-from metrics.calibration.tune.comparison import shown_threshold
+from metrics.calibration.scored_gold import ScoredGoldSet, within_batch
+from metrics.calibration.tune.comparison import gold_and_threshold
 from metrics.calibration.tune.errors import error_cases, false_passes
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from metrics.calibration.tune.slices import slice_report
 from metrics.diagnostics.failure_kinds import missed_kinds
-from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.stats.figures import plain
 from metrics.views.calibration.forms import FreshReviewForm, asked_threshold
 from metrics.views.case_cards import error_cards
+from metrics.views.judges.frame import judge_page, to_round
 
 
-@lead_page
-def errors(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+@judge_page
+def errors(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
     scored_gold, threshold = _asked(request, member, judge)
     form = FreshReviewForm(posted(request))
     if form.is_valid():
@@ -31,37 +28,35 @@ def errors(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
             round, cases = send_to_fresh_review(
                 scored_gold, threshold, member.user, **form.cleaned_data
             )
-            messages.success(request, f"Round {round.number} has {counted(cases, 'case')}.")
-            return redirect("round", member.project.slug, round.number)
+            return to_round(request, round, cases)
     case_ids, pager = paged(request, error_cases(scored_gold, threshold))
     passed = len(false_passes(scored_gold, threshold))
     context = {
-        "judge": str(scored_gold.judge),
+        "judge": str(judge),
         "threshold": threshold,
         "where": scored_gold.gold_set.tune_name,
         "false_passes": passed,
         "false_fails": pager["count"] - passed,
         "errors": error_cards(scored_gold, member, case_ids),
         "missed": missed_kinds(scored_gold, threshold),
-        "rubric": str(scored_gold.judge.rubric),
-        "has_steps": scored_gold.judge.kind == Judge.Kind.GEVAL,
+        "rubric": str(judge.rubric),
+        "has_steps": judge.kind == Judge.Kind.GEVAL,
         "pager": pager,
         "form": form,
     }
     return page(request, member, "calibration/errors.html", context)
 
 
-@lead_page
-def slices(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
+@judge_page
+def slices(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
     scored_gold, threshold = _asked(request, member, judge)
     report = plain(slice_report(scored_gold, threshold))
     rows, pager = paged(request, report["rows"])
-    context = report | {"judge": str(scored_gold.judge), "rows": rows, "pager": pager}
+    context = report | {"judge": str(judge), "rows": rows, "pager": pager}
     return page(request, member, "calibration/slices.html", context)
 
 
-def _asked(request: HttpRequest, member: Member, judge: str) -> tuple[ScoredGoldSet, float]:
-    scored_gold = scored_gold_of(or_404(find_judge, member.project, judge))
-    threshold = shown_threshold(scored_gold, asked_threshold(request.GET))
+def _asked(request: HttpRequest, member: Member, judge: Judge) -> tuple[ScoredGoldSet, float]:
+    scored_gold, threshold = gold_and_threshold(judge, asked_threshold(request.GET))
     batch = or_404(batch_if_named, member.project, request.GET.get("batch"))
     return within_batch(scored_gold, batch), threshold

@@ -10,11 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from accounts.models import Member
-from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
 from goldsmith_core.web.pages import cleaned, paged, posted, refusals_on
 from metrics.calibration.examples import expose_to_examples
-from metrics.calibration.scores.run_plans import RunPlan
 from metrics.calibration.scores.showing import Row, revealed
 from metrics.diagnostics import comparison, pairs, probes
 from metrics.diagnostics.length import length_report
@@ -24,7 +22,7 @@ from metrics.judge.describing import diff
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.views.judges.forms import CostLimitForm, PairsForm, UnstableRoundForm, view_of
-from metrics.views.judges.frame import framed, judge_page, to_run
+from metrics.views.judges.frame import framed, judge_page, planned, to_run
 
 
 @judge_page
@@ -54,8 +52,8 @@ def show_bias(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
         "sample": view["sample"],
         "form": form,
     }
-    planned = _planned(lambda: probes.plan_probes(judge, view["sample"]))
-    return framed(request, member, judge, "bias", context | planned)
+    plan = planned(lambda: probes.plan_probes(judge, view["sample"]))
+    return framed(request, member, judge, "bias", context | plan)
 
 
 @judge_page
@@ -73,8 +71,8 @@ def show_pairs(request: HttpRequest, member: Member, judge: Judge) -> HttpRespon
     report, rows = pairs.pair_report(judge, view_of(request)["threshold"])
     rows, pager = paged(request, rows)
     context = {"report": report, "rows": rows, "pager": pager, "upload": upload}
-    planned = _planned(lambda: pairs.plan_pairs(judge)) | {"form": CostLimitForm()}
-    return framed(request, member, judge, "pairs", context | planned)
+    plan = planned(lambda: pairs.plan_pairs(judge)) | {"form": CostLimitForm()}
+    return framed(request, member, judge, "pairs", context | plan)
 
 
 @judge_page
@@ -104,10 +102,3 @@ def _listed(
         return {"listable": len(rows)}
     some, pager = paged(request, rows)
     return {"rows": show(some), "pager": pager}
-
-
-def _planned(plan: Callable[[], RunPlan]) -> dict[str, object]:
-    try:
-        return {"plan": plan()}
-    except Refused as refusal:
-        return {"refusal": str(refusal)}

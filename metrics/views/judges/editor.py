@@ -15,9 +15,8 @@ from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
 from labeling.models.cases import Split
 from labeling.rubrics.versions import find_rubric, latest_rubrics
 from metrics.calibration.examples import expose_to_examples
-from metrics.calibration.scored_gold import scored_gold_of
-from metrics.calibration.scores.run_plans import scope_for, try_on_labelled
-from metrics.calibration.tune.comparison import shown_threshold
+from metrics.calibration.scores.run_plans import scope_for
+from metrics.calibration.tune.comparison import gold_and_threshold
 from metrics.calibration.tune.errors import error_cases
 from metrics.judge.judges import (
     add_judge,
@@ -34,7 +33,7 @@ from metrics.runs.jobs import sending
 from metrics.runs.runs import cases_in
 from metrics.views.case_cards import error_cards
 from metrics.views.judges.forms import FirstJudgeForm, GEvalForm, JudgeYamlForm, suggested_for
-from metrics.views.judges.frame import to_run
+from metrics.views.judges.frame import to_a_try
 
 IN_THE_FORM = {"id", "rubric", "policy", "criteria", "steps", "strict", "vetoes", "examples"}
 
@@ -68,7 +67,9 @@ def edit(
                 # A new judge's criteria are only a suggestion until steps are drafted from them.
                 drafted = _has_drafted(project, number)
                 added = _save(request, member, spec, written["criteria"] if drafted else "")
-                return _go_on(request, member, added, trying=action == "try")
+                if action == "try":
+                    return to_a_try(request, member, added)
+                return redirect("judge", project.slug, str(added))
             context["checked"] = check_judge(project, spec)
     context |= {"from_job": number is not None, "drafted": _has_drafted(project, number)}
     if judge:
@@ -110,15 +111,6 @@ def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) 
     return added
 
 
-def _go_on(request: HttpRequest, member: Member, added: Judge, *, trying: bool) -> HttpResponse:
-    try:
-        if trying:
-            return to_run(try_on_labelled(added, member.user))
-    except Refused as refusal:
-        messages.warning(request, str(refusal))
-    return redirect("judge", member.project.slug, str(added))
-
-
 def _to_learn_from(request: HttpRequest, member: Member, judge: Judge) -> dict[str, object]:
     """How many cases a try would take, and the error that the lead came from."""
     expose_to_examples(member, judge)
@@ -127,8 +119,8 @@ def _to_learn_from(request: HttpRequest, member: Member, judge: Judge) -> dict[s
         scope = scope_for(judge, split=Split.TUNE, labelled=True)
         context["labelled"] = cases_in(member.project, scope).count()
     if asked := request.GET.get("case"):
-        scored_gold = scored_gold_of(judge)
-        wrong = error_cases(scored_gold, shown_threshold(scored_gold, None))
+        scored_gold, threshold = gold_and_threshold(judge, None)
+        wrong = error_cases(scored_gold, threshold)
         context["errors"] = error_cards(scored_gold, member, [c for c in wrong if str(c) == asked])
     return context
 

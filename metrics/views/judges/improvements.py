@@ -11,8 +11,6 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.models import Member
 from accounts.pages import lead_page
-from goldsmith_core.errors import Refused
-from goldsmith_core.plurals import counted
 from goldsmith_core.web.pages import cleaned, posted, refusals_on
 from metrics.calibration.scores.run_plans import try_on_labelled
 from metrics.diagnostics.improving import improvements, reports
@@ -22,7 +20,7 @@ from metrics.judge.judges import latest_judge
 from metrics.judge.models import Judge, Policy, Run
 from metrics.runs import workers
 from metrics.views.judges.forms import CostLimitForm
-from metrics.views.judges.frame import framed, judge_page, to_run
+from metrics.views.judges.frame import framed, judge_page, planned, to_a_try, to_round, to_run
 
 LISTED = 10
 
@@ -64,10 +62,7 @@ def improve(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
         "form": budget,
         "earlier": [reports.name_improvement(each) for each in earlier.order_by("-pk")[:LISTED]],
     }
-    try:
-        context["plan"] = improvements.plan_improvement(judge, **options.asked())
-    except Refused as refusal:
-        context["refusal"] = str(refusal)
+    context |= planned(lambda: improvements.plan_improvement(judge, **options.asked()))
     return framed(request, member, judge, "improve", context)
 
 
@@ -86,12 +81,13 @@ def one_improvement(request: HttpRequest, member: Member, number: int) -> HttpRe
         improvements.cancel(improvement, member.user)
         return _to(improvement)
     if action == "accept":
-        return _accept(request, member, improvement)
+        accepted = improvements.accept(improvement, member.user)
+        messages.success(request, f"Locked as {accepted}.")
+        return to_a_try(request, member, accepted)
     if form.is_valid():
         with refusals_on(form):
             round, cases = improvements.review_doubts(improvement, member.user, **form.cleaned_data)
-            messages.success(request, f"Round {round.number} has {counted(cases, 'case')}.")
-            return redirect("round", member.project.slug, round.number)
+            return to_round(request, round, cases)
     if request.headers.get("HX-Request") and improvement.state != Run.State.RUNNING:
         return HttpResponseClientRefresh()
     report, judge = reports.describe_improvement(improvement, member), improvement.judge
@@ -104,16 +100,6 @@ def one_improvement(request: HttpRequest, member: Member, number: int) -> HttpRe
         "no_worker": workers.notice(),
     }
     return framed(request, member, judge, "improvement", context)
-
-
-def _accept(request: HttpRequest, member: Member, improvement: Improvement) -> HttpResponse:
-    judge = improvements.accept(improvement, member.user)
-    messages.success(request, f"Locked as {judge}.")
-    try:
-        return to_run(try_on_labelled(judge, member.user))
-    except Refused as refusal:
-        messages.warning(request, str(refusal))
-        return redirect("judge", member.project.slug, str(judge))
 
 
 def _to(improvement: Improvement) -> HttpResponse:

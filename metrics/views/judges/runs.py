@@ -6,7 +6,6 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.models import Member
 from accounts.pages import lead_page, page
-from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import cleaned, posted, refusals_on
 from labeling import tallies
 from labeling.models.cases import Split
@@ -17,7 +16,7 @@ from metrics.judge.models import Judge, Run
 from metrics.runs import runs, workers
 from metrics.runs.renewal import can_be_renewed
 from metrics.views.judges.forms import CostLimitForm, ScopeForm
-from metrics.views.judges.frame import framed, judge_page, to_run
+from metrics.views.judges.frame import framed, judge_page, planned, to_run
 
 
 @judge_page
@@ -31,10 +30,7 @@ def new_run(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
             return to_run(
                 runs.start_run(judge, member.user, scope=scope.scope(judge), budget=dollars)
             )
-    try:
-        context["plan"] = plan_run(judge, scope.scope(judge))
-    except Refused as refusal:
-        context["refusal"] = str(refusal)
+    context |= planned(lambda: plan_run(judge, scope.scope(judge)))
     return framed(request, member, judge, "plan", context)
 
 
