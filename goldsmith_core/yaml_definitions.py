@@ -106,6 +106,10 @@ def write_definition(data: dict[str, object]) -> str:
     return yaml.dump(data, Dumper=_Writer, sort_keys=False, allow_unicode=True, width=MOST_BYTES)
 
 
+def as_yaml(data: Any, width: int = 100) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=width)
+
+
 def validated(spec: type[Spec], data: Any, name: str = "") -> Spec:
     """Check a definition, and refuse it with everything that is wrong, in plain words."""
     try:

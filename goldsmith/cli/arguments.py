@@ -1,7 +1,7 @@
-"""The arguments and options of commands that are about a project or a judge."""
+"""The arguments and options that several commands share."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import reduce, wraps
 from typing import Any
 
 import click
@@ -11,10 +11,17 @@ from accounts.projects import find_project
 from goldsmith.cli.output import Answer, answers
 from metrics.judge.judges import find_judge
 
+Decorator = Callable[[Any], Any]
+
 wait = click.option("--wait", is_flag=True, help="Show progress; starts a worker if none runs.")
 budget = click.option("--budget", type=float, help="Stop at this many dollars.")
 threshold = click.option("--threshold", type=float, help="[default: the calibrated one]")
 against = click.option("--against", default="", help="[default: the version before]")
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """One decorator that does what these do, written one above the other."""
+    return lambda command: reduce(lambda made, decorate: decorate(made), decorators[::-1], command)
 
 
 def of_a_project(command: Callable[..., Answer]) -> Callable[..., None]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import click
-import yaml
 from django.core.serializers.json import DjangoJSONEncoder
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
@@ -76,10 +75,6 @@ def say(message: str) -> None:
 def printable(text: str) -> str:
     """Users' text without the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
-
-
-def as_yaml(data: Any) -> str:
-    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100).rstrip()
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:

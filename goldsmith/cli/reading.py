@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import click
 from click.core import ParameterSource
 
+from goldsmith.cli.arguments import Decorator, together
 from goldsmith.cli.output import open_file, printable, say
 from goldsmith.cli.row_bar import row_bar
 from goldsmith.exchange.imports import Options
@@ -19,7 +20,7 @@ from goldsmith_core.tables import limits
 from goldsmith_core.tables.source import Findings, Source
 
 T = TypeVar("T")
-Command = TypeVar("Command", bound=Callable[..., Any])
+HEADER_ROW = click.IntRange(1, limits.HEADER_ROW)
 WANTED = {"input": "the question", "actual_output": "the answer", "label": "a person's label"}
 
 
@@ -30,7 +31,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     return {heading: column for heading, _, column in pairs}
 
 
-def _pairs_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Command], Command]:
+def _pairs_option(flag: str, name: str, metavar: str, help: str) -> Decorator:
     return click.option(flag, name, multiple=True, metavar=metavar, callback=_pairs, help=help)
 
 
@@ -45,25 +46,19 @@ passing = click.option(
     metavar="VALUE",
     help="A value that means acceptable. HEADING=VALUE says so for one column.",
 )
-
-
-def reads_a_file(command: Command) -> Command:
-    """The options that every kind of file has."""
-    header_row = click.IntRange(1, limits.HEADER_ROW)
-    for option in (
-        click.option("--skip-invalid", is_flag=True, help="Leave unusable rows out."),
-        click.option("--header-row", type=header_row, help="The row that has the headings."),
-        click.option("--sheet", default="", help="Which sheet of a workbook to read."),
-        click.option("--rows", default="", metavar="KEY", help="Which list in a JSON file."),
-        _pairs_option(
-            "--map",
-            "mapping",
-            "HEADING=COLUMN",
-            "What a column holds, such as Ask=input. COLUMN can also be keep or ignore.",
-        ),
-    ):
-        command = option(command)
-    return command
+# The options that every kind of file has.
+reads_a_file = together(
+    _pairs_option(
+        "--map",
+        "mapping",
+        "HEADING=COLUMN",
+        "What a column holds, such as Ask=input. COLUMN can also be keep or ignore.",
+    ),
+    click.option("--rows", default="", metavar="KEY", help="Which list in a JSON file."),
+    click.option("--sheet", default="", help="Which sheet of a workbook to read."),
+    click.option("--header-row", type=HEADER_ROW, help="The row that has the headings."),
+    click.option("--skip-invalid", is_flag=True, help="Leave unusable rows out."),
+)
 
 
 class Question(NamedTuple):

@@ -14,8 +14,9 @@ from goldens.releases.diff import difference
 from goldens.releases.making import export_release, find_release, make_release
 from goldens.releases.status import describe_release
 from goldsmith.cli.arguments import of_a_judge, of_a_project
-from goldsmith.cli.output import Answer, as_yaml, listing
+from goldsmith.cli.output import Answer, listing
 from goldsmith.server.worker import running_worker
+from goldsmith_core.yaml_definitions import as_yaml
 from metrics.judge.models import Judge
 from metrics.runs import workers
 
@@ -93,7 +94,7 @@ def list_metrics(project: Project) -> Answer:
 def show(judge: Judge) -> Answer:
     """Print a metric's releases, moves and re-checks, and what has gone stale."""
     history = metric_history(judge.project, judge.slug)
-    return Answer(history, as_yaml(history))
+    return Answer(history, as_yaml(history).rstrip())
 
 
 @metric.command()

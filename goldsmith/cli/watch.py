@@ -12,18 +12,18 @@ from goldens.watch.reports import watch_report
 from goldens.watch.updating import update
 from goldsmith.cli import arguments
 from goldsmith.cli.arguments import of_a_judge
-from goldsmith.cli.calibration.figures import cell, errors_table
+from goldsmith.cli.calibration.figures import REASON_SHOWN, cell, errors_table
 from goldsmith.cli.output import Answer, paragraphs, table
 from goldsmith.server.worker import running_worker
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import batch_if_named
 from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.tune.errors import MISSED_SHOWN
 from metrics.judge.models import Judge, Run
 from metrics.runs import workers
 from metrics.stats.figures import StoredFigure, plain
 
 RATES = ("raw", "corrected", "false_pass_rate", "false_fail_rate")
-MISSED_SHOWN, REASON_SHOWN = 50, 200
 reviewers = click.option("--reviewers", type=int, help="[default: 2, or 1 in a team of one]")
 
 

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.http import FileResponse
@@ -9,7 +9,6 @@ from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from typing_extensions import TypedDict
 
 from accounts.endpoints import LeadView
 from goldsmith.exchange import exports, imports, previews, tasks, uploads, withdrawal
@@ -77,13 +76,6 @@ class ImportWithdrawalSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(max_length=withdrawal.LONGEST_REASON)
 
 
-class WithdrawnImport(TypedDict):
-    """`reopened` counts the cases that a majority had settled."""
-
-    reopened: int
-    rulings_kept: int
-
-
 class ExportSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(exports.KINDS)
     format = serializers.ChoiceField(FORMATS, default="json")
@@ -94,9 +86,7 @@ class ExportSerializer(serializers.Serializer[Any]):
 class Imports(LeadView):
     parser_classes = [MultiPartParser]
 
-    @returns(ShownUpload)
-    @returns(ShownUpload, 201)
-    @returns(ShownUpload, 202)
+    @returns(ShownUpload, 200, 201, 202)
     @extend_schema(request=UploadSerializer)
     def post(self, request: Request, project: str) -> Response:
         """Import a file: 201 when done, 202 when a worker has it, 200 for a preview."""
@@ -114,9 +104,7 @@ class Import(LeadView):
         """The preview, progress or outcome of one of your own uploads."""
         return Response(previews.describe(uploads.upload_of(self.member, upload)))
 
-    @returns(ShownUpload)
-    @returns(ShownUpload, 201)
-    @returns(ShownUpload, 202)
+    @returns(ShownUpload, 200, 201, 202)
     @extend_schema(request=ImportStartSerializer)
     def post(self, request: Request, project: str, upload: int) -> Response:
         """Import a previewed or refused upload, read in another way if one is given."""
@@ -139,14 +127,14 @@ class LabelImports(LeadView):
 
 
 class Withdrawal(LeadView):
-    @returns(WithdrawnImport)
+    @returns(withdrawal.WithdrawnImport)
     @extend_schema(request=ImportWithdrawalSerializer)
     def post(self, request: Request, project: str, label_import: int) -> Response:
         """Remove an import's labels. The audit trail records who did so, and why."""
         get_object_or_404(self.member.project.label_imports, pk=label_import)
         reason = valid(ImportWithdrawalSerializer, request.data)["reason"]
         done = withdrawal.withdraw(self.member.project, label_import, reason, self.member.user)
-        return Response(done._asdict())
+        return Response(asdict(done))
 
 
 class Exports(LeadView):

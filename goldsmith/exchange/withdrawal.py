@@ -5,8 +5,8 @@ Its labels are removed, so that no figure can go on counting them. The import st
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
@@ -37,9 +37,12 @@ class ShownLabelImport(TypedDict):
     withdrawn_at: datetime | None
 
 
-class Withdrawn(NamedTuple):
+@dataclass
+class WithdrawnImport:
+    """`reopened` counts the cases that a majority had settled."""
+
     # No count of removed labels: it would reveal whether a row had matched a hidden label.
-    reopened: int  # cases that a majority had settled
+    reopened: int
     rulings_kept: int
 
 
@@ -58,7 +61,7 @@ def label_imports(project: Project) -> list[ShownLabelImport]:
     ]
 
 
-def withdraw(project: Project, number: int, reason: str, lead: User | None) -> Withdrawn:
+def withdraw(project: Project, number: int, reason: str, lead: User | None) -> WithdrawnImport:
     """Remove an import's labels. Cases settled by majority reopen; a lead's rulings are kept.
 
     A large import goes in several transactions. If that is interrupted, it can be withdrawn again.
@@ -75,10 +78,10 @@ def withdraw(project: Project, number: int, reason: str, lead: User | None) -> W
     touched = sorted(set(its_labels.values_list("review", flat=True)))
     parts = [_remove(imported, chunk, lead) for chunk in in_turns(chunks(touched, 300))]
     project.label_imports.filter(pk=number).update(withdrawn_at=timezone.now())
-    return Withdrawn(sum(p.reopened for p in parts), sum(p.rulings_kept for p in parts))
+    return WithdrawnImport(sum(p.reopened for p in parts), sum(p.rulings_kept for p in parts))
 
 
-def outcome(number: int, done: Withdrawn) -> str:
+def outcome(number: int, done: WithdrawnImport) -> str:
     said = [f"Withdrew import {number}: its labels no longer count."]
     if done.reopened:
         said.append(f"Reopened {counted(done.reopened, 'case')} that a majority had settled.")
@@ -88,7 +91,7 @@ def outcome(number: int, done: Withdrawn) -> str:
 
 
 @transaction.atomic
-def _remove(imported: LabelImport, review_ids: list[int], lead: User | None) -> Withdrawn:
+def _remove(imported: LabelImport, review_ids: list[int], lead: User | None) -> WithdrawnImport:
     lock_project(imported.project)
     locked = {
         review.pk: review
@@ -112,7 +115,7 @@ def _remove(imported: LabelImport, review_ids: list[int], lead: User | None) -> 
     for pk in settled:
         reason = f"Import {imported.pk}, which gave some of its labels, was withdrawn."
         rulings.append(locked[pk], lead, Ruling.Action.REOPEN, reason)
-    return Withdrawn(len(settled), kept)
+    return WithdrawnImport(len(settled), kept)
 
 
 def _renumber(labels: Iterable[tuple[int, int, int, int]]) -> None:

@@ -26,15 +26,16 @@ class Paged(TypedDict, Generic[Row]):
     previous: str | None
 
 
-def returns(body: Any, status: int = 200) -> Callable[[Method], Method]:
-    """Declare a call's response for the OpenAPI schema, once for each status that it can have.
+def returns(body: Any, *statuses: int) -> Callable[[Method], Method]:
+    """Declare a call's response for the OpenAPI schema, with its statuses if they are not 200.
 
     `body` is a type that pydantic can describe, usually a `TypedDict`; `None` for no body; or
     `bytes` for a download. The tests check every response against it.
     """
 
     def declare(method: Method) -> Method:
-        vars(method)["returns"] = {status: body} | vars(method).get("returns", {})
+        declared = dict.fromkeys(statuses or [200], body)
+        vars(method)["returns"] = declared | vars(method).get("returns", {})
         return method
 
     return declare

@@ -160,8 +160,7 @@ class Decisions(JudgeView):
 
 class Prompt(JudgeView):
     @extend_schema(request=PromptSerializer)
-    @returns(sending.JobStatus)
-    @returns(sending.JobStatus, 202)
+    @returns(sending.JobStatus, 200, 202)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """The exact prompt for a case, as a job. Nothing is sent to the model."""
         key = valid(PromptSerializer, request.data)["case"]
@@ -170,8 +169,7 @@ class Prompt(JudgeView):
 
 class Drafts(LeadView):
     @extend_schema(request=DraftSerializer)
-    @returns(sending.JobStatus)
-    @returns(sending.JobStatus, 202)
+    @returns(sending.JobStatus, 200, 202)
     def post(self, request: Request, project: str) -> Response:
         """Have steps drafted from a definition's criteria, as a job. No judge is saved."""
         spec = read_judge(valid(DraftSerializer, request.data)["definition"], "definition")
@@ -208,8 +206,7 @@ class OllamaModels(LeadView):
 
 class Trials(LeadView):
     @extend_schema(request=PolicyTestSerializer)
-    @returns(sending.JobStatus)
-    @returns(sending.JobStatus, 202)
+    @returns(sending.JobStatus, 200, 202)
     def post(self, request: Request, project: str) -> Response:
         """Test a policy with one real call, as a job."""
         name = valid(PolicyTestSerializer, request.data)["policy"]

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-import yaml
 from typing_extensions import TypedDict
 
 from goldsmith_core.errors import Refused
 from goldsmith_core.line_diff import DiffLine, line_diff
+from goldsmith_core.yaml_definitions import as_yaml
 from metrics.judge.definitions import outdated
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
@@ -67,11 +67,11 @@ def other_judge(judge: Judge, reference: str) -> Judge:
 
 def diff(old: Judge, new: Judge) -> list[DiffLine]:
     """Compare everything that can change a score, including parts from the rubric and policy."""
-    return line_diff(_as_yaml(old), _as_yaml(new))
+    return line_diff(_in_full(old), _in_full(new))
 
 
-def _as_yaml(judge: Judge) -> str:
+def _in_full(judge: Judge) -> str:
     built = judge.definition.model_dump(mode="json", exclude_defaults=True) if judge.built else {}
     whole = {"rubric": str(judge.rubric)} | judge.written | built
     whole.pop("examples", None)  # each is one of the steps
-    return yaml.safe_dump(whole, sort_keys=False, allow_unicode=True, width=1000)
+    return as_yaml(whole, width=1000)

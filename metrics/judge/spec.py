@@ -3,9 +3,9 @@
 from typing import Annotated, Any, Literal, Self
 
 import regex
-import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from goldsmith_core.yaml_definitions import as_yaml
 from labeling.rubrics.spec import Example, Text, Texts, YamlModel
 from metrics.judge.engine.vetoes import Veto
 from metrics.judge.graphs import Graph
@@ -90,7 +90,7 @@ class JudgeSpec(YamlModel):
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def as_yaml(self) -> str:
-        return yaml.safe_dump(self.as_data(), sort_keys=False, allow_unicode=True, width=100)
+        return as_yaml(self.as_data())
 
 
 def _refuse(keys: set[str], why: str) -> None:

@@ -19,7 +19,8 @@ def usual_tokens(definition: JudgeDefinition, content: Content) -> tuple[int, in
     """Read and written, for one decision."""
     calls = calls_of(definition)
     case = _in_prompt(shown(content, [*definition.fields, *definition.turn_fields]))
-    own = _size([definition.steps, [band.outcome for band in definition.bands], definition.dag])
+    told = [definition.steps, [band.outcome for band in definition.bands], definition.dag]
+    own = len(json.dumps(told, ensure_ascii=False).encode())
     template = TEMPLATE_BYTES.get(definition.metric, USUAL_TEMPLATE_BYTES * calls)
     # The built-in metrics send each field about once, and then what they drew from it.
     readings = 2 if definition.metric in CALLS else calls
@@ -53,7 +54,3 @@ def _tool_call(call: dict[str, Any]) -> int:
         for name, v in call.items()
     ]
     return TOOL_CALL_BYTES + len("\n".join(lines).replace("\n", "\n    ").encode())
-
-
-def _size(value: Any) -> int:
-    return len(json.dumps(value, ensure_ascii=False).encode())

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from metrics.api import calibration as api
 from metrics.views.calibration import (
@@ -39,7 +39,7 @@ _judge_calls = [
     path("worst/", api.Worst.as_view()),
     path("sample/", api.RandomSampleView.as_view()),
 ]
-_calls = [
+_calls: list[URLPattern | URLResolver] = [
     path("agreement/", api.Agreement.as_view()),
     path("limits/<str:rubric>/", api.LimitsView.as_view()),
     path("unseal/", api.UnsealView.as_view()),

@@ -3,7 +3,7 @@ import shlex
 import click
 
 from goldsmith.cli.arguments import of_a_judge
-from goldsmith.cli.calibration.figures import cell, errors_table
+from goldsmith.cli.calibration.figures import REASON_SHOWN, cell, errors_table
 from goldsmith.cli.output import Answer, paragraphs, table
 from labeling.cases.batches import find_batch
 from metrics.calibration import estimates
@@ -12,8 +12,6 @@ from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_scored, missed_in_later_gold
 from metrics.judge.models import Judge
 from metrics.stats.figures import plain
-
-REASON_SHOWN = 200
 
 
 @click.command()

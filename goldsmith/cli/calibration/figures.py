@@ -10,6 +10,7 @@ from metrics.calibration.report_types import MisjudgedCase
 from metrics.stats import phrases
 from metrics.stats.figures import Figure, StoredFigure
 
+REASON_SHOWN = 200  # characters
 COUNTS = {
     "true_fail": "Bad answers failed",
     "false_pass": "Bad answers passed",

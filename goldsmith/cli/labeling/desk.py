@@ -6,8 +6,9 @@ from django.http import Http404
 from accounts.members import find_member, find_user
 from accounts.models import Project
 from goldsmith.cli.arguments import of_a_project
-from goldsmith.cli.output import Answer, answers, as_yaml
+from goldsmith.cli.output import Answer, answers
 from goldsmith_core.errors import Refused
+from goldsmith_core.yaml_definitions import as_yaml
 from labeling.review.assignment import next_assignment
 from labeling.review.desk import assignment_for, describe, why_empty
 from labeling.review.labels import LabelChoice, save_labels
@@ -28,7 +29,7 @@ def next_case(project: Project, email: str) -> Answer:
     member = find_member(project, email)
     if assignment := next_assignment(member):
         described = describe(assignment)
-        return Answer(described, as_yaml(described))
+        return Answer(described, as_yaml(described).rstrip())
     why = why_empty(member)
     return Answer({"id": None, "why": why}, why)
 

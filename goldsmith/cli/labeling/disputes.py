@@ -1,6 +1,4 @@
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
 
 import click
 
@@ -10,9 +8,10 @@ from accounts.projects import find_project
 from adjudication import disputes, queue, rulings
 from adjudication.models import Cause
 from adjudication.settling import WAYS, settled_in_words
-from goldsmith.cli.arguments import of_a_project
-from goldsmith.cli.output import Answer, answers, as_yaml, listing, say
+from goldsmith.cli.arguments import Decorator, of_a_project, together
+from goldsmith.cli.output import Answer, answers, listing, say
 from goldsmith_core.errors import Refused
+from goldsmith_core.yaml_definitions import as_yaml
 from labeling.models.labels import CaseReview
 from labeling.rubrics.versions import find_rubric
 
@@ -20,10 +19,7 @@ as_lead = click.option(
     "--as", "email", help="The lead to record as having decided. Default: the operator."
 )
 with_reason = click.option("--reason", required=True)
-
-
-def names_a_dispute(command: Callable[..., None]) -> Callable[..., None]:
-    return click.argument("project")(click.argument("number", type=int, metavar="ID")(command))
+of_a_dispute = together(as_lead, of_a_project, click.argument("number", type=int, metavar="ID"))
 
 
 @click.command()
@@ -53,12 +49,10 @@ def _lead(project: Project, email: str | None) -> User | None:
     return member.user if member else None
 
 
-def _find(project: str, number: int, email: str | None) -> tuple[CaseReview, User | None]:
-    found = find_project(project)
-    review = disputes.open_to_leads().filter(project=found, pk=number).first()
-    if review is None:
-        raise Refused(f"{project} has no dispute {number}. `goldsmith dispute list` has the ids.")
-    return review, _lead(found, email)
+def _find(project: Project, number: int) -> CaseReview:
+    if review := disputes.open_to_leads().filter(project=project, pk=number).first():
+        return review
+    raise Refused(f"{project.slug} has no dispute {number}. `goldsmith dispute list` has the ids.")
 
 
 @dispute.command("list")
@@ -81,71 +75,39 @@ def list_disputes(project: Project, show: str, cursor: str, email: str | None) -
 
 
 @dispute.command()
-@names_a_dispute
-@as_lead
-@answers
-def show(project: str, number: int, email: str | None) -> Answer:
+@of_a_dispute
+def show(project: Project, number: int, email: str | None) -> Answer:
     """Print a case with its anonymous labels and its rulings."""
-    review, lead = _find(project, number, email)
-    [row] = disputes.describe(review.project, [review], lead)
-    return Answer(row, as_yaml(row))
+    [row] = disputes.describe(project, [_find(project, number)], _lead(project, email))
+    return Answer(row, as_yaml(row).rstrip())
 
 
-def _decide(decision: str, project: str, number: int, email: str | None, **fields: str) -> Answer:
-    review, lead = _find(project, number, email)
-    ruling = rulings.decide(review, lead, decision, fields)
-    data = dict(disputes.describe_ruling(review, ruling)) if ruling else {}
-    return Answer({"id": number, **data}, rulings.outcome(review, ruling))
+def _add_decision(decision: str, help: str, *options: Decorator) -> None:
+    """Add the command for one of `rulings.DECISIONS`."""
+
+    @dispute.command(decision, help=help)
+    @together(*options, of_a_dispute)
+    def decide(project: Project, number: int, email: str | None, **given: str) -> Answer:
+        review = _find(project, number)
+        ruling = rulings.decide(review, _lead(project, email), decision, given)
+        data = dict(disputes.describe_ruling(review, ruling)) if ruling else {}
+        return Answer({"id": number, **data}, rulings.outcome(review, ruling))
 
 
-@dispute.command()
-@names_a_dispute
-@click.option("--band", default="", help="The final band. Optional with --cause product.")
-@click.option("--cause", type=click.Choice(Cause.values, case_sensitive=False), required=True)
-@with_reason
-@click.option("--owner", default="", help="Who is to answer a product question.")
-@as_lead
-@answers
-def rule(**given: Any) -> Answer:
-    """Rule on a complete case, with the cause of the disagreement."""
-    return _decide("rule", **given)
-
-
-@dispute.command()
-@names_a_dispute
-@click.option("--band", required=True)
-@with_reason
-@as_lead
-@answers
-def answer(**given: Any) -> Answer:
-    """Answer a product question, with the band that follows."""
-    return _decide("answer", **given)
-
-
-@dispute.command()
-@names_a_dispute
-@with_reason
-@as_lead
-@answers
-def exclude(**given: Any) -> Answer:
-    """Leave a case out of gold."""
-    return _decide("exclude", **given)
-
-
-@dispute.command()
-@names_a_dispute
-@with_reason
-@as_lead
-@answers
-def reopen(**given: Any) -> Answer:
-    """Withdraw the current ruling. Its history stays."""
-    return _decide("reopen", **given)
-
-
-@dispute.command()
-@names_a_dispute
-@as_lead
-@answers
-def another_label(**given: Any) -> Answer:
-    """Ask for one more blind label."""
-    return _decide("another-label", **given)
+_add_decision(
+    "rule",
+    "Rule on a complete case, with the cause of the disagreement.",
+    click.option("--band", default="", help="The final band. Optional with --cause product."),
+    click.option("--cause", type=click.Choice(Cause.values, case_sensitive=False), required=True),
+    with_reason,
+    click.option("--owner", default="", help="Who is to answer a product question."),
+)
+_add_decision(
+    "answer",
+    "Answer a product question, with the band that follows.",
+    click.option("--band", required=True),
+    with_reason,
+)
+_add_decision("exclude", "Leave a case out of gold.", with_reason)
+_add_decision("reopen", "Withdraw the current ruling. Its history stays.", with_reason)
+_add_decision("another-label", "Ask for one more blind label.")

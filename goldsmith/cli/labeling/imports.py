@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -8,30 +7,24 @@ import click
 from accounts.models import Project
 from accounts.projects import find_project
 from goldsmith.cli import reading
-from goldsmith.cli.arguments import of_a_project
+from goldsmith.cli.arguments import of_a_project, together
 from goldsmith.cli.output import Answer, answers, listing, paragraphs, say, table
 from goldsmith.exchange import withdrawal
 from goldsmith.exchange.imports import run_import, summary
 
 rubric_option = click.option("--rubric", default="", help="Needed if the project has several.")
+_importer = together(  # the arguments and options that every import has
+    click.argument("project"),
+    click.argument("file", type=click.Path()),
+    reading.reads_a_file,
+    click.option("--dry-run", is_flag=True, help="Check every row and add nothing."),
+    answers,
+)
 
 
 @click.group()
 def imports() -> None:
     """Import from JSON, JSON Lines, CSV, TSV or xlsx. All or nothing."""
-
-
-def _importer(command: Callable[..., Answer]) -> Callable[..., None]:
-    """The arguments and options that every import has."""
-    decorated = answers(command)
-    for decorate in (
-        click.option("--dry-run", is_flag=True, help="Check every row and add nothing."),
-        reading.reads_a_file,
-        click.argument("file", type=click.Path()),
-        click.argument("project"),
-    ):
-        decorated = decorate(decorated)
-    return decorated
 
 
 @imports.command()
@@ -98,7 +91,7 @@ def list_imports(project: Project) -> Answer:
 def withdraw(project: Project, number: int, reason: str) -> Answer:
     """Remove the labels that one import added. `import list` gives its number."""
     done = withdrawal.withdraw(project, number, reason, None)
-    return Answer(done._asdict(), withdrawal.outcome(number, done))
+    return Answer(asdict(done), withdrawal.outcome(number, done))
 
 
 def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Answer:

@@ -1,10 +1,9 @@
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from accounts.models import Project
-from goldsmith.cli.arguments import of_a_project
+from goldsmith.cli.arguments import of_a_project, together
 from goldsmith.cli.output import Answer, listing, paragraphs, say
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import find_batch
@@ -23,25 +22,21 @@ from metrics.planning.plans import Budget, make_plan, open_plan
 from metrics.planning.previews import RoundPlan, RoundRequest, plan_round, start_round
 from metrics.stats.figures import plain
 
+selects = together(
+    click.option("--batch", help="Only this batch."),
+    click.option("--split", type=click.Choice(Split.values), help="Only this split."),
+    click.option("--where", multiple=True, metavar="SLICE=VALUE", help="Only such cases."),
+    click.option("--sample", type=int, help="This many cases, at random."),
+    click.option(
+        "--stratify", metavar="SLICE", help="Sample equally from each value of this slice."
+    ),
+    click.option("--pilot", is_flag=True, help="Draw from the tune split only."),
+)
+
 
 @click.group()
 def rounds() -> None:
     """Open and change rounds of blind labelling."""
-
-
-def selects(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        click.option("--pilot", is_flag=True, help="Draw from the tune split only."),
-        click.option(
-            "--stratify", metavar="SLICE", help="Sample equally from each value of this slice."
-        ),
-        click.option("--sample", type=int, help="This many cases, at random."),
-        click.option("--where", multiple=True, metavar="SLICE=VALUE", help="Only such cases."),
-        click.option("--split", type=click.Choice(Split.values), help="Only this split."),
-        click.option("--batch", help="Only this batch."),
-    ):
-        command = option(command)
-    return command
 
 
 def _selection(where: tuple[str, ...], **rest: Any) -> Selection:

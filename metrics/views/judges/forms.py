@@ -3,14 +3,13 @@
 from textwrap import indent
 from typing import Any
 
-import yaml
 from django import forms
 from django.http import HttpRequest
 
 from accounts.models import Project
 from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import cleaned
-from goldsmith_core.yaml_definitions import MOST_BYTES, read_definition, validated
+from goldsmith_core.yaml_definitions import MOST_BYTES, as_yaml, read_definition, validated
 from labeling.models.cases import Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric, latest_rubrics
@@ -36,10 +35,6 @@ def suggested_for(rubric: Rubric) -> dict[str, str]:
     """A new judge's id and criteria."""
     ignored = f" Ignore {', '.join(rubric.spec.excludes)}." if rubric.spec.excludes else ""
     return {"id": usual_id(rubric), "criteria": rubric.spec.question + ignored}
-
-
-def _as_yaml(data: Any) -> str:
-    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
 
 
 class GEvalForm(forms.Form):
@@ -76,7 +71,7 @@ class GEvalForm(forms.Form):
     def __init__(self, data: Any, project: Project, written: dict[str, Any]) -> None:
         texts = {
             "steps": "\n".join(" ".join(step.split()) for step in written.get("steps", [])),
-            **{name: _as_yaml(written[name]) if written.get(name) else "" for name in YAML_LISTS},
+            **{name: as_yaml(written[name]) if written.get(name) else "" for name in YAML_LISTS},
         }
         super().__init__(data, initial=written | texts)
         self.project = project
@@ -94,13 +89,13 @@ class GEvalForm(forms.Form):
         """What was typed, even if it is no valid judge yet."""
         typed = {name: self[name].data or "" for name in ("id", "rubric", "policy")}
         steps, strict = self.typed_steps(), self["strict"].data
-        text = _as_yaml(typed | ({"strict": True} if strict else {}))
+        text = as_yaml(typed | ({"strict": True} if strict else {}))
         if criteria := self["criteria"].data:
             # A definition has steps or criteria, so beside steps they become a comment.
-            written = _as_yaml({"criteria": "\n".join(criteria.splitlines())})
+            written = as_yaml({"criteria": "\n".join(criteria.splitlines())})
             text += indent(written, "# " if steps else "")
         if steps:
-            text += _as_yaml({"steps": steps})
+            text += as_yaml({"steps": steps})
         lists = [f"{name}:\n{self[name].data}" for name in YAML_LISTS if self[name].data]
         return text + "\n".join(lists)
 
@@ -126,7 +121,7 @@ class JudgeYamlForm(forms.Form):
 
     def __init__(self, data: Any, project: Project, written: dict[str, Any]) -> None:
         either = {k: v for k, v in written.items() if k != "criteria" or "steps" not in written}
-        super().__init__(data, initial={"yaml": _as_yaml(either)})
+        super().__init__(data, initial={"yaml": as_yaml(either)})
 
     def typed_steps(self) -> list[str]:
         return []  # a definition with criteria has none
