@@ -13,6 +13,7 @@ from typing_extensions import TypedDict
 
 from accounts.access import lead_of
 from accounts.models import Member, Project, User
+from adjudication.feedback import GoldBand
 from adjudication.gold import gold_of
 from adjudication.models import Ruling
 from adjudication.rulings import stamp
@@ -34,9 +35,7 @@ class AnonymousLabel(EarlierLabel):
     amends: list[EarlierLabel]
 
 
-class ShownGold(TypedDict):
-    acceptable: bool
-    band: str | None
+class ShownGold(GoldBand):
     settled: str
     cause: str
     reason: str

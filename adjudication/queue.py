@@ -34,12 +34,7 @@ class Page(NamedTuple):
 
 
 def read_page(
-    project: Project,
-    show: str = "open",
-    *,
-    rubric: Rubric | None = None,
-    cursor: str = "",
-    size: int = PAGE_SIZE,
+    project: Project, show: str = "open", *, rubric: Rubric | None = None, cursor: str = ""
 ) -> Page:
     place = re.fullmatch(r"([01])\.([0-9]{1,18})", cursor or "0.0")
     if place is None:
@@ -50,9 +45,10 @@ def read_page(
         rows = section.filter(pk__gt=after if number == first else 0)
         rows = rows.filter(rubric=rubric.labels_version_id) if rubric else rows
         rows = rows.prefetch_related("case", "rubric")
-        found += [(number, review) for review in rows[: size + 1 - len(found)]]
-    more = f"{found[size - 1][0]}.{found[size - 1][1].pk}" if len(found) > size else None
-    return Page([review for _, review in found[:size]], more)
+        found += [(number, review) for review in rows[: PAGE_SIZE + 1 - len(found)]]
+    shown = found[:PAGE_SIZE]
+    more = f"{shown[-1][0]}.{shown[-1][1].pk}" if len(found) > PAGE_SIZE else None
+    return Page([review for _, review in shown], more)
 
 
 def _sections(project: Project, show: str) -> list[QuerySet[CaseReview]]:
@@ -82,10 +78,8 @@ def _to_do(project: Project) -> QuerySet[CaseReview]:
 def following(project: Project, review_id: int, dispute: int) -> CaseReview | None:
     """The next open dispute of the same kind as this one, or else the first that is left."""
     blocking, minor = (section.exclude(pk=review_id) for section in _sections(project, "open"))
-    if dispute == Dispute.MINOR:
-        order = [minor.filter(pk__gt=review_id), blocking, minor]
-    else:
-        order = [blocking.filter(pk__gt=review_id), blocking, minor]
+    same_kind = minor if dispute == Dispute.MINOR else blocking
+    order = [same_kind.filter(pk__gt=review_id), blocking, minor]
     return next(filter(None, (section.first() for section in order)), None)
 
 

@@ -71,7 +71,7 @@ def settle_single(
 
 
 def _in_chunks(reviews: QuerySet[CaseReview], cases: Collection[int] | None) -> Iterator[list[int]]:
-    """Their ids. Each chunk gets one short transaction, so that reviewers can go on saving."""
+    """The reviews' ids. Give each chunk a short transaction, so that reviewers can go on saving."""
     wanted = None if cases is None else set(cases)
     ids = (pk for pk, case in reviews.values_list("pk", "case") if wanted is None or case in wanted)
     yield from in_turns(chunks(sorted(ids)))

@@ -33,14 +33,10 @@ class DecisionForm(forms.Form):
     seen = forms.CharField()
 
 
-def _open_counts(counts: queue.Counts) -> dict[str, int]:
-    return {stage: counts.total[stage] for stage in ("blocking", "minor")}
-
-
 def _list_context(member: Member, show: str) -> dict[str, object]:
     counts = queue.counts(member.project, tallies.read(member.project_id))
     return {
-        "counts": _open_counts(counts),
+        "counts": counts.total,
         "under_which": counts.under_which("blocking"),
         "show": show,
         "settleable": counts.versions_with("blocking"),
@@ -95,7 +91,7 @@ def one_dispute(request: HttpRequest, member: Member, dispute: int) -> HttpRespo
         "sections": sections(described["case"]),
         "rubric": rubric_panel(project.pk, wording.spec, wording.version),
         "causes": Cause.choices,
-        "counts": _open_counts(queue.counts(project, tallies.read(project.pk))),
+        "counts": queue.counts(project, tallies.read(project.pk)).total,
         "following": following and following.pk,
         "longest_note": LONGEST_NOTE,
     }

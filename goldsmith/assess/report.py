@@ -112,7 +112,7 @@ def assessment(
 
 
 def _narrowed(gold_set: GoldSet, cases: Collection[int] | None) -> GoldSet:
-    """To these cases, or else to those that no score picked, since such would distort rates."""
+    """Keep only these cases. With none named, drop those picked by a score: they distort rates."""
     in_tune = gold_set.in_tune - gold_set.aimed if cases is None else gold_set.in_tune & set(cases)
     return replace(gold_set, in_tune=in_tune, tune=[c for c in gold_set.tune if c in in_tune])
 

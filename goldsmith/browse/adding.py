@@ -32,7 +32,7 @@ class ReceivedCases(TypedDict):
 
 @dataclass
 class _EachRejection(Findings):
-    """A file's findings name only its first bad rows."""
+    """Keeps every bad row's error, where `Findings` names only the first rows."""
 
     errors: dict[str, str] = field(default_factory=dict)  # by where
 

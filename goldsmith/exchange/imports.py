@@ -1,6 +1,6 @@
 """Every kind of import, behind the one call that commands, pages, the API and the worker make."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import IO
 
 from django.db import transaction
@@ -11,7 +11,7 @@ from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.rulings import import_rulings
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
-from goldsmith_core.tables.source import Progress, Source
+from goldsmith_core.tables.source import Progress, Reading, Source
 from labeling.cases.importing import import_cases
 from labeling.cases.matching import matched
 from labeling.files.outcome import Finish, Imported
@@ -30,29 +30,17 @@ FOR_SOME_KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class Options:
+@dataclass
+class Options(Reading):
     kind: str = "cases"
     rubric: str = ""
     judge: str = ""
     batch: str = ""
     monitor: bool = False
-    # How to read the file; see `Source`.
-    mapping: dict[str, str] = field(default_factory=dict)
-    sheet: str = ""
-    header_row: int | None = None
-    values: dict[str, str] = field(default_factory=dict)
-    rows: str = ""
-    passing: list[str] = field(default_factory=list)
-    scale: str = ""
-    reviewer: str = ""
-    skip_invalid: bool = False
-    sessions: bool = False
 
     def source(self, file: IO[bytes], name: str, progress: Progress | None = None) -> Source:
-        own = {each.name for each in fields(Source)}
-        reading = {key: value for key, value in vars(self).items() if key in own}
-        return Source(file, name, progress=progress, **reading)
+        reading = {each.name: getattr(self, each.name) for each in fields(Reading)}
+        return Source(file, name, progress, **reading)
 
 
 def run_import(

@@ -1,7 +1,7 @@
 """A file to import: what the user said of it, and what reading it found."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO
@@ -19,21 +19,27 @@ MOST_REJECTED, MOST_CAUSES = 1_000, 100  # in the list of unusable rows
 Progress = Callable[[int, float], None]  # rows so far, and the share of the work
 
 
-@dataclass
-class Source:
-    file: IO[bytes]  # seekable
-    name: str  # gives the format, and is used in refusals
-    mapping: Mapping[str, str] = field(default_factory=dict)  # a heading to what it holds
-    progress: Progress | None = None
+@dataclass(kw_only=True)
+class Reading:
+    """What the user said of how to read a file."""
+
+    mapping: dict[str, str] = field(default_factory=dict)  # a heading to what it holds
     sheet: str = ""
     header_row: int | None = None  # from 1
-    values: Mapping[str, str] = field(default_factory=dict)  # a label as written, to a band
+    values: dict[str, str] = field(default_factory=dict)  # a label as written, to a band
     rows: str = ""  # in JSON, the key of the list that holds the rows
-    passing: Sequence[str] = ()  # values that mean acceptable, each VALUE or HEADING=VALUE
+    passing: list[str] = field(default_factory=list)  # acceptable: each VALUE or HEADING=VALUE
     scale: str = ""  # of scores, such as 1-5
     reviewer: str = ""  # who gave the labels, where the file does not say
     skip_invalid: bool = False
     sessions: bool = False  # of traces: one conversation a session, and not one case a trace
+
+
+@dataclass
+class Source(Reading):
+    file: IO[bytes]  # seekable
+    name: str  # gives the format, and is used in refusals
+    progress: Progress | None = None
     found: "Findings" = field(default_factory=lambda: Findings(), init=False)
     reading_share: float = field(default=1.0, init=False)  # how much of the import's work that is
     is_checked_later: bool = field(default=False, init=False)  # has no effect

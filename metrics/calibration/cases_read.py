@@ -34,8 +34,7 @@ def placed_cases(rubric: Rubric, batches: Collection[Batch]) -> list[PlacedCase]
     """The oldest first."""
     cases = Case.objects.filter(pk__in=ids_read(rubric, batches)).order_by("pk")
     rows = list(cases.values_list("pk", "batch", "split", "group"))
-    # A check records its groups by number, which is the first case's id even if that case is not
-    # read.
+    # A check records a group as its first case's id, so that case counts even if it is not read.
     last = max((pk for pk, _, split, _ in rows if split != Split.MONITOR), default=0)
     earlier = rubric.project.cases.filter(split=Split.MONITOR, pk__lt=last).values_list("group")
     first: dict[str, int] = dict(earlier.annotate(Min("pk")))

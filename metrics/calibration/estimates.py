@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from accounts.members import team
-from accounts.models import Project, User
+from accounts.models import User
 from goldsmith_core.plurals import counted
 from labeling.models.cases import Batch
 from labeling.models.rounds import Round
@@ -52,15 +52,11 @@ def open_sample(
         batch.project,
         [judge.rubric],
         actor,
-        reviewers=reviewers or usual_reviewers(batch.project),
+        reviewers=reviewers or (1 if team(batch.project).count() == 1 else 2),
         selection=Selection(batch=batch.name, sample=size),
         second_batch=second.name if second else None,
     )
     return round, len(drawn.case_ids)
-
-
-def usual_reviewers(project: Project) -> int:
-    return 1 if team(project).count() == 1 else 2
 
 
 def worst_cases(scored_gold: ScoredGoldSet, batch: Batch) -> list[int]:

@@ -5,6 +5,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from adjudication.feedback import GoldBand
 from adjudication.gold import HowSettled
 from labeling.cases.content import Content
 from metrics.agreement.report_types import HumanReport
@@ -85,9 +86,7 @@ class CaseWithScore(TypedDict):
     judge_reason: str
 
 
-class CaseGold(TypedDict):
-    acceptable: bool
-    band: str | None
+class CaseGold(GoldBand):
     settled: HowSettled
     reason: str
 

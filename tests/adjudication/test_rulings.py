@@ -129,13 +129,14 @@ def test_majority_takes_the_lower_median_and_leaves_ties_and_minor_disputes(team
     assert queue.read_page(team.project).reviews == [tied, minor]
 
 
-def test_the_queue_pages_through_crossings_first(team):
+def test_the_queue_pages_through_crossings_first(team, monkeypatch):
+    monkeypatch.setattr(queue, "PAGE_SIZE", 2)
     minor = [team.labelled("good", "best") for _ in range(2)]
     blocking = [team.labelled("weak", "good") for _ in range(3)]
     team.labelled("good", "good")
     listed, cursor = [], "0.0"
     while cursor:
-        reviews, cursor = queue.read_page(team.project, cursor=cursor, size=2)
+        reviews, cursor = queue.read_page(team.project, cursor=cursor)
         listed += reviews
     assert listed == blocking + minor
 

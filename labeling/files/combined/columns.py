@@ -99,9 +99,6 @@ class Layout:
     def having(self, meaning: str) -> list[str]:
         return [name for name in self.order if self.holds[name] == meaning]
 
-    def heading(self, name: str) -> str:
-        return self.found.heading(name)
-
     def notes_on(self, ratings: Sequence[str], meaning: str) -> dict[str, list[str]]:
         """Each rating's notes: `Ana's note` goes with `Ana`, and plain `Notes` with all."""
         notes: dict[str, list[str]] = {name: [] for name in ratings}
@@ -130,7 +127,7 @@ class Layout:
             # A table may lack the question or the answer.
             is_optional = meaning != "label" and (not names or self.having("turns"))
             if not (self.having(meaning) or is_optional):
-                self.found.wanted[meaning] = headings = list(map(self.heading, names))
+                self.found.wanted[meaning] = headings = list(map(self.found.heading, names))
                 offer = f" It could be {', '.join(headings[:12])}." if names else ""
                 offer += "" if meaning == "label" else " If it is none, map them to ignore."
                 questions.append(f"Which column holds {what}?{offer}")
@@ -156,8 +153,8 @@ class Layout:
     def _take(self, names: Sequence[str], meaning: str) -> None:
         for name in names:
             self.holds[name] = meaning
-            if letters(self.heading(name)) != letters(meaning):
-                self.found.remark(f"Read the column {self.heading(name)} as {meaning}.")
+            if letters(self.found.heading(name)) != letters(meaning):
+                self.found.remark(f"Read the column {self.found.heading(name)} as {meaning}.")
 
     def _guess_case(self) -> None:
         """By the last part of a dotted heading, as in `inputs.question`."""
@@ -230,7 +227,7 @@ class Layout:
         return bool(words & _AUTHOR) and words <= _PERSON | _AUTHOR and not self.having("reviewer")
 
     def _words(self, name: str) -> set[str]:
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.heading(name))
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.found.heading(name))
         return set(re.findall(r"[^\W\d_]+|\d+", spaced.lower()))
 
     def _has(self, name: str, words: Collection[str]) -> bool:

@@ -33,7 +33,7 @@ def label_ratings(source: Source, heading: str, values: Collection[str]) -> Rati
     if not _is_a_scale(values):
         return _verdicts(source, heading, values)
     said, _ = said_to_pass(source, heading)
-    return _on_a_scale(source, heading, values, _scale_of(values), _numbers(said))
+    return _on_a_scale(source, heading, values, Scale.around(_numbers(values)), _numbers(said))
 
 
 def judge_ratings(
@@ -45,7 +45,7 @@ def judge_ratings(
         return _verdicts(source, heading, numbers if {*numbers} == {"0", "1"} else values)
     if not numbers:
         return _verdicts(source, heading, values)
-    scale = Scale.parse(source.scale) if source.scale else _scale_of(numbers)
+    scale = Scale.parse(source.scale) if source.scale else Scale.around(_numbers(numbers))
     said, for_this_column = said_to_pass(source, heading)
     low, high = sorted((scale.worst, scale.best))
     passing = [number for number in _numbers(said) if low <= number <= high]
@@ -117,10 +117,6 @@ def _record_threshold(
 
 def _is_a_scale(values: Collection[str]) -> bool:
     return are_numbers(values) and not {*values} <= {"0", "1"}
-
-
-def _scale_of(values: Collection[str]) -> Scale:
-    return Scale.around(_numbers(values))
 
 
 def _numbers(values: Collection[str]) -> list[float]:

@@ -134,7 +134,7 @@ class _RowReader:
             if given := values.get(name, set()) - set(map(value_key, NO_SCORE)):
                 self._asking(partial(self._read_judge, name, given, labels))
             else:
-                source.found.remark(f"The column {layout.heading(name)} holds no score.")
+                source.found.remark(f"The column {source.found.heading(name)} holds no score.")
         if self.questions:
             raise Refused("\n".join(self.questions))
         self.has_questions = bool(layout.having("input") or layout.having("turns"))
@@ -173,7 +173,7 @@ class _RowReader:
         def read(name: str) -> None:
             # Reviewers on one scale share it, even if one of them never gave its lowest rating.
             own = every_value if are_numbers(every_value) else values[name]
-            found[name] = label_ratings(self.source, self.layout.heading(name), own)
+            found[name] = label_ratings(self.source, self.source.found.heading(name), own)
 
         for name in values:
             self._asking(partial(read, name))
@@ -203,7 +203,7 @@ class _RowReader:
         return True
 
     def _read_judge(self, name: str, values: set[str], labels: Ratings | None) -> None:
-        heading = self.layout.heading(name)
+        heading = self.source.found.heading(name)
         wanted = re.sub(r"[^A-Za-z0-9_-]+", "-", heading).strip("_-")[:55] or "judge"
         judge = next(slug for slug in numbered_names(wanted) if slug not in self.judges)
         self.judges[judge] = name, (ratings := judge_ratings(self.source, heading, values, labels))
@@ -233,7 +233,7 @@ class _RowReader:
         given = row.values.get(self.reviewers[0]) if self.reviewers else None
         who = Row(row.where, {"reviewer": given})
         for column in self.labels:
-            ratings, heading = ratings_in(row, column), self.layout.heading(column)
+            ratings, heading = ratings_in(row, column), self.source.found.heading(column)
             if len(ratings) > MOST_RATINGS:
                 raise row.refusal(f"{heading} has more than the limit of {MOST_RATINGS} ratings")
             is_list = len(ratings) > 1 or isinstance(row.values.get(column), list)
@@ -249,7 +249,7 @@ class _RowReader:
     def _score(self, row: Row, column: str, ratings: Ratings) -> GivenScore:
         given = ratings_in(row, column)
         if len(given) > 1:
-            raise row.refusal(f"{self.layout.heading(column)} holds several scores")
+            raise row.refusal(f"{self.source.found.heading(column)} holds several scores")
         reason = self._prose(row, column, 1)
         return GivenScore(ratings.scores.get(value_key("".join(given))), reason)
 

@@ -65,7 +65,7 @@ def _golden(row: Row, source: Source) -> dict[str, Any]:
         values["id"] = values.pop("name")
     if values.get("scenario") == PLAIN_SCENARIO:
         del values["scenario"]
-    if "custom_column_key_values" in values:  # so does every file from `save_as`
+    if "custom_column_key_values" in values:  # from `save_as`, which joins passages with |
         for field in PASSAGES:
             joined = values.get(field)
             if joined and isinstance(joined, str) and not LIST_OF_TEXTS.match(joined):

@@ -117,7 +117,7 @@ class _Loader:
 
 
 def _without_repeats(rows: list[ScoreRow]) -> Iterator[tuple[ScoreRow, float | None]]:
-    """Of one case's rows, each with its score as it is stored."""
+    """One case's first row for each repeat, with its score rounded as it will be stored."""
     seen: dict[int, float | None] = {}
     for row in rows:
         value = None if row.score is None else round(row.score, PLACES)
