@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import click
-import yaml
 from django.core.serializers.json import DjangoJSONEncoder
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
@@ -17,6 +16,7 @@ from rich.text import Text
 from goldsmith.database import prepare_database
 from goldsmith_core.errors import Refused
 from goldsmith_core.outages import outage_behind
+from goldsmith_core.yaml_definitions import MOST_BYTES
 
 
 class Answer(NamedTuple):
@@ -61,6 +61,12 @@ def open_file(name: str) -> BinaryIO:
         raise Refused(f"{name} cannot be read: {error.strerror}.") from error
 
 
+def definition_in(name: str) -> bytes:
+    """A rubric's or judge's file, cut one byte past the limit so that its reader refuses it."""
+    with open_file(name) as stream:
+        return stream.read(MOST_BYTES + 1)
+
+
 def say(message: str) -> None:
     """Progress and asides, on standard error."""
     click.echo(printable(message), err=True)
@@ -69,10 +75,6 @@ def say(message: str) -> None:
 def printable(text: str) -> str:
     """Users' text without the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
-
-
-def as_yaml(data: Any) -> str:
-    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100).rstrip()
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:

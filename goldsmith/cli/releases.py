@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from accounts.projects import find_project
+from accounts.models import Project
 from goldens import rechecks, stages
 from goldens.models import Recheck, Stage
 from goldens.overview import metric_history, metrics_of
@@ -13,9 +13,10 @@ from goldens.release_folder import archive
 from goldens.releases.diff import difference
 from goldens.releases.making import export_release, find_release, make_release
 from goldens.releases.status import describe_release
-from goldsmith.cli.arguments import of_a_judge
-from goldsmith.cli.output import Answer, answers, as_yaml, listing
+from goldsmith.cli.arguments import of_a_judge, of_a_project
+from goldsmith.cli.output import Answer, listing
 from goldsmith.server.worker import running_worker
+from goldsmith_core.yaml_definitions import as_yaml
 from metrics.judge.models import Judge
 from metrics.runs import workers
 
@@ -80,11 +81,10 @@ def metric() -> None:
 
 
 @metric.command("list")
-@click.argument("project")
-@answers
-def list_metrics(project: str) -> Answer:
+@of_a_project
+def list_metrics(project: Project) -> Answer:
     """List each metric's stage and last release."""
-    rows = metrics_of(find_project(project))
+    rows = metrics_of(project)
     shown = [{**row, "release": row["release"] and row["release"]["version"]} for row in rows]
     return Answer(rows, listing(shown, "metric", "stage", "release", "drifted"))
 
@@ -94,7 +94,7 @@ def list_metrics(project: str) -> Answer:
 def show(judge: Judge) -> Answer:
     """Print a metric's releases, moves and re-checks, and what has gone stale."""
     history = metric_history(judge.project, judge.slug)
-    return Answer(history, as_yaml(history))
+    return Answer(history, as_yaml(history).rstrip())
 
 
 @metric.command()

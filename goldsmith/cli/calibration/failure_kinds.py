@@ -6,13 +6,12 @@ from typing import Any
 
 import click
 
-from accounts.projects import find_project
+from accounts.models import Project
 from goldsmith.cli import arguments
-from goldsmith.cli.output import Answer, answers, listing, paragraphs
+from goldsmith.cli.output import Answer, listing, paragraphs
 from labeling.rubrics.versions import find_rubric
 from metrics.calibration.gold_set import GoldSet, gold_set_for
-from metrics.calibration.scored_gold import scored_gold_of
-from metrics.calibration.tune.comparison import shown_threshold
+from metrics.calibration.tune.comparison import gold_and_threshold
 from metrics.diagnostics import failure_kinds
 from metrics.judge.judges import find_case
 from metrics.judge.models import Judge
@@ -22,12 +21,11 @@ from metrics.stats.figures import plain
 def of_a_rubric(command: Callable[..., Answer]) -> Callable[..., None]:
     """Give a command PROJECT and --rubric, and call it with the gold under that rubric."""
 
-    @click.argument("project")
     @click.option("--rubric", required=True)
-    @answers
+    @arguments.of_a_project
     @wraps(command)
-    def run(project: str, rubric: str, **options: Any) -> Answer:
-        return command(gold_set_for(find_rubric(find_project(project), rubric)), **options)
+    def run(project: Project, rubric: str, **options: Any) -> Answer:
+        return command(gold_set_for(find_rubric(project, rubric)), **options)
 
     return run
 
@@ -75,8 +73,7 @@ def merge(gold_set: GoldSet, kind: str, into: str) -> Answer:
 @arguments.of_a_judge
 def missed(judge: Judge, threshold: float | None) -> Answer:
     """Which kinds of failure the judge misses."""
-    scored_gold = scored_gold_of(judge)
-    report = failure_kinds.missed_kinds(scored_gold, shown_threshold(scored_gold, threshold))
+    report = failure_kinds.missed_kinds(*gold_and_threshold(judge, threshold))
     rows = listing(report["kinds"], "name", "cases", "passed") if report["kinds"] else ""
     return Answer(plain(report), paragraphs(report["summary"], rows))
 

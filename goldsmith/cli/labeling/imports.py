@@ -1,35 +1,30 @@
-from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import click
 
+from accounts.models import Project
 from accounts.projects import find_project
 from goldsmith.cli import reading
+from goldsmith.cli.arguments import of_a_project, together
 from goldsmith.cli.output import Answer, answers, listing, paragraphs, say, table
 from goldsmith.exchange import withdrawal
 from goldsmith.exchange.imports import run_import, summary
 
 rubric_option = click.option("--rubric", default="", help="Needed if the project has several.")
+_importer = together(  # the arguments and options that every import has
+    click.argument("project"),
+    click.argument("file", type=click.Path()),
+    reading.reads_a_file,
+    click.option("--dry-run", is_flag=True, help="Check every row and add nothing."),
+    answers,
+)
 
 
 @click.group()
 def imports() -> None:
     """Import from JSON, JSON Lines, CSV, TSV or xlsx. All or nothing."""
-
-
-def _importer(command: Callable[..., Answer]) -> Callable[..., None]:
-    """The arguments and options that every import has."""
-    decorated = answers(command)
-    for decorate in (
-        click.option("--dry-run", is_flag=True, help="Check every row and add nothing."),
-        reading.reads_a_file,
-        click.argument("file", type=click.Path()),
-        click.argument("project"),
-    ):
-        decorated = decorate(decorated)
-    return decorated
 
 
 @imports.command()
@@ -73,11 +68,10 @@ def scores(**given: Any) -> Answer:
 
 
 @imports.command("list")
-@click.argument("project")
-@answers
-def list_imports(project: str) -> Answer:
+@of_a_project
+def list_imports(project: Project) -> Answer:
     """List the imports of labels."""
-    listed = withdrawal.label_imports(find_project(project))
+    listed = withdrawal.label_imports(project)
     rows = [
         {
             **one,
@@ -91,14 +85,13 @@ def list_imports(project: str) -> Answer:
 
 
 @imports.command()
-@click.argument("project")
-@click.argument("number", type=int)
 @click.option("--reason", required=True, help="For the audit trail.")
-@answers
-def withdraw(project: str, number: int, reason: str) -> Answer:
+@of_a_project
+@click.argument("number", type=int)
+def withdraw(project: Project, number: int, reason: str) -> Answer:
     """Remove the labels that one import added. `import list` gives its number."""
-    done = withdrawal.withdraw(find_project(project), number, reason, None)
-    return Answer(done._asdict(), withdrawal.outcome(number, done))
+    done = withdrawal.withdraw(project, number, reason, None)
+    return Answer(asdict(done), withdrawal.outcome(number, done))
 
 
 def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Answer:
