@@ -109,9 +109,9 @@ def against_gold(
     *,
     with_aimed: bool = False,
 ) -> dict[str, Candidate]:
-    """On the open cases with gold, under the new judge's rubric, that both were asked about.
+    """Each judge's results on the open cases that have gold and that both were run on.
 
-    Cases that were picked by one judge's scores are left out: they would flatter the other judge.
+    Gold is under the new judge's rubric. Aimed cases are left out, as they favour one judge.
     """
     gold_set = scored_golds["new"].gold_set
     cases = [
@@ -180,9 +180,7 @@ def _errors_of(name: Literal["new", "old"], report: ComparisonReport) -> str:
     counts = report["errors"][name]
     unscored = f" It gave no score on {counts.unscored:,}, which count as errors."
     return (
-        f"At threshold {report['thresholds'][name]:g}, {report[name]} passes "
-        f"{counts.false_pass:,} of {counts.bad:,} bad answers and fails "
-        f"{counts.false_fail:,} of {counts.good:,} good ones."
+        f"At threshold {report['thresholds'][name]:g}, {report[name]} {counts.in_words()}."
         f"{unscored if counts.unscored else ''}"
     )
 

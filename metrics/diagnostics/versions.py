@@ -44,7 +44,7 @@ class VersionsReport(TypedDict):
 
 
 def versions_report(judge: Judge) -> VersionsReport:
-    """It has totals only, so reading it exposes nobody to a case."""
+    """Totals only, so reading it records no exposure."""
     newest = judge.project.judges.filter(slug=judge.slug).select_related("rubric", "policy")
     versions, price = (
         list(newest.order_by("-version")[:MOST_VERSIONS]),
@@ -114,10 +114,7 @@ def _summary(latest: VersionRow) -> str:
     name, counts, step = latest["version"], latest["errors"], latest["step"]
     if counts is None:
         return f"{name} has scored no tune case that has gold."
-    errors = (
-        f"{name} passes {counts.false_pass:,} of {counts.bad:,} bad answers and fails "
-        f"{counts.false_fail:,} of {counts.good:,} good ones."
-    )
+    errors = f"{name} {counts.in_words()}."
     if step is None:
         return errors
     verdict = "These cases do not show that either is better."

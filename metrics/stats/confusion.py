@@ -34,9 +34,15 @@ class Confusion:
     def good(self) -> int:
         return self.false_fail + self.true_pass
 
+    def in_words(self) -> str:
+        return (
+            f"passes {self.false_pass:,} of {self.bad:,} bad answers and fails "
+            f"{self.false_fail:,} of {self.good:,} good ones"
+        )
+
 
 def mistakes(judged: Judged, threshold: float) -> Bools:
-    """Where the judge did not give gold's verdict, for a wrong score or for none."""
+    """True for each case where the judge's verdict differs from gold, or it gave no score."""
     return np.isnan(judged.scores) | (passes(judged.scores, threshold) != judged.acceptable)
 
 
@@ -50,7 +56,7 @@ def error_rates(judged: Judged, threshold: float, tail: float = TAIL) -> tuple[F
 
 
 def confusion(judged: Judged, threshold: float) -> Confusion:
-    """Unscored cases are counted, and are in no cell and no rate."""
+    """Unscored cases count only in `unscored`, not in the four cells or the rates."""
     scored = judged.scored()
     passed, good = passes(scored.scores, threshold), scored.acceptable
     agreed = cohen(passed.astype(np.int64), good.astype(np.int64), scored.groups, 2)

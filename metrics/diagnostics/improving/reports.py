@@ -1,4 +1,4 @@
-"""What an improvement found, in figures and in sentences."""
+"""Reporting what an improvement found."""
 
 from datetime import datetime
 from typing import Literal
@@ -180,7 +180,7 @@ def _found(improvement: Improvement, outcome: ImprovementOutcome) -> str:
         sentences.append("The budget ended the search early.")
     elif not (outcome["tried"] or outcome["unusable_replies"]):
         sentences.append(
-            "The cases to learn from hold no error of the judge that steps could mend."
+            "On the cases to learn from, the judge made no error that new steps could fix."
         )
     if unusable := outcome["unusable_replies"]:
         sentences.append(
@@ -194,7 +194,4 @@ def _found(improvement: Improvement, outcome: ImprovementOutcome) -> str:
 
 def _errors(counts: Confusion) -> str:
     unscored = f" (and gave no score on {counts.unscored:,})" if counts.unscored else ""
-    return (
-        f"passes {counts.false_pass:,} of {counts.bad:,} bad answers and fails "
-        f"{counts.false_fail:,} of {counts.good:,} good ones{unscored}"
-    )
+    return f"{counts.in_words()}{unscored}"
