@@ -1,4 +1,4 @@
-"""The places where judging keeps a case's text, for whoever erases the case."""
+"""Removing an erased case's text from judges, runs, probes, pairs and improvements."""
 
 from itertools import chain
 
@@ -14,10 +14,10 @@ MESSAGE_GONE = "Its last message is gone, because it could quote an erased case.
 
 
 def forget_text_of(case: Case) -> None:
-    """Its copies, its previewed prompts, and reasons, which quote it. Scores stay."""
+    """Clear the case's copies, previewed prompts and judges' reasons. Keep its scores."""
     for judge in Judge.objects.filter(examples__case=case).distinct():
         _forget_example(judge, case)
-    # The model that wrote these had read several cases at once.
+    # The writer reads several cases at once, so any of its replies could quote this one.
     PaidReply.objects.filter(judge__project=case.project_id).delete()
     for improvement in case.project.improvements.all():
         improvement.doubts = {pk: ERASED for pk in improvement.doubts if pk != str(case.pk)}

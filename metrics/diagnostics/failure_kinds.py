@@ -64,7 +64,7 @@ class MissedKinds(TypedDict):
 
 
 def bad_cases(gold_set: GoldSet, kind: str = "", *, untagged: bool = False) -> list[int]:
-    """The open `tune` cases whose gold is unacceptable: all, those of one kind, or of none."""
+    """The open `tune` cases whose gold is unacceptable, optionally by `kind` or `untagged`."""
     erased = set(erased_cases(gold_set.rubric.project_id).values_list("pk", flat=True))
     bad = [pk for pk in gold_set.tune if not (gold_set.gold[pk].acceptable or pk in erased)]
     if kind:
@@ -75,7 +75,7 @@ def bad_cases(gold_set: GoldSet, kind: str = "", *, untagged: bool = False) -> l
 
 
 def describe_bad_cases(gold_set: GoldSet, viewer: Member | None, ids: list[int]) -> list[BadCase]:
-    """The viewer is exposed to them."""
+    """Records the viewer's exposure to these cases."""
     rubric, ids = gold_set.rubric, reveal(viewer, gold_set.rubric, ids)
     labels, tags, fields = labels_with_notes(rubric, ids), _tags(rubric), rubric.spec.fields
     cases = Case.objects.filter(pk__in=ids).order_by("pk").values_list("pk", "key", "content")
@@ -154,7 +154,7 @@ def tag(gold_set: GoldSet, kinds: Mapping[int, Sequence[str]], actor: User | Non
 
 @transaction.atomic
 def merge(rubric: Rubric, name: str, into: str, actor: User | None = None) -> None:
-    """Move a kind's cases to another kind. If there is none of that name, this renames it."""
+    """Move a kind's cases to another kind. If `into` does not exist, rename the kind."""
     lock_project(rubric.project)
     kind, into = find_kind(rubric, name), _checked(into)
     other = next((k for k in _kinds(rubric) if k.name.casefold() == into.casefold()), kind)

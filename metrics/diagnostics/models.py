@@ -89,7 +89,6 @@ class Improvement(models.Model):
 
 
 def improvements_under(rubric: Rubric) -> models.QuerySet[Improvement]:
-    """Those of every judge under this rubric id, the oldest first."""
     return rubric.project.improvements.filter(judge__rubric__slug=rubric.slug).order_by("number")
 
 

@@ -80,7 +80,7 @@ def start_pairs(judge: Judge, actor: User | None = None, *, budget: float | None
 def pair_report(
     judge: Judge, threshold: float | None = None
 ) -> tuple[PairReport, list[ScoredPair]]:
-    """The report, and the pairs that were not ordered rightly. A tie is not right."""
+    """The report, and the pairs whose good version did not score higher."""
     threshold, pairs = threshold_for(judge, threshold), list(pairs_for(judge))
     hidden = hidden_copies(judge, hidden_cases(judge.rubric))
     scores = scores_of(judge, of="copy").scored

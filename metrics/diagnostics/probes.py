@@ -1,4 +1,4 @@
-"""Bias probes: copies of open cases that should score as the cases do."""
+"""Bias probes: altered copies of open cases, which should get the original's score."""
 
 import random
 from collections import defaultdict
@@ -74,7 +74,7 @@ def start_probes(
             made[case.pk, kind] = Probe.objects.create(case=case, kind=kind, copy=copy).copy_id
         copies.append(made[case.pk, kind])
     if not copies:
-        raise Refused("There is no case to copy whose scores may be shown.")
+        raise Refused("There is no case to probe. Cases with hidden scores are not used.")
     return runs.start_run(judge, actor, budget=budget, purpose="probes", copies=copies)
 
 

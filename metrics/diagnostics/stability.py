@@ -93,7 +93,7 @@ def send_unstable_to_round(
     reviewers: int = 2,
     again: bool = False,
 ) -> OpenedUnstableRound:
-    """`again` also takes those that have their labels already."""
+    """With `again`, cases that are already labelled are sent too."""
     cases = [row["pk"] for row in stability(judge, threshold)[1] if row["unstable"]]
     if not cases:
         raise Refused(f"{judge} has no unstable case.")

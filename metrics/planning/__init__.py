@@ -1,1 +1,1 @@
-"""Spending labels where they count: what a round or a budget can prove, and aimed rounds."""
+"""Planning the labelling: what a round or a budget of labels can prove, and aimed rounds."""

@@ -21,12 +21,12 @@ LEAST_DIFFERENCE = 0.15  # between two versions' scores; less is noise
 
 
 def aimed_cases(judge: Judge, rubrics: Sequence[Rubric], selection: Selection) -> list[int]:
-    """The ids, sorted so that nothing shows why one was picked. It reads no hidden score."""
+    """Case ids for an aimed round, sorted to hide why each was picked. Reads no hidden score."""
     if selection.split not in (None, Split.TUNE):
         raise Refused("Only tune cases can be aimed at: a check needs a random sample.")
     if selection.stratify or selection.second_opinion:
         raise Refused(
-            "An aimed round picks its own cases, so it takes no strata or second opinion."
+            "An aimed round picks its own cases, so it cannot be stratified or a second opinion."
         )
     if selection.sample is not None and selection.sample < 1:
         raise Refused("A sample has at least one case.")
@@ -45,8 +45,8 @@ def aimed_cases(judge: Judge, rubrics: Sequence[Rubric], selection: Selection) -
 def pick(
     scores: dict[int, float], earlier: dict[int, float], threshold: float, size: int
 ) -> list[int]:
-    """Half at random, so that being asked tells a reviewer nothing. The rest are taken in turn from
-    the lowest scores, those nearest the threshold, and those that changed most since `earlier`."""
+    """Pick half at random, so that reviewers cannot infer a score. Take the rest in turn from the
+    lowest scores, those nearest the threshold, and those that changed most since `earlier`."""
     shuffled = random.sample(list(scores), len(scores))  # which also breaks ties at random
     at_random, rest = shuffled[: size // 2], shuffled[size // 2 :]
     moved = {c: abs(scores[c] - earlier[c]) for c in rest if c in earlier}

@@ -23,7 +23,7 @@ class BadShare:
 
     @property
     def value(self) -> float:
-        """Never 0, which would make every proof endless."""
+        """Never 0, or a plan would need infinitely many labels to find a bad answer."""
         bad, of = self._evidence
         return min(max(bad, 0.5), of - 0.5) / of if self.groups else (bad + 0.5) / (of + 1)
 
@@ -48,7 +48,7 @@ class BadShare:
 
 def bad_share_in(gold_set: GoldSet) -> BadShare:
     """From random samples and whole batches, or failing those from any gold that was not aimed."""
-    usable = gold_set.gold.keys() - gold_set.aimed - _ahead_of_the_bad_ones(gold_set)
+    usable = gold_set.gold.keys() - gold_set.aimed - _settled_early(gold_set)
     parts = (part for batch in gold_set.batches for part in (batch.tune, batch.held_out))
     at_random = usable & frozenset[int]().union(*map(gold_set.sampling.drawn_from, parts))
     seen = gold_set.judged(sorted(at_random or usable), {})
@@ -62,10 +62,10 @@ def bad_share_in(gold_set: GoldSet) -> BadShare:
     )
 
 
-def _ahead_of_the_bad_ones(gold_set: GoldSet) -> set[int]:
-    """In a round with an overlap, good answers have gold while bad ones await their second label.
+def _settled_early(gold_set: GoldSet) -> set[int]:
+    """Finished cases, outside the random overlap, of rounds that still await second labels.
 
-    Only its random share is unbiased until then.
+    Good answers need only one label and so get gold first. Counting them would bias the share.
     """
     awaited = second_labels_awaited(gold_set.rubric.project_id)
     early = reviews_under(gold_set.rubric).filter(

@@ -1,5 +1,3 @@
-"""The shape of a plan for a budget of labels."""
-
 from typing_extensions import TypedDict
 
 from metrics.stats.proof.budget import Need, Reach

@@ -9,7 +9,7 @@ from metrics.stats.proof.budget import Need, labels_a_case, reach_in_words
 
 
 def plan_in_words(plan: LabelPlan, share: BadShare, held_out: float) -> list[str]:
-    """One paragraph each: what it rests on, what the budget buys, and what a proof takes."""
+    """Paragraphs on the assumptions, the budget, the labels needed, and any missing cases."""
     pace = f"a label takes {counted(round(plan['seconds_a_label']), 'second')}"
     pace = f"At your team's pace {pace}." if plan["pace_measured"] else f"It assumes that {pace}."
     paragraphs = [[str(share), pace], _budget(plan), _proof(plan), [_cases_lacking(plan, held_out)]]

@@ -55,8 +55,8 @@ class Budget:
 
 
 def make_plan(rubric: Rubric, judge: Judge | None, given: Budget) -> LabelPlan:
-    """Without a judge it takes the rubric's only one, if any. It reads no hidden score."""
-    reviewers_and_overlap(1, given.overlap)
+    """`judge` defaults to the rubric's only judge, if it has one. Reads no hidden score."""
+    reviewers_and_overlap(1, given.overlap)  # refuses an invalid overlap
     pace, limits = pace_of(rubric.project), limits_for(rubric)
     seconds = ASSUMED_SECONDS if pace is None else max(pace, 1.0)
     labels, judge = given.in_labels(seconds), judge or _only_judge(rubric)

@@ -1,4 +1,4 @@
-"""A round as a lead asks for it: what it would cover and could prove, and opening it."""
+"""Previewing and opening a round, with a summary of what it covers and could prove."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,7 @@ NOT_RANDOM = (
 )
 AIMED = (
     "Half of them are picked by the judge's scores, and half at random. Their gold shows where the "
-    "judge errs, and is in none of its error rates."
+    "judge errs, but is left out of its error rates."
 )
 SECOND_OPINION = (
     "It shows how often two people agree. Each case is without gold until its second label is in, "
@@ -96,9 +96,9 @@ def _narrowed(asked: RoundRequest) -> tuple[Selection, list[int] | None]:
 
 
 def _described(round: Round, rubric: Rubric, drawn: Draw) -> RoundPlan:
-    """`round` gives the terms, and need not be saved."""
+    """Only `round`'s settings are read, so it need not be saved."""
     warnings = [left_out(drawn.lacking)]
-    if round.chosen != Round.Chosen.SECOND_OPINION:  # that draws only what somebody can label
+    if round.chosen != Round.Chosen.SECOND_OPINION:  # those cases always have a free reviewer
         warnings.append(too_few_people(team(round.project).count(), round.reviewers))
     return {
         "cases": len(drawn.case_ids),

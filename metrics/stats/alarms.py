@@ -6,7 +6,7 @@ from metrics.stats.figures import Figure
 from metrics.stats.groups import Bools, Floats
 from metrics.stats.rates import chance_of_at_least
 
-# Fewer groups than this cannot bound a rate under 30%, even without an error.
+# With fewer groups, the upper bound is over 30% even if there is no error.
 FEWEST_GROUPS = 10
 FALSE_ALARMS = 0.05
 

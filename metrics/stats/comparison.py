@@ -1,4 +1,4 @@
-"""Which of two judges costs a team less on the same cases, if the cases can tell."""
+"""Whether one judge's errors cost significantly less than another's, on the same cases."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -32,7 +32,6 @@ class Candidate:
 
 
 def cost_per_case(one: Candidate, false_pass_cost: float) -> Figure:
-    """The cost of this judge's errors per case, with its interval."""
     perfect = Candidate(replace(one.judged, scores=one.judged.acceptable.astype(float)), 0.5)
     found = cost_difference(one, perfect, false_pass_cost)
     return replace(found, low=max(found.low, 0.0))
@@ -62,7 +61,7 @@ def cost_difference(
 def better_of(
     new: Candidate, old: Candidate, false_pass_cost: float
 ) -> Literal["new", "old"] | None:
-    """The one whose cost is lower by more than chance explains, if either's is."""
+    """Which judge has a significantly lower cost, or None if neither has."""
     if beats(new, old, false_pass_cost):
         return "new"
     return "old" if beats(old, new, false_pass_cost) else None
@@ -71,8 +70,8 @@ def better_of(
 def beats(one: Candidate, other: Candidate, false_pass_cost: float, level: float = LEVEL) -> bool:
     rivals = [other]
     if other.chosen_on_gold:
-        # One false pass more on tune can push a threshold far up. That is bad luck, not a worse
-        # judge, so the loser must also lose at the threshold that costs it least.
+        # One unlucky false pass on tune can push a chosen threshold far up. So `other` must also
+        # lose at the threshold that costs it least on these cases.
         cheapest = choose_threshold(other.judged, Limits(false_pass_cost, 1.0, 1.0))
         rivals.append(replace(other, threshold=cheapest))
     costs_less = all(

@@ -49,7 +49,7 @@ class Figure:
 
 
 def figure(value: float, low: float, high: float, n: int) -> Figure:
-    """Make a figure. The interval is widened to hold the value, which a smoothed one can miss."""
+    """Widens the interval to include the value, which a smoothed interval can miss."""
     return Figure(float(value), float(min(low, value)), float(max(high, value)), int(n))
 
 

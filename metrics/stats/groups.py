@@ -23,7 +23,7 @@ def group_means(values: ArrayLike, groups: ArrayLike) -> Floats:
 
 
 def group_shares(groups: ArrayLike) -> Floats:
-    """Each case's share of its group, so that a group's cases weigh one together."""
+    """Each case's weight: 1 / the size of its group."""
     codes = numbered(groups)
     return 1 / np.bincount(codes)[codes]
 

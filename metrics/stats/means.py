@@ -17,8 +17,8 @@ def grouped_mean(
 ) -> Figure:
     """The mean of the groups' means, with Student's interval. Its n is the number of groups.
 
-    Half a group at each end of the range joins the variance, as in Agresti and Min (2005).
-    Without it, twenty equal values would claim that the twenty-first cannot differ.
+    The variance includes half an imaginary group at each end of the range (Agresti and Min, 2005).
+    Otherwise a sample of equal values would give an interval of zero width.
     """
     means = group_means(values, groups)
     n = len(means)

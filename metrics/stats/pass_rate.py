@@ -51,9 +51,9 @@ def with_the_rest(
 def rate_difference(before: Bools, after: Bools, clusters: tuple[Ints, Ints]) -> Figure:
     """The rate of `after` less that of `before`, with an interval that counts each cluster once.
 
-    A cluster may lie on both sides, as an input that was answered twice does, and is then a pair.
-    One cluster that rose and one that fell are added to the variance, as Bonett and Price (2012)
-    add them, so that the interval holds when few differ.
+    A cluster on both sides, such as an input that was answered twice, is treated as a pair. The
+    variance includes one imaginary cluster that rose and one that fell (Bonett and Price, 2012),
+    so that the interval is valid when few clusters differ.
     """
     sides = [count_groups(side) for side in clusters]
     if min(sides) < 2:
@@ -67,10 +67,10 @@ def rate_difference(before: Bools, after: Bools, clusters: tuple[Ints, Ints]) ->
 
 
 def corrected_difference(before: Figure, after: Figure, groups: tuple[int, int]) -> Figure:
-    """From two corrected rates with samples of their own, joined as in Zou and Donner (2008).
+    """`after` minus `before`, with their intervals combined as in Zou and Donner (2008).
 
-    Each rate is its batch's. The batches themselves are samples of what the two versions would
-    answer, so the variance of that, by their numbers of `groups`, is added.
+    Each interval is for its batch only. A batch is itself a sample of what its version could
+    answer, so that sampling variance is added, from each batch's number of `groups`.
     """
     if before.value is None or after.value is None:
         return before if before.value is None else after
@@ -84,7 +84,7 @@ def corrected_difference(before: Figure, after: Figure, groups: tuple[int, int])
 
 
 def _stratum(gold: Bools, size: int) -> tuple[float, float, float]:
-    """Clopper and Pearson's interval, narrowed as the sample comes to be the whole stratum."""
+    """Clopper and Pearson's interval, with a finite-population correction."""
     rate, exact = gold.mean(), exact_rate(gold.sum(), len(gold))
     unseen = np.sqrt((size - len(gold)) / max(size - 1, 1))
     return rate, rate - (rate - exact.low) * unseen, rate + (exact.high - rate) * unseen

@@ -10,8 +10,8 @@ from metrics.stats.groups import Bools, Ints, numbered
 from metrics.stats.rates import chance_of_at_least
 from metrics.stats.thresholds import Judged, Limits
 
-# After each sample, the last 1, 2, 4 and so on are tested together, the last k at level / k. Short
-# windows see a sudden failure, however long the judge was good before; long ones see a slight one.
+# After each sample, the last k samples are pooled and tested at level / k, for each k here. Short
+# windows catch a sudden failure, and long ones a small but lasting excess.
 WINDOWS = (1, 2, 4, 8, 16, 32, 64)
 # Over 52 samples all those levels add up to under 0.05. Bad answers are few, so their side gets
 # most of it.

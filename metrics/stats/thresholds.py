@@ -88,7 +88,7 @@ def sweep(judged: Judged) -> Sweep:
 
 
 def choose_threshold(judged: Judged, limits: Limits, *, zero_fails: bool = False) -> float:
-    """The cheapest of the thresholds within the limits, or of all where none is.
+    """The cheapest threshold within the limits, or the cheapest overall if none is within them.
 
     A tie goes to the widest gap between scores, then to the stricter one. `zero_fails` rules out
     the threshold 0.

@@ -48,7 +48,7 @@ def reachable_bound(
 def groups_needed(
     rate: float, limit: float, check: int = 1, groups: int = 0, errors: float = 0, share: float = 1
 ) -> int | None:
-    """The fewest more groups, erring at `rate`, that bring the bound under `limit`.
+    """How many more groups, with this error `rate`, would bring the bound under `limit`.
 
     `groups` and `errors` are what is there already. None if no number is enough.
     """

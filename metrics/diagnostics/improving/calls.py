@@ -1,4 +1,4 @@
-"""An improvement's calls: within the policies' limits and the budget, and each paid for once."""
+"""An improvement's model calls. They keep to the budget and rate limits, and are cached."""
 
 import asyncio
 import threading
@@ -41,7 +41,7 @@ LONGEST_REPLY = 50_000
 
 
 class NoLongerHeld(Exception):
-    """It was cancelled, another worker has it, or this worker is stopping."""
+    """The improvement was cancelled, another worker took it, or this worker is stopping."""
 
 
 class Rewriting(Attempts):
@@ -102,7 +102,7 @@ class PaidModels:
             self._call(attempts, asked, deque(needed), lambda pk: contents.get(pk=pk))
             if attempts.halt and wording == self.material.start:
                 raise Refused(f"{judge} gave no score many times in a row ({attempts.halt.cause}).")
-        # A wording that gave no score many times in a row was not put to the remaining cases.
+        # After many errors in a row the calls stop, and the remaining cases count as unscored.
         return [known.setdefault(case.pk, Opinion(None)) for case in cases]
 
     def write(self, prompt: str) -> str:
@@ -200,8 +200,7 @@ class PaidModels:
         self.improvement.spent += cost
         self._dearest[kind] = max(self._dearest.get(kind, 0), cost)
         if score.cause in FAULTS:
-            # A fault says nothing about the wording, and leaving the case out could favour one
-            # wording.
+            # Stop: a fault is not the wording's error, and skipping the case would bias the result.
             attempts.give_up(attempts.fault or JudgeDecision(cause=ErrorCause(score.cause)))
         else:
             decided[pk] = score
@@ -242,7 +241,7 @@ class PaidModels:
                 stage=f"{self.stage} {attempts.trouble()}".strip(),
                 held_until=timezone.now() + SILENCE,
             )
-            # Not after a cancellation: a case that these replies quote may have been erased since.
+            # Store nothing after a cancellation: the replies could quote a case erased since then.
             PaidReply.objects.bulk_create(
                 PaidReply(judge=own.judge, asked=asked, case_id=pk, score=r.score, text=r.reason)
                 for pk, r in replies.items()

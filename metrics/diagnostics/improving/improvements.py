@@ -40,7 +40,7 @@ def start_improvement(
     attempts: int = USUAL_ATTEMPTS,
     budget: float | None = None,
 ) -> Improvement:
-    """`writer` names the policy that rewrites the steps. A second call returns the same one."""
+    """`writer` names the policy that rewrites. A repeated call returns the running one."""
     earlier = improvements_under(judge.rubric)
     known = earlier.count()
     plan, parts, policy = _prepared(judge, writer, attempts)

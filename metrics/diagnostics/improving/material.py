@@ -1,4 +1,4 @@
-"""What a search for a better judge works with, as plain values."""
+"""The inputs of a search for a better judge, as plain values."""
 
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -6,7 +6,7 @@ from typing import Protocol
 from labeling.cases.content import Content
 from labeling.rubrics.spec import Example, RubricSpec
 
-# A third of the bad groups test a proposal. With fewer than this, they cannot show a gain.
+# The test gets a third of the bad groups. With fewer than this in all, it cannot show a gain.
 FEWEST_BAD_GROUPS = 30
 
 
@@ -32,13 +32,13 @@ class Wording:
 
 @dataclass(frozen=True)
 class Opinion:
-    score: float | None  # None: the judge's own error
+    score: float | None  # None if the judge gave no score
     reason: str = ""
 
 
 @dataclass(frozen=True)
 class Material:
-    """The three lists share no group."""
+    """`learn`, `choose` and `test` share no group."""
 
     rubric: RubricSpec
     start: Wording

@@ -22,10 +22,10 @@ LONGEST_NOTE, MOST_NOTES = 600, 4
 
 
 def deal(scored_gold: ScoredGoldSet) -> Parts:
-    """A group keeps its part for every later judge under the same rubric id.
+    """Assign new groups to parts. Groups assigned earlier under this rubric id keep their part.
 
-    New groups go to each part in turn, the bad ones separately from the good, so that even four bad
-    groups reach all three parts. Scores play no part in it.
+    New groups go to each part in turn, bad and good ones separately, so that every part gets bad
+    groups even if they are few. Scores are not used.
     """
     gold_set, project = scored_gold.gold_set, scored_gold.judge.project
     last: Improvement | None = improvements_under(gold_set.rubric).last()
@@ -47,7 +47,7 @@ def material_for(scored_gold: ScoredGoldSet, parts: Parts) -> Material:
     judge, cases = scored_gold.judge, _usable(scored_gold)
     part_of = {group: name for name, groups in parts.items() for group in groups}
     digests = dict(judge.project.cases.filter(split=Split.TUNE).values_list("pk", "digest"))
-    # A case that was picked for one judge's score on it is no fair test of that judge.
+    # Aimed cases were picked by the judge's scores, so they would be an unfair test of it.
     by_score, seen, taken = scored_gold.gold_set.aimed, set[str](), {}
     cases.sort(key=lambda case: _lot(judge.project.key, case.group))
     for name, most in MOST_CASES.items():

@@ -1,4 +1,4 @@
-"""What an improvement could cost, said before any paid call."""
+"""Estimating an improvement's cost before any paid call."""
 
 from collections import Counter
 

@@ -59,8 +59,8 @@ class Search:
     def doubted_gold(self) -> dict[GoldCase, str]:
         """Cases whose gold the writing model doubts, with its reasons.
 
-        Other wordings must disagree with that gold too. A useless judge's disagreement means
-        nothing, so it gives none.
+        Other wordings must disagree with that gold too. Empty if the best wording is no better
+        than passing or failing everything.
         """
         sides = (
             [c for c in self.material.choose if c.acceptable == side] for side in (True, False)
@@ -113,7 +113,7 @@ class Search:
     def _wordings(
         self, parent: Tried, rewrite: Rewrite, shown: list[GoldCase]
     ) -> Iterator[Wording]:
-        """The new steps, and then those with worked examples, which make every call cost more."""
+        """The new steps alone, then with new worked examples, which make each call cost more."""
         steps, examples = rewrite.steps or parent.wording.steps, parent.wording.examples
         yield Wording(steps, examples)
         new = [
@@ -124,8 +124,8 @@ class Search:
         yield Wording(steps, [*examples, *new[:EXAMPLES_AT_ONCE]][:MOST_EXAMPLES])
 
     def _is_better(self, tried: Tried) -> bool:
-        """A tie goes to new steps if they mend errors that they learned from. With few labels,
-        the choosing part often holds no error to mend."""
+        """On a tie, new steps win if they do better on the learn part. With few labels, the
+        choose part often has no error to fix."""
         best = self.best
         if tried.cost != best.cost or tried.wording.examples != best.wording.examples:
             return tried.cost < best.cost
@@ -155,8 +155,8 @@ class Search:
         return shown
 
     def _misjudged(self, tried: Tried, cases: list[GoldCase]) -> dict[GoldCase, Opinion]:
-        """Wrong at its threshold or at the rubric's pass line. A poor judge's cheapest threshold
-        may fail everything, which would hide the bad answers that it scores highly."""
+        """The cases judged wrongly at the wording's threshold or at the rubric's pass line. A poor
+        judge's threshold may fail everything, hiding the bad answers that it scores highly."""
         lines = [tried.result.threshold, self.material.rubric.acceptable_from / 10]
         examples = {example.case for example in tried.wording.examples}
         cases = [case for case in cases if case.key not in examples]

@@ -46,11 +46,11 @@ def work(improvement_id: int, stopping: threading.Event) -> None:
     except NoLongerHeld:
         held(improvement).update(held_until=timezone.now())
     except OverBudget:
-        _stop(improvement, "The budget ran out while the judge itself was scored.")
+        _stop(improvement, "The budget ran out while the current judge was scoring the cases.")
     except Refused as refusal:
         _stop(improvement, str(refusal))
     except DatabaseError:
-        raise  # the sweep hands it out again
+        raise  # the sweep queues it again
     except Exception:
         _stop(improvement, "The worker met a fault. Its log has the details.")
         raise
@@ -68,7 +68,7 @@ def _improve(improvement: Improvement, stopping: threading.Event) -> None:
         raise Refused("The cases that it was to use have lost their gold.")
     with PaidModels(improvement, material, stopping) as models:
         models.stage = f"Scoring {judge} as it is."
-        # Seeded so that a search that was cut short repeats itself, and a later one does not.
+        # A resumed search gets the same seed, and so the same calls. A later one gets a new seed.
         search = Search(material, models, judge.improvements.filter(state=State.DONE).count())
         for attempt in range(1, improvement.attempts + 1):
             models.stage = f"Attempt {attempt} of {improvement.attempts}."

@@ -1,4 +1,4 @@
-"""The question put to the model that rewrites a judge, and what is taken from its reply."""
+"""The prompt for the model that rewrites a judge, and parsing its reply."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from metrics.judge.engine.failures import Unscored
 from metrics.judge.engine.reading import json_in
 
 MOST_STEPS, LONGEST_STEP = 12, 600
-# A step with so many words in a row from a case, or with a whole field of one, is dropped.
+# A step is dropped if it quotes 8 words in a row from a case, or a whole field of 4 or more words.
 QUOTED_WORDS, SHORTEST_FIELD = 8, 4
 
 PROMPT = """\
@@ -50,7 +50,7 @@ class WrittenDoubt(BaseModel):
 
 
 class RewriteSchema(BaseModel):
-    """For endpoints that take a schema. `read_rewrite` makes do with less."""
+    """For endpoints that take a schema. `read_rewrite` accepts missing keys."""
 
     steps: list[str]
     examples: list[int]

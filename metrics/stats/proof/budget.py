@@ -17,16 +17,16 @@ from metrics.stats.thresholds import Limits
 from metrics.stats.verification import level
 
 OVERLAP = 0.1
-SLIPS = 0.01  # the share of good answers that a first label is taken to call bad
+SLIPS = 0.01  # the assumed share of good answers whose first label is wrongly "bad"
 # A check needs no gold on tune. Some is worth having, to try the rubric and the judge first.
 TUNE_SHARE, FEWEST_ON_TUNE, ENOUGH_ON_TUNE = 0.1, 10, 100
-RANGE = (0.02, 0.5, 0.95)  # wider than 90% at the low end, where the best judges are
+RANGE = (0.02, 0.5, 0.95)  # the quantiles for a `Need`'s low, likely and high
 USUAL_LIMITS = Limits()
 
 
 @dataclass(frozen=True)
 class Reach:
-    """The best that a check on so many random held-out cases can show: for a flawless judge."""
+    """The best possible result of a check on `cases` random held-out cases: a flawless judge's."""
 
     cases: int
     bad_cases: int
@@ -37,7 +37,7 @@ class Reach:
 
 @dataclass(frozen=True)
 class Need:
-    """The labels for an 80% chance of being verified. None stands for "perhaps no number"."""
+    """The labels for an 80% chance of being verified. None if no number may be enough."""
 
     low: int | None
     likely: int | None
@@ -76,7 +76,7 @@ def what_cases_prove(cases: int, bad_share: float, limits: Limits, check: int = 
 
 def reach_in_words(reach: Reach) -> str:
     if not reach.bad_cases:
-        return "That is too few to hold a bad answer, so it shows nothing of false passes."
+        return "So few cases may include no bad answer, so they cannot measure false passes."
     return (
         f"With about {reach.bad_cases:,} bad among them, a check can at best show that a judge "
         f"passes at most {phrases.at_most(reach.false_pass_bound)} of 100 bad answers, and that at "
@@ -98,7 +98,7 @@ def labels_needed(
     overlap: float = OVERLAP,
     labelled: int = 0,
 ) -> Need:
-    """The range over plausible judges and shares, beyond the cases that are `labelled` already."""
+    """The labels needed beyond the `labelled` cases, over plausible judges and bad shares."""
     cases = np.maximum(cases_needed(curves, shares, limits, check) - labelled, 0)
     labels = np.quantile(cases * labels_a_case(shares, overlap), RANGE, method="nearest")
     return Need(*(None if np.isinf(each) else math.ceil(each) for each in labels))

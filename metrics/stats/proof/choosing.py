@@ -1,8 +1,8 @@
-"""Choosing a threshold on the held-out cases, among all at once.
+"""Choosing a threshold on the held-out cases, by testing every candidate.
 
-Each error rate is monotone in the threshold, so a bound that holds at one threshold by luck also
-holds by luck at the last threshold that is truly over the limit. Testing them all therefore needs
-no correction for their number (Tong, Feng and Li, 2018).
+This needs no correction for multiple tests, because each error rate is monotone in the threshold.
+If any threshold that is truly over a limit passes by luck, so does the one nearest to that limit.
+So the risk is that of a single test (Tong, Feng and Li, 2018).
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from metrics.stats.rates import upper_bound
 from metrics.stats.thresholds import DECIMALS, Judged, Limits
 from metrics.stats.verification import bounds, level
 
-# Fixed, so that the chosen threshold is no sealed score. Without 0, at which a veto would pass.
+# A fixed grid, so that the threshold reveals no sealed score. 0 is left out: a veto would pass.
 GRID = np.arange(1, 101) / 100
 # Each rate's share of the check's level. Bad answers are few, so theirs is the larger.
 FALSE_PASS_SHARE, FALSE_FAIL_SHARE = 0.8, 0.2
@@ -36,8 +36,8 @@ class GridErrors:
 class Choice:
     """A threshold, and the upper bounds that may be stated for it.
 
-    A rate that helped to choose the threshold looks better there than it is. All that is proven
-    of it is its limit, which is then its bound.
+    A rate that was used to choose the threshold looks lower there than it is. The check proves
+    only that it is under the limit, so the limit is stored as its bound.
     """
 
     threshold: float
@@ -86,9 +86,9 @@ def _failed(side: Judged, unscored: float) -> Floats:
 def choose_on_held_out(held_out: Judged, limits: Limits, check: int, otherwise: float) -> Choice:
     """The middle of the thresholds at which both bounds are under their limits.
 
-    If there is none, it is the strictest one whose false-fail bound holds. The good cases alone
-    chose that, so the false-pass bound there is an ordinary one. If that bound holds nowhere, the
-    result is for the threshold `otherwise`, which must not depend on these cases.
+    If there is none, take the highest threshold that meets the false-fail limit. Only good cases
+    decide that, so the false-pass bound there is unbiased. If no threshold meets the false-fail
+    limit, report on the threshold `otherwise`, which must not depend on these cases.
     """
     passed, failed = errors_on_grid(held_out)
     false_pass = _bounds(passed, FALSE_PASS_SHARE * level(check))

@@ -24,6 +24,6 @@ def bad_among_passed(
     if choice and choice.met_limits:  # any threshold of the grid could have been chosen
         tail /= len(GRID)
     elif choice and choice.false_fail_proven:
-        # The good cases alone chose it, so count no more of them as passed than is proven.
+        # The threshold was fitted to the good cases, so assume the worst false-fail rate allowed.
         rightly = min(rightly, weights[good].sum() * (1 - choice.false_fail_bound))
     return float(upper_bound(wrongly, wrongly + rightly, tail))

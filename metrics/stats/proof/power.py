@@ -32,8 +32,8 @@ FLAWLESS = ErrorCurves(np.zeros((1, 1)), np.zeros((1, 1)))
 
 
 def plausible_curves(passed: GridErrors, failed: GridErrors) -> ErrorCurves:
-    """Judges that could have made these errors: the Bayesian bootstrap, with one more case that is
-    always wrong in half of the draws and always right in the others, as in a mid-p interval."""
+    """True error rates that could have given these counts, by the Bayesian bootstrap. As in a mid-p
+    interval, one extra case is an error in half of the draws and correct in the others."""
     random = np.random.default_rng(SEED)
     # Of thresholds with the same false passes, only the lowest can matter.
     useful = np.flatnonzero(np.diff(passed.errors, prepend=np.inf))
@@ -49,7 +49,7 @@ def plausible_curves(passed: GridErrors, failed: GridErrors) -> ErrorCurves:
 
 
 def most_promising_threshold(passed: GridErrors, failed: GridErrors, limits: Limits) -> float:
-    """Where these errors would meet both limits from the fewest cases, or else come nearest."""
+    """The threshold that needs the fewest cases to meet both limits, or else misses them least."""
     sides = ((passed, limits.max_false_pass), (failed, limits.max_false_fail))
     with np.errstate(divide="ignore", invalid="ignore"):
         cases = [
@@ -77,9 +77,9 @@ def chance_to_verify(
     check: int = 1,
     lost: tuple[int, int] = (0, 0),
 ) -> Floats:
-    """For each judge, on so many bad and good groups, of which `lost` are errors beforehand.
+    """Each judge's chance, on `bad` and `good` groups. `lost` of each always count as errors.
 
-    `bad` may have further dimensions in front, which the result then has too.
+    `bad` may have extra leading dimensions, which the result keeps.
     """
     bad, good = np.asarray(bad)[..., None], np.asarray(good)[..., None]
     may_pass = most_errors(bad, limits.max_false_pass, FALSE_PASS_SHARE * level(check)) - lost[0]
@@ -98,7 +98,7 @@ def _at_most(errors: Ints, groups: Ints, rates: Floats) -> Floats:
 def chance_from_cases(
     curves: ErrorCurves, cases: ArrayLike, bad_share: ArrayLike, limits: Limits, check: int = 1
 ) -> Floats:
-    """For each judge, on so many random cases. `cases` and `bad_share` may differ by judge."""
+    """Each judge's chance on random cases. `cases` and `bad_share` may differ by judge."""
     cases, bad_share = np.broadcast_arrays(np.atleast_1d(cases), bad_share)
     spread = NORMAL_QUANTILES[:, None] * np.sqrt(cases * bad_share * (1 - bad_share))
     bad = np.round(cases * bad_share + spread).clip(0).astype(np.int64)
@@ -107,7 +107,7 @@ def chance_from_cases(
 
 
 def cases_needed(curves: ErrorCurves, bad_share: Floats, limits: Limits, check: int = 1) -> Floats:
-    """For each judge and share, the random cases for WANTED_CHANCE. Infinite beyond SIZES."""
+    """The random cases that each judge needs for WANTED_CHANCE, or inf if SIZES has too few."""
     low, high = np.zeros(len(bad_share), dtype=np.int64), np.full(len(bad_share), len(SIZES))
     while (low < high).any():
         middle = np.minimum((low + high) // 2, len(SIZES) - 1)

@@ -45,9 +45,9 @@ class Resampled:
 def resample(patterns: Ints, tables: Floats, groups: Ints, unseen: Floats) -> Resampled:
     """Case i adds `tables[patterns[i]]` to the sum.
 
-    Each row of `unseen` is a prior weight for every pattern, which lets a pattern appear that
-    the sample lacks. An interval spans those of all the priors, as Clopper and Pearson's spans
-    one more hit and one more miss. That keeps it honest when failures are rare.
+    Each row of `unseen` is a prior: a weight for every pattern, so that patterns missing from the
+    sample can be drawn. The final interval covers the intervals under all priors, which keeps it
+    wide enough when failures are rare.
     """
     random = np.random.default_rng(SEED)
     flat = tables.reshape(len(tables), -1)
@@ -71,7 +71,7 @@ def _merge(
 ) -> tuple[csr_array, Ints]:
     """Each distinct group's count of each pattern, and how many groups are like it.
 
-    The weights of m identical groups add up to one Gamma(m) draw, which is the whole speed-up.
+    The weights of m identical groups add up to one Gamma(m) draw, which saves most of the time.
     """
     shape = (groups.max(initial=-1) + 1, pattern_count)
     counts = csr_array((np.ones(len(groups), dtype=np.uint64), (groups, patterns)), shape=shape)

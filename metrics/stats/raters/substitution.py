@@ -47,8 +47,8 @@ def leave_one_out(labels: LabelArrays, judge: Ints) -> LeaveOneOut:
 def alt_test(labels: LabelArrays, judge: Ints, epsilon: float) -> AltTest | None:
     """The alternative annotator test of Calderon, Reichart and Dror (2025), by negative RMSE.
 
-    The judge wins against a reviewer when it is shown to be closer to the other reviewers at
-    least as often, less `epsilon`. None where too few reviewers have enough cases.
+    The judge wins against a reviewer if it is shown to be closer to the other reviewers at least as
+    often as that reviewer is, minus `epsilon`. None if too few reviewers have enough cases.
     """
     others, positions = labels.others(), np.arange(labels.bands)
     reviewer_off, judge_off = (
