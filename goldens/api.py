@@ -38,10 +38,10 @@ class GoldenDatasets(LeadView):
 
 
 class ReleaseSerializer(serializers.Serializer[Any]):
-    """What is left out stays as the last release had it."""
+    """Omitted fields keep their values from the last release."""
 
     reason = serializers.CharField(
-        required=False, max_length=2000, help_text="For a new threshold."
+        required=False, max_length=2000, help_text="Required if the threshold changed."
     )
     application_version = serializers.CharField(required=False, allow_blank=True)
     must_pass = serializers.ListField(child=serializers.CharField(), required=False)
@@ -55,7 +55,7 @@ class ReleaseSerializer(serializers.Serializer[Any]):
 class MoveSerializer(serializers.Serializer[Any]):
     stage = serializers.ChoiceField(Stage.values)
     reason = serializers.CharField(max_length=2000)
-    every_days = serializers.IntegerField(required=False, help_text="Between re-checks.")
+    every_days = serializers.IntegerField(required=False, help_text="Days between re-checks.")
 
 
 class AgainstSerializer(serializers.Serializer[Any]):
@@ -102,7 +102,7 @@ class Releases(LeadView):
     @extend_schema(request=ReleaseSerializer)
     @returns(types.ReleaseSummary, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
-        """Freeze the current calibration. If nothing differs, it gives the last release again."""
+        """Release the current calibration. If nothing has changed, returns the last release."""
         found = or_404(find_judge, self.member.project, judge)
         given = valid(ReleaseSerializer, request.data)
         return Response(

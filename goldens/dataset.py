@@ -37,14 +37,14 @@ def export_gold(rubric: Rubric, viewer: User | None = None, *, table: bool = Fal
 
 
 def exportable_gold(rubric: Rubric) -> dict[int, Gold]:
-    """An erased case keeps its verdict in the figures, but has nothing left to test with."""
+    """Leaves out erased cases, which still have a verdict but no content."""
     gone = set(erased_cases(rubric.project_id).values_list("pk", flat=True))
     gold = gold_for(rubric, with_examples=True)
     return {case_id: each for case_id, each in gold.items() if case_id not in gone}
 
 
 def golden(case: Case, gold: dict[str, Any]) -> dict[str, Any]:
-    # The id, group and split stand at the top too, where `import cases` looks for them.
+    # The id, group and split are also top-level keys, where `import cases` looks for them.
     fields = {"name": case.key, "id": case.key} | _placing(case) | case.content
     if "turns" in case.content:
         fields["scenario"] = case.slices.get("scenario", PLAIN_SCENARIO)

@@ -18,7 +18,7 @@ class Ids(forms.CharField):
 
 class ReleaseForm(forms.Form):
     reason = forms.CharField(
-        required=False, max_length=2000, help_text="Needed when the threshold moves."
+        required=False, max_length=2000, help_text="Needed if the threshold has changed."
     )
     application_version = forms.CharField(
         required=False,
@@ -44,7 +44,7 @@ class ReleaseForm(forms.Form):
     baseline = forms.FloatField(
         required=False,
         label="The application's own pass rate",
-        help_text="From 0 to 1. Leave it empty, and the test finds the baseline itself.",
+        help_text="From 0 to 1. Leave it empty, and the test measures the rate itself.",
     )
     max_age_days = forms.IntegerField(label="Days until the calibration expires")
     on_judge_error = forms.ChoiceField(

@@ -21,10 +21,10 @@ class Release(AppendOnly):
     calibration = models.ForeignKey(Calibration, models.PROTECT, related_name="+")
     terms = OrderedJSONField()  # a `ReleaseOptions`
     contract = OrderedJSONField()
-    fingerprint = models.CharField(max_length=64)  # of all that would make another release differ
+    fingerprint = models.CharField(max_length=64)  # a digest, to detect that nothing has changed
     cases = models.JSONField()  # the goldens' case ids
     # The folder as a zip, so that no later code can change it. Empty once a case in it is erased.
-    # A large one goes on in `parts`; `whole_archive` joins them.
+    # A large zip continues in `parts`; `whole_archive` joins them.
     archive = models.BinaryField()
     withdrawn = models.BooleanField(default=False)
     reason = models.TextField(blank=True)
@@ -50,7 +50,7 @@ class Release(AppendOnly):
 
 
 class ArchivePart(models.Model):
-    """Storing or copying a row takes several times its size in memory, so none is very large."""
+    """A piece of a large zip. Saving a row takes several times its size in memory."""
 
     BYTES = 8_000_000
 
@@ -103,11 +103,11 @@ class Watch(models.Model):
     on = models.BooleanField(default=True)
     budget = models.FloatField(null=True)  # dollars a batch; none if the judge has no prices
     sample = models.PositiveIntegerField()  # cases a batch
-    reviewers = models.PositiveSmallIntegerField(null=True)  # none for what suits the team
+    reviewers = models.PositiveSmallIntegerField(null=True)  # null: 2, or 1 in a team of one
     # The id of the project's last batch when it was switched on. Later ones are the new ones.
     last_old_batch = models.PositiveBigIntegerField(default=0)
     alarms = models.JSONField(default=list)  # each a `WatchAlarm`
-    held_until = models.DateTimeField(default=timezone.now)  # by whoever is updating it
+    held_until = models.DateTimeField(default=timezone.now)  # the updating process's lease
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_watch", fields=["project", "metric"])]
@@ -129,16 +129,16 @@ class WatchedBatch(models.Model):
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="+")
     run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
     cases_taken_up = models.PositiveIntegerField(default=0)  # its size when last scored and sampled
-    trouble = models.TextField(blank=True)  # why that was refused
+    trouble = models.TextField(blank=True)  # why scoring or sampling was refused
     figures = models.JSONField(default=dict)  # a `BatchFigures`
-    mark = models.CharField(max_length=64, blank=True)  # a digest of all that they depend on
+    mark = models.CharField(max_length=64, blank=True)  # a digest of the figures' inputs
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_row_a_batch", fields=["watch", "batch"])]
 
 
 class RegressionGolden(models.Model):
-    """A monitor case that a metric's later releases hold, and ask at each merge."""
+    """A monitor case that is included in a metric's later releases, and tested at each merge."""
 
     metric = models.CharField(max_length=60)
     case = models.ForeignKey(Case, models.PROTECT, related_name="+")

@@ -51,7 +51,7 @@ def metrics_of(
 ) -> list[MetricSummary]:
     """Each judge's id, with its stage and its last release.
 
-    Without `read_gold` it is quick, but misses a release that later gold has refuted.
+    `read_gold=None` is faster, but does not notice that later gold has refuted a release.
     """
     stages = dict(project.moves.order_by("pk").values_list("metric", "stage"))
     releases = project.releases.defer("archive", "cases").order_by("version")

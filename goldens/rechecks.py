@@ -116,7 +116,7 @@ def _conclude(recheck: Recheck) -> None:
     threshold = release.contract["threshold"]
     passed = {n: passes(scores[c], threshold) for n, c in recheck.copies.items() if c in scores}
     missing = len(recheck.copies) - len(passed)
-    # With many missing, "no drift" would speak for too few cases.
+    # With over a tenth of the scores missing, "no drift" would be unreliable.
     if run.state == Run.State.CANCELLED or missing > len(recheck.copies) / 10:
         recheck.state = State.FAILED
         recheck.finding = run.why or f"{missing:,} of {len(recheck.copies):,} goldens got no score."

@@ -1,4 +1,4 @@
-"""The shapes of what the API and the commands say about golden datasets, metrics and releases."""
+"""JSON types for golden datasets, metrics and releases."""
 
 from datetime import date, datetime
 from typing import Any, Literal, NotRequired

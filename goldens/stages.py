@@ -67,7 +67,7 @@ def _unfit_to_gate(release: Release) -> str:
 
 
 def step_down_if_unfit(release: Release, actor: User | None) -> None:
-    """A new release does not inherit the right to gate merges."""
+    """Move the metric from merge-gate to scheduled if its new release does not qualify."""
     last = moves_of(release.project, release.metric).last()
     if last and last.stage == Stage.MERGE_GATE and (why := _unfit_to_gate(release)):
         reason = f"With release {release.version}: {why}."

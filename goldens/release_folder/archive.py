@@ -25,7 +25,7 @@ PACKAGES = {"anthropic": "anthropic", "gemini": "google-genai"}
 def archive_from(
     contract: dict[str, Any], goldens: Iterable[Any], plan: dict[str, Any], card: dict[str, Any]
 ) -> bytes:
-    """The folder as a zip. `goldens` is read twice, and never held whole."""
+    """The folder as a zip. `goldens` is streamed twice, never loaded all at once."""
     about = _about(contract, plan)
     texts = {
         "README.md": render_to_string("goldens/readme.md", about),
@@ -47,7 +47,7 @@ def archive_from(
 
 
 def _about(contract: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
-    """`release` is what the test needs of the contract, since it may have no YAML parser."""
+    """`release` repeats part of the contract for the test, which may lack a YAML parser."""
     calibration = contract["calibration"]
     return {
         "contract": contract,
@@ -108,7 +108,7 @@ def unpacked(archive: bytes, *only: str) -> Files:
 
 
 def check_folder_is_free(folder: Path, metric: str) -> None:
-    """A release replaces an earlier one of the same metric, and nothing else."""
+    """Refuse to overwrite anything but an earlier release of the same metric."""
     ours = {"README.md", "workflow.yml", ".gitignore", "report.html", f"test_{metric}.py"}
     ours |= {"contract.yaml", "goldens.json", "judge.json"}
     if (folder / LOCK).exists() and (folder / f"test_{metric}.py").exists():

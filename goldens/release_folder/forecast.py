@@ -8,11 +8,11 @@ from goldens.runtime.comparisons import MOST_ANSWERS, Plan
 from goldens.runtime.power import drop_in_words, smallest_drop
 from goldsmith_core.plurals import counted
 
-USUAL_ANSWERS = 1.8  # to an input if nothing has changed, as benchmarks/gate_alarms.py measures
+USUAL_ANSWERS = 1.8  # per input, for an unchanged application; see benchmarks/gate_alarms.py
 
 
 def forecast_of(plan: Plan, cost: Mapping[str, Any] | None) -> list[str]:
-    """`cost` is the judge's for one case, as on the metric card."""
+    """`cost` is the judge's cost per case, from the metric card."""
     if not plan["members"]:
         return ["Its test is skipped, because the judge's scores were made elsewhere."]
     every = {question["golden"] for question in plan["questions"]}

@@ -28,7 +28,7 @@ NAMES = dict.fromkeys(question["golden"] for question in ASKED)
 MUST_PASS = [question["golden"] for question in ASKED if question["must_pass"]]
 HAS_VETOES = any(member["definition"]["vetoes"] for member in PLAN["members"])
 RECORD = HERE / "baseline.json"
-NEEDS_A_RECORD = 0.0001  # the chance below which an application has outdone the goldens' answers
+NEEDS_A_RECORD = 0.0001  # the p-value at which the application is clearly better than the goldens
 
 # The application, and a team's own metric, are imported from where the test is run.
 sys.path.insert(0, str(Path.cwd()))
@@ -39,7 +39,7 @@ pytestmark = pytest.mark.skipif(
 
 
 def part(name: str) -> Any:
-    """From this folder's own copy, so that several releases can be tested in one run."""
+    """Import from this folder's goldsmith_judge, so that one run can test several releases."""
     package = types.ModuleType(f"goldsmith_{hashlib.sha256(bytes(HERE)).hexdigest()[:12]}")
     package.__path__ = [str(HERE / "goldsmith_judge")]
     sys.modules.setdefault(package.__name__, package)
@@ -63,12 +63,12 @@ class ThisRun:
         pytest.fail(message, pytrace=False)
 
     def warn(self, message: str) -> None:
-        """It is in the summary too, because `deepeval test run` hides warnings."""
+        """Also adds it to the summary, because `deepeval test run` hides warnings."""
         self.summary.warnings.append(message)
         warnings.warn(message, stacklevel=2)
 
     def require_scores(self, decisions: list[tuple[str, Any]]) -> None:
-        """A judge that garbles one reply in a hundred must not fail nearly every build."""
+        """Fail on judge errors, except rare ones: those would fail nearly every large run."""
         errors = [(name, decision) for name, decision in decisions if decision.cause]
         if not errors:
             return

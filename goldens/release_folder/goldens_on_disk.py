@@ -1,4 +1,4 @@
-"""A release's goldens while it is made. Together they can be far larger than memory should be."""
+"""A release's goldens while it is being made. They may be too large to keep in memory."""
 
 import json
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""judge.json: the judge as data, and what it said at the release. No sealed score goes in."""
+"""judge.json (the "plan"): the judge as data, and its verdicts. It holds no sealed score."""
 
 import json
 from collections import defaultdict
@@ -54,7 +54,7 @@ def plan_of(
 def _add_regressions(
     questions: list[dict[str, Any]], goldens: GoldensOnDisk, case_ids: Collection[int]
 ) -> None:
-    """Their inputs are asked at each merge, under whichever golden's name stands for the input."""
+    """Put these cases' inputs in the merge-gate subset. Goldens with one input share a question."""
     inputs = {g["name"]: _input_of(g) for g in goldens if "input" in g or "turns" in g}
     wanted = {inputs.get(goldens.names.get(case_id)) for case_id in case_ids}
     for question in questions:
@@ -66,9 +66,9 @@ def _input_of(golden: dict[str, Any]) -> str:
 
 
 def _fill_subset(questions: list[dict[str, Any]], size: int, *, named: bool) -> None:
-    """In the order of a hash, so that no score picks them and later releases mostly keep them.
+    """Fill the merge-gate subset up to `size`, taking inputs that have a baseline first.
 
-    Inputs that have a baseline come first.
+    Ordering by hash is independent of the scores, and mostly stable between releases.
     """
     for question in questions:
         question["merge_gate"] = question["must_pass"] or (named and question["merge_gate"])
@@ -113,7 +113,7 @@ def _members(judge: Judge) -> list[dict[str, Any]]:
 
 
 def _judge_errors(calibration: Calibration) -> dict[str, int]:
-    """How often the judge gave no score in its calibration, which counted that against it."""
+    """How often the judge gave no score in its calibration."""
     splits = [calibration.tune, *([calibration.held_out.totals] if calibration.held_out else [])]
     outcomes = ("true_pass", "false_pass", "true_fail", "false_fail", "unscored")
     return {
@@ -138,12 +138,13 @@ def _questions(
     terms: ReleaseOptions,
     checked: bool,
 ) -> list[dict[str, Any]]:
-    """One for each different input, however many answers to it were labelled."""
+    """One question per distinct input, however many answers to it were labelled."""
     must_pass, subset = set(terms.must_pass), set(terms.merge_gate)
     if unknown := sorted((must_pass | subset) - set(goldens.names.values())):
         raise Refused(
             f"{unknown[0]} is not among the goldens: it has no gold, or is no case's id. "
-            "Give the must-pass and merge-gate cases without it, or the last release's are kept."
+            "Name the must-pass and merge-gate cases again without it. They default to the last "
+            "release's."
         )
     # A golden that lacks one of these would be a judge error in every run.
     needed = [

@@ -1,6 +1,6 @@
 """release.lock: a digest of each file of a release, and of the parts that the gate can name.
 
-It catches an edit. It is no signature: whoever can change the folder can recompute it.
+It detects edits, but is not a signature: whoever can change the folder can recompute it.
 """
 
 import hashlib

@@ -1,4 +1,4 @@
-"""Freezing a release, and handing it out."""
+"""Making, exporting and withdrawing releases."""
 
 import hmac
 from collections import defaultdict
@@ -40,9 +40,9 @@ from metrics.judge.models import Judge
 
 
 def make_release(judge: Judge, actor: User | None, *, reason: str = "", **asked: Any) -> Release:
-    """Freeze the judge's current calibration. If nothing differs, it gives the last release again.
+    """Release the judge's current calibration. If nothing has changed, return the last release.
 
-    Terms that are not asked for stay as the last release had them.
+    Options missing from `asked` keep their values from the last release.
     """
     with TemporaryFile() as spool:
         return _make(judge, actor, reason, asked, spool)
@@ -88,7 +88,7 @@ def _make(
             " That is a change of policy, so give a reason."
         )
     contract |= {"dataset_version": last.version + 1 if last else 1, "reason": reason.strip()}
-    # After the fingerprint, because the mean cost moves a little with each case that is scored.
+    # Kept out of the fingerprint, because the mean cost changes with each case that is scored.
     contract["forecast"] = forecast_of(plan, card["cost"])
     release = Release(
         project=project,

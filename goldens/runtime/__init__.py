@@ -1,1 +1,1 @@
-"""What a release's test runs on. Each release holds a copy, which needs DeepEval alone."""
+"""The code behind a release's test. It is copied into each release, and needs only DeepEval."""

@@ -27,8 +27,8 @@ def answer_of(content: Content) -> str:
 def answered(
     application: Callable[[Any], Any], golden: Content, run: Callable[[Any], Any] = asyncio.run
 ) -> Content:
-    """The golden with a new answer. Its old passages stay, unless the application gives its own;
-    its old tool calls never do."""
+    """The golden with a new answer. It keeps its `retrieval_context` unless the application
+    returns one, and never keeps its old tool calls."""
     answer = application(copy.deepcopy(question_of(golden)))
     answer = run(answer) if inspect.iscoroutine(answer) else answer
     given = answer if isinstance(answer, dict) else {"actual_output": answer}

@@ -43,7 +43,7 @@ class Asker:
         self.runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
 
     def ask(self, count: int, only: Collection[str] | None = None) -> dict[str, list[bool]]:
-        """Until each input has so many answers. It stops early if the judge is down."""
+        """Ask until each input has `count` answers. Stops early if the judge is down."""
         names = self.goldens if only is None else only
         while short := [name for name in names if len(self.answers[name]) < count]:
             if self._judge_is_down():

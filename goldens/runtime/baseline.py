@@ -24,7 +24,7 @@ def record(file: Path, plan: Plan, baseline: Baseline) -> None:
 
 
 def recorded(file: Path, plan: Plan) -> dict[str, tuple[int, int]]:
-    """It outlives a new release that has the same judge and threshold."""
+    """The stored baseline. Empty if it is missing, or for another judge or threshold."""
     try:
         found = json.loads(file.read_bytes())
         judge, own = found["for"], {name: _counts(each) for name, each in found["passed"].items()}
@@ -43,7 +43,7 @@ def recorded(file: Path, plan: Plan) -> dict[str, tuple[int, int]]:
 def against(plan: Plan, own: Baseline, asked: Iterable[str]) -> Plan:
     """The plan with the application's own verdicts in place of the goldens'.
 
-    Unless that leaves too little to show a drop, as when nearly all of them failed.
+    Returns `plan` unchanged if those verdicts could not show a drop, as when nearly all failed.
     """
     counts = {
         name: {"passed": passed, "of": of, "held_out": False}

@@ -1,4 +1,4 @@
-"""Whether a count has fallen by more than chance explains. All of it is exact."""
+"""Exact tests of whether a count has fallen by more than chance explains."""
 
 import math
 from collections import Counter
@@ -7,13 +7,13 @@ from functools import lru_cache
 from operator import mul
 from typing import NamedTuple
 
-# The level of the tests of the judge: for drift, and for more errors than it made before.
+# The significance level for judge drift, and for a rise in unscored answers.
 FALSE_ALARMS = 0.01
 NEGLIGIBLE = 1e-14
 
 
 class Successes(NamedTuple):
-    """The same thing, tried at the release and tried now: successes, out of how many."""
+    """Successes and tries, at the release (`then`) and in this run (`now`)."""
 
     then: int
     then_of: int
@@ -22,7 +22,7 @@ class Successes(NamedTuple):
 
 
 def chance_of_so_few(strata: Iterable[Successes]) -> float:
-    """The chance of so few successes now, if within each stratum then and now are alike.
+    """The p-value of so few successes now, if no stratum's true rate has changed.
 
     This is the exact Cochran–Mantel–Haenszel test, one-sided. With one try on each side it is the
     sign test, in which only a case whose outcome moved counts.

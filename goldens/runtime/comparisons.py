@@ -1,4 +1,4 @@
-"""The two comparisons with the release. Each takes verdicts by golden; an error is in neither."""
+"""Testing for a drop in quality and for judge drift. Both ignore unscored answers."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,12 +9,12 @@ from goldens.runtime.chance import FALSE_ALARMS, Successes, chance_at_rate, chan
 Plan = Mapping[str, Any]  # judge.json
 Verdicts = Mapping[str, Sequence[bool]]  # by golden, one for each answer that has a score
 
-# A run asks each input once. It goes on to each larger number of answers only if the p-value is at
-# most the one listed with that number. It fails if the last p-value is at most DROPPED.
+# A run gets one answer per input, then 2 in all if p <= 0.4, then 6 if p <= 0.15.
+# It fails if the last p-value is at most DROPPED.
 MORE_ANSWERS = {2: 0.4, 6: 0.15}
 MOST_ANSWERS, DROPPED = max(MORE_ANSWERS), 0.005
-CERTAIN = 1e-6  # a drop that is so clear on two answers needs no more
-# The inputs that fell must also outweigh those that rose, by so many standard errors. Repeats of
+CERTAIN = 1e-6  # at this p-value after two answers, the run stops asking
+# The inputs that fell must also outweigh those that rose, by this many standard errors. Repeats of
 # an application that always gives the same answer would otherwise overstate one changed input.
 ACROSS_INPUTS = 2
 RARE_ERRORS = 0.02
@@ -29,12 +29,10 @@ class QualityResult(NamedTuple):
 class Drift(NamedTuple):
     alarm: bool
     sentence: str
-    unacceptable: Successes  # how often the judge agreed with gold on them
-    acceptable: Successes
 
 
 def compare(plan: Plan, ask: Callable[[int], Verdicts]) -> QualityResult:
-    """`ask(n)` gives the verdicts on n answers to each input, the earlier ones among them."""
+    """`ask(n)` gives the verdicts on n answers to each input, including earlier answers."""
     found = quality(plan, ask(1))
     # A fixed baseline was not measured on these inputs, so asking them again would prove no more.
     for answers, looks_low in MORE_ANSWERS.items() if plan["stated_baseline"] is None else ():
@@ -101,7 +99,7 @@ def errs_as_calibrated(plan: Plan, errors: int, asked: int) -> bool:
 
 
 def _strata(plan: Plan, asked: list[Any], passed: Verdicts) -> list[Successes]:
-    """An input is compared with its own recorded answers. Sealed ones have only their total."""
+    """One stratum per input. Held-out inputs share one, because only their total is known."""
     strata = [
         Successes(q["passed"], q["of"], sum(passed[q["golden"]]), len(passed[q["golden"]]))
         for q in asked
@@ -142,7 +140,7 @@ def drift(plan: Plan, passed: Mapping[str, bool | None], level: float = FALSE_AL
         f"The judge passes {_errors(bad, 'bad')}, and fails {_errors(good, 'good')}. "
         f"{'It has drifted past' if alarm else 'That is within'} what repeats explain."
     )
-    return Drift(alarm, sentence, bad, good)
+    return Drift(alarm, sentence)
 
 
 def _errors(side: Successes, kind: str) -> str:

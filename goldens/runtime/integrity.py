@@ -1,4 +1,4 @@
-"""Whether a release folder may still gate CI. Its own test and `goldsmith gate` both ask here."""
+"""Whether a release folder may still gate CI. Used by its test and by `goldsmith gate`."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,7 @@ AGAIN = "Export the release again."
 
 
 def file_digest(content: bytes | Iterable[bytes]) -> str:
-    """Of a file's bytes, or of its lines. A checkout with Windows line ends is no edit."""
+    """SHA-256 of a file, given whole or as lines. Windows line endings do not change it."""
     hashed = hashlib.sha256()
     for piece in [content] if isinstance(content, bytes) else content:
         hashed.update(piece.replace(b"\r\n", b"\n"))

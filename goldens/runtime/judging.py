@@ -17,7 +17,7 @@ Contents = Mapping[str, dict[str, Any]]
 
 @dataclasses.dataclass
 class Spent:
-    """What the judge's calls have cost so far. No dollars once a model without prices is called."""
+    """What the judge's calls have cost so far. `dollars` is None if a model has no prices."""
 
     calls: int = 0
     tokens: int = 0

@@ -7,9 +7,9 @@ from typing import Any
 
 from goldens.runtime.comparisons import DROPPED, MOST_ANSWERS, Plan
 
-# Four runs in five, and a margin for the runs that stop after one answer an input.
+# For 80% power, plus a margin for the runs that stop after one answer per input.
 STANDARD_ERRORS = NormalDist().inv_cdf(1 - DROPPED) + NormalDist().inv_cdf(0.8) + 0.2
-FEWEST_FALLEN = 6  # inputs' worth of answers, however steady the application is
+FEWEST_FALLEN = 6  # a drop must equal at least this many inputs going from pass to fail
 
 
 def smallest_drop(
@@ -17,7 +17,7 @@ def smallest_drop(
 ) -> float | None:
     """The fall in the pass rate that four runs in five would catch, if there is one.
 
-    `baseline_answers` supposes a baseline of so many answers to each input.
+    `baseline_answers` assumes a future baseline with that many answers per input.
     """
     asked = [question for question in plan["questions"] if question["golden"] in names]
     if (rate := plan["stated_baseline"]) is not None:

@@ -1,4 +1,4 @@
-"""What a run says: in its log, and as Markdown. Answers and reasons stay text in both."""
+"""A run's summary, for its log and as Markdown. Answers and reasons are escaped in both."""
 
 import os
 import re

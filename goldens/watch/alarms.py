@@ -1,4 +1,4 @@
-"""A watch's alarms, in words, and the mail about a new one."""
+"""Wording and mailing a watch's alarms. The tests and their thresholds are in falls.py."""
 
 from collections.abc import Sequence
 

@@ -27,7 +27,7 @@ def _batch(**options: Any) -> serializers.CharField:
 
 
 class WatchSettings(serializers.Serializer[Any]):
-    """What is left out stays as it was."""
+    """Omitted fields keep their values."""
 
     on = serializers.BooleanField(default=True)
     budget = serializers.FloatField(required=False, help_text="Dollars a batch.")
@@ -107,7 +107,7 @@ class WatchMissed(OfAJudge):
     @extend_schema(parameters=[MissedQuery])
     @returns(types.MissedReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
-        """The monitor cases that the last release got wrong. Reading them exposes you."""
+        """The monitor cases that the judge got wrong. Your later labels on them are not blind."""
         asked, release = valid(MissedQuery, request.query_params), self.release()
         batch = batch_if_named(self.member.project, asked.get("batch"))
         scored_gold, end = scored_gold_of(release.judge), asked["page"] * PAGE_SIZE
@@ -120,7 +120,7 @@ class RegressionGoldens(OfAJudge):
     @extend_schema(request=RegressionChoice)
     @returns(None, 204)
     def post(self, request: Request, project: str, judge: str) -> Response:
-        """Put a labelled monitor case into later releases, whose test asks it at each merge."""
+        """Add a labelled monitor case to later releases, so that it is tested at each merge."""
         given, user = valid(RegressionChoice, request.data), self.member.user
         regressions.set_regression_golden(self.release(), given["case"], user, keep=given["keep"])
         return Response(status=204)
@@ -136,7 +136,7 @@ class CompareBatches(OfTwoBatches):
     @extend_schema(parameters=[BatchPair])
     @returns(types.BatchComparison)
     def get(self, request: Request, project: str, judge: str) -> Response:
-        """B's pass rate minus A's. Totals only, so it exposes nobody."""
+        """B's pass rate minus A's. Totals only, so you stay blind."""
         return Response(plain(self.both().report()))
 
     @extend_schema(request=SampleOfBoth)
@@ -153,5 +153,5 @@ class ComparedInputs(OfTwoBatches):
     @extend_schema(parameters=[BatchPair])
     @returns(types.ChangedInputs)
     def get(self, request: Request, project: str, judge: str) -> Response:
-        """The inputs that got worse and better by most. Reading them exposes you to their cases."""
+        """The inputs that changed most, each way. Your later labels on them are not blind."""
         return Response(self.both().changed_inputs(self.member))

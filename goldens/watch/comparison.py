@@ -80,7 +80,7 @@ class TwoBatches:
         self.shared = a & b
 
     def report(self) -> BatchComparison:
-        """It has totals only, so reading it exposes nobody to a case."""
+        """Totals only, so reading it records no exposure."""
         a, b = (estimate(self.scored_gold, batch, self.threshold) for batch in self.batches)
         raw, corrected = self._difference(self.passed), self._corrected(a, b)
         on_shared = [
@@ -150,7 +150,7 @@ class TwoBatches:
 
     @cached_property
     def _clusters(self) -> dict[int, int]:
-        """A case's group, unless its input is in both batches: then that input's first group."""
+        """Each case's group. Cases whose input is in both batches share one, to pair them."""
         group, first = self.scored_gold.gold_set.group, dict[str, int]()
         in_both = {self.input[c] for c in self.cases[0]} & {self.input[c] for c in self.cases[1]}
         return {
@@ -190,7 +190,7 @@ def _of_gold(corrected: Figure) -> str:
 
 def _of_the_judge(raw: Figure, *sides: EstimateReport) -> str:
     if unscored := [side["batch"] or "the unnamed batch" for side in sides if not side["raw"].n]:
-        return f"The judge has no open score in {' or '.join(unscored)}. Run it there first."
+        return f"The judge has no visible score in {' or '.join(unscored)}. Run it there first."
     if raw.value is None:
         return raw.why
     return (

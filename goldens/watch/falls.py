@@ -1,7 +1,7 @@
-"""Whether the latest batches are worse than the earlier ones, by more than chance explains.
+"""The tests behind the watch's quality alarms: are the latest batches worse than earlier ones?
 
-Both tests try every batch as the first of the worse ones, and are repeated as each batch comes.
-Their levels allow for that: `python -m benchmarks.watch_alarms` measures a year of them.
+Both tests try each batch as the start of the fall, and are repeated for each new batch. The strict
+thresholds allow for that; `python -m benchmarks.watch_alarms` measures their false alarms.
 """
 
 import numpy as np
@@ -9,17 +9,18 @@ from numpy.typing import ArrayLike
 from scipy.stats import hypergeom
 
 REMEMBERED = 52  # batches
-STANDARD_ERRORS, SAMPLE_LEVEL = 4, 0.00006
-# The traffic differs from batch to batch even if the application does not. This much is always
-# allowed for. It is on the arcsine scale: about two points, at a pass rate of 85%.
+STANDARD_ERRORS = 4  # how far the judge's pass rate must fall to raise an alarm
+SAMPLE_LEVEL = 0.00006  # the p-value at which the reviewers' labels raise one
+# The least standard deviation assumed between batches, since traffic varies even if the application
+# does not. It is on the arcsine scale: about two points, at a pass rate of 85%.
 LEAST_SPREAD = 0.028
 
 
 def fall_in_pass_rate(rates: ArrayLike, groups: ArrayLike) -> int | None:
-    """The position from which the judge's pass rates are lower, if they are.
+    """The index of the batch where the judge's pass rate fell, or None.
 
-    Each batch has the variance of its independent `groups`, and a variance between batches. That
-    is estimated from the steps from batch to batch, less the step that is being tested.
+    A batch's variance is its sampling variance plus a variance between batches. The latter is
+    estimated from the differences between consecutive batches, except the one being tested.
     """
     sizes = np.asarray(groups, dtype=float)
     if len(sizes) < 2:
@@ -39,7 +40,7 @@ def fall_in_pass_rate(rates: ArrayLike, groups: ArrayLike) -> int | None:
 
 
 def fall_in_samples(acceptable: ArrayLike, labelled: ArrayLike) -> int | None:
-    """The position from which fewer sampled cases are acceptable, by Fisher's exact test."""
+    """The index of the batch where the acceptable share fell (Fisher's exact test), or None."""
     good, every = (np.cumsum(np.asarray(each)[::-1])[::-1] for each in (acceptable, labelled))
     if len(every) < 2:
         return None

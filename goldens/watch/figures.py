@@ -20,7 +20,7 @@ REVIEW_STATE = ("case", "waiting", "complete", "dispute", "current_ruling", "low
 def renew_figures(
     rows: Sequence[WatchedBatch], sizes: Mapping[int, int], growing: Collection[int]
 ) -> bool:
-    """Returns whether any were out of date."""
+    """Recompute outdated figures. Returns whether any were."""
     if not rows:
         return False
     project = rows[0].batch.project_id

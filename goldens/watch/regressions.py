@@ -36,8 +36,8 @@ def regression_goldens(project: Project, metric: str) -> set[int]:
 
 
 def only_sampled(project: Project, metric: str) -> set[int]:
-    """The cases that a watch had labelled and nobody picked. A release leaves them out, or its
-    test would grow with every batch."""
+    """Cases that a watch sampled and that are not regression goldens. A release leaves them out,
+    or its test would grow with every batch."""
     rounds = WatchedBatch.objects.filter(watch__project=project).values("round")
     sampled = Slot.objects.filter(round__in=rounds).values_list("case", flat=True)
     return set(sampled) - regression_goldens(project, metric)

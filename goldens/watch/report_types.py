@@ -1,4 +1,4 @@
-"""The shapes of what the API and the commands say about a watch, and about two batches."""
+"""JSON types for a watch, and for comparing two batches."""
 
 from datetime import datetime
 
@@ -22,7 +22,7 @@ class BatchFigures(TypedDict):
     groups: int  # among the cases with a score
     unscored: int
     all_decided: bool  # each case has a score, or the judge's error in its place
-    final: bool  # it is neither growing nor being scored
+    final: bool  # the batch is neither growing nor being scored
     raw: StoredFigure
     corrected: StoredFigure
     false_pass_rate: StoredFigure

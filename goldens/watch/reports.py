@@ -1,4 +1,4 @@
-"""What a watch shows. It has totals only, so reading it exposes nobody to a case."""
+"""A watch's report. Totals only, so reading it records no exposure."""
 
 from typing import cast
 

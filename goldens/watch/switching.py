@@ -1,4 +1,4 @@
-"""What a lead decides about a watch: whether it is on, what it may spend, and on which batches."""
+"""Switching a watch on and off, and setting its budget and batches."""
 
 from django.db import transaction
 from django.db.models import Max
@@ -55,7 +55,7 @@ def switch_on(
     sample: int | None = None,
     reviewers: int | None = None,
 ) -> Watch:
-    """Or change a watch that is on. What is left out stays as it was."""
+    """Also changes a watch that is already on. Omitted settings keep their values."""
     lock_project(project)
     judge = last_release(project, metric).judge
     watch = project.watches.filter(metric=metric).first()
@@ -75,7 +75,7 @@ def switch_on(
     if not watch.on:
         watch.last_old_batch = project.batches.aggregate(last=Max("pk"))["last"] or 0
     watch.on = True
-    # Not the alarms or the lease, which an update may be changing.
+    # Do not save the alarms or the lease, which an update may be changing.
     changed = ["on", "budget", "sample", "reviewers", "last_old_batch"]
     watch.save(update_fields=changed if watch.pk else None)
     audit.record(project, actor, "switched a watch on", metric)
@@ -84,7 +84,7 @@ def switch_on(
 
 @transaction.atomic
 def switch_off(project: Project, metric: str, actor: User | None) -> Watch:
-    """Runs and rounds that it has started go on."""
+    """Runs and rounds that the watch has started continue."""
     watch = find_watch(project, metric)
     watch.on = False
     watch.save(update_fields=["on"])

@@ -1,6 +1,6 @@
 """A watch's background work: sampling and scoring new batches, renewing figures, raising alarms.
 
-Each step can be repeated, so an update that dies is simply made again.
+Each step is idempotent, so an interrupted update can run again.
 """
 
 import time
@@ -24,8 +24,8 @@ from metrics.runs.runs import Scope, start_run
 
 Treatment = WatchedBatch.Treatment
 LEASE = timedelta(minutes=10)
-# A batch that the API fills has stopped growing after this long, or after the shorter time once
-# a later batch has been begun.
+# A batch that the API fills counts as finished after this long with no new case. The shorter time
+# applies once a later batch exists.
 QUIET, QUIET_IF_FOLLOWED = timedelta(days=3), timedelta(hours=1)
 
 
@@ -35,9 +35,7 @@ def update_all() -> None:
 
 
 def update(watch: Watch, *, patient: bool = False) -> None:
-    """Does nothing if the watch is off, or if another process is updating it and `patient` is
-    not set.
-    """
+    """Skips a watch that is off. If another process is updating it, waits only if `patient`."""
     own = Watch.objects.filter(pk=watch.pk)
     while not own.filter(on=True, held_until__lte=timezone.now()).update(
         held_until=timezone.now() + LEASE
@@ -90,7 +88,7 @@ def _is_growing(row: WatchedBatch, *, followed: bool) -> bool:
 
 
 def _take_up(watch: Watch, row: WatchedBatch, release: Release, size: int) -> None:
-    """The round comes first, so that the scores of its cases are hidden from the start."""
+    """Sample and score a batch. Sampling comes first, so that its cases' scores start hidden."""
     row.release, row.trouble = release, ""
     try:
         if not _is_sampled(row.batch, release):

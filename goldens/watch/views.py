@@ -24,7 +24,7 @@ BATCHES_A_PAGE = 13
 
 
 def _released(request: HttpRequest, member: Member) -> tuple[str, list[str]]:
-    """The metric in the address, or else a watched one; and all that have a release."""
+    """The metric to show (from the URL, or else a watched one), and all released metrics."""
     project = member.project
     metrics = sorted(set(project.releases.values_list("metric", flat=True)))
     watched = project.watches.filter(on=True).order_by("pk").values_list("metric", flat=True)
@@ -149,6 +149,6 @@ def compare(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _usual_judge(member: Member, judges: list[str]) -> str:
-    """The one last released, which is calibrated. A later version may only be a draft."""
+    """The last released judge, since a later version may be an uncalibrated draft."""
     release = member.project.releases.defer("archive", "cases").order_by("pk").last()
     return str(release.judge) if release else judges[0]

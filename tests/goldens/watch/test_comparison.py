@@ -47,7 +47,7 @@ def test_wrong_batches_are_named(team):
     assert "no batch 'b'" in attempt(*BOTH).stderr
     assert attempt(*BOTH[:-2]).exit_code == 2
     add_batch(team, "b", ["Sound"] * 3, scored=False)
-    assert "no open score in b" in run(*BOTH)["finding"]
+    assert "no visible score in b" in run(*BOTH)["finding"]
 
 
 def test_the_corrected_interval_holds_where_the_judge_favours_b_and_the_raw_one_does_not():
