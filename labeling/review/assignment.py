@@ -201,9 +201,9 @@ def _candidates_ahead(member: Member, round: Round) -> Iterator[Slot]:
         # Start next time after this case. But with an overlap, another can share its position.
         _move_bookmark(member, round, slot.position + (round.overlap is None))
         yield slot
-    # Nothing ahead suits this person, so their next search can start at the end.
+    # Nothing ahead suits this person, so their next search can start after the end.
     if last := round.slots.filter(ahead, state=Slot.State.OPEN).order_by(*IN_ORDER).last():
-        _move_bookmark(member, round, last.position)
+        _move_bookmark(member, round, last.position + 1)
 
 
 def _move_bookmark(member: Member, round: Round, position: int) -> None:

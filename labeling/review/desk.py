@@ -19,6 +19,7 @@ from labeling.review.leases import LEASE
 
 State = Assignment.State
 COUNTED = 200  # with more cases left than this, their number is estimated from stored totals
+ROUNDS_SEARCHED = 3  # in further open rounds it is estimated too, to keep the desk quick
 USUALLY_CONFIRMED = 0.1  # the share of first labels that are unacceptable or unclear
 
 
@@ -96,56 +97,59 @@ def changed_versions(member: Member, assignment: Assignment) -> dict[str, int]:
 
 
 def workload(member: Member) -> Workload:
-    round_ids = member.project.rounds.values_list("pk", flat=True)
-    own = [tallies.done(round_id, member.user_id) for round_id in round_ids]
-    done = tallies.some(member.project_id, own)
+    round_ids = list(member.project.rounds.values_list("pk", flat=True))
+    own = {pk: tallies.done(pk, member.user_id) for pk in round_ids}
+    shared = [name(pk) for pk in round_ids for name in (tallies.wanted, tallies.filled)]
+    totals = tallies.some(member.project_id, [*own.values(), *shared])
     left, exact, estimated = 0, True, False
-    for round in open_rounds(member.project_id):
+    for place, round in enumerate(open_rounds(member.project_id)):
+        is_searched = place < ROUNDS_SEARCHED
+        not_done = round.case_count - totals[own[round.pk]]
+        filled = totals[tallies.filled(round.pk)]
         if round.overlap is not None:
-            if _left_in(member, round):
-                left, exact, estimated = left + _estimated_left_in(round), False, True
-            continue
-        count = _most_left_in(round, done[tallies.done(round.pk, member.user_id)])
-        if not count:
-            continue
-        if count <= COUNTED * round.reviewers and (found := _left_in(member, round)) <= COUNTED:
-            count = found
-        else:
-            exact = False
-        left += count
+            if _has_any_left(member, round) if is_searched else not_done > 0:
+                left, exact, estimated = left + _estimated_left_in(round, filled), False, True
+        elif most := min(not_done, totals[tallies.wanted(round.pk)] - filled):
+            is_short = is_searched and most <= COUNTED * round.reviewers
+            if is_short and (found := _left_in(member, round)) <= COUNTED:
+                left += found
+            else:
+                left, exact = left + most, False
+    done = sum(totals[name] for name in own.values())
     return {
-        "done": done.total(),
+        "done": done,
         "left": left,
         "exact": exact,
         "estimated": estimated,
-        "total": done.total() + left,
+        "total": done + left,
     }
 
 
-def _estimated_left_in(round: Round) -> int:
+def _estimated_left_in(round: Round, filled: int) -> int:
     """For the whole team. The true number would show which labels call for a second one."""
     expected = round.case_count * (1 + min(1, (round.overlap or 0) + USUALLY_CONFIRMED))
-    filled = tallies.some(round.project_id, [tallies.filled(round.pk)]).total()
     return max(1, int(expected) - filled)
 
 
-def _most_left_in(round: Round, done: int) -> int:
-    wanted, filled = tallies.wanted(round.pk), tallies.filled(round.pk)
-    totals = tallies.some(round.project_id, [wanted, filled])
-    return min(round.case_count - done, totals[wanted] - totals[filled])
+def _has_any_left(member: Member, round: Round) -> bool:
+    return _started(member, round).exists() or bool(possible_cases(member, round, most=1))
 
 
 def _left_in(member: Member, round: Round) -> int:
     """Exact up to COUNTED. A larger result only means "more than COUNTED"."""
     cases = possible_cases(member, round, most=(COUNTED + 1) * round.reviewers)
+    return len(cases) + _started(member, round).count()
+
+
+def _started(member: Member, round: Round) -> QuerySet[Assignment]:
     own = Assignment.objects.filter(user=member.user_id, state__in=[State.HELD, State.DEFERRED])
-    return len(cases) + own.filter(has_room(), round=round.pk).count()
+    return own.filter(has_room(), round=round.pk)
 
 
 def why_empty(member: Member) -> str:
     """Says why "next" has no case for this reviewer."""
     rounds = open_rounds(member.project_id)
-    if any(_left_in(member, round) for round in rounds):
+    if any(_has_any_left(member, round) for round in rounds):
         return (
             "The cases that are left are with colleagues. One that they leave unanswered "
             f"comes back within {LEASE.total_seconds() / 60:.0f} minutes."

@@ -207,6 +207,20 @@ def test_a_label_cycle_takes_as_many_queries_in_a_large_round_as_in_a_small_one(
     assert counts[0] == counts[1] <= 32
 
 
+@pytest.mark.parametrize("reviewers", [1, 2])
+def test_counting_what_is_left_takes_no_more_queries_with_more_open_rounds(team, reviewers):
+    counts, lefts = [], []
+    for _ in range(2):
+        for _ in range(desk.ROUNDS_SEARCHED + 1):
+            team.add_cases(5)
+            team.open_round(reviewers=reviewers)
+        with CaptureQueriesContext(connection) as queries:
+            lefts.append(desk.workload(team.first)["left"])
+        counts.append(len(queries))
+    assert counts[0] == counts[1]
+    assert lefts == ([24, 48] if reviewers == 1 else [20, 40])  # 1.2 labels a case are expected
+
+
 def test_an_exposed_persons_count_is_of_the_cases_that_they_will_get(team):
     cases = team.add_cases(5)
     team.open_round(reviewers=3)
