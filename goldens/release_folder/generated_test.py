@@ -166,6 +166,35 @@ def test_the_judge_scored_every_answer(run: ThisRun, finding: Any) -> None:
     run.require_scores(run.asker.decisions())
 
 
+def test_the_judge_scored_every_tune_golden(run: ThisRun, rescored: dict[str, Any]) -> None:
+    run.require_scores(list(rescored.items()))
+
+
+def test_the_judge_has_not_drifted(run: ThisRun, rescored: dict[str, Any]) -> None:
+    verdicts = {name: part("asking").verdict_of(PLAN, each) for name, each in rescored.items()}
+    found = part("comparisons").drift(PLAN, verdicts)
+    if found.alarm:
+        run.fail(f"THE JUDGE DRIFTED. {found.sentence} Calibrate a new version.")
+    run.summary.findings.append(f"On the goldens' own answers: {found.sentence}")
+
+
+def test_the_release_is_unedited(run: ThisRun) -> None:
+    integrity = part("integrity")
+    try:
+        changed = integrity.changed_files(HERE, json.loads((HERE / integrity.LOCK).read_bytes()))
+    except (OSError, ValueError, TypeError, KeyError):
+        changed = {integrity.LOCK: "cannot be read"}
+    if changed:
+        edits = "; ".join(f"{name} {how}" for name, how in changed.items())
+        run.fail(f"RELEASE EDITED: {edits}. {integrity.AGAIN}")
+
+
+def test_deepeval_is_the_calibrated_one(run: ThisRun) -> None:
+    if problem := part("integrity").other_deepeval(PLAN["members"][0]["definition"]["deepeval"]):
+        run.fail(f"ANOTHER DEEPEVAL. {problem}")
+
+
+# After the checks of the judge, so that one that has drifted or was edited records no baseline.
 if PLAN["stated_baseline"] is None:
 
     def test_the_baseline_stands_for_the_application(run: ThisRun, own: Any, finding: Any) -> None:
@@ -195,34 +224,6 @@ if PLAN["stated_baseline"] is None:
             f"BASELINE RECORDED for {len(lacking):,} inputs. Commit "
             f"{RECORD}. With it, a run {part('power').drop_in_words(drop)}."
         )
-
-
-def test_the_judge_scored_every_tune_golden(run: ThisRun, rescored: dict[str, Any]) -> None:
-    run.require_scores(list(rescored.items()))
-
-
-def test_the_judge_has_not_drifted(run: ThisRun, rescored: dict[str, Any]) -> None:
-    verdicts = {name: part("asking").verdict_of(PLAN, each) for name, each in rescored.items()}
-    found = part("comparisons").drift(PLAN, verdicts)
-    if found.alarm:
-        run.fail(f"THE JUDGE DRIFTED. {found.sentence} Calibrate a new version.")
-    run.summary.findings.append(f"On the goldens' own answers: {found.sentence}")
-
-
-def test_the_release_is_unedited(run: ThisRun) -> None:
-    integrity = part("integrity")
-    try:
-        changed = integrity.changed_files(HERE, json.loads((HERE / integrity.LOCK).read_bytes()))
-    except (OSError, ValueError, TypeError, KeyError):
-        changed = {integrity.LOCK: "cannot be read"}
-    if changed:
-        edits = "; ".join(f"{name} {how}" for name, how in changed.items())
-        run.fail(f"RELEASE EDITED: {edits}. {integrity.AGAIN}")
-
-
-def test_deepeval_is_the_calibrated_one(run: ThisRun) -> None:
-    if problem := part("integrity").other_deepeval(PLAN["members"][0]["definition"]["deepeval"]):
-        run.fail(f"ANOTHER DEEPEVAL. {problem}")
 
 
 def test_the_calibration_is_recent(run: ThisRun) -> None:

@@ -137,6 +137,17 @@ def test_another_deepeval_and_a_merge_with_no_application_both_fail(team, tmp_pa
 
 
 @pytest.mark.slow
+def test_a_judge_that_has_drifted_records_no_baseline(team, tmp_path):
+    (tmp_path / "other.py").write_text(OTHERS)
+    with Endpoint(lambda prompt: 9 if "Sound" in prompt else 1) as endpoint:
+        folder = exported(ready(team, endpoint.url), tmp_path / "evals")
+        endpoint.answer = lambda prompt: 9
+        outcomes, _ = run(folder, CI="", GOLDSMITH_APPLICATION="other:worse")
+    assert failed(outcomes) == ["the_judge_has_not_drifted"]
+    assert not (folder / "baseline.json").exists()
+
+
+@pytest.mark.slow
 def test_an_application_that_outdoes_a_curated_mix_is_held_to_its_own_rate(team, tmp_path):
     (tmp_path / "other.py").write_text(OTHERS)
     good, worse = ({"GOLDSMITH_APPLICATION": f"other:{name}"} for name in ("good", "worse"))
