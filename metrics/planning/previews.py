@@ -15,6 +15,7 @@ from labeling.rounds.capacity import NAMED_CASES, too_few_people
 from labeling.rounds.opening import checked_terms, draw_more, open_round, refuse_empty
 from labeling.rounds.selection import Draw, Selection, draw
 from metrics.calibration.gold_set import gold_set_for
+from metrics.calibration.held_out.checks import next_check_number
 from metrics.calibration.limits import limits_for
 from metrics.judge.models import Judge
 from metrics.planning.aiming import aimed_cases
@@ -136,8 +137,9 @@ def _reach(round: Round, rubric: Rubric, drawn: Draw) -> str:
         return AIMED if round.chosen == Round.Chosen.AIMED else NOT_RANDOM
     if not drawn.held_out_groups:
         return TOO_FEW
-    share = bad_share_in(gold_set_for(rubric))
-    reach = what_cases_prove(drawn.held_out_groups, share.value, limits_for(rubric))
+    gold_set = gold_set_for(rubric)
+    share, check = bad_share_in(gold_set), next_check_number(gold_set)
+    reach = what_cases_prove(drawn.held_out_groups, share.value, limits_for(rubric), check)
     if not reach.bad_cases:
         return TOO_FEW
     cases = counted(drawn.held_out_groups, "independent held-out case")

@@ -5,7 +5,7 @@ import time_machine
 
 from metrics.planning.previews import RoundRequest, plan_round
 from tests.commands import attempt, run
-from tests.metrics.calibration.scored import label, scored
+from tests.metrics.calibration.scored import calibrated, label, scored, sound
 
 PLAN = ("plan", "support", "--rubric", "helpful")
 
@@ -87,3 +87,14 @@ def test_the_page_and_the_api_show_a_plan_and_open_its_rounds(team):
 def test_a_budget_that_makes_no_sense_is_refused(team, budget):
     done = attempt(*PLAN, *budget)
     assert (done.exit_code, "budget" in done.output) == (1, True)
+
+
+def test_a_rounds_preview_allows_for_the_checks_that_are_spent(team):
+    sound(team)
+    team.add_cases(30, split="held-out", batch="may")
+    before = plan_round(team.project, RoundRequest([team.rubric]))["reach"]
+    calibrated(team, check=True)
+    after = plan_round(team.project, RoundRequest([team.rubric]))["reach"]
+    # No false pass in 15 bad cases: 1 - 0.02 ** (1 / 15) at check 1, with 0.01 at check 2.
+    assert "at most 23 of 100 bad answers" in before
+    assert "at most 27 of 100 bad answers" in after
