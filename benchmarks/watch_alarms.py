@@ -8,7 +8,7 @@ ones, unless a row says otherwise. Each week has one batch, of which 30 cases ar
 
 import numpy as np
 
-from goldens.watch.falls import fall_in_pass_rate, fall_in_samples
+from goldens.watch.alarm_thresholds import fall_in_pass_rate, fall_in_samples
 from metrics.stats.pass_rate import corrected_difference, corrected_pass_rate, rate_difference
 
 WEEKS, SAMPLE, GOOD = 52, 30, 0.9

@@ -7,9 +7,9 @@ from typing import Any
 from django.db.models import Max, QuerySet
 
 
-def next_number(rows: QuerySet[Any], field: str = "number") -> int:
+def next_number(rows: QuerySet[Any]) -> int:
     """The caller holds a lock, so that nobody else takes the same number."""
-    return int(rows.aggregate(last=Max(field))["last"] or 0) + 1
+    return int(rows.aggregate(last=Max("number"))["last"] or 0) + 1
 
 
 def numbered_names(name: str) -> Iterator[str]:

@@ -1,10 +1,10 @@
-"""What 200, 500 and 1,500 labels buy, beside what `what_labels_prove` says is the best possible."""
+"""What 200, 500 and 1,500 labels buy, beside the best result that is possible."""
 
 import numpy as np
 
 from benchmarks.proof.team import LIMITS, SETTINGS, held_out_gold
 from metrics.stats import phrases
-from metrics.stats.proof.budget import what_labels_prove
+from metrics.stats.proof.budget import labels_a_case, what_cases_prove
 from metrics.stats.proof.choosing import choose_on_held_out
 from metrics.stats.proof.passed_answers import bad_among_passed
 
@@ -25,7 +25,8 @@ def meets_its_goal() -> bool:
             counts = len(gold.scores), (~gold.acceptable).sum()
             rows.append((*counts, choice.false_pass_bound, among, choice.met_limits))
         cases, bad, false_pass, among, _ = np.median(rows, axis=0)
-        best = what_labels_prove(labels, SETTING.bad_share)
+        share = SETTING.bad_share
+        best = what_cases_prove(int(labels / labels_a_case(share)), share, LIMITS)
         print(
             f"| {labels:,} | {cases:,.0f} | {bad:.0f} | {phrases.at_most(false_pass)}% | "
             f"{phrases.small_bound(among)}% | {np.mean(rows, axis=0)[-1]:.0%} | "

@@ -1,4 +1,4 @@
-"""Wording and mailing a watch's alarms. The tests and their thresholds are in falls.py."""
+"""Wording and mailing a watch's alarms."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from django.urls import reverse
 from accounts.members import team
 from accounts.models import Role
 from goldens.models import Release, Watch, WatchedBatch
-from goldens.watch import falls
+from goldens.watch.alarm_thresholds import REMEMBERED, fall_in_pass_rate, fall_in_samples
 from goldens.watch.report_types import WatchAlarm
 from goldsmith_core import mail
 from goldsmith_core.web.address import absolute
@@ -41,9 +41,9 @@ def _by_the_judge(rows: QuerySet[WatchedBatch]) -> str:
         (name, each["raw"]["value"] * each["groups"], each["groups"])
         for name, each in rows.values_list("batch__name", "figures")
         if each and each["final"] and each["raw"]["value"] is not None
-    ][-falls.REMEMBERED :]
+    ][-REMEMBERED:]
     rates, groups = [hits / of for _, hits, of in counts], [of for _, _, of in counts]
-    if (start := falls.fall_in_pass_rate(rates, groups)) is None:
+    if (start := fall_in_pass_rate(rates, groups)) is None:
         return ""
     before, after = (hits / of for hits, of in map(_total, (counts[:start], counts[start:])))
     return (
@@ -60,8 +60,8 @@ def _by_the_reviewers(rows: QuerySet[WatchedBatch], release: Release) -> str:
         (name, sample["good"], sample["good"] + sample["bad"])
         for name, each in rows.filter(same_rubric).values_list("batch__name", "figures")
         if (sample := each.get("sample"))
-    ][-falls.REMEMBERED :]
-    start = falls.fall_in_samples([good for _, good, _ in counts], [of for _, _, of in counts])
+    ][-REMEMBERED:]
+    start = fall_in_samples([good for _, good, _ in counts], [of for _, _, of in counts])
     if start is None:
         return ""
     before, after = ("{:,} of {:,}".format(*_total(c)) for c in (counts[:start], counts[start:]))

@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldens.watch import comparison, regressions, switching
-from goldens.watch.falls import REMEMBERED
+from goldens.watch.alarm_thresholds import REMEMBERED
 from goldens.watch.forms import SampleOfBothForm, WatchForm
 from goldens.watch.report_types import BatchRow
 from goldens.watch.reports import charted, watch_report

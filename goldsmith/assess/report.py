@@ -73,8 +73,10 @@ class Assessment(TypedDict):
 
 
 def judges_of(rubric: Rubric) -> list[Judge]:
-    """The latest version of each judge that works from these labels, the newest first."""
-    latest = {judge.slug: judge for judge in reversed(judges_under(rubric))}
+    """The latest version of each judge that uses these labels, the newest first."""
+    latest = {
+        judge.slug: judge for judge in reversed(judges_under(rubric)) if not judge.is_proposal
+    }
     return sorted(latest.values(), key=lambda judge: -judge.pk)[:MOST_JUDGES]
 
 
@@ -189,9 +191,10 @@ def _reach(gold_set: GoldSet, limits: Limits) -> list[str]:
     needed = groups_needed(0, limits.max_false_pass, share=FALSE_PASS_SHARE) or 0
     said = ["With no bad answer among them, these labels cannot show whether a judge catches one."]
     if bad:
+        most = phrases.at_most(float(upper_bound(0, len(bad))))
         said = [
-            f"With {counted(len(bad), 'independent bad answer')}, even a judge that caught every "
-            f"one might pass up to {phrases.at_most(float(upper_bound(0, len(bad))))} in 100."
+            f"With {counted(len(bad), 'independent bad answer')}, a judge that catches them all "
+            f"could still miss up to {most} in 100 new ones."
         ]
     if len(bad) < needed:
         roughly = phrases.roughly(math.ceil(needed * groups / max(len(bad), 1)))
@@ -202,8 +205,7 @@ def _reach(gold_set: GoldSet, limits: Limits) -> list[str]:
         )
     return [
         *said,
-        "You have seen these cases, so they only measure a judge. Verifying it takes new, "
-        "held-out ones.",
+        "You have seen these cases, so they cannot verify a judge. That takes new, held-out cases.",
     ]
 
 

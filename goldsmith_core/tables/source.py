@@ -42,7 +42,6 @@ class Source(Reading):
     progress: Progress | None = None
     found: "Findings" = field(default_factory=lambda: Findings(), init=False)
     reading_share: float = field(default=1.0, init=False)  # how much of the import's work that is
-    is_checked_later: bool = field(default=False, init=False)  # has no effect
 
     def reading(self, rows: int, share: float) -> None:
         self.found.rows = rows

@@ -39,7 +39,6 @@ def import_cases(
     read: Callable[[Source], Iterable[CaseRow]] = read_cases,
 ) -> Imported:
     """Add the file's new cases. In a named batch, each id becomes `batch/id`."""
-    source.is_checked_later = True
     if batch and not BATCH_NAME.fullmatch(batch):
         raise Refused(
             f"{batch!r} cannot name a batch: use up to 60 letters, digits, spaces, dots, - and _."

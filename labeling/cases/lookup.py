@@ -35,7 +35,6 @@ Named = TypeVar("Named", bound=NamesACase)
 
 def by_case(project: Project, rows: Iterable[Named], source: Source) -> dict[int, list[Named]]:
     """Rows about an erased case are left out, or their notes would bring its text back."""
-    source.is_checked_later = True
     erased = set(erased_cases(project.pk).values_list("pk", flat=True))
     grouped: dict[int, list[Named]] = {}
     for chunk in chunks(rows):

@@ -44,7 +44,7 @@ def import_labels(
     rubric: Rubric, source: Source, actor: User | None = None, finish: Finish | None = None
 ) -> Imported:
     """Add the file's labels. One that differs from an earlier import's is an amendment."""
-    source.reading_share, source.is_checked_later = 0.5, True
+    source.reading_share = 0.5
     labels = matched(rubric.project, read_labels(source, rubric.spec), source)
     return add_labels(rubric, by_case(rubric.project, labels, source), source, actor, finish)
 

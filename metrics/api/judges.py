@@ -115,7 +115,7 @@ class FirstJudge(RubricView):
     @extend_schema(request=FirstJudgeSerializer)
     @returns(describing.JudgeDetails, 201)
     def post(self, request: Request, project: str, rubric: str) -> Response:
-        """Make a judge that works from the rubric alone. No model is called."""
+        """Make a judge from the rubric alone. No model is called."""
         policy = policy_or_only(valid(FirstJudgeSerializer, request.data)["policy"])
         judge = first_judge(self.rubric, policy, self.member.user)
         return Response(describing.describe_judge(judge), status=201)

@@ -1,7 +1,6 @@
 """Kinds of failure: a lead's names for the ways in which the bad `tune` answers are bad."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -12,6 +11,7 @@ from accounts import audit
 from accounts.models import Member, User
 from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
+from goldsmith_core.numbering import numbered_names
 from goldsmith_core.plurals import counted
 from labeling.cases.content import opening_of_answer
 from labeling.models.cases import Case, erased_cases
@@ -173,7 +173,7 @@ def rubric_from(gold_set: GoldSet, viewer: Member | None, name: str) -> RubricSp
     name = find_kind(rubric, name).name
     cases = describe_bad_cases(gold_set, viewer, bad_cases(gold_set, name)[:EXAMPLES])
     taken, stem = set(rubric.project.rubrics.values_list("slug", flat=True)), slugify(name)[:50]
-    ids = (f"{stem.strip('-_') or 'failure'}{f'-{n}' if n > 1 else ''}" for n in count(1))
+    ids = numbered_names(stem.strip("-_") or "failure")
     return RubricSpec.model_validate(
         {
             "id": next(each for each in ids if each not in taken),

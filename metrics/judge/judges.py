@@ -113,7 +113,7 @@ def add_proposal(project: Project, spec: JudgeSpec) -> Judge:
 
 @transaction.atomic
 def first_judge(rubric: Rubric, policy: Policy, actor: User | None = None) -> Judge:
-    """A GEval judge that works from the rubric alone. Making it calls no model.
+    """A GEval judge made from the rubric alone. Making it calls no model.
 
     If the rubric has its judge already, that one keeps its steps, and gets a new version only for
     another version of the rubric or another policy.

@@ -31,7 +31,7 @@ def aimed_cases(judge: Judge, rubrics: Sequence[Rubric], selection: Selection) -
     if selection.sample is not None and selection.sample < 1:
         raise Refused("A sample has at least one case.")
     if judge.rubric.slug not in {rubric.slug for rubric in rubrics}:
-        raise Refused(f"{judge} works from {judge.rubric}, which is not a rubric of this round.")
+        raise Refused(f"{judge} uses {judge.rubric}, which is not a rubric of this round.")
     unlabelled = draw(judge.project, rubrics, replace(selection, sample=None, split=Split.TUNE))
     refuse_empty(unlabelled)
     scored_gold = scored_gold_of(judge)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from metrics.stats.alarms import FEWEST_GROUPS, alarms
 from metrics.stats.confusion import error_rates
 from metrics.stats.figures import Figure
 from metrics.stats.groups import Ints
+from metrics.stats.slice_alarms import FEWEST_GROUPS, alarms
 from metrics.stats.thresholds import Judged
 
 

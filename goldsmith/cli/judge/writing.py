@@ -38,7 +38,7 @@ def add(project: Project, file: str) -> Answer:
 @click.option("--policy", default="", help="[default: the only one]")
 @arguments.of_a_project
 def first(project: Project, rubric: str, policy: str) -> Answer:
-    """Make a judge that works from a rubric alone. No model is called."""
+    """Make a judge from a rubric alone. No model is called."""
     found = find_rubric(project, rubric)
     added = judges.first_judge(found, judges.policy_or_only(policy))
     run = f"goldsmith judge run {project.slug} --judge {added.slug} --labelled --wait"

@@ -78,7 +78,7 @@ def obstacle(scored_gold: ScoredGoldSet) -> str:
             "the round, or close it."
         )
     if (latest := latest_rubric(rubric.project, rubric.slug)) != rubric:
-        return f"A check needs a version of the judge that works from {latest}."
+        return f"A check needs a version of the judge that uses {latest}."
     if changes := outdated(scored_gold.judge):
         return f"A check needs a new version of the judge, because {'; '.join(changes)}."
     if unseen := _still_to_run(scored_gold):

@@ -167,7 +167,7 @@ def _batch_in_words(batch: CheckedBatch, on_a_leads_word: bool, has_grown: bool)
         [
             batch_in_words(batch["name"]),
             " before more cases were added to it" * has_grown,
-            ", on a lead's word that its imported labels are a random sample" * on_a_leads_word,
+            ", whose imported labels a lead recorded as a random sample" * on_a_leads_word,
         ]
     )
 

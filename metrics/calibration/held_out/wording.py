@@ -22,7 +22,7 @@ def choice_in_words(calibration: Calibration, check: Check) -> str:
         f"{totals['false_fail']:,} of {counted(good, 'good one')}."
     )
     if stated.met_limits:
-        return f"The check chose the threshold, so it proves the limits and no more. {counts}"
+        return f"The check chose the threshold, so it proves no tighter bounds. {counts}"
     which = "No threshold could be shown to keep false fails under their limit."
     if stated.false_fail_proven:
         which = f"Threshold {check.threshold:g} is the strictest within the false-fail limit."

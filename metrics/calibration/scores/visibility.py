@@ -45,7 +45,7 @@ class Hidden:
 
 
 def hidden_cases(rubric: Rubric) -> Hidden:
-    """What is hidden of any judge that works from this rubric version."""
+    """What is hidden of any judge that uses this rubric version."""
     held_out = rubric.project.cases.filter(split=Split.HELD_OUT).values_list("pk", flat=True)
     sealed = frozenset(held_out) | duplicates(rubric.project).of_held_out
     return Hidden(sealed, _with_copies(rubric.project, awaiting_verdict(rubric)) - sealed)

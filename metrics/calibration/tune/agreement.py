@@ -20,7 +20,7 @@ EPSILON = 0.2
 def scored_gold_under(rubric: Rubric, judge: Judge) -> ScoredGoldSet:
     if judge.rubric.labels_version_id != rubric.labels_version_id:
         raise Refused(
-            f"{judge} works from {judge.rubric}, so it cannot be compared with labels under "
+            f"{judge} uses {judge.rubric}, so it cannot be compared with labels under "
             f"{rubric}. Name that rubric, or add a version of the judge for this one."
         )
     return scored_gold_of(judge, rubric)

@@ -6,10 +6,10 @@ from metrics.calibration.limits import in_words
 from metrics.calibration.report_types import Strength, ThresholdRow
 from metrics.calibration.scored_gold import ScoredGoldSet, threshold_rows
 from metrics.stats import phrases
-from metrics.stats.alarms import FEWEST_GROUPS
 from metrics.stats.confusion import Confusion, confusion, error_rates
 from metrics.stats.figures import Figure
 from metrics.stats.raters.substitution import AltTest, LeaveOneOut
+from metrics.stats.slice_alarms import FEWEST_GROUPS
 from metrics.stats.thresholds import Limits, sweep
 from metrics.stats.verification import under_limits
 

@@ -21,7 +21,6 @@ SLIPS = 0.01  # the assumed share of good answers whose first label is wrongly "
 # A check needs no gold on tune. Some is worth having, to try the rubric and the judge first.
 TUNE_SHARE, FEWEST_ON_TUNE, ENOUGH_ON_TUNE = 0.1, 10, 100
 RANGE = (0.02, 0.5, 0.95)  # the quantiles for a `Need`'s low, likely and high
-USUAL_LIMITS = Limits()
 
 
 @dataclass(frozen=True)
@@ -53,13 +52,6 @@ def cases_for_tune(cases: int, on_tune_already: int) -> int:
     """How many of the cases that a budget covers go to `tune`. The rest are held out."""
     wanted = min(int(TUNE_SHARE * cases), ENOUGH_ON_TUNE - on_tune_already)
     return wanted if wanted >= FEWEST_ON_TUNE else 0
-
-
-def what_labels_prove(
-    labels: int, bad_share: float, limits: Limits = USUAL_LIMITS, overlap: float = OVERLAP
-) -> Reach:
-    """For labels that all go to random held-out cases, second labels included."""
-    return what_cases_prove(int(labels / labels_a_case(bad_share, overlap)), bad_share, limits)
 
 
 def what_cases_prove(cases: int, bad_share: float, limits: Limits, check: int = 1) -> Reach:

@@ -58,7 +58,7 @@ def _chosen(request: HttpRequest, member: Member, first: Rubric) -> tuple[Rubric
         rubric = or_404(find_rubric, project, asked["rubric"])
     if judge and judge.rubric.labels_version_id != rubric.labels_version_id:
         raise Http404
-    judges = [judge] if judge else judges_under(rubric)
+    judges = [judge] if judge else [each for each in judges_under(rubric) if not each.is_proposal]
     with_scores = (each for each in judges if stored(each).exists())
     return rubric, next(chain(with_scores, judges), None)
 

@@ -83,7 +83,7 @@ def make_first(request: HttpRequest, member: Member) -> HttpResponse:
     given = cleaned(FirstJudgeForm(request.POST))
     rubric, policy = find_rubric(member.project, given["rubric"]), policy_or_only(given["policy"])
     judge = first_judge(rubric, policy, member.user)
-    messages.success(request, f"{judge} works from the rubric {rubric}. Run it to see how it does.")
+    messages.success(request, f"{judge} uses the rubric {rubric}. Run it to see how it does.")
     return redirect("judge", member.project.slug, str(judge))
 
 
@@ -135,7 +135,7 @@ def _start(project: Project, reference: str, number: int | None, as_yaml: bool) 
             raise Refused(f"{judge} holds imported scores, so there is nothing to edit.")
         return judge.written | ({"criteria": judge.criteria} if judge.criteria else {})
     if not (rubrics := latest_rubrics(project)):
-        raise Refused("A judge works from a rubric. Write one first.")
+        raise Refused("A judge needs a rubric. Write one first.")
     rubric, policy = rubrics[0], Policy.objects.order_by("name").first()
     chosen = {"rubric": str(rubric), "policy": policy.name if policy else ""}
     if len(rubrics) > 1 and not as_yaml:  # a suggestion would stay when another rubric is chosen

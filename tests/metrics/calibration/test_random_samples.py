@@ -136,7 +136,7 @@ def test_imported_labels_on_some_cases_count_only_on_a_leads_word(team, truth):
     report = calibrated(team, check=True, **LOOSE)
     assert report["verified"]
     assert (
-        "the unnamed batch, on a lead's word that its imported labels are a random sample."
+        "the unnamed batch, whose imported labels a lead recorded as a random sample."
         in report["verdict"]
     )
 

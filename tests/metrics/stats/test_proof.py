@@ -67,9 +67,9 @@ def test_the_most_errors_are_the_last_count_whose_bound_is_under_the_limit(limit
         assert power.most_errors(groups, limit, 0.02) == under.sum() - 1
 
 
-def test_what_labels_prove_counts_the_second_labels():
-    reach = budget.what_labels_prove(200, 0.08)
+def test_what_a_budget_proves_counts_the_second_labels():
+    reach = budget.what_cases_prove(int(200 / budget.labels_a_case(0.08)), 0.08, Limits())
     assert (reach.cases, reach.bad_cases, reach.chance) == (169, 14, 0)
     assert reach.false_pass_bound == pytest.approx(1 - 0.02 ** (1 / 14))
-    assert budget.what_labels_prove(1500, 0.08).chance == pytest.approx(1)
-    assert budget.what_labels_prove(0, 0.08).false_pass_bound == 1
+    assert budget.what_cases_prove(1270, 0.08, Limits()).chance == pytest.approx(1)
+    assert budget.what_cases_prove(0, 0.08, Limits()).false_pass_bound == 1

@@ -41,7 +41,7 @@ def test_it_needs_no_gold_on_tune_and_states_the_limits_and_the_counts(team):
         "check",
     )
     assert report["held_out"]["false_pass_rate"] == {"value": 0, "low": 0, "high": 0.1, "n": 40}
-    assert "proves the limits and no more. The judge passed 0 of 40 bad answers" in page
+    assert "proves no tighter bounds. The judge passed 0 of 40 bad answers" in page
     assert make_release(scored_gold(team).judge, None).contract["threshold"] == 0.7
 
 

@@ -65,7 +65,7 @@ def test_high_agreement_that_hides_false_passes_is_called_out(team):
 def test_a_judge_is_not_compared_with_labels_under_another_version(team):
     sound(team, 1)
     later = team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."))
-    with pytest.raises(Refused, match="works from helpful@1"):
+    with pytest.raises(Refused, match="uses helpful@1"):
         scored_gold_under(later, scored_gold(team).judge)
 
 

@@ -8,6 +8,7 @@ import pytest
 from django.db import connections
 
 from goldens.releases.making import make_release
+from goldsmith.assess.report import judges_of
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Conflict, Refused
@@ -92,7 +93,9 @@ def test_with_few_bad_groups_it_proposes_but_claims_nothing(team, judge):
     assert "and there are 6" in report["summary"]
     assert any("Fail an answer" in d["text"] for d in report["diff"] if d["kind"] == "added")
     assert "--aim helper@1 --split tune" in attempt("judge", "improvement", "support", 1).output
-    assert latest_judges(team.project) == [judge]
+    assert latest_judges(team.project) == judges_of(team.rubric) == [judge]
+    agreement = team.pages(team.lead).get("/p/support/agreement/")
+    assert agreement.context["panel"]["id"] == str(judge)
     proposal = find_judge(team.project, report["proposed"])
     with pytest.raises(Refused, match="Accept it"):
         make_release(proposal, None)

@@ -1,7 +1,7 @@
 from scipy.stats import fisher_exact
 
 from benchmarks.watch_alarms import false_alarms, weeks_to_see
-from goldens.watch.falls import SAMPLE_LEVEL, fall_in_pass_rate, fall_in_samples
+from goldens.watch.alarm_thresholds import SAMPLE_LEVEL, fall_in_pass_rate, fall_in_samples
 
 
 def test_a_fall_is_dated_and_a_rise_or_a_wobble_is_none():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from statsmodels.stats.multitest import multipletests
 
-from metrics.stats.alarms import alarms, holm
 from metrics.stats.rates import exact_rate
+from metrics.stats.slice_alarms import alarms, holm
 
 
 @pytest.mark.parametrize("seed", range(5))
