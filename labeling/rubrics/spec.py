@@ -10,9 +10,11 @@ from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import write_definition
 from labeling.cases.content import FIELDS, TURN_FIELDS, Content
 
+SEPARATORS = re.compile(r"[\s-]+")
+
 
 def _key(text: Any) -> Any:
-    return re.sub(r"[\s-]+", "_", text.strip().lower()) if isinstance(text, str) else text
+    return SEPARATORS.sub("_", text.strip().lower()) if isinstance(text, str) else text
 
 
 def _listed(value: Any) -> Any:
