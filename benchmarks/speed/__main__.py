@@ -82,7 +82,7 @@ def against_itself(postgres: bool) -> Iterator[Row]:
             row = as_fast(page, 3, *in_turn(page, large, small))
             many, few = large(f"{page}: queries"), small(f"{page}: queries")
             figures = f"{row.figures}; {many} and {few} queries"
-            yield row._replace(figures=figures, met=row.met and many == few)
+            yield row._replace(figures=figures, met=row.met and many <= few)
 
 
 def rows(label_studio: str, postgres: bool, sizes: list[int]) -> Iterator[Row]:

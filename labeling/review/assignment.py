@@ -191,7 +191,9 @@ def _is_new_to(member: Member, round: Round, case: Case) -> bool:
 
 def _candidates_ahead(member: Member, round: Round) -> Iterator[Slot]:
     expired = Q(lease_until__lte=timezone.now())
-    if Slot.objects.filter(expired, round=round.pk, state=Slot.State.OPEN).exists():
+    waiting = Slot.objects.filter(expired, round=round.pk, state=Slot.State.OPEN)
+    # Not `exists`, for which PostgreSQL would read every slot of a round that is mostly filled.
+    if waiting.order_by(*IN_ORDER).values_list("pk")[:1]:
         yield from _one_by_one(member, round, expired)
     ahead = _is_ahead(member, round)
     # Otherwise someone who starts after a colleague would get nothing but second labels at first.

@@ -11,6 +11,7 @@ from itertools import count
 import pytest
 from django.core.management import call_command
 from django.db import connection
+from django.utils import timezone
 
 from goldsmith.browse import search
 from goldsmith_core.bulk import refresh_statistics
@@ -97,6 +98,19 @@ def test_postgresql_learns_that_a_project_is_large_while_it_is_being_imported(te
     import_cases(team.project, source(case_rows(4000)))
     [explained] = json.loads(team.project.cases.explain(format="json"))
     assert explained["Plan"]["Plan Rows"] > 3000
+
+
+def test_next_reads_no_more_of_a_larger_round_that_is_mostly_done(db):
+    def work_of_next(size):
+        team = Team(f"of-{size}")
+        import_cases(team.project, source(case_rows(size)))
+        done = team.open_round().slots.filter(position__lte=0.8 * size)
+        done.update(state="filled", lease_until=timezone.now())
+        refresh_statistics()
+        team.label(team.first, "good")
+        return {"next": work_of(lambda: team.label(team.first, "good").pk)}
+
+    assert too_much_work(work_of_next, on_sqlite=(200, 800), slack=100, on_postgresql=10_000) == {}
 
 
 @pytest.mark.parametrize("exposed", [False, True])
