@@ -6,9 +6,9 @@ import numpy as np
 
 from benchmarks.proof.known_judges import GROUPINGS, KnownJudge, SmoothScores, TwoScores, scored_by
 from benchmarks.simulated import World
-from metrics.stats.proof.choosing import Choice, choose_on_held_out
+from metrics.stats.confusion import error_rates
+from metrics.stats.proof.choosing import Choice, at_fixed_threshold, choose_on_held_out
 from metrics.stats.thresholds import Judged, Limits
-from metrics.stats.verification import bounds
 
 LIMITS, MOST_OFTEN, TRIES = Limits(), 0.05, 10
 CASES, BAD_SHARE = 1000, 0.3
@@ -47,18 +47,31 @@ def limits_set_by_the_counts(sample: Sampler) -> Claims:
     choice = choose_on_held_out(cases, LIMITS, 1, 0.5)
     yield choice, _just_covered_by(choice)
     for number in range(2, 6):
-        fixed = Choice(choice.threshold, *bounds(cases, choice.threshold, number))
-        limits = _just_covered_by(fixed)
-        choice = choose_on_held_out(cases, limits, number, 0.5) if number % 2 else fixed
-        yield choice, _just_covered_by(choice)
+        limits = _just_covered_by(_fixed(cases, choice.threshold, number, LIMITS, LIMITS))
+        if number % 2:
+            choice = choose_on_held_out(cases, limits, number, 0.5)
+            yield choice, _just_covered_by(choice)
+        else:
+            yield from _limits_moved(cases, choice.threshold, number, limits)
 
 
-def ten_fixed_thresholds_and_raised_limits(sample: Sampler) -> Claims:
-    """This one is known to miss the goal, and the docs say so. Each bound has the whole level,
-    which is right only for limits that were set beforehand."""
-    for number in range(1, TRIES + 1):
-        fixed = Choice(0.5, *bounds(sample(CASES), 0.5, number))
-        yield fixed, _just_covered_by(fixed)
+def ten_fixed_thresholds(limits: Limits) -> Callable[[Sampler], Claims]:
+    def lead(sample: Sampler) -> Claims:
+        for number in range(1, TRIES + 1):
+            yield from _limits_moved(sample(CASES), 0.5, number, limits)
+
+    return lead
+
+
+def _limits_moved(cases: Judged, threshold: float, number: int, own: Limits) -> Claims:
+    """The limits that the check was made for, and then the tightest others that it covers."""
+    yield _fixed(cases, threshold, number, own, own), own
+    other = _fixed(cases, threshold, number, own, Limits(1, 1, 1))
+    yield other, _just_covered_by(other)
+
+
+def _fixed(cases: Judged, threshold: float, number: int, own: Limits, limits: Limits) -> Choice:
+    return at_fixed_threshold(threshold, error_rates(cases, threshold), number, own, limits)
 
 
 def _just_covered_by(choice: Choice) -> Limits:
@@ -70,7 +83,9 @@ LEADS = {
     "Ten checks, adding cases": adding_cases,
     "Ten judges, raising the limits to each one's bounds": ten_judges_and_raised_limits,
     "Five checks, with limits set by the last one's counts": limits_set_by_the_counts,
-    "Ten judges at a fixed threshold, raising the limits": ten_fixed_thresholds_and_raised_limits,
+    "Ten judges at a fixed threshold, moving both limits": ten_fixed_thresholds(LIMITS),
+    "The same, from a loose false-pass limit": ten_fixed_thresholds(Limits(max_false_pass=0.5)),
+    "The same, from limits that no judge meets": ten_fixed_thresholds(Limits(1, 0.001, 0.001)),
 }
 
 
@@ -103,7 +118,6 @@ def meets_its_goal() -> bool:
         found = [[wrongly_verified(lead, j, *each) for each in GROUPINGS] for j in JUDGES.values()]
         cells = (" / ".join(f"{100 * share:.1f}" for share in shares) for shares in found)
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
-        if lead is not ten_fixed_thresholds_and_raised_limits:
-            most = max(most, float(np.max(found)))
+        most = max(most, float(np.max(found)))
     print()
     return most <= MOST_OFTEN

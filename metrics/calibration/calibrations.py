@@ -10,7 +10,6 @@ from accounts.models import User
 from goldsmith_core.errors import Conflict, Refused
 from metrics.calibration.held_out import checks
 from metrics.calibration.held_out.outlook import obstacle
-from metrics.calibration.held_out.verdicts import meets_limits
 from metrics.calibration.limits import check_share, in_words
 from metrics.calibration.models import Calibration, Check
 from metrics.calibration.scored_gold import ScoredGoldSet
@@ -59,7 +58,7 @@ def calibrate(
         held_out = checks.spend_check(scored_gold, at, limits, actor, fixed=fixed is not None)
     if fixed is not None:
         chosen, by_hand = fixed, True
-    elif held_out and meets_limits(held_out, limits):
+    elif held_out and held_out.meets(limits):
         chosen, by_hand = held_out.threshold, _was_set_by_hand(held_out, current)
     else:
         chosen, by_hand = _working_threshold(scored_gold, limits), False
@@ -101,9 +100,9 @@ def _standing_check(
     own = current and current.held_out
     if not (current and own and checks.answers(own, fixed, limits)):
         return known, None
-    if meets_limits(own, limits) and own in checks.checks_on_these_cases(scored_gold):
+    if own.meets(limits) and own in checks.checks_on_these_cases(scored_gold):
         return own, None
-    if not known and meets_limits(own, current.limits):
+    if not known and own.meets(current.limits):
         return (own, current) if check_survives_unsealing(current, scored_gold) else (None, None)
     return known, None
 
@@ -122,11 +121,9 @@ def _checked_threshold(scored_gold: ScoredGoldSet, given: float) -> float:
 
 
 def _working_threshold(scored_gold: ScoredGoldSet, limits: Limits) -> float:
-    if scored_gold.has_scores:
-        return scored_gold.best_threshold(limits)
-    if not scored_gold.gold_set.held_out:
+    if not (scored_gold.has_scores or scored_gold.gold_set.held_out):
         raise Refused(nothing_to_tune(scored_gold))
-    return scored_gold.judge.rubric.spec.acceptable_from / 10
+    return scored_gold.best_threshold(limits)
 
 
 def nothing_to_tune(scored_gold: ScoredGoldSet) -> str:

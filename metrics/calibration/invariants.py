@@ -15,7 +15,7 @@ def problems() -> Iterator[str]:
     for calibration in others.select_related("judge__project", "held_out"):
         check = calibration.held_out
         assert check
-        missed = check.chose_threshold and not check.stated.covers(calibration.limits)
+        missed = check.chose_threshold and not check.meets(calibration.limits)
         if missed and check.judge_id == calibration.judge_id:
             continue  # such a check's threshold is not taken over
         judge = calibration.judge

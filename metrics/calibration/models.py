@@ -9,7 +9,8 @@ from accounts.models import Project, User
 from goldsmith_core.append_only import AppendOnly
 from labeling.models.rubrics import Rubric
 from metrics.judge.models import Judge
-from metrics.stats.proof.choosing import Choice
+from metrics.stats.figures import Figure
+from metrics.stats.proof.choosing import Choice, at_fixed_threshold
 from metrics.stats.thresholds import Limits
 
 
@@ -53,9 +54,10 @@ class Check(AppendOnly):
 
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="checks")
     threshold = models.FloatField()
-    # The limits, if the check chose the threshold for them. Empty if the threshold was fixed.
-    max_false_pass = models.FloatField(null=True)
-    max_false_fail = models.FloatField(null=True)
+    chose_threshold = models.BooleanField(default=False)  # or else a lead fixed it
+    # The limits that were in force before anyone knew its result.
+    max_false_pass = models.FloatField()
+    max_false_fail = models.FloatField()
     number = models.PositiveIntegerField()
     # An earlier check of another judge whose scores were the same, so this one reuses its number.
     repeats = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
@@ -75,29 +77,34 @@ class Check(AppendOnly):
             models.UniqueConstraint(
                 name="asking_again_is_the_same_check",
                 fields=["judge", "threshold", "cases_digest"],
-                condition=models.Q(max_false_pass=None),
+                condition=models.Q(chose_threshold=False),
             ),
             models.UniqueConstraint(
                 name="the_same_limits_are_the_same_check",
                 fields=["judge", "max_false_pass", "max_false_fail", "cases_digest"],
+                condition=models.Q(chose_threshold=True),
             ),
             models.CheckConstraint(name="checks_count_from_one", condition=models.Q(number__gte=1)),
         ]
 
     @property
-    def chose_threshold(self) -> bool:
-        return self.max_false_pass is not None
+    def limits(self) -> Limits:
+        return Limits(max_false_pass=self.max_false_pass, max_false_fail=self.max_false_fail)
 
     def chose_for(self, limits: Limits) -> bool:
-        own = (self.max_false_pass, self.max_false_fail)
-        return own == (limits.max_false_pass, limits.max_false_fail)
+        return self.chose_threshold and self.limits.rates == limits.rates
 
-    @property
-    def stated(self) -> Choice:
-        """Its threshold and its bounds."""
+    def stated(self, limits: Limits) -> Choice:
+        """Its threshold, and the bounds that may be held against these limits."""
         totals, proven = self.totals, self.totals.get("bound_is_the_limit", ())
+        if not self.chose_threshold:
+            rates = Figure(**totals["false_pass_rate"]), Figure(**totals["false_fail_rate"])
+            return at_fixed_threshold(self.threshold, rates, self.number, self.limits, limits)
         bounds = totals["false_pass_bound"], totals["false_fail_bound"]
         return Choice(self.threshold, *bounds, "false_pass" in proven, "false_fail" in proven)
+
+    def meets(self, limits: Limits) -> bool:
+        return self.stated(limits).covers(limits)
 
 
 def checks_under(rubric: Rubric) -> models.QuerySet[Check]:

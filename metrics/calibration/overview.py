@@ -6,7 +6,7 @@ from typing import Any, Literal
 from django.db.models import Max, QuerySet
 
 from accounts.models import Project
-from metrics.calibration.held_out.verdicts import bounds_in_words, meets_limits, verdict_on
+from metrics.calibration.held_out.verdicts import bounds_in_words, verdict_on
 from metrics.calibration.limits import in_words
 from metrics.calibration.models import Calibration
 from metrics.calibration.report_types import JudgeCalibration, RecordedCalibration
@@ -57,7 +57,7 @@ def summary(project: Project, read_gold: GoldReader | None = scored_gold_of) -> 
     if not current:
         return None
     last = _summary(current[0], read_gold)
-    passed = next((c for c in current if c.held_out and meets_limits(c.held_out, c.limits)), None)
+    passed = next((c for c in current if c.held_out and c.held_out.meets(c.limits)), None)
     if passed is None or passed == current[0]:
         return last
     earlier = _summary(passed, read_gold)
@@ -88,7 +88,7 @@ def _summary(calibration: Calibration, read_gold: GoldReader | None) -> Summary:
 
 def _on_record(calibration: Calibration) -> RecordedCalibration:
     check, limits = calibration.held_out, calibration.limits
-    met = meets_limits(check, limits) if check else None
+    met = check.meets(limits) if check else None
     finding = f"Threshold {calibration.threshold:g} has had no held-out check."
     if check:
         outcome = "met" if met else "missed"

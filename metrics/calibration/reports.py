@@ -18,6 +18,7 @@ from metrics.calibration.tune.agreement import agreement_report, aimed_in_words
 from metrics.calibration.tune.slices import slice_report
 from metrics.stats import phrases
 from metrics.stats.figures import Figure, plain
+from metrics.stats.thresholds import can_choose_threshold
 from metrics.stats.verification import level
 
 
@@ -79,9 +80,9 @@ def _threshold_from(
     check = calibration.held_out
     if calibration.by_hand:
         return "hand"
-    if check and check.chose_threshold and check.stated.covers(calibration.limits):
+    if check and check.chose_threshold and check.meets(calibration.limits):
         return "check"
-    return "tune" if scored_gold.has_scores else "rubric"
+    return "tune" if can_choose_threshold(scored_gold.to_choose_on) else "rubric"
 
 
 def describe_check(check: Check) -> CheckSummary:

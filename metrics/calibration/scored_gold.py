@@ -18,7 +18,14 @@ from metrics.stats.confusion import NO_ACCEPTABLE, NO_UNACCEPTABLE
 from metrics.stats.figures import Figure, undefined
 from metrics.stats.groups import count_groups
 from metrics.stats.rates import exact_rate
-from metrics.stats.thresholds import DECIMALS, Judged, Limits, choose_threshold, sweep
+from metrics.stats.thresholds import (
+    DECIMALS,
+    Judged,
+    Limits,
+    can_choose_threshold,
+    choose_threshold,
+    sweep,
+)
 
 FINEST_GRID = 100
 
@@ -56,9 +63,14 @@ class ScoredGoldSet:
         """A veto gives the score 0 and must fail, which rules out the threshold 0."""
         return any(judge.built.get("vetoes") for judge in scorers(self.judge))
 
+    @property
+    def to_choose_on(self) -> Judged:
+        return self.unaimed if can_choose_threshold(self.unaimed) else self.judged
+
     def best_threshold(self, limits: Limits) -> float:
-        judged = self.unaimed if len(self.unaimed.scored().scores) else self.judged
-        return choose_threshold(judged, limits, zero_fails=self.has_vetoes)
+        """The rubric's pass line, if `tune` cannot choose one."""
+        pass_line = self.judge.rubric.spec.acceptable_from / 10
+        return choose_threshold(self.to_choose_on, limits, pass_line)
 
 
 # `scored_gold_of`, or `cache(scored_gold_of)` where one request needs a judge's gold twice.

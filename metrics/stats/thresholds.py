@@ -18,6 +18,10 @@ class Limits:
     max_false_pass: float = 0.1
     max_false_fail: float = 0.3
 
+    @property
+    def rates(self) -> tuple[float, float]:
+        return self.max_false_pass, self.max_false_fail
+
 
 @dataclass(frozen=True)
 class Judged:
@@ -87,16 +91,26 @@ def sweep(judged: Judged) -> Sweep:
     )
 
 
-def choose_threshold(judged: Judged, limits: Limits, *, zero_fails: bool = False) -> float:
+def can_choose_threshold(judged: Judged) -> bool:
+    """It takes good and bad answers, and two different scores to put a threshold between."""
+    judged = judged.scored()
+    return len(set(judged.acceptable)) == 2 and len(set(np.round(judged.scores, DECIMALS))) > 1
+
+
+def choose_threshold(judged: Judged, limits: Limits, otherwise: float = 0.5) -> float:
     """The cheapest threshold within the limits, or the cheapest overall if none is within them.
 
-    A tie goes to the widest gap between scores, then to the stricter one. `zero_fails` rules out
-    the threshold 0.
+    Only a gap between two scores is a candidate: a threshold that passes every answer, or fails
+    every one, can cost least and yet judges nothing. A tie goes to the widest gap, then to the
+    stricter one.
     """
+    if not can_choose_threshold(judged):
+        return otherwise
     swept = sweep(judged)
     cost = np.round(swept.false_pass * limits.false_pass_cost + swept.false_fail, DECIMALS)
     width = np.round(swept.up_to - swept.above, DECIMALS)
-    barred = zero_fails & (swept.up_to == 0)
+    barred = swept.above >= np.round(np.nanmax(judged.scores), DECIMALS)
+    barred[0] = True
     best = np.lexsort((-swept.up_to, -width, cost, ~swept.within(limits), barred))[0]
     return _middle(swept.above[best], swept.up_to[best])
 

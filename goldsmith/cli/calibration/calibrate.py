@@ -8,7 +8,6 @@ from goldsmith_core.plurals import counted
 from metrics.calibration import calibrations
 from metrics.calibration.held_out import seal
 from metrics.calibration.held_out.outlook import outlook
-from metrics.calibration.held_out.verdicts import meets_limits
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.models import Calibration
 from metrics.calibration.reports import calibration_report
@@ -78,7 +77,7 @@ def calibrate(
         save_limits(judge.rubric, limits, None)
     made = calibrations.calibrate(scored_gold, limits, None, threshold=threshold)
     if check:
-        fresh = not (made.held_out and meets_limits(made.held_out, limits))
+        fresh = not (made.held_out and made.held_out.meets(limits))
         if forecast := fresh and outlook(made, scored_gold)["forecast"]:
             say(forecast)
         made = calibrations.calibrate(scored_gold, limits, None, threshold=threshold, check=True)

@@ -39,7 +39,7 @@ def answers(check: Check, threshold: float | None, limits: Limits) -> bool:
     """Whether a new check at this threshold (or choosing its own) would only repeat this check."""
     if threshold is not None and threshold != check.threshold:
         return False
-    if check.chose_for(limits) or check.stated.covers(limits):
+    if check.chose_for(limits) or check.meets(limits):
         return True
     return threshold is not None and not check.chose_threshold
 
@@ -49,7 +49,7 @@ def known_check(
 ) -> Check | None:
     """An earlier check that `answers` this question. One that meets the limits comes first."""
     known = [c for c in checks_on_these_cases(scored_gold) if answers(c, threshold, limits)]
-    return min(known, key=lambda check: not check.stated.covers(limits), default=None)
+    return min(known, key=lambda check: not check.meets(limits), default=None)
 
 
 def spend_check(
@@ -59,8 +59,7 @@ def spend_check(
     judge, gold_set = scored_gold.judge, scored_gold.gold_set
     scores = {c: score for c, score in scores_of(judge).scored.items() if c in scored_gold.scored}
     question = {
-        "max_false_pass": None if fixed else limits.max_false_pass,
-        "max_false_fail": None if fixed else limits.max_false_fail,
+        "chose_threshold": not fixed,
         "cases_digest": _cases_digest(scored_gold),
         "scores_digest": digest([scores.get(case_id) for case_id in gold_set.held_out]),
     }
@@ -70,7 +69,10 @@ def spend_check(
         if known := known_check(scored_gold, threshold if fixed else None, limits):
             return known
         alike = checks_under(gold_set.rubric).filter(repeats=None, **question)
-        same = (alike.filter(threshold=threshold) if fixed else alike).first()
+        same = next(
+            (c for c in alike if (c.threshold == threshold if fixed else c.chose_for(limits))), None
+        )
+        limits = same.limits if same else limits
         number, choice = same.number if same else next_check_number(gold_set), None
         if not fixed:
             otherwise = same.threshold if same else threshold
@@ -81,6 +83,8 @@ def spend_check(
         return Check.objects.create(
             judge=judge,
             threshold=threshold,
+            max_false_pass=limits.max_false_pass,
+            max_false_fail=limits.max_false_fail,
             number=number,
             repeats=same,
             groups=_groups(gold_set),

@@ -156,7 +156,7 @@ def _side(
 ) -> RateOutlook:
     check, share = calibration.held_out, 1.0 if calibration.by_hand else side.share
     if check and not (
-        calibration.by_hand or check.chose_threshold or check.stated.covers(calibration.limits)
+        calibration.by_hand or check.chose_threshold or check.meets(calibration.limits)
     ):
         check = None  # it missed at a fixed threshold, which the next check need not choose
     source, known = "on tune", tune
@@ -171,7 +171,7 @@ def _side(
         # The errors that a check has seen stay in the set, however it grows.
         seen = side.rate_in(check.totals).value or 0.0
         errors = seen * groups
-        reached = check.stated.covers_each(calibration.limits)[side.acceptable]
+        reached = check.stated(calibration.limits).covers_each(calibration.limits)[side.acceptable]
     more = (
         0 if reached else verification.groups_needed(expected, limit, number, groups, errors, share)
     )

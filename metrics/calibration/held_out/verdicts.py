@@ -42,7 +42,7 @@ class CalibrationVerdict:
 def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> CalibrationVerdict:
     check, limits = calibration.held_out, calibration.limits
     changes = changes_since(calibration, scored_gold)
-    met = check is not None and meets_limits(check, limits)
+    met = check is not None and check.meets(limits)
     refutation = refutation_of_a_met_check(calibration, scored_gold)
     revoked, raised_from = "", None
     if check and met:
@@ -52,6 +52,8 @@ def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Calibrat
             or _replaced_errors(check, limits)
         )
         raised_from = _limits_missed_at_first(check)
+    elif check:
+        revoked = _limits_fitted_afterwards(check, limits)
     state, reason = _state(calibration, scored_gold, changes, refutation, revoked)
     opening = "Verified for" if state == "verified" else "Not verified for"
     sentences = [f"{opening} limits of {in_words(limits)}: {reason}"]
@@ -79,18 +81,15 @@ def refutation_of_a_met_check(
 ) -> Refutation | None:
     """A check that missed its limits verified nothing, so there is nothing to refute."""
     check = calibration.held_out
-    if check is None or not meets_limits(check, calibration.limits):
+    if check is None or not check.meets(calibration.limits):
         return None
     return refutation_of(calibration, scored_gold)
 
 
-def meets_limits(check: Check, limits: Limits) -> bool:
-    return check.stated.covers(limits)
-
-
 def bounds_in_words(check: Check, limits: Limits) -> str:
-    false_pass = phrases.at_most(check.totals["false_pass_bound"], limits.max_false_pass)
-    false_fail = phrases.at_most(check.totals["false_fail_bound"], limits.max_false_fail)
+    stated = check.stated(limits)
+    false_pass = phrases.at_most(stated.false_pass_bound, limits.max_false_pass)
+    false_fail = phrases.at_most(stated.false_fail_bound, limits.max_false_fail)
     return (
         f"at threshold {check.threshold:g} the judge passes at most {false_pass} of 100 bad "
         f"answers and fails at most {false_fail} of 100 good ones (held-out check {check.number})"
@@ -132,7 +131,7 @@ def _state(
     if revoked:
         return "over-limits", f"{revoked}."
     reached, still_open = bounds_in_words(check, limits), unsettled(scored_gold.gold_set)
-    if not meets_limits(check, limits):
+    if not check.meets(limits):
         return "over-limits", f"{reached}, and {still_open}." if still_open else f"{reached}."
     if still_open:
         return "gold-unsettled", f"{reached}, but {still_open}."
@@ -172,13 +171,24 @@ def _batch_in_words(batch: CheckedBatch, on_a_leads_word: bool, has_grown: bool)
     )
 
 
+def _limits_fitted_afterwards(check: Check, limits: Limits) -> str:
+    """As a clause, if the check's stored bounds look as if they met limits that it does not."""
+    stored = check.totals["false_pass_bound"], check.totals["false_fail_bound"]
+    if check.chose_threshold or not under_limits(*stored, limits):
+        return ""
+    return (
+        f"these limits were set after the result was known, in place of {in_words(check.limits)}. "
+        f"That takes wider bounds, which hold together: {bounds_in_words(check, limits)}"
+    )
+
+
 def _limits_missed_at_first(check: Check) -> Limits | None:
     """The limits in force when anyone first saw a result on these held-out groups, if missed."""
     groups = set(check.groups)
     up_to_this = checks_under(check.judge.rubric).filter(pk__lte=check.pk)
     sharing = [pk for pk, own in up_to_this.values_list("pk", "groups") if groups.intersection(own)]
     first = Calibration.objects.filter(held_out__in=sharing).defer("inputs").order_by("pk").first()
-    return None if first is None or meets_limits(check, first.limits) else first.limits
+    return None if first is None or check.meets(first.limits) else first.limits
 
 
 def _replaced_errors(check: Check, limits: Limits) -> str:

@@ -12,7 +12,7 @@ from metrics.stats.figures import Figure
 def choice_in_words(calibration: Calibration, check: Check) -> str:
     if not check.chose_threshold:
         return ""
-    totals, stated = check.totals, check.stated
+    totals, stated = check.totals, check.stated(calibration.limits)
     bad, good = (
         totals["false_pass"] + totals["true_fail"],
         totals["false_fail"] + totals["true_pass"],

@@ -168,9 +168,8 @@ class Search:
 
     def _on_choosing_cases(self, wording: Wording) -> Tried:
         judged = self._judged(wording, self.material.choose)
-        threshold = self.material.rubric.acceptable_from / 10
-        if len(set(judged.scored().acceptable)) == 2:
-            threshold = choose_threshold(judged, Limits(self.material.false_pass_cost, 1.0, 1.0))
+        any_rates = Limits(self.material.false_pass_cost, 1.0, 1.0)
+        threshold = choose_threshold(judged, any_rates, self.material.rubric.acceptable_from / 10)
         result = Candidate(judged, threshold)
         return Tried(wording, result, result.cost(self.material.false_pass_cost))
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from metrics.stats.figures import Figure
 from metrics.stats.groups import Floats, count_groups, group_shares
 from metrics.stats.rates import upper_bound
 from metrics.stats.thresholds import DECIMALS, Judged, Limits
@@ -63,6 +64,29 @@ class Choice:
 
 def _is_under(bound: float, proven: bool, limit: float) -> bool:
     return bound <= limit if proven else bound < limit
+
+
+def at_fixed_threshold(
+    threshold: float, rates: tuple[Figure, Figure], check: int, own: Limits, limits: Limits
+) -> Choice:
+    """What a check at a fixed threshold may state against `limits`, if it was made for `own`.
+
+    Against its own limits each bound has the whole level, because both must pass. Limits that were
+    set afterwards may have been fitted to the result, so they need bounds that hold together. The
+    test of its own limits has used the level already: if it failed, nothing tighter than those
+    limits can be stated.
+    """
+
+    def bound(rate: Figure, share: float) -> float:
+        return float(upper_bound((rate.value or 0) * rate.n, rate.n, share * level(check)))
+
+    alone = Choice(threshold, bound(rates[0], 1), bound(rates[1], 1))
+    if own.rates == limits.rates:
+        return alone
+    together = bound(rates[0], FALSE_PASS_SHARE), bound(rates[1], FALSE_FAIL_SHARE)
+    false_pass, false_fail = map(min if alone.covers(own) else max, together, own.rates)
+    proven = false_pass == own.max_false_pass, false_fail == own.max_false_fail
+    return Choice(threshold, false_pass, false_fail, *proven)
 
 
 def errors_on_grid(judged: Judged) -> tuple[GridErrors, GridErrors]:

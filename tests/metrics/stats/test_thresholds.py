@@ -58,7 +58,8 @@ def test_no_threshold_beats_the_chosen_one(seed, limits):
         )
         return outside, at.false_pass * limits.false_pass_cost + at.false_fail
 
-    assert rank(choose_threshold(cases, limits)) == min(map(rank, np.arange(11) / 10))
+    between = np.unique(cases.scores)[1:]
+    assert rank(choose_threshold(cases, limits)) == min(map(rank, between))
 
 
 @pytest.mark.parametrize(
@@ -74,5 +75,23 @@ def test_of_equally_good_gaps_the_widest_wins():
     assert choose_threshold(cases, Limits(1, 0.5, 0.5)) == 0.3
 
 
-def test_a_threshold_that_must_pass_a_zero_is_zero():
-    assert choose_threshold(judged([0, 0, 1], [True, True, False]), Limits()) == 0
+@pytest.mark.parametrize(
+    ("scores", "acceptable", "cost"),
+    [
+        (
+            [0.9] * 32 + [0.1] * 8,
+            [True] * 26 + [False] * 14,
+            5,
+        ),  # failing all costs 26, not 30
+        ([0.1, 0.1, 0.9, 0.9], [True, True, True, False], 1),  # passing all costs 1, not 3
+    ],
+)
+def test_a_threshold_never_fails_every_answer_or_passes_every_one(scores, acceptable, cost):
+    assert choose_threshold(judged(scores, acceptable), Limits(cost), 0.6) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("scores", "acceptable"), [([0.9, 0.9], [True, False]), ([0.2, 0.9], [True, True])]
+)
+def test_none_is_chosen_from_one_score_or_one_verdict(scores, acceptable):
+    assert choose_threshold(judged(scores, acceptable), Limits(), 0.6) == 0.6

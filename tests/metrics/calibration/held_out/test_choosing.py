@@ -76,6 +76,27 @@ def test_one_that_misses_states_a_bound_and_leaves_the_threshold_as_it_was(team)
     assert (covered["verified"], covered["threshold"], Check.objects.count()) == (True, 0.8, 1)
 
 
+def test_limits_moved_after_a_fixed_check_need_bounds_that_hold_together(team):
+    held_out(team, 20)
+    missed = calibrated(team, threshold=0.7, check=True)
+    assert missed["held_out"]["false_pass_bound"] == pytest.approx(0.1684, abs=1e-4)
+    # At 0.8 and 0.2 of the level, the bounds are 17.8% and 23.3%.
+    fitted = calibrated(team, threshold=0.7, check=True, max_false_pass=0.17)
+    assert (fitted["state"], fitted["check"]["number"]) == ("over-limits", 1)
+    assert "set after the result was known" in fitted["verdict"]
+    assert "passes at most 18 of 100 bad answers" in fitted["verdict"]
+    assert calibrated(team, threshold=0.7, max_false_pass=0.18)["verified"]
+    # The test of its own limits has used the level, so a missed check proves none tighter.
+    assert not calibrated(team, threshold=0.7, max_false_pass=0.18, max_false_fail=0.25)["verified"]
+
+
+def test_a_fixed_check_that_met_its_limits_covers_tighter_ones_only_together(team):
+    held_out(team, 40)
+    assert calibrated(team, threshold=0.7, check=True)["verified"]
+    assert calibrated(team, threshold=0.7, max_false_fail=0.24)["verified"]
+    assert not calibrated(team, threshold=0.7, max_false_fail=0.17)["verified"]
+
+
 def test_a_miss_at_a_fixed_threshold_stays_on_record_until_a_check_chooses(team):
     held_out(team, 45)
     assert not calibrated(team, threshold=0.6, check=True)["verified"]
