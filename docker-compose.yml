@@ -10,6 +10,8 @@ x-goldsmith: &goldsmith
     GOLDSMITH_URL: ${GOLDSMITH_URL:?set GOLDSMITH_URL in .env}
     GOLDSMITH_SECRET_KEY: ${GOLDSMITH_SECRET_KEY:?set GOLDSMITH_SECRET_KEY in .env}
     GOLDSMITH_LOG: json
+    GOLDSMITH_OLLAMA_URL: ${GOLDSMITH_OLLAMA_URL:-http://host.docker.internal:11434}
+  extra_hosts: ["host.docker.internal:host-gateway"]
   init: true
   restart: unless-stopped
   depends_on:

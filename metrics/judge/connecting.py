@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 import httpx2
+from django.conf import settings
 from django.db import transaction
 
 from accounts import audit
@@ -21,7 +22,10 @@ from metrics.judge.pasted_keys import check_key
 from metrics.judge.policies import PolicySpec, save_policy
 
 SETTABLE = ("name", "provider", "model", "base_url", "input_price", "output_price", "concurrency")
-KEPT = ("key_env", "api_version", "per_minute", "timeout")
+KEPT = (
+    *("key_env", "api_version", "per_minute", "timeout"),
+    *("reasoning_effort", "max_tokens", "headers", "header_envs"),
+)
 OLLAMA = "http://localhost:11434"
 MOST_BYTES = 1_000_000
 
@@ -33,7 +37,13 @@ def connect_model(operator: Member, given: Mapping[str, object], key: str = "") 
     values = {name: given[name] for name in SETTABLE if given.get(name) not in (None, "")}
     spec = validated(PolicySpec, values)
     if old := Policy.objects.select_for_update().filter(name=spec.name).first():
-        if old.key_env and not old.is_at(spec.provider, spec.base_url):
+        has_moved = not old.is_at(spec.provider, spec.base_url)
+        if has_moved and old.has_pasted_key and not key and spec.provider != "ollama":
+            raise Refused(
+                "Paste the key again: the present one goes only to the address that it was pasted "
+                "for. If the new address needs no key, connect it under another name."
+            )
+        if has_moved and (old.key_env or old.header_envs):
             raise Refused(
                 f"{old.name} reads its key from a variable, so its provider and address change "
                 "only on the command line. Connect the new model under another name."
@@ -50,8 +60,9 @@ def connect_model(operator: Member, given: Mapping[str, object], key: str = "") 
 def ollama_models(address: str = "") -> list[str]:
     """The models of an Ollama on this machine. No key is sent, and no redirect is followed."""
     named = {"name": "ollama", "provider": "ollama", "model": "any"}
-    address, body = validated(PolicySpec, named | {"base_url": address or OLLAMA}).base_url, b""
-    if urlsplit(address).hostname not in ("localhost", "127.0.0.1", "::1"):
+    usual, body = settings.OLLAMA_URL or OLLAMA, b""
+    address = validated(PolicySpec, named | {"base_url": address or usual}).base_url
+    if address != usual and urlsplit(address).hostname not in ("localhost", "127.0.0.1", "::1"):
         raise Refused("Only an Ollama on this machine can be listed. Type the model's name.")
     try:
         with httpx2.stream("GET", f"{address}/api/tags", timeout=5, trust_env=False) as response:

@@ -24,6 +24,10 @@ class Policy(models.Model):
     api_version = models.CharField(max_length=40, blank=True)
     temperature = models.FloatField(default=0)
     sends = models.JSONField(null=True)  # the engine's Sends
+    reasoning_effort = models.CharField(max_length=20, blank=True, default="")
+    max_tokens = models.PositiveIntegerField(null=True)
+    headers = models.JSONField(default=dict)
+    header_envs = models.JSONField(default=dict)  # by header, the variable that holds its value
     key_env = models.CharField(max_length=100, blank=True)  # the variable's name, never its value
     has_pasted_key = models.BooleanField(default=False)  # see `metrics.judge.pasted_keys`
     input_price = models.FloatField(null=True)  # dollars a million tokens
@@ -43,6 +47,10 @@ class Policy(models.Model):
             temperature=self.temperature,
             api_version=self.api_version,
             sends=self.sends,
+            reasoning_effort=self.reasoning_effort or None,
+            max_tokens=self.max_tokens,
+            headers=self.headers or None,
+            header_envs=self.header_envs or None,
         )
 
     def is_at(self, provider: str, base_url: str) -> bool:

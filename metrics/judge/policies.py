@@ -1,12 +1,14 @@
 """Policies: the models that the operator lets judges use."""
 
 import os
+import re
 from typing import Annotated, Self, cast
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 from typing_extensions import TypedDict
 
 from goldsmith_core.errors import Refused
@@ -26,9 +28,20 @@ USUAL_KEYS = {
 # Earlier than 2024-12-01-preview, Azure refuses reasoning models.
 AZURE_API_VERSION = "2025-04-01-preview"
 MODEL = ("provider", "model", "base_url", "temperature")
+# The part of an address that each provider's library adds itself.
+PATHS = {
+    "openai": r"/chat/completions",
+    "azure": r"/openai(/v1|/deployments/[^/]+)?(/chat/completions|/responses)?",
+    "anthropic": r"/v1(/messages)?",
+    "gemini": r"/v1(beta)?(/openai|/models(/.*)?)?",
+    "ollama": r"/v1(/chat/completions)?|/api(/chat)?",
+}
 HOW_TO_ADD = "goldsmith policy add house-model --provider openai --model gpt-4o-mini"
 
 Price = Annotated[float | None, Field(ge=0, le=1e6)]
+
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+HeaderValue = Annotated[str, Field(pattern=r"^[ -~]{1,1000}$")]
 
 
 class PolicySpec(YamlModel):
@@ -38,6 +51,10 @@ class PolicySpec(YamlModel):
     base_url: str = Field("", max_length=500)
     api_version: str = Field("", max_length=40)
     temperature: float = Field(0.0, ge=0, le=2)
+    reasoning_effort: str = Field("", pattern=r"^[a-z]{0,20}$")
+    max_tokens: int | None = Field(None, ge=1, le=1_000_000)
+    headers: dict[HeaderName, HeaderValue] = {}
+    header_envs: dict[HeaderName, HeaderValue] = {}
     key_env: str = Field("", max_length=100)
     input_price: Price = None
     output_price: Price = None
@@ -47,13 +64,26 @@ class PolicySpec(YamlModel):
 
     @field_validator("base_url")
     @classmethod
-    def _is_a_plain_address(cls, url: str) -> str:
+    def _is_a_plain_address(cls, url: str, info: ValidationInfo) -> str:
         parts = urlsplit(url)
         if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
             raise ValueError("it must be an address such as http://localhost:11434/v1")
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise ValueError("it is stored, so it may hold no password or query; use --key-env")
-        return url.rstrip("/").removesuffix("/chat/completions")
+        added = PATHS[info.data.get("provider", "openai")]
+        return parts._replace(path=re.sub(f"({added})$", "", parts.path.rstrip("/"))).geturl()
+
+    @field_validator("headers")
+    @classmethod
+    def _hold_no_secret(cls, headers: dict[str, str]) -> dict[str, str]:
+        if re.search("auth|key|token|secret|cookie|password", " ".join(headers), re.IGNORECASE):
+            raise ValueError("they are stored, so give one that holds a key with --header-env")
+        return headers
+
+    @field_validator("header_envs")
+    @classmethod
+    def _are_names(cls, variables: dict[str, str]) -> dict[str, str]:
+        return {header: cls._is_a_name(name) for header, name in variables.items()}
 
     @field_validator("key_env")
     @classmethod
@@ -80,6 +110,10 @@ class PolicyDetails(TypedDict):
     base_url: str
     api_version: str
     temperature: float
+    reasoning_effort: str
+    max_tokens: int | None
+    headers: dict[str, str]
+    header_envs: dict[str, str]
     key_env: str
     has_pasted_key: bool
     input_price: float | None
@@ -96,6 +130,8 @@ def save_policy(spec: PolicySpec, key: str = "") -> Policy:
 
     An earlier pasted key is kept only if the address is unchanged and no variable is named.
     """
+    if spec.provider == "ollama" and not spec.base_url:
+        spec = spec.model_copy(update={"base_url": settings.OLLAMA_URL})
     values = spec.model_dump(exclude={"name"})
     old = Policy.objects.filter(name=spec.name).first()
     keeps_key = (

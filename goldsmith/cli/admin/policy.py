@@ -43,12 +43,27 @@ def policy() -> None:
 @click.option("--timeout", type=float, help="Seconds to wait for one reply.  [default: 120]")
 @click.option("--input-price", type=float, help="Dollars per million input tokens.")
 @click.option("--output-price", type=float, help="Dollars per million output tokens.")
+@click.option("--reasoning-effort", help="In the provider's own word, such as low or none.")
+@click.option("--max-tokens", type=int, help="The most tokens in a reply, thinking included.")
+@click.option("--header", "headers", multiple=True, metavar="NAME=VALUE", help="For a gateway.")
+@click.option(
+    "--header-env",
+    "header_envs",
+    multiple=True,
+    metavar="NAME=VARIABLE",
+    help="A header that holds a key, read from this variable.",
+)
 @click.option("--api-version", help="For Azure.")
 @answers
 def add(**options: Any) -> Answer:
     """Add a policy, or replace the one with this name. Its key is read from a variable."""
+    for name in ("headers", "header_envs"):
+        options[name] = dict(pair.partition("=")[::2] for pair in options[name])
     spec = validated(PolicySpec, {name: v for name, v in options.items() if v is not None})
+    had_key = Policy.objects.filter(name=spec.name, has_pasted_key=True).exists()
     saved = save_policy(spec)
+    if had_key and not saved.has_pasted_key:
+        say("Its pasted key is deleted. To use it at a new address, paste it again under Judges.")
     if look_up_prices(saved):
         prices = f"${saved.input_price:g} a million tokens read and ${saved.output_price:g} written"
         say(f"DeepEval lists {prices}.")

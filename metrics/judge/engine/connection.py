@@ -14,6 +14,7 @@ from deepeval.models import AnthropicModel, AzureOpenAIModel, GeminiModel, OpenA
 
 from .definition import Model, Sends
 from .failures import ErrorCause, Unscored
+from .keys import key_in
 from .provider_errors import TOO_LONG
 from .replies import Reply, read_reply
 from .text import inert
@@ -44,6 +45,7 @@ class Connection:
 
     def __init__(self, model: Model, key: str = "", timeout: float = 60) -> None:
         self.model, self.timeout, self._key = model, timeout, key
+        self._secret_headers: dict[str, str] = {}
         self._http = _http_client(
             model.provider,
             event_hooks={"request": [self._sign], "response": [_keep]},
@@ -55,6 +57,9 @@ class Connection:
 
     async def ask(self, prompt: str, schema: Any = None, logprobs: bool = False) -> Reply:
         """Makes one request. The response decides the outcome, not what DeepEval made of it."""
+        self._secret_headers = {
+            name: key_in(variable) for name, variable in (self.model.header_envs or {}).items()
+        }
         responses: list[Any] = []
         _responses.set(responses)
         try:
@@ -72,7 +77,9 @@ class Connection:
 
     def without_key(self, text: str) -> str:
         """Remove the key from a text. Some endpoints quote the request back."""
-        return text.replace(self._key, "[key]") if self._key else text
+        for secret in filter(None, [self._key, *self._secret_headers.values()]):
+            text = text.replace(secret.removeprefix("Bearer "), "[key]")
+        return text
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -83,8 +90,8 @@ class Connection:
         native, top = self.native, self.sends.top_logprobs if logprobs else 0
         if self.model.sends:
             native, schema = copy.copy(native), schema if self.sends.structured else None
-            if top:
-                native.generation_kwargs = {"logprobs": True, "top_logprobs": top}
+            logprobs_asked = {"logprobs": True, "top_logprobs": top} if top else {}
+            native.generation_kwargs = native.generation_kwargs | logprobs_asked
         # Unwrapped, because DeepEval's own retries ignore Retry-After and the policy's limits.
         if top and not self.model.sends:
             return await inspect.unwrap(type(native).a_generate_raw_response)(native, prompt, top)
@@ -97,6 +104,7 @@ class Connection:
             request.headers[KEY_HEADERS[self.model.provider]] = self._key
         elif self._key:
             request.headers["authorization"] = f"Bearer {self._key}"
+        request.headers.update((self.model.headers or {}) | self._secret_headers)
 
 
 async def _keep(response: Any) -> None:
@@ -129,14 +137,35 @@ def _native_model(model: Model, http: Any) -> Any:
             supports_structured_outputs=sends.structured,
         )
         native.temperature = model.temperature if sends.temperature else None
+    native.generation_kwargs |= _reply_settings(model)
     if model.provider == "anthropic":
         # Anthropic's library has no such argument, because only its older models take the field.
         if (sends or _deepevals_choice(model, native)).temperature:
-            native.generation_kwargs["extra_body"] = {"temperature": model.temperature}
+            native.generation_kwargs["extra_body"]["temperature"] = model.temperature
         native.temperature = None
     # DeepEval would build a client, and load the system's certificates, for every call.
     native.load_model = functools.cache(native.load_model)
     return native
+
+
+def _reply_settings(model: Model) -> dict[str, Any]:
+    """The reasoning effort and the limit on tokens, under each provider's names for them."""
+    effort, tokens = model.reasoning_effort, model.max_tokens
+    if model.provider == "gemini":
+        level = {"thinking_budget": 0} if effort == "none" else {"thinking_level": effort}
+        return _given(thinking_config=effort and level, max_output_tokens=tokens)
+    if model.provider == "anthropic":
+        return _given(output_config=effort and {"effort": effort}) | {
+            "extra_body": _given(max_tokens=tokens)
+        }
+    # OpenAI's reasoning models refuse the older name, and many other servers know no other.
+    is_other = model.provider == "openai" and model.base_url not in ("", ADDRESSES["openai"])
+    limit = "max_tokens" if is_other else "max_completion_tokens"
+    return _given(reasoning_effort=effort, **{limit: tokens})
+
+
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def _deepeval_model(model: Model, address: str, http: Any) -> Any:
@@ -200,6 +229,7 @@ class Ollama:
     async def chat(self, prompt: str, schema: Any) -> None:
         sends, size = self.model.sends, len(prompt.encode())
         options = {"temperature": self.model.temperature} if not sends or sends.temperature else {}
+        options |= _given(num_predict=self.model.max_tokens)
         body = {
             "model": self.model.name,
             "stream": False,
@@ -207,6 +237,8 @@ class Ollama:
             "messages": [{"role": "user", "content": prompt}],
             "tools": [],
         }
+        if effort := self.model.reasoning_effort:
+            body["think"] = effort != "none" and effort
         if schema and (not sends or sends.structured):
             body["format"] = schema.model_json_schema()
         # A judge that does not record what it sends has always sent just this.

@@ -34,10 +34,14 @@ class Model(Frozen):
     temperature: float = 0.0
     api_version: str = ""
     sends: Sends | None = None  # None: what this version of DeepEval sends for this name
+    reasoning_effort: str | None = None
+    max_tokens: int | None = None  # of a reply, thinking included
+    headers: dict[str, str] | None = None
+    header_envs: dict[str, str] | None = None  # by header, the variable that holds its value
 
     @model_serializer(mode="wrap")
-    def _without_empty_sends(self, serialize: Any) -> dict[str, Any]:
-        """Leave out `sends` if it is None, because stored hashes were made without that key."""
+    def _without_unset(self, serialize: Any) -> dict[str, Any]:
+        """Leave out what is None, so that a new setting changes no stored hash."""
         return {name: value for name, value in serialize(self).items() if value is not None}
 
 

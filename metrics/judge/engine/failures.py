@@ -23,6 +23,7 @@ class ErrorCause(StrEnum):
     # Faults that the next case would meet too.
     UNREACHABLE = "endpoint unreachable"
     BAD_KEY = "key refused"
+    FORBIDDEN = "access refused"  # to the model, or from this region or network
     NO_CREDIT = "no credit"
     UNKNOWN_MODEL = "unknown model or address"
     UNSUPPORTED = "setting refused"
@@ -32,6 +33,7 @@ class ErrorCause(StrEnum):
 FATAL = {
     ErrorCause.UNREACHABLE,
     ErrorCause.BAD_KEY,
+    ErrorCause.FORBIDDEN,
     ErrorCause.NO_CREDIT,
     ErrorCause.UNKNOWN_MODEL,
     ErrorCause.UNSUPPORTED,

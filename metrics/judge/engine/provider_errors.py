@@ -15,6 +15,7 @@ from .failures import ErrorCause, Unscored
 
 # Some servers quote the request after their message. A case's words must not be read as the error.
 OWN_WORDS = 400
+LONGEST = 4000
 NO_CREDIT = re.compile(
     r"insufficient_quota|credit balance is too low|specified (workspace )?API usage limits"
     r"|budget.exceeded|budget has been exceeded|ExceededBudget|key limit exceeded"
@@ -28,7 +29,8 @@ REFUSED = re.compile(
 )
 TOO_LONG = re.compile(
     r"context.?(length|window|size)|(prompt|input) is too long|string_above_max_length"
-    r"|exceeds the maximum number of tokens|reduce the length|maximum (prompt|model) length",
+    r"|exceeds the maximum number of tokens|reduce the length|maximum (prompt|model) length"
+    r"|request too large",  # for the account's tokens a minute, so waiting does not help
     re.IGNORECASE,
 )
 SETTING = re.compile(
@@ -36,6 +38,7 @@ SETTING = re.compile(
     r"|unsupported.(parameter|value)|api.version",
     re.IGNORECASE,
 )
+PART_OF_A_KEY = re.compile(r"\b[\w-]+(\*{3,}|\.{3}\b)[\w-]*|\b(sk-|gsk_|AIza)[\w-]+")
 WAIT_IN_BODY = re.compile(r'(?:"retryDelay":\s*"|(?:retry|try again) in )(\d+(?:\.\d+)?)s')
 
 
@@ -50,7 +53,7 @@ class Stated(NamedTuple):
 def failure_of(status: int, text: str, headers: Mapping[str, str]) -> Unscored:
     error = _stated(text)
     words = f"{error.names} {error.message[:OWN_WORDS]}"
-    detail = f"HTTP {status}: {error.message}".removesuffix(": ")
+    detail = f"HTTP {status}: {PART_OF_A_KEY.sub('[key]', error.message[:LONGEST])}".rstrip(": ")
     # An error about the account is not quoted: providers put part of the key in it.
     if found := NO_CREDIT.search(words):
         return Unscored(ErrorCause.NO_CREDIT, f"HTTP {status}: {found[0]}")
@@ -60,12 +63,14 @@ def failure_of(status: int, text: str, headers: Mapping[str, str]) -> Unscored:
         return Unscored(ErrorCause.NO_CREDIT, "HTTP 429: the daily quota is used up")
     if status in (400, 403, 422) and error.is_json and REFUSED.search(words):
         return Unscored(ErrorCause.REFUSAL, detail)
-    # A 403 that is not JSON comes from a firewall, which may object to this one case.
-    if status == 401 or (status == 403 and error.is_json) or "API_KEY_INVALID" in text:
+    if status == 401 or "API_KEY_INVALID" in text:
         return Unscored(ErrorCause.BAD_KEY, f"HTTP {status}")
+    # A 403 that is not JSON comes from a firewall, which may object to this one case.
+    if status == 403 and error.is_json:
+        return Unscored(ErrorCause.FORBIDDEN, detail)
     if status in (404, 405) or status < 400:
         return Unscored(ErrorCause.UNKNOWN_MODEL, detail if error.is_json else f"HTTP {status}")
-    if status == 429:
+    if status == 429 and "request too large" not in words.lower():
         return Unscored(ErrorCause.RATE_LIMITED, detail, _wait(headers, text))
     if status >= 500 or status == 408:
         return Unscored(ErrorCause.SERVER_ERROR, detail, _wait(headers, text))
@@ -86,8 +91,6 @@ def error_in(body: Any) -> tuple[int, str] | None:
 
 
 def _rejection(status: int, words: str) -> ErrorCause:
-    if "per minute" in words:  # a request that is larger than the account's limit
-        return ErrorCause.REJECTED
     if status == 413 or TOO_LONG.search(words):
         return ErrorCause.TOO_LONG
     if "json_validate_failed" in words:  # Groq checks the model's reply itself

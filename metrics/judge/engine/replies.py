@@ -66,7 +66,7 @@ def _openai(body: dict[str, Any]) -> Reply:
         raise Unscored(ErrorCause.REJECTED, "Ollama cut the prompt short; use --provider ollama")
     refusal = choice["message"].get("refusal")
     return Reply(
-        str(refusal or choice["message"].get("content") or ""),
+        _text_of(refusal or choice["message"].get("content") or ""),
         str(body.get("model") or ""),
         int(usage.get("prompt_tokens") or 0),
         int(usage.get("completion_tokens") or 0),
@@ -75,9 +75,15 @@ def _openai(body: dict[str, Any]) -> Reply:
     )
 
 
+def _text_of(content: str | list[dict[str, Any]]) -> str:
+    """A reasoning model may send a list of parts, with its thinking beside its answer."""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] in ("text", "output_text"))
+
+
 def _anthropic(body: dict[str, Any]) -> Reply:
-    text = "".join(block["text"] for block in body["content"] if block["type"] == "text")
-    usage = body["usage"]
+    text, usage = _text_of(body["content"]), body["usage"]
     return Reply(
         text, body["model"], usage["input_tokens"], usage["output_tokens"], body["stop_reason"]
     )

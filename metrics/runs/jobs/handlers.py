@@ -15,7 +15,7 @@ from metrics.runs.jobs import model_calls
 from metrics.runs.jobs.policy_tests import try_policy
 from metrics.runs.jobs.sending import JobAnswer, to_draft_with
 
-HELD = timedelta(seconds=model_calls.LONGEST_WAIT + 15)
+HELD = timedelta(seconds=135)
 
 
 def answer(job_id: int) -> None:

@@ -18,8 +18,6 @@ from metrics.judge.models import Policy
 from metrics.judge.pasted_keys import key_for
 from metrics.runs.leases import book_turn
 
-LONGEST_WAIT = 120
-
 T = TypeVar("T")
 
 
@@ -48,7 +46,7 @@ def connected(
 
     async def once() -> T:
         asked = model or policy.as_model()
-        connection = Connection(asked, key_for(policy, asked), min(policy.timeout, LONGEST_WAIT))
+        connection = Connection(asked, key_for(policy, asked), policy.timeout)
         try:
             return await ask(connection)
         except Unscored as failure:

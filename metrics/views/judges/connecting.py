@@ -34,7 +34,7 @@ class ModelForm(forms.Form):
         required=False,
         max_length=LONGEST_KEY,
         help_text="Kept in a file on this machine, and sent only to this model's address. Leave it "
-        "empty to keep the present key, or to use the provider's usual variable.",
+        "empty to keep the present key at the same address, or to use the provider's variable.",
         widget=forms.PasswordInput({"autocomplete": "off"}),
     )
     base_url = forms.CharField(

@@ -67,7 +67,10 @@ def test_a_pasted_key_is_on_no_page_and_stays_only_with_its_address(team, operat
     elsewhere = policy.as_model().model_copy(update={"base_url": "https://b.example/v1"})
     with pytest.raises(Unscored, match="no key for this address"):
         key_for(policy, elsewhere)
-    api.post(CALL, MODEL | {"base_url": elsewhere.base_url})
+    moved = MODEL | {"base_url": elsewhere.base_url}
+    assert "Paste the key again" in api.post(CALL, moved).content.decode()
+    assert its_key() == KEY
+    save_policy(PolicySpec(**moved))
     assert (its_key(), list(tmp_path.glob("keys/*"))) == ("", [])
 
 

@@ -44,13 +44,12 @@ PROVIDERS_FAULTS = [
     ("openai", Reply('{"reason": "Fi', finish_reason="error"), ErrorCause.SERVER_ERROR),
     ("openai", whole(choices=[]), ErrorCause.SERVER_ERROR),
     ("openai", Reply(body="<html>Sign in</html>"), ErrorCause.SERVER_ERROR),
-    ("openai", error(403, "Project has no access to this model."), ErrorCause.BAD_KEY),
+    ("openai", error(403, "Project has no access to this model."), ErrorCause.FORBIDDEN),
     ("openai", Reply(status=403, body="<html>Blocked</html>"), ErrorCause.REJECTED),
     ("openai", error(404), ErrorCause.UNKNOWN_MODEL),
     ("openai", error(400, "Unsupported value: 'temperature'"), ErrorCause.UNSUPPORTED),
     ("openai", error(400, "Something is amiss."), ErrorCause.REJECTED),
     ("openai", error(400, f"Bad: {'.' * 900} my credit balance is too low"), ErrorCause.REJECTED),
-    ("openai", error(413, "Too large for the tokens per minute"), ErrorCause.REJECTED),
     ("gemini", error(400, details=[{"reason": "API_KEY_INVALID"}]), ErrorCause.BAD_KEY),
     ("gemini", gemini_quota("GenerateRequestsPerDayPerProjectPerModel"), ErrorCause.NO_CREDIT),
     (
@@ -61,6 +60,8 @@ PROVIDERS_FAULTS = [
     ("gemini", whole(usageMetadata={}), ErrorCause.SERVER_ERROR),
 ]
 JUDGES_ERRORS = [
+    ("openai", error(413, "Too large for the tokens per minute"), ErrorCause.TOO_LONG),
+    ("openai", error(429, "Request too large for m: Limit 3, Requested 4"), ErrorCause.TOO_LONG),
     ("openai", error(403, "Your input was flagged", metadata={"reasons": []}), ErrorCause.REFUSAL),
     ("openai", error(200, code=403, metadata={"flagged_input": "…"}), ErrorCause.REFUSAL),
     ("openai", error(400, code="context_length_exceeded"), ErrorCause.TOO_LONG),
@@ -96,3 +97,17 @@ def test_a_wait_is_read_from_the_body_where_there_is_no_header():
 def test_an_ending_is_named_in_the_providers_own_word():
     ended = whole(candidates=[{"finishReason": "SPII"}])
     assert decision_on(ended, provider="gemini").reason == "ended with SPII"
+
+
+def test_refused_access_gives_the_providers_message_without_any_part_of_a_key():
+    refused = decision_on(error(403, "Key sk-ab***yz is not allowed in this region."))
+    assert refused.reason == "HTTP 403: Key [key] is not allowed in this region."
+
+
+def test_a_reply_in_parts_is_read_without_its_thinking():
+    parts = [
+        {"type": "thinking", "thinking": [{"type": "text", "text": '{"score": 1}'}]},
+        {"type": "text", "text": '{"reason": "Fine.", '},
+        {"type": "text", "text": '"score": 9}'},
+    ]
+    assert decision_on(whole(choices=[{"message": {"content": parts}}])).score == 0.9
