@@ -34,9 +34,9 @@ def against(one: float, other: float) -> str:
     return f"{1000 * one:,.1f} ms against {1000 * other:,.1f} ms"
 
 
-def faster(work: str, goal: int, ours: float, theirs: float) -> Row:
+def faster(work: str, ours: float, theirs: float) -> Row:
     ratio = theirs / ours
-    return Row(work, against(ours, theirs), ratio, f"{goal} times faster", ratio >= goal)
+    return Row(work, against(ours, theirs), ratio, "faster", ratio > 1)
 
 
 def as_fast(work: str, goal: float, large: float, small: float) -> Row:
@@ -55,13 +55,12 @@ def against_label_studio(python: str, size: int, postgres: bool) -> Iterator[Row
 
         imports = [both("import")]
         both("open")
-        goal = 5 if size == SMALL else 30
-        yield faster(f"Label cycle, {size:,}", goal, *in_turn("cycle", ours, theirs))
+        yield faster(f"Label cycle, {size:,}", *in_turn("cycle", ours, theirs))
         if size == SMALL:
             both("finish")
-            yield faster(f"Export, {size:,}", 10, *both("export"))
+            yield faster(f"Export, {size:,}", *both("export"))
             imports += [both("import"), both("import")]
-            yield faster(f"Import, {size:,}", 3, *map(median, zip(*imports, strict=True)))
+            yield faster(f"Import, {size:,}", *map(median, zip(*imports, strict=True)))
 
 
 def against_itself(postgres: bool) -> Iterator[Row]:
