@@ -13,10 +13,12 @@ from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DatabaseError, connection, connections, transaction
-from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import BinaryField, Model
 
-from goldsmith.database import snapshot
+from accounts.models import Event
+from goldsmith.database import finish_forgetting, known_migrations, snapshot
+from goldsmith.erasure import cases, people
 from goldsmith.home import private_file
 from goldsmith_core import bulk
 from goldsmith_core.errors import Refused
@@ -34,19 +36,34 @@ def back_up(file: Path) -> int:
     if file.exists() and not _is_backup(file):
         raise Refused(f"{file} exists and is not a backup. Choose another name.")
     try:
-        with TemporaryDirectory(dir=file.parent, prefix=f"{file.name}.unfinished-") as folder:
-            draft = private_file(Path(folder) / "backup")
-            with _opened(draft) as backup:
-                call_command("migrate", database=backup.alias, verbosity=0, skip_checks=True)
-                backup.cursor().execute(f"PRAGMA application_id = {MARK}")
-                with snapshot(), transaction.atomic(backup.alias):
-                    rows = _copy(connection, backup)
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
-            draft.replace(file)
+        while (rows := _written(file)) is None:
+            pass
     except (OSError, DatabaseError) as error:
         raise Refused(f"{file} was not written: {error}") from error
+    finish_forgetting()
     return rows
+
+
+def _written(file: Path) -> int | None:
+    """None, and no file, if something was erased meanwhile: the copy would still hold it."""
+    with TemporaryDirectory(dir=file.parent, prefix=f"{file.name}.unfinished-") as folder:
+        draft = private_file(Path(folder) / "backup")
+        with _opened(draft) as backup:
+            call_command("migrate", database=backup.alias, verbosity=0, skip_checks=True)
+            backup.cursor().execute(f"PRAGMA application_id = {MARK}")
+            with snapshot(), transaction.atomic(backup.alias):
+                erased = _erasures()
+                rows = _copy(connection, backup)
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if _erasures() != erased:
+            return None
+        draft.replace(file)
+    return rows
+
+
+def _erasures() -> int:
+    return Event.objects.filter(action__in=[cases.ACTION, people.ACTION]).count()
 
 
 def restore(file: Path, *, overwrite: bool) -> int:
@@ -55,8 +72,7 @@ def restore(file: Path, *, overwrite: bool) -> int:
         raise Refused(f"{file} is not a Goldsmith backup, or is damaged.")
     with _opened(NAMELESS) as backup:  # a copy, since migrations must not change the backup itself
         _copy_intact(file, backup)
-        loader = MigrationLoader(backup)
-        if loader.applied_migrations.keys() - loader.disk_migrations.keys():
+        if MigrationRecorder(backup).applied_migrations().keys() - known_migrations():
             raise Refused(f"{file} is from a later Goldsmith. Upgrade this one first.")
         call_command("migrate", database=backup.alias, verbosity=0, skip_checks=True)
         with transaction.atomic():

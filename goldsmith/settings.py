@@ -54,6 +54,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
+OLLAMA_URL = os.environ.get("GOLDSMITH_OLLAMA_URL", "").rstrip("/")
 
 # Application
 
@@ -88,6 +89,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "accounts.middleware.no_nul",
     "goldsmith_core.web.unavailable.Outages",
+    "goldsmith.database.refuse_later_database",
     "accounts.submissions.ActOnce",
     "goldsmith_core.web.unavailable.Sessions",
     "django.middleware.common.CommonMiddleware",

@@ -1,12 +1,15 @@
 """The `goldsmith` command. Django starts only once a command is named, so --help is instant."""
 
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from goldsmith.cli.repeated_options import refuse_repeats
+from goldsmith.cli.terminal import printable
 from goldsmith_core.errors import Refused
 from goldsmith_core.outages import outage_behind
 
@@ -72,10 +75,12 @@ class Commands(click.Group):
             formatter.write_dl([(name, line) for name, (_, line) in COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a user's character
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except Refused as refusal:
-            raise click.ClickException(str(refusal)) from refusal
+            raise click.ClickException(printable(str(refusal))) from refusal
         except Exception as error:
             if cause := outage_behind(error):
                 raise click.ClickException(cause) from error

@@ -13,6 +13,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from goldsmith.cli.terminal import printable
 from goldsmith.database import prepare_database
 from goldsmith_core.errors import Refused
 from goldsmith_core.outages import outage_behind
@@ -70,11 +71,6 @@ def definition_in(name: str) -> bytes:
 def say(message: str) -> None:
     """Progress and asides, on standard error."""
     click.echo(printable(message), err=True)
-
-
-def printable(text: str) -> str:
-    """Users' text without the control characters that a terminal would obey."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:

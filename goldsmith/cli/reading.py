@@ -12,8 +12,9 @@ import click
 from click.core import ParameterSource
 
 from goldsmith.cli.arguments import Decorator, together
-from goldsmith.cli.output import open_file, printable, say
+from goldsmith.cli.output import open_file, say
 from goldsmith.cli.row_bar import row_bar
+from goldsmith.cli.terminal import printable
 from goldsmith.exchange.imports import Options
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables import limits

@@ -1,0 +1,3 @@
+"""Erasing a case's content or a person's identity."""
+
+BACKUPS = "Earlier backups still hold what was erased. One that is under way starts again."

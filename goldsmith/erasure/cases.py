@@ -23,6 +23,8 @@ from labeling.rubrics.versions import without_erased
 from metrics.diagnostics.erasure import forget_text_of
 from metrics.judge.models import Pending, Run
 
+ACTION = "erased a case"
+
 
 @transaction.atomic
 def erase_case(project: Project, key: str, reason: str, actor: User | None) -> None:
@@ -42,7 +44,7 @@ def erase_case(project: Project, key: str, reason: str, actor: User | None) -> N
         Rubric._base_manager.filter(pk=rubric.pk).update(definition=definition)
     project.uploads.exclude(state=Upload.State.QUEUED).delete()
     keys = ", ".join(each.key for each in erased)
-    audit.record(project, actor, "erased a case", f"{keys}: {reason.strip()}")
+    audit.record(project, actor, ACTION, f"{keys}: {reason.strip()}")
     transaction.on_commit(forget_old_pages)
 
 

@@ -15,6 +15,7 @@ from typing_extensions import TypedDict
 from accounts.endpoints import LeadView
 from accounts.models import Member
 from accounts.pages import lead_page, page
+from goldsmith.erasure import BACKUPS
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
 from goldsmith_core.web.api import returns, valid
@@ -44,8 +45,8 @@ class Erased(TypedDict):
 def _erase(lead: Member, what: str, name: str, reason: str) -> str:
     if what == "case":
         erase_case(lead.project, name, reason, lead.user)
-        return f"The content of {name} is erased."
-    return f"They are now {erase_person(lead.project, name, reason, lead.user)}."
+        return f"The content of {name} is erased. {BACKUPS}"
+    return f"They are now {erase_person(lead.project, name, reason, lead.user)}. {BACKUPS}"
 
 
 @lead_page

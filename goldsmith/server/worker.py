@@ -18,6 +18,7 @@ from django import db
 from django.conf import settings
 
 from goldsmith.celery import app
+from goldsmith.database import LATER, finish_forgetting, is_from_a_later_version
 from metrics.runs import tasks, workers
 
 THREADS = 2 * tasks.MOST_RUN_WORKERS
@@ -113,7 +114,12 @@ def _send_heartbeats(name: str) -> None:
     swept = False
     while not tasks.stopping.is_set():
         try:
+            if is_from_a_later_version():
+                log.error("%s", LATER)
+                signal.raise_signal(signal.SIGTERM)
+                return
             workers.heartbeat(name)
+            finish_forgetting()
             _touch_health_file()
             if not swept:
                 workers.sweep()

@@ -23,6 +23,8 @@ def unavailable(request: HttpRequest, cause: str) -> HttpResponse:
     response: HttpResponse
     if request.path.startswith("/api/v1/"):
         response = JsonResponse({"detail": cause})
+    elif request.path == "/healthz":
+        response = JsonResponse({"ok": False, "why": cause})
     elif request.headers.get("HX-Request"):
         response = HttpResponse(cause, content_type="text/plain")
     else:

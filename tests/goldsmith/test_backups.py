@@ -1,7 +1,9 @@
 import sqlite3
 from contextlib import closing
+from threading import Thread
 
 import pytest
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
 
@@ -73,3 +75,26 @@ def test_a_backup_never_replaces_another_kind_of_file(tmp_path):
     (notes := tmp_path / "notes.txt").write_text("Mine.")
     assert attempt("backup", notes).exit_code == 1
     assert notes.read_text() == "Mine."
+
+
+@pytest.mark.slow
+@pytest.mark.both_engines
+def test_an_erasure_does_not_wait_for_a_backup_and_the_backup_lacks_its_text(team, tmp_path):
+    team.add_case(key="private", input="Who?", actual_output="Call 555-0199.")
+    said = []
+
+    def erase():
+        said.append(attempt("erase", "case", "support", "private", "--reason", "Asked.").stdout)
+        connections.close_all()
+
+    def erase_meanwhile(execute, sql, *rest):
+        if 'FROM "labeling_label"' in sql and not said:
+            (thread := Thread(target=erase)).start()
+            thread.join()  # which would never end if the erasure waited for this reader
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(erase_meanwhile):
+        run("backup", backup := tmp_path / "team.backup")
+    assert "under way starts again" in said[0]
+    for file in (backup, *settings.HOME.glob("*.sqlite3*")):
+        assert b"555-0199" not in file.read_bytes()

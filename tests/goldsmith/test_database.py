@@ -3,7 +3,9 @@ from contextlib import closing
 
 import pytest
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
+from tests.commands import attempt
 from tests.installation import Installation
 
 
@@ -36,3 +38,14 @@ def test_a_new_sqlite_database_is_the_same_as_a_migrated_one(db, tmp_path):
     Installation(tmp_path, {"DATABASE_URL": "", "REDIS_URL": ""}).run("project", "list")
     with closing(sqlite3.connect(tmp_path / "goldsmith.sqlite3")) as new:
         assert shape(new) == shape(connection.connection)
+
+
+def test_a_database_that_a_later_version_upgraded_is_refused(team):
+    pages = team.pages(team.first)
+    assert pages.get("/healthz").status_code == 200
+    MigrationRecorder(connection).record_applied("labeling", "9999_later")
+    refused = attempt("project", "create", "late")
+    assert (refused.exit_code, "later Goldsmith" in refused.stderr) == (1, True)
+    for address in ("/healthz", "/p/support/", "/api/v1/projects/"):
+        page = pages.get(address)
+        assert (page.status_code, "Restart this one" in page.text) == (503, True)

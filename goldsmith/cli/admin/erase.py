@@ -3,6 +3,7 @@ import click
 from accounts.models import Project
 from goldsmith.cli.arguments import of_a_project
 from goldsmith.cli.output import Answer
+from goldsmith.erasure import BACKUPS
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
 
@@ -23,7 +24,7 @@ def erase() -> None:
 def case(project: Project, key: str, reason: str) -> Answer:
     """Erase what a case says. Its bands and scores stay."""
     erase_case(project, key, reason, None)
-    return Answer({"erased": key}, f"The content of {key} is erased.")
+    return Answer({"erased": key}, f"The content of {key} is erased. {BACKUPS}")
 
 
 @erase.command()
@@ -33,4 +34,4 @@ def case(project: Project, key: str, reason: str) -> Answer:
 def person(project: Project, name: str, reason: str) -> Answer:
     """Erase an address, or an imported reviewer's name. What they did stays."""
     alias = erase_person(project, name, reason, None)
-    return Answer({"now": alias}, f"They are now {alias}.")
+    return Answer({"now": alias}, f"They are now {alias}. {BACKUPS}")

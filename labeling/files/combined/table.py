@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from goldsmith_core.errors import Refused
@@ -27,6 +27,7 @@ from labeling.rubrics.spec import RubricSpec
 
 # The table is held in memory, and stored in one transaction.
 MOST_ROWS, MOST_BYTES = 10_000, 50_000_000
+MOST_LABELS_AND_SCORES = 200_000
 TOO_LARGE = "Assess a random sample of it, or bring it in with `import`."
 NO_QUESTION = "No question was given. Case "  # and its id, since DeepEval needs an input
 MOST_RATINGS = 50  # in one list
@@ -64,6 +65,7 @@ def read_combined(source: Source, rubric: RubricSpec | None = None) -> CombinedT
     values = _values(rows)
     prose = {name for row in rows for name, cell in row.values.items() if _is_prose(cell)}
     layout = Layout(source, values, prose)
+    _check_count(source, rows, layout.having("label") + layout.having("score"))
     reader = _RowReader(source, layout, values, rubric)
     thresholds = {judge: ratings.threshold for judge, (_, ratings) in reader.judges.items()}
     table = CombinedTable(reader.bands, reader.pass_line, thresholds, reader.has_questions)
@@ -77,6 +79,21 @@ def read_combined(source: Source, rubric: RubricSpec | None = None) -> CombinedT
 def check_size(name: str, size: int) -> None:
     if size > MOST_BYTES:
         raise Refused(f"{name} is larger than the limit of 50 MB for one table. {TOO_LARGE}")
+
+
+def _check_count(source: Source, rows: list[Row], columns: list[str]) -> None:
+    counts = accumulate(len(_ratings(row, column)) for row in rows for column in columns)
+    if any(count > MOST_LABELS_AND_SCORES for count in counts):
+        raise Refused(
+            f"{source.name} has more than the limit of {MOST_LABELS_AND_SCORES:,} labels and "
+            f"scores. {TOO_LARGE}"
+        )
+
+
+def _ratings(row: Row, column: str) -> list[str]:
+    with suppress(Refused):  # a text that only starts like a list
+        return list(filter(None, ratings_in(row, column)))
+    return [row.text(column)]
 
 
 def _rows(source: Source) -> list[Row]:
@@ -106,12 +123,12 @@ def _is_prose(cell: object) -> bool:
 
 def _values(rows: list[Row]) -> dict[str, set[str]]:
     values: dict[str, set[str]] = defaultdict(set)
+    seen: set[tuple[str, str]] = set()
     for row in rows:
-        for column in row.values:
-            texts = [row.text(column)]
-            with suppress(Refused):  # a text that only starts like a list
-                texts = ratings_in(row, column)
-            values[column].update(value_key(text[:100]) for text in texts if text)
+        for column, cell in row.values.items():
+            if (short := (column, repr(cell)[:200])) not in seen:
+                seen.add(short)
+                values[column].update(value_key(text[:100]) for text in _ratings(row, column))
     return dict(values)
 
 

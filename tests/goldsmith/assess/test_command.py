@@ -1,12 +1,16 @@
 import json
+import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
+from click.testing import CliRunner
 from scipy.stats import binomtest
 
 from accounts.models import Project
 from accounts.projects import find_project
 from adjudication.gold import gold_for
+from goldsmith.cli import main
 from goldsmith.invariants import find_problems
 from labeling.models.labels import Label
 from metrics.calibration import gold_set
@@ -181,3 +185,27 @@ def test_the_gold_is_read_once_however_many_judges_there_are(table, monkeypatch)
     )
     report = run("assess", table("label,judge_a,judge_b", "pass,pass,fail", "fail,fail,fail"))
     assert (len(report["judges"]), len(read)) == (2, 1)
+
+
+def test_a_terminal_that_lacks_an_emoji_still_gets_the_report(db, tmp_path):
+    (file := tmp_path / "a.csv").write_text(
+        "question,answer,human,judge\nHi?,Hello 🙂,fail,pass\nBye?,Bye,pass,pass\n", "utf-8"
+    )
+    with mock.patch.dict(os.environ):
+        done = CliRunner(charset="cp1252").invoke(main, ["assess", str(file)])
+    assert (done.exit_code, "Hello" in done.stdout) == (0, True)
+
+
+def test_a_refusal_prints_no_escape_code(db, tmp_path):
+    (file := tmp_path / "a.csv").write_text("question,answer,human\nA,B,\x1b]0;x\x07\nC,D,eh\n")
+    refused = attempt("assess", file)
+    assert (refused.exit_code, "]0;x" in refused.stderr) == (1, True)
+    assert "\x1b" not in refused.output
+
+
+def test_too_many_labels_are_refused_before_any_is_stored(db, tmp_path):
+    rows = [["question", "answer", *(f"human_{n}" for n in range(100))]]
+    rows += [[f"Q{n}", f"A{n}", *["pass", "fail"] * 50] for n in range(2001)]
+    (file := tmp_path / "wide.csv").write_text("\n".join(map(",".join, rows)))
+    assert "limit of 200,000 labels and scores" in attempt("assess", file).stderr
+    assert run("project", "list") == []
