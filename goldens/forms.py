@@ -49,7 +49,10 @@ class ReleaseForm(forms.Form):
     max_age_days = forms.IntegerField(label="Days until the calibration expires")
     on_judge_error = forms.ChoiceField(
         label="When the judge gives no score",
-        choices={"closed": "Fail closed: CI fails", "open": "Fail open: CI warns"},
+        choices={
+            "closed": "Fail closed: CI fails",
+            "open": "Fail open: CI warns, if enough was scored",
+        },
     )
 
     def asked(self) -> dict[str, Any]:

@@ -57,6 +57,7 @@ class Contract(TypedDict):
     calibration: ContractCalibration
     reason: str
     forecast: NotRequired[list[str]]
+    cautions: NotRequired[list[str]]
 
 
 class ReleaseSummary(TypedDict):
@@ -69,6 +70,7 @@ class ReleaseSummary(TypedDict):
     verdict: str
     baseline_pass_rate: float | None
     forecast: list[str]  # what its test would catch and cost; empty in an early release
+    cautions: list[str]  # what its test needs of CI, and which goldens it cannot guard
     good_until: date
     expired: bool
     withdrawn: bool

@@ -11,7 +11,7 @@ from goldens import rechecks, stages
 from goldens.forms import MoveForm, ReleaseForm
 from goldens.models import Release
 from goldens.overview import datasets, metric_history, metrics_of
-from goldens.release_folder.archive import unpacked
+from goldens.release_folder.archive import unpacked, usual_folder
 from goldens.releases.diff import difference
 from goldens.releases.making import archive_of, export_release, find_release, make_release
 from goldens.releases.options import ReleaseOptions
@@ -93,6 +93,7 @@ def release(request: HttpRequest, member: Member, judge: str, number: int) -> Ht
         "release": describe_release(found, status),
         "contract": found.contract,
         "stated_baseline": found.terms["baseline"],
+        "folder": usual_folder(found.metric),
         "goldens": len(found.cases),
         "stale": [change for change in status.changes if change != status.revoked],
         "others": list(by_number),

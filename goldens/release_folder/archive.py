@@ -2,6 +2,7 @@
 
 import io
 import json
+import textwrap
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
@@ -13,12 +14,14 @@ from django.template.loader import render_to_string
 
 from goldens import runtime
 from goldens.release_folder import lock
+from goldens.release_folder.cautions import private_hosts
 from goldens.runtime.integrity import LOCK
+from goldens.runtime.obstacles import NO_SECRETS
+from goldens.runtime.summary import FILE as SUMMARY
 from goldsmith_core.errors import Refused
 from metrics.judge import engine
 
 Files = dict[str, bytes]
-SUMMARY = "last-run.md"  # which the test writes
 PACKAGES = {"anthropic": "anthropic", "gemini": "google-genai"}
 
 
@@ -26,7 +29,7 @@ def archive_from(
     contract: dict[str, Any], goldens: Iterable[Any], plan: dict[str, Any], card: dict[str, Any]
 ) -> bytes:
     """The folder as a zip. `goldens` is streamed twice, never loaded all at once."""
-    about = _about(contract, plan)
+    about, code = _about(contract, plan), code_files()
     texts = {
         "README.md": render_to_string("goldens/readme.md", about),
         "workflow.yml": render_to_string("goldens/workflow.yml", about),
@@ -35,15 +38,27 @@ def archive_from(
         "judge.json": _json(plan | {"release": about["release"]}),
         "judge-requirements.txt": _requirements(contract, plan),
         "report.html": render_to_string("goldens/report.html", card | {"contract": contract}),
-        f"test_{contract['metric_id']}.py": _source(Path(__file__).with_name("generated_test.py")),
+        f"test_{contract['metric_id']}.py": code.pop("test"),
+        **code,
     }
-    for package, place in ((runtime, "goldsmith_judge"), (engine, "goldsmith_judge/engine")):
-        sources = sorted(Path(package.__path__[0]).glob("*.py"))
-        texts |= {f"{place}/{file.name}": _source(file) for file in sources}
     files = {name: text.encode() for name, text in texts.items()}
     files[LOCK] = lock.write({**files, "goldens.json": _json_list(goldens)})
     pieces = {name: iter([content]) for name, content in files.items()}
     return _packed(pieces | {"goldens.json": _json_list(goldens)})
+
+
+def code_files() -> dict[str, str]:
+    """The source that is the same in every release: "test", and its modules by their paths."""
+    texts = {"test": _source(Path(__file__).with_name("generated_test.py"))}
+    for package, place in ((runtime, "goldsmith_judge"), (engine, "goldsmith_judge/engine")):
+        sources = sorted(Path(package.__path__[0]).glob("*.py"))
+        texts |= {f"{place}/{file.name}": _source(file) for file in sources}
+    return texts
+
+
+def usual_folder(metric: str) -> str:
+    """The dot keeps a project's packaging and its own pytest from looking inside."""
+    return f".evals/{metric}"
 
 
 def _about(contract: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
@@ -52,9 +67,13 @@ def _about(contract: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
     return {
         "contract": contract,
         "metric": contract["metric_id"],
+        "folder": usual_folder(contract["metric_id"]),
         "keys": sorted({m["key_env"] for m in plan["members"] if m["key_env"].isidentifier()}),
+        "is_private": bool(private_hosts(plan)),
+        "no_secrets_lines": textwrap.wrap(NO_SECRETS, 98),
         "release": {
             "title": "{metric_id}, release {dataset_version}".format_map(contract),
+            "deepeval": contract["deepeval_api"],
             "verified": calibration["verified"],
             "confirmed_on": calibration["confirmed_on"],
             "max_age_days": contract["max_age_days"],

@@ -5,6 +5,7 @@ from typing import Any
 
 from goldens.runtime.baseline import BASELINE_ANSWERS
 from goldens.runtime.comparisons import MOST_ANSWERS, Plan
+from goldens.runtime.obstacles import why_it_cannot_judge
 from goldens.runtime.power import drop_in_words, smallest_drop
 from goldsmith_core.plurals import counted
 
@@ -13,8 +14,8 @@ USUAL_ANSWERS = 1.8  # per input, for an unchanged application; see benchmarks/g
 
 def forecast_of(plan: Plan, cost: Mapping[str, Any] | None) -> list[str]:
     """`cost` is the judge's cost per case, from the metric card."""
-    if not plan["members"]:
-        return ["Its test is skipped, because the judge's scores were made elsewhere."]
+    if obstacle := why_it_cannot_judge(plan):
+        return [f"Its test cannot judge an application, so it always fails. {obstacle}"]
     every = {question["golden"] for question in plan["questions"]}
     merge = {question["golden"] for question in plan["questions"] if question["merge_gate"]}
     sentences = _of_a_run(plan, cost, "A run", every, len(plan["tune"]))

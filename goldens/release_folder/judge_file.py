@@ -9,6 +9,7 @@ from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.releases.options import ReleaseOptions
 from goldens.runtime.application import question_of
 from goldens.runtime.comparisons import could_alarm
+from goldens.watch.regressions import misjudged
 from goldsmith_core.errors import Refused
 from labeling.cases.content import lacking
 from metrics.calibration.models import Calibration
@@ -47,18 +48,25 @@ def plan_of(
         _fill_subset(plan["questions"], terms.merge_size, named=bool(terms.merge_gate))
     _check_subset(plan, terms)
     if regressions:
-        _add_regressions(plan["questions"], goldens, regressions)
+        kinds = {c: misjudged(scored_gold, calibration.threshold, c) for c in sorted(regressions)}
+        _add_regressions(plan["questions"], goldens, kinds)
     return plan
 
 
 def _add_regressions(
-    questions: list[dict[str, Any]], goldens: GoldensOnDisk, case_ids: Collection[int]
+    questions: list[dict[str, Any]], goldens: GoldensOnDisk, kinds: dict[int, str | None]
 ) -> None:
-    """Put these cases' inputs in the merge-gate subset. Goldens with one input share a question."""
+    """Mark these cases' inputs, and ask them at each merge. One input has one question."""
     inputs = {g["name"]: _input_of(g) for g in goldens if "input" in g or "turns" in g}
-    wanted = {inputs.get(goldens.names.get(case_id)) for case_id in case_ids}
+    wanted = {
+        inputs.get(name): {"name": name, "misjudged": kinds[case_id]}
+        # Of two cases with one input, the one that can fail the test wins.
+        for case_id in sorted(kinds, key=lambda case_id: kinds[case_id] != "false_fail")
+        if (name := goldens.names.get(case_id))
+    }
     for question in questions:
-        question["merge_gate"] |= inputs[question["golden"]] in wanted
+        if case := wanted.get(inputs[question["golden"]]):
+            question |= {"merge_gate": True, "regression": case}
 
 
 def _input_of(golden: dict[str, Any]) -> str:
@@ -147,9 +155,9 @@ def _questions(
             "release's."
         )
     # A golden that lacks one of these would be a judge error in every run.
-    needed = [
-        name for name in scored_gold.gold_set.rubric.spec.fields if name not in ALWAYS_ANSWERED
-    ]
+    fields = scored_gold.gold_set.rubric.spec.fields
+    asked = "turns" if "turns" in fields else "input"
+    needed = [name for name in (asked, *fields) if name not in ALWAYS_ANSWERED]
     alike = defaultdict(list)
     for case_id, golden in goldens.by_case():
         if not (missing := lacking(golden, needed)):

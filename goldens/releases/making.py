@@ -16,6 +16,7 @@ from goldens import stages
 from goldens.dataset import golden, provenance
 from goldens.models import ArchivePart, Release, Stage
 from goldens.release_folder import archive as release_archive
+from goldens.release_folder.cautions import cautions_about
 from goldens.release_folder.contract import contract_of
 from goldens.release_folder.forecast import forecast_of
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
@@ -24,11 +25,11 @@ from goldens.release_folder.lock import long_digest
 from goldens.release_folder.metric_card import card_of
 from goldens.releases.options import ReleaseOptions
 from goldens.releases.status import AFTER_DRIFT, drifted, releases_of
-from goldens.watch.regressions import only_sampled, regression_goldens
+from goldens.watch.regressions import regression_goldens
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.yaml_definitions import validated
-from labeling.models.cases import erased_cases
+from labeling.models.cases import Split, erased_cases
 from labeling.review.answers import current_answers
 from labeling.review.exposure import expose
 from metrics.calibration.calibrations import current_calibration
@@ -70,8 +71,11 @@ def _make(
         remedy = AFTER_DRIFT if drift else "Calibrate again."
         earlier = f" Release {last.version} can still be exported by its number." if last else ""
         raise Refused(f"The calibration is stale: {'; '.join(changes)}. {remedy}{earlier}")
-    goldens = GoldensOnDisk(spool, _goldens(scored_gold))
-    terms = validated(ReleaseOptions, _inherited(last, goldens) | asked)
+    terms = validated(ReleaseOptions, (last.terms if last else {}) | asked)
+    goldens = GoldensOnDisk(spool, _goldens(scored_gold, terms))
+    if last and last.cases != list(goldens.names) and "application_version" not in asked:
+        # New goldens may well come from a newer application.
+        terms = terms.model_copy(update={"application_version": ""})
     plan = plan_of(
         calibration, scored_gold, goldens, terms, regression_goldens(project, judge.slug)
     )
@@ -79,7 +83,10 @@ def _make(
         contract_of(calibration, evidence, plan, terms),
         card_of(calibration, scored_gold, evidence),
     )
-    fingerprint = long_digest(contract, goldens, plan, card["stability"], card["bias"])
+    # With the test's code, so that releasing again after an upgrade brings the new test.
+    fingerprint = long_digest(
+        contract, goldens, plan, card["stability"], card["bias"], release_archive.code_files()
+    )
     if last and last.fingerprint == fingerprint and not last.withdrawn:
         return last
     if last and last.contract["threshold"] != calibration.threshold and not reason.strip():
@@ -90,6 +97,7 @@ def _make(
     contract |= {"dataset_version": last.version + 1 if last else 1, "reason": reason.strip()}
     # Kept out of the fingerprint, because the mean cost changes with each case that is scored.
     contract["forecast"] = forecast_of(plan, card["cost"])
+    contract["cautions"] = cautions_about(plan)
     release = Release(
         project=project,
         metric=judge.slug,
@@ -124,26 +132,25 @@ def _store(release: Release, archive: bytes, actor: User | None) -> Release:
     return release
 
 
-def _inherited(last: Release | None, goldens: GoldensOnDisk) -> dict[str, Any]:
-    if last is None:
-        return {}
-    # New goldens may well come from a newer application.
-    return dict(last.terms) | (
-        {} if last.cases == list(goldens.names) else {"application_version": ""}
-    )
+def _goldens(
+    scored_gold: ScoredGoldSet, terms: ReleaseOptions
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """A monitor case is a golden only if a lead added or named it.
 
-
-def _goldens(scored_gold: ScoredGoldSet) -> Iterator[tuple[int, dict[str, Any]]]:
+    Otherwise every week's sample and every experiment would grow the test and move its baseline.
+    """
     rubric, gold = scored_gold.gold_set.rubric, scored_gold.gold_set.gold
     labels = defaultdict(list)
     for answer in current_answers(rubric):
         label = {"reviewer": _pseudonym(rubric.project, answer.reviewer)}
         labels[answer.case_id].append(label | {"band": rubric.spec.name_of(answer.band)})
     kept = regression_goldens(rubric.project, scored_gold.judge.slug)
-    left_out = only_sampled(rubric.project, scored_gold.judge.slug)
-    for chunk in chunks(case_id for case_id in gold if case_id not in left_out):
+    named = {*terms.must_pass, *terms.merge_gate}
+    for chunk in chunks(gold):
         cases = rubric.project.cases.filter(pk__in=chunk, erased_at=None)
         for case in cases.order_by("id").iterator():
+            if case.split == Split.MONITOR and case.pk not in kept and case.key not in named:
+                continue
             given = sorted(labels[case.pk], key=lambda label: str(label["reviewer"]))
             marks = {"labels": given} | ({"regression": True} if case.pk in kept else {})
             yield case.pk, golden(case, provenance(rubric, gold[case.pk]) | marks)

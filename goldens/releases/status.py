@@ -51,8 +51,11 @@ class ReleaseStatus(NamedTuple):
 def release_status(release: Release, read_gold: GoldReader = scored_gold_of) -> ReleaseStatus:
     verdict = verdict_on(release.calibration, read_gold(release.judge))
     erased = "a case in it was erased" if release.withdrawn else ""
-    changes = [verdict.revoked, *verdict.changes, *drifted(release.judge), erased]
-    revoked = verdict.revoked if release.contract["calibration"]["verified"] else ""
+    then = release.contract["calibration"]
+    # One that was made after a refutation says so itself. The figures follow the colon.
+    is_news = verdict.revoked.partition(":")[0] not in then["verdict"]
+    changes = [verdict.revoked * is_news, *verdict.changes, *drifted(release.judge), erased]
+    revoked = verdict.revoked if then["verified"] else ""
     return ReleaseStatus(list(dict.fromkeys(filter(None, changes))), revoked)
 
 
@@ -76,6 +79,7 @@ def describe_release(release: Release, status: ReleaseStatus | None = None) -> R
         "verdict": no_more if revoked else calibration["verdict"],
         "baseline_pass_rate": release.contract["baseline_pass_rate"],
         "forecast": release.contract.get("forecast", []),
+        "cautions": release.contract.get("cautions", []),
         "good_until": good_until,
         "expired": datetime.now(UTC).date() > good_until,
         "withdrawn": release.withdrawn,

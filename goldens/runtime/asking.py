@@ -1,10 +1,12 @@
 """Asking the application and scoring its answers, as often as a run needs."""
 
 import asyncio
+import traceback
 from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from goldens.runtime.application import Content, answer_of, answered
+from goldens.runtime.application import Content, answer_of, ask_all, fields_judged
 from goldens.runtime.comparisons import Plan
 from goldens.runtime.judging import Spent, score
 from metrics.judge.engine.decision import JudgeDecision
@@ -16,12 +18,19 @@ class ScoredAnswer(NamedTuple):
     text: str
     decision: JudgeDecision
     passed: bool | None  # none if the judge gave no score
+    crashed: bool = False  # the application gave no answer, and `decision` has its error
 
 
 def verdict_of(plan: Plan, decision: JudgeDecision) -> bool | None:
     if decision.score is None:
         return None
     return passes(decision.score, plan["threshold"]) and not decision.vetoed
+
+
+def _crash(error: BaseException) -> ScoredAnswer:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    said = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}: {error}"
+    return ScoredAnswer("", JudgeDecision(reason=said), passed=False, crashed=True)
 
 
 class Asker:
@@ -39,6 +48,9 @@ class Asker:
         spent: Spent,
     ) -> None:
         self.plan, self.goldens, self.application, self.spent = plan, goldens, application, spent
+        if fields_judged(plan) == {"retrieval_context"}:
+            # With the old passages kept, nothing of the application's would be judged.
+            self.goldens = {name: g | {"retrieval_context": None} for name, g in goldens.items()}
         self.answers: dict[str, list[ScoredAnswer]] = {name: [] for name in goldens}
         self.runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
 
@@ -48,20 +60,30 @@ class Asker:
         while short := [name for name in names if len(self.answers[name]) < count]:
             if self._judge_is_down():
                 break
-            new = {n: answered(self.application, self.goldens[n], self.runner.run) for n in short}
+            results = ask_all(self.application, {n: self.goldens[n] for n in short}, self.runner)
+            new = {}
+            for name, result in results.items():
+                if isinstance(result, BaseException):
+                    self.answers[name].append(_crash(result))
+                else:
+                    new[name] = result
             for name, decision in score(self.plan, new, self.spent).items():
                 passed = verdict_of(self.plan, decision)
                 self.answers[name].append(ScoredAnswer(answer_of(new[name]), decision, passed))
         return self.verdicts()
 
+    def scored(self, name: str) -> list[ScoredAnswer]:
+        return [answer for answer in self.answers[name] if answer.passed is not None]
+
     def verdicts(self) -> dict[str, list[bool]]:
-        return {
-            name: [answer.passed for answer in answers if answer.passed is not None]
-            for name, answers in self.answers.items()
-        }
+        return {name: [bool(each.passed) for each in self.scored(name)] for name in self.answers}
 
     def decisions(self) -> list[tuple[str, JudgeDecision]]:
-        return [(name, each.decision) for name, all_ in self.answers.items() for each in all_]
+        return [(n, a.decision) for n, each in self.answers.items() for a in each if not a.crashed]
+
+    def crashes(self) -> dict[str, str]:
+        """The last error of each input that had one."""
+        return {n: a.decision.reason for n, each in self.answers.items() for a in each if a.crashed}
 
     def _judge_is_down(self) -> bool:
         last = [answers[-1].decision for answers in self.answers.values() if answers]

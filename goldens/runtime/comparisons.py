@@ -74,7 +74,8 @@ def quality(plan: Plan, passed: Verdicts) -> QualityResult:
 
 def could_alarm(plan: Plan, names: Iterable[str]) -> bool:
     """Whether these inputs are enough to show a drop, were every answer to fail."""
-    return quality(plan, dict.fromkeys(names, [False] * MOST_ANSWERS)).alarm
+    asked = list(names)
+    return compare(plan, lambda count: dict.fromkeys(asked, [False] * count)).alarm
 
 
 def chance_of_so_many(plan: Plan, passed: Verdicts) -> float:

@@ -1,6 +1,5 @@
 """Telling `deepeval test run` the outcome. It gets one test case, and no input or answer."""
 
-import sys
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +7,8 @@ from deepeval import assert_test, on_test_run_end
 from deepeval.metrics import BaseMetric
 from deepeval.test_case import LLMTestCase
 from deepeval.utils import get_is_running_deepeval
+
+from goldens.runtime.summary import RunSummary
 
 
 class ReleaseOutcome(BaseMetric):
@@ -28,13 +29,13 @@ class ReleaseOutcome(BaseMetric):
         return self.passed
 
 
-def report(title: str, passed: bool, text: str) -> None:
-    """`text` is printed now, and again below DeepEval's own closing lines."""
-    sys.stdout.write(f"\n{text}\n")
+def report(summary: RunSummary) -> None:
+    """Also has the summary printed again, below DeepEval's own closing lines."""
     if not get_is_running_deepeval():
         return
+    passed = not summary.failures
     outcome = "All checks passed." if passed else "A check failed."
-    with suppress(AssertionError):  # the test that failed has said so
-        case = LLMTestCase(name=title, input=title, actual_output=outcome)
+    with suppress(AssertionError):  # the test says itself what failed
+        case = LLMTestCase(name=summary.title, input=summary.title, actual_output=outcome)
         assert_test(case, [ReleaseOutcome(passed, outcome)], run_async=False)
-    on_test_run_end(lambda: sys.stdout.write(f"{text}\n"))
+    on_test_run_end(summary.show)

@@ -2,15 +2,18 @@
 
 import os
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from goldens.runtime.application import question_of
-from goldens.runtime.asking import Asker, ScoredAnswer
 from goldens.runtime.comparisons import Plan
-from goldens.runtime.judging import Spent
+
+if TYPE_CHECKING:  # they import DeepEval, which the folder's own checks must do without
+    from goldens.runtime.asking import Asker, ScoredAnswer
+    from goldens.runtime.judging import Spent
 
 LISTED, LONGEST = 50, 400
 FILE = "last-run.md"
@@ -27,7 +30,7 @@ def listed(entries: Sequence[str]) -> str:
     return "".join(f"\n- {entry}" for entry in [*entries[:LISTED], *rest])
 
 
-def fallen(baseline: Plan, asker: Asker) -> str:
+def fallen(baseline: Plan, asker: "Asker") -> str:
     """The inputs that mostly passed at the baseline and fail now, the largest fall first.
 
     Then those that fail now and have no baseline of their own.
@@ -53,7 +56,7 @@ def fallen(baseline: Plan, asker: Asker) -> str:
     )
 
 
-def _entry(question: Mapping[str, Any], asker: Asker, now: Sequence[bool]) -> str:
+def _entry(question: Mapping[str, Any], asker: "Asker", now: Sequence[bool]) -> str:
     name = question["golden"]
     failed = next(answer for answer in asker.answers[name] if answer.passed is False)
     asked = question_of(asker.goldens[name])
@@ -63,20 +66,22 @@ def _entry(question: Mapping[str, Any], asker: Asker, now: Sequence[bool]) -> st
     return (
         f"{one_line(name)} ({then}{sum(now)} of {len(now)} pass now)\n"
         f"    Input:  {one_line(asked)}\n"
-        f"    Answer: {one_line(failed.text)}\n"
-        f"    Judge:  {failed.decision.score:g}, {one_line(failed.decision.reason)}"
+        f"{_answer_and_reason(failed)}"
     )
 
 
-def answer_in_words(name: str, answer: ScoredAnswer) -> str:
-    return (
-        f"{one_line(name)} scored {answer.decision.score:g}.\n"
-        f"    Answer: {one_line(answer.text)}\n"
-        f"    Judge:  {one_line(answer.decision.reason)}"
-    )
+def answer_in_words(name: str, answer: "ScoredAnswer") -> str:
+    return f"{one_line(name)} failed.\n{_answer_and_reason(answer)}"
 
 
-def cost_in_words(answers: int, spent: Spent) -> str:
+def _answer_and_reason(answer: "ScoredAnswer") -> str:
+    reason = one_line(answer.decision.reason)
+    if answer.crashed:
+        return f"    Crash:  {reason}"
+    return f"    Answer: {one_line(answer.text)}\n    Judge:  {answer.decision.score:g}, {reason}"
+
+
+def cost_in_words(answers: int, spent: "Spent") -> str:
     dollars = "" if spent.dollars is None else f", ${spent.dollars:,.3f}"
     return (
         f"This run took {answers:,} answers from the application and {spent.calls:,} calls to the "
@@ -93,10 +98,14 @@ class RunSummary:
         self.warnings: list[str] = []
         self.findings: list[str] = []
 
-    def text(self) -> str:
-        """For the end of the log, where the failures have been printed in full already."""
-        headlines = [said.splitlines()[0] for said in (*self.failures, *self.warnings)]
-        return "\n".join([self._heading(), *dict.fromkeys([*headlines, *self.findings])])
+    def show(self) -> None:
+        """Gives each failure's first line, because pytest prints them in full."""
+        headlines = [said.splitlines()[0] for said in self.failures]
+        lines = dict.fromkeys([self._heading(), *headlines, *self.warnings, *self.findings])
+        # With `-n`, pytest discards what a worker writes to its standard output.
+        log = sys.stderr if "PYTEST_XDIST_WORKER" in os.environ else sys.stdout
+        text, encoding = "\n".join(["", *lines, ""]), log.encoding or "utf-8"
+        log.write(text.encode(encoding, "replace").decode(encoding))
 
     def markdown(self) -> str:
         quoted = map(_fenced, (*self.failures, *self.warnings))

@@ -5,13 +5,13 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import Member, Project, User
 from adjudication.gold import gold_for
-from goldens.models import RegressionGolden, Release, WatchedBatch
+from goldens.models import RegressionGolden, Release
 from goldens.watch.report_types import MissedCase
 from goldsmith_core.errors import Refused
 from labeling.models.cases import Batch, Split
-from labeling.models.rounds import Slot
 from metrics.calibration.scored_gold import ScoredGoldSet, within_batch
 from metrics.calibration.tune.errors import describe_errors, error_cases
+from metrics.stats.thresholds import passes
 
 
 def missed_cases(scored_gold: ScoredGoldSet, release: Release, batch: Batch | None) -> list[int]:
@@ -35,12 +35,12 @@ def regression_goldens(project: Project, metric: str) -> set[int]:
     return set(own.values_list("case", flat=True))
 
 
-def only_sampled(project: Project, metric: str) -> set[int]:
-    """Cases that a watch sampled and that are not regression goldens. A release leaves them out,
-    or its test would grow with every batch."""
-    rounds = WatchedBatch.objects.filter(watch__project=project).values("round")
-    sampled = Slot.objects.filter(round__in=rounds).values_list("case", flat=True)
-    return set(sampled) - regression_goldens(project, metric)
+def misjudged(scored_gold: ScoredGoldSet, threshold: float, case_id: int) -> str | None:
+    """ "false_pass" or "false_fail", if the judge is known to get this case wrong."""
+    gold, score = scored_gold.gold_set.gold.get(case_id), scored_gold.scores.get(case_id)
+    if gold is None or score is None or passes(score, threshold) == gold.acceptable:
+        return None
+    return "false_fail" if gold.acceptable else "false_pass"
 
 
 @transaction.atomic

@@ -22,7 +22,12 @@ from metrics.runs import workers
 
 
 @click.command()
-@click.option("--out", type=click.Path(path_type=Path), required=True, metavar="DIR")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help=f"By default, {archive.usual_folder('JUDGE')}.",
+)
 @click.option("--version", type=int, help="Export this earlier release; make no new one.")
 @click.option("--reason", default="", help="Needed when the threshold moves.")
 @click.option(
@@ -51,12 +56,15 @@ from metrics.runs import workers
 )
 @click.option("--on-judge-error", type=click.Choice(["closed", "open"]), help="At first, closed.")
 @of_a_judge
-def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: Any) -> Answer:
+def release(
+    judge: Judge, out: Path | None, version: int | None, reason: str, **terms: Any
+) -> Answer:
     """Freeze a judge's calibration and its goldens, and write the folder for your repository.
 
     With nothing changed it writes the last release again. Options that you leave out stay as the
     last release had them.
     """
+    out = out or Path(archive.usual_folder(judge.slug))
     archive.check_folder_is_free(out, judge.slug)
     asked = {name: value for name, value in terms.items() if value not in (None, ())}
     asked |= {n: list(filter(None, asked[n])) for n in ("must_pass", "merge_gate") if n in asked}
@@ -71,7 +79,8 @@ def release(judge: Judge, out: Path, version: int | None, reason: str, **terms: 
     described = describe_release(made)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
     if described["forecast"]:
-        lines += [" ".join(described["forecast"]), f"{out / 'README.md'} says how to run it."]
+        lines += [" ".join(described["forecast"]), *described["cautions"]]
+        lines.append(f"{out / 'README.md'} says how to run it.")
     return Answer(described, "\n".join(lines))
 
 

@@ -1,5 +1,6 @@
 # Copy this file to .github/workflows/{{ metric }}.yml, and change the lines marked "yours".
-name: Judge {{ metric }}
+{% for line in no_secrets_lines %}# {{ line|safe }}
+{% endfor %}name: Judge {{ metric }}
 on:
   pull_request:
   schedule:
@@ -7,10 +8,12 @@ on:
 permissions:
   contents: read
 jobs:
-  judge:
-    runs-on: ubuntu-latest
+  judge:{% if is_private %}
+    # The judge is on a private address. Use a self-hosted runner only in a private repository.
+    runs-on: self-hosted  # yours: a runner that reaches the judge{% else %}
+    runs-on: ubuntu-latest{% endif %}
     env:
-      RELEASE: evals/{{ metric }}  # yours: this folder
+      RELEASE: {{ folder }}  # yours: this folder
       GOLDSMITH_APPLICATION: my_app:answer  # yours: the function that answers an input
       GOLDSMITH_SCOPE: {% verbatim %}${{ github.event_name == 'pull_request' && 'merge' || 'all' }}{% endverbatim %}{% if not release.verified %}
       GOLDSMITH_ALLOW_UNVERIFIED: "1"  # remove this once the judge is verified{% endif %}
@@ -24,6 +27,7 @@ jobs:
           uv venv .judge
           uv pip install --python .judge .  # yours: install your application
           uv pip install --python .judge -r "$RELEASE/judge-requirements.txt"
-      - run: .judge/bin/deepeval test run "$RELEASE/test_{{ metric }}.py"{% if keys %}
-        env:{% for key in keys %}
-          {{ key }}: ${% templatetag openvariable %} secrets.{{ key }} {% templatetag closevariable %}{% endfor %}{% endif %}
+      - run: .judge/bin/deepeval test run "$RELEASE/test_{{ metric }}.py"
+        env:
+          MY_APP_KEY: {% verbatim %}${{ secrets.MY_APP_KEY }}{% endverbatim %}  # yours: each key that your application needs{% for key in keys %}
+          {{ key }}: ${% templatetag openvariable %} secrets.{{ key }} {% templatetag closevariable %}{% endfor %}

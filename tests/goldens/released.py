@@ -4,6 +4,7 @@ from goldens.release_folder.archive import write_out
 from goldens.releases.making import export_release, make_release
 from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
+from metrics.runs.scores import scorers
 from tests.judging import geval
 from tests.metrics.calibration.scored import calibrated, label
 from tests.metrics.judge.engine.asking import defined
@@ -11,16 +12,21 @@ from tests.metrics.judge.engine.asking import defined
 LOOSE = {"max_false_pass": 0.6, "max_false_fail": 0.6}
 
 
-def with_gold(team, judge, verdicts, *, repeats=1, **details):
-    """Cases that the judge got right. An acceptable one's reply says so."""
+def single_turn(question, reply):
+    return {"input": question, "actual_output": reply}
+
+
+def with_gold(team, judge, verdicts, *, repeats=1, content=single_turn, scores=(0.1, 0.9), **how):
+    """Cases whose replies say whether they are acceptable. `scores` is for a bad and a good one."""
     cases = []
     for acceptable in verdicts:
         number = team.project.cases.count() + 1
         reply = f"{'Sound' if acceptable else 'Faulty'} reply {number}"
-        cases.append(team.add_case(input=f"Question {number}", actual_output=reply, **details))
+        cases.append(team.add_case(**content(f"Question {number}", reply), **how))
         for repeat in range(1, repeats + 1):
-            value = 0.9 if acceptable else 0.1
-            Score.objects.create(judge=judge, case=cases[-1], repeat=repeat, value=value)
+            for scorer in scorers(judge):
+                value = scores[acceptable]
+                Score.objects.create(judge=scorer, case=cases[-1], repeat=repeat, value=value)
     label(team, {c: ["good" if ok else "bad"] * 2 for c, ok in zip(cases, verdicts, strict=True)})
     return cases
 

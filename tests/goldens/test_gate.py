@@ -30,7 +30,7 @@ EDITS = [
         "contract.yaml was edited, and can no longer",
     ),
     ("goldens.json", "Faulty", "Fine", "goldens.json was edited."),
-    ("test_helper.py", "if finding.alarm", "if False", "test_helper.py was edited."),
+    ("test_helper.py", "if summary.failures", "if False", "test_helper.py was edited."),
     ("goldsmith_judge/chance.py", "= 0.01", "= 0", "goldsmith_judge/chance.py was edited."),
     ("release.lock", '"report.html"', '"other.html"', "release.lock was edited."),
 ]

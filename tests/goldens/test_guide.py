@@ -174,11 +174,11 @@ def test_from_a_file_of_cases_to_a_gated_pull_request(db, installation, tmp_path
 def test_the_folders_workflow_passes_actionlint(team, tmp_path, verified):
     if not shutil.which("actionlint"):
         pytest.skip("needs actionlint on PATH")
-    judge = ready(team, check=verified)
+    judge = ready(team, check=verified, **({"url": "https://llm.example/v1"} if verified else {}))
     Policy.objects.update(key_env="HOUSE_KEY" if verified else "")
     workflow = exported(judge, tmp_path) / "workflow.yml"
     linted = subprocess.run(["actionlint", workflow], capture_output=True, text=True)
     assert linted.returncode == 0, linted.stdout
     job = yaml.safe_load(workflow.read_text())["jobs"]["judge"]
     assert ("GOLDSMITH_ALLOW_UNVERIFIED" in job["env"]) != verified
-    assert job["steps"][-1].get("env") == ({"HOUSE_KEY": SECRET} if verified else None)
+    assert job["steps"][-1]["env"].get("HOUSE_KEY") == (SECRET if verified else None)

@@ -9,6 +9,7 @@ from django.urls import reverse
 from adjudication import rulings
 from goldens import stages
 from goldens.models import ArchivePart
+from goldens.release_folder import archive
 from goldens.release_folder.archive import check_folder_is_free, unpacked
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.release_folder.judge_file import plan_of
@@ -17,6 +18,7 @@ from goldens.releases.diff import difference
 from goldens.releases.making import export_release, make_release
 from goldens.releases.options import ReleaseOptions
 from goldens.releases.status import release_status
+from goldens.watch.regressions import set_regression_golden
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
@@ -29,7 +31,7 @@ from metrics.judge.models import Score
 from metrics.stats import thresholds
 from tests.goldens.released import LOOSE, exported, ready, with_gold
 from tests.judging import geval
-from tests.metrics.calibration.scored import calibrated, scored
+from tests.metrics.calibration.scored import calibrated, scored, sound
 from tests.team import RUBRIC
 
 API = "/api/v1/projects/support/metrics/helper/"
@@ -264,3 +266,51 @@ def test_a_readme_beside_an_earlier_release_is_not_overwritten(team, tmp_path):
     (tmp_path / "release.lock").write_text(json.dumps(locked))
     with pytest.raises(Refused, match=r"README\.md is no part of a release"):
         check_folder_is_free(tmp_path, "helper")
+
+
+def test_a_monitor_case_is_a_golden_only_if_a_lead_adds_or_names_it(team):
+    judge = ready(team)
+    first = make_release(judge, None)
+    for batch in ("prompt-a", "prompt-b"):
+        added, named, _ = with_gold(team, judge, [True] * 3, split="monitor", batch=batch)
+    assert make_release(judge, None) == first
+    set_regression_golden(first, added.key, None, keep=True)
+    second = make_release(judge, None, must_pass=[named.key])
+    assert second.cases == [*first.cases, added.pk, named.pk]
+
+
+def test_a_release_made_after_a_refutation_is_not_said_to_hide_it(team):
+    sound(team)
+    calibrated(team, check=True)
+    judge = team.project.judges.get()
+    make_release(judge, None)
+    for batch in ("may", "june"):  # the second changes the refutation's figures
+        scored(team, good=[0.9] * 4, bad=[0.9] * 18, split="monitor", batch=batch)
+        after = team.project.releases.filter(version=2).first() or make_release(judge, None)
+        assert "later gold refutes it" in files(after)["contract.yaml"].decode().replace(
+            "\n   ", ""
+        )
+        assert release_status(after).changes == []
+    pages = team.pages(team.lead)
+    assert "Since this release" not in pages.get("/p/support/releases/recorded/2/").text
+    assert "is stale" not in pages.get("/p/support/releases/recorded/").text
+    assert "Verified no more" in pages.get("/p/support/releases/recorded/1/").text
+
+
+def test_releasing_again_after_an_upgrade_brings_the_new_test(team, monkeypatch):
+    judge = ready(team)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(archive, "code_files", lambda: {"test": "# An earlier test."})
+        first = make_release(judge, None)
+    assert b"def test_the_release" in files(make_release(judge, None))["test_helper.py"]
+    assert files(first)["test_helper.py"] == b"# An earlier test."
+
+
+@pytest.mark.parametrize(
+    ("acceptable", "said"), [(False, "It passes this bad answer"), (True, "It fails this good")]
+)
+def test_the_page_says_that_a_judge_cannot_guard_a_case_that_it_misses(team, acceptable, said):
+    make_release(judge := ready(team), None)
+    [case] = with_gold(team, judge, [acceptable], scores=(0.9, 0.1), split="monitor", batch="may")
+    page = team.pages(team.lead).post("/p/support/watch/missed/", {"case": case.key}, follow=True)
+    assert (f"cannot guard {case.key}" in page.text, said in page.text) == (True, True)

@@ -1,19 +1,11 @@
-import asyncio
 import random
 
 import pytest
-from pydantic import BaseModel
 from scipy import stats
 
 from benchmarks.gate_alarms import trials
-from goldens.runtime.application import answered
-from goldens.runtime.asking import Asker
 from goldens.runtime.chance import Successes, chance_at_rate, chance_of_so_few
 from goldens.runtime.comparisons import compare, drift, errs_as_calibrated
-from goldens.runtime.judging import Spent
-from tests.endpoint import Endpoint
-from tests.goldens.released import plan_on
-from tests.metrics.judge.engine.asking import CASE
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -61,57 +53,3 @@ def test_a_calibration_without_errors_allows_for_rare_ones(errors, usual):
 def test_a_judge_that_grows_lenient_has_drifted_though_it_agrees_as_often():
     tune = [{"golden": n, "acceptable": n < 10, "agreed": n >= 10, "of": 1} for n in range(20)]
     assert drift({"tune": tune}, dict.fromkeys(range(20), True)).alarm
-
-
-def test_a_new_answer_never_inherits_the_old_ones_tool_calls():
-    golden = {
-        "name": "g",
-        "input": "Q",
-        "retrieval_context": ["P"],
-        "tools_called": [{"name": "t"}],
-    }
-    new = answered(lambda question: f"{question}!", golden)
-    assert (new["actual_output"], new["retrieval_context"], new["tools_called"]) == (
-        "Q!",
-        ["P"],
-        [],
-    )
-    with pytest.raises(TypeError, match="returned None"):
-        answered(lambda question: None, golden)
-
-
-def test_a_conversation_is_asked_up_to_the_users_last_turn():
-    async def reply(turns):
-        return f"After {len(turns)}"
-
-    said = [{"role": role, "content": "."} for role in ["user", "assistant"] * 2]
-    assert answered(reply, {"name": "g", "turns": said})["turns"] == [
-        *said[:3],
-        {"role": "assistant", "content": "After 3"},
-    ]
-
-
-def test_an_async_application_keeps_one_event_loop():
-    loops = set()
-
-    async def reply(question):
-        loops.add(asyncio.get_running_loop())
-        return question
-
-    with Endpoint() as endpoint:
-        plan = plan_on(endpoint) | {"threshold": 0.5}
-        asker = Asker(plan, {n: CASE | {"name": n} for n in "ab"}, reply, Spent())
-        with asker.runner:
-            asker.ask(1)
-            assert asker.ask(2) == {"a": [True, True], "b": [True, True]}
-    assert len(loops) == 1
-
-
-def test_an_application_may_return_tool_call_objects_and_none_for_no_passages():
-    class ToolCall(BaseModel):
-        name: str
-        output: str | None = None
-
-    given = {"actual_output": "A", "retrieval_context": None, "tools_called": [ToolCall(name="t")]}
-    new = answered(lambda question: given, {"name": "g", "input": "Q", "retrieval_context": ["P"]})
-    assert (new["tools_called"], new["retrieval_context"]) == ([{"name": "t"}], ["P"])

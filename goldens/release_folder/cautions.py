@@ -1,0 +1,43 @@
+"""What a lead should know about a release's test before relying on it in CI."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from goldens.runtime.comparisons import Plan
+from goldsmith_core.plurals import counted
+
+PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".svc")
+NAMED = 10
+
+
+def cautions_about(plan: Plan) -> list[str]:
+    cautions = []
+    if hosts := private_hosts(plan):
+        cautions.append(
+            f"The judge is at {', '.join(hosts)}, which GitHub's own runners cannot reach. The "
+            "workflow asks for a self-hosted runner, which must reach the judge at that address."
+        )
+    cases = (question.get("regression") for question in plan["questions"])
+    if missed := [case["name"] for case in cases if case and case["misjudged"]]:
+        cautions.append(
+            f"The judge gets {counted(len(missed), 'regression golden')} wrong, and cannot guard "
+            f"what it gets wrong: {', '.join(missed[:NAMED])}{', …' * (len(missed) > NAMED)}."
+        )
+    return cautions
+
+
+def private_hosts(plan: Plan) -> list[str]:
+    """The judge's hosts that are not on the internet, as far as their names tell."""
+    models = [member["definition"]["model"] for member in plan["members"]]
+    hosts = {
+        urlsplit(model["base_url"]).hostname or ("localhost" * (model["provider"] == "ollama"))
+        for model in models
+    }
+    return sorted(host for host in hosts if host and _is_private(host))
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(PRIVATE_ENDINGS)

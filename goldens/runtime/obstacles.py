@@ -1,0 +1,48 @@
+"""What keeps a release's test from judging an application, as far as is known before it asks."""
+
+import os
+
+from goldens.runtime.application import fields_judged
+from goldens.runtime.comparisons import Plan
+from metrics.judge.engine.reading import passes
+
+NO_SECRETS = (
+    "GitHub gives no secrets to a pull request from a fork, so push its commits to a branch of "
+    "your own once you have read them. For Dependabot's pull requests, store each key as a "
+    "Dependabot secret too."
+)
+
+
+def why_it_cannot_judge(plan: Plan) -> str:
+    """Empty, unless the release is such that its test could pass with every answer broken."""
+    if not plan["members"]:
+        return (
+            "The judge's scores were imported, so there is no model to score new answers. Write "
+            "the judge in Goldsmith, calibrate it and release that."
+        )
+    if not fields_judged(plan):
+        return (
+            "The judge reads nothing that an application returns. Let its rubric show the answer."
+        )
+    if not plan["questions"]:
+        return "No golden has an input to send to an application."
+    scored = [*plan["questions"], plan["held_out"]]
+    has_bad_answers = not all(golden["acceptable"] for golden in plan["tune"])
+    failed_none = has_bad_answers and all(each["passed"] == each["of"] for each in scored)
+    if failed_none or passes(0, plan["threshold"]):
+        return (
+            f"At threshold {plan['threshold']:g} the judge passes every answer, bad ones too. "
+            "Calibrate it again, and release that."
+        )
+    return ""
+
+
+def missing_settings(plan: Plan) -> list[str]:
+    problems = []
+    if not os.environ.get("GOLDSMITH_APPLICATION"):
+        problems.append("NOTHING WAS CHECKED: set GOLDSMITH_APPLICATION=module:function.")
+    keys = {member["key_env"] for member in plan["members"]}
+    if unset := sorted(key for key in keys if key and not os.environ.get(key, "").strip()):
+        advice = f" {NO_SECRETS}" if os.environ.get("GITHUB_ACTIONS") else ""
+        problems.append(f"NO KEY for the judge: set {', '.join(unset)}.{advice}")
+    return problems
