@@ -4,6 +4,7 @@ import ipaddress
 from urllib.parse import urlsplit
 
 from goldens.runtime.comparisons import Plan
+from goldens.runtime.summary import one_line
 from goldsmith_core.plurals import counted
 
 PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".svc")
@@ -18,7 +19,7 @@ def cautions_about(plan: Plan) -> list[str]:
             "workflow asks for a self-hosted runner, which must reach the judge at that address."
         )
     cases = (question.get("regression") for question in plan["questions"])
-    if missed := [case["name"] for case in cases if case and case["misjudged"]]:
+    if missed := [one_line(case["name"]) for case in cases if case and case["misjudged"]]:
         cautions.append(
             f"The judge gets {counted(len(missed), 'regression golden')} wrong, and cannot guard "
             f"what it gets wrong: {', '.join(missed[:NAMED])}{', …' * (len(missed) > NAMED)}."
