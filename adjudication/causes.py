@@ -14,6 +14,7 @@ from labeling.models.labels import CaseReview
 from labeling.models.rubrics import Rubric
 from labeling.review.answers import current_labels
 from labeling.review.exposure import expose_to_reviews
+from labeling.rubrics.versions import distinct_versions
 
 MOST_ROWS = 50
 ADVICE: dict[str, str] = {
@@ -56,7 +57,7 @@ def _rulings(project: Project, slug: str) -> QuerySet[Ruling]:
 
 def causes_under(project: Project, slug: str) -> CauseReport:
     """Counts of the causes of the current rulings, over all of a rubric's versions."""
-    versions = project.rubrics.filter(slug=slug).in_bulk()
+    versions = {v.labels_version_id: v for v in distinct_versions(project) if v.slug == slug}
     tables: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     total: Counter[str] = Counter()
     rows = _rulings(project, slug).exclude(action=Ruling.Action.EXCLUDE)

@@ -18,9 +18,10 @@ from adjudication.gold import gold_of
 from adjudication.models import Ruling
 from adjudication.rulings import stamp
 from labeling.cases.content import Content, shown
-from labeling.models.labels import CaseReview, Dispute, Label
+from labeling.models.labels import CaseReview, Dispute, Label, person_behind
 from labeling.review.answers import current_labels
 from labeling.review.exposure import expose_to_reviews, expose_to_waiting
+from labeling.rubrics.versions import distinct_versions
 
 
 class EarlierLabel(TypedDict):
@@ -29,7 +30,8 @@ class EarlierLabel(TypedDict):
 
 
 class AnonymousLabel(EarlierLabel):
-    reviewer: str  # A, B and so on
+    reviewer: str  # A, B and so on: one letter a person
+    second_reading: bool
     acceptable: bool
     unclear: bool
     amends: list[EarlierLabel]
@@ -96,8 +98,16 @@ def describe(
     history = Ruling.objects.filter(review__in=reviews).select_related("lead").order_by("number")
     for ruling in history:
         rulings[ruling.review_id].append(ruling)
+    names = {each.labels_version_id: str(each) for each in distinct_versions(project)}
     return [
-        _describe(review, _shuffled(project, labels[review.pk]), said, rulings[review.pk], lead)
+        _describe(
+            review,
+            names[review.rubric_id],
+            _shuffled(project, labels[review.pk]),
+            said,
+            rulings[review.pk],
+            lead,
+        )
         for review in reviews
     ]
 
@@ -112,6 +122,7 @@ def _shuffled(project: Project, labels: list[Label]) -> list[Label]:
 
 def _describe(
     review: CaseReview,
+    rubric: str,
     labels: list[Label],
     said: dict[tuple[int, int], list[Any]],
     rulings: list[Ruling],
@@ -120,16 +131,22 @@ def _describe(
     spec = review.rubric.spec
     current_ruling = rulings[review.current_ruling - 1] if review.current_ruling else None
     gold = gold_of(review, current_ruling)
+    people = list(dict.fromkeys(person_behind(label.reviewer.name) for label in labels))
+    readings = sorted(
+        (people.index(person := person_behind(x.reviewer.name)), person != x.reviewer.name, x)
+        for x in labels
+    )
     return {
         "id": review.pk,
         "case_id": review.case.key,
         "case": shown(review.case.content, spec.fields),
-        "rubric": str(review.rubric),
+        "rubric": rubric,
         "blocking": review.dispute == Dispute.BLOCKING,
         "state": _state(review, current_ruling),
         "labels": [
             {
                 "reviewer": _letter(place),
+                "second_reading": second_reading,
                 "band": spec.bands[label.band].name,
                 "acceptable": spec.acceptable(label.band),
                 "note": label.note,
@@ -139,7 +156,7 @@ def _describe(
                     for band, note in said[review.pk, label.reviewer_id][:-1]
                 ],
             }
-            for place, label in enumerate(labels)
+            for place, second_reading, label in readings
         ],
         "you_labelled": any(lead and label.reviewer.name == lead.email for label in labels),
         "gold": cast(ShownGold, asdict(gold) | {"band": spec.name_of(gold.band)}) if gold else None,

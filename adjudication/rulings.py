@@ -171,4 +171,5 @@ def append(
 
 
 def _record(review: CaseReview, lead: User | None, action: str) -> None:
-    audit.record(review.project, lead, action, f"{review.case.key} under {review.rubric}")
+    detail = f"{review.case.key} under {review.rubric.latest_wording()}"
+    audit.record(review.project, lead, action, detail)

@@ -1,7 +1,7 @@
 """Settling cases in bulk: disputes by the reviewers' majority, and lone labels as they are."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import median_low
 
@@ -17,7 +17,7 @@ from adjudication.rulings import append
 from goldsmith_core.bulk import in_turns
 from goldsmith_core.chunks import chunks
 from goldsmith_core.plurals import counted
-from labeling.models.labels import CaseReview, Label
+from labeling.models.labels import CaseReview, Label, person_behind
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
 from labeling.review.answers import current_labels
@@ -77,10 +77,17 @@ def _in_chunks(reviews: QuerySet[CaseReview], cases: Collection[int] | None) -> 
     yield from in_turns(chunks(sorted(ids)))
 
 
-def majority_band(spec: RubricSpec, bands: list[int]) -> int | None:
-    """The lower median, which lies on the majority's side whenever there is a majority."""
-    passes = sum(spec.acceptable(band) for band in bands)
-    return None if 2 * passes == len(bands) else median_low(bands)
+def majority_band(spec: RubricSpec, by_author: Mapping[str, int]) -> int | None:
+    """The lower median of the votes, if more than half of the people gave its verdict.
+
+    A person has one vote: the lower of their readings, or none if those differ on the verdict.
+    """
+    readings = defaultdict(list)
+    for author, band in by_author.items():
+        readings[person_behind(author)].append(band)
+    votes = [min(own) for own in readings.values() if len({*map(spec.acceptable, own)}) == 1]
+    passes = sum(map(spec.acceptable, votes))
+    return median_low(votes) if 2 * max(passes, len(votes) - passes) > len(readings) else None
 
 
 def settle_by_majority(
@@ -142,7 +149,7 @@ def _settle(rubric: Rubric, disputed: list[CaseReview], lead: User | None) -> in
             highest=review.highest,
         )
         for review in disputed
-        if (band := majority_band(rubric.spec, list(bands[review.pk].values()))) is not None
+        if (band := majority_band(rubric.spec, bands[review.pk])) is not None
     )
     for number in {ruling.number for ruling in rulings}:
         case_reviews.store([r.review for r in rulings if r.number == number], current_ruling=number)

@@ -40,6 +40,7 @@ def _list_context(member: Member, show: str) -> dict[str, object]:
         "under_which": counts.under_which("blocking"),
         "show": show,
         "settleable": counts.versions_with("blocking"),
+        "with_singles": counts.versions_with("single"),
         "lists": [
             {"name": name, "label": text, "count": counts.total[name]}
             for name, text in queue.LISTS.items()

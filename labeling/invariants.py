@@ -28,7 +28,7 @@ def problems() -> Iterator[str]:
 
 
 def place(review: CaseReview) -> str:
-    return f"{review.project.slug}: {review.case.key} under {review.rubric}"
+    return f"{review.project.slug}: {review.case.key} under {review.rubric.latest_wording()}"
 
 
 def _cases() -> Iterator[str]:
@@ -106,6 +106,7 @@ def recount(project: Project) -> Counter[str]:
             totals[tallies.reviews(version_id, stage)] += count
     for round in project.rounds.all():
         totals[tallies.wanted(round.pk)] = round.slots.exclude(state=Slot.State.CANCELLED).count()
+        totals[tallies.cancelled(round.pk)] = round.slots.filter(state=Slot.State.CANCELLED).count()
         totals[tallies.filled(round.pk)] = round.slots.filter(state=Slot.State.FILLED).count()
         done = round.assignments.filter(state=Assignment.State.DONE)
         for user_id, count in done.values_list("user").annotate(Count("id")):

@@ -26,6 +26,10 @@ def wanted(round_id: int) -> str:
     return f"round/{round_id}/wanted"
 
 
+def cancelled(round_id: int) -> str:
+    return f"round/{round_id}/cancelled"
+
+
 def filled(round_id: int) -> str:
     return f"round/{round_id}/filled"
 

@@ -10,7 +10,7 @@ from django.db.models import Q
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from adjudication.settling import settle_by_majority, settle_single
-from goldsmith.assess.rubric import rubric_for, teams_own_rubric
+from goldsmith.assess.rubric import rubric_for, teams_own_rubric, what_it_shows
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
@@ -64,6 +64,7 @@ def add_table(
         under = own or rubric_for(project, table, actor)
         cases = [row.case for row in open_rows]
         done = import_cases(project, source, actor, batch=batch, read=lambda _: cases)
+        done.notices.append(what_it_shows(under, table))
         rows = _stored(project, open_rows, batch)
         _add_labels(under, rows, source, actor, done)
         judges = [_add_scores(under, slug, rows, actor, done) for slug in table.thresholds]

@@ -4,7 +4,7 @@ from accounts.models import Project, User
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import validated
-from labeling.cases.content import FIELDS, TURN_FIELDS
+from labeling.cases.content import ESSENTIAL, FIELDS, evidence_in, in_words
 from labeling.files.combined.table import CombinedTable
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.spec import RubricData, RubricSpec
@@ -25,17 +25,17 @@ def teams_own_rubric(project: Project, reference: str) -> Rubric | None:
 
 
 def rubric_for(project: Project, table: CombinedTable, actor: User | None) -> Rubric:
-    """The newest version that has the table's bands, or else a new one."""
+    """The newest version that has the table's bands and shows its evidence, or else a new one."""
     for rubric in project.rubrics.filter(slug=SLUG).order_by("-version"):
         bands = tuple(band.name for band in rubric.spec.bands)
         if (bands, rubric.spec.pass_line) == (table.bands, table.pass_line):
-            return rubric
+            return _with_new_evidence(rubric, table, actor)
     previous = latest_rubric(project, SLUG)
     written: RubricData = {
         "id": SLUG,
         "name": "Answer quality",
         "construct": previous.spec.question if previous else USUAL_QUESTION,
-        "fields": _shared_fields(table),
+        **_evidence(table),
     }
     if table.bands != ("fail", "pass"):
         starts = [round(11 * place / len(table.bands)) for place in range(len(table.bands) + 1)]
@@ -59,10 +59,33 @@ def with_criteria(rubric: Rubric, criteria: str, actor: User | None) -> Rubric:
     return add_rubric(rubric.project, spec, actor, wording_only=True)
 
 
-def _shared_fields(table: CombinedTable) -> list[str]:
-    fields = [name for name in FIELDS if all(name in row.case.content for row in table.rows)]
-    if "turns" in fields:
-        return [name for name in fields if name in ("turns", *TURN_FIELDS)]
-    if "input" not in fields:
+def what_it_shows(rubric: Rubric, table: CombinedTable) -> str:
+    has = evidence_in(row.case.content for row in table.rows)[0]
+    hidden = [
+        f for f in has if f not in rubric.spec.fields and (f != "input" or table.has_questions)
+    ]
+    said = f"Under the rubric {rubric}, reviewers and judges see {in_words(rubric.spec.fields)}."
+    return f"{said} They do not see {in_words(hidden)}." if hidden else said
+
+
+def _evidence(table: CombinedTable) -> dict[str, list[str]]:
+    fields, optional = evidence_in(row.case.content for row in table.rows)
+    if "turns" not in fields and not all("input" in row.case.content for row in table.rows):
         raise Refused("Some rows are conversations and others are not. Assess them separately.")
-    return fields if table.has_questions else fields[1:] or fields
+    if "turns" not in fields and not table.has_questions and "actual_output" in fields:
+        fields.remove("input")
+    return {"fields": fields, "optional": optional}
+
+
+def _with_new_evidence(rubric: Rubric, table: CombinedTable, actor: User | None) -> Rubric:
+    """Add the fields that no version has shown. One that a lead has taken out stays out."""
+    spec, has = rubric.spec, evidence_in(row.case.content for row in table.rows)[0]
+    known = {name for r in rubric.project.rubrics.filter(slug=SLUG) for name in r.spec.fields}
+    new = [name for name in has if name not in known and name not in ESSENTIAL]
+    if not new or ("turns" in has) != ("turns" in spec.fields):
+        return rubric
+    wider = {
+        "fields": [name for name in FIELDS if name in (*spec.fields, *new)],
+        "optional": [] if "turns" in has else [*spec.optional, *new],
+    }
+    return add_rubric(rubric.project, validated(RubricSpec, spec.as_data() | wider), actor)

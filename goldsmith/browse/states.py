@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from typing_extensions import TypedDict
 
-from adjudication.gold import current_rulings, erased_while_undecided
+from adjudication.gold import current_rulings
 from adjudication.models import QUESTION, Ruling
+from labeling.models.cases import Case
 from labeling.models.labels import CaseReview, Dispute
 from labeling.models.rubrics import Rubric
 
@@ -18,6 +19,7 @@ STATES = {
     "excluded": "Excluded",
     "gold": "Has gold",
     "example": "Boundary example",
+    "erased": "Erased",
 }
 EXCLUSION = Q(action=Ruling.Action.EXCLUDE)
 
@@ -36,14 +38,10 @@ UNLABELLED = CaseState(state="unlabelled", cause="", dispute=None)
 def in_state(rubric: Rubric, state: str) -> Q:
     """A filter for the cases that are in this state."""
     is_example = Q(pk__in=rubric.example_cases.values("pk"))
-    if state == "example":
-        return is_example
-    erased = Q(pk__in=erased_while_undecided(rubric).values("case"))
-    if state == "excluded":
-        return ~is_example & (_in_state(rubric, state) | erased)
-    if state in ("disputed", "question"):
-        return ~is_example & ~erased & _in_state(rubric, state)
-    return ~is_example & _in_state(rubric, state)
+    if state == "erased":
+        return Q(erased_at__isnull=False)
+    matches = is_example if state == "example" else ~is_example & _in_state(rubric, state)
+    return Q(erased_at=None) & matches
 
 
 def _in_state(rubric: Rubric, state: str) -> Q:
@@ -73,11 +71,10 @@ def states_of(rubric: Rubric, case_ids: Sequence[int]) -> dict[int, CaseState]:
     ruled = current_rulings().filter(review__in=reviews)
     rulings = {ruling.review_id: ruling for ruling in ruled}
     found = {review.case_id: _state(review, rulings.get(review.pk)) for review in reviews}
-    erased = erased_while_undecided(rubric).filter(case__in=case_ids)
-    for case_id in erased.values_list("case", flat=True):
-        found[case_id]["state"] = "excluded"
-    for case_id in rubric.example_cases.values_list("pk", flat=True):
-        found[case_id] = {**found.get(case_id, UNLABELLED), "state": "example"}
+    erased = Case.objects.filter(pk__in=case_ids, erased_at__isnull=False)
+    for state, cases in (("example", rubric.example_cases.all()), ("erased", erased)):
+        for case_id in cases.values_list("pk", flat=True):
+            found[case_id] = {**found.get(case_id, UNLABELLED), "state": state}
     return {case_id: found.get(case_id, UNLABELLED) for case_id in case_ids}
 
 

@@ -21,14 +21,14 @@ def download(
     member: Member, kind: str, format: str, rubric: str = "", judge: str = ""
 ) -> FileResponse:
     """Write to a temporary file first, so exposure is recorded and errors come before any byte."""
-    name = f"{member.project.slug}-{kind}.{format}"
     with ExitStack() as on_failure:
         file = on_failure.enter_context(TemporaryFile())
         done = write_export(
-            member.project, kind, file, name, member.user, rubric=rubric, judge=judge
+            member.project, kind, file, f"{kind}.{format}", member.user, rubric=rubric, judge=judge
         )
         on_failure.pop_all()  # the response closes it
     file.seek(0)
+    name = f"{'-'.join(filter(None, [member.project.slug, kind, done.about]))}.{format}"
     response = FileResponse(
         file, as_attachment=True, filename=name, content_type=CONTENT_TYPES[format]
     )

@@ -26,6 +26,7 @@ Rows = Iterable[Mapping[str, object]]
 class Exported(NamedTuple):
     rows: int
     withheld: str
+    about: str  # the version of the rubric or judge that the rows belong to, if any
 
 
 def write_export(
@@ -40,19 +41,20 @@ def write_export(
     track: Callable[[Rows], Rows] = iter,
 ) -> Exported:
     """Write the export in the format of `name`, and record that the viewer has seen its labels."""
-    export = _export(project, kind, viewer, rubric, judge, table=is_table(name))
+    export, about = _export(project, kind, viewer, rubric, judge, table=is_table(name))
     rows = write_rows(file, name, export.columns, track(export.rows))
     audit.record(project, viewer, f"exported {kind}", f"as {format_of(name)}")
-    return Exported(rows, export.withheld)
+    return Exported(rows, export.withheld, about)
 
 
 def _export(
     project: Project, kind: str, viewer: User | None, rubric: str, judge: str, *, table: bool
-) -> Export:
+) -> tuple[Export, str]:
     if kind == "cases":
-        return export_cases(project, table=table)
+        return export_cases(project, table=table), ""
     if kind == "scores":
-        return _unerased(project, score_export(judge_or_only(project, judge, rubric), viewer))
+        scorer = judge_or_only(project, judge, rubric)
+        return _unerased(project, score_export(scorer, viewer)), str(scorer)
     found = rubric_or_only(project, rubric)
     if kind == "gold":
         export = export_gold(found, viewer, table=table)
@@ -60,7 +62,8 @@ def _export(
         export = _unerased(
             project, (export_labels if kind == "labels" else export_rulings)(found, viewer)
         )
-    return replace(export, withheld=f"{export.withheld} {_other_versions(found)}".strip())
+    withheld = f"{export.withheld} {_other_versions(found)}".strip()
+    return replace(export, withheld=withheld), str(found)
 
 
 def _other_versions(rubric: Rubric) -> str:

@@ -10,6 +10,7 @@ from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
 from labeling.rounds.opening import MOST_REVIEWERS
 from labeling.rounds.overlap import USUAL_OVERLAP
+from labeling.rounds.second_opinions import with_one_opinion
 from labeling.rounds.selection import MOST_VALUES, Selection, some_slices
 from labeling.rubrics.versions import find_rubric, latest_rubrics
 from metrics.judge.judges import find_judge, latest_judges
@@ -24,8 +25,8 @@ def _offer(form: forms.Form, name: str, choices: list[tuple[str, str]]) -> None:
     field.choices = choices
 
 
-def _rubric_choices(project: Project) -> list[tuple[str, str]]:
-    return [(str(rubric), f"{rubric.spec.name} ({rubric})") for rubric in latest_rubrics(project)]
+def _rubric_choices(rubrics: list[Rubric]) -> list[tuple[str, str]]:
+    return [(str(rubric), f"{rubric.spec.name} ({rubric})") for rubric in rubrics]
 
 
 def _judge_choices(project: Project) -> list[tuple[str, str]]:
@@ -136,7 +137,9 @@ class RoundForm(SelectionForm):
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(project, *args, **kwargs)
-        _offer(self, "rubrics", _rubric_choices(project))
+        # An earlier version stays on offer while it has labels to confirm or complete.
+        versions = dict.fromkeys([*latest_rubrics(project), *with_one_opinion(project)])
+        _offer(self, "rubrics", _rubric_choices(list(versions)))
         _offer(self, "aim", [("", "No"), *_judge_choices(project)])
 
     def asked(self, project: Project) -> RoundRequest:
@@ -158,7 +161,7 @@ class BudgetForm(forms.Form):
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        rubrics, judges = _rubric_choices(project), _judge_choices(project)
+        rubrics, judges = _rubric_choices(latest_rubrics(project)), _judge_choices(project)
         _offer(self, "rubric", rubrics)
         _offer(self, "judge", [("", "Any"), *judges])
         self.has_rubrics = bool(rubrics)

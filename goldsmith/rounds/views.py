@@ -16,6 +16,7 @@ from labeling.rounds import adjusting
 from labeling.rounds.opening import add_cases, find_round
 from labeling.rounds.progress import describe_rounds, progress_of
 from labeling.rounds.samples import record_imported_as_random
+from labeling.rounds.second_opinions import with_one_opinion
 from labeling.rubrics.versions import find_rubric, latest_rubrics
 from metrics.planning.aiming import USUAL_SIZE
 from metrics.planning.plan_wording import opened_in_words
@@ -54,7 +55,10 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
     initial: dict[str, object] = {"rubrics": [str(rubrics[0])], "reviewers": 2}
     first = False
     if "second_opinion" in request.GET:
+        asked = request.GET.get("rubric")
+        named = [or_404(find_rubric, project, asked)] if asked else with_one_opinion(project)
         initial |= {"second_opinion": True, "sample": PILOT_SIZE}
+        initial["rubrics"] = [str((named or rubrics)[0].latest_wording())]
     elif aim := request.GET.get("aim"):
         initial |= {"aim": aim.partition("@")[0], "sample": USUAL_SIZE, "reviewers": 1}
     elif first := not project.rounds.exists():
@@ -91,6 +95,7 @@ def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse
         adjusting.change_round(round, member.user, **cleaned(RoundChangeForm(request.POST)))
         messages.success(request, f"Round {number} is changed.")
         return redirect(request.path)
+    context["had_single_gold"] = round.reviews.filter(waiting=True, one_is_enough=True).exists()
     return page(request, member, "labeling/round.html", context | {"round": progress_of(round)})
 
 

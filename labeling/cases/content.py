@@ -1,6 +1,6 @@
 """The part of a case that a rubric is about. Reviewers and the judge see this and no more."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from pydantic import GetPydanticSchema
@@ -47,8 +47,10 @@ FIELDS = {
     "expected_tools": "Expected tools",
     "expected_output": "Expected output",
 }
-# In a conversation these belong to single turns, and a turn may do without them.
-TURN_FIELDS = ("retrieval_context", "tools_called")
+# What a conversation can show beside its turns' words, and may do without. The first two belong to
+# single turns. The context, such as the system prompt, holds for every turn.
+TURN_FIELDS = ("retrieval_context", "tools_called", "context")
+ESSENTIAL = ("input", "turns", "actual_output")  # no rubric can make these optional
 
 
 def shown(content: Content, fields: Sequence[str]) -> Content:
@@ -62,6 +64,24 @@ def shown(content: Content, fields: Sequence[str]) -> Content:
 def lacking(content: Content, fields: Sequence[str]) -> list[str]:
     optional = TURN_FIELDS if "turns" in fields else ()
     return [name for name in fields if name not in content and name not in optional]
+
+
+def evidence_in(cases: Iterable[Content]) -> tuple[list[str], list[str]]:
+    """The fields that a rubric needs to show all of these cases, and those that some case lacks."""
+    shapes = {frozenset(content).union(*content.get("turns", [])) for content in cases}
+    fields = [name for name in FIELDS if any(name in shape for shape in shapes)]
+    if shapes and all("turns" in shape for shape in shapes):
+        return [name for name in fields if name in ("turns", *TURN_FIELDS)], []
+    shapes = {shape for shape in shapes if "input" in shape}
+    fields = [name for name in fields if name != "turns" and any(name in s for s in shapes)]
+    rare = [name for name in fields if not all(name in shape for shape in shapes)]
+    return fields, [name for name in rare if name not in ESSENTIAL]
+
+
+def in_words(fields: Sequence[str]) -> str:
+    """Such as "the conversation, the context and the tools called"."""
+    names = [f"the {'conversation' if f == 'turns' else f.replace('_', ' ')}" for f in fields]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def opening_words(content: Content, fields: Sequence[str]) -> str:

@@ -169,8 +169,10 @@ def _placed(
 
 def _check_fields(row: CaseRow, rubrics: Sequence[Rubric]) -> None:
     """Refuse a case that lacks a field of every rubric: it could never be labelled or judged."""
-    if rubrics and all(lacking(row.content, rubric.spec.fields) for rubric in rubrics):
-        gaps = {rubric.slug: lacking(row.content, rubric.spec.fields) for rubric in rubrics}
+    if rubrics and all(lacking(row.content, rubric.spec.required_fields) for rubric in rubrics):
+        gaps = {
+            rubric.slug: lacking(row.content, rubric.spec.required_fields) for rubric in rubrics
+        }
         slug, fields = min(gaps.items(), key=lambda gap: len(gap[1]))
         others = f" Its other columns are {', '.join(row.slices)[:200]}." if row.slices else ""
         raise Refused(f"{row.where}: no {' or '.join(fields)}, which rubric {slug} needs.{others}")

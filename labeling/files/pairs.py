@@ -27,7 +27,7 @@ def read_pairs(source: Source, rubric: RubricSpec) -> Iterator[tuple[Row, list[C
         if answers[0] == answers[1]:
             raise row.refusal("the good and the bad answer are the same")
         both = [_answered(shared, answer) for answer in answers]
-        if missing := lacking(both[0], rubric.fields):
+        if missing := lacking(both[0], rubric.required_fields):
             raise row.refusal(f"no {', '.join(missing)}, which rubric {rubric.id} needs")
         yield row, both
     source.refuse_unusable()

@@ -159,6 +159,8 @@ class Assignment(models.Model):
     state = models.CharField(max_length=11, choices=State, default=State.HELD)
     changed_at = models.DateTimeField(default=timezone.now)  # when it took this state
     second_reading = models.BooleanField(default=False)  # they have labelled this case before
+    # The id of the newest rubric version that they were last shown the case under.
+    newest_shown = models.PositiveBigIntegerField(null=True)
 
     class Meta:
         constraints = [

@@ -39,7 +39,9 @@ class Rubric(AppendOnly):
         return RubricSpec.model_validate(self.definition)
 
     def latest_wording(self) -> "Rubric":
-        return self.rewordings.order_by("version").last() or self
+        return (
+            Rubric.objects.filter(rewords=self.labels_version_id).order_by("version").last() or self
+        )
 
     @property
     def labels_version_id(self) -> int:

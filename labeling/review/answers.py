@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from labeling.models.cases import Case
-from labeling.models.labels import CaseReview, Label
+from labeling.models.labels import CaseReview, Label, person_behind
 from labeling.models.rubrics import Rubric
 from labeling.review.case_reviews import reviews_under
 
@@ -44,7 +44,9 @@ def blind_answers(
 
 
 def current_answers(rubric: Rubric) -> list[ReviewerAnswer]:
-    return _answers(current_labels(reviews_under(rubric)), rubric)
+    """Both of a person's readings carry that person's name."""
+    answers = _answers(current_labels(reviews_under(rubric)), rubric)
+    return [answer._replace(reviewer=person_behind(answer.reviewer)) for answer in answers]
 
 
 def _answers(labels: QuerySet[Label], rubric: Rubric) -> list[ReviewerAnswer]:

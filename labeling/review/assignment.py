@@ -89,6 +89,7 @@ def _new(member: Member, rounds: list[Round]) -> Assignment | None:
             for slot in search(member, round):
                 if slots.claim(slot.pk, member.user):
                     given = Assignment(round=round, case=slot.case, user=member.user)
+                    given.newest_shown = max(rubric.pk for rubric in round.versions)
                     if slot.second:
                         authors = capacity.authors_of([slot.case_id], round.version_ids)
                         given.second_reading = member.user.email in authors[slot.case_id]

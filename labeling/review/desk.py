@@ -14,6 +14,7 @@ from labeling.cases.content import Content, shown
 from labeling.cases.display import RubricForReviewers, for_reviewers
 from labeling.models.labels import Label
 from labeling.models.rounds import Assignment, Round
+from labeling.models.rubrics import Rubric
 from labeling.review.assignment import has_room, open_rounds, possible_cases, possible_slots
 from labeling.review.leases import LEASE
 
@@ -50,8 +51,17 @@ def assignment_for(user: User, key: UUID) -> tuple[Member, Assignment]:
     return member_in(user, own.round.project_id), own
 
 
-def describe(assignment: Assignment) -> AssignedCase:
+def show_rubrics(assignment: Assignment) -> list[Rubric]:
+    """The wordings to show with the case. A label that names no version is stored under these."""
     rubrics = assignment.round.versions
+    if (newest := max(rubric.pk for rubric in rubrics)) != assignment.newest_shown:
+        assignment.newest_shown = newest
+        assignment.save(update_fields=["newest_shown"])
+    return rubrics
+
+
+def describe(assignment: Assignment) -> AssignedCase:
+    rubrics = show_rubrics(assignment)
     return {
         "id": str(assignment.key),
         "case": shown(assignment.case.content, rubrics[0].spec.fields),
@@ -89,9 +99,15 @@ def labelled_before(member: Member, assignment: Assignment | None) -> UUID | Non
 
 
 def changed_versions(member: Member, assignment: Assignment) -> dict[str, int]:
-    """The rubrics whose version changed since the reviewer's last case, with the old version."""
+    """The rubrics whose version changed since the reviewer's last case, with the old version.
+
+    For a case that they have labelled, it is since that label.
+    """
     now = {rubric.slug: rubric.version for rubric in assignment.round.versions}
-    last = Label.objects.filter(assignment__in=labelled(member).values("pk")[:1])
+    if assignment.state == State.DONE:
+        last = Label.objects.filter(assignment=assignment)
+    else:
+        last = Label.objects.filter(assignment__in=labelled(member).values("pk")[:1])
     then = dict(last.order_by("number").values_list("rubric__slug", "rubric__version"))
     return {slug: version for slug, version in then.items() if now.get(slug, version) != version}
 
@@ -143,6 +159,7 @@ def _left_in(member: Member, round: Round) -> int:
 
 def _started(member: Member, round: Round) -> QuerySet[Assignment]:
     own = Assignment.objects.filter(user=member.user_id, state__in=[State.HELD, State.DEFERRED])
+    own = own.filter(second_reading=False) if round.overlap is None else own
     return own.filter(has_room(), round=round.pk)
 
 

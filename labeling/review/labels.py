@@ -34,7 +34,6 @@ class LabelChoice:
 @transaction.atomic
 def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelChoice]) -> None:
     """Store a reviewer's answers, even after the lease ended, the round closed or a lead ruled."""
-    rubrics = assignment.round.versions
     if assignment.round.overlap is not None and assignment.state == Assignment.State.DONE:
         lock_project(member.project)  # an amendment can add a slot, but not to a closing round
     locked = case_reviews.lock_for_case(assignment.case_id, assignment.round.version_ids)
@@ -44,7 +43,7 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelC
     # An author's labels are numbered from 1, so this tells where nobody else has labelled.
     alone = [r.pk for r in locked if r.revision == (last[r.pk].number if r.pk in last else 0)]
     for choice in choices:
-        rubric = _rubric_named(rubrics, choice.rubric)
+        rubric = _wording_seen(assignment, choice.rubric)
         review = next(review for review in locked if review.rubric_id == rubric.labels_version_id)
         if rubric.pk == review.rubric_id:
             review.rubric = rubric  # saves a query
@@ -61,7 +60,16 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelC
     if assignment.state == Assignment.State.DONE:
         for round in (each for each in {assignment.round, *later} if each.overlap is not None):
             ask_for_second_label(round, locked, (last[pk] for pk in alone if pk in last))
+        _keep_late_first_labels(assignment.round, locked)
     case_reviews.refresh(locked)
+
+
+def _keep_late_first_labels(round: Round, locked: list[CaseReview]) -> None:
+    """A round with one reviewer a case makes first labels gold as it closes, and late ones too."""
+    if round.overlap is None or round.state != Round.State.CLOSED:
+        return
+    if lapsed := [r for r in locked if r.round_id == round.pk and not r.one_is_enough]:
+        case_reviews.store(lapsed, one_is_enough=True)
 
 
 def _last_labels(reviewer: Reviewer, reviews: list[CaseReview]) -> dict[int, Label]:
@@ -71,8 +79,7 @@ def _last_labels(reviewer: Reviewer, reviews: list[CaseReview]) -> dict[int, Lab
 
 
 def _answers_all(assignment: Assignment, choices: Sequence[LabelChoice]) -> bool:
-    rubrics = assignment.round.versions
-    answered = {_rubric_named(rubrics, choice.rubric).labels_version_id for choice in choices}
+    answered = {_wording_seen(assignment, choice.rubric).labels_version_id for choice in choices}
     missing = set(assignment.round.version_ids) - answered
     return not missing or missing <= set(assignment.labels.values_list("review__rubric", flat=True))
 
@@ -106,16 +113,19 @@ def _reviewer(member: Member, assignment: Assignment) -> Reviewer:
     return Reviewer.objects.update_or_create(user, project=member.project, name=name)[0]
 
 
-def _rubric_named(rubrics: list[Rubric], name: str) -> Rubric:
-    for rubric in rubrics:
-        if name in (rubric.slug, str(rubric)):
-            return rubric
-    for rubric in rubrics:  # the round was reworded after this case was fetched
-        wordings = Rubric.objects.filter(
-            Q(pk=rubric.labels_version_id) | Q(rewords=rubric.labels_version_id)
-        )
-        if name in map(str, wordings):
-            return rubric
+def _wording_seen(assignment: Assignment, name: str) -> Rubric:
+    """The version named, or else the one last shown. A lead may have reworded the round since."""
+    rubrics, slug = assignment.round.versions, name.partition("@")[0]
+    for now in (rubric for rubric in rubrics if rubric.slug == slug):
+        shown = assignment.newest_shown or now.pk
+        if name == str(now) or (name == slug and now.pk <= shown):
+            return now
+        same = Q(pk=now.labels_version_id) | Q(rewords=now.labels_version_id)
+        for wording in Rubric.objects.filter(same).order_by("-version"):
+            if name == str(wording) and wording.pk > now.pk:  # this round never showed it
+                return _wording_seen(assignment, slug)
+            if name == str(wording) or (name == slug and wording.pk <= shown):
+                return wording
     known = ", ".join(rubric.slug for rubric in rubrics)
     raise Refused(f"This case is labelled under {known}, not {name!r}.")
 

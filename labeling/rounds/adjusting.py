@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from django.db import transaction
-from django.db.models import Min, OuterRef
+from django.db.models import Exists, Min, OuterRef
 from django.utils import timezone
 
 from accounts import audit
@@ -124,7 +124,9 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
             more.slots.add(
                 (c, positions[c], False) for c in sorted(short) for _ in range(reviewers - have[c])
             )
-            more.reviews.add_as_waiting(review for review in read if review.case_id in short)
+            more.reviews.add_as_waiting(
+                r for r in read if r.case_id in short or (r.waiting and r.case_id not in left)
+            )
 
         for chunk in chunks(sorted(positions)):
             stage(chunk)
@@ -135,11 +137,8 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
             for chunk in chunks(outdated):
                 stage(chunk)
             more.commit(round, 0)
-            if round.overlap is not None:  # now every case gets its second label
-                round.reviews.filter(in_agreement=False).update(in_agreement=True)
-                # Without an overlap, "next" counts on each position holding one case.
-                places = Slot.objects.filter(round=round, case=OuterRef("case")).values("position")
-                round.slots.filter(second=True).update(position=places.order_by("position")[:1])
+            if round.overlap is not None:
+                _end_overlap(round)
             round.bookmarks.all().delete()
             round.reviewers, round.overlap = reviewers, None
             round.save(update_fields=["reviewers", "overlap"])
@@ -151,6 +150,22 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
         return commit
 
     in_two_steps(round.project, prepare)
+
+
+def _end_overlap(round: Round) -> None:
+    """From now on every case needs a second label, and from a second person."""
+    round.reviews.filter(in_agreement=False).update(in_agreement=True)
+    round.reviews.filter(waiting=True).update(one_is_enough=False)
+    seconds = round.slots.filter(second=True)
+    # Without an overlap, "next" counts on each position holding one case.
+    places = Slot.objects.filter(round=round, case=OuterRef("case")).values("position")
+    seconds.update(position=places.order_by("position")[:1])
+    awaited = seconds.filter(state=Slot.State.OPEN)
+    own = round.assignments.filter(second_reading=True, case=OuterRef("case"))
+    awaited.filter(Exists(own.filter(user=OuterRef("holder")))).update(
+        holder=None, lease_until=timezone.now()
+    )
+    awaited.update(second=False)
 
 
 def _labels_had_or_awaited(round: Round, case_ids: list[int]) -> Counter[int]:

@@ -54,7 +54,8 @@ class RoundProgress(RoundSummary):
 
 def describe_round(round: Round, totals: Counter[str]) -> RoundSummary:
     wanted, labels = totals[tallies.wanted(round.pk)], totals[tallies.filled(round.pk)]
-    finished = round.state != Round.State.CLOSED and labels == wanted
+    closed = round.state == Round.State.CLOSED
+    finished = not closed and labels == wanted
     return {
         "id": round.number,
         "rubrics": [str(rubric) for rubric in round.versions],
@@ -64,7 +65,7 @@ def describe_round(round: Round, totals: Counter[str]) -> RoundSummary:
         "chosen": round.get_chosen_display(),
         "cases": round.case_count,
         "labels": labels,
-        "labels_wanted": wanted,
+        "labels_wanted": wanted + closed * totals[tallies.cancelled(round.pk)],
         "labels_waiting": wanted - labels,
     }
 
@@ -94,7 +95,7 @@ def progress_of(round: Round) -> RoundProgress:
 def _finding(round: Round, progress: RoundSummary, stuck: int, minutes: int | None) -> str:
     done = f"{progress['labels']:,} of {progress['labels_wanted']:,} labels are in."
     if progress["state"] == Round.State.CLOSED:
-        return f"Closed with {progress['labels']:,} labels."
+        return f"Closed with {progress['labels']:,} of {progress['labels_wanted']:,} labels."
     if stuck:
         cases = f"{'At least ' * (stuck == MOST_STUCK)}{counted(stuck, 'case')}"
         why = too_few_people(team(round.project).count(), round.reviewers) or (

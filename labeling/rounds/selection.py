@@ -83,12 +83,13 @@ def draw(
             pk for pk in unlabelled.values_list("pk", flat=True) if among is None or pk in among
         ]
         among = with_somebody_to_ask(project, rubrics, singles)
+    required = list(dict.fromkeys(name for r in rubrics for name in r.spec.required_fields))
     columns = ("pk", "key", "content", "slices", "split", "group")
     for case in unlabelled.values_list(*columns, named=True).iterator():
         wanted = (among is None or case.pk in among) and case.pk not in besides
         if not wanted or not _matches(case.slices, selection):
             continue
-        if missing := lacking(case.content, rubrics[0].spec.fields):
+        if missing := lacking(case.content, required):
             incomplete[case.key] = missing
             continue
         strata[case.slices.get(selection.stratify)].append(case.pk)

@@ -58,7 +58,8 @@ def release(assignment: Assignment) -> None:
 def cancel(round: Round, **which: int) -> None:
     waiting = round.slots.filter(state=Slot.State.OPEN, **which)
     count = waiting.update(state=Slot.State.CANCELLED, holder=None)
-    tallies.add(round.project_id, {tallies.wanted(round.pk): -count})
+    moved = {tallies.wanted(round.pk): -count, tallies.cancelled(round.pk): count}
+    tallies.add(round.project_id, moved)
 
 
 def fill(round: Round, case_id: int, user: User, *, second_reading: bool = False) -> dict[str, int]:

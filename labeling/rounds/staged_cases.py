@@ -10,6 +10,7 @@ from labeling.review.case_reviews import ReviewState, incomplete
 from labeling.review.staged_reviews import StagedReviews
 from labeling.rounds.capacity import authors_of
 from labeling.rounds.overlap import random_share
+from labeling.rounds.second_opinions import has_one_opinion
 from labeling.staging import Changed, Staging
 
 
@@ -67,7 +68,7 @@ class StagedRoundCases:
 
 def _can_take(review: CaseReview, round: Round) -> bool:
     if round.chosen == Round.Chosen.SECOND_OPINION:
-        return review.single and not review.current_ruling
+        return has_one_opinion(review)
     return not review.waiting and (round.again or not (review.complete or review.current_ruling))
 
 

@@ -4,14 +4,18 @@ from typing import Any
 
 from django import forms
 
+from accounts.models import Project
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import validated, write_definition
-from labeling.cases.content import FIELDS
+from labeling.cases.content import ESSENTIAL, FIELDS, evidence_in
+from labeling.cases.ordering import in_order
+from labeling.models.cases import Case
 from labeling.rubrics.spec import RubricData, RubricSpec
 
 MOST_BANDS = 11
 MOST_EXAMPLES = 50
 SPARE_EXAMPLES = 5  # empty rows; each preview adds more
+CASES_READ = 200  # at each end of the project, for a new rubric's fields
 TEXTS = ("id", "name", "construct", "owner", "failure_mode", "decision")
 STARTER: RubricData = {
     "fields": ["input", "actual_output"],
@@ -23,6 +27,14 @@ STARTER: RubricData = {
         {"name": "excellent", "scores": [9, 10]},
     ],
 }
+
+
+def starter_for(project: Project) -> RubricData:
+    """A new rubric, which shows all that the project's cases have."""
+    oldest = in_order(Case, project).filter(erased_at=None).values_list("content", flat=True)
+    ends = (oldest[:CASES_READ], oldest.reverse()[:CASES_READ])
+    fields, optional = evidence_in(content for end in ends for content in end.iterator(20))
+    return STARTER | {"fields": fields, "optional": optional} if fields else STARTER
 
 
 class Lines(forms.CharField):
@@ -45,6 +57,13 @@ class RubricForm(forms.Form):
         label="Fields that reviewers and judge see",
         choices=list(FIELDS.items()),
         widget=forms.CheckboxSelectMultiple,
+    )
+    optional = forms.MultipleChoiceField(
+        required=False,
+        label="Fields that a case may lack",
+        choices=[(name, label) for name, label in FIELDS.items() if name not in ESSENTIAL],
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Without a tick, a case that lacks the field is not labelled or judged.",
     )
     acceptable_from = forms.IntegerField(help_text="The first score of the lowest acceptable band.")
     owner = forms.CharField(required=False)
@@ -110,6 +129,8 @@ class Editor:
         data = {name: given[name] for name in (*TEXTS, "acceptable_from")}
         old = self.start["fields"]
         data["fields"] = old if set(old) == set(given["shown"]) else given["shown"]
+        optional = dict.fromkeys([*self.start.get("optional", []), *given["optional"]])
+        data["optional"] = [f for f in optional if f in given["optional"] and f in data["fields"]]
         data["excludes"] = [line for line in given["excludes"].split("\n") if line.strip()]
         data["limitations"] = given["limitations"]
         for name in ("excludes", "limitations"):  # unless edited, these keep their YAML form

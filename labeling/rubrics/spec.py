@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import write_definition
-from labeling.cases.content import FIELDS, TURN_FIELDS, Content
+from labeling.cases.content import ESSENTIAL, FIELDS, TURN_FIELDS, Content
 
 SEPARATORS = re.compile(r"[\s-]+")
 
@@ -30,6 +30,7 @@ def _range(value: Any) -> Any:
 
 Text = Annotated[str, Field(max_length=20_000)]
 Texts = Annotated[list[Text], BeforeValidator(_listed), Field(max_length=100)]
+FieldNames = Annotated[list[Annotated[str, BeforeValidator(_key)]], BeforeValidator(_listed)]
 RubricData = dict[str, Any]  # a rubric as YAML holds it, perhaps not valid yet
 Score = Annotated[int, Field(ge=0, le=10)]
 PASS_OR_FAIL = {
@@ -87,9 +88,8 @@ class RubricSpec(YamlModel):
     # BaseModel has a method called `construct`, so the attribute takes another name.
     question: Text = Field(alias="construct", min_length=1)
     excludes: Texts = []
-    fields: Annotated[
-        list[Annotated[str, BeforeValidator(_key)]], BeforeValidator(_listed), Field(min_length=1)
-    ]
+    fields: Annotated[FieldNames, Field(min_length=1)]
+    optional: FieldNames = []  # of those: the ones that are shown only where a case has them
     acceptable_from: Score
     bands: Annotated[list[Band], Field(min_length=2, max_length=11)]
     owner: Text = ""
@@ -109,6 +109,7 @@ class RubricSpec(YamlModel):
     def _is_usable(self) -> Self:
         self.bands.sort(key=lambda band: band.scores)
         _check_fields(self.fields)
+        _check_optional(self)
         _check_bands(self.bands)
         starts = [band.scores[0] for band in self.bands[1:]]
         if self.acceptable_from not in starts:
@@ -120,6 +121,16 @@ class RubricSpec(YamlModel):
             if example.band and self._named(example.band) is None:
                 raise ValueError(f"example {number} has the band {example.band}, which is no band")
         return self
+
+    @property
+    def optional_fields(self) -> list[str]:
+        """The fields that a case may do without. In a conversation, that is all but its turns."""
+        may_lack = TURN_FIELDS if "turns" in self.fields else self.optional
+        return [name for name in may_lack if name in self.fields]
+
+    @property
+    def required_fields(self) -> list[str]:
+        return [name for name in self.fields if name not in self.optional_fields]
 
     @property
     def pass_line(self) -> int:
@@ -173,6 +184,17 @@ def _check_fields(fields: list[str]) -> None:
             raise ValueError(f"the field {name} is listed twice")
         if "turns" in fields and name not in ("turns", *TURN_FIELDS):
             raise ValueError(f"a conversation (turns) has no {name}")
+
+
+def _check_optional(spec: RubricSpec) -> None:
+    for name in spec.optional:
+        if name not in spec.fields:
+            raise ValueError(f"{name} is optional, but is not one of the fields")
+        if name in ESSENTIAL or spec.optional.count(name) > 1:
+            why = "cannot be optional" if name in ESSENTIAL else "is listed twice"
+            raise ValueError(f"the field {name} {why}")
+    if not spec.required_fields:
+        raise ValueError("at least one field must not be optional")
 
 
 def _check_bands(bands: list[Band]) -> None:

@@ -96,7 +96,7 @@ def _more_than_wording(previous: Rubric | None, spec: RubricSpec) -> str | None:
     if previous is None:
         return "there is no earlier version"
     old = previous.spec
-    if set(old.fields) != set(spec.fields):
+    if ({*old.fields}, {*old.optional_fields}) != ({*spec.fields}, {*spec.optional_fields}):
         return "the fields differ"
     if [(b.name, b.scores) for b in old.bands] != [(b.name, b.scores) for b in spec.bands]:
         return "the bands' names or scores differ"

@@ -23,6 +23,7 @@ from labeling.rounds import slots
 
 
 class ChoiceForm(forms.Form):
+    version = forms.IntegerField(required=False)  # the one on the reviewer's screen
     band = forms.CharField(required=False)
     note = forms.CharField(required=False)
     unclear = forms.BooleanField(required=False)
@@ -64,8 +65,8 @@ def one_case(request: HttpRequest, member: Member, assignment: UUID) -> HttpResp
         if "list" in request.GET:
             return redirect(f"{reverse('labels', args=[member.project.slug])}?{_page(request)}")
         return _on_to_next(member) or redirect("desk", member.project.slug)
-    rubrics, said = own.round.versions, desk.own_labels([own])[own.pk]
-    changed = {} if own.state == Assignment.State.DONE else desk.changed_versions(member, own)
+    rubrics, said = desk.show_rubrics(own), desk.own_labels([own])[own.pk]
+    changed = desk.changed_versions(member, own)
     context = {
         "key": own.key,
         "amending": own.state == Assignment.State.DONE,
@@ -85,13 +86,16 @@ def _page(request: HttpRequest) -> str:
     return f"page={request.GET['list']}" if request.GET["list"].isdecimal() else ""
 
 
+def _choice(slug: str, data: QueryDict) -> LabelChoice:
+    given = cleaned(ChoiceForm(data, prefix=slug))
+    version = given.pop("version")
+    return LabelChoice(f"{slug}@{version}" if version else slug, **given)
+
+
 def _act(member: Member, assignment: Assignment, data: QueryDict) -> str:
     match data.get("action", "save"):
         case "save":
-            choices = [
-                LabelChoice(rubric.slug, **cleaned(ChoiceForm(data, prefix=rubric.slug)))
-                for rubric in assignment.round.versions
-            ]
+            choices = [_choice(rubric.slug, data) for rubric in assignment.round.versions]
             if not all(choice.band for choice in choices):
                 raise Refused("Choose a band first.")
             word = "Amended" if assignment.state == Assignment.State.DONE else "Saved"

@@ -16,7 +16,7 @@ from goldsmith_core.web.pages import cleaned, or_404, posted
 from goldsmith_core.yaml_definitions import MOST_BYTES
 from labeling.cases.display import rubric_panel
 from labeling.rubrics.changes import consequence, diff
-from labeling.rubrics.editor import STARTER, Editor
+from labeling.rubrics.editor import STARTER, Editor, starter_for
 from labeling.rubrics.spec import RubricData, RubricSpec
 from labeling.rubrics.versions import (
     add_rubric,
@@ -60,7 +60,8 @@ def one_rubric(request: HttpRequest, member: Member, rubric: str) -> HttpRespons
 
 @lead_page
 def edit(request: HttpRequest, member: Member, rubric: str | None = None) -> HttpResponse:
-    start = or_404(find_rubric, member.project, rubric).spec.as_data() if rubric else STARTER
+    project = member.project
+    start = or_404(find_rubric, project, rubric).spec.as_data() if rubric else starter_for(project)
     return edit_from(request, member, start, rubric)
 
 

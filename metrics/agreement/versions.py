@@ -19,6 +19,7 @@ def version_change(rubric: Rubric, labels: LabelArrays) -> AgreementChange | Non
     previous = earlier.order_by("-version").first()
     if previous is None:
         return None
+    previous = previous.latest_wording()
     before, after = rubric_labels_of(previous).labels.paired(), labels.paired()
     shared = np.intersect1d(before.case, after.case)
     # The same cases make the fairer test, unless that throws most of the smaller set away.

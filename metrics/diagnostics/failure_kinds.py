@@ -181,6 +181,7 @@ def rubric_from(gold_set: GoldSet, viewer: Member | None, name: str) -> RubricSp
             "construct": f"Is the answer free of this failure: {name}?",
             "excludes": ["any other kind of failure"],
             "fields": rubric.spec.fields,
+            "optional": rubric.spec.optional,
             "acceptable_from": 5,
             "bands": [
                 {"name": "fail", "scores": [0, 4], "description": "The answer has this failure."},

@@ -118,7 +118,7 @@ def _sample(judge: Judge, size: int) -> list[Case]:
         rng.shuffle(members)
         order += [(place, rng.random(), pk) for place, pk in enumerate(members)]
     cases = Case.objects.filter(pk__in=[pk for *_, pk in sorted(order)[:size]]).order_by("id")
-    return [case for case in cases if not lacking(case.content, judge.rubric.spec.fields)]
+    return [case for case in cases if not lacking(case.content, judge.rubric.spec.required_fields)]
 
 
 def _open_scores(judge: Judge) -> tuple[dict[str, dict[int, float]], dict[int, str]]:

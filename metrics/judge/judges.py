@@ -14,6 +14,7 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import read_definition, validated
+from labeling.cases.content import in_words
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
@@ -143,10 +144,8 @@ def usual_id(rubric: Rubric) -> str:
 
 
 def _first_steps(rubric: Rubric) -> list[str]:
-    names = ["conversation" if f == "turns" else f.replace("_", " ") for f in rubric.spec.fields]
-    listed = " and the ".join(filter(None, [", the ".join(names[:-1]), names[-1]]))
     return [
-        f"Read the {listed}.",
+        f"Read {in_words(rubric.spec.fields)}.",
         "Answer the question below from what you read, and name the evidence for your answer.",
         "Find the band of the rubric that fits best, and give a score inside it.",
     ]

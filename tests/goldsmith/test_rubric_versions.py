@@ -6,9 +6,12 @@ import json
 import pytest
 
 from adjudication import rulings
+from adjudication.causes import causes_under
+from adjudication.gold import gold_for
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
+from labeling.models.labels import Label
 from labeling.review.assignment import next_assignment
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
@@ -92,7 +95,7 @@ def test_home_cases_disputes_and_agreement_give_one_count(team):
             len(api.get(f"{API}cases/", asked | {"state": "disputed"}).json()["results"]) == count
         )
     states = [row["state"] for row in api.get(f"{API}cases/").json()["results"]]
-    assert states == ["unlabelled", "example", "excluded", *["disputed"] * 3]
+    assert states == ["unlabelled", "example", "erased", *["disputed"] * 3]
 
 
 def test_an_example_exposes_only_those_who_were_shown_it(team):
@@ -142,3 +145,126 @@ def test_a_team_that_is_too_small_is_refused_before_any_case_loses_its_gold(team
     with pytest.raises(Refused, match="a team of 1 member cannot give these cases 2 labels"):
         send_to_fresh_review(scored_gold(team), 0.5, None)
     assert (len(scored_gold(team).gold_set.gold), team.project.rounds.count()) == (3, 1)
+
+
+def versions_labelled():
+    return [label.rubric.version for label in Label.objects.order_by("pk")]
+
+
+def test_a_label_is_stored_under_the_wording_on_the_screen(team):
+    team.add_cases(2)
+    team.open_round()
+    pages = team.pages(team.first)
+    opened = pages.get("/p/support/desk/", follow=True)
+    assert 'name="helpful-version" value="1"' in opened.text
+    team.add_rubric(REWORDED, wording_only=True)
+    address = opened.request["PATH_INFO"]
+    pages.get(address)  # in another tab
+    after = pages.post(address, {"helpful-version": 1, "helpful-band": "good"}, follow=True)
+    assert versions_labelled() == [1]
+    assert "Read the rubric again" in after.text
+    assert "you labelled it under version 1" in pages.get(address).text
+
+
+@pytest.mark.parametrize(
+    ("named", "fetches_again", "stored"),
+    [("helpful", False, 1), ("helpful", True, 2), ("helpful@1", True, 1), ("helpful@2", True, 2)],
+)
+def test_the_api_stores_a_label_under_the_wording_that_it_gave(team, named, fetches_again, stored):
+    team.add_case()
+    team.open_round()
+    api = team.api(team.first)
+    given = api.post(f"{API}next/").json()
+    team.add_rubric(REWORDED, wording_only=True)
+    if fetches_again:
+        api.post(f"{API}next/")
+    api.post(f"/api/v1/assignments/{given['id']}/labels/", {"rubric": named, "band": "good"})
+    assert versions_labelled() == [stored]
+
+
+def open_from_the_page(team, address):
+    pages = team.pages(team.lead)
+    form = pages.get(address).context["form"]
+    asked = {name: form.initial[name] for name in ("rubrics", "reviewers", "second_opinion")}
+    checked = pages.post(address, asked).context["form"].checked
+    assert pages.post(address, asked | {"checked": checked, "open": ""}).status_code == 302
+
+
+def test_single_labels_of_an_earlier_version_can_get_a_second_opinion(team):
+    case = team.add_case()
+    team.open_round(overlap=0)
+    team.label(team.first, "good")
+    team.add_rubric(REWORDED)
+    refused = commands.attempt(
+        "round", "open", "support", "--rubric", "helpful", "--second-opinion"
+    )
+    assert "some under helpful@1" in refused.stderr
+    link = "/p/support/rounds/new/?second_opinion=1&amp;rubric=helpful%401"
+    assert link in team.pages(team.lead).get("/p/support/disputes/?show=single").text
+    open_from_the_page(team, "/p/support/rounds/new/?second_opinion=1")
+    team.label(team.second, "good")
+    assert gold_for(team.rubric)[case.pk].settled == "unanimous"
+
+
+def save_late(team, **terms):
+    """The case of a label that is saved just after its round, of three cases, has closed."""
+    team.add_cases(3)
+    round = team.open_round(**terms)
+    held = next_assignment(team.first)
+    adjusting.set_state(round, "closed", None)
+    choice = {"rubric": "helpful", "band": "good"}
+    team.api(team.first).post(f"/api/v1/assignments/{held.key}/labels/", choice)
+    return held.case
+
+
+def test_a_late_label_under_an_earlier_version_can_be_completed_on_its_own(team):
+    case = save_late(team)
+    team.add_rubric(REWORDED)
+    assert "A second opinion" in team.pages(team.lead).get("/p/support/rounds/1/").text
+    open_from_the_page(team, "/p/support/rounds/new/?second_opinion=1&rubric=helpful@1")
+    team.label_all(team.second, "good")
+    assert {pk: g.settled for pk, g in gold_for(team.rubric).items()} == {case.pk: "unanimous"}
+    assert not list(find_problems())
+
+
+def test_a_late_label_in_a_round_with_one_reviewer_is_gold_like_the_others(team):
+    case = save_late(team, overlap=0)
+    assert {pk: g.settled for pk, g in gold_for(team.rubric).items()} == {case.pk: "single"}
+    assert not list(find_problems())
+
+
+def test_after_a_change_of_wording_a_case_has_one_rubric_name(team, ruled):
+    team.add_rubric(REWORDED, wording_only=True)
+    api = team.api(team.lead)
+    rulings.reopen(ruled, None, reason="Again.")
+    rulings.rule(ruled, None, band="good", cause="rubric", reason="So.")
+    names = [
+        api.get(f"{API}disputes/?show=ruled").json()["results"][0]["rubric"],
+        api.get(f"{API}cases/{ruled.case_id}/").json()["rubrics"][0]["rubric"],
+        causes_under(team.project, "helpful")["by_version"][0]["name"],
+        team.project.events.filter(action="ruled").last().detail.split()[-1],
+    ]
+    assert names == ["helpful@2"] * 4
+
+
+def test_each_version_downloads_under_its_own_name(team):
+    scored(team, good=[0.9])
+    team.add_rubric(REWORDED)
+    asked = ["cases", "gold&rubric=helpful@1", "gold&rubric=helpful", "scores"]
+    api = team.api(team.lead)
+    assert [api.get(f"{API}exports/?format=csv&kind={each}").filename for each in asked] == [
+        "support-cases.csv",
+        "support-gold-helpful@1.csv",
+        "support-gold-helpful@2.csv",
+        "support-scores-recorded@1.csv",
+    ]
+
+
+def test_cases_lists_as_many_with_gold_as_the_export_holds(team, tmp_path):
+    kept, erased = (team.labelled("good", "good").case for _ in range(2))
+    erase_case(team.project, erased.key, "Asked for.", None)
+    commands.run("export", "gold", "support", "--out", file := tmp_path / "gold.json")
+    assert len(json.loads(file.read_text())) == 1
+    for state, case in [("gold", kept), ("erased", erased)]:
+        found = team.api(team.lead).get(f"{API}cases/?state={state}").json()["results"]
+        assert [(row["id"], row["state"]) for row in found] == [(case.pk, state)]

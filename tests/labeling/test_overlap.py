@@ -4,12 +4,15 @@ from collections import Counter
 
 import pytest
 
+from adjudication.disputes import describe as describe_disputes
 from adjudication.gold import blocking_disputes, gold_for
+from adjudication.settling import majority_band, settle_by_majority
 from goldsmith.erasure.people import erase_person
 from goldsmith_core.errors import Refused
 from labeling import invariants
 from labeling.models.labels import Exposure, Label
 from labeling.review import skipping
+from labeling.review.answers import current_answers
 from labeling.review.assignment import next_assignment
 from labeling.review.desk import describe, workload
 from labeling.review.exports import export_labels
@@ -180,3 +183,78 @@ def test_after_raising_the_reviewers_no_case_is_passed_over(team):
     for left in range(60, 0, -1):
         assert workload(team.second)["left"] == left
         team.label(team.second, "bad")
+
+
+def test_two_readings_do_not_outvote_a_colleague(team, alone):
+    case = team.add_case()
+    team.open_round(overlap=0)
+    team.label_all(alone, "bad")
+    colleague = team.add("colleague")
+    run("round", "open", "support", "--rubric", "helpful", "--second-opinion")
+    team.label(colleague, "good")
+    assert (settle_by_majority(team.rubric, None).open, gold_for(team.rubric)) == (1, {})
+    [dispute] = describe_disputes(team.project, [team.review(case)], None)
+    shown = [(each["reviewer"], each["band"], each["second_reading"]) for each in dispute["labels"]]
+    assert shown in (
+        [("A", "bad", False), ("A", "bad", True), ("B", "good", False)],
+        [("A", "good", False), ("B", "bad", False), ("B", "bad", True)],
+    )
+    page = team.pages(team.lead).get(f"/p/support/disputes/{dispute['id']}/").text
+    assert "again, on a second reading" in page
+    assert len({answer.reviewer for answer in current_answers(team.rubric)}) == 2  # for a release
+
+
+@pytest.mark.parametrize(
+    ("readings", "others", "band"),
+    [
+        ((0, 0), [2], None),
+        ((0, 0), [2, 3], 2),
+        ((0, 1), [1, 2], 1),
+        ((0, 2), [], None),
+        ((0, 2), [2], None),
+        ((0, 2), [2, 3], 2),
+        ((0, 2), [1, 3], None),
+    ],
+)
+def test_a_majority_is_more_than_half_of_the_people(team, readings, others, band):
+    own = dict(zip(["a", "a (second reading)"], readings, strict=True))
+    assert majority_band(team.rubric.spec, own | dict(zip("bc", others, strict=False))) == band
+
+
+def test_a_round_raised_to_two_reviewers_leaves_lone_labels_hidden_as_it_closes(team):
+    team.add_cases(3)
+    round = team.open_round(overlap=0)
+    for band in ("good", "bad"):
+        team.label(team.first, band)
+    raise_reviewers(round, 2, None)
+    team.label(team.first, "good")
+    assert "stays hidden" in team.pages(team.lead).get("/p/support/rounds/1/").text
+    set_state(round, "closed", None)
+    assert (gold_for(team.rubric), list(export_labels(team.rubric).rows)) == ({}, [])
+    progress = progress_of(round)
+    assert (progress["labels"], progress["labels_wanted"], progress["labels_waiting"]) == (3, 6, 0)
+
+
+def test_a_second_reading_does_not_stand_for_the_second_of_two_reviewers(team, alone):
+    team.add_case()
+    round = team.open_round(overlap=0)
+    team.label(alone, "bad")
+    held, colleague = next_assignment(alone), team.add("colleague")
+    raise_reviewers(round, 2, None)
+    assert workload(alone)["left"] == 0
+    team.api(alone).post(
+        f"/api/v1/assignments/{held.key}/labels/", {"rubric": "helpful", "band": "bad"}
+    )
+    assert (Label.objects.count(), gold_for(team.rubric)) == (2, {})
+    team.label(colleague, "bad")
+    assert settled(team) == {"unanimous": 1}
+
+
+def test_closing_a_second_opinion_gives_the_single_gold_back_and_the_page_says_so(team):
+    team.add_case()
+    team.open_round(overlap=0)
+    team.label(team.first, "good")
+    run("round", "open", "support", "--rubric", "helpful", "--second-opinion")
+    assert "gets it back" in team.pages(team.lead).get("/p/support/rounds/2/").text
+    run("round", "set", "support", 2, "--state", "closed")
+    assert settled(team) == {"single": 1}

@@ -55,6 +55,10 @@ def _find(project: Project, number: int) -> CaseReview:
     raise Refused(f"{project.slug} has no dispute {number}. `goldsmith dispute list` has the ids.")
 
 
+def _bands(row: disputes.ShownDispute) -> list[str]:
+    return [each["band"] + " (same person)" * each["second_reading"] for each in row["labels"]]
+
+
 @dispute.command("list")
 @click.option("--show", type=click.Choice(list(queue.LISTS)), default="open", show_default=True)
 @click.option("--cursor", default="", help="Where the last page ended.")
@@ -66,10 +70,7 @@ def list_disputes(project: Project, show: str, cursor: str, email: str | None) -
     rows = disputes.describe(project, page.reviews, _lead(project, email))
     if page.next:
         say(f"There are more: --cursor {page.next}")
-    shown = [
-        {**row, "case": row["case_id"], "labels": [label["band"] for label in row["labels"]]}
-        for row in rows
-    ]
+    shown = [{**row, "case": row["case_id"], "labels": _bands(row)} for row in rows]
     text = listing(shown, "id", "case", "rubric", "labels", "blocking")
     return Answer({"results": rows, "next": page.next}, text)
 

@@ -59,24 +59,36 @@ def build_geval(
 
 def build_case(definition: JudgeDefinition, content: Mapping[str, object]) -> Any:
     """Holds the definition's fields and no others, so no metric can read more."""
-    shown = inert({field: content[field] for field in definition.fields})
-    if definition.conversational:
-        kept = (*EVERY_TURN, *definition.turn_fields)
-        turns = [
-            Turn(**_with_tool_calls({field: turn[field] for field in kept if field in turn}))
-            for turn in shown.pop("turns")
-        ]
-        return ConversationalTestCase(turns=turns, **shown)
-    return LLMTestCase(**{"input": "", **_with_tool_calls(shown)})
+    if not definition.conversational:
+        shown = inert({field: content[field] for field in _single_turn_fields(definition, content)})
+        return LLMTestCase(**{"input": "", **_with_tool_calls(shown)})
+    kept = (*EVERY_TURN, *definition.turn_fields)
+    turns = [
+        Turn(**_with_tool_calls({field: turn[field] for field in kept if field in turn}))
+        for turn in inert(content["turns"])
+    ]
+    if not _shows_context(definition, content):
+        return ConversationalTestCase(turns=turns)
+    # ConversationalGEval cannot put a conversation's context in its prompt, but can its metadata.
+    context = inert(content["context"])
+    return ConversationalTestCase(turns=turns, context=context, metadata={"context": context})
+
+
+def _single_turn_fields(definition: JudgeDefinition, content: Mapping[str, object]) -> list[str]:
+    return [*definition.fields, *filter(content.get, definition.turn_fields)]
+
+
+def _shows_context(definition: JudgeDefinition, content: Mapping[str, object]) -> bool:
+    return "context" in definition.turn_fields and bool(content.get("context"))
 
 
 def _parameters(definition: JudgeDefinition, content: Mapping[str, Any]) -> list[Any]:
     if not definition.conversational:
-        return [SingleTurnParams(field) for field in definition.fields]
+        return [SingleTurnParams(field) for field in _single_turn_fields(definition, content)]
     # DeepEval refuses a field that no turn has.
     turns = content.get("turns", [])
     extras = [field for field in definition.turn_fields if any(turn.get(field) for turn in turns)]
-    whole = [field for field in definition.fields if field != "turns"]
+    whole = ["metadata"] if _shows_context(definition, content) else []
     return [MultiTurnParams(field) for field in (*EVERY_TURN, *extras, *whole)]
 
 
