@@ -12,6 +12,7 @@ from goldsmith.rounds.forms import AdditionForm, BudgetForm, RoundChangeForm, Ro
 from goldsmith_core.plurals import counted
 from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
 from labeling.cases.batches import find_batch
+from labeling.models.rounds import Round
 from labeling.rounds import adjusting
 from labeling.rounds.opening import add_cases, find_round
 from labeling.rounds.progress import describe_rounds, progress_of
@@ -25,6 +26,7 @@ from metrics.planning.previews import left_out, plan_addition, plan_round, start
 from metrics.stats.figures import plain
 
 PILOT_SIZE = 30
+ON_COMPLETE_CASES = (Round.Chosen.SECOND_OPINION, Round.Chosen.TIE_BREAK)
 
 
 @lead_page
@@ -95,7 +97,7 @@ def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse
         adjusting.change_round(round, member.user, **cleaned(RoundChangeForm(request.POST)))
         messages.success(request, f"Round {number} is changed.")
         return redirect(request.path)
-    context["had_single_gold"] = round.reviews.filter(waiting=True, one_is_enough=True).exists()
+    context["had_single_gold"] = round.again or round.chosen in ON_COMPLETE_CASES
     return page(request, member, "labeling/round.html", context | {"round": progress_of(round)})
 
 

@@ -165,7 +165,9 @@ def test_a_backup_of_9e4f94d_restores_whole_with_one_vote_a_person(installation,
     installation.run("restore", stored / "backup")
     assert_whole(run := installation.run, stored, CHANGED_SINCE_9E4F94D)
 
-    [reopened] = [row for row in run("dispute", "list", "desk")["results"] if row["case_id"] == "outvoted"]
+    [reopened] = [
+        row for row in run("dispute", "list", "desk")["results"] if row["case_id"] == "outvoted"
+    ]
     assert (reopened["state"], reopened["blocking"]) == ("open", True)
     assert [ruling["action"] for ruling in reopened["rulings"]] == ["majority", "reopen"]
     assert run("round", "set", "desk", 13, "--state", "closed")["labels_wanted"] == 6
