@@ -16,7 +16,7 @@ from goldens import runtime
 from goldens.release_folder import lock
 from goldens.release_folder.cautions import private_hosts
 from goldens.runtime.integrity import LOCK
-from goldens.runtime.obstacles import NO_SECRETS
+from goldens.runtime.obstacles import NO_SECRETS, key_variables
 from goldens.runtime.summary import FILE as SUMMARY
 from goldsmith_core.errors import Refused
 from metrics.judge import engine
@@ -68,7 +68,7 @@ def _about(contract: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
         "contract": contract,
         "metric": contract["metric_id"],
         "folder": usual_folder(contract["metric_id"]),
-        "keys": sorted({m["key_env"] for m in plan["members"] if m["key_env"].isidentifier()}),
+        "keys": list(filter(str.isidentifier, key_variables(plan))),
         "is_private": bool(private_hosts(plan)),
         "no_secrets_lines": textwrap.wrap(NO_SECRETS, 98),
         "release": {

@@ -37,12 +37,19 @@ def why_it_cannot_judge(plan: Plan) -> str:
     return ""
 
 
+def key_variables(plan: Plan) -> list[str]:
+    """The variables from which the judge's keys are read, a gateway's included."""
+    names = {member["key_env"] for member in plan["members"]}
+    for member in plan["members"]:
+        names.update(member["definition"]["model"].get("header_envs", {}).values())
+    return sorted(filter(None, names))
+
+
 def missing_settings(plan: Plan) -> list[str]:
     problems = []
     if not os.environ.get("GOLDSMITH_APPLICATION"):
         problems.append("NOTHING WAS CHECKED: set GOLDSMITH_APPLICATION=module:function.")
-    keys = {member["key_env"] for member in plan["members"]}
-    if unset := sorted(key for key in keys if key and not os.environ.get(key, "").strip()):
+    if unset := [key for key in key_variables(plan) if not os.environ.get(key, "").strip()]:
         advice = f" {NO_SECRETS}" if os.environ.get("GITHUB_ACTIONS") else ""
         problems.append(f"NO KEY for the judge: set {', '.join(unset)}.{advice}")
     return problems

@@ -51,7 +51,7 @@ def with_cases_to_label(
     left = Case.objects.filter(~Exists(reviews), split=Split.MONITOR, erased_at=None)
 
     def counts(pk: int, content: dict[str, object]) -> bool:
-        return pk not in besides and not lacking(content, rubric.spec.fields)
+        return pk not in besides and not lacking(content, rubric.spec.required_fields)
 
     # The first such case nearly always settles it.
     batches = Batch.objects.filter(pk__in=batch_ids)

@@ -85,7 +85,7 @@ def _all_lack_a_field(rubric: Rubric, case_ids: Collection[int]) -> bool:
     # In small chunks, since the first case nearly always settles it.
     contents = Case.objects.values_list("content", flat=True)
     return all(
-        lacking(content, rubric.spec.fields)
+        lacking(content, rubric.spec.required_fields)
         for chunk in chunks(case_ids, 20)
         for content in contents.filter(pk__in=chunk)
     )

@@ -7,7 +7,6 @@ from importlib.metadata import version
 from typing import Any
 
 from goldsmith_core.errors import Refused
-from labeling.cases.content import TURN_FIELDS
 from labeling.rubrics.spec import RubricSpec
 from metrics.judge.engine.definition import JudgeDefinition, Plugin, ScoreBand, describe_plugin
 from metrics.judge.models import Judge, OwnMetric, Policy
@@ -25,12 +24,11 @@ def define(
 ) -> JudgeDefinition:
     """`briefing` follows a GEval judge's own steps."""
     _check_fields(spec, rubric)
-    in_turns = [field for field in TURN_FIELDS if {"turns", field} <= set(rubric.fields)]
     return JudgeDefinition(
         name=rubric.id,
         model=policy.as_model(),
-        fields=[field for field in rubric.fields if field not in in_turns],
-        turn_fields=in_turns,
+        fields=rubric.required_fields,
+        turn_fields=rubric.optional_fields,
         vetoes=spec.vetoes,
         deepeval=DEEPEVAL,
         **_metric(spec, rubric, briefing),

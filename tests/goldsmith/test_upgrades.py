@@ -156,6 +156,11 @@ def test_a_database_of_9e4f94d_opens_whole_and_its_judges_keep_their_prompts(tmp
     assert run("judge", "first", "agent", "--rubric", "quality")["version"] == 1  # the same hash
     for project, judge in [("support", "recorded"), ("fixed", "recorded"), ("geval", "helper")]:
         assert run("calibrate", project, "--judge", judge, "--show")["verified"], project
+    raised = run(
+        "release", "raised", "--judge", "recorded", "--version", 1, "--out", tmp_path / "r"
+    )
+    assert not raised["verified"]
+    assert "these limits were set after the result was known" in raised["verdict"]
 
 
 @pytest.mark.slow

@@ -1,11 +1,8 @@
 """Carrying out jobs, in a process that may import DeepEval."""
 
-from datetime import timedelta
-
-from django.utils import timezone
-
 from accounts.models import Project
 from goldsmith_core.errors import Refused
+from goldsmith_core.leases import holding
 from goldsmith_core.yaml_definitions import validated
 from metrics.judge.judges import find_judge
 from metrics.judge.models import JudgeJob
@@ -15,20 +12,19 @@ from metrics.runs.jobs import model_calls
 from metrics.runs.jobs.policy_tests import try_policy
 from metrics.runs.jobs.sending import JobAnswer, to_draft_with
 
-HELD = timedelta(seconds=135)
-
 
 def answer(job_id: int) -> None:
-    unfinished, now = JudgeJob.objects.filter(pk=job_id, done=False), timezone.now()
-    if not unfinished.filter(held_until__lte=now).update(held_until=now + HELD):
-        return
-    result: JobAnswer = {"error": "The worker met a fault. Its log has the details."}
-    try:
-        result = _answer_to(unfinished.get())
-    except Refused as refusal:
-        result = {"error": str(refusal)}
-    finally:
-        unfinished.update(answer=result, done=True)
+    unfinished = JudgeJob.objects.filter(pk=job_id, done=False)
+    with holding(unfinished) as lease:
+        if lease is None:
+            return
+        result: JobAnswer = {"error": "The worker met a fault. Its log has the details."}
+        try:
+            result = _answer_to(unfinished.get())
+        except Refused as refusal:
+            result = {"error": str(refusal)}
+        finally:
+            unfinished.update(answer=result, done=True)
 
 
 def with_drafted_steps(project: Project, spec: JudgeSpec) -> JudgeSpec:
