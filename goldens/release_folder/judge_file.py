@@ -155,7 +155,7 @@ def _questions(
             "release's."
         )
     # A golden that lacks one of these would be a judge error in every run.
-    fields = scored_gold.gold_set.rubric.spec.fields
+    fields = scored_gold.gold_set.rubric.spec.required_fields
     asked = "turns" if "turns" in fields else "input"
     needed = [name for name in (asked, *fields) if name not in ALWAYS_ANSWERED]
     alike = defaultdict(list)

@@ -41,6 +41,7 @@ WITH_A_WATCH = RELEASED / "9e4f94d.tar.xz"
 ADDED_TO = {"accounts_event", "adjudication_ruling", "labeling_tally"}  # by migrations
 # By table: the rows that migrations change on purpose, and the columns that they change in them.
 CHANGED_SINCE_9E4F94D = {
+    "calibration_check": ("max_false_pass IS NULL", {"max_false_pass", "max_false_fail"}),
     "labeling_sheet": (
         "round_id IN (SELECT id FROM labeling_round WHERE number = 13) "
         "OR case_id IN (SELECT id FROM labeling_case WHERE key = 'outvoted')",
