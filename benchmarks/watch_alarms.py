@@ -6,47 +6,65 @@ The application answers 90% of inputs well. The judge passes 95% of good answers
 ones, unless a row says otherwise. Each week has one batch, of which 30 cases are labelled.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from goldens.watch.alarm_thresholds import fall_in_pass_rate, fall_in_samples
+from goldens.watch.alarm_thresholds import Fall, fall_in_pass_rate, fall_in_samples, falls
 from metrics.stats.pass_rate import corrected_difference, corrected_pass_rate, rate_difference
 
 WEEKS, SAMPLE, GOOD = 52, 30, 0.9
+FALL, INCIDENT_AFTER = 0.1, 8
 
 
-def first_alarm(
-    dice: np.random.Generator, cases: int, spread: float, fall_after: int = WEEKS, seen: bool = True
-) -> float:
-    """The weeks from the fall, or from the start, to the first alarm; infinite if there is none.
+def year(
+    dice: np.random.Generator, cases: int, spread: float, down: np.ndarray, seen: bool = True
+) -> Iterator[list[Fall]]:
+    """The alarms that stand after each week, if the share of good answers is `down` by so much.
 
-    `spread` is how much the traffic moves the true rate from week to week. If the fall of 10
-    points is not `seen`, the judge passes the new bad answers as it passes good ones.
+    `spread` is how much the traffic moves the true rate from week to week. If a fall is not
+    `seen`, the judge passes the new bad answers as it passes good ones.
     """
     usual = dice.normal(GOOD, spread, WEEKS).clip(0, 1)
-    good = usual - 0.1 * (np.arange(WEEKS) >= fall_after)
+    good = usual - down
     looks_good = good if seen else usual
     # The sample is part of the batch.
     kinds = dice.multinomial(SAMPLE, np.c_[good, looks_good - good, 1 - looks_good])
     passed = dice.binomial(kinds, [0.95, 0.95, 0.1]).sum(1)
     passed += dice.binomial(cases - SAMPLE, 0.95 * looks_good + 0.1 * (1 - looks_good))
-    start = fall_after % WEEKS
-    for week in range(start + 1, WEEKS + 1):
-        by_judge = fall_in_pass_rate(passed[:week] / cases, [cases] * week)
-        if by_judge or fall_in_samples(kinds[:week, 0], [SAMPLE] * week):
-            return week - start
-    return np.inf
+    by_judge = falls(passed, [cases] * WEEKS, fall_in_pass_rate)
+    by_labels = falls(kinds[:, 0], [SAMPLE] * WEEKS, fall_in_samples)
+    return ([fall for fall in both if fall] for both in zip(by_judge, by_labels, strict=True))
 
 
 def false_alarms(cases: int, spread: float, years: int) -> float:
     dice = np.random.default_rng(cases)
-    return float(np.isfinite([first_alarm(dice, cases, spread) for _ in range(years)]).mean())
+    return sum(any(year(dice, cases, spread, np.zeros(WEEKS))) for _ in range(years)) / years
 
 
-def weeks_to_see(cases: int, fall_after: int, seen: bool, years: int) -> list[float]:
-    """The median and the 90th percentile."""
-    dice = np.random.default_rng(cases)
-    weeks = [first_alarm(dice, cases, 0.01, fall_after, seen) for _ in range(years)]
-    return np.percentile(weeks, [50, 90], method="higher").tolist()
+def weeks_to_see(
+    cases: int,
+    fall_after: int,
+    seen: bool,
+    years: int,
+    incident: tuple[float, int] = (0, 0),
+    spread: float = 0.01,
+) -> list[float]:
+    """From a lasting fall to a new alarm: the median and the 90th percentile.
+
+    An earlier `incident` has a depth and a number of weeks. An alarm left over from it does not
+    count.
+    """
+    dice, down = np.random.default_rng(cases), FALL * (np.arange(WEEKS) >= fall_after)
+    down[INCIDENT_AFTER : INCIDENT_AFTER + incident[1]] = incident[0]
+
+    def weeks() -> float:
+        for week, alarms in enumerate(year(dice, cases, spread, down, seen)):
+            if any(fall.seen_at >= fall_after for fall in alarms):
+                return week + 1 - fall_after
+        return np.inf
+
+    return np.percentile([weeks() for _ in range(years)], [50, 90], method="higher").tolist()
 
 
 def covered(inputs: int, sample: int, gain: float, favour: float, trials: int) -> list[float]:
@@ -73,12 +91,17 @@ def covered(inputs: int, sample: int, gain: float, favour: float, trials: int) -
 
 def main() -> None:
     print("| Cases a week | Traffic moves the rate by | Years with a false alarm |")
-    for cases, spread in ((50, 0), (200, 0.02), (2000, 0), (2000, 0.02), (2000, 0.03)):
+    for cases, spread in ((50, 0), (200, 0.03), (2000, 0), (2000, 0.02), (2000, 0.03)):
         print(f"| {cases:,} | {spread:.0%} | {false_alarms(cases, spread, 1000):.1%} |", flush=True)
     print("\n| Cases a week | Weeks before | The judge sees it | Weeks to an alarm: median, 90% |")
     seen = [(cases, weeks, True) for cases in (2000, 200) for weeks in (4, 26)]
     for row in (*seen, (2000, 26, False)):
         print(f"| {' | '.join(map(str, row))} | {weeks_to_see(*row, 300)} |", flush=True)
+    print("\n| Cases a week | Traffic moves the rate by | Earlier incident | Weeks to an alarm |")
+    for cases, spread in ((2000, 0.01), (2000, 0.03), (200, 0.01)):
+        for incident in ((0, 0), (0.7, 1), (0.3, 4), (0.1, 2)):
+            weeks = weeks_to_see(cases, 26, True, 300, incident, spread)
+            print(f"| {cases:,} | {spread:.0%} | {incident} | {weeks} |", flush=True)
     print("\n| Inputs | Labelled of each | Gain | B's bad passed | Raw, corrected, half-width |")
     for each in (
         (2000, 50, 0, 0.1),

@@ -106,7 +106,8 @@ class Watch(models.Model):
     reviewers = models.PositiveSmallIntegerField(null=True)  # null: 2, or 1 in a team of one
     # The id of the project's last batch when it was switched on. Later ones are the new ones.
     last_old_batch = models.PositiveBigIntegerField(default=0)
-    alarms = models.JSONField(default=list)  # each a `WatchAlarm`
+    alarms = models.JSONField(default=list)  # each an `alarms.Alarm`
+    mark = models.CharField(max_length=64, blank=True)  # a digest of the alarms' inputs
     held_until = models.DateTimeField(default=timezone.now)  # the updating process's lease
 
     class Meta:
@@ -120,7 +121,6 @@ class WatchedBatch(models.Model):
         CHARTED = "charted"  # it is from before the watch, so nothing is spent on it
         WATCHED = "watched"  # scored and sampled once it has stopped growing
         DUE = "due"  # the same, but a lead said not to wait
-        LEFT_OUT = "left-out"
 
     watch = models.ForeignKey(Watch, models.PROTECT, related_name="batches")
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="+")

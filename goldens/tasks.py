@@ -1,7 +1,8 @@
-from celery import shared_task
+from celery import current_app, shared_task
 
 from goldens.rechecks import run_schedule
-from goldens.watch.updating import update_all
+from goldens.watch.updating import keep_updating
+from metrics.runs.tasks import stopping
 
 
 @shared_task(name="goldens.schedule")
@@ -11,4 +12,5 @@ def schedule() -> None:
 
 @shared_task(name="goldens.watch")
 def watch() -> None:
-    update_all()
+    until_the_next_sweep = current_app.conf.beat_schedule["watches"]["schedule"]
+    keep_updating(until_the_next_sweep, stopping)

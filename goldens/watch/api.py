@@ -7,12 +7,12 @@ from rest_framework.response import Response
 
 from accounts.endpoints import LeadView
 from goldens.models import Release
-from goldens.watch import comparison, regressions, switching
+from goldens.watch import comparison, regressions, switching, treating
 from goldens.watch import report_types as types
 from goldens.watch.reports import watch_report
 from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import PAGE_SIZE, or_404
-from labeling.cases.batches import batch_if_named
+from labeling.cases.batches import batch_if_named, find_batch
 from labeling.rounds.opening import MOST_REVIEWERS
 from metrics.api.calibration import OpenedReviewRound
 from metrics.calibration.estimates import LARGEST_SAMPLE
@@ -96,10 +96,14 @@ class WatchBatches(OfAJudge):
     @extend_schema(request=BatchTreatment)
     @returns(None, 202)
     def post(self, request: Request, project: str, judge: str) -> Response:
-        """Have a batch scored and sampled without waiting, or leave it out of the watch."""
+        """Have a batch scored and sampled without waiting, or leave it out as an experiment."""
         given = valid(BatchTreatment, request.data)
-        watch = switching.find_watch(self.member.project, self.judge().slug)
-        switching.treat_batch(watch, given["batch"], self.member.user, leave_out=given["leave_out"])
+        own, metric = self.member.project, self.judge().slug
+        batch = find_batch(own, given["batch"])
+        if given["leave_out"]:
+            treating.leave_out(batch, self.member.user)
+        else:
+            treating.watch_now(switching.find_watch(own, metric), batch, self.member.user)
         return Response(status=202)
 
 

@@ -1,12 +1,17 @@
 """A against B: the difference between two batches' pass rates, and the inputs that changed."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from django.db import transaction
+from django.db.models import Q
 
 from accounts.models import Member, User
+from accounts.projects import lock_project
+from adjudication.gold import awaiting_verdict
 from goldens.watch.report_types import (
     BatchComparison,
     ChangedInput,
@@ -14,19 +19,20 @@ from goldens.watch.report_types import (
     ComparedBatch,
     ShownAnswer,
 )
-from goldsmith_core.errors import Refused
+from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import find_batch
 from labeling.cases.content import opening_words
 from labeling.files.cases import input_group
 from labeling.models.cases import Batch
+from labeling.models.labels import CaseReview
 from labeling.models.rounds import Round
 from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.estimates import cases_of, estimate, open_sample
 from metrics.calibration.report_types import CaseWithScore, EstimateReport
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_scored
-from metrics.judge.models import Judge
+from metrics.judge.models import Judge, Run
 from metrics.stats.figures import Figure
 from metrics.stats.pass_rate import NO_SAMPLE, corrected_difference, rate_difference
 from metrics.stats.thresholds import passes
@@ -42,6 +48,20 @@ def two_batches(judge: Judge, a: str, b: str) -> tuple[Batch, Batch]:
     return find_batch(judge.project, a), find_batch(judge.project, b)
 
 
+def rounds_under_way(judge: Judge, batches: tuple[Batch, Batch]) -> list[int]:
+    """The numbers of the rounds in which a case of either batch waits for labels or a ruling."""
+    reviews = CaseReview.objects.filter(
+        case__batch__in=batches, rubric__slug=judge.rubric.slug, round__isnull=False
+    )
+    last_round = dict(reviews.order_by("round__number").values_list("case", "round__number"))
+    return sorted({last_round[c] for c in awaiting_verdict(judge.rubric) & last_round.keys()})
+
+
+def _in_words(rounds: list[int]) -> str:
+    return f"round{'s' * (len(rounds) > 1)} {' and '.join(map(str, rounds))}"
+
+
+@transaction.atomic
 def sample_both(
     judge: Judge,
     batches: tuple[Batch, Batch],
@@ -50,6 +70,9 @@ def sample_both(
     size: int = SAMPLE_OF_EACH,
     reviewers: int | None = None,
 ) -> tuple[Round, int]:
+    lock_project(judge.project)
+    if rounds := rounds_under_way(judge, batches):
+        raise Conflict(f"A sample is being labelled already. Finish {_in_words(rounds)} first.")
     return open_sample(judge, batches[0], actor, size=size, reviewers=reviewers, second=batches[1])
 
 
@@ -71,32 +94,56 @@ class TwoBatches:
             for batch in batches
             for pk, content in batch.cases.values_list("pk", "content").iterator()
         }
-        scores = self.scored_gold.scores
+        self.rounds = rounds_under_way(judge, batches)
+        self.waits = self._what_it_waits_for()
+        # Part of the scores would give a figure that looks final and is not.
+        scores = {} if self.waits else self.scored_gold.scores
         self.passed: list[Verdicts] = [
             {c: bool(passes(scores[c], self.threshold)) for c in sorted(cases & scores.keys())}
             for cases in self.cases
         ]
-        a, b = ({self.input[c] for c in side} for side in self.passed)
-        self.shared = a & b
+        self.in_both = self._inputs_shared_by(self.cases)
+        self.shared = self._inputs_shared_by(self.passed)  # with a score on each side
+
+    def _inputs_shared_by(self, sides: Iterable[Iterable[int]]) -> set[str]:
+        a, b = ({self.input[c] for c in side} for side in sides)
+        return a & b
+
+    def _what_it_waits_for(self) -> str:
+        if self.rounds:
+            return (
+                f"The comparison waits for {_in_words(self.rounds)}: the scores of the cases there "
+                "are hidden until they have a verdict."
+            )
+        judge, decided = self.scored_gold.judge, self.scored_gold.scored | self.scored_gold.failed
+        unfinished = [b for b, own in zip(self.batches, self.cases, strict=True) if own - decided]
+        running = judge.runs.filter(state=Run.State.RUNNING, purpose="")
+        if unfinished and (run := running.filter(Q(batch__in=unfinished) | Q(batch=None)).first()):
+            return f"The comparison waits for run {run.number}, which is still scoring."
+        return ""
 
     def report(self) -> BatchComparison:
         """Totals only, so reading it records no exposure."""
         a, b = (estimate(self.scored_gold, batch, self.threshold) for batch in self.batches)
         raw, corrected = self._difference(self.passed), self._corrected(a, b)
+        if self.waits:
+            raw = a["raw"] = b["raw"] = Figure(None, why=self.waits)
+            corrected = raw if corrected.value is None else corrected
         on_shared = [
             {c: v for c, v in side.items() if self.input[c] in self.shared} for side in self.passed
         ]
         worse, better = self._changes
-        sentences = [_of_gold(corrected), _of_the_judge(raw, a, b)]
+        sentences = [_of_gold(corrected), self.waits or _of_the_judge(raw, a, b)]
         if self.shared:
+            part = f" with scores, out of {len(self.in_both):,}" * (self.shared != self.in_both)
             sentences.append(
-                f"Of {counted(len(self.shared), 'shared input')}, {len(worse):,} got worse by its "
-                f"verdicts and {len(better):,} better."
+                f"Of {counted(len(self.shared), 'shared input')}{part}, {len(worse):,} got "
+                f"worse by its verdicts and {len(better):,} better."
             )
         if corrected.value is None and raw.value is not None:
             sentences.append(corrected.why)
         notes = [f"{name}: {note}" for name, each in (("A", a), ("B", b)) for note in each["notes"]]
-        if raw.value is not None and 2 * len(self.shared) < min(map(len, self.passed)):
+        if raw.value is not None and 2 * len(self.in_both) < min(map(len, self.cases)):
             notes.append("The batches share few inputs, so the inputs may explain a gap.")
         return {
             "judge": str(self.scored_gold.judge),
@@ -105,12 +152,13 @@ class TwoBatches:
             "b": _side(b),
             "raw_difference": raw,
             "corrected_difference": corrected,
-            "shared_inputs": len(self.shared),
-            "shared_difference": self._difference(on_shared),
+            "waits_for_rounds": self.rounds,
+            "shared_inputs": len(self.in_both if self.waits else self.shared),
+            "shared_difference": raw if self.waits else self._difference(on_shared),
             "got_worse": len(worse),
             "got_better": len(better),
             "finding": " ".join(filter(None, sentences)),
-            "notes": notes,
+            "notes": [] if self.waits else notes,
         }
 
     def changed_inputs(self, viewer: Member | None) -> ChangedInputs:
@@ -152,7 +200,7 @@ class TwoBatches:
     def _clusters(self) -> dict[int, int]:
         """Each case's group. Cases whose input is in both batches share one, to pair them."""
         group, first = self.scored_gold.gold_set.group, dict[str, int]()
-        in_both = {self.input[c] for c in self.cases[0]} & {self.input[c] for c in self.cases[1]}
+        in_both = self.in_both
         return {
             c: first.setdefault(self.input[c], group[c]) if self.input[c] in in_both else group[c]
             for cases in self.cases
@@ -177,8 +225,10 @@ def points(figure: Figure) -> str:
 
 
 def _direction(difference: Figure) -> str:
-    if difference.low > 0 or difference.high < 0:
-        return f"B is {'better' if difference.low > 0 else 'worse'} than A"
+    """By the interval as `points` prints it, so that the words never go beyond the figures."""
+    low, high = (round(100 * end, 1) for end in (difference.low, difference.high))
+    if low > 0 or high < 0:
+        return f"B is {'better' if low > 0 else 'worse'} than A"
     return "neither batch is shown to be better"
 
 

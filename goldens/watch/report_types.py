@@ -41,7 +41,7 @@ class BatchRow(BatchFigures):
 
 
 class WatchAlarm(TypedDict):
-    kind: str  # pass-rate, gold or refuted
+    kind: str  # pass-rate, gold, refuted or stopped
     sentence: str
 
 
@@ -82,6 +82,8 @@ class BatchComparison(TypedDict):
     b: ComparedBatch
     raw_difference: Figure
     corrected_difference: Figure
+    # The rounds that hide some of the scores. Until they end, the judge's opinion is not given.
+    waits_for_rounds: list[int]
     shared_inputs: int
     shared_difference: Figure  # the raw one, on those inputs alone
     got_worse: int

@@ -2,7 +2,8 @@
 
 from typing import cast
 
-from goldens.models import Watch, WatchedBatch
+from goldens.models import Watch
+from goldens.watch.alarms import shown_alarms
 from goldens.watch.report_types import BatchFigures, BatchRow, WatchReport
 from goldsmith_core.plurals import counted
 from labeling.models.cases import batch_in_words
@@ -12,6 +13,7 @@ from metrics.stats.figures import Figure
 
 COLUMNS = ("batch__name", "batch__created_at", "release__version", "treatment", "round__number")
 OF_THE_RUN = ("run__number", "run__state", "run__why")
+LEFT_OUT = "left-out"  # in place of an experiment's treatment
 
 
 def watch_report(watch: Watch) -> WatchReport:
@@ -22,13 +24,13 @@ def watch_report(watch: Watch) -> WatchReport:
             "batch": name,
             "at": at,
             "release": release,
-            "treatment": treatment,
+            "treatment": LEFT_OUT if experiment else treatment,
             "round": round,
             "run": run,
-            "trouble": trouble or (why if state == Run.State.STOPPED else ""),
+            "trouble": "" if experiment else trouble or _of_the_run(state, why, figures),
         }
-        for name, at, release, treatment, round, run, state, why, trouble, figures in (
-            rows.values_list(*COLUMNS, *OF_THE_RUN, "trouble", "figures")
+        for name, at, release, treatment, round, run, state, why, trouble, figures, experiment in (
+            rows.values_list(*COLUMNS, *OF_THE_RUN, "trouble", "figures", "batch__experiment")
         )
     ]
     return {
@@ -38,13 +40,17 @@ def watch_report(watch: Watch) -> WatchReport:
         "sample": watch.sample,
         "reviewers": watch.reviewers,
         "finding": _finding(watch, charted(batches)),
-        "alarms": watch.alarms if watch.on else [],
+        "alarms": shown_alarms(watch) if watch.on else [],
         "batches": batches,
     }
 
 
+def _of_the_run(state: str | None, why: str, figures: BatchFigures) -> str:
+    return why if state == Run.State.STOPPED and not figures["all_decided"] else ""
+
+
 def charted(batches: list[BatchRow]) -> list[BatchRow]:
-    return [row for row in batches if row["treatment"] != WatchedBatch.Treatment.LEFT_OUT]
+    return [row for row in batches if row["treatment"] != LEFT_OUT]
 
 
 def _finding(watch: Watch, rows: list[BatchRow]) -> str:

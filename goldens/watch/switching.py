@@ -1,4 +1,4 @@
-"""Switching a watch on and off, and setting its budget and batches."""
+"""Switching a watch on and off, and setting its budget."""
 
 from django.db import transaction
 from django.db.models import Max
@@ -6,11 +6,9 @@ from django.db.models import Max
 from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
-from goldens.models import Release, Watch, WatchedBatch
+from goldens.models import Release, Watch
 from goldens.releases.status import releases_of
 from goldsmith_core.errors import Refused
-from labeling.cases.batches import find_batch
-from labeling.models.cases import Batch, Split
 from labeling.rounds.opening import check_round
 from metrics.calibration.estimates import LARGEST_SAMPLE
 from metrics.judge.models import Judge
@@ -39,10 +37,6 @@ def can_be_run(judge: Judge) -> bool:
 def has_prices(judge: Judge) -> bool:
     policies = [scorer.policy for scorer in scorers(judge) if scorer.policy]
     return bool(policies) and all(policy.input_price is not None for policy in policies)
-
-
-def is_monitor_batch(batch: Batch) -> bool:
-    return not batch.cases.exclude(split=Split.MONITOR).exists()
 
 
 @transaction.atomic
@@ -78,6 +72,8 @@ def switch_on(
     # Do not save the alarms or the lease, which an update may be changing.
     changed = ["on", "budget", "sample", "reviewers", "last_old_batch"]
     watch.save(update_fields=changed if watch.pk else None)
+    # So that there is a way to have all that is stored worked out again.
+    watch.batches.exclude(mark="").update(mark="outdated")
     audit.record(project, actor, "switched a watch on", metric)
     return watch
 
@@ -90,22 +86,3 @@ def switch_off(project: Project, metric: str, actor: User | None) -> Watch:
     watch.save(update_fields=["on"])
     audit.record(project, actor, "switched a watch off", metric)
     return watch
-
-
-@transaction.atomic
-def treat_batch(watch: Watch, name: str, actor: User | None, *, leave_out: bool) -> None:
-    """Have a batch scored and sampled without waiting, or leave it out of the watch."""
-    lock_project(watch.project)
-    batch = find_batch(watch.project, name)
-    if not is_monitor_batch(batch):
-        raise Refused(f"Only monitor batches are watched, and {batch} is not one.")
-    if not watch.on:
-        raise Refused(f"The watch of {watch.metric} is off. Switch it on first.")
-    treatment = WatchedBatch.Treatment.LEFT_OUT if leave_out else WatchedBatch.Treatment.DUE
-    changes = {"treatment": treatment, "cases_taken_up": 0, "trouble": ""}
-    release = last_release(watch.project, watch.metric)
-    watch.batches.update_or_create(
-        batch=batch, defaults=changes, create_defaults=changes | {"release": release}
-    )
-    did = "left a batch out of a watch" if leave_out else "added a batch to a watch"
-    audit.record(watch.project, actor, did, f"{batch}, for {watch.metric}")

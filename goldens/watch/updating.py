@@ -3,70 +3,115 @@
 Each step is idempotent, so an interrupted update can run again.
 """
 
+import logging
+import threading
 import time
-from datetime import timedelta
+from collections.abc import Callable
 
 from django.db import transaction
-from django.db.models import Count, Sum
-from django.utils import timezone
+from django.db.models import Sum
 
+from accounts.projects import lock_project
 from goldens.models import Release, Stage, Watch, WatchedBatch
 from goldens.stages import stage_of
-from goldens.watch.alarms import renew_alarms
-from goldens.watch.figures import renew_figures
-from goldens.watch.switching import can_be_run, has_prices, is_monitor_batch, last_release
+from goldens.watch.alarms import raise_broken_off, renew_alarms
+from goldens.watch.figures import WatchedBatches
+from goldens.watch.switching import can_be_run, has_prices, last_release
+from goldsmith_core import leases
 from goldsmith_core.errors import Conflict, Refused
-from labeling.models.cases import Batch, Case
+from goldsmith_core.outages import outage_behind
+from labeling.cases.batches import is_monitor_batch
 from labeling.models.rounds import Round
 from metrics.calibration.estimates import open_sample
 from metrics.judge.models import Run
 from metrics.runs.runs import Scope, start_run
 
 Treatment = WatchedBatch.Treatment
-LEASE = timedelta(minutes=10)
-# A batch that the API fills counts as finished after this long with no new case. The shorter time
-# applies once a later batch exists.
-QUIET, QUIET_IF_FOLLOWED = timedelta(days=3), timedelta(hours=1)
+POLL_SECONDS = 0.2
+
+log = logging.getLogger(__name__)
 
 
-def update_all() -> None:
+def update_all() -> list[Watch]:
+    """Returns the watches in which a batch waits for its judge's present run."""
+    waiting = []
     for watch in Watch.objects.filter(on=True).select_related("project"):
-        update(watch)
+        try:
+            waiting += [watch] * update(watch)
+        except Exception as error:
+            if outage_behind(error):
+                raise
+            log.exception("The watch of %s was not updated.", watch.metric)
+    return waiting
 
 
-def update(watch: Watch, *, patient: bool = False) -> None:
-    """Skips a watch that is off. If another process is updating it, waits only if `patient`."""
-    own = Watch.objects.filter(pk=watch.pk)
-    while not own.filter(on=True, held_until__lte=timezone.now()).update(
-        held_until=timezone.now() + LEASE
-    ):
-        if not patient or not own.filter(on=True).exists():
-            return
-        time.sleep(0.2)
-    try:
-        watch.refresh_from_db()
-        _update(watch)
-    finally:
-        own.update(held_until=timezone.now())
+def keep_updating(seconds: float, stopping: threading.Event) -> None:
+    """Update all watches, and for this long start each waiting batch as its judge becomes free."""
+    end, waiting = time.monotonic() + seconds, update_all()
+    while waiting and time.monotonic() < end and not stopping.wait(POLL_SECONDS):
+        if not all(map(is_scoring, waiting)):
+            waiting = update_all()
 
 
-def _update(watch: Watch) -> None:
+def is_scoring(watch: Watch) -> bool:
+    """Whether the judge that the watch uses has a run under way."""
+    running = watch.project.runs.filter(state=Run.State.RUNNING, purpose="")
+    return running.filter(judge__slug=watch.metric).exists()
+
+
+def update(watch: Watch, *, on_wait: Callable[[], None] | None = None) -> bool:
+    """Returns whether a batch waits for its judge's present run. Skips a watch that is off.
+
+    If another process is updating it, this skips it too. Given `on_wait`, it waits instead, and
+    calls that after a second.
+    """
+    own, polls = Watch.objects.filter(pk=watch.pk, on=True), 0
+    while True:
+        with leases.holding(own) as lease:
+            if lease:
+                return _update_or_alarm(watch, lease)
+        if not on_wait or not own.exists():
+            return False
+        time.sleep(POLL_SECONDS)
+        if (polls := polls + 1) == round(1 / POLL_SECONDS):
+            on_wait()
+
+
+def _update_or_alarm(watch: Watch, lease: leases.Lease) -> bool:
+    """The second try is for a batch that was withdrawn during the first."""
+    is_last_try = False
+    while True:
+        try:
+            return _update(watch, lease)
+        except Exception as error:
+            if isinstance(error, leases.LeaseLost) or outage_behind(error):
+                raise
+            if is_last_try:
+                raise_broken_off(watch)
+                raise
+            is_last_try = True
+
+
+def _update(watch: Watch, lease: leases.Lease) -> bool:
+    watch.refresh_from_db()
     release = last_release(watch.project, watch.metric)
-    rows = _rows(watch, release)
-    cases = Case.objects.filter(batch__in=watch.batches.values("batch"))
-    sizes = dict(cases.values_list("batch").annotate(Count("pk")))
-    growing = {row.pk for row in rows if _is_growing(row, followed=row is not rows[-1])}
+    _add_rows(watch, release)
+    batches, is_waiting = WatchedBatches(watch), False
     is_retired = stage_of(watch.project, watch.metric) == Stage.RETIRED
-    for row in rows:
-        wanted = row.treatment in (Treatment.WATCHED, Treatment.DUE) and not is_retired
-        if wanted and row.pk not in growing and row.cases_taken_up != sizes[row.batch_id]:
-            _take_up(watch, row, release, sizes[row.batch_id])
-    if renew_figures(rows, sizes, growing):
-        renew_alarms(watch, release)
+    for row in batches.rows:
+        size = batches.sizes[row.batch_id]
+        wanted = row.treatment != Treatment.CHARTED and not (row.batch.experiment or is_retired)
+        if wanted and row.pk not in batches.growing and row.cases_taken_up != size:
+            lease.check()
+            is_waiting |= not _take_up(watch, row, release, size)
+    batches.renew_figures()
+    lease.check()
+    renew_alarms(watch, release)
+    return is_waiting and is_scoring(watch)
 
 
-def _rows(watch: Watch, release: Release) -> list[WatchedBatch]:
-    """One for each monitor batch, the oldest first."""
+def _add_rows(watch: Watch, release: Release) -> None:
+    """One for each monitor batch."""
     unseen = watch.project.batches.exclude(pk__in=watch.batches.values("batch"))
     for batch in filter(is_monitor_batch, unseen):
         treatment = Treatment.WATCHED if batch.pk > watch.last_old_batch else Treatment.CHARTED
@@ -75,43 +120,44 @@ def _rows(watch: Watch, release: Release) -> list[WatchedBatch]:
     # A batch stays with the judge that scored it, but follows that judge to a new threshold.
     alike = watch.batches.filter(release__judge__hash=release.judge.hash)
     alike.exclude(release=release).update(release=release)
-    rows = watch.batches.select_related("batch", "release__judge__rubric").order_by("batch")
-    return list(rows.defer("release__archive", "release__cases"))
 
 
-def _is_growing(row: WatchedBatch, *, followed: bool) -> bool:
-    if row.batch.grown_at is None or (row.treatment == Treatment.DUE and not row.cases_taken_up):
-        return False
-    if row.cases_taken_up and row.cases_taken_up == row.batch.cases.count():
-        return False
-    return timezone.now() - row.batch.grown_at < (QUIET_IF_FOLLOWED if followed else QUIET)
+@transaction.atomic
+def _take_up(watch: Watch, row: WatchedBatch, release: Release, size: int) -> bool:
+    """Sample and score a batch. Returns False if the judge is busy, so that it has to wait.
 
-
-def _take_up(watch: Watch, row: WatchedBatch, release: Release, size: int) -> None:
-    """Sample and score a batch. Sampling comes first, so that its cases' scores start hidden."""
-    row.release, row.trouble = release, ""
+    Sampling comes first, so that its cases' scores start hidden.
+    """
+    lock_project(watch.project)
+    row.batch.refresh_from_db(fields=["experiment"])
+    if row.batch.experiment:  # a lead has just left it out
+        return True
+    row.release, row.trouble, is_busy = release, "", False
+    if not _is_sampled(row, release):
+        try:
+            row.round, _ = open_sample(
+                release.judge, row.batch, None, size=watch.sample, reviewers=watch.reviewers
+            )
+        except Refused as refusal:
+            row.trouble = f"No round was opened. {refusal}"
     try:
-        if not _is_sampled(row.batch, release):
-            try:
-                row.round, _ = open_sample(
-                    release.judge, row.batch, None, size=watch.sample, reviewers=watch.reviewers
-                )
-            except Refused as refusal:
-                row.trouble = f"No round was opened. {refusal}"
-            row.save(update_fields=["round"])
         if can_be_run(release.judge):
             _score(watch, row)
     except Conflict:
-        return  # the judge is busy with another batch, so this one is tried again
+        is_busy = True
     except Refused as refusal:
         row.trouble = f"It was not scored. {refusal}"
-    row.cases_taken_up = size
-    row.save(update_fields=["release", "trouble", "run", "cases_taken_up"])
+    row.cases_taken_up = row.cases_taken_up if is_busy else size
+    row.save(update_fields=["release", "trouble", "round", "run", "cases_taken_up"])
+    return not is_busy
 
 
-def _is_sampled(batch: Batch, release: Release) -> bool:
+def _is_sampled(row: WatchedBatch, release: Release) -> bool:
     rubric = release.judge.rubric.labels_version_id
-    return Round.objects.filter(samples__rubric=rubric, slots__case__batch=batch).exists()
+    rounds = Round.objects.filter(samples__rubric=rubric, slots__case__batch=row.batch)
+    if row.treatment == Treatment.DUE and not row.figures.get("sample"):
+        rounds = rounds.exclude(state=Round.State.CLOSED)  # as leaving a batch out closes its round
+    return rounds.exists()
 
 
 @transaction.atomic

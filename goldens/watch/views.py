@@ -6,14 +6,14 @@ from django.shortcuts import redirect
 
 from accounts.models import Member
 from accounts.pages import lead_page, page
-from goldens.watch import comparison, regressions, switching
+from goldens.watch import comparison, regressions, switching, treating
 from goldens.watch.alarm_thresholds import REMEMBERED
 from goldens.watch.forms import SampleOfBothForm, WatchForm
 from goldens.watch.report_types import BatchRow
 from goldens.watch.reports import charted, watch_report
 from goldsmith_core.plurals import counted
 from goldsmith_core.web.pages import or_404, paged, posted, refusals_on
-from labeling.cases.batches import batch_if_named
+from labeling.cases.batches import batch_if_named, find_batch, is_monitor_batch
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.judges import find_judge, latest_judges
 from metrics.runs import workers
@@ -57,9 +57,12 @@ def watch(request: HttpRequest, member: Member) -> HttpResponse:
         switching.switch_off(project, metric, member.user)
         return redirect(request.get_full_path())
     if action in ("add", "leave-out"):
-        own, name = switching.find_watch(project, metric), request.POST.get("batch", "")
-        switching.treat_batch(own, name, member.user, leave_out=action == "leave-out")
-        messages.success(request, "Done. The table is updated in a few seconds.")
+        batch, done = find_batch(project, request.POST.get("batch", "")), "Done."
+        if action == "add":
+            treating.watch_now(switching.find_watch(project, metric), batch, member.user)
+        else:
+            done = treating.leave_out(batch, member.user)
+        messages.success(request, f"{done} This page is updated in a few seconds.")
         return redirect(request.get_full_path())
     context: dict[str, object] = {
         "metric": metric,
@@ -131,6 +134,10 @@ def compare(request: HttpRequest, member: Member) -> HttpResponse:
     if a == b:
         return page(request, member, "goldens/compare.html", context)
     batches, form = or_404(comparison.two_batches, judge, a, b), SampleOfBothForm(posted(request))
+    if "leave-out" in request.POST:
+        batch = find_batch(project, request.POST["leave-out"])
+        messages.success(request, treating.leave_out(batch, member.user))
+        return redirect(request.get_full_path())
     if form.is_valid():
         with refusals_on(form):
             round, cases = comparison.sample_both(judge, batches, member.user, **form.cleaned_data)
@@ -140,6 +147,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponse:
     report = both.report()
     context |= {
         "report": report,
+        "in_production": [b.name for b in batches if not b.experiment and is_monitor_batch(b)],
         "raw": comparison.points(report["raw_difference"]),
         "corrected": comparison.points(report["corrected_difference"]),
         "changed": both.changed_inputs(member).items() if "cases" in asked else None,

@@ -13,7 +13,6 @@ from goldsmith.exchange.uploads import storable
 from goldsmith_core.tables.source import Findings, Source
 from labeling.cases.importing import import_cases
 from labeling.files.outcome import Imported
-from labeling.models.cases import Split
 
 MOST_CASES = 1000
 
@@ -48,11 +47,16 @@ class _EachRejection(Findings):
 
 
 def add_cases(
-    project: Project, actor: User, batch: str, cases: list[Any], monitor: bool | None = None
+    project: Project,
+    actor: User,
+    batch: str,
+    cases: list[Any],
+    monitor: bool | None = None,
+    experiment: bool = False,
 ) -> ReceivedCases:
     """Without `monitor`, a new batch is a monitor batch, and an old one stays what it is."""
     if monitor is None:
-        monitor = not project.cases.filter(batch__name=batch).exclude(split=Split.MONITOR).exists()
+        monitor = not project.batches.filter(name=batch).exists()
     # An item that is empty or not an object still becomes a row, to be rejected by its number.
     rows = [c if isinstance(c, dict) and any(c.values()) else {"input": " "} for c in cases]
     source = Source(io.BytesIO(json.dumps(rows).encode()), "cases.json", skip_invalid=True)
@@ -62,7 +66,9 @@ def add_cases(
         if done.added:
             project.batches.filter(name=batch).update(grown_at=timezone.now())
 
-    done = import_cases(project, source, actor, finish, batch=batch, monitor=monitor)
+    done = import_cases(
+        project, source, actor, finish, batch=batch, monitor=monitor, experiment=experiment
+    )
     rejected = [_rejected(where, error) for where, error in found.errors.items()]
     return {
         "added": done.added,

@@ -37,6 +37,9 @@ class NewCases(serializers.Serializer[Any]):
     monitor = serializers.BooleanField(
         required=False, help_text="Unless given, a new batch is a monitor batch."
     )
+    experiment = serializers.BooleanField(
+        default=False, help_text="A monitor batch that raises no alarm and refutes no judge."
+    )
 
 
 class Cases(LeadView):

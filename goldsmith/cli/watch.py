@@ -6,20 +6,20 @@ import click
 from rich.console import RenderableType
 
 from goldens.models import Watch
-from goldens.watch import comparison, regressions, switching
-from goldens.watch.report_types import ChangedInput
-from goldens.watch.reports import watch_report
-from goldens.watch.updating import update
+from goldens.watch import comparison, regressions, switching, treating
+from goldens.watch.report_types import BatchRow, ChangedInput
+from goldens.watch.reports import LEFT_OUT, watch_report
+from goldens.watch.updating import is_scoring, update
 from goldsmith.cli import arguments
 from goldsmith.cli.arguments import of_a_judge
 from goldsmith.cli.calibration.figures import REASON_SHOWN, cell, errors_table
-from goldsmith.cli.output import Answer, paragraphs, table
+from goldsmith.cli.output import Answer, paragraphs, say, table
 from goldsmith.server.worker import running_worker
 from goldsmith_core.plurals import counted
-from labeling.cases.batches import batch_if_named
+from labeling.cases.batches import batch_if_named, find_batch
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import MISSED_SHOWN
-from metrics.judge.models import Judge, Run
+from metrics.judge.models import Judge
 from metrics.runs import workers
 from metrics.stats.figures import StoredFigure, plain
 
@@ -66,19 +66,19 @@ def off(judge: Judge) -> Answer:
 def show(judge: Judge, wait: bool) -> Answer:
     """Bring the watch up to date, and print each batch's figures and any alarm."""
     found = switching.find_watch(judge.project, judge.slug)
-    update(found, patient=True)
-    if wait and _is_scoring(found):
+    _update(found)
+    if wait and is_scoring(found):
         with nullcontext() if workers.any_alive() else running_worker():
             while True:
-                was_scoring = _is_scoring(found)
-                update(found, patient=True)  # which starts on the next batch
-                if not (was_scoring or _is_scoring(found)):
+                was_scoring = is_scoring(found)
+                _update(found)  # which starts on the next batch
+                if not (was_scoring or is_scoring(found)):
                     break
                 time.sleep(0.5)
     found.refresh_from_db()
     report = watch_report(found)
     batches: list[Any] = report["batches"]
-    rows = [[row["batch"], row["cases"], *(_short(row[n]) for n in RATES)] for row in batches]
+    rows = [[_named(row), row["cases"], *(_short(row[n]) for n in RATES)] for row in batches]
     headings = ["Batch", "Cases", "Judge passes", "Corrected", "False passes", "False fails"]
     text = paragraphs(
         *(alarm["sentence"] for alarm in report["alarms"]),
@@ -89,8 +89,12 @@ def show(judge: Judge, wait: bool) -> Answer:
     return Answer(report, text)
 
 
-def _is_scoring(found: Watch) -> bool:
-    return found.project.runs.filter(state=Run.State.RUNNING, judge__slug=found.metric).exists()
+def _update(found: Watch) -> None:
+    update(found, on_wait=lambda: say("Waiting for another process's update of this watch."))
+
+
+def _named(row: BatchRow) -> str:
+    return row["batch"] + " (left out)" * (row["treatment"] == LEFT_OUT)
 
 
 def _short(figure: StoredFigure) -> str:
@@ -102,15 +106,21 @@ def _short(figure: StoredFigure) -> str:
 @click.option(
     "--leave-out",
     is_flag=True,
-    help="Keep the batch out of the charts and alarms, for example an experiment.",
+    help="It is an experiment: keep it out of the charts, alarms and refutations.",
 )
 @of_a_judge
 def add(judge: Judge, batch: str, leave_out: bool) -> Answer:
     """Score and sample a batch now: an older one, or one that the API is still filling."""
+    named = find_batch(judge.project, batch)
+    if leave_out:
+        text = treating.leave_out(named, None)
+        if not judge.project.watches.filter(metric=judge.slug).exists():
+            return Answer({"batch": batch, "treatment": LEFT_OUT}, text)
     found = switching.find_watch(judge.project, judge.slug)
-    switching.treat_batch(found, batch, None, leave_out=leave_out)
-    update(found, patient=True)
-    text = f"{batch} is left out." if leave_out else f"{batch} is watched."
+    if not leave_out:
+        treating.watch_now(found, named, None)
+        text = f"{batch} is watched."
+    _update(found)
     return Answer(watch_report(found), text)
 
 

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.endpoints import LeadView
-from goldsmith.exchange import exports, imports, previews, tasks, uploads, withdrawal
+from goldsmith.exchange import case_imports, exports, imports, previews, tasks, uploads, withdrawal
 from goldsmith.exchange.downloads import download
 from goldsmith.exchange.models import Upload
 from goldsmith.exchange.previews import ShownUpload
@@ -69,6 +69,9 @@ class UploadSerializer(ImportStartSerializer):
     judge = serializers.CharField(required=False, max_length=70)
     batch = serializers.CharField(required=False, max_length=60)
     monitor = serializers.BooleanField(default=False)
+    experiment = serializers.BooleanField(
+        default=False, help_text="A monitor batch that raises no alarm and refutes no judge."
+    )
     sessions = serializers.BooleanField(default=False, help_text="Of traces: a case a session.")
 
 
@@ -135,6 +138,24 @@ class Withdrawal(LeadView):
         reason = valid(ImportWithdrawalSerializer, request.data)["reason"]
         done = withdrawal.withdraw(self.member.project, label_import, reason, self.member.user)
         return Response(asdict(done))
+
+
+class CaseImports(LeadView):
+    @returns(list[case_imports.ShownCaseImport])
+    def get(self, request: Request, project: str) -> Response:
+        """Each file of cases that was imported, the latest first."""
+        return Response(case_imports.case_imports(self.member.project))
+
+
+class CaseWithdrawal(LeadView):
+    @returns(case_imports.WithdrawnCases)
+    @extend_schema(request=ImportWithdrawalSerializer)
+    def post(self, request: Request, project: str, case_import: int) -> Response:
+        """Remove an import's cases. 409 if a round, label, run or score rests on them."""
+        own, user = self.member.project, self.member.user
+        get_object_or_404(own.case_imports, pk=case_import)
+        reason = valid(ImportWithdrawalSerializer, request.data)["reason"]
+        return Response(case_imports.withdraw(own, case_import, reason, user))
 
 
 class Exports(LeadView):

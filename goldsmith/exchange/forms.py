@@ -6,11 +6,17 @@ from accounts.models import Project
 from goldsmith.exchange import exports, imports
 from goldsmith.exchange.choices import versions_with_labels
 from goldsmith_core.tables.formats import FORMATS
+from labeling.cases.batches import Use
 from labeling.rubrics.versions import latest_rubrics
 from metrics.judge.judges import latest_judges
 
 KIND_NAMES = {"table": "Answers with their labels, in one table"} | {
     kind: kind.capitalize() for kind in imports.KINDS
+}
+USE_NAMES = {
+    Use.CALIBRATE.value: "Calibrating the judge",
+    Use.MONITOR.value: "The watch: the application's latest real answers",
+    Use.EXPERIMENT.value: "An experiment, such as a new prompt's answers",
 }
 FORMAT_NAMES = {"json": "JSON", "jsonl": "JSON Lines", "csv": "CSV", "tsv": "TSV", "xlsx": "Excel"}
 
@@ -37,10 +43,13 @@ class UploadForm(forms.Form):
         initial="cases",
         widget=forms.RadioSelect,
     )
-    batch = forms.CharField(
-        required=False, help_text="Optional. A name such as march makes each id march/id."
+    use = forms.ChoiceField(
+        label="They are for", choices=USE_NAMES, required=False, widget=forms.RadioSelect
     )
-    monitor = forms.BooleanField(required=False, label="Monitor only: never use it to calibrate")
+    batch = forms.CharField(
+        required=False,
+        help_text="A name such as week-12 makes each id week-12/id. Optional when calibrating.",
+    )
     sessions = forms.BooleanField(
         required=False, label="If it holds traces, make each session one conversation"
     )
@@ -55,12 +64,19 @@ class UploadForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.fields["rubric"] = forms.ChoiceField(choices=_rubrics(project), required=False)
 
+    def clean(self) -> None:
+        data = self.cleaned_data
+        is_later = data.get("use") in (Use.MONITOR, Use.EXPERIMENT)
+        if data.get("kind") == "cases" and is_later and not data.get("batch"):
+            self.add_error("batch", "Give the batch a name, such as week-12 or prompt-b.")
+
     def options(self) -> imports.Options:
         """The import's options. Fields for another kind of file are hidden, and so are ignored."""
         data = self.cleaned_data
         if data["kind"] == "cases":
-            own = {name: data[name] for name in ("batch", "monitor", "sessions")}
-            return imports.Options("cases", **own)
+            own = {name: data[name] for name in ("batch", "sessions")}
+            monitor, experiment = (data["use"] == use for use in (Use.MONITOR, Use.EXPERIMENT))
+            return imports.Options("cases", monitor=monitor, experiment=experiment, **own)
         if data["kind"] == "table":
             return imports.Options("table", data["rubric"], batch=data["batch"])
         return imports.Options(data["kind"], data["rubric"], data["judge"])

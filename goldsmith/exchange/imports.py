@@ -7,11 +7,13 @@ from django.db import transaction
 
 from accounts.models import Project, User
 from goldsmith.assess.adding import add_table
+from goldsmith.exchange import case_imports
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.rulings import import_rulings
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.tables.source import Progress, Reading, Source
+from labeling.cases.batches import Use, use_in_words, use_of
 from labeling.cases.importing import import_cases
 from labeling.cases.matching import matched
 from labeling.files.outcome import Finish, Imported
@@ -37,6 +39,10 @@ class Options(Reading):
     judge: str = ""
     batch: str = ""
     monitor: bool = False
+    experiment: bool = False
+
+    def use(self, project: Project) -> Use:
+        return use_of(project, self.batch, monitor=self.monitor, experiment=self.experiment)
 
     def source(self, file: IO[bytes], name: str, progress: Progress | None = None) -> Source:
         reading = {each.name: getattr(self, each.name) for each in fields(Reading)}
@@ -56,6 +62,8 @@ def run_import(
 
     def complete(done: Imported) -> None:
         done.account_for(source)
+        if options.kind == "cases" and done.added and not dry_run:
+            done.case_import = case_imports.record(project, options.batch, done.added)
         if finish:
             finish(done)
         if dry_run:
@@ -65,7 +73,13 @@ def run_import(
     check(project, options)
     if options.kind == "cases":
         return import_cases(
-            project, source, actor, complete, batch=options.batch, monitor=options.monitor
+            project,
+            source,
+            actor,
+            complete,
+            batch=options.batch,
+            monitor=options.monitor,
+            experiment=options.experiment,
         )
     if options.kind == "table":
         where = {"rubric": options.rubric, "batch": options.batch}
@@ -79,14 +93,15 @@ def run_import(
 
 
 def check(project: Project, options: Options) -> None:
-    if options.kind == "table" and options.monitor:
+    use = options.use(project) if options.kind in ("cases", "table") else None
+    if options.kind == "table" and use != Use.CALIBRATE:
         raise Refused(
             "A table with labels always goes into the tune split. Import monitor cases as a file "
             "of cases."
         )
     if options.kind not in ("cases", "table"):
         rubric_or_only(project, options.rubric)
-        if options.batch or options.monitor:
+        if options.batch or options.monitor or options.experiment:
             raise Refused(
                 f"Only cases come in a batch. Name them as BATCH/id in the {options.kind}."
             )
@@ -95,6 +110,13 @@ def check(project: Project, options: Options) -> None:
             raise Refused(f"The option {name} is only for a file of {' or '.join(kinds)}.")
     if options.kind == "scores" and not options.judge:
         raise Refused("Name the judge that gave these scores, such as gpt-4o.")
+
+
+def destination(project: Project, options: Options) -> str:
+    """Where the file's cases go, as a sentence, if it has any."""
+    if options.kind == "table":
+        return "The rows join the tune split, to calibrate the judge. No watch shows them."
+    return use_in_words(options.use(project), options.batch) if options.kind == "cases" else ""
 
 
 def summary(kind: str, added: int, unchanged: int, verb: str = "Added") -> str:

@@ -1,4 +1,4 @@
-"""An uploaded file, kept in the database so that a worker on any machine can read it."""
+"""Uploaded files, kept in the database so that any worker can read them, and imports of cases."""
 
 from django.db import models
 from django.utils import timezone
@@ -32,3 +32,16 @@ class Upload(models.Model):
 class Part(models.Model):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="parts")
     data = models.BinaryField()
+
+
+class CaseImport(models.Model):
+    """A file of cases that was imported. The ids are plain numbers, since the cases may go."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="case_imports")
+    batch = models.CharField(max_length=100, blank=True)
+    cases = models.PositiveIntegerField()
+    # Its cases are the project's from this id to that.
+    first_case = models.PositiveBigIntegerField()
+    last_case = models.PositiveBigIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+    withdrawn_at = models.DateTimeField(null=True)

@@ -1,4 +1,4 @@
-"""An upload's preview, progress or outcome. A preview reads only the file, never stored data."""
+"""An upload's preview, progress or outcome. A preview reads no stored case, label or score."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from goldsmith.assess.rubric import teams_own_rubric
 from goldsmith.exchange import uploads
 from goldsmith.exchange.choices import rubric_or_only
-from goldsmith.exchange.imports import summary
+from goldsmith.exchange.imports import destination, summary
 from goldsmith.exchange.models import Upload
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.rows import as_text
@@ -78,6 +78,7 @@ class UploadPreview(TypedDict, total=False):
     read_all: bool
     reviewers: dict[str, int]
     notices: list[str]
+    destination: str  # where the cases go
     error: str
 
 
@@ -94,6 +95,7 @@ class ShownUpload(UploadPreview):
     skipped: NotRequired[int]
     summary: NotRequired[str]
     label_import: NotRequired[int | None]
+    case_import: NotRequired[int | None]
 
 
 def describe(upload: Upload) -> ShownUpload:
@@ -110,11 +112,12 @@ def describe(upload: Upload) -> ShownUpload:
 
 def _preview(upload: Upload) -> UploadPreview:
     most = ROWS_READ if upload.size <= LARGE_FILE else ROWS_READ_OF_A_LARGE_FILE
-    rows, error, count = [], "", 0
+    rows, error, where, count = [], "", "", 0
     spellings: dict[str, str] = {}
     reviewers: Counter[str] = Counter()
     with uploads.opened(upload) as source:
         try:
+            where = destination(upload.project, uploads.options_of(upload))
             for count, row in enumerate(islice(_rows(upload, source), most), 1):
                 if count <= ROWS_SHOWN:
                     rows.append({name: _cell(value) for name, value in row.items()})
@@ -147,6 +150,7 @@ def _preview(upload: Upload) -> UploadPreview:
         "read_all": count < most and not error,
         "reviewers": dict(reviewers),
         "notices": [] if error else found.notices(),
+        "destination": where,
         "error": error,
     }
 

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from accounts.models import Member
 from accounts.pages import lead_page, page
-from goldsmith.exchange import previews, tasks, uploads, withdrawal
+from goldsmith.exchange import case_imports, previews, tasks, uploads, withdrawal
 from goldsmith.exchange.choices import rubric_or_only
 from goldsmith.exchange.downloads import download
 from goldsmith.exchange.forms import ExportForm, UploadForm, WithdrawalForm
@@ -13,10 +13,12 @@ from goldsmith.exchange.models import Upload
 from goldsmith.exchange.reading_form import ReadingForm
 from goldsmith_core.web.pages import cleaned, posted, refusals_on
 
+CASE_IMPORTS_SHOWN = 10
+
 
 @lead_page
 def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
-    initial = {"kind": request.GET.get("kind", "cases")}
+    initial = {"kind": request.GET.get("kind", "cases"), "use": request.GET.get("use", "calibrate")}
     form = UploadForm(member.project, posted(request), request.FILES or None, initial=initial)
     if form.is_valid():
         with refusals_on(form):
@@ -26,7 +28,9 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
         {**one, "reviewers": list(one["reviewers"].items())}
         for one in withdrawal.label_imports(member.project)
     ]
-    return page(request, member, "exchange/upload.html", {"form": form, "imports": earlier})
+    of_cases = case_imports.case_imports(member.project)[:CASE_IMPORTS_SHOWN]
+    context = {"form": form, "imports": earlier, "case_imports": of_cases}
+    return page(request, member, "exchange/upload.html", context)
 
 
 @lead_page
@@ -50,6 +54,7 @@ def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBa
         return redirect("import", member.project.slug, stored.pk)
     reviewers = list(about.get("reviewers", {}).items())
     context = {"upload": about, "form": form, "table": _table(about), "reviewers": reviewers}
+    context["use"] = "experiment" if options.experiment else "monitor" * options.monitor
     return page(request, member, "exchange/import.html", context)
 
 
@@ -59,6 +64,15 @@ def withdraw(request: HttpRequest, member: Member, label_import: int) -> HttpRes
     reason = cleaned(WithdrawalForm(request.POST))["reason"]
     done = withdrawal.withdraw(member.project, label_import, reason, member.user)
     messages.success(request, withdrawal.outcome(label_import, done))
+    return redirect("upload", member.project.slug)
+
+
+@lead_page
+@require_POST
+def withdraw_cases(request: HttpRequest, member: Member, case_import: int) -> HttpResponseBase:
+    reason = cleaned(WithdrawalForm(request.POST))["reason"]
+    done = case_imports.withdraw(member.project, case_import, reason, member.user)
+    messages.success(request, case_imports.outcome(case_import, done))
     return redirect("upload", member.project.slug)
 
 

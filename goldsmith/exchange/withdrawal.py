@@ -71,14 +71,18 @@ def withdraw(project: Project, number: int, reason: str, lead: User | None) -> W
         raise Refused(f"{project.slug} has no import of labels with the number {number}.")
     if imported.withdrawn_at:
         raise Conflict(f"Import {number} has been withdrawn already.")
-    if not 0 < len(reason.strip()) <= LONGEST_REASON:
-        raise Refused(f"Give the reason in up to {LONGEST_REASON} characters, for the audit trail.")
+    check_reason(reason)
     audit.record(project, lead, "withdrew an import", f"import {number}: {reason.strip()}")
     its_labels = Label.objects.filter(rubric=imported.rubric_id, imported=imported)
     touched = sorted(set(its_labels.values_list("review", flat=True)))
     parts = [_remove(imported, chunk, lead) for chunk in in_turns(chunks(touched, 300))]
     project.label_imports.filter(pk=number).update(withdrawn_at=timezone.now())
     return WithdrawnImport(sum(p.reopened for p in parts), sum(p.rulings_kept for p in parts))
+
+
+def check_reason(reason: str) -> None:
+    if not 0 < len(reason.strip()) <= LONGEST_REASON:
+        raise Refused(f"Give the reason in up to {LONGEST_REASON} characters, for the audit trail.")
 
 
 def outcome(number: int, done: WithdrawnImport) -> str:

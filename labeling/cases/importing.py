@@ -1,7 +1,6 @@
 """Importing cases: all or nothing, and never changing one that is there."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
@@ -14,18 +13,18 @@ from goldsmith_core.plurals import counted
 from goldsmith_core.tables.limits import NAME_CHARACTERS
 from goldsmith_core.tables.source import Source
 from labeling import tallies
+from labeling.cases.batches import Use, use_of
 from labeling.cases.content import lacking
 from labeling.cases.lookup import ABOUT_AN_ERASED_CASE, erased_contents
 from labeling.cases.splits import Splitter
 from labeling.files.cases import CaseRow, read_cases
 from labeling.files.outcome import Finish, Imported
-from labeling.models.cases import Case, Split
+from labeling.models.cases import SPLITS_OF_EVIDENCE, Case, Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import latest_rubrics
 from labeling.staging import Staging, in_two_steps, marks, run
 
 _JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-BATCH_NAME = re.compile(r"\w[\w .-]{0,59}")
 
 
 def import_cases(
@@ -36,17 +35,18 @@ def import_cases(
     *,
     batch: str = "",
     monitor: bool = False,
+    experiment: bool = False,
     read: Callable[[Source], Iterable[CaseRow]] = read_cases,
 ) -> Imported:
     """Add the file's new cases. In a named batch, each id becomes `batch/id`."""
-    if batch and not BATCH_NAME.fullmatch(batch):
-        raise Refused(
-            f"{batch!r} cannot name a batch: use up to 60 letters, digits, spaces, dots, - and _."
-        )
 
     def prepare(staging: Staging) -> Callable[[], Imported]:
+        use = use_of(project, batch, monitor=monitor, experiment=experiment)
         importer = _CaseImport(project, staging, source)
-        rows = _placed(_unerased(project, read(source), source), batch, monitor, source)
+        rows = _unerased(project, read(source), source)
+        if use != Use.CALIBRATE:
+            rows = _as_monitor(rows, source, on_request=monitor or experiment)
+        rows = _placed(rows, batch, source)
         for chunk in chunks_by_size(rows, attrgetter("size")):
             importer.stage(chunk)
         source.refuse_unusable()
@@ -55,10 +55,13 @@ def import_cases(
 
         def commit() -> Imported:
             if done.added:
-                into, _ = project.batches.get_or_create(name=batch)
+                into, _ = project.batches.get_or_create(
+                    name=batch, defaults={"experiment": experiment}
+                )
                 importer.staged.copy({"project": project.pk, "batch": into.pk})
                 tallies.add(project.pk, {tallies.CASES: done.added})
                 detail = counted(done.added, "case") + (f" as the batch {batch}" if batch else "")
+                detail += ", an experiment" * into.experiment
                 audit.record(project, actor, "imported cases", detail)
             return done
 
@@ -155,16 +158,22 @@ def key_in_batch(batch: str, key: str) -> str:
     return prefix + key.removeprefix(prefix)  # an export's ids have it already
 
 
-def _placed(
-    rows: Iterator[CaseRow], batch: str, monitor: bool, source: Source
-) -> Iterator[CaseRow]:
+def _as_monitor(rows: Iterator[CaseRow], source: Source, *, on_request: bool) -> Iterator[CaseRow]:
+    for row in rows:
+        with source.rejecting(row.where):
+            if not on_request and row.split in SPLITS_OF_EVIDENCE:
+                raise Refused(f"{row.where}: a monitor batch takes no {row.split} case.")
+            yield row._replace(split=Split.MONITOR.value)
+
+
+def _placed(rows: Iterator[CaseRow], batch: str, source: Source) -> Iterator[CaseRow]:
     for row in rows:
         key = key_in_batch(batch, row.key)
         with source.rejecting(row.where):
             if len(key) > NAME_CHARACTERS:
                 name = key_in_batch(batch, "id")
                 raise Refused(f"{row.where}: {name} is longer than {NAME_CHARACTERS} characters.")
-            yield row._replace(key=key, split=Split.MONITOR.value if monitor else row.split)
+            yield row._replace(key=key)
 
 
 def _check_fields(row: CaseRow, rubrics: Sequence[Rubric]) -> None:

@@ -15,6 +15,7 @@ class Imported:
     # Of labels only: how many the file has from each reviewer, and the import's number.
     reviewers: dict[str, int] = field(default_factory=dict)
     label_import: int | None = None
+    case_import: int | None = None  # of a file of cases only: the import's number
 
     def account_for(self, source: Source) -> "Imported":
         """Add what reading the file guessed and left out."""

@@ -46,6 +46,8 @@ class Batch(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     # When the API last added cases to it. Such a batch fills gradually; a file's comes whole.
     grown_at = models.DateTimeField(null=True)
+    # Monitor cases that are not the application's real answers: no alarm or refutation counts them.
+    experiment = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_batch_a_name", fields=["project", "name"])]

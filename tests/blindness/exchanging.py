@@ -6,7 +6,7 @@ import io
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from goldsmith.browse.states import STATES
-from goldsmith.exchange import exports, uploads
+from goldsmith.exchange import case_imports, exports, uploads
 from goldsmith.exchange.imports import Options
 from labeling.review.importing import import_labels
 from tests.sources import source
@@ -29,6 +29,8 @@ def extend(world):
         world.values["upload"].append(upload.pk)
     world.values["label_import"].append(_lone_label(world))
     world.bodies["<int:label_import>"] += [{"reason": "A slip."}]
+    world.values["case_import"].append(case_imports.record(world.project, "", 1))
+    world.bodies["<int:case_import>"] += [{"reason": "A slip."}]
     world.bodies["<int:upload>"] += [{"import": ""}]
     world.queries["/export"] += [
         f"kind={kind}&format={format}" for kind in exports.KINDS for format in ("json", "csv")

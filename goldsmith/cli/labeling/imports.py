@@ -1,3 +1,5 @@
+import re
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -9,8 +11,8 @@ from accounts.projects import find_project
 from goldsmith.cli import reading
 from goldsmith.cli.arguments import of_a_project, together
 from goldsmith.cli.output import Answer, answers, listing, paragraphs, say, table
-from goldsmith.exchange import withdrawal
-from goldsmith.exchange.imports import run_import, summary
+from goldsmith.exchange import case_imports, withdrawal
+from goldsmith.exchange.imports import Options, destination, run_import, summary
 
 rubric_option = click.option("--rubric", default="", help="Needed if the project has several.")
 _importer = together(  # the arguments and options that every import has
@@ -29,7 +31,8 @@ def imports() -> None:
 
 @imports.command()
 @click.option("--batch", default="", help="Name the batch; its ids become BATCH/id.")
-@click.option("--monitor", is_flag=True, help="Keep the cases out of every calibration.")
+@click.option("--monitor", is_flag=True, help="Real answers, for the watch. They never calibrate.")
+@click.option("--experiment", is_flag=True, help="As --monitor, but with no alarm or refutation.")
 @click.option("--sessions", is_flag=True, help="Of traces: one conversation a session.")
 @reading.role_values
 @_importer
@@ -68,30 +71,33 @@ def scores(**given: Any) -> Answer:
 
 
 @imports.command("list")
+@click.option("--cases", is_flag=True, help="List the imports of cases instead.")
 @of_a_project
-def list_imports(project: Project) -> Answer:
+def list_imports(project: Project, cases: bool) -> Answer:
     """List the imports of labels."""
+    if cases:
+        found = case_imports.case_imports(project)
+        shown = [{**one, **_dated(one), "id": f"cases-{one['id']}"} for one in found]
+        return Answer(found, listing(shown, "id", "at", "batch", "cases", "withdrawn"))
     listed = withdrawal.label_imports(project)
-    rows = [
-        {
-            **one,
-            "at": f"{one['at']:%Y-%m-%d %H:%M}",
-            "reviewers": _by_reviewer(one["reviewers"]),
-            "withdrawn": bool(one["withdrawn_at"]),
-        }
-        for one in listed
-    ]
+    rows = [{**one, **_dated(one), "reviewers": _by_reviewer(one["reviewers"])} for one in listed]
     return Answer(listed, listing(rows, "id", "at", "by", "rubric", "reviewers", "withdrawn"))
 
 
 @imports.command()
 @click.option("--reason", required=True, help="For the audit trail.")
 @of_a_project
-@click.argument("number", type=int)
-def withdraw(project: Project, number: int, reason: str) -> Answer:
-    """Remove the labels that one import added. `import list` gives its number."""
-    done = withdrawal.withdraw(project, number, reason, None)
-    return Answer(asdict(done), withdrawal.outcome(number, done))
+@click.argument("number")
+def withdraw(project: Project, number: str, reason: str) -> Answer:
+    """Remove the labels or cases that one import added. `import list` gives its number."""
+    if not (named := re.fullmatch(r"(cases-)?([0-9]{1,18})", number)):
+        raise click.BadParameter("Give a number such as 3, or cases-3.", param_hint="NUMBER")
+    pk = int(named[2])
+    if named[1]:
+        removed = case_imports.withdraw(project, pk, reason, None)
+        return Answer(removed, case_imports.outcome(pk, removed))
+    done = withdrawal.withdraw(project, pk, reason, None)
+    return Answer(asdict(done), withdrawal.outcome(pk, done))
 
 
 def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Answer:
@@ -105,14 +111,21 @@ def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Ans
     outcome = summary(kind, done.added, done.unchanged, "Would add" if dry_run else "Added")
     if done.reviewers:
         outcome += f"\nIn the file: {_by_reviewer(done.reviewers)}."
-    if done.label_import:
-        outcome += f"\nIf that is wrong: goldsmith import withdraw {project} {done.label_import}"
+    if kind == "cases" and done.added:
+        where = Options(**{name: given[name] for name in ("batch", "monitor", "experiment")})
+        outcome += f"\n{destination(find_project(project), where)}"
+    if number := f"cases-{done.case_import}" if done.case_import else done.label_import:
+        outcome += f"\nIf that is wrong: goldsmith import withdraw {project} {number}"
     if not dry_run:
         return Answer(data, outcome)
     sheet = found.sheet and f" of the sheet {found.sheet}"
     header = f"The header is row {found.header_row}{sheet}." if found.header_row else ""
     columns = table(["Column", "Read as"], found.columns.items())
     return Answer(data, paragraphs(header, columns, outcome))
+
+
+def _dated(imported: Mapping[str, Any]) -> dict[str, object]:
+    return {"at": f"{imported['at']:%Y-%m-%d %H:%M}", "withdrawn": bool(imported["withdrawn_at"])}
 
 
 def _by_reviewer(counts: dict[str, int]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labeling.models.cases import batch_in_words
+from labeling.models.cases import Batch, batch_in_words
 from metrics.calibration.gold_set import BatchCases
 from metrics.calibration.models import Calibration, checks_under
 from metrics.calibration.scored_gold import ScoredGoldSet
@@ -54,14 +54,16 @@ def batches_in_words(names: list[str]) -> str:
     return f"the batches {', '.join(shown[:-1])} and {shown[-1]}"
 
 
-def refutation_of(calibration: Calibration, scored_gold: ScoredGoldSet) -> Refutation | None:
+def refutation_of(
+    calibration: Calibration, scored_gold: ScoredGoldSet, *, with_experiments: bool = False
+) -> Refutation | None:
     """The strongest evidence that a checked calibration's limits no longer hold, if there is any.
 
     It is worked out afresh each time, so it goes away if that gold is corrected.
     """
     if calibration.held_out is None:
         return None
-    samples = [sample for sample in _later_samples(scored_gold) if sample.decided]
+    samples = [each for each in _later_samples(scored_gold, with_experiments) if each.decided]
     threshold = calibration.threshold
     found = excesses(
         [_judged(sample, scored_gold) for sample in samples], threshold, calibration.limits
@@ -79,6 +81,18 @@ def refutation_of(calibration: Calibration, scored_gold: ScoredGoldSet) -> Refut
     missed = [case_id for case_id in errors.tolist() if case_id in scored_gold.scores]
     names = [sample.batch for sample in window]
     return Refutation(names, worst.acceptable, len(cases), missed, len(errors) - len(missed))
+
+
+def experiments_in_words(calibration: Calibration, scored_gold: ScoredGoldSet) -> str:
+    """For a calibration that is not refuted: the refutation that its experiments would give.
+
+    A lead can call any monitor batch an experiment, so a verdict has to say what that set aside.
+    """
+    if not _experiments(scored_gold):
+        return ""
+    if not (refutation := refutation_of(calibration, scored_gold, with_experiments=True)):
+        return ""
+    return f"It would be refuted if the batches left out as experiments counted: {refutation}."
 
 
 def hidden_cases_could_refute(calibration: Calibration, scored_gold: ScoredGoldSet) -> bool:
@@ -122,7 +136,12 @@ def excluded_cases_could_refute(calibration: Calibration, scored_gold: ScoredGol
     return any(excesses(at_worst, calibration.threshold, calibration.limits))
 
 
-def _later_samples(scored_gold: ScoredGoldSet) -> list[LaterSample]:
+def _experiments(scored_gold: ScoredGoldSet) -> set[int]:
+    batches = Batch.objects.filter(project=scored_gold.judge.project_id, experiment=True)
+    return set(batches.values_list("pk", flat=True))
+
+
+def _later_samples(scored_gold: ScoredGoldSet, with_experiments: bool = False) -> list[LaterSample]:
     """The samples that came after the first check of these scores.
 
     Not after the last check, which could hide a bad batch by pooling it with older good ones.
@@ -130,8 +149,11 @@ def _later_samples(scored_gold: ScoredGoldSet) -> list[LaterSample]:
     checks = checks_under(scored_gold.gold_set.rubric).filter(judge__hash=scored_gold.judge.hash)
     checked = checks.values_list("batches", flat=True).first() or []
     checked_up_to = max((batch["last_case"] for batch in checked), default=0)
+    left_out = set() if with_experiments else _experiments(scored_gold)
     return [
-        _later_sample(batch, checked_up_to, scored_gold) for batch in scored_gold.gold_set.batches
+        _later_sample(batch, checked_up_to, scored_gold)
+        for batch in scored_gold.gold_set.batches
+        if batch.id not in left_out
     ]
 
 

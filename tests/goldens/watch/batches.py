@@ -7,11 +7,11 @@ from labeling.cases.importing import import_cases
 from tests.judging import judge_with
 
 
-def add_batch(team, name, answers, *, scored=True):
+def add_batch(team, name, answers, *, scored=True, **use):
     """An answer is Sound, Faulty, or Slick: bad, but passed by the judge `recorded`."""
     rows = [f"{n},Question {n},{answer} reply of {name}" for n, answer in enumerate(answers)]
     file = io.BytesIO("\n".join(["id,input,actual_output", *rows]).encode())
-    import_cases(team.project, Source(file, "cases.csv"), batch=name, monitor=True)
+    import_cases(team.project, Source(file, "cases.csv"), batch=name, monitor=True, **use)
     cases = list(team.project.cases.filter(batch__name=name))
     if scored:
         judge_with(team, {c: 0.1 if "Faulty" in c.content["actual_output"] else 0.9 for c in cases})

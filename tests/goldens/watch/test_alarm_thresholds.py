@@ -1,15 +1,40 @@
+import pytest
 from scipy.stats import fisher_exact
 
 from benchmarks.watch_alarms import false_alarms, weeks_to_see
-from goldens.watch.alarm_thresholds import SAMPLE_LEVEL, fall_in_pass_rate, fall_in_samples
+from goldens.watch.alarm_thresholds import SAMPLE_LEVEL, fall_in_pass_rate, fall_in_samples, falls
+
+
+def fallen(percents, cases=2000, test=fall_in_pass_rate):
+    """The weeks under alarm, as each week sees them."""
+    hits = [round(percent * cases / 100) for percent in percents]
+    return [fall and fall.fallen for fall in falls(hits, [cases] * len(hits), test)]
 
 
 def test_a_fall_is_dated_and_a_rise_or_a_wobble_is_none():
-    assert fall_in_pass_rate([0.9] * 5 + [0.8] * 3, [2000] * 8) == 5
-    assert fall_in_pass_rate([0.8] * 5 + [0.9] * 3, [2000] * 8) is None
-    assert fall_in_pass_rate([0.9, 0.9, 0.87], [100_000] * 3) is None
-    assert fall_in_pass_rate([0.9, 0.7] * 5, [2000] * 10) is None
-    assert fall_in_pass_rate([0.1], [2000]) is None
+    assert fallen([90] * 5 + [80] * 3)[-1] == [5, 6, 7]
+    assert not any(fallen([80] * 5 + [90] * 3))
+    assert not any(fallen([90, 90, 87], 100_000))
+    assert not any(fallen([88, 80] * 10))
+    assert not any(fallen([80, 80, 80, 95, 80, 80, 80]))
+    assert (fallen([10]), fallen([])) == ([None], [])
+
+
+@pytest.mark.parametrize("test", [fall_in_pass_rate, fall_in_samples])
+@pytest.mark.parametrize("cases", [60, 2000])
+def test_an_incident_neither_hides_the_next_fall_nor_ends_before_quality_is_back(test, cases):
+    assert fallen([90, 90, 20, 90, 90, 90, 40, 40], cases, test)[2:] == [
+        *([2], None, None, None),
+        *([6], [6, 7]),
+    ]
+    assert fallen([90, 90, 90, 90, 40, 75, 75, 90], cases, test)[4:] == [
+        [4],
+        [4, 5],
+        [4, 5, 6],
+        None,
+    ]
+    assert fallen([20, 90, 90, 90, 40], cases, test)[-1] == [4]
+    assert fallen([90, 90, 90, 65, 65, 65, 20], cases, test)[-2:] == [[3, 4, 5], [6]]
 
 
 def test_samples_are_compared_by_fishers_test():
@@ -18,6 +43,11 @@ def test_samples_are_compared_by_fishers_test():
         assert (fall_in_samples([270, good], [300, 30]) == 1) == (chance <= SAMPLE_LEVEL)
 
 
-def test_a_steady_year_seldom_alarms_and_a_fall_soon_does():
-    assert false_alarms(2000, 0.02, 20) <= 0.1
-    assert weeks_to_see(2000, 26, True, 20)[0] <= 2
+@pytest.mark.slow
+def test_at_most_one_year_in_twenty_has_a_false_alarm_with_three_points_of_variation():
+    assert false_alarms(2000, 0.03, 400) <= 0.05
+
+
+def test_a_second_fall_is_seen_as_soon_as_a_first():
+    first = weeks_to_see(2000, 26, True, 15)[0]
+    assert weeks_to_see(2000, 26, True, 15, incident=(0.7, 1))[0] <= first <= 2

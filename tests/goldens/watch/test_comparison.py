@@ -1,7 +1,9 @@
 import pytest
 
 from benchmarks.watch_alarms import covered
+from goldens.watch.comparison import _direction
 from labeling.models.labels import Exposure
+from metrics.stats.figures import Figure
 from tests.commands import attempt, run
 from tests.goldens.watch.batches import add_batch, label_rounds
 
@@ -40,6 +42,27 @@ def test_one_mixed_round_corrects_a_judge_that_favours_b(team):
     found = team.api(team.lead).get("/api/v1/projects/support/metrics/recorded/compare/?a=a&b=b")
     assert found.json()["corrected_difference"]["high"] < 0
     assert found.json()["finding"].startswith("By the reviewers' gold, B is worse than A")
+
+
+def test_while_its_round_is_open_it_waits_and_opens_no_other(team):
+    add_batch(team, "a", ["Sound"] * 6 + ["Faulty"] * 6)
+    add_batch(team, "b", ["Sound"] * 12)
+    found = run(*BOTH, "--sample", 5)
+    assert (found["waits_for_rounds"], found["shared_inputs"], found["better"]) == ([1], 12, [])
+    assert found["raw_difference"]["value"] is found["a"]["raw"]["value"] is None
+    assert found["finding"].startswith("The comparison waits for round 1")
+    page = team.pages(team.lead).get("/p/support/compare/").text
+    assert 'href="/p/support/rounds/1/"' in page
+    assert "Open the round" not in page
+    assert "Finish round 1 first" in attempt(*BOTH, "--sample", 5).stderr
+    label_rounds(team)
+    found = run(*BOTH)
+    assert (found["waits_for_rounds"], found["got_better"]) == ([], 6)
+
+
+def test_an_interval_that_prints_as_reaching_zero_names_no_winner():
+    assert _direction(Figure(0.15, 0.0003, 0.3, 120)).startswith("neither")
+    assert _direction(Figure(0.15, 0.001, 0.3, 120)) == "B is better than A"
 
 
 def test_wrong_batches_are_named(team):

@@ -10,35 +10,21 @@ from goldens.release_folder.archive import unpacked
 from goldens.releases.making import make_release
 from goldens.watch.switching import switch_on
 from goldens.watch.updating import update_all
+from goldsmith.browse.adding import add_cases
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
 from labeling.models.labels import Exposure
 from labeling.rounds.capacity import remove_member
-from metrics.judge.judges import find_judge
 from metrics.judge.models import Policy
 from tests.commands import attempt, run
 from tests.endpoint import Endpoint
 from tests.goldens.released import ready
 from tests.goldens.watch.batches import add_batch, label_rounds, truth
 from tests.judging import work
-from tests.metrics.calibration.scored import calibrated, sound
 
 API = "/api/v1/projects/support/metrics/recorded/"
 OF_JUDGE = ("support", "--judge", "recorded")
 USUAL = ["Sound"] * 54 + ["Faulty"] * 6
-
-
-@pytest.fixture
-def released(team):
-    sound(team)
-    calibrated(team, check=True)
-    return make_release(find_judge(team.project, "recorded"), None)
-
-
-@pytest.fixture
-def mails(settings, mailoutbox):
-    settings.EMAIL_HOST = "localhost"
-    return mailoutbox
 
 
 def test_each_new_batch_gets_one_round_which_a_team_of_one_can_finish(team, released):
@@ -109,6 +95,41 @@ def test_labels_show_what_the_judge_misses_and_a_missed_case_joins_the_next_rele
     assert "no monitor case 'c1'" in attempt("watch", "keep", *OF_JUDGE, "--case", "c1").stderr
 
 
+@pytest.mark.slow
+def test_a_fall_after_a_recovery_is_mailed_again_even_if_both_come_at_once(team, released, mails):
+    switch_on(team.project, "recorded", None, sample=1)
+    bad = ["Sound", "Faulty", "Faulty"] * 20
+    for number, answers in enumerate([USUAL, USUAL, bad, USUAL, bad], 1):
+        add_batch(team, f"w{number}", answers)
+        if number in (3, 5):
+            update_all()
+    assert ["w3" in mails[0].body, "w5" in mails[1].body, len(mails)] == [True, True, 2]
+
+
+def test_verify_recomputes_the_stored_figures_and_alarms(team, released):
+    watch = switch_on(team.project, "recorded", None, sample=2)
+    cases = add_batch(team, "w1", ["Sound"] * 5)
+    update_all()
+    label_rounds(team)
+    assert find_problems() == []  # they are outdated, and the next update renews them
+    update_all()
+    row = watch.batches.get()
+    row.figures["raw"]["value"] = 0.5
+    row.save()
+    team.project.watches.update(alarms=[{"kind": "gold", "sentence": "No.", "seen_at": 0}])
+    figures, alarms = find_problems()
+    assert ("figures for the batch w1" in figures, "wrong alarms" in alarms) == (True, True)
+    run("watch", "on", *OF_JUDGE)
+    update_all()
+    assert (find_problems(), watch.batches.get().figures["raw"]["value"]) == ([], 1)
+
+    # A round on copies in another batch hides this batch's scores too.
+    copies = [{"id": case.key[-1], **case.content} for case in cases]
+    add_cases(team.project, team.lead.user, "copies", copies)
+    run("watch", "add", *OF_JUDGE, "--batch", "copies")
+    assert (find_problems(), watch.batches.get(pk=row.pk).figures["raw"]["n"]) == ([], 3)
+
+
 def test_a_batch_that_the_api_is_filling_waits_until_it_is_quiet(team, released, time_machine):
     switch_on(team.project, "recorded", None)
     add_batch(team, "w1", USUAL)
@@ -158,5 +179,6 @@ def test_batches_are_scored_in_turn_and_a_budget_is_spent_on_the_sample_first(
     first, second = run("watch", "show", "support", "--judge", "helper")["batches"]
     assert 0 < first["unscored"] < 56
     assert "budget" in first["trouble"]
+    assert not team.project.watches.get().alarms
     assert first["sample"]["good"] + first["sample"]["bad"] == 4
     assert (second["raw"]["value"], second["unscored"], team.project.runs.count()) == (1, 0, 2)
