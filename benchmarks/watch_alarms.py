@@ -92,7 +92,7 @@ def covered(inputs: int, sample: int, gain: float, favour: float, trials: int) -
 def main() -> None:
     print("| Cases a week | Traffic moves the rate by | Years with a false alarm |")
     for cases, spread in ((50, 0), (200, 0.03), (2000, 0), (2000, 0.02), (2000, 0.03)):
-        print(f"| {cases:,} | {spread:.0%} | {false_alarms(cases, spread, 1000):.1%} |", flush=True)
+        print(f"| {cases:,} | {spread:.0%} | {false_alarms(cases, spread, 3000):.1%} |", flush=True)
     print("\n| Cases a week | Weeks before | The judge sees it | Weeks to an alarm: median, 90% |")
     seen = [(cases, weeks, True) for cases in (2000, 200) for weeks in (4, 26)]
     for row in (*seen, (2000, 26, False)):

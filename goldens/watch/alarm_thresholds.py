@@ -13,15 +13,15 @@ from scipy.stats import hypergeom
 
 REMEMBERED = 52  # batches
 STANDARD_ERRORS = 4  # how far the judge's pass rate must fall to raise an alarm
-SAMPLE_LEVEL = 0.00006  # the p-value at which the reviewers' labels raise one
+SAMPLE_LEVEL = 0.00002  # the p-value at which the reviewers' labels raise one
 # An alarm ends once the latest batches are this many standard errors above the fallen ones, and at
 # most that many below the usual ones.
 RECOVERED_BY, STILL_DOWN_BY = 2.5, 1
 # The standard deviation between batches, since traffic varies even if the application does not. On
 # the arcsine scale, 0.014 is about one point at a pass rate of 85%. The estimate starts from
 # `FIRST_SPREAD`, which weighs as much as `FIRST_WEIGHT` batches.
-LEAST_SPREAD, FIRST_SPREAD, FIRST_WEIGHT = 0.028, 0.04, 4
-LARGEST_STEP = 2.5  # in standard deviations: a larger step between batches counts as this large
+LEAST_SPREAD, FIRST_SPREAD, FIRST_WEIGHT = 0.034, 0.04, 8
+LARGEST_STEP = 3  # in standard deviations: a larger step between batches counts as this large
 MEDIAN_OF_A_SQUARE = 0.455  # of a standard normal variable
 
 Floats = NDArray[np.float64]

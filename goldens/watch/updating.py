@@ -32,35 +32,31 @@ POLL_SECONDS = 0.2
 log = logging.getLogger(__name__)
 
 
-def update_all() -> list[Watch]:
-    """Returns the watches in which a batch waits for its judge's present run."""
-    waiting = []
+def update_all() -> bool:
+    """Returns whether a batch waits for a run to end."""
+    is_waiting = False
     for watch in Watch.objects.filter(on=True).select_related("project"):
         try:
-            waiting += [watch] * update(watch)
+            is_waiting |= update(watch)
         except Exception as error:
             if outage_behind(error):
                 raise
             log.exception("The watch of %s was not updated.", watch.metric)
-    return waiting
+    return is_waiting
 
 
 def keep_updating(seconds: float, stopping: threading.Event) -> None:
     """Update all watches, and for this long start each waiting batch as its judge becomes free."""
-    end, waiting = time.monotonic() + seconds, update_all()
-    while waiting and time.monotonic() < end and not stopping.wait(POLL_SECONDS):
-        if not all(map(is_scoring, waiting)):
-            waiting = update_all()
-
-
-def is_scoring(watch: Watch) -> bool:
-    """Whether the judge that the watch uses has a run under way."""
-    running = watch.project.runs.filter(state=Run.State.RUNNING, purpose="")
-    return running.filter(judge__slug=watch.metric).exists()
+    end, over = time.monotonic() + seconds, Run.objects.exclude(state=Run.State.RUNNING)
+    # Counted before each update, since a run may end during it.
+    seen, is_waiting = over.count(), update_all()
+    while is_waiting and time.monotonic() < end and not stopping.wait(POLL_SECONDS):
+        if (ended := over.count()) != seen:
+            seen, is_waiting = ended, update_all()
 
 
 def update(watch: Watch, *, on_wait: Callable[[], None] | None = None) -> bool:
-    """Returns whether a batch waits for its judge's present run. Skips a watch that is off.
+    """Returns whether a batch waits for a run to end. Skips a watch that is off.
 
     If another process is updating it, this skips it too. Given `on_wait`, it waits instead, and
     calls that after a second.
@@ -107,7 +103,7 @@ def _update(watch: Watch, lease: leases.Lease) -> bool:
     batches.renew_figures()
     lease.check()
     renew_alarms(watch, release)
-    return is_waiting and is_scoring(watch)
+    return is_waiting
 
 
 def _add_rows(watch: Watch, release: Release) -> None:

@@ -9,7 +9,7 @@ from goldens.models import Watch
 from goldens.watch import comparison, regressions, switching, treating
 from goldens.watch.report_types import BatchRow, ChangedInput
 from goldens.watch.reports import LEFT_OUT, watch_report
-from goldens.watch.updating import is_scoring, update
+from goldens.watch.updating import update
 from goldsmith.cli import arguments
 from goldsmith.cli.arguments import of_a_judge
 from goldsmith.cli.calibration.figures import REASON_SHOWN, cell, errors_table
@@ -19,7 +19,7 @@ from goldsmith_core.plurals import counted
 from labeling.cases.batches import batch_if_named, find_batch
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import MISSED_SHOWN
-from metrics.judge.models import Judge
+from metrics.judge.models import Judge, Run
 from metrics.runs import workers
 from metrics.stats.figures import StoredFigure, plain
 
@@ -66,13 +66,13 @@ def off(judge: Judge) -> Answer:
 def show(judge: Judge, wait: bool) -> Answer:
     """Bring the watch up to date, and print each batch's figures and any alarm."""
     found = switching.find_watch(judge.project, judge.slug)
-    _update(found)
-    if wait and is_scoring(found):
+    is_waiting = _update(found)
+    if wait and (is_waiting or _is_scoring(found)):
         with nullcontext() if workers.any_alive() else running_worker():
             while True:
-                was_scoring = is_scoring(found)
-                _update(found)  # which starts on the next batch
-                if not (was_scoring or is_scoring(found)):
+                was_scoring = _is_scoring(found)
+                is_waiting = _update(found)  # which starts on the next batch
+                if not (was_scoring or is_waiting or _is_scoring(found)):
                     break
                 time.sleep(0.5)
     found.refresh_from_db()
@@ -89,8 +89,12 @@ def show(judge: Judge, wait: bool) -> Answer:
     return Answer(report, text)
 
 
-def _update(found: Watch) -> None:
-    update(found, on_wait=lambda: say("Waiting for another process's update of this watch."))
+def _is_scoring(found: Watch) -> bool:
+    return found.project.runs.filter(state=Run.State.RUNNING, judge__slug=found.metric).exists()
+
+
+def _update(found: Watch) -> bool:
+    return update(found, on_wait=lambda: say("Waiting for another process's update of this watch."))
 
 
 def _named(row: BatchRow) -> str:

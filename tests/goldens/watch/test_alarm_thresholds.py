@@ -49,5 +49,5 @@ def test_at_most_one_year_in_twenty_has_a_false_alarm_with_three_points_of_varia
 
 
 def test_a_second_fall_is_seen_as_soon_as_a_first():
-    first = weeks_to_see(2000, 26, True, 15)[0]
-    assert weeks_to_see(2000, 26, True, 15, incident=(0.7, 1))[0] <= first <= 2
+    first = weeks_to_see(2000, 26, True, 30)[0]
+    assert weeks_to_see(2000, 26, True, 30, incident=(0.7, 1))[0] == first == 2

@@ -1,4 +1,7 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from goldens.watch.switching import switch_on
 from goldens.watch.updating import update_all
@@ -59,3 +62,21 @@ def test_leaving_out_closes_the_watchs_round_and_needs_no_watch(team, released):
     team.pages(team.lead).post("/p/support/compare/", {"leave-out": "b"})
     assert team.project.rounds.get().state == "closed"
     assert run("watch", "add", *OF_JUDGE, "--batch", "b")["batches"][1]["round"] == 2
+
+
+def test_an_upgrade_makes_left_out_batches_experiments_and_mails_no_alarm_again(
+    team, released, mails
+):
+    watch = switch_on(team.project, "recorded", None, sample=1)
+    for name, answer in (("w1", "Sound"), ("b", "Faulty"), ("w2", "Faulty")):
+        add_batch(team, name, [answer] * 30)
+    update_all()
+    watch.batches.filter(batch__name="b").update(treatment="left-out")
+    team.project.watches.update(alarms=[{"kind": "pass-rate", "sentence": "It fell."}], mark="")
+    mails.clear()
+    migration = import_module("goldens.migrations.0005_experiments")
+    migration.leave_out_for_every_judge(apps, None)
+    migration.date_the_alarms(apps, None)
+    report = run("watch", "show", *OF_JUDGE)
+    assert [row["treatment"] for row in report["batches"]] == ["watched", "left-out", "watched"]
+    assert ("0% of the batch w2" in report["alarms"][0]["sentence"], mails) == (True, [])
