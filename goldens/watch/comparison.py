@@ -127,7 +127,7 @@ class TwoBatches:
         a, b = (estimate(self.scored_gold, batch, self.threshold) for batch in self.batches)
         raw, corrected = self._difference(self.passed), self._corrected(a, b)
         if self.waits:
-            raw = a["raw"] = b["raw"] = Figure(None, why=self.waits)
+            raw = a["raw"] = b["raw"] = Figure(None, why="Not all of the scores are in yet.")
             corrected = raw if corrected.value is None else corrected
         on_shared = [
             {c: v for c, v in side.items() if self.input[c] in self.shared} for side in self.passed

@@ -32,12 +32,12 @@ POLL_SECONDS = 0.2
 log = logging.getLogger(__name__)
 
 
-def update_all() -> bool:
+def update_all(patience: float = 0) -> bool:
     """Returns whether a batch waits for a run to end."""
     is_waiting = False
     for watch in Watch.objects.filter(on=True).select_related("project"):
         try:
-            is_waiting |= update(watch)
+            is_waiting |= update(watch, patience=patience)
         except Exception as error:
             if outage_behind(error):
                 raise
@@ -49,28 +49,30 @@ def keep_updating(seconds: float, stopping: threading.Event) -> None:
     """Update all watches, and for this long start each waiting batch as its judge becomes free."""
     end, over = time.monotonic() + seconds, Run.objects.exclude(state=Run.State.RUNNING)
     # Counted before each update, since a run may end during it.
-    seen, is_waiting = over.count(), update_all()
+    seen, is_waiting = over.count(), update_all(patience=seconds)
     while is_waiting and time.monotonic() < end and not stopping.wait(POLL_SECONDS):
         if (ended := over.count()) != seen:
-            seen, is_waiting = ended, update_all()
+            seen, is_waiting = ended, update_all(patience=end - time.monotonic())
 
 
-def update(watch: Watch, *, on_wait: Callable[[], None] | None = None) -> bool:
+def update(watch: Watch, *, patience: float = 0, on_wait: Callable[[], None] | None = None) -> bool:
     """Returns whether a batch waits for a run to end. Skips a watch that is off.
 
-    If another process is updating it, this skips it too. Given `on_wait`, it waits instead, and
-    calls that after a second.
+    If another process is updating it, waits for up to `patience` seconds. `on_wait` is called
+    after the first of them.
     """
-    own, polls = Watch.objects.filter(pk=watch.pk, on=True), 0
+    own, start = Watch.objects.filter(pk=watch.pk, on=True), time.monotonic()
     while True:
         with leases.holding(own) as lease:
             if lease:
                 return _update_or_alarm(watch, lease)
-        if not on_wait or not own.exists():
+        waited = time.monotonic() - start
+        if waited >= patience or not own.exists():
             return False
-        time.sleep(POLL_SECONDS)
-        if (polls := polls + 1) == round(1 / POLL_SECONDS):
+        if on_wait and waited >= 1:
             on_wait()
+            on_wait = None
+        time.sleep(POLL_SECONDS)
 
 
 def _update_or_alarm(watch: Watch, lease: leases.Lease) -> bool:

@@ -1,3 +1,4 @@
+import math
 import time
 from contextlib import nullcontext
 from typing import Any
@@ -94,7 +95,11 @@ def _is_scoring(found: Watch) -> bool:
 
 
 def _update(found: Watch) -> bool:
-    return update(found, on_wait=lambda: say("Waiting for another process's update of this watch."))
+    return update(
+        found,
+        patience=math.inf,
+        on_wait=lambda: say("Waiting for another process's update of this watch."),
+    )
 
 
 def _named(row: BatchRow) -> str:

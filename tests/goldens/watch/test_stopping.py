@@ -88,7 +88,8 @@ def test_a_dead_workers_watch_is_taken_over_in_seconds_and_the_wait_is_announced
     with leases.holding(Watch.objects.all()) as of_the_dead:
         update_all()
         assert not team.project.rounds.exists()
-        update(watch, on_wait=lambda: time_machine.move_to(timezone.now() + timedelta(seconds=15)))
+        later = timezone.now() + timedelta(seconds=15)
+        update(watch, patience=60, on_wait=lambda: time_machine.move_to(later))
         assert team.project.rounds.exists()
         with pytest.raises(leases.LeaseLost):
             of_the_dead.check()
