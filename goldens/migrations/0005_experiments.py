@@ -20,7 +20,7 @@ def date_the_alarms(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("goldens", "0004_watch"), ("labeling", "0013_experiments")]
+    dependencies = [("goldens", "0004_watch"), ("labeling", "0015_experiments")]
 
     operations = [
         migrations.AddField(

@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("labeling", "0012_growing_batches"),
+        ("labeling", "0014_raised_and_closed_rounds"),
     ]
 
     operations = [
