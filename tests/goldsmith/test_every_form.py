@@ -10,6 +10,7 @@ from django.test import Client
 from django.urls import resolve
 
 from accounts import submissions
+from goldsmith.exchange import case_imports
 from labeling.rounds import adjusting
 from tests.blindness.routes import ask, paths, requests, routes
 from tests.blindness.world import World
@@ -136,6 +137,7 @@ def test_every_button_of_every_form_acts_once(world):
     adjusting.change_round(round, None, state="open")
     for _ in range(3):
         world.marked_case()
+    case_imports.record(world.project, "", 1)  # nothing rests on it, so it can be withdrawn
     clients = [world.pages(world.lead), world.pages(world.first), Client()]
     offered, acted = set(), set()
 
