@@ -155,6 +155,9 @@ def keep(judge: Judge, key: str, remove: bool) -> Answer:
     release = switching.last_release(judge.project, judge.slug)
     regressions.set_regression_golden(release, key, None, keep=not remove)
     text = f"{key} is {'no' if remove else 'a'} regression golden from the next release on."
+    case, threshold = judge.project.cases.get(key=key), release.contract["threshold"]
+    if not remove and regressions.misjudged(scored_gold_of(release.judge), threshold, case.pk):
+        text += " This judge gets it wrong, so it cannot guard it. A later one may."
     return Answer({"case": key, "regression_golden": not remove}, text)
 
 

@@ -6,8 +6,10 @@ import pytest
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
+from django.test.utils import CaptureQueriesContext
 
 from accounts.tokens import create_token
+from goldsmith.backups import _opened
 from tests.backups import contents
 from tests.blindness.world import World
 from tests.commands import attempt, run
@@ -98,3 +100,11 @@ def test_an_erasure_does_not_wait_for_a_backup_and_the_backup_lacks_its_text(tea
     assert "under way starts again" in said[0]
     for file in (backup, *settings.HOME.glob("*.sqlite3*")):
         assert b"555-0199" not in file.read_bytes()
+
+
+@pytest.mark.slow
+def test_migrating_a_backup_leaves_the_database_alone(team, tmp_path):
+    """A data migration that forgot `schema_editor.connection` would change the live data."""
+    with CaptureQueriesContext(connection) as made, _opened(tmp_path / "empty") as backup:
+        call_command("migrate", database=backup.alias, verbosity=0, skip_checks=True)
+    assert made.captured_queries == []

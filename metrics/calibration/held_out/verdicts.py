@@ -10,6 +10,7 @@ from metrics.calibration.held_out.outlook import obstacle
 from metrics.calibration.held_out.refutation import (
     Refutation,
     excluded_cases_could_refute,
+    experiments_in_words,
     hidden_cases_could_refute,
     refutation_of,
 )
@@ -71,6 +72,8 @@ def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Calibrat
             "These limits were set after the held-out result was known. It missed the first ones, "
             f"of {in_words(raised_from)}."
         )
+    if met and not refutation:
+        sentences += filter(None, [experiments_in_words(calibration, scored_gold)])
     return CalibrationVerdict(
         state, " ".join(sentences), sentences[0], changes, refutation, revoked, raised_from
     )

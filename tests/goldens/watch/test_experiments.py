@@ -6,7 +6,6 @@ from django.apps import apps
 from goldens.watch.switching import switch_on
 from goldens.watch.updating import update_all
 from goldsmith.invariants import find_problems
-from metrics.calibration.held_out.refutation import experiments_in_words
 from metrics.calibration.held_out.verdicts import verdict_on
 from metrics.calibration.scored_gold import scored_gold_of
 from tests.commands import attempt, run
@@ -45,7 +44,7 @@ def test_leaving_out_lifts_a_refutation_on_record_and_putting_back_restores_it(t
     team.pages(team.lead).post("/p/support/watch/", {"action": "leave-out", "batch": "b"})
     assert (run("watch", "show", *OF_JUDGE)["alarms"], state(released)) == ([], "verified")
     assert "lifts the refutation of recorded" in team.project.events.latest("pk").detail
-    said = experiments_in_words(released.calibration, scored_gold_of(released.judge))
+    said = verdict_on(released.calibration, scored_gold_of(released.judge)).sentence
     assert "the batch b, the judge passes 12 of 12 bad answers" in said
     assert len(run("watch", "add", *OF_JUDGE, "--batch", "b")["alarms"]) == 1
     assert (state(released), team.project.rounds.count(), find_problems()) == ("refuted", 1, [])

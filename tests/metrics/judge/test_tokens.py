@@ -25,7 +25,8 @@ TURN = {"role": "assistant", "content": "Found it. " * 50}
 )
 def test_the_estimate_measures_the_prompt(content):
     with Endpoint() as endpoint:
-        definition = defined(endpoint, fields=list(content), turn_fields=["tools_called"])
+        in_turns = ["tools_called"] * ("turns" in content)
+        definition = defined(endpoint, fields=list(content), turn_fields=in_turns)
     prompt = asyncio.run(first_prompt(definition, content))
     read, _ = usual_tokens(definition, content)
     assert read * BYTES_A_TOKEN == pytest.approx(len(prompt.encode()), rel=0.05)

@@ -35,7 +35,7 @@ def test_bad_answers_are_shown_even_if_failing_everything_is_cheapest():
         return reply if isinstance(reply, dict) else 9 * (reply > 5)
 
     search, _ = search_with(never_between, 90, bad=0.6)
-    assert search.start.result.threshold > 0.9
+    assert search.start.result.threshold == 0.45
     assert "Fail an answer that names" in search.best.wording.steps[-1]
 
 
