@@ -2,6 +2,7 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.db import connection
 
 from goldens.watch.switching import switch_on
 from goldens.watch.updating import update_all
@@ -74,8 +75,8 @@ def test_an_upgrade_makes_left_out_batches_experiments_and_mails_no_alarm_again(
     team.project.watches.update(alarms=[{"kind": "pass-rate", "sentence": "It fell."}], mark="")
     mails.clear()
     migration = import_module("goldens.migrations.0005_experiments")
-    migration.leave_out_for_every_judge(apps, None)
-    migration.date_the_alarms(apps, None)
+    migration.leave_out_for_every_judge(apps, connection.schema_editor())
+    migration.date_the_alarms(apps, connection.schema_editor())
     report = run("watch", "show", *OF_JUDGE)
     assert [row["treatment"] for row in report["batches"]] == ["watched", "left-out", "watched"]
     assert ("0% of the batch w2" in report["alarms"][0]["sentence"], mails) == (True, [])
