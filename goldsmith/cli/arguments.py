@@ -15,7 +15,7 @@ Decorator = Callable[[Any], Any]
 
 wait = click.option("--wait", is_flag=True, help="Show progress; starts a worker if none runs.")
 budget = click.option("--budget", type=float, help="Stop at this many dollars.")
-threshold = click.option("--threshold", type=float, help="[default: the calibrated one]")
+threshold = click.option("--threshold", type=float, help="[default: the one in use]")
 against = click.option("--against", default="", help="[default: the version before]")
 
 

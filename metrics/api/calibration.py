@@ -16,7 +16,12 @@ from metrics.api import calibration_requests as takes
 from metrics.api.base import JudgeView, RubricView
 from metrics.calibration import estimates
 from metrics.calibration import report_types as types
-from metrics.calibration.calibrations import calibrate, current_calibration, require_calibration
+from metrics.calibration.calibrations import (
+    calibrate,
+    current_calibration,
+    require_calibration,
+    threshold_of,
+)
 from metrics.calibration.held_out import seal
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.overview import judge_rows
@@ -24,7 +29,6 @@ from metrics.calibration.reports import calibration_report, check_history
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
 from metrics.calibration.tune import errors
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
-from metrics.calibration.tune.comparison import gold_and_threshold
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from metrics.calibration.tune.slices import slice_report
 from metrics.judge.judges import find_judge
@@ -142,7 +146,10 @@ class Errors(JudgeView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """False passes on tune, then false fails. Reading a page exposes you to its cases."""
         asked = valid(takes.PageOfErrors, request.query_params)
-        scored_gold, threshold = gold_and_threshold(self.judge, asked.get("threshold"))
+        scored_gold, threshold = (
+            scored_gold_of(self.judge),
+            threshold_of(self.judge, asked.get("threshold")),
+        )
         batch = batch_if_named(self.member.project, asked.get("batch"))
         wrong = errors.error_cases(within_batch(scored_gold, batch), threshold)
         end = asked["page"] * PAGE_SIZE
@@ -165,7 +172,10 @@ class FreshReviewView(JudgeView):
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over the judge's errors, mixed with cases that it got right."""
         asked = valid(takes.FreshReview, request.data)
-        scored_gold, threshold = gold_and_threshold(self.judge, asked.pop("threshold", None))
+        scored_gold, threshold = (
+            scored_gold_of(self.judge),
+            threshold_of(self.judge, asked.pop("threshold", None)),
+        )
         round, cases = send_to_fresh_review(scored_gold, threshold, self.member.user, **asked)
         return Response({"round": round.number, "cases": cases}, status=201)
 
@@ -176,7 +186,9 @@ class Slices(JudgeView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """Both error rates in every slice of tune, the worst first."""
         asked = valid(takes.AtThreshold, request.query_params).get("threshold")
-        return Response(plain(slice_report(*gold_and_threshold(self.judge, asked))))
+        return Response(
+            plain(slice_report(scored_gold_of(self.judge), threshold_of(self.judge, asked)))
+        )
 
 
 class BatchView(JudgeView):

@@ -13,8 +13,9 @@ from accounts.endpoints import LeadView
 from goldsmith_core.web.api import Paged, paged_response, pages, returns, valid
 from metrics.api.base import JudgeView, PageQuery, PaidSerializer, RubricView, results
 from metrics.api.diagnostics import ThresholdQuery
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.gold_set import gold_set_for
-from metrics.calibration.tune.comparison import gold_and_threshold
+from metrics.calibration.scored_gold import scored_gold_of
 from metrics.diagnostics import failure_kinds
 from metrics.diagnostics.improving import improvements, reports
 from metrics.diagnostics.improving.plans import ImprovementPlan
@@ -85,7 +86,13 @@ class KindsMissed(JudgeView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """How many bad answers of each kind of failure the judge passes."""
         asked = valid(ThresholdQuery, request.query_params)["threshold"]
-        return Response(plain(failure_kinds.missed_kinds(*gold_and_threshold(self.judge, asked))))
+        return Response(
+            plain(
+                failure_kinds.missed_kinds(
+                    scored_gold_of(self.judge), threshold_of(self.judge, asked)
+                )
+            )
+        )
 
 
 class Improvements(JudgeView):

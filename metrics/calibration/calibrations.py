@@ -31,8 +31,12 @@ def require_calibration(judge: Judge) -> Calibration:
     raise Refused(f"{judge} has not been calibrated yet.")
 
 
-def threshold_of(judge: Judge) -> float:
-    """The calibrated threshold, or else the rubric's own pass line."""
+def threshold_of(judge: Judge, asked: float | None = None) -> float:
+    """The threshold in use: the one that was saved or that a check chose, or else the rubric's
+    pass line. `asked` is one that a reader wants to try in its place."""
+    if asked is not None:
+        check_share("The threshold", asked)
+        return asked
     calibration = current_calibration(judge)
     return calibration.threshold if calibration else judge.rubric.spec.acceptable_from / 10
 

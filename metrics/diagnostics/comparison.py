@@ -8,12 +8,11 @@ from typing_extensions import TypedDict
 from accounts.models import Member
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
-from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.calibrations import current_calibration, threshold_of
 from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.scores import showing
 from metrics.calibration.scores.showing import ReportedCase, signed
-from metrics.calibration.tune.comparison import shown_threshold
 from metrics.judge.engine.reading import passes
 from metrics.judge.judges import changes_between
 from metrics.judge.models import Judge
@@ -65,7 +64,7 @@ def compare(
         "new": scored_gold_of(new, whole=every),
         "old": scored_gold_of(old, whole=every),
     }
-    thresholds = {name: shown_threshold(each, threshold) for name, each in scored_golds.items()}
+    thresholds = {name: threshold_of(each.judge, threshold) for name, each in scored_golds.items()}
     rows = _rows(scored_golds["new"], scored_golds["old"], thresholds)
     with_gold = [row for row in rows if row["acceptable"] is not None]
     flipped = [row for row in rows if row["passes"] != row["passed"]]

@@ -17,8 +17,8 @@ from labeling.files.cases import digest_of, input_group
 from labeling.files.outcome import Imported
 from labeling.files.pairs import read_pairs
 from labeling.models.rubrics import Rubric
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scores.run_plans import RunPlan, plan
-from metrics.calibration.scores.showing import threshold_for
 from metrics.calibration.scores.visibility import Hidden, hidden_cases
 from metrics.diagnostics.models import Pair
 from metrics.judge.engine.hashing import digest
@@ -81,7 +81,7 @@ def pair_report(
     judge: Judge, threshold: float | None = None
 ) -> tuple[PairReport, list[ScoredPair]]:
     """The report, and the pairs whose good version did not score higher."""
-    threshold, pairs = threshold_for(judge, threshold), list(pairs_for(judge))
+    threshold, pairs = threshold_of(judge, threshold), list(pairs_for(judge))
     hidden = hidden_copies(judge, hidden_cases(judge.rubric))
     scores = scores_of(judge, of="copy").scored
     open_pairs = [pair for pair in pairs if not {pair.good_id, pair.bad_id} & hidden]

@@ -12,9 +12,10 @@ from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
 from labeling.cases.content import Content, lacking, shown
 from labeling.models.cases import Case
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.examples import example_groups
 from metrics.calibration.scores.run_plans import RunPlan, plan
-from metrics.calibration.scores.showing import leaves_out_zero, signed, threshold_for
+from metrics.calibration.scores.showing import leaves_out_zero, signed
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.diagnostics.counterfactuals import CHANGES, NAMES
 from metrics.diagnostics.models import Probe
@@ -79,7 +80,7 @@ def start_probes(
 
 
 def probe_report(judge: Judge, threshold: float | None = None) -> ProbeReport:
-    threshold = threshold_for(judge, threshold)
+    threshold = threshold_of(judge, threshold)
     scores, groups = _open_scores(judge)
     shifts = [_shift(kind, scores[kind], scores[BASELINE], groups, threshold) for kind in CHANGES]
     return {

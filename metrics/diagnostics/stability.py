@@ -7,8 +7,9 @@ from typing_extensions import TypedDict
 from accounts.models import User
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.examples import example_groups
-from metrics.calibration.scores.showing import ReportedCase, groups_of, open_scores, threshold_for
+from metrics.calibration.scores.showing import ReportedCase, groups_of, open_scores
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.calibration.tune.fresh_review import send_to_round
 from metrics.judge.engine.reading import PLACES, passes
@@ -56,7 +57,7 @@ def stability(
     The flip rate is the chance that two calls on one case give different verdicts. Unlike the
     share of cases that ever flipped, it does not grow with the number of repeats.
     """
-    threshold = threshold_for(judge, threshold)
+    threshold = threshold_of(judge, threshold)
     rows = [_row(pk, scores, threshold) for pk, scores in _repeated(judge).items()]
     groups = groups_of(judge, [row["pk"] for row in rows])
     flips = grouped_rate([row["flip_rate"] for row in rows], groups, empty=NO_REPEATS)

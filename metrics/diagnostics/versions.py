@@ -2,9 +2,9 @@
 
 from typing_extensions import TypedDict
 
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_golds_of
-from metrics.calibration.tune.comparison import shown_threshold
 from metrics.diagnostics.comparison import against_gold
 from metrics.judge.judges import changes_between
 from metrics.judge.models import Judge
@@ -67,7 +67,7 @@ def versions_report(judge: Judge) -> VersionsReport:
             "step": None,
         }
         if unaimed := [pk for pk in asked if pk not in each.gold_set.aimed]:
-            row["threshold"] = threshold = shown_threshold(each, None)
+            row["threshold"] = threshold = threshold_of(each.judge)
             result = Candidate(each.gold_set.judged(unaimed, each.scores), threshold)
             row["errors"] = confusion(result.judged, threshold)
             row["error_cost"] = cost_per_case(result, price)

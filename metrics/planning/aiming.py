@@ -10,9 +10,9 @@ from labeling.models.cases import Split
 from labeling.models.rubrics import Rubric
 from labeling.rounds.opening import refuse_empty
 from labeling.rounds.selection import Selection, draw
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.scores.visibility import hidden_cases
-from metrics.calibration.tune.comparison import shown_threshold
 from metrics.judge.models import Judge
 from metrics.runs.scores import scores_of
 
@@ -38,7 +38,7 @@ def aimed_cases(judge: Judge, rubrics: Sequence[Rubric], selection: Selection) -
     scores = {c: scored_gold.scores[c] for c in unlabelled.case_ids if c in scored_gold.scores}
     if not scores:
         raise Refused(f"{judge} has scored no unlabelled tune case. Run it on those first.")
-    threshold, size = shown_threshold(scored_gold, None), selection.sample or USUAL_SIZE
+    threshold, size = threshold_of(scored_gold.judge), selection.sample or USUAL_SIZE
     return sorted(pick(scores, _earlier_scores(judge), threshold, size))
 
 

@@ -8,9 +8,9 @@ from goldsmith.cli.calibration.figures import cell, errors_table
 from goldsmith.cli.output import Answer, paragraphs, table
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import batch_if_named
-from metrics.calibration.scored_gold import within_batch
+from metrics.calibration.calibrations import threshold_of
+from metrics.calibration.scored_gold import scored_gold_of, within_batch
 from metrics.calibration.tune import fresh_review
-from metrics.calibration.tune.comparison import gold_and_threshold
 from metrics.calibration.tune.errors import describe_errors, error_cases
 from metrics.calibration.tune.slices import RATES, slice_report
 from metrics.judge.models import Judge
@@ -29,7 +29,7 @@ def errors() -> None:
 @arguments.of_a_judge
 def list_errors(judge: Judge, threshold: float | None, most: int, batch: str | None) -> Answer:
     """False passes, then false fails, with the judge's reason and the reviewers'."""
-    scored_gold, at = gold_and_threshold(judge, threshold)
+    scored_gold, at = scored_gold_of(judge), threshold_of(judge, threshold)
     scored_gold = within_batch(scored_gold, batch_if_named(judge.project, batch))
     wrong = error_cases(scored_gold, at)
     rows = describe_errors(scored_gold, None, wrong[:most])
@@ -45,7 +45,7 @@ def list_errors(judge: Judge, threshold: float | None, most: int, batch: str | N
 @arguments.of_a_judge
 def slices(judge: Judge, threshold: float | None) -> Answer:
     """Both error rates in every slice, the worst first."""
-    report = plain(slice_report(*gold_and_threshold(judge, threshold)))
+    report = plain(slice_report(scored_gold_of(judge), threshold_of(judge, threshold)))
     cells = (
         [f"{row['slice']} = {row['value']}", row["cases"], *(_marked(row[name]) for name in RATES)]
         for row in report["rows"]
@@ -66,7 +66,7 @@ def _marked(side: dict[str, Any]) -> str:
 @arguments.of_a_judge
 def review(judge: Judge, threshold: float | None, cases: int, reviewers: int) -> Answer:
     """Send errors, mixed with as many cases that the judge got right, to fresh review."""
-    scored_gold, at = gold_and_threshold(judge, threshold)
+    scored_gold, at = scored_gold_of(judge), threshold_of(judge, threshold)
     round, sent = fresh_review.send_to_fresh_review(
         scored_gold, at, None, cases=cases, reviewers=reviewers
     )

@@ -10,8 +10,9 @@ from accounts.models import Project
 from goldsmith.cli import arguments
 from goldsmith.cli.output import Answer, listing, paragraphs
 from labeling.rubrics.versions import find_rubric
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.gold_set import GoldSet, gold_set_for
-from metrics.calibration.tune.comparison import gold_and_threshold
+from metrics.calibration.scored_gold import scored_gold_of
 from metrics.diagnostics import failure_kinds
 from metrics.judge.judges import find_case
 from metrics.judge.models import Judge
@@ -73,7 +74,7 @@ def merge(gold_set: GoldSet, kind: str, into: str) -> Answer:
 @arguments.of_a_judge
 def missed(judge: Judge, threshold: float | None) -> Answer:
     """Which kinds of failure the judge misses."""
-    report = failure_kinds.missed_kinds(*gold_and_threshold(judge, threshold))
+    report = failure_kinds.missed_kinds(scored_gold_of(judge), threshold_of(judge, threshold))
     rows = listing(report["kinds"], "name", "cases", "passed") if report["kinds"] else ""
     return Answer(plain(report), paragraphs(report["summary"], rows))
 

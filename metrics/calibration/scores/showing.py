@@ -7,9 +7,7 @@ from typing_extensions import TypedDict
 
 from accounts.models import Member
 from goldsmith_core.chunks import chunks
-from goldsmith_core.errors import Refused
 from labeling.models.cases import Case
-from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scores.visibility import Hidden, reveal
 from metrics.judge.models import Judge
 from metrics.runs.scores import scores_of
@@ -28,13 +26,6 @@ Row = TypeVar("Row", bound=ReportedCase)
 def open_scores(judge: Judge, hidden: Hidden, repeat: int = 1) -> dict[int, float]:
     scored = scores_of(judge, repeat).scored
     return {case: scored[case] for case in sorted(scored) if case not in hidden}
-
-
-def threshold_for(judge: Judge, given: float | None = None) -> float:
-    """The given threshold, or else the calibrated one, or else the rubric's pass line."""
-    if given is not None and not 0 < given <= 1:
-        raise Refused(f"A threshold is above 0 and at most 1, not {given:g}.")
-    return threshold_of(judge) if given is None else given
 
 
 def groups_of(judge: Judge, case_ids: Iterable[int]) -> list[str]:

@@ -7,11 +7,12 @@ from labeling.models.cases import Batch
 from labeling.models.rubrics import Rubric
 from metrics.agreement.report import human_report
 from metrics.agreement.rubric_labels import rubric_labels_of
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.limits import check_share
 from metrics.calibration.report_types import AgreementReport
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
 from metrics.calibration.scores.visibility import withheld_sentence
-from metrics.calibration.tune.comparison import judge_report, shown_threshold
+from metrics.calibration.tune.comparison import judge_report
 from metrics.judge.models import Judge
 
 EPSILON = 0.2
@@ -52,7 +53,7 @@ def agreement_report(
     if batch:
         report["notes"].insert(0, f"These figures cover {batch} alone.")
     if scored_gold and batch:
-        threshold = shown_threshold(scored_gold, threshold)
+        threshold = threshold_of(scored_gold.judge, threshold)
         scored_gold = within_batch(scored_gold, batch)
     judge = judge_report(scored_gold, labelled, epsilon, threshold) if scored_gold else None
     if judge and judge["unscored"]:

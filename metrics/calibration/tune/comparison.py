@@ -3,17 +3,16 @@
 import numpy as np
 
 from metrics.agreement.rubric_labels import RubricLabels
-from metrics.calibration.calibrations import current_calibration, threshold_of
-from metrics.calibration.limits import check_share, limits_for, limits_of
+from metrics.calibration.calibrations import threshold_of
+from metrics.calibration.limits import limits_of
 from metrics.calibration.report_types import (
     BandConfusion,
     Correlations,
     JudgeAgainstGold,
     JudgeAgreement,
 )
-from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, threshold_rows
+from metrics.calibration.scored_gold import ScoredGoldSet, threshold_rows
 from metrics.calibration.tune import assessment as findings
-from metrics.judge.models import Judge
 from metrics.stats import correlation as corr
 from metrics.stats.confusion import confusion
 from metrics.stats.groups import Floats, Ints
@@ -26,7 +25,7 @@ def judge_report(
     scored_gold: ScoredGoldSet, labelled: RubricLabels, epsilon: float, threshold: float | None
 ) -> JudgeAgreement:
     gold_set, spec = scored_gold.gold_set, scored_gold.gold_set.rubric.spec
-    threshold = shown_threshold(scored_gold, threshold)
+    threshold = threshold_of(scored_gold.judge, threshold)
     with_gold = gold_set.gold if gold_set.tune_name == "tune" else gold_set.tune
     labelled_cases = {*labelled.labels.case.tolist(), *with_gold}
     compared = {c for c in labelled_cases & gold_set.in_tune if c not in gold_set.hidden}
@@ -56,21 +55,6 @@ def judge_report(
         },
         "band_confusion": _band_confusion(scored_gold),
     }
-
-
-def shown_threshold(scored_gold: ScoredGoldSet, asked: float | None) -> float:
-    """The threshold asked for, else the calibrated one, else the best one on `tune`."""
-    if asked is not None:
-        check_share("The threshold", asked)
-        return asked
-    if current_calibration(scored_gold.judge) or not scored_gold.has_scores:
-        return threshold_of(scored_gold.judge)
-    return scored_gold.best_threshold(limits_for(scored_gold.gold_set.rubric))
-
-
-def gold_and_threshold(judge: Judge, asked: float | None) -> tuple[ScoredGoldSet, float]:
-    scored_gold = scored_gold_of(judge)
-    return scored_gold, shown_threshold(scored_gold, asked)
 
 
 def at_threshold(scored_gold: ScoredGoldSet, threshold: float) -> JudgeAgainstGold:

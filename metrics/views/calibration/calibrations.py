@@ -12,12 +12,13 @@ from goldsmith_core.plurals import counted
 from goldsmith_core.web.pages import or_404, posted, refusals_on
 from labeling.rounds.samples import with_imported_labels
 from metrics.calibration import calibrations
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.held_out import seal
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.overview import judge_rows
 from metrics.calibration.reports import calibration_report, check_history
 from metrics.calibration.scored_gold import scored_gold_of
-from metrics.calibration.tune.comparison import at_threshold, shown_threshold
+from metrics.calibration.tune.comparison import at_threshold
 from metrics.calibration.tune.errors import missed_in_later_gold
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
@@ -44,7 +45,7 @@ def calibration(request: HttpRequest, member: Member, judge: Judge) -> HttpRespo
             save_limits(judge.rubric, form.limits(), member.user)
             calibrations.calibrate(scored_gold, form.limits(), member.user, threshold=by_hand)
             return redirect(request.path)
-    shown = shown_threshold(scored_gold, asked_threshold(request.GET))
+    shown = threshold_of(scored_gold.judge, asked_threshold(request.GET))
     context: dict[str, object] = {
         "judge": str(judge),
         "form": form,

@@ -6,8 +6,8 @@ from accounts.models import Member
 from accounts.pages import page
 from goldsmith_core.web.pages import or_404, paged, posted, refusals_on
 from labeling.cases.batches import batch_if_named
-from metrics.calibration.scored_gold import ScoredGoldSet, within_batch
-from metrics.calibration.tune.comparison import gold_and_threshold
+from metrics.calibration.calibrations import threshold_of
+from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
 from metrics.calibration.tune.errors import error_cases, false_passes
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from metrics.calibration.tune.slices import slice_report
@@ -57,6 +57,9 @@ def slices(request: HttpRequest, member: Member, judge: Judge) -> HttpResponse:
 
 
 def _asked(request: HttpRequest, member: Member, judge: Judge) -> tuple[ScoredGoldSet, float]:
-    scored_gold, threshold = gold_and_threshold(judge, asked_threshold(request.GET))
+    scored_gold, threshold = (
+        scored_gold_of(judge),
+        threshold_of(judge, asked_threshold(request.GET)),
+    )
     batch = or_404(batch_if_named, member.project, request.GET.get("batch"))
     return within_batch(scored_gold, batch), threshold

@@ -14,9 +14,10 @@ from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
 from labeling.models.cases import Split
 from labeling.rubrics.versions import find_rubric, latest_rubrics
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.examples import expose_to_examples
+from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.scores.run_plans import scope_for
-from metrics.calibration.tune.comparison import gold_and_threshold
 from metrics.calibration.tune.errors import error_cases
 from metrics.judge.judges import (
     add_judge,
@@ -119,7 +120,7 @@ def _to_learn_from(request: HttpRequest, member: Member, judge: Judge) -> dict[s
         scope = scope_for(judge, split=Split.TUNE, labelled=True)
         context["labelled"] = cases_in(member.project, scope).count()
     if asked := request.GET.get("case"):
-        scored_gold, threshold = gold_and_threshold(judge, None)
+        scored_gold, threshold = scored_gold_of(judge), threshold_of(judge)
         wrong = error_cases(scored_gold, threshold)
         context["errors"] = error_cards(scored_gold, member, [c for c in wrong if str(c) == asked])
     return context

@@ -9,7 +9,6 @@ from adjudication import rulings
 from adjudication.gold import gold_for
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
-from metrics.calibration.tune.comparison import shown_threshold
 from metrics.diagnostics import pairs, probes
 from metrics.diagnostics.comparison import compare
 from metrics.diagnostics.counterfactuals import CHANGES, PLEA
@@ -170,7 +169,7 @@ def test_the_better_judge_is_the_one_whose_errors_cost_the_team_less(team):
     report, flipped = plain(compare(new, old))
     assert report["better"] == compare(old, new)[0]["better"] == "strict@1"
     assert report["thresholds"] == {
-        "new": shown_threshold(scored_gold(team, "strict"), None),
+        "new": 0.6,
         "old": 0.5,
     }
     assert "strict@1 passes 1 of 60 bad answers and fails 18 of 80 good ones" in report["summary"]
