@@ -28,13 +28,14 @@ REVIEWER_TABS = {
 LEAD_TABS = {
     "Home": {"": "Overview", "team": "Team"},
     "Data": {"cases": "Cases", "rubrics": "Rubrics"},
-    "Label": {"rounds": "Rounds", "desk": "Desk", "disputes": "Disputes", "labels": "My labels"},
-    "Judge": {
-        "report": "Report",
-        "judges": "Judges",
+    "Label": {
+        "rounds": "Rounds",
+        "desk": "Desk",
+        "disputes": "Disputes",
         "agreement": "Agreement",
-        "calibration": "Calibration",
+        "labels": "My labels",
     },
+    "Judge": {"report": "Report", "judges": "Judges"},
     "Release": {"releases": "Releases", "watch": "Watch", "compare": "A against B"},
 }
 

@@ -43,10 +43,10 @@ def build(size: int) -> Callable[[], Any]:
     from labeling.rubrics.versions import add_rubric, read_rubric
     from metrics.calibration.calibrations import calibrate
     from metrics.calibration.limits import limits_for
-    from metrics.calibration.reports import evidence
     from metrics.calibration.scored_gold import scored_gold_of
     from metrics.calibration.scores.importing import import_scores
     from metrics.judge.judges import find_judge
+    from metrics.report.calibration_report import evidence
 
     def csv(header: str, rows: Iterable[str]) -> Source:
         return Source(io.BytesIO("\n".join([header, *rows]).encode()), "rows.csv")

@@ -19,7 +19,7 @@ from benchmarks import scratch
 from benchmarks.report_scaling import RUBRIC
 
 CASES, LABELLED, REPEATS, MOST_RATIO = 2000, 1000, 15, 2
-PAGES = ("watch/", "calibration/of/judge/")
+PAGES = ("watch/", "report/judge/")
 
 
 def build(batches: int) -> Any:

@@ -25,6 +25,7 @@ app.conf.update(
     beat_schedule={
         "sweep": {"task": "judge.sweep", "schedule": SWEEP_SECONDS},
         "improvements": {"task": "judge.sweep-improvements", "schedule": SWEEP_SECONDS},
+        "checks": {"task": "calibration.sweep", "schedule": SWEEP_SECONDS},
         "uploads": {"task": "exchange.sweep", "schedule": SWEEP_SECONDS},
         "re-checks": {"task": "goldens.schedule", "schedule": 2 * SWEEP_SECONDS},
         "watches": {"task": "goldens.watch", "schedule": 2 * SWEEP_SECONDS},

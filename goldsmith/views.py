@@ -21,10 +21,9 @@ class ProjectHome(ProjectSteps):
 
 
 def _overview(member: Member, query: QueryDict) -> dict[str, object]:
-    return {
-        "workload": workload(member),
-        **(project_steps(member.project, read_gold="read_gold" in query) if member.is_lead else {}),
-    }
+    read_gold = "read_gold" in query
+    steps = project_steps(member.project, member, read_gold=read_gold) if member.is_lead else {}
+    return {"workload": workload(member), **steps}
 
 
 @member_page

@@ -32,7 +32,7 @@ PAGES = {
     "Project home": "",
     "List of judges": "judges/",
     "A judge's scores": "judges/j0/scores/",
-    "Calibration page": "calibration/of/j0/",
+    "Calibration page": "report/j0/",
     "Agreement page": "agreement/?judge=j0",
     "Releases page": "releases/",
 }

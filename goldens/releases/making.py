@@ -34,10 +34,10 @@ from labeling.review.answers import current_answers
 from labeling.review.exposure import expose
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.overview import calibrated_versions
-from metrics.calibration.reports import evidence as evidence_of
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
+from metrics.report.calibration_report import evidence as evidence_of
 
 
 def make_release(judge: Judge, actor: User | None, *, reason: str = "", **asked: Any) -> Release:

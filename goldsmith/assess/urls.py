@@ -4,6 +4,6 @@ from goldsmith.assess import api, views
 
 urlpatterns = [
     path("assess/", views.start, name="assess"),
-    path("p/<slug:project>/report/", views.report, name="assessment"),
+    path("p/<slug:project>/report/-/new/<str:rubric>/", views.first_judge, name="new-report"),
 ]
 api_urlpatterns = [path("projects/<slug:project>/assessment/", api.AssessmentView.as_view())]

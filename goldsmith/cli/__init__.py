@@ -13,43 +13,56 @@ from goldsmith.cli.terminal import printable
 from goldsmith_core.errors import Refused
 from goldsmith_core.outages import outage_behind
 
-# By command name: its module in this package, and its line in --help.
-COMMANDS = {
-    "assess": ("assess", "Report on a judge, from one table of labelled answers."),
-    "serve": ("admin.serve", "Run the web server and a worker."),
-    "worker": ("admin.worker", "Run a worker on its own."),
-    "beat": ("admin.worker", "Run the scheduler that separate workers need."),
-    "project": ("admin.projects", "Create and list projects."),
-    "member": ("admin.people", "Add, list and remove a project's members."),
-    "operator": ("admin.people", "Say who may connect models in the browser."),
-    "token": ("admin.people", "Make or revoke an API token."),
-    "reset-link": ("admin.people", "Make a link that resets a password."),
-    "rubric": ("labeling.rubrics", "Add and show rubrics."),
-    "import": ("labeling.imports", "Import cases, labels, rulings or scores."),
-    "plan": ("labeling.rounds", "See what a budget of labels can prove."),
-    "round": ("labeling.rounds", "Open and change rounds of blind labelling."),
-    "desk": ("labeling.desk", "Label cases as one of the reviewers."),
-    "dispute": ("labeling.disputes", "List disputes and rule on them."),
-    "settle": ("labeling.disputes", "Make gold from a majority or a single label."),
-    "policy": ("admin.policy", "Name the models that judges may use."),
-    "judge": ("judge", "Add judges and run them."),
-    "agreement": ("calibration.agreement", "Measure reviewers against each other and a judge."),
-    "calibrate": ("calibration.calibrate", "Choose a threshold and check it on held-out cases."),
-    "errors": ("calibration.errors", "See where a judge fails, by case and by slice."),
-    "unseal": ("calibration.calibrate", "Move the held-out cases into tune, for good."),
-    "estimate": ("calibration.estimate", "Estimate a batch's true pass rate."),
-    "export": ("labeling.exports", "Export cases, labels, rulings, gold or scores."),
-    "release": ("releases", "Freeze a calibrated judge and its goldens as a folder."),
-    "metric": ("releases", "Follow a released judge: stages, re-checks, diffs."),
-    "watch": ("watch", "Score, sample and chart each new monitor batch."),
-    "compare": ("watch", "Compare two batches' pass rates: A against B."),
-    "gate": ("gate", "Check a release folder in CI. Needs no database."),
-    "verify": ("admin.verify", "Check that the stored data is consistent."),
-    "backup": ("admin.backups", "Write all the data to one file."),
-    "restore": ("admin.backups", "Load a backup."),
-    "erase": ("admin.erase", "Erase a case's content or a person's identity."),
-    "manage": ("admin.manage", "Run one of Django's own commands."),
+# By heading in --help and command name: its module in this package, and its line there.
+SECTIONS = {
+    "The main line": {
+        "assess": ("assess", "Report on a judge, from one table of labelled answers."),
+        "serve": ("admin.serve", "Run the web server and a worker."),
+        "status": ("status", "Say where a project stands, and what to do next."),
+        "import": ("labeling.imports", "Import answers, labels or a judge's scores."),
+        "plan": ("labeling.rounds", "Say how many labels it takes to verify a judge."),
+        "policy": ("admin.policy", "Connect the models that judges may use."),
+        "judge": ("judge", "Add judges and run them."),
+        "errors": ("calibration.errors", "See where a judge fails, by case and by slice."),
+        "calibrate": (
+            "calibration.calibrate",
+            "Choose a threshold and check it on held-out cases.",
+        ),
+        "release": ("releases", "Freeze a calibrated judge and its goldens as a folder."),
+    },
+    "Labelling": {
+        "rubric": ("labeling.rubrics", "Add and show rubrics."),
+        "round": ("labeling.rounds", "Open and change rounds of blind labelling."),
+        "desk": ("labeling.desk", "Label cases as one of the reviewers."),
+        "dispute": ("labeling.disputes", "List disputes and rule on them."),
+        "settle": ("labeling.disputes", "Make gold from a majority or a single label."),
+        "agreement": ("calibration.agreement", "Measure reviewers against each other and a judge."),
+        "unseal": ("calibration.calibrate", "Move the held-out cases into tune, for good."),
+        "export": ("labeling.exports", "Export cases, labels, rulings, gold or scores."),
+    },
+    "After a release": {
+        "gate": ("gate", "Check a release folder in CI. Needs no database."),
+        "metric": ("releases", "Follow a released judge: stages, re-checks, diffs."),
+        "watch": ("watch", "Score, sample and chart each new monitor batch."),
+        "estimate": ("calibration.estimate", "Estimate a batch's true pass rate."),
+        "compare": ("watch", "Compare two batches' pass rates: A against B."),
+    },
+    "Running Goldsmith": {
+        "project": ("admin.projects", "Create and list projects."),
+        "member": ("admin.people", "Add, list and remove a project's members."),
+        "operator": ("admin.people", "Say who may connect models in the browser."),
+        "token": ("admin.people", "Make or revoke an API token."),
+        "reset-link": ("admin.people", "Make a link that resets a password."),
+        "worker": ("admin.worker", "Run a worker on its own."),
+        "beat": ("admin.worker", "Run the scheduler that separate workers need."),
+        "verify": ("admin.verify", "Check that the stored data is consistent."),
+        "backup": ("admin.backups", "Write all the data to one file."),
+        "restore": ("admin.backups", "Load a backup."),
+        "erase": ("admin.erase", "Erase a case's content or a person's identity."),
+        "manage": ("admin.manage", "Run one of Django's own commands."),
+    },
 }
+COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
 # A command is defined under its own name, except for these.
 FUNCTIONS = {"import": "imports", "round": "rounds", "reset-link": "reset_link"}
 
@@ -71,8 +84,9 @@ class Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, line) for name, (_, line) in COMMANDS.items()])
+        for heading, section in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(f"{name:10}", line) for name, (_, line) in section.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a user's character

@@ -7,7 +7,6 @@ from typing import Any
 import click
 from django.db import transaction
 
-from accounts.invitations import anyone_can_sign_in
 from accounts.models import Project
 from accounts.projects import create_project
 from goldsmith.assess.adding import AddedTable, add_table
@@ -17,14 +16,14 @@ from goldsmith.assess.report import AssessedJudge, Assessment, assessment, judge
 from goldsmith.cli import reading
 from goldsmith.cli.judge.running import followed
 from goldsmith.cli.output import Answer, answers, definition_in, say
+from goldsmith.cli.status import next_in_words
 from goldsmith.exchange.imports import Options, summary
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
-from labeling.cases.content import opening_of_answer
+from labeling.cases.content import question_and_answer
 from labeling.rubrics.versions import add_rubric, find_rubric, read_rubric
 from metrics.judge.judges import policy_or_only
 from metrics.judge.models import Policy
-from metrics.judge.policies import HOW_TO_ADD
 from metrics.stats.figures import plain
 
 SHOWN_CHARACTERS = 72
@@ -97,10 +96,14 @@ def _lines(report: Assessment) -> Iterator[str]:
         yield f'\nThe judge "{name}":'
         yield from (f"  {sentence}" for sentence in judge["findings"])
         yield from _differences(report["project"], judge)
-    yield "\nWhat these labels can show:"
-    yield from (f"  {sentence}" for sentence in report["reach"])
-    yield f"\nNext: {report['next']['why']}"
-    yield from (f"  {command}" for command in _commands(report))
+    step = report["next"]
+    if step["step"] == "judge" and not report["judges"]:
+        words = [word for word in reading.this_command() if word != "--json"]
+        again = shlex.join([*words, "--criteria", "WHAT MAKES AN ANSWER GOOD"])
+        first = "" if Policy.objects.exists() else f"{step['command']}\n  "
+        step = step | {"command": first + again}
+    yield from (f"\n{sentence}" for sentence in report["reach"] if sentence not in step["why"])
+    yield f"\n{next_in_words(step)}"
 
 
 def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:
@@ -108,32 +111,15 @@ def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:
     if rows:
         yield "  Where it differs from people:"
     for row in rows:
-        kind, content = row["kind"].replace("_", " "), row["content"]
-        answer = opening_of_answer(content, list(content))
-        yield f"    {kind}  {row['case']}  {_brief(answer) or '(no answer)'}"
+        kind, said = row["kind"].replace("_", " "), question_and_answer(row["content"])
+        yield f"    {kind}  {row['case']}  {_brief(said['question'])}"
+        yield f"{'':16}Answer: {_brief(said['answer']) or '(none)'}"
         if note := next(filter(None, (label["note"] for label in row["labels"])), ""):
             yield f"{'':16}Reviewer: {_brief(note)}"
-    if more := judge["false_pass"] + judge["false_fail"] - len(rows):
+    if (more := judge["false_pass"] + judge["false_fail"] - len(rows)) > 0:
         yield f"    {more:,} more: goldsmith errors list {project} --judge {judge['judge']}"
 
 
 def _brief(text: str) -> str:
     words = " ".join(text.split())
     return words if len(words) <= SHOWN_CHARACTERS else f"{words[: SHOWN_CHARACTERS - 1]}…"
-
-
-def _commands(report: Assessment) -> Iterator[str]:
-    project, advice = report["project"], report["next"]
-    rubric = report["rubric"].partition("@")[0]
-    if advice["step"] == "judge":
-        yield from [] if Policy.objects.exists() else [f"{HOW_TO_ADD}  # or another model"]
-        words = [word for word in reading.this_command() if word != "--json"]
-        yield shlex.join([*words, "--criteria", "WHAT MAKES AN ANSWER GOOD"])
-    elif advice["step"] == "errors":
-        yield f"goldsmith errors list {project} --judge {advice['judge']}"
-    elif advice["step"] == "plan":
-        yield f"goldsmith plan {project} --rubric {rubric} --judge {advice['judge']}"
-    elif anyone_can_sign_in():
-        yield f"goldsmith member add {project} YOUR-EMAIL --role lead  # then open its Report"
-    else:
-        yield "goldsmith serve  # then open the project's Report"

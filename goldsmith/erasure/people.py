@@ -33,6 +33,7 @@ PATH_TO_PROJECT = {
     "adjudication.Ruling": "review__project",
     "calibration.Check": "judge__project",
     "calibration.Calibration": "judge__project",
+    "calibration.Verification": "run__project",
 }
 
 

@@ -14,8 +14,6 @@ from labeling.rounds.second_opinions import with_one_opinion
 from labeling.rounds.selection import MOST_VALUES, Selection, some_slices
 from labeling.rubrics.versions import find_rubric, latest_rubrics
 from metrics.judge.judges import find_judge, latest_judges
-from metrics.judge.models import Judge
-from metrics.planning.plans import MOST_LABELS, Budget
 from metrics.planning.previews import RoundRequest
 
 
@@ -151,32 +149,6 @@ class RoundForm(SelectionForm):
             overlap=None if given["overlap"] is None else round(given["overlap"] / 100, 12),
             aim=find_judge(project, given["aim"]) if given["aim"] else None,
         )
-
-
-class BudgetForm(forms.Form):
-    amount = forms.FloatField(label="Budget", min_value=0, max_value=MOST_LABELS, required=False)
-    unit = forms.ChoiceField(label="In", choices=[("hours", "hours"), ("labels", "labels")])
-    rubric = forms.ChoiceField()
-    judge = forms.ChoiceField(required=False)
-
-    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        rubrics, judges = _rubric_choices(latest_rubrics(project)), _judge_choices(project)
-        _offer(self, "rubric", rubrics)
-        _offer(self, "judge", [("", "Any"), *judges])
-        self.has_rubrics = bool(rubrics)
-        self.initial = {"amount": 2, "rubric": rubrics and rubrics[0][0]}
-        for name, choices in (("rubric", rubrics), ("judge", judges)):
-            if len(choices) < 2:
-                self.fields[name].widget = forms.HiddenInput()
-
-    def asked(self, project: Project) -> tuple[Rubric, Judge | None, Budget]:
-        given, amount = self.cleaned_data, self.cleaned_data["amount"]
-        budget = Budget(hours=amount)
-        if given["unit"] == "labels" and amount is not None:
-            budget = Budget(labels=int(amount))
-        judge = find_judge(project, given["judge"]) if given["judge"] else None
-        return find_rubric(project, given["rubric"]), judge, budget
 
 
 class RoundChangeForm(forms.Form):

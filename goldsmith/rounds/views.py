@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from accounts.members import team
 from accounts.models import Member
 from accounts.pages import lead_page, page, way_back
-from goldsmith.rounds.forms import AdditionForm, BudgetForm, RoundChangeForm, RoundForm
+from goldsmith.rounds.forms import AdditionForm, RoundChangeForm, RoundForm
 from goldsmith_core.plurals import counted
 from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
 from labeling.cases.batches import find_batch
@@ -20,10 +20,7 @@ from labeling.rounds.samples import record_imported_as_random
 from labeling.rounds.second_opinions import with_one_opinion
 from labeling.rubrics.versions import find_rubric, latest_rubrics
 from metrics.planning.aiming import USUAL_SIZE
-from metrics.planning.plan_wording import opened_in_words
-from metrics.planning.plans import make_plan, open_plan
 from metrics.planning.previews import left_out, plan_addition, plan_round, start_round
-from metrics.stats.figures import plain
 
 PILOT_SIZE = 30
 ON_COMPLETE_CASES = (Round.Chosen.SECOND_OPINION, Round.Chosen.TIE_BREAK)
@@ -31,20 +28,9 @@ ON_COMPLETE_CASES = (Round.Chosen.SECOND_OPINION, Round.Chosen.TIE_BREAK)
 
 @lead_page
 def round_list(request: HttpRequest, member: Member) -> HttpResponse:
-    """With a budget in the address it shows the plan, and a POST opens that plan's rounds."""
-    project = member.project
-    form = BudgetForm(project, posted(request) or (request.GET if "unit" in request.GET else None))
-    context: dict[str, object] = {"rounds": describe_rounds(project), "form": form}
-    with refusals_on(form):
-        if form.is_valid():
-            rubric, judge, budget = form.asked(project)
-            plan = make_plan(rubric, judge, budget)
-            if request.method == "POST":
-                numbers = open_plan(rubric, plan, member.user)
-                messages.success(request, opened_in_words(numbers))
-                return redirect("rounds", project.slug)
-            context["plan"] = plain(plan)
-    return page(request, member, "labeling/rounds.html", context)
+    return page(
+        request, member, "labeling/rounds.html", {"rounds": describe_rounds(member.project)}
+    )
 
 
 @lead_page

@@ -98,3 +98,13 @@ def opening_words(content: Content, fields: Sequence[str]) -> str:
 def opening_of_answer(content: Content, fields: Sequence[str]) -> str:
     """The start of a case's answer, or of its first field if these fields have no answer."""
     return opening_words(content, ["actual_output"] if "actual_output" in fields else fields)
+
+
+def question_and_answer(content: Content, most: int = 600) -> dict[str, str]:
+    """The start of each. Those of a conversation are its last turns by user and assistant."""
+    last = {turn["role"]: turn["content"] for turn in content.get("turns", [])}
+    texts = {
+        "question": content.get("input", last.get("user", "")),
+        "answer": content.get("actual_output", last.get("assistant", "")),
+    }
+    return {name: text[:most] + "…" * (len(text) > most) for name, text in texts.items()}

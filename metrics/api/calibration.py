@@ -25,13 +25,14 @@ from metrics.calibration.calibrations import (
 from metrics.calibration.held_out import seal
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.overview import judge_rows
-from metrics.calibration.reports import calibration_report, check_history
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
 from metrics.calibration.tune import errors
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
 from metrics.calibration.tune.slices import slice_report
 from metrics.judge.judges import find_judge
+from metrics.report.calibration_report import calibration_report, check_history
+from metrics.report.result import JudgeResult
 from metrics.stats.figures import plain
 from metrics.stats.thresholds import Limits
 
@@ -146,12 +147,9 @@ class Errors(JudgeView):
     def get(self, request: Request, project: str, judge: str) -> Response:
         """False passes on tune, then false fails. Reading a page exposes you to its cases."""
         asked = valid(takes.PageOfErrors, request.query_params)
-        scored_gold, threshold = (
-            scored_gold_of(self.judge),
-            threshold_of(self.judge, asked.get("threshold")),
-        )
         batch = batch_if_named(self.member.project, asked.get("batch"))
-        wrong = errors.error_cases(within_batch(scored_gold, batch), threshold)
+        scored_gold = within_batch(scored_gold_of(self.judge), batch)
+        wrong = JudgeResult(scored_gold, asked.get("threshold")).errors
         end = asked["page"] * PAGE_SIZE
         after = replace_query_param(request.build_absolute_uri(), "page", asked["page"] + 1)
         rows = errors.describe_errors(scored_gold, self.member, wrong[end - PAGE_SIZE : end])

@@ -7,13 +7,13 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
-from goldsmith_core.errors import Conflict, Refused
+from goldsmith_core.errors import Refused
 from metrics.calibration.held_out import checks
 from metrics.calibration.held_out.outlook import obstacle
 from metrics.calibration.limits import check_share, in_words
 from metrics.calibration.models import Calibration, Check
 from metrics.calibration.scored_gold import ScoredGoldSet
-from metrics.calibration.staleness import changes_since, check_survives_unsealing, inputs_of
+from metrics.calibration.staleness import check_survives_unsealing, inputs_of
 from metrics.judge.models import Judge
 from metrics.stats.confusion import confusion
 from metrics.stats.figures import plain
@@ -48,24 +48,26 @@ def calibrate(
     *,
     threshold: float | None = None,
     check: bool = False,
+    keep: float | None = None,
 ) -> Calibration:
     """Record a calibration, or return the current one if nothing differs.
 
-    With no `threshold`, a check chooses one. Until one has met the limits, `tune` does.
+    With no `threshold`, a check chooses one. Until one has met the limits, `tune` does, unless
+    there is one to `keep`.
     `check` is ignored if something prevents a check (see `obstacle`). The report says what.
     """
     current = current_calibration(scored_gold.judge)
     fixed = None if threshold is None else _checked_threshold(scored_gold, threshold)
     held_out, unsealed = _standing_check(current, scored_gold, fixed, limits)
     if check and not held_out and not obstacle(scored_gold):
-        at = _working_threshold(scored_gold, limits) if fixed is None else fixed
+        at = _working_threshold(scored_gold, limits, keep) if fixed is None else fixed
         held_out = checks.spend_check(scored_gold, at, limits, actor, fixed=fixed is not None)
     if fixed is not None:
         chosen, by_hand = fixed, True
     elif held_out and held_out.meets(limits):
         chosen, by_hand = held_out.threshold, _was_set_by_hand(held_out, current)
     else:
-        chosen, by_hand = _working_threshold(scored_gold, limits), False
+        chosen, by_hand = _working_threshold(scored_gold, limits, keep), False
         held_out = held_out or checks.known_check(scored_gold, chosen, limits)
     values = asdict(limits) | {
         "threshold": chosen,
@@ -84,13 +86,18 @@ def calibrate(
     return _record(scored_gold.judge, values, actor)
 
 
-def check_current(scored_gold: ScoredGoldSet, seen: float, actor: User | None) -> Calibration:
-    """Check the current calibration, if its threshold is still the one that the user saw."""
-    current = current_calibration(scored_gold.judge)
-    if current is None or current.threshold != seen or changes_since(current, scored_gold):
-        raise Conflict("The calibration changed while you read it. No check was spent: look again.")
-    threshold = seen if current.by_hand else None
-    return calibrate(scored_gold, current.limits, actor, threshold=threshold, check=True)
+def fixed_threshold(judge: Judge) -> float | None:
+    """The threshold that a lead set by hand. A check tests that one, and chooses no other."""
+    calibration = current_calibration(judge)
+    return calibration.threshold if calibration and calibration.by_hand else None
+
+
+def keep_threshold(scored_gold: ScoredGoldSet, limits: Limits, actor: User | None) -> Calibration:
+    """Record today's limits and gold with the threshold in use."""
+    judge = scored_gold.judge
+    return calibrate(
+        scored_gold, limits, actor, threshold=fixed_threshold(judge), keep=threshold_of(judge)
+    )
 
 
 def _standing_check(
@@ -124,7 +131,9 @@ def _checked_threshold(scored_gold: ScoredGoldSet, given: float) -> float:
     return round(given, DECIMALS) + 0.0
 
 
-def _working_threshold(scored_gold: ScoredGoldSet, limits: Limits) -> float:
+def _working_threshold(scored_gold: ScoredGoldSet, limits: Limits, keep: float | None) -> float:
+    if keep is not None:
+        return keep
     if not (scored_gold.has_scores or scored_gold.gold_set.held_out):
         raise Refused(nothing_to_tune(scored_gold))
     return scored_gold.best_threshold(limits)

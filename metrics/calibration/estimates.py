@@ -17,7 +17,6 @@ from metrics.calibration.held_out.verdicts import verdict_on
 from metrics.calibration.report_types import EstimateReport
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.scores.visibility import withheld_sentence
-from metrics.calibration.tune.assessment import errors_in_words
 from metrics.judge.models import Judge
 from metrics.stats import phrases
 from metrics.stats.confusion import confusion
@@ -91,7 +90,7 @@ def estimate(
     findings = [
         verdict.sentence if verdict and verdict.revoked else "",
         _finding(raw, corrected, sum(passed.values())),
-        errors_in_words(errors, threshold, "In the sample, at") if errors else "",
+        f"In the sample the judge {errors.in_words()}." if errors else "",
     ]
     report: EstimateReport = {
         "judge": str(scored_gold.judge),

@@ -8,13 +8,13 @@ from django.utils import timezone
 from accounts.models import Project, User
 from goldsmith_core.append_only import AppendOnly
 from labeling.models.rubrics import Rubric
-from metrics.judge.models import Judge
+from metrics.judge.models import Judge, Run
 from metrics.stats.figures import Figure
 from metrics.stats.proof.choosing import Choice, at_fixed_threshold
 from metrics.stats.thresholds import Limits
 
 
-class WithLimits(AppendOnly):
+class WithLimits(models.Model):
     false_pass_cost = models.FloatField()
     max_false_pass = models.FloatField()
     max_false_fail = models.FloatField()
@@ -30,7 +30,7 @@ class WithLimits(AppendOnly):
         return Limits(self.false_pass_cost, self.max_false_pass, self.max_false_fail)
 
 
-class TeamLimits(WithLimits):
+class TeamLimits(WithLimits, AppendOnly):
     """What the team accepts of any judge under one rubric id. The last one holds."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="limits")
@@ -44,9 +44,7 @@ class CheckedBatch(TypedDict):
     name: str
     cases: int  # how many of the check's cases with gold are from it
     last_case: int  # the id of its last case at the time
-    # Whether the sample is imported labels that a lead recorded as random. None for a check from
-    # before samples were recorded, which counted all held-out gold.
-    on_a_leads_word: bool | None
+    on_a_leads_word: bool  # the sample is imported labels that a lead recorded as random
 
 
 class Check(AppendOnly):
@@ -66,9 +64,7 @@ class Check(AppendOnly):
     scores_digest = models.CharField(max_length=64)  # never shown: scores could be guessed from it
     totals = models.JSONField()
     batches = models.JSONField(default=list)  # each a `CheckedBatch`
-    # Held-out cases on which running again replaced the judge's error with a score. Only scores
-    # stored by Goldsmith 0.1 can have any.
-    replaced_errors = models.PositiveIntegerField(default=0)
+    void = models.TextField(blank=True)  # as a clause, why an upgrade found that it proves nothing
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -114,7 +110,7 @@ def checks_under(rubric: Rubric) -> models.QuerySet[Check]:
     ).order_by("pk")
 
 
-class Calibration(WithLimits):
+class Calibration(WithLimits, AppendOnly):
     """A threshold for one judge version. That version's last calibration is its current one."""
 
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="calibrations")
@@ -135,3 +131,11 @@ class Calibration(WithLimits):
                 condition=models.Q(threshold__gte=0, threshold__lte=1),
             )
         ]
+
+
+class Verification(WithLimits):
+    """A check that waits for a run to score its held-out cases. It ends with that run."""
+
+    run = models.OneToOneField(Run, models.PROTECT, related_name="verification")
+    threshold = models.FloatField()  # the one in use when the lead asked
+    fixed = models.BooleanField()  # or else the check chooses one

@@ -57,16 +57,9 @@ def changes_of_version(calibration: Calibration) -> list[str]:
 
 
 def gold_that_is_not_random(calibration: Calibration, gold_set: GoldSet) -> str:
-    """As a clause, if the check is from before samples were recorded and counted such gold."""
-    check = calibration.held_out
-    unproven = {b["id"]: b for b in check.batches if b["on_a_leads_word"] is None} if check else {}
-    checked, count = frozenset(calibration.inputs["held_out"] if unproven else ()), 0
-    for batch in gold_set.batches:
-        if batch.id in unproven:
-            # Unsealing has moved the held-out cases in among the others.
-            cases = batch.held_out if checked & batch.held_out else batch.tune
-            then = frozenset(c for c in cases if c <= unproven[batch.id]["last_case"])
-            count += len((checked & then) - gold_set.sampling.random_part(then).cases)
+    """As a clause, if the check counted gold that is not, or no longer, a random sample."""
+    checked = calibration.inputs["held_out"] if calibration.held_out_id else ()
+    count = len(gold_set.not_random.intersection(checked))
     if not count:
         return ""
     return (

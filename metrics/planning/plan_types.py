@@ -21,13 +21,16 @@ class LabelPlan(TypedDict):
     # Held-out cases, each group counted once: those with labels or in a round, and the rest.
     held_out_labelled: int
     held_out_unlabelled: int
+    labels_needed: int | None  # the answer: more labels to verify the judge, or none if none can
     floor: Need  # more labels that a flawless judge would need
     need: Need | None  # the same for this judge, once tune shows how good it is
     labels: int | None  # the budget. Without one, the next three are empty.
     rounds: list[PlannedRound]
     reach: Reach | None
     chance: float | None  # that this judge is verified
-    findings: list[str]
+    headline: str
+    budget: str  # what the budget buys
+    findings: list[str]  # the detail
 
 
 class OpenedPlan(LabelPlan):

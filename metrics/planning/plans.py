@@ -12,23 +12,18 @@ from labeling.models.cases import Split
 from labeling.models.rubrics import Rubric
 from labeling.rounds.opening import open_round
 from labeling.rounds.overlap import USUAL_OVERLAP, reviewers_and_overlap
-from labeling.rounds.progress import pace_of
 from labeling.rounds.selection import Selection, draw
 from metrics.calibration.gold_set import GoldSet, gold_set_for
-from metrics.calibration.held_out.checks import next_check_number
-from metrics.calibration.limits import limits_for
-from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.tune.agreement import scored_gold_under
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Judge
-from metrics.planning.bad_share import bad_share_in
 from metrics.planning.plan_types import LabelPlan, PlannedRound
-from metrics.planning.plan_wording import plan_in_words
+from metrics.planning.plan_wording import budget_in_words, details_of
+from metrics.report.labels_needed import LabelsNeeded
+from metrics.report.result import JudgeResult
 from metrics.stats.proof import budget
-from metrics.stats.proof.choosing import errors_on_grid
-from metrics.stats.proof.power import FLAWLESS, ErrorCurves, chance_from_cases, plausible_curves
+from metrics.stats.proof.power import chance_from_cases
 
-ASSUMED_SECONDS = 60.0
 MOST_LABELS, MOST_HOURS = 1_000_000, 10_000
 
 
@@ -57,46 +52,42 @@ class Budget:
 def make_plan(rubric: Rubric, judge: Judge | None, given: Budget) -> LabelPlan:
     """`judge` defaults to the rubric's only judge, if it has one. Reads no hidden score."""
     reviewers_and_overlap(1, given.overlap)  # refuses an invalid overlap
-    pace, limits = pace_of(rubric.project), limits_for(rubric)
-    seconds = ASSUMED_SECONDS if pace is None else max(pace, 1.0)
-    labels, judge = given.in_labels(seconds), judge or _only_judge(rubric)
-    scored_gold = scored_gold_under(rubric, judge) if judge else None
-    gold_set = scored_gold.gold_set if scored_gold else gold_set_for(rubric)
-    share, curves, check = bad_share_in(gold_set), _curves(scored_gold), next_check_number(gold_set)
-    under_way = _under_way(gold_set)
-    labelled = len({gold_set.group[case_id] for case_id in under_way})
-    unlabelled = {split: _unlabelled(rubric, split) for split in (Split.TUNE, Split.HELD_OUT)}
-    a_case = float(budget.labels_a_case(share.value, given.overlap))
-    rounds = _rounds(gold_set, int((labels or 0) / a_case), unlabelled, a_case)
+    judge = judge or _only_judge(rubric)
+    result = JudgeResult(scored_gold_under(rubric, judge)) if judge else None
+    gold_set = result.scored_gold.gold_set if result else gold_set_for(rubric)
+    needed = LabelsNeeded(gold_set, result, given.overlap)
+    labels, share = given.in_labels(needed.seconds_a_label), needed.share
+    pools = {split: unlabelled(rubric, split) for split in (Split.TUNE, Split.HELD_OUT)}
+    rounds = _rounds(
+        gold_set, int((labels or 0) / needed.labels_a_case), pools, needed.labels_a_case
+    )
     new = sum(each["cases"] for each in rounds if each["split"] == Split.HELD_OUT)
-    cases = labelled + _new_groups(gold_set, under_way, unlabelled[Split.HELD_OUT], new)
-
-    def need(of: ErrorCurves) -> budget.Need:
-        terms = {"check": check, "labelled": labelled}
-        return budget.labels_needed(of, share.plausible, limits, overlap=given.overlap, **terms)
-
-    chance = None
-    if curves and labels and cases:
-        chance = float(chance_from_cases(curves, cases, share.plausible, limits, check).mean())
+    cases = needed.labelled + _new_groups(gold_set, needed.under_way, pools[Split.HELD_OUT], new)
+    terms, chance = (needed.limits, needed.check), None
+    if needed.curves and labels and cases:
+        chance = float(chance_from_cases(needed.curves, cases, share.plausible, *terms).mean())
     plan: LabelPlan = {
         "rubric": str(rubric),
         "judge": str(judge) if judge else None,
-        "limits": limits,
+        "limits": needed.limits,
         "bad_share": share.value,
-        "seconds_a_label": seconds,
-        "pace_measured": pace is not None,
+        "seconds_a_label": needed.seconds_a_label,
+        "pace_measured": needed.pace is not None,
         "overlap": given.overlap,
-        "held_out_labelled": labelled,
-        "held_out_unlabelled": _new_groups(gold_set, under_way, unlabelled[Split.HELD_OUT]),
-        "floor": need(FLAWLESS),
-        "need": need(curves) if curves else None,
+        "held_out_labelled": needed.labelled,
+        "held_out_unlabelled": _new_groups(gold_set, needed.under_way, pools[Split.HELD_OUT]),
+        "labels_needed": needed.labels,
+        "floor": needed.floor,
+        "need": needed.need,
         "labels": labels,
         "rounds": rounds,
-        "reach": budget.what_cases_prove(cases, share.value, limits, check) if labels else None,
+        "reach": budget.what_cases_prove(cases, share.value, *terms) if labels else None,
         "chance": chance,
+        "headline": needed.headline,
+        "budget": "",
         "findings": [],
     }
-    plan["findings"] = plan_in_words(plan, share, rubric.project.held_out)
+    plan["budget"], plan["findings"] = budget_in_words(plan, needed), details_of(plan, needed)
     return plan
 
 
@@ -126,37 +117,18 @@ def _only_judge(rubric: Rubric) -> Judge | None:
     return own[0] if len(own) == 1 else None
 
 
-def _curves(scored_gold: ScoredGoldSet | None) -> ErrorCurves | None:
-    """None unless `tune` shows how the judge scores both good and bad answers."""
-    if scored_gold is None:
-        return None
-    passed, failed = errors_on_grid(scored_gold.unaimed.scored())
-    return plausible_curves(passed, failed) if passed.groups and failed.groups else None
-
-
-def _under_way(gold_set: GoldSet) -> set[int]:
-    """The held-out cases that a check will use once the open rounds are finished."""
-    held_out = set[int]().union(*(batch.held_out for batch in gold_set.batches))
-    drawn = set[int]().union(*(each.drawn for each in gold_set.sampling.draws))
-    return {*gold_set.held_out, *gold_set.undecided} | (
-        held_out & drawn & gold_set.sampling.waiting
-    )
-
-
-def _unlabelled(rubric: Rubric, split: str) -> list[int]:
+def unlabelled(rubric: Rubric, split: str) -> list[int]:
     return draw(rubric.project, [rubric], Selection(split=split)).case_ids
 
 
 def _rounds(
-    gold_set: GoldSet, cases: int, unlabelled: dict[Split, list[int]], a_case: float
+    gold_set: GoldSet, cases: int, pools: dict[Split, list[int]], a_case: float
 ) -> list[PlannedRound]:
     waiting = gold_set.in_tune & gold_set.sampling.waiting
     on_tune = budget.cases_for_tune(cases, len({*gold_set.tune, *waiting} - gold_set.aimed))
-    on_tune = min(on_tune, len(unlabelled[Split.TUNE]))
-    sizes = {
-        Split.TUNE: on_tune,
-        Split.HELD_OUT: min(cases - on_tune, len(unlabelled[Split.HELD_OUT])),
-    }
+    held_out = min(cases - min(on_tune, len(pools[Split.TUNE])), len(pools[Split.HELD_OUT]))
+    # What the held-out cases leave of the budget measures the judge on `tune`.
+    sizes = {Split.TUNE: min(cases - held_out, len(pools[Split.TUNE])), Split.HELD_OUT: held_out}
     return [
         {"split": split.value, "cases": size, "labels": round(size * a_case)}
         for split, size in sizes.items()

@@ -1,6 +1,8 @@
 """The judge's verdicts against gold at one threshold. Acceptable is the positive class."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,10 +37,18 @@ class Confusion:
         return self.false_fail + self.true_pass
 
     def in_words(self) -> str:
-        return (
-            f"passes {self.false_pass:,} of {self.bad:,} bad answers and fails "
-            f"{self.false_fail:,} of {self.good:,} good ones"
-        )
+        return errors_in_words(vars(self))
+
+
+def errors_in_words(counts: Mapping[str, Any], *, past: bool = False) -> str:
+    """Such as "passes 2 of 8 bad answers and fails 2 of 47 good ones"."""
+    passed, failed = counts["false_pass"], counts["false_fail"]
+    bad, good = passed + counts["true_fail"], failed + counts["true_pass"]
+    passing, failing = ("passed", "failed") if past else ("passes", "fails")
+    return (
+        f"{passing} {passed:,} of {bad:,} bad answer{'s' * (bad != 1)} and "
+        f"{failing} {failed:,} of {good:,} good one{'s' * (good != 1)}"
+    )
 
 
 def mistakes(judged: Judged, threshold: float) -> Bools:

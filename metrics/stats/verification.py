@@ -1,6 +1,4 @@
-"""The held-out test, its chance of passing, and the sample that it needs."""
-
-from bisect import bisect_left
+"""The held-out test, and its chance of passing."""
 
 import numpy as np
 from scipy.stats import betabinom
@@ -12,7 +10,6 @@ from metrics.stats.raters.resampling import SEED
 from metrics.stats.rates import exact_rate, upper_bound
 from metrics.stats.thresholds import Judged, Limits, choose_threshold
 
-MOST_GROUPS = 1_000_000
 SPLITS = 20
 
 
@@ -43,21 +40,6 @@ def reachable_bound(
     rate's share of the check's level.
     """
     return float(upper_bound(lost + rate * (groups - lost), groups, share * level(check)))
-
-
-def groups_needed(
-    rate: float, limit: float, check: int = 1, groups: int = 0, errors: float = 0, share: float = 1
-) -> int | None:
-    """How many more groups, with this error `rate`, would bring the bound under `limit`.
-
-    `groups` and `errors` are what is there already. None if no number is enough.
-    """
-
-    def enough(more: int) -> bool:
-        return bool(upper_bound(errors + rate * more, groups + more, share * level(check)) < limit)
-
-    needed = 0 if enough(0) else bisect_left(range(MOST_GROUPS), True, key=enough)
-    return needed if needed < MOST_GROUPS else None
 
 
 def chance_to_pass(

@@ -1,31 +1,24 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from metrics.api import calibration as api
-from metrics.views.calibration import (
-    agreement,
-    calibrations,
-    estimates,
-    failure_kinds,
-    judge_errors,
-)
+from metrics.planning import views as planning
+from metrics.report import views as report
+from metrics.views.calibration import agreement, estimates, failure_kinds
 
-_judge_pages = [
-    path("", calibrations.calibration, name="calibrate"),
-    path("check/", calibrations.check, name="held-out-check"),
-    path("errors/", judge_errors.errors, name="judge-errors"),
-    path("slices/", judge_errors.slices, name="judge-slices"),
-    path("estimate/", estimates.estimate, name="estimate"),
-]
 _failure_pages = [
     path("", failure_kinds.failures, name="failures"),
     path("rubric/", failure_kinds.rubric_from_kind, name="rubric-from-kind"),
 ]
 urlpatterns = [
     path("p/<slug:project>/agreement/", agreement.agreement, name="agreement"),
-    path("p/<slug:project>/calibration/", calibrations.index, name="calibration"),
-    path("p/<slug:project>/calibration/unseal/", calibrations.unseal, name="unseal"),
+    path("p/<slug:project>/rounds/plan/", planning.plan, name="plan"),
+    path("p/<slug:project>/report/", report.all_judges, name="assessment"),
+    path("p/<slug:project>/report/-/unseal/", report.unseal, name="unseal"),
     path("p/<slug:project>/calibration/failures/<str:rubric>/", include(_failure_pages)),
-    path("p/<slug:project>/calibration/of/<str:judge>/", include(_judge_pages)),
+    path("p/<slug:project>/report/<str:judge>/", report.one_judge, name="judge-report"),
+    path(
+        "p/<slug:project>/calibration/of/<str:judge>/estimate/", estimates.estimate, name="estimate"
+    ),
 ]
 
 _judge_calls = [

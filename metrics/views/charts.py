@@ -14,15 +14,6 @@ TICKS = [0, 0.25, 0.5, 0.75, 1]
 RATES = ("false_pass_rate", "false_fail_rate")
 
 
-def threshold_chart(rows: list[dict[str, Any]], threshold: float) -> SafeString:
-    """Both error rates against the threshold, with a line at the one that is shown."""
-    chart = _chart(x_labels=[tick / 10 for tick in range(11)], xrange=(0, 1))
-    for name in RATES:
-        chart.add(name, _steps(rows, name))
-    chart.add("threshold", [(threshold, 0), (threshold, 1)])
-    return _inline(chart, f"False-pass and false-fail rates by threshold, marked at {threshold:g}")
-
-
 def drift_chart(rechecks: Sequence[Mapping[str, Any]]) -> SafeString:
     """Both error rates at each re-check, the oldest first."""
     labelled = list(enumerate(rechecks))[:: 1 + len(rechecks) // 7]
@@ -60,17 +51,6 @@ def trend_chart(
             points = [(points[0][0] + half, points[0][1]) for half in (-0.2, 0.2)]
         chart.add(str(number), points)
     return _inline(chart, f"{what}, batch by batch")
-
-
-def _steps(rows: list[dict[str, Any]], name: str) -> list[tuple[float, float]]:
-    """A row's rate holds for every threshold above the row before, and up to its own."""
-    starts = [0.0, *(row["threshold"] for row in rows)]
-    return [
-        (edge, row[name]["value"])
-        for start, row in zip(starts, rows, strict=False)
-        if row[name]["value"] is not None
-        for edge in (start, row["threshold"])
-    ]
 
 
 def _chart(ticks: Sequence[float] = TICKS, **options: Any) -> pygal.XY:

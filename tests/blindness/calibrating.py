@@ -20,7 +20,7 @@ def extend(world):
     calibrated(world, max_false_pass=0.9, max_false_fail=0.9)
 
     world.queries["rounds/plan/"] += ["rubric=helpful&judge=recorded&labels=200"]
-    world.queries["rounds/$"] += ["rubric=helpful@1&amount=2&unit=hours"]
+    world.queries["rounds/plan/"] += ["rubric=helpful@1&judge=recorded&amount=2&unit=hours"]
     world.queries["agreement/"] += ["rubric=helpful&judge=recorded&threshold=0.5"]
     world.queries["agreement/"] += ["rubric=helpful&judge=recorded&batch=may"]
     for part in ("<str:judge>/errors/", "<str:judge>/slices/"):
@@ -28,8 +28,10 @@ def extend(world):
     for part in ("<str:judge>/estimate/", "<str:judge>/worst/"):
         world.queries[part] += ["batch=", "batch=may"]
     limits = {"false_pass_cost": 2, "max_false_pass": 1, "max_false_fail": 1}
-    world.bodies["calibration/of/<str:judge>/"] += [
-        limits | {"cases": 1, "size": 1, "reviewers": 2}
+    world.queries["report/<str:judge>/"] += ["more=groups&threshold=0.05", "more=figures"]
+    world.bodies["report/<str:judge>/"] += [
+        limits | {"action": action, "cases": 1, "reviewers": 2}
+        for action in ("limits", "review", "best")
     ]
     world.bodies["imported-at-random/"] += [{"rubric": "helpful", "batch": ""}]
     world.bodies["calibrations/<str:judge>/"] += [limits | {"batch": "may"}, {"threshold": 0.5}]

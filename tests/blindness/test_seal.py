@@ -54,5 +54,5 @@ def test_a_check_shows_totals_and_nothing_of_which_case_was_wrong():
 
     (one, totals), (other, other_totals) = in_both(look)
     assert differences(one, other) == {}
-    assert "Held-out check 1" in one["/p/support/calibration/of/recorded/?"]
+    assert "Held-out check 1" in one["/p/support/report/recorded/?"]
     assert totals != other_totals

@@ -23,7 +23,7 @@ def test_the_demo_leaves_something_to_do_at_each_step_and_loads_once(db):
     pages = Team.pages(None, lead)
     for path, text in {
         "report/": "The judge model-labelled@1",
-        "calibration/of/model-labelled/errors/": "The judge's reason",
+        "report/model-labelled/": "The judge's reason",
         "releases/": "model-labelled",
     }.items():
         assert text in pages.get(f"/p/demo/{path}").text

@@ -39,6 +39,7 @@ RELEASED = Path(__file__).parents[1] / "released"
 WITH_CHECKS = RELEASED / "0.1.0-with-checks.tar.xz"
 WITH_A_WATCH = RELEASED / "9e4f94d.tar.xz"
 ADDED_TO = {"accounts_event", "adjudication_ruling", "labeling_tally"}  # by migrations
+CONVERTED = {"calibration_check": ["replaced_errors"]}  # columns that migrations replace
 # By table: the rows that migrations change on purpose, and the columns that they change in them.
 CHANGED_SINCE_9E4F94D = {
     "calibration_check": ("max_false_pass IS NULL", {"max_false_pass", "max_false_fail"}),
@@ -82,6 +83,7 @@ def assert_whole(run, stored, changed=None):
             name for name in tables if not name.startswith(("django_", "sqlite_", "auth_"))
         ):
             columns = [row[1] for row in then.execute(f"PRAGMA table_info({table})")]
+            columns = [name for name in columns if name not in CONVERTED.get(table, ())]
             # A round's number of cases was a stored total, and is now worked out.
             kept = "WHERE name NOT LIKE 'round/%/cases'" if table == "labeling_tally" else ""
             which, altered = (changed or {}).get(table, ("false", ()))

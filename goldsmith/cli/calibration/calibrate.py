@@ -7,13 +7,15 @@ from goldsmith.cli.output import Answer, paragraphs, say
 from goldsmith_core.plurals import counted
 from metrics.calibration import calibrations
 from metrics.calibration.held_out import seal
-from metrics.calibration.held_out.outlook import outlook
+from metrics.calibration.held_out.checks import known_check
+from metrics.calibration.held_out.outlook import obstacle, outlook
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.models import Calibration
-from metrics.calibration.reports import calibration_report
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.tune.errors import missed_in_later_gold
 from metrics.judge.models import Judge
+from metrics.report.calibration_report import calibration_report
+from metrics.report.result import JudgeResult
 from metrics.stats import phrases
 from metrics.stats.figures import plain
 
@@ -77,9 +79,8 @@ def calibrate(
         save_limits(judge.rubric, limits, None)
     made = calibrations.calibrate(scored_gold, limits, None, threshold=threshold)
     if check:
-        fresh = not (made.held_out and made.held_out.meets(limits))
-        if forecast := fresh and outlook(made, scored_gold)["forecast"]:
-            say(forecast)
+        if not (obstacle(scored_gold) or known_check(scored_gold, threshold, limits)):
+            say(outlook(scored_gold, limits, threshold).forecast)
         made = calibrations.calibrate(scored_gold, limits, None, threshold=threshold, check=True)
     return _answer(made, scored_gold)
 
@@ -89,10 +90,10 @@ def _answer(calibration: Calibration, scored_gold: ScoredGoldSet) -> Answer:
     missed = (
         missed_in_later_gold(calibration, scored_gold, None) if report["state"] == "refuted" else []
     )
-    splits = {"Tune": report["tune"]} if scored_gold.has_scores or not report["check"] else {}
+    tune = f"Tune, at {report['threshold']:g}"
+    splits = {tune: report["tune"]} if scored_gold.has_scores or not report["check"] else {}
     if check := report["check"]:
-        elsewhere = check["threshold"] != report["threshold"]
-        splits["Held out" + f", at {check['threshold']:g}" * elsewhere] = report["held_out"]
+        splits[f"Held out, at {check['threshold']:g}"] = report["held_out"]
     how = THRESHOLD_FROM[report["threshold_from"]]
     forecast = report["outlook"] and report["outlook"]["forecast"]
     text = paragraphs(
@@ -103,6 +104,7 @@ def _answer(calibration: Calibration, scored_gold: ScoredGoldSet) -> Answer:
         confusion_table(splits),
         *phrases.group_sums(report["held_out"] or report["tune"]),
         forecast and f"{forecast} To spend it, calibrate in the same way with --check.",
+        JudgeResult(scored_gold).not_counted,
         *report["notes"],
     )
     return Answer(report | {"missed": missed}, text)

@@ -11,9 +11,10 @@ from labeling.cases.batches import batch_if_named
 from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scored_gold import scored_gold_of, within_batch
 from metrics.calibration.tune import fresh_review
-from metrics.calibration.tune.errors import describe_errors, error_cases
+from metrics.calibration.tune.errors import describe_errors
 from metrics.calibration.tune.slices import RATES, slice_report
 from metrics.judge.models import Judge
+from metrics.report.result import JudgeResult
 from metrics.stats.figures import plain
 
 
@@ -29,15 +30,14 @@ def errors() -> None:
 @arguments.of_a_judge
 def list_errors(judge: Judge, threshold: float | None, most: int, batch: str | None) -> Answer:
     """False passes, then false fails, with the judge's reason and the reviewers'."""
-    scored_gold, at = scored_gold_of(judge), threshold_of(judge, threshold)
-    scored_gold = within_batch(scored_gold, batch_if_named(judge.project, batch))
-    wrong = error_cases(scored_gold, at)
-    rows = describe_errors(scored_gold, None, wrong[:most])
-    text = paragraphs(
-        f"{counted(len(wrong), 'error')} on {scored_gold.gold_set.tune_name} at threshold {at:g}.",
-        errors_table(rows),
-    )
-    return Answer({"threshold": at, "count": len(wrong), "errors": rows}, text)
+    scored_gold = within_batch(scored_gold_of(judge), batch_if_named(judge.project, batch))
+    result = JudgeResult(scored_gold, threshold)
+    rows = describe_errors(scored_gold, None, result.errors[:most])
+    aimed = len(result.errors) - result.counts.false_pass - result.counts.false_fail
+    also = f"The list ends with {counted(aimed, 'error')} on cases picked by a score." * bool(aimed)
+    text = paragraphs(result.finding, result.not_counted, result.offer, also, errors_table(rows))
+    data = {"threshold": result.threshold, "count": len(result.errors), "aimed": aimed}
+    return Answer(data | {"left_out": result.left_out, "errors": rows}, text)
 
 
 @errors.command()

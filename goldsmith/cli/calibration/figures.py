@@ -6,6 +6,7 @@ from typing import Any
 from rich.table import Table
 
 from goldsmith.cli.output import table
+from labeling.cases.content import question_and_answer
 from metrics.calibration.report_types import MisjudgedCase
 from metrics.stats import phrases
 from metrics.stats.figures import Figure, StoredFigure
@@ -43,10 +44,15 @@ def errors_table(rows: Sequence[MisjudgedCase]) -> Table | str:
     cells = (
         [
             row["case"],
+            question_and_answer(row["content"], REASON_SHOWN)["question"],
             f"{row['kind'].replace('_', ' ')}, {row['score']:g}",
             row["judge_reason"],
             "; ".join(f"{label['band']} {label['note']}".strip() for label in row["labels"]),
         ]
         for row in rows
     )
-    return table(["Case", "Error", "The judge's reason", "Reviewers"], cells) if rows else ""
+    return (
+        table(["Case", "Question", "Error", "The judge's reason", "Reviewers"], cells)
+        if rows
+        else ""
+    )

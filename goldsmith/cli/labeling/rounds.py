@@ -154,15 +154,21 @@ def list_rounds(project: Project) -> Answer:
 @click.option("--labels", type=int, help="The budget, in labels.")
 @click.option("--hours", type=float, help="The budget, in hours of labelling.")
 @click.option("--overlap", default=USUAL_OVERLAP, show_default=True, help="As for a round.")
+@click.option("--detail", is_flag=True, help="Also say what the numbers rest on.")
 @click.option("--open", "opening", is_flag=True, help="Open the rounds that spend the budget.")
 @of_a_project
 def plan(
-    project: Project, reference: str, judge: str | None, opening: bool, **given: Any
+    project: Project, reference: str, judge: str | None, opening: bool, detail: bool, **given: Any
 ) -> Answer:
     """Say what a budget of labels can prove, and how many a proof needs."""
     rubric = find_rubric(project, reference)
     made = make_plan(rubric, find_judge(project, judge) if judge else None, Budget(**given))
     opened = open_plan(rubric, made, None) if opening else []
     offer = "To open those rounds, run this again with --open." if made["rounds"] else ""
-    text = paragraphs(*made["findings"], opened_in_words(opened) if opened else offer)
+    text = paragraphs(
+        made["headline"],
+        made["budget"],
+        *made["findings"] * detail,
+        opened_in_words(opened) if opened else offer,
+    )
     return Answer(plain({**made, "opened": opened}), text)

@@ -90,7 +90,6 @@ def spend_check(
             groups=_groups(gold_set),
             totals=_totals(gold_set, judged, threshold, number, choice),
             batches=gold_set.covered_batches,
-            replaced_errors=_replaced_errors(scored_gold),
             actor=actor,
             **question,
         )
@@ -146,14 +145,11 @@ def _at_worst(gold_set: GoldSet, judged: Judged) -> Judged:
     )
 
 
-def _replaced_errors(scored_gold: ScoredGoldSet) -> int:
-    """See `Check.replaced_errors`. A new check of the same scores and groups inherits them."""
-    same_scores = checks_under(scored_gold.gold_set.rubric).filter(
-        judge__hash=scored_gold.judge.hash
-    )
+def void_check(scored_gold: ScoredGoldSet) -> Check | None:
+    """A void check of these scores on these groups. A new one would prove no more."""
+    same = checks_under(scored_gold.gold_set.rubric).filter(judge__hash=scored_gold.judge.hash)
     groups = set(_groups(scored_gold.gold_set))
-    earlier = same_scores.filter(replaced_errors__gt=0).values_list("replaced_errors", "groups")
-    return max((count for count, own in earlier if groups.intersection(own)), default=0)
+    return next((check for check in same.exclude(void="") if groups & {*check.groups}), None)
 
 
 def _groups(gold_set: GoldSet) -> list[int]:

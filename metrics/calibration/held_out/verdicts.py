@@ -21,10 +21,9 @@ from metrics.calibration.report_types import State
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.staleness import changes_of_version, changes_since, gold_that_is_not_random
 from metrics.stats import phrases
-from metrics.stats.proof.choosing import FALSE_FAIL_SHARE, FALSE_PASS_SHARE
-from metrics.stats.rates import upper_bound
+from metrics.stats.confusion import errors_in_words
 from metrics.stats.thresholds import Limits
-from metrics.stats.verification import level, under_limits
+from metrics.stats.verification import under_limits
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Calibrat
         revoked = (
             (refutation and f"later gold refutes it: {refutation}")
             or gold_that_is_not_random(calibration, scored_gold.gold_set)
-            or _replaced_errors(check, limits)
+            or check.void
         )
         raised_from = _limits_missed_at_first(check)
     elif check:
@@ -93,9 +92,12 @@ def bounds_in_words(check: Check, limits: Limits) -> str:
     stated = check.stated(limits)
     false_pass = phrases.at_most(stated.false_pass_bound, limits.max_false_pass)
     false_fail = phrases.at_most(stated.false_fail_bound, limits.max_false_fail)
+    lost = check.totals["unscored"] + check.totals["excluded"]
+    as_errors = f"; {lost:,} with no score or no verdict count as errors" * bool(lost)
     return (
-        f"at threshold {check.threshold:g} the judge passes at most {false_pass} of 100 bad "
-        f"answers and fails at most {false_fail} of 100 good ones (held-out check {check.number})"
+        f"at threshold {check.threshold:g} the judge {errors_in_words(check.totals, past=True)}, "
+        f"so it passes at most {false_pass} of 100 bad answers and fails at most {false_fail} of "
+        f"100 good ones (held-out check {check.number}{as_errors})"
     )
 
 
@@ -124,9 +126,9 @@ def _state(
     if check and refutation:
         return "refuted", f"held-out check {check.number} met them, but {revoked}."
     if changes:
-        remedy = "Calibrate it again."
+        remedy = "Check it again."
         if changes_of_version(calibration):
-            remedy = "Add the judge again as a new version, and calibrate that."
+            remedy = "Add the judge again as a new version, and check that."
         return "stale", f"the calibration is stale, because {'; '.join(changes)}. {remedy}"
     if check is None:
         unchecked = f"threshold {calibration.threshold:g} has had no held-out check."
@@ -152,10 +154,8 @@ def _scope_in_words(check: Check, gold_set: GoldSet) -> str:
     last_now = {batch.id: max(batch.held_out, default=0) for batch in gold_set.batches}
     parts = []
     for batch in check.batches:
-        # A check from before samples were recorded rests on what the record says today.
-        record = now.get(batch["id"], batch) if batch["on_a_leads_word"] is None else batch
-        has_grown = last_now[batch["id"]] > batch["last_case"]
-        parts.append(_batch_in_words(batch, bool(record["on_a_leads_word"]), has_grown))
+        stated = batch["on_a_leads_word"] or now.get(batch["id"], batch)["on_a_leads_word"]
+        parts.append(_batch_in_words(batch, stated, last_now[batch["id"]] > batch["last_case"]))
     if len(parts) == 1:
         return f"That holds for answers like those of {parts[0]}."
     mix = (
@@ -192,27 +192,3 @@ def _limits_missed_at_first(check: Check) -> Limits | None:
     sharing = [pk for pk, own in up_to_this.values_list("pk", "groups") if groups.intersection(own)]
     first = Calibration.objects.filter(held_out__in=sharing).defer("inputs").order_by("pk").first()
     return None if first is None or check.meets(first.limits) else first.limits
-
-
-def _replaced_errors(check: Check, limits: Limits) -> str:
-    """See `Check.replaced_errors`. Each counts against both rates, as its side is not recorded."""
-    if not check.replaced_errors:
-        return ""
-    shares = (FALSE_PASS_SHARE, FALSE_FAIL_SHARE) if check.chose_threshold else (1, 1)
-    rates = (check.totals["false_pass_rate"], check.totals["false_fail_rate"])
-    false_pass, false_fail = (
-        float(
-            upper_bound(
-                rate["value"] * rate["n"] + check.replaced_errors,
-                rate["n"],
-                share * level(check.number),
-            )
-        )
-        for rate, share in zip(rates, shares, strict=True)
-    )
-    if under_limits(false_pass, false_fail, limits):
-        return ""
-    return (
-        f"the judge had given no score on {counted(check.replaced_errors, 'held-out case')} until "
-        f"it was run again, and with those as errors check {check.number} misses the limits"
-    )

@@ -12,23 +12,15 @@ from metrics.stats.figures import Figure
 def choice_in_words(calibration: Calibration, check: Check) -> str:
     if not check.chose_threshold:
         return ""
-    totals, stated = check.totals, check.stated(calibration.limits)
-    bad, good = (
-        totals["false_pass"] + totals["true_fail"],
-        totals["false_fail"] + totals["true_pass"],
-    )
-    counts = (
-        f"The judge passed {totals['false_pass']:,} of {counted(bad, 'bad answer')} and failed "
-        f"{totals['false_fail']:,} of {counted(good, 'good one')}."
-    )
+    stated = check.stated(calibration.limits)
     if stated.met_limits:
-        return f"The check chose the threshold, so it proves no tighter bounds. {counts}"
+        return "The check chose the threshold, so it proves no tighter bounds."
     which = "No threshold could be shown to keep false fails under their limit."
     if stated.false_fail_proven:
         which = f"Threshold {check.threshold:g} is the strictest within the false-fail limit."
     if calibration.threshold == check.threshold:
-        return f"{which} {counts}"
-    return f"{which} {counts} The threshold in use stays {calibration.threshold:g}."
+        return which
+    return f"{which} The threshold in use stays {calibration.threshold:g}."
 
 
 def single_labels_in_words(calibration: Calibration, gold_set: GoldSet) -> str:

@@ -7,11 +7,9 @@ from labeling.models.cases import Batch
 from labeling.models.rubrics import Rubric
 from metrics.agreement.report import human_report
 from metrics.agreement.rubric_labels import rubric_labels_of
-from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.limits import check_share
 from metrics.calibration.report_types import AgreementReport
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
-from metrics.calibration.scores.visibility import withheld_sentence
 from metrics.calibration.tune.comparison import judge_report
 from metrics.judge.models import Judge
 
@@ -52,24 +50,6 @@ def agreement_report(
     report = human_report(rubric, labelled, gold, among)
     if batch:
         report["notes"].insert(0, f"These figures cover {batch} alone.")
-    if scored_gold and batch:
-        threshold = threshold_of(scored_gold.judge, threshold)
-        scored_gold = within_batch(scored_gold, batch)
+    scored_gold = scored_gold and within_batch(scored_gold, batch)
     judge = judge_report(scored_gold, labelled, epsilon, threshold) if scored_gold else None
-    if judge and judge["unscored"]:
-        kind = "labelled case" if batch else "labelled tune case"
-        report["notes"].append(
-            f"The judge has no score for {counted(judge['unscored'], kind)}. An "
-            "unscored case is neither a pass nor a fail, and is in none of its figures here."
-        )
-    if scored_gold and (aimed := aimed_in_words(scored_gold)):
-        report["notes"].append(aimed)
-    if judge and (withheld := withheld_sentence(judge["withheld"])):
-        only = "" if batch else "The judge's figures cover the tune split only. "
-        report["notes"].append(only + withheld)
-    if scored_gold and (left_out := len(scored_gold.left_out & scored_gold.gold_set.gold.keys())):
-        report["notes"].append(
-            f"The judge's figures leave out {counted(left_out, 'case')} from the groups of its "
-            "examples, because its prompt gives the answers away."
-        )
     return {**report, "judge": judge}

@@ -3,8 +3,6 @@
 import numpy as np
 
 from metrics.agreement.rubric_labels import RubricLabels
-from metrics.calibration.calibrations import threshold_of
-from metrics.calibration.limits import limits_of
 from metrics.calibration.report_types import (
     BandConfusion,
     Correlations,
@@ -13,8 +11,8 @@ from metrics.calibration.report_types import (
 )
 from metrics.calibration.scored_gold import ScoredGoldSet, threshold_rows
 from metrics.calibration.tune import assessment as findings
+from metrics.report.result import JudgeResult
 from metrics.stats import correlation as corr
-from metrics.stats.confusion import confusion
 from metrics.stats.groups import Floats, Ints
 from metrics.stats.raters.labels import LabelArrays
 from metrics.stats.raters.substitution import alt_test, leave_one_out
@@ -25,7 +23,8 @@ def judge_report(
     scored_gold: ScoredGoldSet, labelled: RubricLabels, epsilon: float, threshold: float | None
 ) -> JudgeAgreement:
     gold_set, spec = scored_gold.gold_set, scored_gold.gold_set.rubric.spec
-    threshold = threshold_of(scored_gold.judge, threshold)
+    result = JudgeResult(scored_gold, threshold)
+    threshold = result.threshold
     with_gold = gold_set.gold if gold_set.tune_name == "tune" else gold_set.tune
     labelled_cases = {*labelled.labels.case.tolist(), *with_gold}
     compared = {c for c in labelled_cases & gold_set.in_tune if c not in gold_set.hidden}
@@ -38,7 +37,7 @@ def judge_report(
     on_verdict = leave_one_out(
         paired.verdicts(spec.pass_line), passes(scores, threshold).astype(np.int64)
     )
-    against_gold, test = at_threshold(scored_gold, threshold), alt_test(paired, bands, epsilon)
+    against_gold, test = _against_gold(result), alt_test(paired, bands, epsilon)
     return {
         "id": str(scored_gold.judge),
         "cases": len(scored),
@@ -57,21 +56,19 @@ def judge_report(
     }
 
 
-def at_threshold(scored_gold: ScoredGoldSet, threshold: float) -> JudgeAgainstGold:
-    """The judge against gold at one threshold, and at all the others."""
-    scored, counts = scored_gold.unaimed.scored(), confusion(scored_gold.unaimed, threshold)
-    auc = corr.auc(scored.scores, scored.acceptable, scored.groups)
-    limits = limits_of(scored_gold.judge)
-    strength, assessment = findings.strength(scored_gold, limits, auc)
+def _against_gold(result: JudgeResult) -> JudgeAgainstGold:
+    scored = result.scored_gold.unaimed.scored()
+    strength, assessment = findings.strength(result)
+    said = [result.finding, *result.ranges, result.not_counted, result.offer]
     return {
-        "auc": auc,
+        "auc": corr.auc(scored.scores, scored.acceptable, scored.groups),
         "strength": strength,
         "assessment": assessment,
-        "threshold": threshold,
-        "finding": findings.errors_in_words(counts, threshold),
-        "flattery": findings.flattery(scored_gold, limits),
-        "confusion": counts,
-        "thresholds": threshold_rows(scored_gold.unaimed),
+        "threshold": result.threshold,
+        "finding": " ".join(filter(None, said)) if len(scored.scores) else "",
+        "flattery": result.flattery,
+        "confusion": result.counts,
+        "thresholds": threshold_rows(scored),
     }
 
 

@@ -29,13 +29,6 @@ def error_cases(scored_gold: ScoredGoldSet, threshold: float) -> list[int]:
     return [scored_gold.gold_set.tune[at] for at in order[wrong[order]]]
 
 
-def false_passes(scored_gold: ScoredGoldSet, threshold: float) -> list[int]:
-    gold = scored_gold.gold_set.gold
-    return [
-        case_id for case_id in error_cases(scored_gold, threshold) if not gold[case_id].acceptable
-    ]
-
-
 def missed_in_later_gold(
     calibration: Calibration | None, scored_gold: ScoredGoldSet, viewer: Member | None
 ) -> list[MisjudgedCase]:

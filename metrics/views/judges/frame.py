@@ -21,9 +21,9 @@ from metrics.judge.models import Judge, Run
 from metrics.runs.scores import scorers
 
 SECTIONS = {
+    "judge-report": "Report",
     "judge": "Definition",
     "judge-scores": "Scores",
-    "judge-errors": "Errors",
     "judge-improve": "Improve",
     "judge-stability": "Stability",
     "judge-bias": "Bias",

@@ -145,7 +145,7 @@ def test_the_pages_expose_nobody_and_their_queries_do_not_grow_with_the_batches(
     def queries():
         update_all()
         with CaptureQueriesContext(connection) as made:
-            for page in ("watch/", "calibration/of/recorded/"):
+            for page in ("watch/", "report/recorded/"):
                 assert pages.get(f"/p/support/{page}").status_code == 200
         return len(made)
 

@@ -6,9 +6,9 @@ from goldsmith_core.tables.source import Source
 from labeling.review.importing import import_labels
 from metrics.calibration.calibrations import calibrate, current_calibration
 from metrics.calibration.limits import limits_for
-from metrics.calibration.reports import calibration_report
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.judges import find_judge
+from metrics.report.calibration_report import calibration_report
 from metrics.stats.figures import plain
 from tests.judging import judge_with
 

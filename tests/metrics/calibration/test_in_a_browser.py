@@ -22,23 +22,24 @@ def page(browser, live_server, team):
 
 
 def test_a_lead_moves_the_threshold_and_checks_it(page):
-    page.goto("/p/support/agreement/")
-    page.get_by_label("Threshold", exact=True).fill("0.5")
-    expect(page.locator("#at-threshold")).to_contain_text(
-        "At threshold 0.5 the judge passes 1 of 9"
-    )
+    page.goto("/p/support/report/")
+    expect(page.locator("#headline")).to_contain_text("At threshold 0.6 it passes 1 of 9 bad")
     expect(page.get_by_text("Polite.")).to_be_visible()
-    page.get_by_role("link", name="Calibrate this judge").click()
-
+    expect(page.locator("circle")).to_have_count(18)
     slider = page.get_by_label("Threshold", exact=True)
     slider.fill("0.695")
     slider.press("ArrowRight")
-    expect(page.locator("#threshold-counts")).to_contain_text("0 false passes")
+    expect(page.locator("#headline")).to_contain_text("At threshold 0.7 it passes 0 of 9 bad")
+    expect(page.locator("circle.wrong")).to_have_count(1)
     expect(slider).to_be_focused()
+    page.get_by_role("button", name="Save threshold 0.7").click()
+    page.get_by_text("Errors by kind of failure and by slice").click()
+    expect(page.get_by_role("region", name="Error rates by slice")).to_contain_text("lang de")
+    page.get_by_text("Your limits", exact=True).click()
     page.get_by_label("Highest share of bad answers that may pass").fill("30")
-    page.get_by_role("button", name="Use 0.7").click()
-    expect(page.get_by_text("The chance that check 1 meets the limits")).to_be_visible()
-    page.get_by_role("button", name="Spend check 1").click()
+    page.get_by_role("button", name="Save the limits").click()
+    expect(page.get_by_text("The chance that check 1 verifies the judge")).to_be_visible()
+    page.get_by_role("button", name="Verify the judge").click()
     expect(page.get_by_text("Verified for limits of 30% false passes")).to_be_visible()
 
     page.set_viewport_size({"width": 360, "height": 700})

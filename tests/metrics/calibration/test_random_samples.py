@@ -131,7 +131,7 @@ def test_imported_labels_on_some_cases_count_only_on_a_leads_word(team, truth):
     label(team, {case: [truth[case]] * 2 for case in easy(truth)})
     assert calibrated(team, check=True, **LOOSE)["held_out"] is None
     page = team.pages(team.lead)
-    assert "They were drawn at random" in page.get("/p/support/calibration/of/recorded/").text
+    assert "They were drawn at random" in page.get("/p/support/report/recorded/").text
     page.post("/p/support/rounds/imported-at-random/", {"rubric": "helpful@1", "batch": ""})
     report = calibrated(team, check=True, **LOOSE)
     assert report["verified"]

@@ -10,7 +10,7 @@ from tests import commands
 from tests.judging import judge_with
 from tests.metrics.calibration.scored import calibrated, current_report, scored, scored_gold, sound
 
-PAGE = "/p/support/calibration/of/recorded/"
+PAGE = "/p/support/report/recorded/"
 
 
 def test_one_bad_case_gives_counts_and_no_conclusion(team):

@@ -7,14 +7,15 @@ from django.test.utils import CaptureQueriesContext
 from adjudication import rulings
 from goldens.releases.making import make_release
 from goldsmith import project_steps
+from goldsmith.next_step import Advisor
 from goldsmith_core.errors import Refused
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.cases_read import placed_cases
 from metrics.calibration.held_out.seal import unseal
-from metrics.calibration.overview import summary
-from metrics.calibration.reports import evidence
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.calibration.staleness import changes_since
+from metrics.report.calibration_report import evidence
+from metrics.report.result import JudgeResult
 from tests.endpoint import Endpoint
 from tests.goldens.released import ready
 from tests.judging import geval, judge_with, policy_on
@@ -46,7 +47,7 @@ def test_changed_gold_is_named_and_the_old_totals_do_not_move(team, verified):
     after = current_report(team)
     assert (after["verified"], after["stale"]) == (False, ["the gold of 1 case changed"])
     assert after["held_out"] == before["held_out"]
-    assert summary(team.project).state == "not-verified"
+    assert JudgeResult(scored_gold(team)).state == "measured"
 
 
 def test_a_large_projects_home_reads_no_gold_and_never_says_verified(team, verified, monkeypatch):
@@ -57,7 +58,7 @@ def test_a_large_projects_home_reads_no_gold_and_never_says_verified(team, verif
     monkeypatch.setattr(project_steps, "MOST_CASES_READ", 10)
     overrule(team, verified[1][0], "bad")
     with CaptureQueriesContext(connection) as queries:
-        summary(team.project, read_gold=None)
+        Advisor(team.project, read_gold=None).next_step()
     step = calibration_step()
     assert not step["done"]
     assert step["state"].endswith("says whether that still holds.")
@@ -91,7 +92,7 @@ def test_new_tune_gold_that_leaves_the_threshold_keeps_the_check(team, verified)
     scored(team, good=[0.9])
     assert current_report(team)["stale"] == ["1 case gained gold"]
     assert calibrated(team)["verified"]
-    assert summary(team.project).state == "verified"
+    assert JudgeResult(scored_gold(team)).state == "verified"
 
 
 def test_a_new_rubric_version_is_named_and_no_check_is_spent_under_the_old(team, verified):
@@ -123,23 +124,16 @@ def test_a_later_version_leaves_a_verified_one_standing_and_on_offer(team):
     second = geval(team, steps=["Read the input and the actual output twice."])
     pages = team.pages(team.lead)
     assert current_report(team, "helper@1")["verified"]
-    assert "/calibration/of/helper@1/" in pages.get("/p/support/calibration/").text
+    assert (
+        "Version 1 was checked, and its result stands"
+        in pages.get("/p/support/report/helper/").text
+    )
     releases = pages.get("/p/support/releases/helper/").text
     assert "Release helper@1" in releases
     assert "is stale" not in releases
     with pytest.raises(Refused, match="Calibrate it first, or release helper@1"):
         make_release(second, None)
-    calibrated(team, "helper@2", threshold=0.5)
-    assert "helper@1: Verified for" in pages.get("/p/support/").text
-
-
-def test_the_home_page_names_the_version_that_it_would_have_checked(team):
-    ready(team, check=False)
-    geval(team, steps=["Read the input and the actual output twice."])
-    team.project.runs.create(number=1, judge=scored_gold(team, "helper@1").judge, state="done")
-    step = project_steps.project_steps(team.project)["next"]
-    assert step["action"] == "See whether helper@1 is ready for a check"
-    assert step["url"] == "/p/support/calibration/of/helper@1/"
+    assert "Verified for" in pages.get("/p/support/report/helper@1/").text
 
 
 def test_a_new_model_is_named(team):

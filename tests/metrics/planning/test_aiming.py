@@ -58,6 +58,6 @@ def test_with_aimed_gold_alone_the_pages_give_no_rate(team):
     team.label_all(team.first, "good")
     assert calibrated(team)["tune"]["false_fail_rate"]["value"] is None
     pages = team.pages(team.lead)
-    for path in ("calibration/of/recorded/", "agreement/?judge=recorded"):
+    for path in ("report/recorded/", "agreement/?judge=recorded"):
         assert "leave out 2 tune cases" in pages.get(f"/p/support/{path}").text
     assert assessment(team.rubric, [], None)["gold"] == {"acceptable": 0, "unacceptable": 0}

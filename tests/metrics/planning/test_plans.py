@@ -25,7 +25,7 @@ def test_a_plan_and_a_rounds_preview_go_by_the_share_of_bad_answers_seen_so_far(
     assert (
         plan["floor"]["low"] < 1000 < 1400 < plan["floor"]["likely"] < 1900 < plan["floor"]["high"]
     )
-    assert "the project has 100. Import more cases: 50% of" in plan["findings"][-1]
+    assert "has 100 unlabelled held-out cases, which is too few" in plan["findings"][-1]
     reach = plan_round(team.project, RoundRequest([team.rubric]))["reach"]
     # No false pass in 3 cases: 1 - 0.02 ** (1 / 3).
     assert "3 of 100 labelled answers are bad" in reach
@@ -45,6 +45,13 @@ def test_a_budget_opens_a_pilot_and_a_random_held_out_round_that_the_next_plan_c
     later = run(*PLAN)
     assert (later["held_out_labelled"], later["held_out_unlabelled"]) == (108, 42)
     assert later["floor"]["likely"] < plan["floor"]["likely"]
+
+
+def test_a_budget_larger_than_the_held_out_cases_goes_on_to_tune(team):
+    team.add_cases(30), team.add_cases(30, split="held-out")
+    plan = run(*PLAN, "--hours", 2)
+    assert [each["cases"] for each in plan["rounds"]] == [30, 30]
+    assert "label 60 answers, which is all that are left" in plan["budget"]
 
 
 def test_cases_that_share_an_input_count_once(team):
@@ -67,15 +74,15 @@ def test_a_judges_need_follows_its_errors_on_tune(team):
     good = run(*PLAN)
     assert good["floor"]["low"] <= good["need"]["low"] < good["need"]["high"]
     scored(team, bad=[0.9] * 20)
-    assert "no number of labels would verify recorded@1" in " ".join(run(*PLAN)["findings"])
+    assert run(*PLAN)["headline"].startswith("More labels will not verify this judge")
 
 
 def test_the_page_and_the_api_show_a_plan_and_open_its_rounds(team):
     team.add_cases(30, split="held-out")
     pages, terms = team.pages(team.lead), {"amount": 12, "unit": "labels", "rubric": "helpful@1"}
-    assert "covers 10 held-out cases" in pages.get("/p/support/rounds/", terms).text
+    assert "covers 10 held-out cases" in pages.get("/p/support/rounds/plan/", terms).text
     assert not team.project.rounds.exists()
-    assert "Opened round 1." in pages.post("/p/support/rounds/", terms, follow=True).text
+    assert "Opened round 1." in pages.post("/p/support/rounds/plan/", terms, follow=True).text
     api, path = team.api(team.lead), "/api/v1/projects/support/rounds/plan/"
     assert api.get(path, {"rubric": "helpful"}).json()["held_out_labelled"] == 10
     assert api.post(path, {"rubric": "helpful", "labels": 12}).json()["opened"] == [2]

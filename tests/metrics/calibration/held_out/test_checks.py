@@ -1,11 +1,9 @@
 import pytest
 
 from adjudication import rulings
-from goldsmith_core.errors import Conflict
 from labeling.review.assignment import next_assignment
 from labeling.review.skipping import report as report_broken
 from metrics.calibration import invariants
-from metrics.calibration.calibrations import check_current
 from metrics.calibration.held_out.seal import unseal
 from metrics.calibration.models import Check
 from tests.endpoint import Endpoint
@@ -15,7 +13,6 @@ from tests.metrics.calibration.scored import (
     current_report,
     label,
     scored,
-    scored_gold,
     sound,
 )
 from tests.team import RUBRIC
@@ -170,15 +167,6 @@ def test_no_check_is_spent_on_a_judge_that_has_not_run(team):
     geval(team)
     report = calibrated(team, "helper", threshold=0.5, check=True)
     assert "yet to see 4 held-out cases" in report["why"]
-    assert not Check.objects.exists()
-
-
-def test_no_check_is_spent_on_a_calibration_that_changed_under_its_reader(team):
-    sound(team, 2)
-    seen = calibrated(team)["threshold"]
-    scored(team, good=[0.3])
-    with pytest.raises(Conflict):
-        check_current(scored_gold(team), seen, None)
     assert not Check.objects.exists()
 
 

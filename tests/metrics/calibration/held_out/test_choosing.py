@@ -12,7 +12,7 @@ from metrics.calibration.models import Check
 from tests.judging import judge_with
 from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold
 
-PAGE = "/p/support/calibration/of/recorded/"
+PAGE = "/p/support/report/recorded/"
 
 
 @pytest.fixture(autouse=True)

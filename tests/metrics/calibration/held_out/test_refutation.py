@@ -49,7 +49,7 @@ def test_every_page_and_command_says_that_it_is_verified_no_more(team, verified,
     pages = team.pages(team.lead)
     for path in [
         "",
-        "calibration/of/recorded/",
+        "report/recorded/",
         "calibration/of/recorded/estimate/?batch=may",
         "releases/recorded/",
         "releases/recorded/1/",

@@ -74,6 +74,6 @@ def test_the_worst_slice_comes_first_and_a_small_one_is_too_small_to_tell(team):
 def test_the_errors_page_loads_a_cases_text_only_when_it_is_opened(team):
     [case] = scored(team, bad=[0.9], input="Why?", actual_output=f"{'Well. ' * 100}THE END")
     pages = team.pages(team.lead)
-    listed = pages.get("/p/support/calibration/of/recorded/errors/?threshold=0.5").text
+    listed = pages.get("/p/support/report/recorded/?threshold=0.5").text
     assert (f'hx-get="/p/support/cases/{case.pk}/"' in listed, "THE END" in listed) == (True, False)
     assert "THE END" in pages.get(f"/p/support/cases/{case.pk}/").text

@@ -1,0 +1,1 @@
+"""How wrong a judge is: its threshold, counts, errors, and the labels that a proof takes."""
