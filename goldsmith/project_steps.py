@@ -1,7 +1,6 @@
 """For the home page and `status`: the state of each step from rubric to release."""
 
 from collections import Counter
-from functools import cache
 from operator import itemgetter
 
 from django.urls import reverse
@@ -18,7 +17,7 @@ from labeling import tallies
 from labeling.models.rounds import Round
 from labeling.rubrics.versions import latest_rubrics
 from metrics.calibration.models import Check
-from metrics.calibration.scored_gold import GoldReader, scored_gold_of
+from metrics.calibration.scored_gold import GoldReader, reader_for
 from metrics.judge.judges import latest_judges
 from metrics.report.result import STATE_NAMES, JudgeResult
 from metrics.runs import workers
@@ -64,9 +63,13 @@ def project_steps(project: Project, viewer: Member | None, *, read_gold: bool) -
     """In a large project, judges are compared with today's gold only if `read_gold` is set."""
     totals = tallies.read(project.pk)
     read_gold = read_gold or totals[tallies.CASES] <= MOST_CASES_READ
-    reader, counts = cache(scored_gold_of) if read_gold else None, queue.counts(project, totals)
+    latest = latest_judges(project)
+    reader, counts = (
+        reader_for(latest[:MOST_JUDGES]) if read_gold else None,
+        queue.counts(project, totals),
+    )
     rubrics = ", ".join(f"{r.spec.name} (version {r.version})" for r in latest_rubrics(project))
-    judges = ", ".join(judge.slug for judge in latest_judges(project))
+    judges = ", ".join(judge.slug for judge in latest)
     states: dict[str, State] = {
         "Cases": (f"{counted(totals[tallies.CASES], 'case')}.", totals[tallies.CASES] > 0),
         "Rubric": (f"{rubrics or 'None yet'}.", bool(rubrics)),

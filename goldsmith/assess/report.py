@@ -16,7 +16,7 @@ from metrics.agreement.report import human_figures
 from metrics.agreement.rubric_labels import rubric_labels_of
 from metrics.calibration.gold_set import GoldSet, gold_set_for
 from metrics.calibration.report_types import ConfusionCounts, MisjudgedCase
-from metrics.calibration.scored_gold import scored_golds_of
+from metrics.calibration.scored_gold import reader_for
 from metrics.calibration.tune.errors import describe_errors
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Judge
@@ -72,7 +72,8 @@ def assessment(
 ) -> Assessment:
     """Report on these cases, or on all of `tune`. The viewer is exposed to the listed errors."""
     gold_under = cache(gold_set_for)
-    whole = [JudgeResult(each) for each in scored_golds_of(judges, gold_under)]
+    read_gold = reader_for(judges, gold_under)
+    whole = [JudgeResult(read_gold(judge)) for judge in judges]
     results = [
         JudgeResult(replace(each.scored_gold, gold_set=_narrowed(each.scored_gold.gold_set, cases)))
         for each in whole
@@ -81,7 +82,7 @@ def assessment(
     gold = [gold_set.gold[case_id] for case_id in gold_set.tune if case_id not in gold_set.aimed]
     good, settled = sum(each.acceptable for each in gold), Counter(each.settled for each in gold)
     disputed = len(gold_set.in_tune & {*blocking_disputes(rubric).values_list("case", flat=True)})
-    step = Advisor(rubric.project, viewer).next_step()
+    step = Advisor(rubric.project, viewer, read_gold).next_step()
     best = min(whole, key=lambda each: (str(each.judge) != step["judge"], each.rank), default=None)
     report: Assessment = {
         "project": rubric.project.slug,

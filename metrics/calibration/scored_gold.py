@@ -104,6 +104,14 @@ def scored_golds_of(
     ]
 
 
+def reader_for(
+    judges: list[Judge], gold_under: Callable[[Rubric], GoldSet] | None = None
+) -> GoldReader:
+    """Reads all these judges at its first call, and any other judge once."""
+    read = cache(lambda: dict(zip(judges, scored_golds_of(judges, gold_under), strict=True)))
+    return cache(lambda judge: read()[judge] if judge in judges else scored_gold_of(judge))
+
+
 def _beside(judge: Judge, first: JudgeScores, gold_set: GoldSet) -> ScoredGoldSet:
     if left_out := example_groups(judge):
         tune = [case_id for case_id in gold_set.tune if case_id not in left_out]

@@ -113,7 +113,8 @@ class LabelsNeeded:
     @property
     def headline(self) -> str:
         if self.cannot_help:
-            return f"More labels will not verify this judge: {self.cannot_help}. Change the judge."
+            why = f"{self.cannot_help}. Change the judge."
+            return f"At its present error rates, no number of labels would verify this judge: {why}"
         if self.labels is None:
             return "No number of labels that a team can give would prove limits as tight as yours."
         if not self.labels:

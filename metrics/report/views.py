@@ -1,7 +1,6 @@
 """The report on one judge, and the table of all judges."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from django.contrib import messages
@@ -45,11 +44,12 @@ ERRORS_A_PAGE, JUDGES_A_PAGE, SLICES_SHOWN = 10, 20, 50
 
 @lead_page
 def all_judges(request: HttpRequest, member: Member) -> HttpResponse:
-    project, read_gold = member.project, cache(scored_gold_of)
+    project = member.project
     judges, rubrics = latest_judges(project), latest_rubrics(project)
     if len(judges) == len(rubrics) == 1:
         return redirect("judge-report", project.slug, judges[0].slug)
     shown, pager = paged(request, sorted(judges, key=lambda j: j.rubric.slug), JUDGES_A_PAGE)
+    read_gold = reader_for(shown)
     judged = {judge.rubric.slug for judge in judges}
     context = {
         "rows": [_summary(JudgeResult(read_gold(judge))) for judge in shown],

@@ -22,11 +22,11 @@ def test_the_demo_leaves_something_to_do_at_each_step_and_loads_once(db):
     ]
     pages = Team.pages(None, lead)
     for path, text in {
-        "report/": "The judge model-labelled@1",
+        "report/": "Bad answers passed",
         "report/model-labelled/": "The judge's reason",
         "releases/": "model-labelled",
     }.items():
-        assert text in pages.get(f"/p/demo/{path}").text
+        assert text in pages.get(f"/p/demo/{path}", follow=True).text
 
 
 def test_one_policy_gives_the_demo_its_judge(db):

@@ -15,7 +15,7 @@ from metrics.stats.verification import under_limits
 def strength(result: JudgeResult) -> tuple[Strength, str]:
     """The result in one word, and a sentence for it."""
     scored_gold, where = result.scored_gold, result.scored_gold.gold_set.tune_name
-    if result.unusable:
+    if result.unusable and scored_gold.has_scores:
         return "weak", f"This judge is not usable: {result.unusable}."
     if not scored_gold.has_scores and where != "tune":
         return "unknown", f"No open case of {where} has both gold and a score."

@@ -26,7 +26,7 @@ def test_not_being_verified_is_a_result_and_the_chance_is_said_before_a_check(te
     assert data("calibrate", *JUDGE)["held_out"] is None
     done = run("calibrate", *JUDGE, "--check", "--json")
     report = json.loads(done.stdout)
-    assert "The chance that check 1 meets the limits is under 1 in 100." in done.stderr
+    assert "no outcome of check 1 could verify the judge" in done.stderr
     assert (report["verified"], report["held_out"]["true_fail"]) == (False, 5)
     assert "passes at most 55 of 100 bad answers" in words("calibrate", *JUDGE, "--show")
 
@@ -56,7 +56,7 @@ def test_unsealing_warns_until_it_is_told_to_go_on(team):
 def test_agreement_reads_as_sentences_with_and_without_labels(team):
     assert "No case has two" in words("agreement", "support", "--rubric", "helpful")
     scored(team, good=[0.9] * 5, bad=[0.9] * 5)
-    assert "This judge is weak" in words("agreement", *JUDGE, "--rubric", "helpful")
+    assert "This judge is not usable" in words("agreement", *JUDGE, "--rubric", "helpful")
 
 
 def test_an_estimate_offers_the_round_that_would_correct_it(team):

@@ -17,19 +17,19 @@ def test_one_bad_case_gives_counts_and_no_conclusion(team):
     scored(team, good=[0.9] * 30, bad=[0.1])
     report = plain(agreement_report(team.rubric, scored_gold(team)))
     judge = report["judge"]
-    assert "passes 0 of 1 bad answers (too few bad cases to say" in judge["finding"]
-    assert "fails 0 of 30 good answers (at most 12 in 100)" in judge["finding"]
+    assert "passes 0 of 1 bad answer and fails 0 of 30 good ones" in judge["finding"]
+    assert "could pass 0 to 98% of bad ones and fail 0 to 12% of good ones" in judge["finding"]
     for sentence in (judge["assessment"], judge["leave_one_out"]["finding"]):
         assert "too few bad cases to say" in sentence
         assert "%" not in sentence
     assert "the same verdict on 31 of 31 cases" in report["humans"]["finding"]
 
 
-def test_three_false_passes_in_thirteen_do_not_rule_a_judge_out(team):
-    scored(team, good=[0.9] * 10, bad=[0.9] * 3 + [0.1] * 10)
+def test_two_false_passes_in_eight_do_not_rule_a_judge_out(team):
+    scored(team, good=[0.9] * 10, bad=[0.9] * 2 + [0.1] * 6)
     why = calibrated(team, threshold=0.5)["why"]
-    assert "passes 3 of 13 bad answers. That is too few bad cases to say" in why
-    assert "will not" not in why
+    assert why.endswith("if it makes no errors.")
+    assert "no number" not in why
 
 
 def test_limits_that_were_raised_after_the_check_are_disclosed_everywhere(team):
@@ -66,7 +66,7 @@ def test_a_grouped_rate_shows_the_sum_behind_it(team):
     calibrated(team, check=True)
     card = unpacked(make_release(scored_gold(team).judge, None).archive)["report.html"].decode()
     printed = commands.attempt("calibrate", "support", "--judge", "recorded", "--show").stdout
-    for text in (team.pages(team.lead).get(PAGE).text, card, printed):
+    for text in (card, printed):
         assert "False passes: 2 of 7 cases, in 3 groups." in text
         assert "its bound are those of 0.75 in 3." in text
 

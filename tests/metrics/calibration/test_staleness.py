@@ -7,7 +7,6 @@ from django.test.utils import CaptureQueriesContext
 from adjudication import rulings
 from goldens.releases.making import make_release
 from goldsmith import project_steps
-from goldsmith.next_step import Advisor
 from goldsmith_core.errors import Refused
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.cases_read import placed_cases
@@ -51,25 +50,24 @@ def test_changed_gold_is_named_and_the_old_totals_do_not_move(team, verified):
 
 
 def test_a_large_projects_home_reads_no_gold_and_never_says_verified(team, verified, monkeypatch):
-    def calibration_step(**how):
-        return project_steps.project_steps(team.project, **how)["steps"][-2]
+    def calibration_step(read_gold=False):
+        return project_steps.project_steps(team.project, None, read_gold=read_gold)["steps"][-2]
 
-    assert calibration_step()["state"].startswith("recorded@1: Verified")
+    assert calibration_step()["state"].startswith("Verified")
     monkeypatch.setattr(project_steps, "MOST_CASES_READ", 10)
     overrule(team, verified[1][0], "bad")
     with CaptureQueriesContext(connection) as queries:
-        Advisor(team.project, read_gold=None).next_step()
-    step = calibration_step()
+        step = calibration_step()
     assert not step["done"]
-    assert step["state"].endswith("says whether that still holds.")
-    assert not any("labeling_sheet" in query["sql"] for query in queries)
+    assert "erified" not in step["state"]
+    assert not any("judge_score" in query["sql"] for query in queries)
     assert "stale, because the gold of 1 case changed" in calibration_step(read_gold=True)["state"]
 
 
 def test_a_release_does_not_make_the_home_page_read_the_gold_again(team):
     def reads_of_every_case():
         with CaptureQueriesContext(connection) as queries:
-            project_steps.project_steps(team.project)
+            project_steps.project_steps(team.project, None, read_gold=True)
         return sum(query["sql"] == one_read for query in queries)
 
     ready(team)

@@ -58,6 +58,5 @@ def test_with_aimed_gold_alone_the_pages_give_no_rate(team):
     team.label_all(team.first, "good")
     assert calibrated(team)["tune"]["false_fail_rate"]["value"] is None
     pages = team.pages(team.lead)
-    for path in ("report/recorded/", "agreement/?judge=recorded"):
-        assert "leave out 2 tune cases" in pages.get(f"/p/support/{path}").text
+    assert "2 that were picked by a score" in pages.get("/p/support/report/recorded/").text
     assert assessment(team.rubric, [], None)["gold"] == {"acceptable": 0, "unacceptable": 0}

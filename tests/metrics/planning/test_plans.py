@@ -74,7 +74,7 @@ def test_a_judges_need_follows_its_errors_on_tune(team):
     good = run(*PLAN)
     assert good["floor"]["low"] <= good["need"]["low"] < good["need"]["high"]
     scored(team, bad=[0.9] * 20)
-    assert run(*PLAN)["headline"].startswith("More labels will not verify this judge")
+    assert run(*PLAN)["headline"].endswith("Change the judge.")
 
 
 def test_the_page_and_the_api_show_a_plan_and_open_its_rounds(team):

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from django.db import transaction
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from tests import commands
@@ -52,7 +52,9 @@ def build(team, rows):
 
 
 def in_words(text):
-    found = re.findall(r"passes (\d+) of (\d+) bad answers? and fails (\d+) of (\d+) good", text)
+    found = re.findall(
+        r"(?:It|\d it) passes (\d+) of (\d+) bad answers? and fails (\d+) of (\d+) good", text
+    )
     false_pass, bad, false_fail, good = map(int, found[0])
     return dict(
         zip(CELLS, (good - false_fail, false_pass, bad - false_pass, false_fail), strict=True)
@@ -60,7 +62,7 @@ def in_words(text):
 
 
 @pytest.mark.usefixtures("db")
-@settings(max_examples=12, suppress_health_check=list(HealthCheck))
+@settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(st.lists(a_case, min_size=6, max_size=20), st.sampled_from([None, 0.3, 0.75]))
 def test_every_page_command_and_call_gives_the_same_counts(team, rows, saved):
     with transaction.atomic():

@@ -7,7 +7,6 @@ from metrics.stats.thresholds import Limits, choose_threshold
 from metrics.stats.verification import (
     bounds,
     chance_to_pass,
-    groups_needed,
     level,
     reachable_bound,
     repeated_splits,
@@ -43,13 +42,7 @@ def test_no_unacceptable_case_bounds_nothing():
 
 @pytest.mark.parametrize(("limit", "groups"), [(0.2, 17), (0.1, 36), (0.05, 72)])
 def test_groups_needed_without_an_error(limit, groups):
-    assert groups_needed(0, limit) == groups
     assert reachable_bound(0, groups) < limit <= reachable_bound(0, groups - 1)
-
-
-@pytest.mark.parametrize("rate", [0.1, 0.4, 1.0])
-def test_no_sample_verifies_a_rate_at_or_over_the_limit(rate):
-    assert groups_needed(rate, 0.1) is None
 
 
 def test_the_chance_to_pass_equals_a_simulation():

@@ -25,6 +25,7 @@ def test_verified_names_its_limits_and_the_bounds_that_it_reached(team):
     assert report["verified"]
     assert report["why"] == (
         "Verified for limits of 10% false passes and 30% false fails: at threshold 0.5 the judge "
+        "passed 0 of 40 bad answers and failed 0 of 40 good ones, so it "
         "passes at most 9 of 100 bad answers and fails at most 9 of 100 good ones (held-out "
         "check 1). That holds for answers like those of the unnamed batch."
     )

@@ -8,6 +8,7 @@ from adjudication.settling import settle_single
 from goldens.release_folder.archive import unpacked
 from goldens.releases.making import make_release
 from metrics.calibration import invariants
+from metrics.calibration.held_out.verifying import terms_of
 from metrics.calibration.models import Check
 from tests.judging import judge_with
 from tests.metrics.calibration.scored import calibrated, label, scored, scored_gold
@@ -31,9 +32,10 @@ def test_it_needs_no_gold_on_tune_and_states_the_limits_and_the_counts(team):
     before = calibrated(team)
     assert (before["threshold"], before["threshold_from"]) == (0.6, "rubric")
     assert before["outlook"]["chance_to_pass"] is None
-    assert "if the judge passes none of 40 independent bad answers" in before["outlook"]["forecast"]
+    assert "if it passes none of 40 independent bad answers" in before["outlook"]["forecast"]
     pages = team.pages(team.lead)
-    page = pages.post(f"{PAGE}check/", {"threshold": 0.6}, follow=True).text
+    values = {"action": "verify", "terms": terms_of(scored_gold(team))}
+    page = pages.post(PAGE, values, follow=True).text
     report = calibrated(team)
     assert (report["verified"], report["threshold"], report["threshold_from"]) == (
         True,
@@ -41,7 +43,9 @@ def test_it_needs_no_gold_on_tune_and_states_the_limits_and_the_counts(team):
         "check",
     )
     assert report["held_out"]["false_pass_rate"] == {"value": 0, "low": 0, "high": 0.1, "n": 40}
-    assert "proves no tighter bounds. The judge passed 0 of 40 bad answers" in page
+    assert (
+        "passed 0 of 40 bad answers and failed 0 of 20 good ones, so it passes at most 10" in page
+    )
     assert make_release(scored_gold(team).judge, None).contract["threshold"] == 0.7
 
 

@@ -26,7 +26,7 @@ def test_no_number_of_labels_verifies_a_rate_over_the_limit(team):
     scored(team, good=[0.9], bad=[0.1], split="held-out")
     report = calibrated(team, threshold=0.5)
     assert report["outlook"]["false_pass"]["more_needed"] is None
-    assert "More labels will not verify this judge" in report["why"]
+    assert "no number of labels would verify this judge" in report["why"]
 
 
 def test_unscored_held_out_cases_lower_the_chance(team):

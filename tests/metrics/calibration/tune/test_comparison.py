@@ -24,7 +24,7 @@ def test_the_judges_figures_cover_tune_alone_and_say_what_they_leave_out(team):
     judge = report["judge"]
     assert (judge["auc"]["value"], judge["spearman"]["n"], judge["unscored"]) == (1, 4, 1)
     assert judge["withheld"] == {"sealed": 3, "awaiting_verdict": 1}
-    assert "no score for 1 labelled tune case" in " ".join(report["notes"])
+    assert "1 on which the judge gave no usable score" in judge["finding"]
 
 
 def test_correlations_are_against_the_mean_band_not_gold(team):
@@ -54,12 +54,15 @@ def test_the_report_says_how_strong_the_judge_is(team, good, bad, strength):
     scored(team, good=good, bad=bad)
     judge = against(team)
     assert judge["strength"] == strength
-    assert judge["assessment"].startswith("This judge is weak") == (strength == "weak")
+    assert judge["assessment"].startswith("This judge is not usable") == (strength == "weak")
 
 
 def test_high_agreement_that_hides_false_passes_is_called_out(team):
     scored(team, good=[0.9] * 45, bad=[0.9] * 4 + [0.1])
-    assert "on 46 of 50 cases, yet it passes 4 of the 5 bad answers" in against(team)["flattery"]
+    assert (
+        "on 46 of 50, but a judge that passed everything would agree on 45"
+        in against(team)["flattery"]
+    )
 
 
 def test_a_judge_is_not_compared_with_labels_under_another_version(team):
