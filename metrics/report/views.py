@@ -22,7 +22,7 @@ from metrics.calibration.held_out.checks import known_check
 from metrics.calibration.held_out.outlook import obstacle, outlook, still_to_run
 from metrics.calibration.held_out.wording import passed_answers_in_words
 from metrics.calibration.limits import save_limits
-from metrics.calibration.scored_gold import scored_gold_of
+from metrics.calibration.scored_gold import reader_for, scored_gold_of
 from metrics.calibration.scores.run_plans import plan_run
 from metrics.calibration.tune.agreement import agreement_report
 from metrics.calibration.tune.errors import missed_in_later_gold

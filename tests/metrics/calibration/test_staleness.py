@@ -96,7 +96,7 @@ def test_new_tune_gold_that_leaves_the_threshold_keeps_the_check(team, verified)
 def test_a_new_rubric_version_is_named_and_no_check_is_spent_under_the_old(team, verified):
     team.add_rubric(RUBRIC.replace("Wrong.", "Plainly wrong."), wording_only=True)
     assert current_report(team)["stale"] == ["the rubric went from helpful@1 to helpful@2"]
-    assert current_report(team)["why"].endswith("as a new version, and calibrate that.")
+    assert current_report(team)["why"].endswith("as a new version, and check that.")
     assert not calibrated(team, check=True)["verified"]
     assert calibrated(team, threshold=0.6, check=True)["held_out"] is None
 
