@@ -35,7 +35,7 @@ LEAD_TABS = {
         "agreement": "Agreement",
         "calibration": "Calibration",
     },
-    "Release": {"releases": "Releases", "watch": "Watch", "compare": "A against B"},
+    "Release": {"releases": "Releases", "batches": "Batches"},
 }
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from goldens.watch.alarm_thresholds import Fall, fall_in_pass_rate, fall_in_samples, falls
+from goldens.batches.watch.alarm_thresholds import Fall, fall_in_pass_rate, fall_in_samples, falls
 from metrics.stats.pass_rate import corrected_difference, corrected_pass_rate, rate_difference
 
 WEEKS, SAMPLE, GOOD = 52, 30, 0.9

@@ -1,4 +1,4 @@
-"""The watch's page and the calibration's, with 1 and with 52 monitor batches of 2,000 cases.
+"""The page of batches and the calibration's, with 1 and with 52 monitor batches of 2,000 cases.
 
     python -m benchmarks.watch_pages
 
@@ -19,7 +19,7 @@ from benchmarks import scratch
 from benchmarks.report_scaling import RUBRIC
 
 CASES, LABELLED, REPEATS, MOST_RATIO = 2000, 1000, 15, 2
-PAGES = ("watch/", "calibration/of/judge/")
+PAGES = ("batches/", "calibration/of/judge/")
 
 
 def build(batches: int) -> Any:
@@ -28,9 +28,9 @@ def build(batches: int) -> Any:
 
     from accounts.members import add_member
     from accounts.projects import create_project
+    from goldens.batches.watch.switching import switch_on
+    from goldens.batches.watch.updating import update
     from goldens.releases.making import make_release
-    from goldens.watch.switching import switch_on
-    from goldens.watch.updating import update
     from goldsmith_core.tables.source import Source
     from labeling.cases.importing import import_cases
     from labeling.files.scores import read_scores

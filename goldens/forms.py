@@ -23,7 +23,7 @@ class ReleaseForm(forms.Form):
     application_version = forms.CharField(
         required=False,
         help_text=(
-            "The version of your application that gave the goldens' answers. If empty, the last "
+            "The version of your application that gave the labelled answers. If empty, the last "
             "release's is kept, unless the cases have changed."
         ),
     )
@@ -31,15 +31,15 @@ class ReleaseForm(forms.Form):
     merge_size = forms.IntegerField(
         required=False,
         min_value=1,
-        label="Inputs to ask at each merge",
+        label="Questions to ask at each merge",
         help_text=(
-            "They are picked at random. Leave this field and the next empty to ask every input."
+            "They are picked at random. Leave this field and the next empty to ask every question."
         ),
     )
     merge_gate = Ids(
         required=False,
-        label="Named inputs to ask at each merge",
-        help_text="Ids from tune, one a line.",
+        label="Named questions to ask at each merge",
+        help_text="Ids of cases that are not held out, one a line.",
     )
     baseline = forms.FloatField(
         required=False,

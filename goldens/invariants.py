@@ -8,11 +8,11 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
+from goldens.batches.watch.alarms import find_alarms, mark_of_alarms
+from goldens.batches.watch.figures import WatchedBatches
+from goldens.batches.watch.switching import last_release
 from goldens.models import Release, Watch
 from goldens.runtime.integrity import LOCK, file_digest
-from goldens.watch.alarms import find_alarms, mark_of_alarms
-from goldens.watch.figures import WatchedBatches
-from goldens.watch.switching import last_release
 
 
 def problems() -> Iterator[str]:

@@ -6,7 +6,7 @@ from functools import cache
 from accounts.models import Project
 from goldens.dataset import exportable_gold, left_out
 from goldens.models import Stage
-from goldens.rechecks import describe_recheck, rechecks_of
+from goldens.rechecks import latest_rechecks
 from goldens.releases.status import (
     ReleaseStatus,
     describe_release,
@@ -89,5 +89,5 @@ def metric_history(project: Project, metric: str) -> MetricHistory:
             for r in reversed(releases)
         ],
         "moves": [describe_move(move) for move in moves_of(project, metric).reverse()],
-        "rechecks": [describe_recheck(r) for r in rechecks_of(project, metric).reverse()[:100]],
+        "rechecks": latest_rechecks(project, metric),
     }

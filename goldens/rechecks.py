@@ -147,6 +147,11 @@ def _rates(
     return plain(rates)
 
 
+def latest_rechecks(project: Project, metric: str) -> list[RecheckSummary]:
+    """The newest first."""
+    return [describe_recheck(each) for each in rechecks_of(project, metric).reverse()[:100]]
+
+
 def describe_recheck(recheck: Recheck) -> RecheckSummary:
     return {
         "release": recheck.release.version,

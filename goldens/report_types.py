@@ -64,6 +64,7 @@ class ReleaseSummary(TypedDict):
     metric: str
     version: int
     judge: str
+    judge_version: int
     threshold: float
     verified: bool
     revoked: bool

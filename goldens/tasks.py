@@ -1,7 +1,7 @@
 from celery import current_app, shared_task
 
+from goldens.batches.watch.updating import keep_updating
 from goldens.rechecks import run_schedule
-from goldens.watch.updating import keep_updating
 from metrics.runs.tasks import stopping
 
 

@@ -1,8 +1,8 @@
 from django.urls import include, path
 
 from goldens import api, views
-from goldens.watch import api as watch_api
-from goldens.watch import views as watch_views
+from goldens.batches import api as batch_api
+from goldens.batches import views as batch_views
 
 _pages = [
     path("", views.releases, name="releases"),
@@ -16,24 +16,30 @@ _calls = [
     path("<str:judge>/", api.Metric.as_view()),
     path("<str:judge>/moves/", api.Moves.as_view()),
     path("<str:judge>/rechecks/", api.Rechecks.as_view()),
-    path("<str:judge>/watch/", watch_api.WatchView.as_view()),
-    path("<str:judge>/watch/batches/", watch_api.WatchBatches.as_view()),
-    path("<str:judge>/watch/missed/", watch_api.WatchMissed.as_view()),
-    path("<str:judge>/regression-goldens/", watch_api.RegressionGoldens.as_view()),
-    path("<str:judge>/compare/", watch_api.CompareBatches.as_view()),
-    path("<str:judge>/compare/inputs/", watch_api.ComparedInputs.as_view()),
+    path("<str:judge>/watch/", batch_api.WatchView.as_view()),
+    path("<str:judge>/watch/batches/", batch_api.WatchBatches.as_view()),
+    path("<str:judge>/watch/missed/", batch_api.WatchMissed.as_view()),
+    path("<str:judge>/regression-goldens/", batch_api.RegressionGoldens.as_view()),
+    path("<str:judge>/compare/", batch_api.CompareBatches.as_view()),
+    path("<str:judge>/compare/inputs/", batch_api.ComparedInputs.as_view()),
     path("<str:judge>/releases/", api.Releases.as_view()),
     path("<str:judge>/releases/<int:number>/", api.OneRelease.as_view()),
     path("<str:judge>/releases/<int:number>/download/", api.Download.as_view()),
 ]
+_batch_calls = [
+    path("estimate/", batch_api.Estimate.as_view()),
+    path("worst/", batch_api.Worst.as_view()),
+    path("sample/", batch_api.RandomSampleView.as_view()),
+]
 
 urlpatterns = [
     path("p/<slug:project>/releases/", include(_pages)),
-    path("p/<slug:project>/watch/", watch_views.watch, name="watch"),
-    path("p/<slug:project>/watch/missed/", watch_views.missed, name="watch-missed"),
-    path("p/<slug:project>/compare/", watch_views.compare, name="compare-batches"),
+    path("p/<slug:project>/batches/", batch_views.batches, name="batches"),
+    path("p/<slug:project>/batches/one/", batch_views.batch, name="batch"),
+    path("p/<slug:project>/batches/compare/", batch_views.compare, name="compare-batches"),
 ]
 api_urlpatterns = [
     path("projects/<slug:project>/goldens/", api.GoldenDatasets.as_view(), name="api-goldens"),
     path("projects/<slug:project>/metrics/", include(_calls)),
+    path("projects/<slug:project>/calibrations/<str:judge>/", include(_batch_calls)),
 ]

@@ -7,7 +7,7 @@ from django.utils.http import content_disposition_header
 
 from accounts.models import Member
 from accounts.pages import lead_page, page
-from goldens import rechecks, stages
+from goldens import stages
 from goldens.forms import MoveForm, ReleaseForm
 from goldens.models import Release
 from goldens.overview import datasets, metric_history, metrics_of
@@ -25,7 +25,6 @@ from goldens.releases.status import (
 from goldsmith_core.web.pages import or_404, refusals_on
 from metrics.calibration.overview import calibrated_versions
 from metrics.judge.judges import find_judge
-from metrics.views.charts import drift_chart
 
 CARD_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
@@ -39,7 +38,13 @@ def as_download(release: Release, member: Member) -> HttpResponse:
 
 @lead_page
 def releases(request: HttpRequest, member: Member) -> HttpResponse:
-    context = {"datasets": datasets(member.project), "metrics": metrics_of(member.project)}
+    metrics = metrics_of(member.project)
+    context = {
+        "datasets": datasets(member.project),
+        "metrics": metrics,
+        "released": sum(1 for row in metrics if row["release"]),
+        "to_release": next((row["metric"] for row in metrics if not row["release"]), None),
+    }
     return page(request, member, "goldens/releases.html", context)
 
 
@@ -65,19 +70,14 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
         if moving.is_valid():
             stages.move(member.project, found.slug, actor=member.user, **moving.cleaned_data)
             return redirect(request.path)
-    if action == "recheck":
-        rechecks.start(member.project, found.slug, member.user)
-        return redirect(request.path)
     history = metric_history(member.project, found.slug)
-    measured = [row for row in reversed(history["rechecks"]) if "false_pass_rate" in row]
     context = {
         "form": form,
         "moving": moving,
         "judge": str(found),
-        "versions": list(map(str, versions)),
+        "version": found.version,
+        "versions": [each.version for each in versions],
         "after_drift": AFTER_DRIFT if last and drifted(last.judge) else "",
-        "last_finding": measured and measured[-1]["finding"],
-        "chart": measured and drift_chart(measured),
     }
     return page(request, member, "goldens/metric.html", {**history, **context})
 
@@ -87,7 +87,7 @@ def release(request: HttpRequest, member: Member, judge: str, number: int) -> Ht
     found = or_404(find_release, member.project, judge, number)
     others = releases_of(member.project, found.metric).filter(withdrawn=False).exclude(pk=found.pk)
     by_number = {str(other.version): other for other in others}
-    against = by_number.get(request.GET.get("against", str(number - 1)))
+    against = by_number.get(request.GET.get("against", ""))
     status = release_status(found)
     context: dict[str, object] = {
         "release": describe_release(found, status),

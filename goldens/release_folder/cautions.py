@@ -1,6 +1,7 @@
 """What a lead should know about a release's test before relying on it in CI."""
 
 import ipaddress
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from goldens.runtime.comparisons import Plan
@@ -11,7 +12,8 @@ PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".
 NAMED = 10
 
 
-def cautions_about(plan: Plan) -> list[str]:
+def cautions_about(plan: Plan, dropped: Sequence[str] = ()) -> list[str]:
+    """`dropped` names the regression goldens that have no gold, and so are not in the release."""
     cautions = []
     if hosts := private_hosts(plan):
         cautions.append(
@@ -19,12 +21,22 @@ def cautions_about(plan: Plan) -> list[str]:
             "workflow asks for a self-hosted runner, which must reach the judge at that address."
         )
     cases = (question.get("regression") for question in plan["questions"])
-    if missed := [one_line(case["name"]) for case in cases if case and case["misjudged"]]:
+    if missed := [case["name"] for case in cases if case and case["misjudged"]]:
         cautions.append(
             f"The judge gets {counted(len(missed), 'regression golden')} wrong, and cannot guard "
-            f"what it gets wrong: {', '.join(missed[:NAMED])}{', …' * (len(missed) > NAMED)}."
+            f"what it gets wrong: {_named(missed)}."
+        )
+    if dropped:
+        cautions.append(
+            f"This release leaves out {counted(len(dropped), 'regression golden')} with no verdict "
+            f"under the judge's version of the rubric: {_named(dropped)}. Have people label what "
+            "is missing, then release again."
         )
     return cautions
+
+
+def _named(names: Sequence[str]) -> str:
+    return ", ".join(map(one_line, names[:NAMED])) + ", …" * (len(names) > NAMED)
 
 
 def private_hosts(plan: Plan) -> list[str]:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
+from goldens.batches.regressions import misjudged
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.releases.options import ReleaseOptions
 from goldens.runtime.application import question_of
 from goldens.runtime.comparisons import could_alarm
-from goldens.watch.regressions import misjudged
 from goldsmith_core.errors import Refused
 from labeling.cases.content import lacking
 from metrics.calibration.models import Calibration

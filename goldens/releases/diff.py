@@ -63,10 +63,11 @@ def _summary(found: ReleaseDiff) -> str:
     clauses: list[Any] = [
         found["cases_added"] and f"{counted(len(found['cases_added']), 'case')} added",
         found["cases_removed"] and f"{counted(len(found['cases_removed']), 'case')} removed",
-        found["gold_changed"] and f"gold changed on {counted(len(found['gold_changed']), 'case')}",
+        found["gold_changed"]
+        and f"verdicts changed on {counted(len(found['gold_changed']), 'case')}",
         found["judge_changed"] and f"the judge's {' and '.join(found['judge_changed'])} changed",
         moved and f"the threshold moved from {moved['from']:g} to {moved['to']:g}",
         terms and f"{terms} changed",
     ]
-    said = "; ".join(filter(None, clauses)) or "the same cases, gold, judge and threshold"
+    said = "; ".join(filter(None, clauses)) or "the same cases, verdicts, judge and threshold"
     return f"From release {found['from']} to {found['to']}: {said}."

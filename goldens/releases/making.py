@@ -13,6 +13,7 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from goldens import stages
+from goldens.batches.regressions import regression_goldens
 from goldens.dataset import golden, provenance
 from goldens.models import ArchivePart, Release, Stage
 from goldens.release_folder import archive as release_archive
@@ -25,7 +26,6 @@ from goldens.release_folder.lock import long_digest
 from goldens.release_folder.metric_card import card_of
 from goldens.releases.options import ReleaseOptions
 from goldens.releases.status import AFTER_DRIFT, drifted, releases_of
-from goldens.watch.regressions import regression_goldens
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.yaml_definitions import validated
@@ -76,28 +76,35 @@ def _make(
     if last and last.cases != list(goldens.names) and "application_version" not in asked:
         # New goldens may well come from a newer application.
         terms = terms.model_copy(update={"application_version": ""})
-    plan = plan_of(
-        calibration, scored_gold, goldens, terms, regression_goldens(project, judge.slug)
-    )
+    regressions = regression_goldens(project, judge.slug)
+    plan = plan_of(calibration, scored_gold, goldens, terms, regressions)
+    without_gold = project.cases.filter(pk__in=regressions - goldens.names.keys(), erased_at=None)
+    dropped = sorted(without_gold.values_list("key", flat=True))
     contract, card = (
         contract_of(calibration, evidence, plan, terms),
         card_of(calibration, scored_gold, evidence),
     )
     # With the test's code, so that releasing again after an upgrade brings the new test.
     fingerprint = long_digest(
-        contract, goldens, plan, card["stability"], card["bias"], release_archive.code_files()
+        contract,
+        goldens,
+        plan,
+        card["stability"],
+        card["bias"],
+        release_archive.code_files(),
+        *dropped,
     )
     if last and last.fingerprint == fingerprint and not last.withdrawn:
         return last
     if last and last.contract["threshold"] != calibration.threshold and not reason.strip():
         raise Refused(
             f"The threshold moves from {last.contract['threshold']:g} to {calibration.threshold:g}."
-            " That is a change of policy, so give a reason."
+            " That changes what passes in CI, so give a reason."
         )
     contract |= {"dataset_version": last.version + 1 if last else 1, "reason": reason.strip()}
     # Kept out of the fingerprint, because the mean cost changes with each case that is scored.
     contract["forecast"] = forecast_of(plan, card["cost"])
-    contract["cautions"] = cautions_about(plan)
+    contract["cautions"] = cautions_about(plan, dropped)
     release = Release(
         project=project,
         metric=judge.slug,

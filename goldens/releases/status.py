@@ -73,6 +73,7 @@ def describe_release(release: Release, status: ReleaseStatus | None = None) -> R
         "metric": release.metric,
         "version": release.version,
         "judge": f"{release.metric}@{release.contract['metric_version']}",
+        "judge_version": release.contract["metric_version"],
         "threshold": release.contract["threshold"],
         "verified": calibration["verified"] and not revoked,
         "revoked": bool(revoked),

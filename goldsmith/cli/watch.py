@@ -6,11 +6,12 @@ from typing import Any
 import click
 from rich.console import RenderableType
 
+from goldens.batches import comparison, regressions, sampling
+from goldens.batches.report_types import BatchRow, ChangedInput
+from goldens.batches.watch import switching, treating
+from goldens.batches.watch.reports import LEFT_OUT, watch_report
+from goldens.batches.watch.updating import update
 from goldens.models import Watch
-from goldens.watch import comparison, regressions, switching, treating
-from goldens.watch.report_types import BatchRow, ChangedInput
-from goldens.watch.reports import LEFT_OUT, watch_report
-from goldens.watch.updating import update
 from goldsmith.cli import arguments
 from goldsmith.cli.arguments import of_a_judge
 from goldsmith.cli.calibration.figures import REASON_SHOWN, cell, errors_table
@@ -18,6 +19,7 @@ from goldsmith.cli.output import Answer, paragraphs, say, table
 from goldsmith.server.worker import running_worker
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import batch_if_named, find_batch
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import MISSED_SHOWN
 from metrics.judge.models import Judge, Run
@@ -137,10 +139,10 @@ def add(judge: Judge, batch: str, leave_out: bool) -> Answer:
 @click.option("--batch")
 @of_a_judge
 def missed(judge: Judge, batch: str | None) -> Answer:
-    """List the labelled monitor cases that the last release got wrong."""
+    """List the labelled monitor cases that the last release's judge gets wrong."""
     release = switching.last_release(judge.project, judge.slug)
     scored_gold = scored_gold_of(release.judge)
-    wrong = regressions.missed_cases(scored_gold, release, batch_if_named(judge.project, batch))
+    wrong = regressions.missed_cases(scored_gold, batch_if_named(judge.project, batch))
     rows = regressions.describe_missed(scored_gold, None, wrong[:MISSED_SHOWN])
     text = paragraphs(f"{counted(len(wrong), 'case')} missed.", errors_table(rows))
     return Answer({"count": len(wrong), "cases": rows}, text)
@@ -155,7 +157,7 @@ def keep(judge: Judge, key: str, remove: bool) -> Answer:
     release = switching.last_release(judge.project, judge.slug)
     regressions.set_regression_golden(release, key, None, keep=not remove)
     text = f"{key} is {'no' if remove else 'a'} regression golden from the next release on."
-    case, threshold = judge.project.cases.get(key=key), release.contract["threshold"]
+    case, threshold = judge.project.cases.get(key=key), threshold_of(release.judge)
     if not remove and regressions.misjudged(scored_gold_of(release.judge), threshold, case.pk):
         text += " This judge gets it wrong, so it cannot guard it. A later one may."
     return Answer({"case": key, "regression_golden": not remove}, text)
@@ -174,7 +176,7 @@ def compare(
         raise click.UsageError("Give --batch twice: A, then B.")
     batches, opened = comparison.two_batches(judge, *names), None
     if sample is not None:
-        opened, _ = comparison.sample_both(judge, batches, None, size=sample, reviewers=reviewers)
+        opened, _ = sampling.sample_both(judge, batches, None, size=sample, reviewers=reviewers)
     both = comparison.TwoBatches(judge, batches)
     report, changed = plain(both.report()), both.changed_inputs(None)
     sides = (
@@ -189,7 +191,7 @@ def compare(
         table(["Batch", "Cases", "Judge passes", "Corrected"], sides),
         *lists,
         *report["notes"],
-        f"Add --sample {comparison.SAMPLE_OF_EACH} to open that round." if is_unsampled else "",
+        f"Add --sample {sampling.SAMPLE_OF_EACH} to open that round." if is_unsampled else "",
     )
     return Answer(report | changed | {"round": opened.number if opened else None}, text)
 

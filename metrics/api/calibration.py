@@ -1,4 +1,4 @@
-"""Agreement, calibration and estimates over the API."""
+"""Agreement and calibration over the API."""
 
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -9,12 +9,10 @@ from typing_extensions import TypedDict
 from accounts.endpoints import LeadView
 from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import PAGE_SIZE
-from labeling.cases.batches import batch_if_named, find_batch
-from labeling.models.cases import Batch
+from labeling.cases.batches import batch_if_named
 from labeling.rubrics.versions import find_rubric
 from metrics.api import calibration_requests as takes
 from metrics.api.base import JudgeView, RubricView
-from metrics.calibration import estimates
 from metrics.calibration import report_types as types
 from metrics.calibration.calibrations import (
     calibrate,
@@ -26,7 +24,7 @@ from metrics.calibration.held_out import seal
 from metrics.calibration.limits import limits_for, save_limits
 from metrics.calibration.overview import judge_rows
 from metrics.calibration.reports import calibration_report, check_history
-from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of, within_batch
+from metrics.calibration.scored_gold import scored_gold_of, within_batch
 from metrics.calibration.tune import errors
 from metrics.calibration.tune.agreement import agreement_report, scored_gold_under
 from metrics.calibration.tune.fresh_review import send_to_fresh_review
@@ -56,10 +54,6 @@ class MisjudgedPage(TypedDict):
 
 class MissedCases(TypedDict):
     cases: list[types.MisjudgedCase]
-
-
-class LowestScoredCases(TypedDict):
-    cases: list[types.CaseWithScore]
 
 
 class OpenedReviewRound(TypedDict):
@@ -189,41 +183,3 @@ class Slices(JudgeView):
         return Response(
             plain(slice_report(scored_gold_of(self.judge), threshold_of(self.judge, asked)))
         )
-
-
-class BatchView(JudgeView):
-    def with_batch(self) -> tuple[ScoredGoldSet, Batch]:
-        name = valid(takes.OfBatch, self.request.query_params)["batch"]
-        batch = find_batch(self.member.project, name)
-        return scored_gold_of(self.judge, whole=[batch]), batch
-
-
-class Estimate(BatchView):
-    @extend_schema(parameters=[takes.OfBatch])
-    @returns(types.EstimateReport)
-    def get(self, request: Request, project: str, judge: str) -> Response:
-        """A batch's pass rate. Totals only, so it exposes nobody."""
-        return Response(plain(estimates.estimate(*self.with_batch())))
-
-
-class Worst(BatchView):
-    @extend_schema(parameters=[takes.OfBatch])
-    @returns(LowestScoredCases)
-    def get(self, request: Request, project: str, judge: str) -> Response:
-        """A batch's lowest scores. Reading them exposes you to those cases."""
-        scored_gold, batch = self.with_batch()
-        worst = estimates.worst_cases(scored_gold, batch)
-        return Response(
-            {"cases": list(errors.describe_scored(scored_gold, self.member, worst).values())}
-        )
-
-
-class RandomSampleView(JudgeView):
-    @extend_schema(request=takes.RandomSample)
-    @returns(OpenedReviewRound, 201)
-    def post(self, request: Request, project: str, judge: str) -> Response:
-        """Open a round over a random sample of a batch, whose gold will correct its estimate."""
-        asked = valid(takes.RandomSample, request.data)
-        batch = find_batch(self.member.project, asked.pop("batch"))
-        round, cases = estimates.open_sample(self.judge, batch, self.member.user, **asked)
-        return Response({"round": round.number, "cases": cases}, status=201)

@@ -3,7 +3,6 @@
 from rest_framework import serializers
 
 from labeling.rounds.opening import MOST_REVIEWERS
-from metrics.calibration import estimates
 from metrics.calibration.limits import HIGHEST_COST
 from metrics.calibration.tune import fresh_review
 from metrics.calibration.tune.agreement import EPSILON
@@ -50,16 +49,6 @@ class NewRound(serializers.Serializer):
 class FreshReview(NewRound, AtThreshold):
     cases = serializers.IntegerField(
         min_value=1, max_value=fresh_review.MOST_CASES, default=fresh_review.CASES
-    )
-
-
-class OfBatch(serializers.Serializer):
-    batch = serializers.CharField(max_length=100, allow_blank=True, default="")
-
-
-class RandomSample(NewRound, OfBatch):
-    size = serializers.IntegerField(
-        min_value=1, max_value=estimates.LARGEST_SAMPLE, default=estimates.SAMPLE
     )
 
 

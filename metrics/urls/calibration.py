@@ -4,7 +4,6 @@ from metrics.api import calibration as api
 from metrics.views.calibration import (
     agreement,
     calibrations,
-    estimates,
     failure_kinds,
     judge_errors,
 )
@@ -14,7 +13,6 @@ _judge_pages = [
     path("check/", calibrations.check, name="held-out-check"),
     path("errors/", judge_errors.errors, name="judge-errors"),
     path("slices/", judge_errors.slices, name="judge-slices"),
-    path("estimate/", estimates.estimate, name="estimate"),
 ]
 _failure_pages = [
     path("", failure_kinds.failures, name="failures"),
@@ -35,9 +33,6 @@ _judge_calls = [
     path("missed/", api.Missed.as_view()),
     path("fresh-review/", api.FreshReviewView.as_view()),
     path("slices/", api.Slices.as_view()),
-    path("estimate/", api.Estimate.as_view()),
-    path("worst/", api.Worst.as_view()),
-    path("sample/", api.RandomSampleView.as_view()),
 ]
 _calls: list[URLPattern | URLResolver] = [
     path("agreement/", api.Agreement.as_view()),

@@ -1,9 +1,9 @@
 """What the world needs for releases."""
 
 from goldens import stages
+from goldens.batches.watch.switching import switch_on
+from goldens.batches.watch.updating import update
 from goldens.releases.making import make_release
-from goldens.watch.switching import switch_on
-from goldens.watch.updating import update
 from tests.judging import judge_with
 from tests.metrics.calibration.scored import calibrated, label
 
@@ -25,11 +25,16 @@ def extend(world):
     update(watch)
     world.queries["compare/"] += ["a=&b=may&cases=1", "a=may&b=june&cases=1"]
     world.queries["missed/"] += ["batch=may", "batch="]
-    world.bodies["watch/$"] += [{"action": "on", "sample": 5}]
+    world.queries["batches/one/"] += ["batch=may", "batch=", "batch=may&missed=1", "batch=june"]
+    world.bodies["batches/one/"] += [{"size": 1}, {"action": "leave-out"}, {"action": "add"}]
+    for part in ("watch/$", "p/<slug:project>/batches/$"):
+        world.bodies[part] += [{"action": "on", "sample": 5}]
     world.bodies["watch/batches/"] += [{"batch": "may"}]
-    for part in ("watch/missed/", "regression-goldens/"):
-        world.bodies[part] += [{"case": missed.key}, {"case": world.incomplete[0].key}]
-    for part in ("<slug:project>/compare/", "metrics/<str:judge>/compare/$"):
+    for part in ("batches/one/", "regression-goldens/"):
+        world.bodies[part] += [
+            {"action": "keep", "case": case.key} for case in (missed, world.incomplete[0])
+        ]
+    for part in ("batches/compare/", "metrics/<str:judge>/compare/$"):
         world.bodies[part] += [{"a": "may", "b": "june", "size": 1}]
     world.bodies["projects/<slug:project>/cases/$"] += [
         {"batch": "july", "cases": [world.sealed[0].content, {}]}

@@ -86,11 +86,11 @@ def test_text_that_names_a_file_stays_text_for_whoever_loads_it(team, tmp_path):
 
 def test_the_releases_tab_offers_gold_with_no_judge(team):
     pages = team.pages(team.lead)
-    assert "No case has gold yet" in pages.get("/p/support/releases/").text
+    assert "No case has people's verdict yet" in pages.get("/p/support/releases/").text
     team.labelled("good", "good")
     team.labelled("good", "bad")
     text = pages.get("/p/support/releases/").text
-    assert "1 case has gold" in text
+    assert "1 case has people's verdict" in text
     assert "1 case in a blocking dispute" in text
     assert (
         team.api(team.lead).get("/api/v1/projects/support/goldens/").data["results"][0]["goldens"]

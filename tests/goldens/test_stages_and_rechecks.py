@@ -97,7 +97,8 @@ def test_a_scheduled_metric_is_rechecked_and_marked_stale_when_it_drifts(transac
     page = team.pages(team.lead).get("/p/support/releases/helper/").text
     assert "is stale, because the judge drifted" in page
     assert "Calibrate a new version" in page
-    assert "<svg" in page
+    page = team.pages(team.lead).get("/p/support/batches/").text
+    assert ("<svg" in page, 'id="rechecks" open' in page) == (True, True)
     with pytest.raises(Refused, match=r"drifted.*Calibrate a new version"):
         make_release(judge, None)
 

@@ -2,13 +2,13 @@ import shlex
 
 import click
 
+from goldens.batches.pass_rate import NO_SAMPLE, result_of
+from goldens.batches.sampling import SAMPLE
 from goldsmith.cli.arguments import of_a_judge
 from goldsmith.cli.calibration.figures import REASON_SHOWN, cell, errors_table
 from goldsmith.cli.output import Answer, paragraphs, table
 from labeling.cases.batches import find_batch
-from metrics.calibration import estimates
 from metrics.calibration.calibrations import current_calibration
-from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_scored, missed_in_later_gold
 from metrics.judge.models import Judge
 from metrics.stats.figures import plain
@@ -19,25 +19,22 @@ from metrics.stats.figures import plain
 @of_a_judge
 def estimate(judge: Judge, batch: str) -> Answer:
     """Estimate a batch's pass rate: the judge's own, and corrected by a random sample's gold."""
-    cases = find_batch(judge.project, batch)
-    scored_gold = scored_gold_of(judge, whole=[cases])
-    report = plain(estimates.estimate(scored_gold, cases))
-    worst = list(
-        describe_scored(scored_gold, None, estimates.worst_cases(scored_gold, cases)).values()
-    )
+    result = result_of(judge, find_batch(judge.project, batch))
+    scored_gold, report = result.scored_gold, plain(result.report())
+    worst = list(describe_scored(scored_gold, None, result.worst()).values())
     missed = missed_in_later_gold(current_calibration(judge), scored_gold, None)
     rates = [[name.title(), cell(report[name], share=True)] for name in ("raw", "corrected")]
     lowest = [
         [row["case"], f"{row['score']:g}", row["judge_reason"][:REASON_SHOWN]] for row in worst
     ]
     command = ["goldsmith", "round", "open", judge.project.slug, "--rubric", str(judge.rubric)]
-    offer = shlex.join([*command, "--batch", batch, "--sample", str(estimates.SAMPLE)])
+    offer = shlex.join([*command, "--batch", batch, "--sample", str(SAMPLE)])
     text = paragraphs(
         report["finding"],
         table([f"At threshold {report['threshold']:g}", "Pass rate"], rates),
         errors_table(missed),
         table(["Worst answers", "Score", "The judge's reason"], lowest) if lowest else "",
         *report["notes"],
-        f"To correct it: {offer}" if report["corrected"].get("why") == estimates.NO_SAMPLE else "",
+        f"To correct it: {offer}" if result.corrected.why == NO_SAMPLE else "",
     )
     return Answer(report | {"worst": worst, "missed": missed}, text)

@@ -9,9 +9,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from goldens.batches.regressions import set_regression_golden
 from goldens.gate import gate
 from goldens.releases.making import make_release
-from goldens.watch.regressions import set_regression_golden
 from metrics.judge.models import Policy, Score
 from tests.endpoint import Endpoint, Reply
 from tests.goldens.release_folder.running import APPLICATIONS, run

@@ -8,7 +8,8 @@ from django.urls import reverse
 
 from adjudication import rulings
 from goldens import stages
-from goldens.models import ArchivePart
+from goldens.batches.regressions import set_regression_golden
+from goldens.models import ArchivePart, RegressionGolden
 from goldens.release_folder import archive
 from goldens.release_folder.archive import check_folder_is_free, unpacked
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
@@ -18,7 +19,6 @@ from goldens.releases.diff import difference
 from goldens.releases.making import export_release, make_release
 from goldens.releases.options import ReleaseOptions
 from goldens.releases.status import release_status
-from goldens.watch.regressions import set_regression_golden
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
@@ -125,7 +125,7 @@ def test_a_new_threshold_needs_a_reason_and_the_diff_names_each_change(team):
     ]
     assert (
         "1 case added; gold changed on 1 case"
-        in team.pages(team.lead).get("/p/support/releases/helper/2/").text
+        in team.pages(team.lead).get("/p/support/releases/helper/2/?against=1").text
     )
 
 
@@ -312,5 +312,17 @@ def test_releasing_again_after_an_upgrade_brings_the_new_test(team, monkeypatch)
 def test_the_page_says_that_a_judge_cannot_guard_a_case_that_it_misses(team, acceptable, said):
     make_release(judge := ready(team), None)
     [case] = with_gold(team, judge, [acceptable], scores=(0.9, 0.1), split="monitor", batch="may")
-    page = team.pages(team.lead).post("/p/support/watch/missed/", {"case": case.key}, follow=True)
+    keep = {"action": "keep", "case": case.key}
+    page = team.pages(team.lead).post("/p/support/batches/one/?batch=may", keep, follow=True)
     assert (f"cannot guard {case.key}" in page.text, said in page.text) == (True, True)
+
+
+def test_a_regression_golden_that_has_no_gold_is_named_among_the_cautions(team):
+    first = make_release(judge := ready(team), None)
+    case = team.add_case(split="monitor", batch="may")
+    RegressionGolden.objects.create(metric="helper", case=case)  # as under a new rubric version
+    second = make_release(judge, None)
+    [caution] = set(second.contract["cautions"]) - set(first.contract["cautions"])
+    assert (f": {case.key}." in caution, second.cases) == (True, first.cases)
+    page = team.pages(team.lead).get("/p/support/releases/helper/2/").text
+    assert "leaves out 1 regression golden" in page

@@ -16,7 +16,7 @@ from tests.team import Team
 
 AGREEMENT, INDEX = "/p/support/agreement/", "/p/support/calibration/"
 JUDGE = f"{INDEX}of/recorded/"
-PAGES = [AGREEMENT, INDEX, JUDGE, *(f"{JUDGE}{part}/" for part in ("errors", "slices", "estimate"))]
+PAGES = [AGREEMENT, INDEX, JUDGE, *(f"{JUDGE}{part}/" for part in ("errors", "slices"))]
 LIMITS = {"false_pass_cost": 2, "max_false_pass": 20, "max_false_fail": 35}
 
 
@@ -127,7 +127,7 @@ def test_the_pages_open_a_fresh_review_and_a_random_sample(team):
     team.add_cases(5, batch="may", split="monitor")
     pages = team.pages(team.lead)
     pages.post(f"{JUDGE}errors/?threshold=0.5", {"cases": 5, "reviewers": 2})
-    pages.post(f"{JUDGE}estimate/?batch=may", {"size": 3, "reviewers": 2})
+    pages.post("/p/support/batches/one/?batch=may", {"size": 3, "reviewers": 2})
     rounds = team.project.rounds.order_by("number")
     assert [(r.chosen, r.selections[0]["cases"]) for r in rounds] == [("score", 2), ("random", 3)]
 

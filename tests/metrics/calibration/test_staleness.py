@@ -125,7 +125,7 @@ def test_a_later_version_leaves_a_verified_one_standing_and_on_offer(team):
     assert current_report(team, "helper@1")["verified"]
     assert "/calibration/of/helper@1/" in pages.get("/p/support/calibration/").text
     releases = pages.get("/p/support/releases/helper/").text
-    assert "Release helper@1" in releases
+    assert "Release version 1 of" in releases
     assert "is stale" not in releases
     with pytest.raises(Refused, match="Calibrate it first, or release helper@1"):
         make_release(second, None)

@@ -50,7 +50,7 @@ def test_every_page_and_command_says_that_it_is_verified_no_more(team, verified,
     for path in [
         "",
         "calibration/of/recorded/",
-        "calibration/of/recorded/estimate/?batch=may",
+        "batches/one/?batch=may",
         "releases/recorded/",
         "releases/recorded/1/",
     ]:

@@ -1,1 +1,0 @@
-"""After a release: the watch on later batches, and comparing two batches."""
