@@ -13,10 +13,10 @@ from accounts.members import team
 from accounts.models import Project
 from adjudication import queue
 from adjudication.reports import open_reports
+from goldens.batches.watch.alarms import watch_path
+from goldens.batches.watch.reports import charted, watch_report
 from goldens.models import Watch
 from goldens.overview import metrics_of
-from goldens.watch.alarms import watch_path
-from goldens.watch.reports import charted, watch_report
 from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.cases import Split
