@@ -18,7 +18,7 @@ from goldens.releases.status import describe_release, release_status
 from goldens.views import as_download
 from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import or_404
-from metrics.judge.judges import find_judge
+from metrics.api.base import JudgeView
 
 
 class DatasetList(TypedDict):
@@ -69,44 +69,39 @@ class Metrics(LeadView):
         return Response({"results": metrics_of(self.member.project), "next": None})
 
 
-class Metric(LeadView):
+class Metric(JudgeView):
     @returns(types.MetricHistory)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """A metric's stage, releases, moves and re-checks."""
-        return Response(
-            metric_history(self.member.project, or_404(find_judge, self.member.project, judge).slug)
-        )
+        return Response(metric_history(self.member.project, self.judge.slug))
 
 
-class Moves(LeadView):
+class Moves(JudgeView):
     @extend_schema(request=MoveSerializer)
     @returns(types.StageMove, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Move a metric to another stage."""
-        metric = or_404(find_judge, self.member.project, judge).slug
         given = valid(MoveSerializer, request.data)
-        made = stages.move(self.member.project, metric, actor=self.member.user, **given)
+        made = stages.move(self.member.project, self.judge.slug, actor=self.member.user, **given)
         return Response(stages.describe_move(made), status=201)
 
 
-class Rechecks(LeadView):
+class Rechecks(JudgeView):
     @returns(types.RecheckSummary, 202)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Score the last release's tune goldens again, to look for drift."""
-        metric = or_404(find_judge, self.member.project, judge).slug
-        started = rechecks.start(self.member.project, metric, self.member.user)
+        started = rechecks.start(self.member.project, self.judge.slug, self.member.user)
         return Response(rechecks.describe_recheck(started), status=202)
 
 
-class Releases(LeadView):
+class Releases(JudgeView):
     @extend_schema(request=ReleaseSerializer)
     @returns(types.ReleaseSummary, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Release the current calibration. If nothing has changed, returns the last release."""
-        found = or_404(find_judge, self.member.project, judge)
         given = valid(ReleaseSerializer, request.data)
         return Response(
-            describe_release(make_release(found, self.member.user, **given)), status=201
+            describe_release(make_release(self.judge, self.member.user, **given)), status=201
         )
 
 

@@ -77,6 +77,7 @@ def metric(request: HttpRequest, member: Member, judge: str) -> HttpResponse:
         "judge": str(found),
         "version": found.version,
         "versions": [each.version for each in versions],
+        "said": last and history["releases"][0]["verdict"].partition(". "),
         "after_drift": AFTER_DRIFT if last and drifted(last.judge) else "",
     }
     return page(request, member, "goldens/metric.html", {**history, **context})
@@ -91,6 +92,7 @@ def release(request: HttpRequest, member: Member, judge: str, number: int) -> Ht
     status = release_status(found)
     context: dict[str, object] = {
         "release": describe_release(found, status),
+        "said": found.contract["calibration"]["verdict"].partition(". "),
         "contract": found.contract,
         "stated_baseline": found.terms["baseline"],
         "folder": usual_folder(found.metric),

@@ -5,7 +5,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.endpoints import LeadView
 from goldens.batches import comparison, regressions, sampling
 from goldens.batches import report_types as types
 from goldens.batches.pass_rate import BatchResult, result_of
@@ -17,11 +16,10 @@ from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import PAGE_SIZE, or_404
 from labeling.cases.batches import batch_if_named, find_batch
 from labeling.rounds.opening import MOST_REVIEWERS
+from metrics.api.base import JudgeView
 from metrics.api.calibration import OpenedReviewRound
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.errors import describe_scored
-from metrics.judge.judges import find_judge
-from metrics.judge.models import Judge
 from metrics.stats.figures import plain
 
 
@@ -78,17 +76,14 @@ class SampleOfBoth(BatchPair):
     reviewers = serializers.IntegerField(min_value=1, max_value=MOST_REVIEWERS, required=False)
 
 
-class OfAJudge(LeadView):
-    def judge(self) -> Judge:
-        return or_404(find_judge, self.member.project, self.kwargs["judge"])
-
+class OfAJudge(JudgeView):
     def release(self) -> Release:
-        return switching.last_release(self.member.project, self.judge().slug)
+        return switching.last_release(self.member.project, self.judge.slug)
 
 
 class OfOneBatch(OfAJudge):
     def result(self) -> BatchResult:
-        judge, name = self.judge(), valid(OfBatch, self.request.query_params)["batch"]
+        judge, name = self.judge, valid(OfBatch, self.request.query_params)["batch"]
         return result_of(judge, find_batch(judge.project, name))
 
 
@@ -115,7 +110,7 @@ class RandomSampleView(OfAJudge):
     @returns(OpenedReviewRound, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open a round over a random sample of a batch, whose gold will correct its estimate."""
-        found, asked = self.judge(), valid(RandomSample, request.data)
+        found, asked = self.judge, valid(RandomSample, request.data)
         batch = find_batch(self.member.project, asked.pop("batch"))
         round, cases = sampling.open_sample(found, batch, self.member.user, **asked)
         return Response({"round": round.number, "cases": cases}, status=201)
@@ -125,7 +120,7 @@ class WatchView(OfAJudge):
     @returns(types.WatchReport)
     def get(self, request: Request, project: str, judge: str) -> Response:
         """Each monitor batch's figures, and the alarms. A worker keeps them up to date."""
-        watch = or_404(switching.find_watch, self.member.project, self.judge().slug)
+        watch = or_404(switching.find_watch, self.member.project, self.judge.slug)
         return Response(watch_report(watch))
 
     @extend_schema(request=WatchSettings)
@@ -133,7 +128,7 @@ class WatchView(OfAJudge):
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Switch the watch on or off, or change it."""
         given = valid(WatchSettings, request.data)
-        which = (self.member.project, self.judge().slug, self.member.user)
+        which = (self.member.project, self.judge.slug, self.member.user)
         is_on = given.pop("on")
         watch = switching.switch_on(*which, **given) if is_on else switching.switch_off(*which)
         return Response(watch_report(watch))
@@ -145,7 +140,7 @@ class WatchBatches(OfAJudge):
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Have a batch scored and sampled without waiting, or leave it out as an experiment."""
         given = valid(BatchTreatment, request.data)
-        own, metric = self.member.project, self.judge().slug
+        own, metric = self.member.project, self.judge.slug
         batch = find_batch(own, given["batch"])
         if given["leave_out"]:
             treating.leave_out(batch, self.member.user)
@@ -179,7 +174,7 @@ class RegressionGoldens(OfAJudge):
 
 class OfTwoBatches(OfAJudge):
     def both(self) -> comparison.TwoBatches:
-        judge, asked = self.judge(), valid(BatchPair, self.request.query_params)
+        judge, asked = self.judge, valid(BatchPair, self.request.query_params)
         return comparison.TwoBatches(judge, comparison.two_batches(judge, **asked))
 
 
@@ -194,7 +189,7 @@ class CompareBatches(OfTwoBatches):
     @returns(OpenedReviewRound, 201)
     def post(self, request: Request, project: str, judge: str) -> Response:
         """Open one round over a random sample of both, whose gold corrects the difference."""
-        found, given = self.judge(), valid(SampleOfBoth, request.data)
+        found, given = self.judge, valid(SampleOfBoth, request.data)
         batches = comparison.two_batches(found, given.pop("a"), given.pop("b"))
         round, cases = sampling.sample_both(found, batches, self.member.user, **given)
         return Response({"round": round.number, "cases": cases}, status=201)

@@ -244,6 +244,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponse:
             {**side, "letter": letter, "url": batch_path(project, str(judge), side["batch"])}
             for letter, side in (("A", report["a"]), ("B", report["b"]))
         ],
+        "said": report["finding"].partition(". "),
         "rounds": report["waits_for_rounds"],
         "raw": comparison.points(report["raw_difference"]),
         "corrected": comparison.points(report["corrected_difference"]),

@@ -46,6 +46,7 @@ def test_the_pages_open_with_no_judge_and_a_wrong_name_is_not_found(team):
     assert [pages.get(path).status_code for path in (ALL, f"{ALL}compare/", MAY)] == [200, 200, 404]
     add_batch(team, "may", ["Sound"], scored=True)
     add_batch(team, "june", ["Sound"], scored=False)
+    assert pages.get(f"{ALL}compare/").context["b"] == "june"
     assert "1 with no score" in pages.get(MAY.replace("may", "june")).text
     assert {pages.get(path).status_code for path in (f"{MAY}x", f"{ALL}?judge=x")} == {404}
 

@@ -114,7 +114,7 @@ def test_a_new_threshold_needs_a_reason_and_the_diff_names_each_change(team):
     overrule(team, team.tune[1])
     [added] = with_gold(team, judge, [True])
     calibrated(team, "helper", threshold=0.8)
-    with pytest.raises(Refused, match="change of policy"):
+    with pytest.raises(Refused, match="so give a reason"):
         make_release(judge, None)
     second = make_release(judge, None, reason="Stricter before the sale.")
     found = difference(first, second, None)
