@@ -42,7 +42,8 @@ def rows_of(judge: Judge, batches: Sequence[Batch], watch: WatchReport | None) -
     found: dict[str, Row] = {r["batch"]: dict(r) for r in watch["batches"]} if watch else {}
     others = [b for b in batches if b.name not in found and is_monitor_batch(b)]
     running = judge.runs.filter(state=Run.State.RUNNING, purpose="")
-    scoring = dict(running.values_list("batch", "number"))  # None for a run over every batch
+    # By batch, or None for a run over every batch.
+    scoring: dict[int | None, int] = dict(running.values_list("batch", "number"))
     for result in results_of(judge, others):
         run = scoring.get(result.batch.pk) or scoring.get(None)
         figures = result.figures(final=result.all_decided or not run)

@@ -9,13 +9,19 @@ from goldens.models import Watch, WatchedBatch
 from goldsmith_core.plurals import counted
 from metrics.judge.models import Run
 
+COLUMNS = (
+    *("watch", "figures", "treatment", "trouble", "round__number"),
+    *("batch__name", "batch__created_at", "batch__experiment"),
+    *("release__version", "release__judge__slug", "release__judge__version"),
+    *("run__number", "run__state", "run__why"),
+)
 LEFT_OUT = "left-out"  # in place of an experiment's treatment
 
 
 def watch_report(watch: Watch) -> WatchReport:
     rows = watch.batches.exclude(mark="").order_by("batch")
     rows = rows.select_related("batch", "release__judge", "round", "run")
-    batches = [_row(row) for row in rows.defer("release__archive", "release__cases")]
+    batches = [_row(row) for row in rows.only(*COLUMNS)]
     return {
         "metric": watch.metric,
         "on": watch.on,

@@ -124,7 +124,7 @@ def test_a_new_threshold_needs_a_reason_and_the_diff_names_each_change(team):
         {"case": "c2", "from": "good (acceptable)", "to": "weak (unacceptable)"}
     ]
     assert (
-        "1 case added; gold changed on 1 case"
+        "1 case added; verdicts changed on 1 case"
         in team.pages(team.lead).get("/p/support/releases/helper/2/?against=1").text
     )
 
