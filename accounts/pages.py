@@ -36,7 +36,7 @@ LEAD_TABS = {
         "labels": "My labels",
     },
     "Judge": {"report": "Report", "judges": "Judges"},
-    "Release": {"releases": "Releases", "watch": "Watch", "compare": "A against B"},
+    "Release": {"releases": "Releases", "batches": "Batches"},
 }
 
 

@@ -12,7 +12,7 @@ from accounts.models import Member, Project
 from adjudication import queue
 from adjudication.reports import open_reports
 from adjudication.settling import with_a_lone_import
-from goldens.releases.status import release_status
+from goldens.releases.status import drifted, release_status
 from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.cases import Split
@@ -286,18 +286,26 @@ class Advisor:
             )
         last = self.project.releases.filter(judge=judge).defer("archive", "cases").last()
         status = last and self.read_gold and release_status(last, self.read_gold)
+        if drift := drifted(judge):
+            why, command = (
+                f"{judge.slug}: {drift[0]}.",
+                f"metric recheck {{P}} --judge {judge.slug}",
+            )
+            return self._to("watch", why, "See the re-check", "batches", command=command)
         if not (last and last.contract["calibration"]["verified"]) or (status and status.changes):
             why = f"{judge.slug} is verified, and is not yet in your CI as it stands."
             command = f"release {{P}} --judge {judge}"
             return self._to("release", why, "Release it", "metric", str(judge), command=command)
         why = f"{judge.slug} is verified and released."
         if self.project.watches.filter(metric=judge.slug, on=True).exists():
-            return self._to("done", f"{why} It watches each new batch.", "See the batches", "watch")
+            return self._to(
+                "done", f"{why} It watches each new batch.", "See the batches", "batches"
+            )
         why, command = (
             f"{why} It can watch new answers too.",
             f"watch on {{P}} --judge {judge.slug}",
         )
-        return self._to("watch", why, "Watch new answers", "watch", command=command)
+        return self._to("watch", why, "Watch new answers", "batches", command=command)
 
 
 def _is_imported(judge: Judge) -> bool:

@@ -9,8 +9,8 @@ from typing_extensions import TypedDict
 from accounts.members import team
 from accounts.models import Member, Project
 from adjudication import queue
+from goldens.batches.watch.alarms import alarm_path, shown_alarms
 from goldens.overview import metrics_of
-from goldens.watch.alarms import watch_path
 from goldsmith.next_step import MOST_JUDGES, Advisor, NextStep, Step
 from goldsmith_core.plurals import counted
 from labeling import tallies
@@ -85,9 +85,9 @@ def project_steps(project: Project, viewer: Member | None, *, read_gold: bool) -
         "notice": workers.notice() or None,
         "gold_unread": not read_gold and Check.objects.filter(judge__project=project).exists(),
         "alarms": [
-            ShownAlarm(why=alarm["sentence"], action="See the watch", url=watch_path(watch))
+            ShownAlarm(why=alarm["sentence"], action="See the batch", url=alarm_path(watch, alarm))
             for watch in project.watches.filter(on=True).order_by("metric")
-            for alarm in watch.alarms
+            for alarm in shown_alarms(watch)
         ],
         "steps": [
             ShownStep(

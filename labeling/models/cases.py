@@ -57,7 +57,7 @@ class Batch(models.Model):
 
 
 def batch_in_words(name: str) -> str:
-    return f"the batch {name}" if name else "the unnamed batch"
+    return f"the batch {name}" if name else "the main batch"
 
 
 class CaseQuerySet(models.QuerySet["Case"]):

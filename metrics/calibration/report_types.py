@@ -214,21 +214,3 @@ class JudgeCalibration(TypedDict):
     judge: str
     rubric: str
     calibration: RecordedCalibration | None
-
-
-class EstimateReport(TypedDict):
-    judge: str
-    batch: str
-    cases: int
-    threshold: float
-    calibrated: bool
-    verified: bool
-    refuted: bool
-    unscored: int
-    withheld: dict[str, int]
-    raw: Figure
-    corrected: Figure
-    sample_rounds: list[int]
-    sample_errors: Confusion | None
-    finding: str
-    notes: list[str]

@@ -3,7 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from metrics.api import calibration as api
 from metrics.planning import views as planning
 from metrics.report import views as report
-from metrics.views.calibration import agreement, estimates, failure_kinds
+from metrics.views.calibration import agreement, failure_kinds
 
 _failure_pages = [
     path("", failure_kinds.failures, name="failures"),
@@ -16,9 +16,6 @@ urlpatterns = [
     path("p/<slug:project>/report/-/unseal/", report.unseal, name="unseal"),
     path("p/<slug:project>/calibration/failures/<str:rubric>/", include(_failure_pages)),
     path("p/<slug:project>/report/<str:judge>/", report.one_judge, name="judge-report"),
-    path(
-        "p/<slug:project>/calibration/of/<str:judge>/estimate/", estimates.estimate, name="estimate"
-    ),
 ]
 
 _judge_calls = [
@@ -28,9 +25,6 @@ _judge_calls = [
     path("missed/", api.Missed.as_view()),
     path("fresh-review/", api.FreshReviewView.as_view()),
     path("slices/", api.Slices.as_view()),
-    path("estimate/", api.Estimate.as_view()),
-    path("worst/", api.Worst.as_view()),
-    path("sample/", api.RandomSampleView.as_view()),
 ]
 _calls: list[URLPattern | URLResolver] = [
     path("agreement/", api.Agreement.as_view()),

@@ -129,7 +129,7 @@ def test_a_backup_restores_whole_and_a_check_that_broke_todays_rules_says_so(
 
     sampled = run("calibrate", "sampled", "--judge", "recorded", "--max-false-pass", 0.25)
     assert (sampled["verified"], sampled["check"]["number"]) == (True, 1)
-    assert sampled["verdict"].endswith("the unnamed batch before more cases were added to it.")
+    assert sampled["verdict"].endswith("the main batch before more cases were added to it.")
 
     filtered = run("calibrate", "filtered", "--judge", "recorded", "--show")
     assert not filtered["verified"]

@@ -126,7 +126,7 @@ def set_(project: Project, number: int, **changes: Any) -> Answer:
 
 @rounds.command("record-random")
 @click.option("--rubric", required=True)
-@click.option("--batch", default="", help="[default: the unnamed batch]")
+@click.option("--batch", default="", help="[default: the main batch]")
 @of_a_project
 def record_random(project: Project, rubric: str, batch: str) -> Answer:
     """Record that a batch's cases with imported labels were drawn from it at random.

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 
 from labeling.rounds.opening import MOST_REVIEWERS
-from metrics.calibration import estimates
 from metrics.calibration.limits import HIGHEST_COST
 from metrics.calibration.tune import fresh_review
 from metrics.stats.thresholds import Limits
@@ -58,13 +57,6 @@ class FreshReviewForm(forms.Form):
         min_value=1,
         max_value=fresh_review.MOST_CASES,
         initial=fresh_review.CASES,
-    )
-    reviewers = _reviewers()
-
-
-class SampleForm(forms.Form):
-    size = forms.IntegerField(
-        label="Cases", min_value=1, max_value=estimates.LARGEST_SAMPLE, initial=estimates.SAMPLE
     )
     reviewers = _reviewers()
 

@@ -136,7 +136,7 @@ def test_imported_labels_on_some_cases_count_only_on_a_leads_word(team, truth):
     report = calibrated(team, check=True, **LOOSE)
     assert report["verified"]
     assert (
-        "the unnamed batch, whose imported labels a lead recorded as a random sample."
+        "the main batch, whose imported labels a lead recorded as a random sample."
         in report["verdict"]
     )
 
@@ -175,7 +175,7 @@ def test_a_check_stands_for_its_batch_as_it_was(team):
     team.add_case(split="held-out")
     for report in (current_report(team), calibrated(team, **LOOSE)):
         assert report["verified"]
-        assert "the unnamed batch before more cases were added to it." in report["verdict"]
+        assert "the main batch before more cases were added to it." in report["verdict"]
 
 
 def test_a_case_that_nobody_could_label_leaves_a_batch_whole(team):
