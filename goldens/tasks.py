@@ -1,16 +1,18 @@
-from celery import current_app, shared_task
+from celery import shared_task
 
 from goldens.rechecks import run_schedule
 from goldens.watch.updating import keep_updating
+from goldsmith_core.sweep import SWEEP_SECONDS, swept
 from metrics.runs.tasks import stopping
 
 
+@swept
 @shared_task(name="goldens.schedule")
 def schedule() -> None:
     run_schedule()
 
 
+@swept
 @shared_task(name="goldens.watch")
 def watch() -> None:
-    until_the_next_sweep = current_app.conf.beat_schedule["watches"]["schedule"]
-    keep_updating(until_the_next_sweep, stopping)
+    keep_updating(SWEEP_SECONDS, stopping)

@@ -6,9 +6,9 @@ import ssl
 from celery import Celery
 from django.conf import settings
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "goldsmith.settings")
+from goldsmith_core.sweep import SWEEP_SECONDS
 
-SWEEP_SECONDS = 5
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "goldsmith.settings")
 
 app = Celery("goldsmith")
 app.set_default()
@@ -22,13 +22,7 @@ app.conf.update(
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     beat_scheduler="celery.beat:Scheduler",
-    beat_schedule={
-        "sweep": {"task": "judge.sweep", "schedule": SWEEP_SECONDS},
-        "improvements": {"task": "judge.sweep-improvements", "schedule": SWEEP_SECONDS},
-        "uploads": {"task": "exchange.sweep", "schedule": SWEEP_SECONDS},
-        "re-checks": {"task": "goldens.schedule", "schedule": 2 * SWEEP_SECONDS},
-        "watches": {"task": "goldens.watch", "schedule": 2 * SWEEP_SECONDS},
-    },
+    beat_schedule={"sweep": {"task": "sweep", "schedule": SWEEP_SECONDS}},
 )
 if settings.REDIS_URL:
     app.conf.update(broker_url=settings.REDIS_URL)

@@ -1,14 +1,11 @@
 """Getting a queued upload imported: at once if it is small, or else by a worker."""
 
-from contextlib import suppress
-
-from kombu.exceptions import OperationalError as BrokerDown
-
 from goldsmith.celery import app
 from goldsmith.exchange import uploads
 from goldsmith.exchange.imports import Options
 from goldsmith.exchange.models import Upload
 from goldsmith_core.outages import AWAY, LOCKED, outage_behind
+from goldsmith_core.sweep import send, swept
 from goldsmith_core.tables.formats import format_of
 
 AT_ONCE_BYTES = 1_000_000
@@ -27,11 +24,12 @@ def import_upload(pk: int) -> None:
         raise
 
 
+@swept
 @app.task(name="exchange.sweep")
 def sweep() -> None:
     """Send again each upload whose worker died or whose message was lost."""
     for pk in list(uploads.waiting().values_list("pk", flat=True)):
-        _send(pk)
+        send(import_upload.name, pk)
     uploads.throw_away_old()
 
 
@@ -41,14 +39,9 @@ def start(upload: Upload, options: Options | None = None) -> None:
         import_upload(upload.pk)
         upload.refresh_from_db()
     else:
-        _send(upload.pk)
+        send(import_upload.name, upload.pk)
 
 
 def _is_small(upload: Upload) -> bool:
     cases = uploads.options_of(upload).kind == "cases" and format_of(upload.name) != "xlsx"
     return upload.size <= (CASES_AT_ONCE_BYTES if cases else AT_ONCE_BYTES)
-
-
-def _send(pk: int) -> None:
-    with suppress(BrokerDown):  # the sweep sends it later
-        import_upload.apply_async((pk,), retry=False)

@@ -20,6 +20,7 @@ from goldsmith.exchange.imports import Options, check, run_import
 from goldsmith.exchange.models import Part, Upload
 from goldsmith_core.bulk import in_turns
 from goldsmith_core.errors import Conflict, Refused
+from goldsmith_core.leases import holding, unheld
 from goldsmith_core.tables import limits
 from goldsmith_core.tables.formats import format_of
 from goldsmith_core.tables.source import Progress, Source
@@ -29,8 +30,6 @@ from labeling.files.outcome import Imported
 State = Upload.State
 PART_BYTES = 4_000_000
 KEPT_FOR = timedelta(days=1)
-# A worker that has reported no progress for this long is taken for dead.
-LEASE = timedelta(seconds=30)
 MOST_TRIES = 3
 
 
@@ -85,16 +84,18 @@ def opened(upload: Upload) -> Iterator[Source]:
 
 def waiting() -> QuerySet[Upload]:
     """The queued uploads that no running worker holds."""
-    free = Q(held_until=None) | Q(held_until__lt=timezone.now())
-    return Upload.objects.filter(free, state=State.QUEUED)
+    return unheld(Upload.objects.filter(state=State.QUEUED))
 
 
 def carry_out(pk: int) -> None:
     """Import a queued upload. Data and outcome commit together, so a second call adds nothing."""
-    claim = {"held_until": timezone.now() + LEASE, "tries": F("tries") + 1}
-    if not waiting().filter(pk=pk).update(**claim):
-        return
-    upload = Upload.objects.get(pk=pk)
+    with holding(_queued(pk)) as lease:
+        if lease:
+            _queued(pk).update(tries=F("tries") + 1)
+            _import(Upload.objects.get(pk=pk))
+
+
+def _import(upload: Upload) -> None:
     try:
         if upload.tries > MOST_TRIES:
             raise Refused(
@@ -104,11 +105,11 @@ def carry_out(pk: int) -> None:
         with opened(upload) as source:
             if source.file.tell() != upload.size:
                 raise Refused(f"{upload.name} did not arrive whole. Upload it again.")
-            source.progress = _reporter(pk)
+            source.progress = _reporter(upload.pk)
             finish = partial(_finish, upload)
             run_import(upload.project, options_of(upload), source, upload.user, finish=finish)
     except Refused as refusal:
-        give_up(pk, str(refusal))
+        give_up(upload.pk, str(refusal))
     else:
         _delete(upload.parts.all())
 
@@ -121,11 +122,11 @@ def _finish(upload: Upload, done: Imported) -> None:
 
 
 def _reporter(pk: int) -> Progress:
-    """A callback that stores the progress once a second, which also renews the lease."""
+    """A callback that stores the progress once a second."""
     last = monotonic()
 
     def store(rows: int, percent: int) -> None:
-        _queued(pk).update(rows=rows, percent=percent, held_until=timezone.now() + LEASE)
+        _queued(pk).update(rows=rows, percent=percent)
 
     def report(rows: int, share: float) -> None:
         nonlocal last

@@ -33,7 +33,10 @@ class ImproveSerializer(PaidSerializer):
 
 
 class ImprovementActionSerializer(serializers.Serializer[Any]):
-    action = serializers.ChoiceField(["cancel", "accept", "review"])
+    action = serializers.ChoiceField(["cancel", "accept", "reject", "review"])
+    replace = serializers.CharField(
+        default="", help_text="With accept: the later version whose changes may be dropped."
+    )
     reviewers = serializers.IntegerField(
         default=2, help_text="With the action review: how many new labels each case gets."
     )
@@ -127,14 +130,16 @@ class OneImprovement(LeadView):
     @extend_schema(request=ImprovementActionSerializer)
     @returns(ActedOnImprovement)
     def post(self, request: Request, project: str, number: int) -> Response:
-        """Cancel it, accept its proposal, or send the gold that it doubts to fresh review."""
+        """Cancel it, accept or reject its proposal, or have the cases that it doubts relabelled."""
         improvement = get_object_or_404(self.member.project.improvements, number=number)
         given, user = valid(ImprovementActionSerializer, request.data), self.member.user
         round = None
         if given["action"] == "cancel":
             improvements.cancel(improvement, user)
         elif given["action"] == "accept":
-            improvements.accept(improvement, user)
+            improvements.accept(improvement, user, replace=given["replace"])
+        elif given["action"] == "reject":
+            improvements.reject(improvement, user)
         else:
             opened, _ = improvements.review_doubts(improvement, user, reviewers=given["reviewers"])
             round = opened.number

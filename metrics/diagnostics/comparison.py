@@ -13,6 +13,7 @@ from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.scores import showing
 from metrics.calibration.scores.showing import ReportedCase, signed
+from metrics.diagnostics.left_out import left_out
 from metrics.judge.engine.reading import passes
 from metrics.judge.judges import changes_between
 from metrics.judge.models import Judge
@@ -50,6 +51,8 @@ class ComparisonReport(TypedDict):
     accuracy: Figure
     now_pass: int
     now_fail: int
+    by_threshold: int  # verdicts that differ only because the thresholds do
+    left_out: str
     summary: str
 
 
@@ -67,7 +70,14 @@ def compare(
     thresholds = {name: threshold_of(each.judge, threshold) for name, each in scored_golds.items()}
     rows = _rows(scored_golds["new"], scored_golds["old"], thresholds)
     with_gold = [row for row in rows if row["acceptable"] is not None]
-    flipped = [row for row in rows if row["passes"] != row["passed"]]
+    differing = [row for row in rows if row["passes"] != row["passed"]]
+    flipped = [
+        row
+        for row in differing
+        if any(passes(row["new"], at) != passes(row["old"], at) for at in thresholds.values())
+    ]
+    gold_set = scored_golds["new"].gold_set
+    labelled = [pk for pk in gold_set.gold if pk not in gold_set.hidden]
     judged, cost = (
         against_gold(scored_golds, thresholds, threshold is not None),
         limits_of(new).false_pass_cost,
@@ -85,9 +95,11 @@ def compare(
         "measured": len(rows),
         "score": _difference(rows, "new", "old", NO_CASES),
         "pass_rate": _difference(rows, "passes", "passed", NO_CASES),
-        "accuracy": _difference(with_gold, "is_right", "was_right", "None of them has gold."),
+        "accuracy": _difference(with_gold, "is_right", "was_right", "None of them is labelled."),
         "now_pass": sum(row["passes"] for row in flipped),
         "now_fail": sum(row["passed"] for row in flipped),
+        "by_threshold": len(differing) - len(flipped),
+        "left_out": left_out(labelled, *scored_golds.values()),
         "summary": "",
     }
     report["summary"] = " ".join(filter(None, [_verdict(report), _movement(report)]))
@@ -125,7 +137,8 @@ def against_gold(
         name: Candidate(
             gold_set.judged(cases, each.scores),
             thresholds[name],
-            not given and not _is_by_hand(each.judge),
+            # Where thresholds differ, the better judge must not owe its lead to that alone.
+            not given and (thresholds["new"] != thresholds["old"] or not _is_by_hand(each.judge)),
         )
         for name, each in scored_golds.items()
     }
@@ -165,19 +178,33 @@ def _difference(rows: Sequence[Mapping[str, Any]], first: str, second: str, empt
     return paired_difference(*columns, empty=empty)
 
 
+def finding(report: ComparisonReport) -> str:
+    """The answer in a line."""
+    if report["cost"].value is None:
+        return _movement(report)
+    counts = report["errors"]["new"]
+    cases = counted(counts.bad + counts.good + counts.unscored, "labelled open case")
+    verdict = "neither is shown to be better"
+    if report["better"]:
+        verdict = f"{report['better']} is better by more than chance explains"
+    return f"On the {cases} that {report['new']} and {report['old']} were both run on, {verdict}."
+
+
+def by_threshold_alone(count: int) -> str:
+    return f" The different thresholds alone change {counted(count, 'verdict')}." if count else ""
+
+
 def _verdict(report: ComparisonReport) -> str:
     if report["cost"].value is None:
         return ""
-    price = f"when a false pass costs {report['false_pass_cost']:g} false fails"
-    opening = f"These cases do not show that either is better, {price}."
-    if report["better"]:
-        opening = f"{report['better']} is better by more than chance explains, {price}."
-    return " ".join([opening, _errors_of("new", report), _errors_of("old", report)])
+    price = f"A false pass costs {report['false_pass_cost']:g} false fails."
+    errors = [_errors_of("new", report), _errors_of("old", report)]
+    return " ".join([finding(report), *errors, report["left_out"], price])
 
 
 def _errors_of(name: Literal["new", "old"], report: ComparisonReport) -> str:
     counts = report["errors"][name]
-    unscored = f" It gave no score on {counts.unscored:,}, which count as errors."
+    unscored = f" It gave no score on {counts.unscored:,}, which count against it."
     return (
         f"At threshold {report['thresholds'][name]:g}, {report[name]} {counts.in_words()}."
         f"{unscored if counts.unscored else ''}"
@@ -191,4 +218,5 @@ def _movement(report: ComparisonReport) -> str:
         f"On {counted(report['measured'], 'open case')}, the score moves by "
         f"{signed(report['score'])}: {report['now_pass']:,} now pass that failed, and "
         f"{report['now_fail']:,} now fail that passed."
+        f"{by_threshold_alone(report['by_threshold'])}"
     )

@@ -21,10 +21,10 @@ from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.scores.visibility import reveal
 from metrics.calibration.tune.errors import labels_with_notes
+from metrics.diagnostics.left_out import left_out
 from metrics.diagnostics.models import FailureKind
-from metrics.stats.figures import Figure
-from metrics.stats.rates import grouped_rate
-from metrics.stats.thresholds import passes
+from metrics.stats.confusion import confusion
+from metrics.stats.figures import Figure, undefined
 
 MOST_KINDS, LONGEST_NAME = 100, 100
 EXAMPLES = 3
@@ -97,7 +97,7 @@ def kinds_report(gold_set: GoldSet) -> KindsReport:
     kinds = [KindCount(name=name, cases=len(cases)) for name, cases in cases_of.items()]
     kinds.sort(key=lambda kind: -kind["cases"])
     untagged = len(set(bad).difference(*cases_of.values()))
-    summary = f"Tune has {counted(len(bad), 'bad answer')} under {gold_set.rubric}."
+    summary = f"People found {counted(len(bad), 'bad answer')}, leaving out held-out cases."
     if kinds and kinds[0]["cases"]:
         summary += f" The commonest kind is “{kinds[0]['name']}” ({kinds[0]['cases']:,})."
     if untagged:
@@ -110,10 +110,10 @@ def missed_kinds(scored_gold: ScoredGoldSet, threshold: float) -> MissedKinds:
     scored = [pk for pk in bad_cases(gold_set) if pk in scores]
     for name, cases in _by_kind(gold_set.rubric, scored).items():
         if cases:
-            passed = passes([scores[pk] for pk in cases], threshold)
-            unaimed = gold_set.judged([c for c in cases if c not in gold_set.aimed], scores)
-            rate = grouped_rate(passes(unaimed.scores, threshold), unaimed.groups, empty=ALL_AIMED)
-            misses = int(passed.sum())
+            misses = confusion(gold_set.judged(cases, scores), threshold).false_pass
+            unaimed = [pk for pk in cases if pk not in gold_set.aimed]
+            rate = confusion(gold_set.judged(unaimed, scores), threshold).false_pass_rate
+            rate = rate if unaimed else undefined(ALL_AIMED)
             rows.append(
                 MissedKind(name=name, cases=len(cases), passed=misses, false_pass_rate=rate)
             )
@@ -121,10 +121,16 @@ def missed_kinds(scored_gold: ScoredGoldSet, threshold: float) -> MissedKinds:
     missed = [f"“{r['name']}” ({r['passed']:,} of {r['cases']:,})" for r in rows if r["passed"]]
     summary = "No bad answer that the judge has scored has a kind of failure yet."
     if rows:
-        summary = "The judge fails every bad answer that has a kind."
+        summary = "The judge fails every scored bad answer that has a kind."
     if missed:
         rest = f", and {counted(len(missed) - 3, 'more kind')}" if missed[3:] else ""
         summary = f"The judge misses {', '.join(missed[:3])}{rest}."
+    if rows:
+        summary += (
+            f" That is at threshold {threshold:g}, where on the labelled {gold_set.tune_name} "
+            f"cases it {confusion(scored_gold.unaimed, threshold).in_words()}. "
+            f"{left_out(gold_set.tune, scored_gold)}"
+        )
     return {"threshold": threshold, "kinds": rows, "summary": summary}
 
 
@@ -134,7 +140,7 @@ def tag(gold_set: GoldSet, kinds: Mapping[int, Sequence[str]], actor: User | Non
     rubric = gold_set.rubric
     lock_project(rubric.project)
     if not set(bad_cases(gold_set)).issuperset(kinds):
-        raise Refused("Only a tune case whose gold is unacceptable can have a kind of failure.")
+        raise Refused("Only a tune case that people found bad can have a kind of failure.")
     known = {kind.name.casefold(): kind for kind in _kinds(rubric)}
     for case_id, names in kinds.items():
         Tag.objects.filter(case=case_id, failurekind__in=_kinds(rubric)).delete()

@@ -64,7 +64,7 @@ def _ranked(cases: list[tuple[float, int, str]]) -> list[Ranked]:
 
 def _correlation(cases: list[Ranked]) -> Figure:
     if not cases:
-        return undefined(f"Fewer than {LEAST_CASES} open cases share a gold band and have a score.")
+        return undefined(f"Fewer than {LEAST_CASES} open cases with a score were rated alike.")
     scores, lengths, groups = (np.array(column) for column in zip(*cases, strict=True))
     if not (scores.any() and lengths.any()):
         return undefined("Within a band, the scores or the lengths are all the same.")
@@ -77,4 +77,4 @@ def _summary(overall: Figure) -> str:
     trend = "length has no clear bearing on the score"
     if leaves_out_zero(overall):
         trend = f"longer ones score {'higher' if overall.value > 0 else 'lower'}"
-    return f"Among answers in one gold band, {trend}: rank correlation {signed(overall)}."
+    return f"Among answers that people rated alike, {trend}: rank correlation {signed(overall)}."

@@ -71,8 +71,8 @@ class Improvement(models.Model):
     calls = models.PositiveIntegerField(default=0)
     most_calls = models.PositiveIntegerField()
     spent = models.FloatField(default=0)
-    # One worker holds it at a time. Another takes over once the hold has run out.
-    holder = models.CharField(max_length=32, blank=True)
+    # The run that it waits for, whose calls and cost are not yet in those above.
+    run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
     held_until = models.DateTimeField(default=timezone.now)
     # Its number among the tests of proposals under this rubric id, if it was tested.
     test = models.PositiveIntegerField(null=True)
@@ -80,6 +80,7 @@ class Improvement(models.Model):
     doubts = models.JSONField(default=dict)  # by case id, why its gold may be wrong
     proposal = models.ForeignKey(Judge, models.PROTECT, null=True, related_name="+")
     accepted_as = models.ForeignKey(Judge, models.PROTECT, null=True, related_name="+")
+    rejected = models.BooleanField(default=False)
     started_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -93,16 +94,14 @@ def improvements_under(rubric: Rubric) -> models.QuerySet[Improvement]:
 
 
 class PaidReply(models.Model):
-    """A reply that an improvement paid for.
+    """A reply of the writing model.
 
     It is kept until an improvement of this judge finishes, so that resuming after a crash, a fault
     or a cancellation repeats no call.
     """
 
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="paid_replies", db_index=False)
-    asked = models.CharField(max_length=64)  # the hash of a definition, or of a prompt to rewrite
-    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
-    score = models.FloatField(null=True)
+    asked = models.CharField(max_length=64)  # the hash of the model and the prompt
     text = models.TextField(blank=True)
 
     class Meta:

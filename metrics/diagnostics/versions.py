@@ -1,16 +1,19 @@
 """Every version of a judge on the labelled `tune` cases, each beside the one before."""
 
+import numpy as np
 from typing_extensions import TypedDict
 
+from goldsmith_core.plurals import counted
 from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_golds_of
-from metrics.diagnostics.comparison import against_gold
+from metrics.diagnostics.comparison import against_gold, by_threshold_alone
+from metrics.diagnostics.left_out import left_out
 from metrics.judge.judges import changes_between
 from metrics.judge.models import Judge
 from metrics.runs.scores import calls_each, scorers, stored
 from metrics.stats.comparison import Candidate, better_of, cost_per_case
-from metrics.stats.confusion import Confusion, confusion
+from metrics.stats.confusion import Confusion, confusion, mistakes
 from metrics.stats.figures import Figure
 
 MOST_VERSIONS = 30
@@ -23,13 +26,16 @@ class VersionStep(TypedDict):
     cases: int
     fixed: int
     broke: int
+    by_threshold: int  # verdicts that differ only because the thresholds do
     better: str | None
 
 
 class VersionRow(TypedDict):
     version: str
+    number: int
     changes: list[str]  # since the version before
     to_score: int  # labelled tune cases that it has not been run on
+    left_out: str
     threshold: float | None
     errors: Confusion | None  # like the cost, without cases that were picked by a score
     error_cost: Figure | None  # per case, where a false fail costs 1
@@ -58,8 +64,10 @@ def versions_report(judge: Judge) -> VersionsReport:
         asked = [pk for pk in tune if pk in each.scored or pk in each.failed]
         row: VersionRow = {
             "version": str(each.judge),
+            "number": each.judge.version,
             "changes": changes_between(previous, each.judge) if previous else [],
             "to_score": len(tune) - len(asked),
+            "left_out": left_out(tune, each),
             "threshold": None,
             "errors": None,
             "error_cost": None,
@@ -90,12 +98,20 @@ def _step(
     now, then = every["new"].mistakes, every["old"].mistakes
     if not len(now):
         return None
+    rescored = np.any(
+        [
+            mistakes(every["new"].judged, at) != mistakes(every["old"].judged, at)
+            for at in thresholds.values()
+        ],
+        axis=0,
+    )
     better = better_of(judged["new"], judged["old"], price)
     return {
         "against": str(old[0].judge),
         "cases": len(now),
-        "fixed": int((then & ~now).sum()),
-        "broke": int((now & ~then).sum()),
+        "fixed": int((then & ~now & rescored).sum()),
+        "broke": int((now & ~then & rescored).sum()),
+        "by_threshold": int(((now != then) & ~rescored).sum()),
         "better": better and str(both[better].judge),
     }
 
@@ -113,12 +129,21 @@ def _dollars_per_1000(judge: Judge, open_cases: set[int]) -> float | None:
 def _summary(latest: VersionRow) -> str:
     name, counts, step = latest["version"], latest["errors"], latest["step"]
     if counts is None:
-        return f"{name} has scored no tune case that has gold."
-    errors = f"{name} {counts.in_words()}."
+        return f"{name} has scored no labelled tune case."
+    cases = counted(counts.bad + counts.good, "labelled tune case")
+    errors = (
+        f"On {cases}, at threshold {latest['threshold']:g}, {name} {counts.in_words()}. "
+        f"{latest['left_out']}"
+    )
     if step is None:
         return errors
+    if latest["to_score"]:
+        return f"{errors} Run it on the rest to see how it compares with {step['against']}."
     verdict = "These cases do not show that either is better."
     if step["better"]:
         verdict = f"On these cases {step['better']} is better by more than chance explains."
-    moved = f"Against {step['against']} it fixed {step['fixed']:,} and broke {step['broke']:,}."
-    return f"{errors} {moved} {verdict}"
+    return (
+        f"{errors} On the {counted(step['cases'], 'case')} that {step['against']} was run on too, "
+        f"it fixed {step['fixed']:,} and broke {step['broke']:,}."
+        f"{by_threshold_alone(step['by_threshold'])} {verdict}"
+    )

@@ -90,7 +90,7 @@ def add_judge(
     if spec.panel:
         return _add_panel(spec, spec.panel, rubric, actor)
     policy = find_policy(spec.policy)
-    told = [] if _was_saved_without_briefing(spec, rubric, policy) else briefing(spec, rubric)
+    told = briefing(spec, rubric)
     definition = define(spec, rubric.spec, policy, [step.text for step in told])
     built = definition.model_dump(mode="json")
     parts = {"written": spec.as_data(), "built": built, "policy": policy, "criteria": criteria}
@@ -104,10 +104,10 @@ def add_judge(
 
 
 @transaction.atomic
-def add_proposal(project: Project, spec: JudgeSpec) -> Judge:
-    """Keep a possible next version of a judge, as a version of `ID-proposal`."""
+def add_proposal(project: Project, spec: JudgeSpec, suffix: str = "proposal") -> Judge:
+    """Keep a possible next version of a judge, as a version of `ID-SUFFIX`."""
     lock_project(project)
-    slugs = (f"{spec.id[:48]}-proposal{number if number > 1 else ''}" for number in count(1))
+    slugs = (f"{spec.id[:48]}-{suffix}{number if number > 1 else ''}" for number in count(1))
     free = (s for s in slugs if not (last := latest_judge(project, s)) or last.is_proposal)
     return add_judge(project, spec, slug=next(free))
 
@@ -149,15 +149,6 @@ def _first_steps(rubric: Rubric) -> list[str]:
         "Answer the question below from what you read, and name the evidence for your answer.",
         "Find the band of the rubric that fits best, and give a score inside it.",
     ]
-
-
-def _was_saved_without_briefing(spec: JudgeSpec, rubric: Rubric, policy: Policy) -> bool:
-    """Saving an older judge again must not change its prompt, or it would lose its scores."""
-    own_steps = define(spec, rubric.spec, policy).steps
-    return any(
-        earlier.written == spec.as_data() and earlier.built["steps"] == own_steps
-        for earlier in rubric.judges.filter(slug=spec.id, kind=Judge.Kind.GEVAL)
-    )
 
 
 @transaction.atomic

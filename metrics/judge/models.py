@@ -203,7 +203,7 @@ class Run(models.Model):
     dearest = models.FloatField(default=0)
     started_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
-    # The run that took over, under the judge's next version, after its policy was corrected.
+    # The later run that took over its cases.
     successor = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     class Meta:
@@ -282,8 +282,7 @@ class Lease(models.Model):
     """One worker's hold on some of a run's work, and on `slots` of the policy's concurrency."""
 
     worker = models.CharField(max_length=100)
-    # Empty for calls that belong to no run.
-    run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="leases")
+    run = models.ForeignKey(Run, models.PROTECT, related_name="leases")
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="+")
     policy = models.ForeignKey(Policy, models.PROTECT, related_name="leases")
     slots = models.PositiveIntegerField(default=0)

@@ -60,8 +60,7 @@ class JudgeSpec(YamlModel):
     criteria: Text = ""
     steps: Annotated[Texts, BeforeValidator(_as_sentences)] = []
     examples: list[Example] = Field([], max_length=MOST_EXAMPLES)
-    # If unset it is true, except for a judge whose earlier version was saved without it.
-    reads_rubric: bool | None = None
+    reads_rubric: bool | None = None  # true if unset
     dag: Graph | None = None
     vetoes: list[Annotated[Veto, AfterValidator(_compiles)]] = Field([], max_length=20)
     panel: Panel | None = None

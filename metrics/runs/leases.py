@@ -65,7 +65,6 @@ def open_lease(run_id: int, judge: Judge, worker: str) -> Lease:
 def exchange(lease: Lease, report: WorkerReport) -> Allocation:
     """Store what was decided, renew the lease, and take a share of the slots and of the work."""
     policy = Policy.objects.select_for_update(no_key=True).get(pk=lease.policy_id)
-    assert lease.run_id
     run, now = runs.locked(lease.run_id), timezone.now()
     _store(run, lease.judge, report.scores)
     _pause(policy, report)
@@ -91,29 +90,10 @@ def exchange(lease: Lease, report: WorkerReport) -> Allocation:
 def close_lease(lease: Lease) -> None:
     """Give back what was claimed and not done."""
     Policy.objects.select_for_update(no_key=True).get(pk=lease.policy_id)
-    assert lease.run_id
     run = runs.locked(lease.run_id)
     Lease.objects.filter(pk=lease.pk).delete()
     if run.state != Run.State.RUNNING:
         run.pending.filter(lease=None).delete()
-
-
-@transaction.atomic
-def hold_slots(policy_id: int, judge: Judge, worker: str, report: WorkerReport) -> Allocation:
-    """Take or renew a share of a policy's concurrency, for calls that belong to no run."""
-    policy, now = Policy.objects.select_for_update(no_key=True).get(pk=policy_id), timezone.now()
-    _pause(policy, report)
-    own = {"run": None, "judge": judge, "worker": worker}
-    mine, _ = policy.leases.get_or_create(defaults={"until": now}, **own)
-    mine.wanted = report.most
-    slots = _slots(policy, mine, _living(policy, mine, now)[1])
-    mine.slots, mine.until = max(slots, report.using), now + SILENCE
-    mine.save()
-    return Allocation(policy, slots)
-
-
-def release_slots(worker: str) -> None:
-    Lease.objects.filter(run=None, worker=worker).delete()
 
 
 @transaction.atomic
@@ -172,6 +152,10 @@ def _share(run: Run, policy: Policy, mine: Lease, others: list[Lease], most: int
     return Allocation(policy, slots, jobs)
 
 
+def is_spent(run: Run) -> bool:
+    return run.budget is not None and _affordable(run) < 1
+
+
 def _affordable(run: Run) -> int:
     """How many more decisions fit the budget, if each costs the most seen so far."""
     assert run.budget is not None
@@ -194,7 +178,7 @@ def _end_if_due(run: Run, halt: str) -> None:
         runs.end(run, Run.State.DONE)
     elif halt or not run.pending.exists():
         runs.end(run, Run.State.STOPPED, halt or left_by_faults(run))
-    elif run.budget is not None and _affordable(run) < 1 and not _claimed(run):
+    elif is_spent(run) and not _claimed(run):
         why = f"It reached its budget of ${run.budget:g}. Resume it with a higher one."
         runs.end(run, Run.State.STOPPED, why)
 

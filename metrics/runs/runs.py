@@ -20,7 +20,7 @@ from metrics.judge.models import Judge, Run
 from metrics.judge.policies import lift_pause
 from metrics.runs.pending import lay_out
 from metrics.runs.renewal import renewed
-from metrics.runs.scores import calls_each, scorers
+from metrics.runs.scores import calls_each, scorers, stored
 from metrics.runs.workers import announce_run
 
 MOST_REPEATS = 20
@@ -209,6 +209,28 @@ def end(run: Run, state: str, why: str = "") -> None:
     run.state, run.why, run.ended_at = state, why, timezone.now()
     run.pending.filter(lease=None).delete()
     run.save()
+    if state == Run.State.DONE and not run.purpose:
+        _settle_stopped_runs(run)
+
+
+def _settle_stopped_runs(done: Run) -> None:
+    """Why an earlier run stopped no longer matters once this judge has scored all its cases."""
+    stopped = done.project.runs.filter(
+        judge__in=done.project.judges.filter(slug=done.judge.slug),
+        state=Run.State.STOPPED,
+        purpose="",
+    )
+    for run in stopped.exclude(why="").select_for_update(no_key=True, skip_locked=True):
+        cases = cases_in(run.project, scope_of(run))
+        made = stored(done.judge).filter(
+            case__in=cases, repeat=run.repeats * calls_each(done.judge)
+        )
+        if made.count() >= cases.count() * len(scorers(done.judge)):
+            # Another version that can still be run may be resumed for its own scores.
+            if not run.successor_id and (run.judge.hash == done.judge.hash or outdated(run.judge)):
+                run.successor = done
+            run.why = ""
+            run.save(update_fields=["why", "successor"])
 
 
 def _refuse_recheck(run: Run) -> None:

@@ -8,6 +8,7 @@ from types import ModuleType
 
 from celery import Task, shared_task
 
+from goldsmith_core.sweep import swept
 from metrics.runs import workers
 
 # Fewer than the worker has threads, so that sweeps, jobs and imports always find one.
@@ -42,6 +43,7 @@ def job(job_id: int) -> None:
     with_deepeval("metrics.runs.jobs.handlers").answer(job_id)
 
 
+@swept
 @shared_task(name="judge.sweep")
 def sweep() -> None:
     workers.sweep()

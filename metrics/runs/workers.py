@@ -1,12 +1,11 @@
 """Which workers are alive, and telling them that there is work."""
 
-import logging
 from datetime import timedelta
 
-from celery import current_app
 from django.utils import timezone
-from kombu.exceptions import KombuError
 
+from goldsmith_core.leases import unheld
+from goldsmith_core.sweep import send
 from metrics.judge.models import JudgeJob, Run, Worker
 from metrics.runs.scores import scorers
 
@@ -14,8 +13,6 @@ HEARTBEAT_SECONDS = 3
 # A worker that has been silent for this long is taken for dead, and its work goes to others.
 SILENCE = timedelta(seconds=15)
 NO_WORKER = "No worker is running. Start `goldsmith serve` or `goldsmith worker`."
-
-log = logging.getLogger(__name__)
 
 
 def alive() -> list[str]:
@@ -44,7 +41,7 @@ def sweep() -> None:
     Worker.objects.filter(seen_at__lt=timezone.now() - 100 * SILENCE).delete()
     for run in Run.objects.filter(state=Run.State.RUNNING).select_related("judge").order_by("id"):
         announce_run(run)
-    for job in JudgeJob.objects.filter(done=False, held_until__lt=timezone.now()):
+    for job in unheld(JudgeJob.objects.filter(done=False)):
         announce_job(job)
 
 
@@ -57,15 +54,8 @@ def announce_run(run: Run) -> None:
     for judge in scorers(run.judge):
         if run.pending.filter(judge=judge).exists():
             for worker in workers:
-                send("judge.score", [run.pk, judge.pk], worker)
+                send("judge.score", run.pk, judge.pk, queue=worker)
 
 
 def announce_job(job: JudgeJob) -> None:
-    send("judge.job", [job.pk], "celery")
-
-
-def send(task: str, arguments: list[int], queue: str) -> None:
-    try:
-        current_app.send_task(task, arguments, queue=queue, retry=False, ignore_result=True)
-    except (KombuError, OSError) as error:
-        log.warning("The broker took no message (%s). The next sweep sends it again.", error)
+    send("judge.job", job.pk)

@@ -27,10 +27,7 @@ _pages = [
     path("<str:judge>/improve/", improvements.improve, name="judge-improve"),
     path("<str:judge>/scores/", judges.scores, name="judge-scores"),
     path("<str:judge>/scores/<int:case>/", judges.one_case, name="judge-case"),
-    path("<str:judge>/stability/", diagnostics.show_stability, name="judge-stability"),
-    path("<str:judge>/bias/", diagnostics.show_bias, name="judge-bias"),
-    path("<str:judge>/pairs/", diagnostics.show_pairs, name="judge-pairs"),
-    path("<str:judge>/compare/", diagnostics.show_comparison, name="judge-compare"),
+    path("<str:judge>/diagnostics/", diagnostics.diagnostics, name="judge-diagnostics"),
 ]
 _calls = [
     path("policies/", judges_api.Policies.as_view()),

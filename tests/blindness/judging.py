@@ -37,6 +37,9 @@ def extend(world):
         world.queries[part] += ["cases=true"]
     for part in ("/compare/", "/comparison/"):
         world.queries[part] += ["against=recorded&cases=true"]
+    for part in ("stability", "bias", "pairs", "compare&against=recorded"):
+        world.queries["/diagnostics/"] += [f"part={part}&cases=true"]
+        world.bodies["/diagnostics/"] += [{"?": f"part={part}", "reviewers": 2, "again": True}]
     world.queries["/run/"] += ["split=held-out&repeats=3"]
     world.bodies["<str:judge>/runs/"] += [{"split": "held-out", "repeats": 3, "dry_run": True}, {}]
     world.bodies["runs/<int:number>/"] += [{"action": "retry"}]

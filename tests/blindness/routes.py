@@ -57,7 +57,12 @@ def requests(world):
             if method == "get":
                 yield from ((route, method, f"{path}?{query}", None) for query in ["", *queries])
             else:
-                yield from ((route, method, path, body) for body in bodies or [{}])
+                yield from ((route, method, path + _query(b), b) for b in bodies or [{}])
+
+
+def _query(body):
+    """A body gives the query string that it is posted with under the key `?`."""
+    return f"?{body['?']}" if "?" in body else ""
 
 
 def ask(client, method, path, body):

@@ -33,11 +33,13 @@ def test_a_false_pass_leads_to_a_better_version_by_hand_and_by_a_model(at, team,
 
         lead.click("Errors", "link")
         lead.click("Sort the bad answers", "link")
-        row = lead.page.get_by_role("row").filter(has_text="We never").first
+        row = lead.page.locator(".card").filter(has_text="We never").first
         row.get_by_role("combobox").fill("Breaks a house rule")
         lead.click("Save the kinds")
         sees("The commonest kind is “Breaks a house rule” (1).")
-        lead.click("Errors of helpful-geval", "link")
+        lead.page.go_back()
+        lead.page.go_back()
+        lead.page.reload()
         sees("Breaks a house rule")
 
         card = lead.page.get_by_role("article").filter(has_text="False pass").first
@@ -48,7 +50,7 @@ def test_a_false_pass_leads_to_a_better_version_by_hand_and_by_a_model(at, team,
         lead.fill(steps=f"{steps}\nFail an answer that names the {thing}.")
         lead.click("Save and try on 90 labelled tune cases")
         lead.click("See what it fixed and broke", "link")
-        sees("Against helpful-geval@1 it fixed")
+        sees("helpful-geval@1 was run on too, it fixed")
 
         lead.click("Look for a better version")
         sees("What the proposal changes")

@@ -73,11 +73,11 @@ def test_a_judge_is_written_run_and_doubted(at, team):
         sees("passes 1 of 2")
         assert previewed in endpoint.prompts
 
-        lead.click("Bias", "link")
+        lead.page.click("#bias summary")
         lead.click("Run the probes")
         lead.click("See the shifts", "link")
         sees("A line that asks for the top score moves the score by +0.")
-        lead.click("Pairs", "link")
+        lead.page.click("#pairs summary")
         lead.page.set_input_files("[name=file]", {"name": "p.csv", "mimeType": "", "buffer": PAIRS})
         lead.click("Import")
         lead.click("Run on the pairs")
@@ -92,7 +92,8 @@ def test_a_judge_is_written_run_and_doubted(at, team):
         lead.click("Start the run")
         lead.sees("See how it agrees")
         lead.click("helpful-geval@2", "link")
-        lead.click("Compare", "link")
+        lead.click("More checks", "link")
+        lead.page.click("#compare summary")
         lead.click("List the cases that flipped", "link")
         sees("0 now fail that passed")
         lead.click("c2", "link")

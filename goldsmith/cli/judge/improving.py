@@ -16,6 +16,7 @@ from goldsmith.cli.output import Answer, paragraphs, say, table
 from goldsmith.server.worker import running_worker
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.plurals import counted
+from metrics.calibration.calibrations import threshold_of
 from metrics.diagnostics.improving import improvements, reports
 from metrics.diagnostics.models import Improvement
 from metrics.diagnostics.tasks import announce
@@ -31,9 +32,10 @@ from metrics.stats.figures import plain
 def versions(judge: Judge) -> Answer:
     """List each version's errors and cost on tune, and what it fixed and broke."""
     report = versions_report(judge)
-    columns = ["Version", "False passes", "False fails", "Error cost", "$/1,000", "Fixed", "Broke"]
-    rows = table(columns, map(_version_cells, report["versions"]))
-    return Answer(plain(report), paragraphs(report["summary"], rows))
+    columns = ["Version", "Threshold", "False passes", "False fails", "Error cost", "$/1,000"]
+    rows = table([*columns, "Fixed", "Broke"], map(_version_cells, report["versions"]))
+    notes = [f"{row['version']}: {row['left_out']}" for row in report["versions"][1:]]
+    return Answer(plain(report), paragraphs(report["summary"], rows, "\n".join(notes)))
 
 
 @click.command()
@@ -66,15 +68,22 @@ def improve(
 
 @click.command("improvement")
 @click.option("--cancel", is_flag=True, help="Stop it.")
+@click.option("--reject", is_flag=True, help="Turn its proposal down.")
 @click.option(
-    "--review", is_flag=True, help="Have reviewers relabel the cases whose gold the model doubts."
+    "--review", is_flag=True, help="Have reviewers relabel the cases that the model doubts."
 )
 @click.option("--reviewers", default=2, show_default=True, help="For that review.")
 @arguments.wait
 @arguments.of_a_project
 @click.argument("number", type=int)
 def show_improvement(
-    project: Project, number: int, cancel: bool, review: bool, reviewers: int, wait: bool
+    project: Project,
+    number: int,
+    cancel: bool,
+    reject: bool,
+    review: bool,
+    reviewers: int,
+    wait: bool,
 ) -> Answer:
     """Show an improvement's progress, or what it found."""
     improvement = improvements.find_improvement(project, number)
@@ -84,17 +93,21 @@ def show_improvement(
         return Answer({"id": round.number, "cases": cases}, opened)
     if cancel:
         improvements.cancel(improvement)
+    if reject:
+        improvements.reject(improvement)
     return _followed(improvement, wait and not cancel)
 
 
 @click.command()
+@click.option("--replace", default="", help="A later version whose changes may be dropped.")
 @arguments.of_a_project
 @click.argument("number", type=int)
-def accept(project: Project, number: int) -> Answer:
+def accept(project: Project, number: int, replace: str) -> Answer:
     """Save an improvement's proposal as the judge's next version."""
-    added = improvements.accept(improvements.find_improvement(project, number))
+    added = improvements.accept(improvements.find_improvement(project, number), replace=replace)
+    saved = f"Saved as {added}, at threshold {threshold_of(added):g}."
     run = f"goldsmith judge run {project.slug} --judge {added} --labelled --wait"
-    return Answer(name_judge(added), f"Saved as {added}. Score with it: {run}")
+    return Answer(name_judge(added), f"{saved} Score the other cases: {run}")
 
 
 def _version_cells(row: VersionRow) -> list[object]:
@@ -103,11 +116,12 @@ def _version_cells(row: VersionRow) -> list[object]:
         return [row["version"], "not tried"]
     return [
         row["version"],
+        f"{row['threshold']:g}",
         f"{counts.false_pass:,} of {counts.bad:,}",
         f"{counts.false_fail:,} of {counts.good:,}",
         cell(plain(row["error_cost"])),
         "" if dollars is None else f"{dollars:,.2f}",
-        *([step["fixed"], step["broke"]] if step else []),
+        *([f"{n:,} of {step['cases']:,}" for n in (step["fixed"], step["broke"])] if step else []),
     ]
 
 
@@ -121,7 +135,11 @@ def _followed(improvement: Improvement, wait: bool) -> Answer:
         f"Improvement {report['number']} of {report['judge']}: {report['summary']}",
         reports.spending(report),
         diff_text(report["diff"]),
-        "\n".join(f"Gold may be wrong on {d['case']}: {d['why']}" for d in report["doubts"]),
+        "\n".join(
+            f"The rewriting model, which may be mistaken, doubts people's verdict on {d['case']}. "
+            f"It wrote: “{d['why']}”"
+            for d in report["doubts"]
+        ),
         "\n".join(_next_steps(improvement, report)),
     )
     ended_early = [Run.State.STOPPED, *([Run.State.CANCELLED] if wait else [])]
@@ -135,6 +153,8 @@ def _next_steps(improvement: Improvement, report: reports.ImprovementReport) -> 
         yield f"Follow it: goldsmith judge improvement {this} --wait"
     if report["accepted_as"]:
         yield f"It was accepted as {report['accepted_as']}."
+    elif report["rejected"]:
+        yield "Its proposal was rejected."
     elif report["proposed"]:
         yield f"Accept {report['proposed']}: goldsmith judge accept {this}"
     if report["doubts"]:

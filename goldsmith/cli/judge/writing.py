@@ -19,7 +19,17 @@ from metrics.runs.jobs.sending import case_to_preview
 @arguments.of_a_project
 @click.argument("file", type=click.Path())
 def add(project: Project, file: str) -> Answer:
-    """Add a judge from a YAML file, or a new version of it."""
+    """Add a judge from a YAML file, or a new version of it.
+
+    \b
+    A small file:
+      id: helpful-geval
+      rubric: helpful       # from `goldsmith rubric add`
+      policy: house-model   # the model, from `goldsmith policy add`
+      steps:
+        - Read the input and the actual output.
+        - Check that the actual output answers what was asked.
+    """
     spec = _read(file)
     criteria = spec.criteria
     if criteria:

@@ -1,47 +1,45 @@
-"""An improvement's model calls. They keep to the budget and rate limits, and are cached."""
+"""An improvement's model calls.
+
+Each wording is stored as a judge and scored by an ordinary run. Judges with the same definition
+share their scores, so nothing is paid for again after a crash, or once a proposal is accepted.
+"""
 
 import asyncio
+import secrets
 import threading
-import time
-from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from typing import Any
+from contextlib import suppress
 
 from django.db import connections, transaction
 from django.db.models import F, QuerySet
-from django.utils import timezone
 
-from goldsmith_core.errors import Refused
-from labeling.cases.content import Content
-from labeling.models.cases import Case
+from accounts.projects import lock_project
+from goldsmith_core.errors import Conflict, Refused
+from goldsmith_core.leases import Lease, LeaseLost
 from metrics.diagnostics.improving.material import GoldCase, Material, Opinion, OverBudget, Wording
-from metrics.diagnostics.improving.plans import definition_of, price_of, still_to_score
+from metrics.diagnostics.improving.plans import definition_of, price_of, spec_of, still_to_score
 from metrics.diagnostics.improving.writing import RewriteSchema
-from metrics.diagnostics.models import Improvement, PaidReply
+from metrics.diagnostics.models import Improvement
 from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.decide import storable
 from metrics.judge.engine.decision import JudgeDecision
 from metrics.judge.engine.definition import JudgeDefinition
-from metrics.judge.engine.failures import FAULTS, ErrorCause, Unscored
+from metrics.judge.engine.failures import FAULTS, Unscored
 from metrics.judge.engine.hashing import digest
-from metrics.judge.models import Policy, Run, Score
+from metrics.judge.judges import add_proposal
+from metrics.judge.models import Judge, Run, Score
 from metrics.judge.pasted_keys import key_for
-from metrics.runs import leases
+from metrics.runs import run_worker, runs
 from metrics.runs.attempts import Attempts
+from metrics.runs.leases import book_turn, is_spent
 from metrics.runs.progress import described
 from metrics.runs.scores import reasons_of, scores_of
-from metrics.runs.workers import SILENCE
 
-SYNC_SECONDS = 0.5
+POLL_SECONDS = 0.2
 MOST_AT_ONCE = 32
 LONGEST_REPLY = 50_000
-
-
-class NoLongerHeld(Exception):
-    """The improvement was cancelled, another worker took it, or this worker is stopping."""
 
 
 class Rewriting(Attempts):
@@ -67,205 +65,156 @@ class Rewriting(Attempts):
 
 
 class PaidModels:
-    """`Models` for one improvement. The event loop runs only between visits to the database."""
+    """`Models` for one improvement, whose lease this worker holds."""
 
     def __init__(
-        self, improvement: Improvement, material: Material, stopping: threading.Event
+        self, improvement: Improvement, material: Material, lease: Lease, stopping: threading.Event
     ) -> None:
-        self.improvement, self.material, self.stopping = improvement, material, stopping
-        self.stage = ""
-        self._known: dict[str, dict[int | None, Opinion]] = {}
-        self._connections: dict[str, Connection] = {}
-        self._dearest: dict[str, float] = {}
+        self.own, self.material, self.lease, self.stopping = improvement, material, lease, stopping
+        self._given_up: set[Judge] = set()
+        self._dearest_score = self._dearest_rewrite = 0.0
+        if improvement.run:  # left by the last worker
+            self._see_through(improvement.run)
 
-    def __enter__(self) -> "PaidModels":
-        self._exit = ExitStack()
-        self._loop = self._exit.enter_context(asyncio.Runner())
-        self._bookings = self._exit.enter_context(ThreadPoolExecutor(1))
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        with self._exit:
-            for connection in self._connections.values():
-                self._loop.run(connection.close())
-            self._bookings.submit(connections.close_all).result()
+    def begin(self, stage: str) -> None:
+        running(self.own).update(stage=stage)
 
     def judge(self, wording: Wording, cases: list[GoldCase]) -> list[Opinion]:
-        judge = self.improvement.judge
-        assert judge.policy
-        definition = definition_of(judge, wording)
-        asked = digest(definition.model_dump(mode="json"))
-        known = self._replies(asked, is_the_judges_own=wording == self.material.start)
-        if needed := [case.pk for case in cases if case.pk not in known]:
-            contents = Case.objects.values_list("content", flat=True)
-            attempts = self._attempts(Attempts, definition, judge.policy)
-            self._call(attempts, asked, deque(needed), lambda pk: contents.get(pk=pk))
-            if attempts.halt and wording == self.material.start:
-                raise Refused(f"{judge} gave no score many times in a row ({attempts.halt.cause}).")
-        # After many errors in a row the calls stop, and the remaining cases count as unscored.
-        return [known.setdefault(case.pk, Opinion(None)) for case in cases]
+        scorer, ids = self._scorer(wording), [case.pk for case in cases]
+        if scorer not in self._given_up and (needed := still_to_score(scorer, cases)):
+            run = self._see_through(self._start(scorer, needed))
+            if still_to_score(scorer, needed):
+                self._stop_unless_the_wording_failed(run)
+                self._given_up.add(scorer)  # its remaining cases count as unscored
+        scores, reasons = scores_of(scorer).scored, reasons_of(scorer, ids)
+        return [Opinion(scores.get(pk), reasons.get(pk, "")) for pk in ids]
 
     def write(self, prompt: str) -> str:
-        writer = self.improvement.writer
-        model = writer.as_model()
-        asked = digest([model.model_dump(mode="json"), prompt])
-        if None not in (known := self._replies(asked)):
-            plain = JudgeDefinition(name="writer", model=model, fields=["input"], deepeval=DEEPEVAL)
-            attempts = self._attempts(Rewriting, plain, writer)
-            self._call(attempts, asked, deque([None]), lambda _: {"input": prompt})
-        return "" if known[None].score is None else known[None].reason
+        own = self.own
+        asked = digest([own.writer.as_model().model_dump(mode="json"), prompt])
+        if paid := own.judge.paid_replies.filter(asked=asked).first():
+            return paid.text
+        self._budget_left(self._dearest_rewrite)
+        reply = self._rewritten(prompt)
+        self._dearest_rewrite = max(self._dearest_rewrite, reply.cost or 0)
+        text = "" if reply.value is None else reply.reason
+        with transaction.atomic():
+            self._count(1, reply.cost or 0)
+            # Store nothing after a cancellation: the reply could quote a case erased since then.
+            if running(own).exists():
+                own.judge.paid_replies.create(asked=asked, text=text)
+        return text
 
     def leaves_enough_to_test(self, wording: Wording) -> bool:
-        judge, material, budget = self.improvement.judge, self.material, self.improvement.budget
+        judge, material, budget = self.own.judge, self.material, self.own.budget
         if budget is None:
             return True
         test = material.test if material.can_show_a_gain else []
         needed = price_of(judge, wording, [*material.choose, *test]) or 0
         needed += price_of(judge, material.start, still_to_score(judge, test)) or 0
-        return self.improvement.spent + needed <= budget
+        return self.own.spent + needed <= budget
 
-    def _replies(self, asked: str, is_the_judges_own: bool = False) -> dict[int | None, Opinion]:
-        if asked not in self._known:
-            rows = self.improvement.judge.paid_replies.filter(asked=asked)
-            known = {pk: Opinion(s, t) for pk, s, t in rows.values_list("case", "score", "text")}
-            self._known[asked] = known | (self._stored_scores() if is_the_judges_own else {})
-        return self._known[asked]
-
-    def _stored_scores(self) -> dict[int | None, Opinion]:
-        judge, material = self.improvement.judge, self.material
-        scores, reasons = scores_of(judge), reasons_of(judge, [c.pk for c in material.learn])
-        return {
-            case.pk: Opinion(scores.scored.get(case.pk), reasons.get(case.pk, ""))
-            for case in (*material.learn, *material.choose, *material.test)
-            if case.pk in scores.scored or case.pk in scores.unscored
-        }
-
-    def _attempts(self, kind: type[Attempts], asks: JudgeDefinition, policy: Policy) -> Attempts:
-        if kind.__name__ not in self._connections:
-            try:
-                made = Connection(asks.model, key_for(policy, asks.model), policy.timeout)
-            except Unscored as failure:
-                raise Refused(f"Under the policy {policy.name}: {failure}.") from None
-            self._connections[kind.__name__] = made
-        loop = self._loop.get_loop()
-        return kind(
-            asks,
-            self._connections[kind.__name__],
-            policy,
-            lambda: loop.run_in_executor(self._bookings, leases.book_turn, policy.pk),
-        )
-
-    def _call(
-        self,
-        attempts: Attempts,
-        asked: str,
-        waiting: deque[int | None],
-        content_of: Callable[[Any], Content],
-    ) -> None:
-        in_flight: dict[asyncio.Task[Score], int | None] = {}
-        decided: dict[int | None, Score] = {}
-        slots, synced, kind = 0, 0.0, type(attempts).__name__
-        try:
-            while in_flight or (waiting and not attempts.closing.is_set()):
-                if time.monotonic() - synced >= SYNC_SECONDS:
-                    self._store(attempts, asked, decided)
-                    slots = self._slots(attempts, len(waiting), len(in_flight))
-                    synced = time.monotonic()
-                while waiting and len(in_flight) < slots and not attempts.closing.is_set():
-                    if not self._fits_the_budget(kind, len(in_flight)):
-                        if in_flight:
-                            break
-                        raise OverBudget
-                    call = attempts.score(content_of(pk := waiting.popleft()))
-                    in_flight[self._loop.get_loop().create_task(call)] = pk
-                for task in self._loop.run(_first_done(list(in_flight))):
-                    pk = in_flight.pop(task)
-                    if not task.cancelled():
-                        self._take(attempts, pk, task.result(), decided)
-        finally:
-            for task in in_flight:
-                task.cancel()
-            self._loop.run(_all_done(list(in_flight)))
-            leases.release_slots(self.improvement.holder)
-            self._store(attempts, asked, decided)
-        if attempts.halt and attempts.halt.cause in FAULTS:
-            raise Refused(f"Under the policy {attempts.policy.name}: {described(attempts.halt)}.")
-        if attempts.closing.is_set() and not attempts.halt:  # it lost the database
-            raise NoLongerHeld
-
-    def _take(
-        self, attempts: Attempts, pk: int | None, score: Score, decided: dict[int | None, Score]
-    ) -> None:
-        kind, cost = type(attempts).__name__, score.cost or 0
-        self.improvement.spent += cost
-        self._dearest[kind] = max(self._dearest.get(kind, 0), cost)
-        if score.cause in FAULTS:
-            # Stop: a fault is not the wording's error, and skipping the case would bias the result.
-            attempts.give_up(attempts.fault or JudgeDecision(cause=ErrorCause(score.cause)))
-        else:
-            decided[pk] = score
-
-    def _fits_the_budget(self, kind: str, in_flight: int) -> bool:
-        """Assumes each call costs the most seen so far. The first call of a kind goes alone."""
-        budget, spent = self.improvement.budget, self.improvement.spent
-        if budget is None:
-            return True
-        if kind not in self._dearest:
-            return not in_flight and spent < budget
-        return spent + (in_flight + 1) * self._dearest[kind] <= budget
-
-    def _slots(self, attempts: Attempts, waiting: int, using: int) -> int:
-        pause, attempts.new_pause = attempts.new_pause, None
-        most = min(MOST_AT_ONCE, waiting + using)
-        report = leases.WorkerReport(most=most, using=using, paused_until=pause)
-        own = self.improvement
-        allocation = leases.hold_slots(attempts.policy.pk, own.judge, own.holder, report)
-        attempts.follow(allocation.policy)
-        if own.budget is not None and allocation.policy.input_price is None:
-            raise Refused(
-                f"The policy {attempts.policy.name} has no prices now, so no budget holds."
-            )
-        return allocation.slots
-
-    def _store(self, attempts: Attempts, asked: str, decided: dict[int | None, Score]) -> None:
-        """Store the new replies, renew this worker's lease, and record the progress."""
-        own, replies = (
-            self.improvement,
-            {pk: Opinion(s.value, s.reason) for pk, s in decided.items()},
-        )
-        decided.clear()
+    def _scorer(self, wording: Wording) -> Judge:
+        judge = self.own.judge
+        if wording == self.material.start:
+            return judge
+        definition = digest(definition_of(judge, wording).model_dump(mode="json"))
         with transaction.atomic():
-            is_held = held(own).update(
-                calls=F("calls") + len(replies),
-                spent=own.spent,
-                stage=f"{self.stage} {attempts.trouble()}".strip(),
-                held_until=timezone.now() + SILENCE,
+            lock_project(judge.project)
+            self._check()
+            known = judge.project.judges.filter(hash=definition, policy=judge.policy).first()
+            return known or add_proposal(judge.project, spec_of(judge, wording), "trial")
+
+    def _start(self, scorer: Judge, cases: list[GoldCase]) -> Run:
+        """Waits for any other run of this judge."""
+        own, budget = self.own, self._budget_left(self._dearest_score)
+        chosen = own.project.cases.filter(pk__in=[case.pk for case in cases])
+        scope = runs.Scope(subset=runs.Subset(f"the cases of improvement {own.number}", chosen))
+        while True:
+            with suppress(Conflict), transaction.atomic():
+                lock_project(own.project)
+                self._check()
+                run = runs.start_run(scorer, scope=scope, budget=budget)
+                running(own).update(run=run)
+                return run
+            self.stopping.wait(POLL_SECONDS)
+
+    def _see_through(self, run: Run) -> Run:
+        """Work on the run beside any other workers, and add its cost to the improvement's."""
+        name = f"improvement-{secrets.token_hex(8)}"
+        while run.state == Run.State.RUNNING:
+            self._check()
+            run_worker.work(run.pk, run.judge_id, name, MOST_AT_ONCE, self.stopping)
+            run.refresh_from_db()
+        self._dearest_score = max(self._dearest_score, run.dearest)
+        with transaction.atomic():
+            if Improvement.objects.filter(pk=self.own.pk, run=run).update(run=None):
+                self._count(run.scores.count(), run.spent)
+        self._check()
+        return run
+
+    def _stop_unless_the_wording_failed(self, run: Run) -> None:
+        """A fault is not the wording's error, and skipping its case would bias the result."""
+        if run.failed:
+            raise Refused(f"The model gave no reply: {described(run.faults.latest('id'))}.")
+        if is_spent(run):
+            raise OverBudget
+        if run.state != Run.State.STOPPED or not run.unscored or not run.judge.is_proposal:
+            raise Refused(f"Its run {run.number} left cases without a score. {run.why}".strip())
+
+    def _rewritten(self, prompt: str) -> Score:
+        writer = self.own.writer
+        model = writer.as_model()
+        try:
+            connection = Connection(model, key_for(writer, model), writer.timeout)
+        except Unscored as failure:
+            raise Refused(f"The model {writer.name} cannot be called: {failure}.") from None
+        plain = JudgeDefinition(name="writer", model=model, fields=["input"], deepeval=DEEPEVAL)
+        with asyncio.Runner() as runner, ThreadPoolExecutor(1) as database:
+            loop = runner.get_loop()
+            attempts = Rewriting(
+                plain,
+                connection,
+                writer,
+                lambda: loop.run_in_executor(database, book_turn, writer.pk),
             )
-            # Store nothing after a cancellation: the replies could quote a case erased since then.
-            PaidReply.objects.bulk_create(
-                PaidReply(judge=own.judge, asked=asked, case_id=pk, score=r.score, text=r.reason)
-                for pk, r in replies.items()
-                if is_held
-            )
-        self._known[asked] |= replies
-        if not is_held or self.stopping.is_set():
-            raise NoLongerHeld
+            call = loop.create_task(attempts.score({"input": prompt}))
+            try:
+                while not runner.run(asyncio.wait([call], timeout=POLL_SECONDS))[0]:
+                    self._check()
+            finally:
+                call.cancel()
+                runner.run(connection.close())
+                database.submit(connections.close_all)
+        fault = attempts.halt or attempts.fault
+        if fault and (call.cancelled() or call.result().cause in FAULTS):
+            raise Refused(f"The model {writer.name} gave no reply: {described(fault)}.")
+        if call.cancelled():  # it lost the database
+            raise LeaseLost
+        return call.result()
+
+    def _budget_left(self, next_call: float) -> float | None:
+        own = self.own
+        if own.budget is None:
+            return None
+        own.writer.refresh_from_db()
+        if own.writer.input_price is None:
+            raise Refused(f"The model {own.writer.name} has no prices now, so no budget holds.")
+        if own.spent + next_call >= own.budget:
+            raise OverBudget
+        return own.budget - own.spent
+
+    def _count(self, calls: int, cost: float) -> None:
+        self.own.spent += cost
+        row = Improvement.objects.filter(pk=self.own.pk)
+        row.update(calls=F("calls") + calls, spent=F("spent") + cost)
+
+    def _check(self) -> None:
+        """Give up if it was cancelled, another worker took it, or this worker is stopping."""
+        self.lease.check()
+        if self.stopping.is_set() or not running(self.own).exists():
+            raise LeaseLost
 
 
-def held(improvement: Improvement) -> QuerySet[Improvement]:
-    """Its row, as long as it is running and this worker holds it."""
-    return Improvement.objects.filter(
-        pk=improvement.pk, state=Run.State.RUNNING, holder=improvement.holder
-    )
-
-
-async def _first_done(tasks: list[asyncio.Task[Score]]) -> set[asyncio.Task[Score]]:
-    if not tasks:
-        await asyncio.sleep(SYNC_SECONDS)
-        return set()
-    done, _ = await asyncio.wait(tasks, timeout=SYNC_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-    return done
-
-
-async def _all_done(tasks: list[asyncio.Task[Score]]) -> None:
-    await asyncio.gather(*tasks, return_exceptions=True)
+def running(improvement: Improvement) -> QuerySet[Improvement]:
+    return Improvement.objects.filter(pk=improvement.pk, state=Run.State.RUNNING)

@@ -1,6 +1,7 @@
 """Starting and cancelling an improvement, and acting on what it found."""
 
 import random
+from contextlib import suppress
 
 from django.db import transaction
 
@@ -11,16 +12,20 @@ from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.numbering import next_number
 from labeling.models.cases import erased_cases
 from labeling.models.rounds import Round
+from metrics.calibration.calibrations import calibrate, threshold_of
+from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.tune.fresh_review import send_to_round
 from metrics.diagnostics.improving.parts import Parts, deal, material_for
 from metrics.diagnostics.improving.plans import ImprovementPlan, dollars, plan_for
+from metrics.diagnostics.improving.reports import tested_at
 from metrics.diagnostics.models import Improvement, improvements_under
 from metrics.diagnostics.tasks import announce
-from metrics.judge.judges import add_judge
+from metrics.judge.judges import add_judge, latest_judge
 from metrics.judge.models import Judge, Policy, Run
 from metrics.judge.policies import find_policy
-from metrics.runs.runs import check_runnable
+from metrics.runs.renewal import renewed
+from metrics.runs.runs import cancel_run, check_runnable
 
 USUAL_ATTEMPTS, MOST_ATTEMPTS = 4, 20
 State = Run.State
@@ -45,6 +50,7 @@ def start_improvement(
     known = earlier.count()
     plan, parts, policy = _prepared(judge, writer, attempts)
     _check_budget(judge, policy, plan, budget)
+    judge = renewed(judge, actor)
     asked = {"judge": judge, "writer": policy, "attempts": attempts, "budget": budget}
     with transaction.atomic():
         lock_project(judge.project)
@@ -73,6 +79,7 @@ def find_improvement(project: Project, number: int) -> Improvement:
 
 @transaction.atomic
 def cancel(improvement: Improvement, actor: User | None = None) -> None:
+    lock_project(improvement.project)
     running = Improvement.objects.filter(pk=improvement.pk, state=State.RUNNING)
     was_running = running.update(state=State.CANCELLED, stage="")
     improvement.refresh_from_db()
@@ -80,22 +87,62 @@ def cancel(improvement: Improvement, actor: User | None = None) -> None:
         raise Conflict(
             f"Improvement {improvement.number} is not running: it is {improvement.state}."
         )
+    if improvement.run:
+        with suppress(Conflict):
+            cancel_run(improvement.run, actor)
     audit.record(improvement.project, actor, "cancelled an improvement", str(improvement.number))
 
 
 @transaction.atomic
-def accept(improvement: Improvement, actor: User | None = None) -> Judge:
-    """Lock the proposal as the judge's next version. Accepting it again changes nothing."""
+def accept(improvement: Improvement, actor: User | None = None, *, replace: str = "") -> Judge:
+    """Save the proposal as the judge's next version, with the threshold that it was tested at.
+
+    If the judge was changed in the meantime, `replace` has to name its latest version.
+    Accepting it again changes nothing.
+    """
+    proposal = _proposal_of(improvement)
+    if improvement.accepted_as:
+        return improvement.accepted_as
+    if improvement.rejected:
+        raise Conflict(f"The proposal of improvement {improvement.number} was rejected.")
+    if erased := proposal.erased_examples():
+        raise Refused(f"Its example {erased[0]} has been erased. Improve the judge again.")
+    if (later := changed_since(improvement)) and replace != str(later):
+        raise Conflict(
+            f"The proposal was made from {improvement.judge}, so it would drop the changes in "
+            f"{later}. Improve {later} instead, or accept it in place of that: --replace {later}."
+        )
+    added = improvement.accepted_as = add_judge(improvement.project, proposal.spec, actor)
+    improvement.save(update_fields=["accepted_as"])
+    if (threshold := tested_at(improvement)) not in (None, threshold_of(added)):
+        calibrate(scored_gold_of(added), limits_of(improvement.judge), actor, threshold=threshold)
+    return added
+
+
+@transaction.atomic
+def reject(improvement: Improvement, actor: User | None = None) -> None:
+    _proposal_of(improvement)
+    if improvement.accepted_as:
+        raise Conflict(f"The proposal was accepted already, as {improvement.accepted_as}.")
+    if not improvement.rejected:
+        improvement.rejected = True
+        improvement.save(update_fields=["rejected"])
+        audit.record(improvement.project, actor, "rejected a proposal", str(improvement.number))
+
+
+def changed_since(improvement: Improvement) -> Judge | None:
+    """The judge's latest version, if it has changes that the proposal lacks."""
+    latest = latest_judge(improvement.project, improvement.judge.slug)
+    known = [each.written for each in (improvement.judge, improvement.proposal) if each]
+    return latest if latest and latest.written not in known else None
+
+
+def _proposal_of(improvement: Improvement) -> Judge:
     lock_project(improvement.project)
     improvement.refresh_from_db()
     if improvement.proposal is None:
         raise Refused(f"Improvement {improvement.number} has no proposal.")
-    if improvement.accepted_as is None:
-        if erased := improvement.proposal.erased_examples():
-            raise Refused(f"Its example {erased[0]} has been erased. Improve the judge again.")
-        improvement.accepted_as = add_judge(improvement.project, improvement.proposal.spec, actor)
-        improvement.save(update_fields=["accepted_as"])
-    return improvement.accepted_as
+    return improvement.proposal
 
 
 def review_doubts(
@@ -105,7 +152,7 @@ def review_doubts(
     gold_set = scored_gold_of(improvement.judge).gold_set
     doubted = [pk for pk in gold_set.tune if str(pk) in improvement.doubts]
     if not doubted:
-        raise Refused(f"Improvement {improvement.number} doubts none of the current gold.")
+        raise Refused(f"Improvement {improvement.number} doubts none of people's verdicts.")
     erased = erased_cases(improvement.project_id).values_list("pk", flat=True)
     others = sorted(set(gold_set.tune).difference(doubted, erased))
     mixed = doubted + random.sample(others, min(len(doubted), len(others)))

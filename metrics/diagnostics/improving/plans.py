@@ -37,8 +37,8 @@ class ImprovementPlan(TypedDict):
 def plan_for(judge: Judge, material: Material, writer: Policy, attempts: int) -> ImprovementPlan:
     if not (material.learn and material.choose):
         raise Refused(
-            f"Improving a judge needs gold on at least two groups of tune cases, under "
-            f"{judge.rubric}. Label some first."
+            f"Improving a judge needs people's verdicts on at least two groups of tune cases, "
+            f"under {judge.rubric}. Label some first."
         )
     test = material.test if material.can_show_a_gain else []
     once = [*still_to_score(judge, [*material.learn, *material.choose, *test]), *test]
@@ -105,7 +105,7 @@ def dollars(amount: float) -> str:
 
 def too_few_to_show_a_gain(bad_groups: int) -> str:
     if bad_groups >= FEWEST_BAD_GROUPS:
-        return "No gain can be shown, because all the gold on tune was picked by a judge's scores."
+        return "No gain can be shown, because a judge's scores picked all the labelled tune cases."
     return (
         f"Showing a gain takes {FEWEST_BAD_GROUPS} bad answers with different inputs on tune, and "
         f"there {'is' if bad_groups == 1 else 'are'} {bad_groups}."

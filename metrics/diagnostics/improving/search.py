@@ -116,10 +116,13 @@ class Search:
         """The new steps alone, then with new worked examples, which make each call cost more."""
         steps, examples = rewrite.steps or parent.wording.steps, parent.wording.examples
         yield Wording(steps, examples)
+        taught = {each.case for each in [*examples, *self.material.rubric.examples]}
         new = [
             Example(case=case.key, band=case.band, why=next(iter(case.notes), ""))
             for case in rewrite.examples or self._misjudged(parent, shown)
-            if case not in self._doubts and len(quoted(case.content)) <= LONGEST_FIELD
+            if case.key not in taught
+            and case not in self._doubts
+            and len(quoted(case.content)) <= LONGEST_FIELD
         ]
         yield Wording(steps, [*examples, *new[:EXAMPLES_AT_ONCE]][:MOST_EXAMPLES])
 

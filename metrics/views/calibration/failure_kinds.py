@@ -42,6 +42,12 @@ def failures(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
         if request.method == "POST":
             failure_kinds.tag(gold_set, {pk: t.split(",") for pk, t in typed.items()}, member.user)
             messages.success(request, f"Saved the kinds of {counted(len(typed), 'case')}.")
+            if turn_to := request.POST.get("page"):
+                query = request.GET.copy()
+                # Answers that now have a kind leave a filtered list, and the next ones move up.
+                if not (typed and (asked["kind"] or asked["untagged"])):
+                    query["page"] = turn_to
+                return redirect(f"{request.path}?{query.urlencode()}")
             # Not to a list of one kind, since that kind may be gone now.
             return redirect(request.path if asked["kind"] else request.get_full_path())
     except Refused as error:
@@ -53,6 +59,7 @@ def failures(request: HttpRequest, member: Member, rubric: str) -> HttpResponse:
     ]
     context: dict[str, object] = {
         "rubric": str(gold_set.rubric),
+        "name": gold_set.rubric.slug,
         "report": failure_kinds.kinds_report(gold_set),
         "judges": [
             each.slug

@@ -19,6 +19,7 @@ from metrics.calibration.examples import expose_to_examples
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.scores.run_plans import scope_for
 from metrics.calibration.tune.errors import error_cases
+from metrics.judge.describing import diff
 from metrics.judge.judges import (
     add_judge,
     check_judge,
@@ -33,7 +34,13 @@ from metrics.judge.spec import JudgeSpec
 from metrics.runs.jobs import sending
 from metrics.runs.runs import cases_in
 from metrics.views.case_cards import error_cards
-from metrics.views.judges.forms import FirstJudgeForm, GEvalForm, JudgeYamlForm, suggested_for
+from metrics.views.judges.forms import (
+    FirstJudgeForm,
+    GEvalForm,
+    JudgeYamlForm,
+    suggested_for,
+    view_of,
+)
 from metrics.views.judges.frame import to_a_try
 
 IN_THE_FORM = {"id", "rubric", "policy", "criteria", "steps", "strict", "vetoes", "examples"}
@@ -65,6 +72,7 @@ def edit(
                 job = sending.ask_for_steps(project, spec, form.typed_steps())
                 return redirect("judge-job", project.slug, job.number)
             if action != "check":
+                _refuse_an_unseen_version(project, spec, request.POST.get("latest", ""))
                 # A new judge's criteria are only a suggestion until steps are drafted from them.
                 drafted = _has_drafted(project, number)
                 added = _save(request, member, spec, written["criteria"] if drafted else "")
@@ -100,6 +108,14 @@ def _refuse_another_rubrics_id(project: Project, spec: JudgeSpec) -> None:
         )
 
 
+def _refuse_an_unseen_version(project: Project, spec: JudgeSpec, seen: str) -> None:
+    latest = latest_judge(project, spec.id)
+    if latest and seen.partition("@")[0] == spec.id and seen != str(latest):
+        raise Refused(
+            f"Version {latest.version} was saved while you were writing. Save again to replace it."
+        )
+
+
 def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) -> Judge:
     previous = latest_judge(member.project, spec.id)
     added = add_judge(member.project, spec, member.user, criteria=criteria)
@@ -115,12 +131,20 @@ def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) 
 def _to_learn_from(request: HttpRequest, member: Member, judge: Judge) -> dict[str, object]:
     """How many cases a try would take, and the error that the lead came from."""
     expose_to_examples(member, judge)
-    context: dict[str, object] = {}
+    latest = latest_judge(member.project, judge.spec.id) or judge
+    context: dict[str, object] = {"start": judge, "latest": latest}
+    proposed_from = member.project.improvements.filter(proposal=judge, judge=latest)
+    if latest.written != judge.written and not proposed_from.exists():
+        expose_to_examples(member, latest)
+        context["dropped"] = diff(latest, judge)
     with suppress(Refused):
         scope = scope_for(judge, split=Split.TUNE, labelled=True)
         context["labelled"] = cases_in(member.project, scope).count()
     if asked := request.GET.get("case"):
-        scored_gold, threshold = scored_gold_of(judge), threshold_of(judge)
+        scored_gold, threshold = (
+            scored_gold_of(judge),
+            threshold_of(judge, view_of(request)["threshold"]),
+        )
         wrong = error_cases(scored_gold, threshold)
         context["errors"] = error_cards(scored_gold, member, [c for c in wrong if str(c) == asked])
     return context

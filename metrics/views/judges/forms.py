@@ -44,7 +44,7 @@ class GEvalForm(forms.Form):
         help_text="Leave it empty to name it after the rubric. An id in use gets a new version.",
     )
     rubric = forms.ChoiceField()
-    policy = forms.ChoiceField()
+    policy = forms.ChoiceField(label="Model")
     criteria = forms.CharField(
         required=False,
         widget=_lines(3),
@@ -165,6 +165,9 @@ class ViewForm(forms.Form):
 
     threshold = forms.FloatField(required=False)
     against = forms.CharField(required=False, max_length=70)
+    part = forms.ChoiceField(
+        required=False, choices=_choices(["stability", "bias", "pairs", "compare"])
+    )
     cases = forms.BooleanField(required=False)
     sample = forms.IntegerField(required=False)
 
@@ -180,7 +183,8 @@ class NameForm(forms.Form):
 class UnstableRoundForm(forms.Form):
     reviewers = forms.IntegerField(initial=2, label="Reviewers a case")
     again = forms.BooleanField(
-        required=False, label="Also send labelled cases; they have no gold until the round is done"
+        required=False,
+        label="Also send labelled cases; they have no verdict until the round ends",
     )
 
 

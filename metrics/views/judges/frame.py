@@ -25,10 +25,7 @@ SECTIONS = {
     "judge-scores": "Scores",
     "judge-errors": "Errors",
     "judge-improve": "Improve",
-    "judge-stability": "Stability",
-    "judge-bias": "Bias",
-    "judge-pairs": "Pairs",
-    "judge-compare": "Compare",
+    "judge-diagnostics": "More checks",
 }
 
 

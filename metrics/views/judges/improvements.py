@@ -12,11 +12,11 @@ from django_htmx.http import HttpResponseClientRefresh
 from accounts.models import Member
 from accounts.pages import lead_page
 from goldsmith_core.web.pages import cleaned, posted, refusals_on
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scores.run_plans import try_on_labelled
 from metrics.diagnostics.improving import improvements, reports
 from metrics.diagnostics.models import Improvement
 from metrics.diagnostics.versions import versions_report
-from metrics.judge.judges import latest_judge
 from metrics.judge.models import Judge, Policy, Run
 from metrics.runs import workers
 from metrics.views.judges.forms import CostLimitForm
@@ -80,9 +80,15 @@ def one_improvement(request: HttpRequest, member: Member, number: int) -> HttpRe
     if action == "cancel":
         improvements.cancel(improvement, member.user)
         return _to(improvement)
+    if action == "reject":
+        improvements.reject(improvement, member.user)
+        return _to(improvement)
     if action == "accept":
-        accepted = improvements.accept(improvement, member.user)
-        messages.success(request, f"Locked as {accepted}.")
+        accepted = improvements.accept(
+            improvement, member.user, replace=request.POST.get("replace", "")
+        )
+        saved = f"Saved as version {accepted.version}, at threshold {threshold_of(accepted):g}."
+        messages.success(request, saved)
         return to_a_try(request, member, accepted)
     if form.is_valid():
         with refusals_on(form):
@@ -91,11 +97,10 @@ def one_improvement(request: HttpRequest, member: Member, number: int) -> HttpRe
     if request.headers.get("HX-Request") and improvement.state != Run.State.RUNNING:
         return HttpResponseClientRefresh()
     report, judge = reports.describe_improvement(improvement, member), improvement.judge
-    latest = latest_judge(member.project, judge.slug)
     context = {
         "report": report,
         "spending": reports.spending(report),
-        "later": str(latest) if latest != judge else "",
+        "later": improvements.changed_since(improvement),
         "form": form,
         "no_worker": workers.notice(),
     }

@@ -11,6 +11,7 @@ from goldsmith.exchange import tasks, uploads
 from goldsmith.exchange.imports import Options
 from goldsmith.exchange.models import Part, Upload
 from goldsmith.server.worker import running_worker
+from goldsmith_core import leases
 from labeling.models.labels import Exposure
 from tests.sources import case_rows
 from tests.team import Team
@@ -129,10 +130,10 @@ def test_a_message_that_comes_twice_imports_once(team):
 
 def test_an_upload_whose_worker_died_is_taken_up_once_its_lease_ends(team, time_machine):
     upload = queued(team)
-    Upload.objects.update(tries=1, held_until=timezone.now() + uploads.LEASE)
+    Upload.objects.update(tries=1, held_until=timezone.now() + leases.LENGTH)
     uploads.carry_out(upload.pk)
     assert (list(uploads.waiting()), team.project.cases.count()) == ([], 0)
-    time_machine.move_to(timezone.now() + 2 * uploads.LEASE)
+    time_machine.move_to(timezone.now() + 2 * leases.LENGTH)
     assert list(uploads.waiting()) == [upload]
     uploads.carry_out(upload.pk)
     assert team.project.cases.count() == 3

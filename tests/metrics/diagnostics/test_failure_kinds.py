@@ -69,3 +69,23 @@ def test_a_kind_starts_a_rubric_that_replaces_none(team, cases, tmp_path):
     assert (added["id"], added["version"]) == ("helpful-2", 1)
     assert team.project.rubrics.get(slug="helpful-2").example_cases.get() == cases[0]
     assert "free of this failure: Helpful" in team.pages(team.lead).get(f"{PAGE}rubric/").text
+
+
+def test_missed_kinds_name_the_threshold_and_the_good_answers_that_it_fails(team, cases):
+    judge_with(team, dict(zip(cases, [0.7, None, 0.7, 0.8], strict=False)))
+    run("errors", "tag", *UNDER, "--case", "c1", "--kind", "Rude")
+    asked = ("errors", "kinds", "support", "--judge", "recorded")
+    assert "misses “Rude” (1 of 1). That is at threshold 0.5" in run(*asked)["summary"]
+    strict = run(*asked, "--threshold", 0.85)["summary"]
+    assert strict.endswith("fails 1 of 1 good ones. Left out: 1 unscored, 1 held out.")
+
+
+def test_turning_the_page_saves_what_was_typed(team):
+    cases = add_answers(team, [MadeUpAnswer(f"Q{n}", "A", False, "") for n in range(51)])
+    pages = team.pages(team.lead)
+    assert '<button name="page" value="2">' in pages.get(PAGE).text
+    assert pages.post(PAGE, {f"kinds-{cases[0].pk}": "rude", "page": 2}).url == f"{PAGE}?page=2"
+    assert counts() == {"rude": 1}
+    # The tagged answer leaves this list, so turning the page would skip one.
+    turned = pages.post(f"{PAGE}?untagged=true", {f"kinds-{cases[1].pk}": "rude", "page": 2})
+    assert turned.url == f"{PAGE}?untagged=true"

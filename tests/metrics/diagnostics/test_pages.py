@@ -110,16 +110,18 @@ def test_bad_input_is_a_400(team, house, call, body):
     assert team.api(team.lead).post(API + call, body).status_code == 400
 
 
-@pytest.mark.parametrize("part", ["scores", "stability", "compare"])
+@pytest.mark.parametrize(
+    "part", ["scores/?", "diagnostics/?part=stability", "diagnostics/?part=compare"]
+)
 def test_totals_expose_nobody_and_a_list_exposes_to_its_rows(team, part):
     case, sealed = team.add_case(), team.add_case(split="held-out")
     judge_with(team, {case: 0.1, sealed: 0.1}, "other")
     for repeat, score in enumerate([0.9, 0.1], 1):
         judge_with(team, {case: score, sealed: score}, repeat=repeat)
     pages = team.pages(team.lead)
-    assert ">c1<" not in pages.get(f"{PAGES}recorded/{part}/").text
+    assert ">c1<" not in pages.get(f"{PAGES}recorded/{part}").text
     assert not Exposure.objects.exists()
-    assert ">c1<" in pages.get(f"{PAGES}recorded/{part}/?cases=true").text
+    assert ">c1<" in pages.get(f"{PAGES}recorded/{part}&cases=true").text
     assert [(seen.user, seen.case) for seen in Exposure.objects.all()] == [(team.lead.user, case)]
 
 
@@ -140,3 +142,31 @@ def test_a_list_takes_no_more_queries_as_it_grows_and_is_this_projects_alone(tea
             assert "theirs" not in client.get(path).text
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_the_report_fetches_findings_with_links_and_a_part_comes_alone(team):
+    judge_with(team, {team.add_case(): 0.5})
+    pages, address = team.pages(team.lead), f"{PAGES}recorded/diagnostics/"
+    whole = pages.get(address).text
+    lines = pages.get(address, headers={"HX-Request": "true"}).text
+    for part in ("stability", "bias", "pairs", "compare"):
+        assert f'id="{part}"' in whole
+        assert f'href="{address}?part={part}#{part}"' in lines
+    assert 'id="findings"' in lines
+    assert "Import pairs" not in whole
+    alone = pages.get(f"{address}?part=pairs", headers={"HX-Request": "true"}).text
+    assert ("Import pairs" in alone, 'id="bias"' in alone) == (True, False)
+    assert 'id="versions"' in pages.get(f"{PAGES}recorded/improve/").text
+
+
+def test_the_editor_never_drops_newer_steps_without_a_word(team, house):
+    for step in ("Old.", "Newer."):
+        geval(team, "j", steps=[step])
+    pages = team.pages(team.lead)
+    assert "lacks the changes in version 2" in pages.get(f"{PAGES}j@1/edit/").text
+    assert "lacks the changes" not in pages.get(f"{PAGES}j/edit/").text
+    refused = pages.post(f"{PAGES}j/edit/", FORM | {"latest": "j@1"}).text
+    assert "Version 2 was saved while you were writing" in refused
+    assert team.project.judges.count() == 2
+    pages.post(f"{PAGES}j/edit/", FORM | {"latest": "j@2"})
+    assert team.project.judges.count() == 3

@@ -15,6 +15,7 @@ from metrics.runs.runs import start_run
 from tests.commands import attempt, run
 from tests.judging import geval, policy_on, work
 from tests.metrics.calibration.scored import calibrated, current_report, label
+from tests.migrating import run_again
 from tests.team import RUBRIC
 
 
@@ -64,7 +65,10 @@ def test_an_older_judge_keeps_its_prompt_when_it_is_saved_again(team, endpoint, 
     with monkeypatch.context() as earlier:
         earlier.setattr(judges, "briefing", lambda spec, rubric: [])
         old = geval(team)
-    assert geval(team) == old
+    briefed = geval(team, "briefed", strict=True)
+    run_again("judge", "0010_judges_that_do_not_read_the_rubric", "convert")
+    assert find_judge(team.project, "briefed").written == briefed.written
+    assert judges.add_judge(team.project, find_judge(team.project, "helper").spec) == old
     assert geval(team, "plain", reads_rubric=False).hash == old.hash
     assert "tone" in geval(team, reads_rubric=True).definition.steps[-1]
 

@@ -207,7 +207,7 @@ def test_a_worker_that_lost_the_database_does_not_wait_for_its_own_lease(
     run, told = start_run(geval(team)), []
     lost = leases.open_lease(run.pk, run.judge, "cut-off")
     jobs = leases.exchange(lost, leases.WorkerReport(most=8)).jobs
-    monkeypatch.setattr(workers, "send", lambda task, arguments, queue: told.append(queue))
+    monkeypatch.setattr(workers, "send", lambda task, *arguments, queue: told.append(queue))
     workers.heartbeat("cut-off")
     workers.sweep()
     assert told == ["cut-off"]

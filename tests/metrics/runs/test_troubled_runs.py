@@ -155,3 +155,17 @@ def test_a_judge_that_has_scores_is_not_moved_to_another_model(team, endpoint):
     page = team.pages(team.lead).get("/p/support/judges/-/runs/2/").text
     assert "This run cannot go on" in page
     assert "helper@1/edit/" in page
+
+
+def test_a_stopped_runs_message_goes_once_a_later_run_has_scored_its_cases(team, endpoint):
+    team.add_cases(3)
+    judge, endpoint.answer = geval(team), lambda prompt: Reply("Bad key", status=401)
+    stopped = work(runs.start_run(judge))
+    endpoint.answer = lambda prompt: 8
+    one = runs.Subset("one", team.project.cases.filter(key="c1"))
+    work(runs.start_run(judge, scope=runs.Scope(subset=one)))
+    stopped.refresh_from_db()
+    assert "key refused" in stopped.why
+    later = work(runs.start_run(judge))
+    stopped.refresh_from_db()
+    assert (stopped.why, stopped.successor) == ("", later)

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -13,15 +14,20 @@ from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Conflict, Refused
 from labeling.models.rounds import Round
+from labeling.rubrics.spec import Example
+from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.scores.run_plans import scope_for
 from metrics.diagnostics.improving import improvements
 from metrics.diagnostics.improving.improvements import plan_improvement, start_improvement
+from metrics.diagnostics.improving.material import Opinion
 from metrics.diagnostics.improving.parts import deal, material_for
+from metrics.diagnostics.improving.search import Search
 from metrics.diagnostics.models import PaidReply
 from metrics.judge.judges import find_judge, latest_judges
 from metrics.judge.models import Lease
 from metrics.runs.runs import start_run
+from metrics.stats.confusion import confusion
 from tests.commands import attempt, run
 from tests.endpoint import Reply
 from tests.house_rules import MadeUpAnswer, answers, deaf, obedient
@@ -180,7 +186,8 @@ def test_cancelling_ends_the_calls_and_proposes_nothing(team, judge, endpoint):
         erase_case(team.project, "c1", "Asked for.", None)
 
     def cancels(prompt):
-        team.project.improvements.update(state="cancelled")
+        with suppress(Conflict):
+            improvements.cancel(team.project.improvements.get())
         connections.close_all()
         return 8
 
@@ -229,9 +236,68 @@ def test_gold_that_every_wording_disputes_for_a_reason_goes_back_to_people(team,
     assert scored_gold_of(judge).gold_set.gold == gold
 
     page = team.pages(team.lead).get("/p/support/judges/-/improvements/1/")
-    assert "Could gold be wrong here?" in page.text
+    assert "The rewriting model doubts" in page.text
     for case in [each for each in cases if each.pk != doubt["pk"]][1:]:  # one is left to mix in
         erase_case(team.project, case.key, "Asked for.", None)
     assert "QUOTE" not in str(run("judge", "improvement", "support", 1))
     assert run("judge", "improvement", "support", 1, "--review")["cases"] == 2
     assert run("judge", "improvement", "support", 1)["doubts"] == []
+
+
+def test_an_accepted_proposal_is_not_paid_for_twice_and_keeps_its_figures(team, endpoint):
+    def model(prompt):
+        if is_for_the_writer(prompt):
+            return {"steps": ["Be strict."]}
+        return 7 if "No." in prompt and "Be strict" in prompt else 9
+
+    made = [MadeUpAnswer(f"Q{n}?", "So." if n % 2 else "No.", n % 2, "") for n in range(60)]
+    add_answers(team, made)
+    endpoint.answer, judge = model, geval(team)
+    report = improved(judge, attempts=1)
+    test, improvement = report["outcome"]["test"], team.project.improvements.get()
+    assert (test["thresholds"]["new"], test["thresholds"]["old"]) == (0.8, threshold_of(judge))
+    assert "accepting saves 0.8" in report["summary"]
+    assert report["calls"] == len(endpoint.prompts)
+
+    accepted = improvements.accept(improvement)
+    for version in (judge, accepted):
+        work(start_run(version))
+    assert len(endpoint.prompts) == len(set(endpoint.prompts)) == 2 * 60 + 1
+    for name, version in (("new", accepted), ("old", judge)):
+        scored = scored_gold_of(version)
+        judged = scored.gold_set.judged(improvement.parts["test"], scored.scores)
+        assert confusion(judged, threshold_of(version)) == test[name]
+
+
+def test_a_proposal_drops_no_later_edit_unasked_and_can_be_rejected(team, judge):
+    report = improved(judge)
+    assert not [line for line in report["diff"] if line["text"].lstrip().startswith(("-", "id:"))]
+    geval(team, steps=["A later step."])
+    assert "drop the changes in helper@2" in attempt("judge", "accept", "support", 1).output
+    pages, page = team.pages(team.lead), "/p/support/judges/-/improvements/1/"
+    assert "Accept in place of version 2" in pages.get(page).text
+    pages.post(page, {"action": "reject"})
+    replacing = ("judge", "accept", "support", 1, "--replace", "helper@2")
+    assert "was rejected" in attempt(*replacing).output
+    team.project.improvements.update(rejected=False)
+    assert run(*replacing)["reference"] == "helper@3"
+
+
+def test_a_rubrics_example_is_not_proposed_again(team, judge, endpoint):
+    keys = team.project.cases.values_list("key", flat=True)
+    material = material_for(scored := scored_gold_of(judge), deal(scored))
+    rubric = material.rubric.model_copy(update={"examples": [Example(case=key) for key in keys]})
+
+    class Models:
+        def judge(self, wording, cases):
+            return [Opinion(0.9)] * len(cases)
+
+        def write(self, prompt):
+            return '{"steps": ["Be strict."], "examples": [1, 2]}'
+
+        def leaves_enough_to_test(self, wording):
+            return True
+
+    search = Search(replace(material, rubric=rubric), Models())
+    search.attempt()
+    assert [each.wording.examples for each in search.tried] == [[]]
