@@ -75,7 +75,7 @@ def test_missed_kinds_name_the_threshold_and_the_good_answers_that_it_fails(team
     judge_with(team, dict(zip(cases, [0.7, None, 0.7, 0.8], strict=False)))
     run("errors", "tag", *UNDER, "--case", "c1", "--kind", "Rude")
     asked = ("errors", "kinds", "support", "--judge", "recorded")
-    assert "misses “Rude” (1 of 1). That is at threshold 0.5" in run(*asked)["summary"]
+    assert "misses “Rude” (1 of 1). That is at threshold 0.6" in run(*asked)["summary"]
     strict = run(*asked, "--threshold", 0.85)["summary"]
     assert strict.endswith("fails 1 of 1 good ones. Left out: 1 unscored, 1 held out.")
 

@@ -146,7 +146,7 @@ def test_a_list_takes_no_more_queries_as_it_grows_and_is_this_projects_alone(tea
 
 def test_the_report_fetches_findings_with_links_and_a_part_comes_alone(team):
     judge_with(team, {team.add_case(): 0.5})
-    pages, address = team.pages(team.lead), f"{PAGES}recorded/diagnostics/"
+    pages, address = team.pages(team.lead), f"{PAGES}recorded@1/diagnostics/"
     whole = pages.get(address).text
     lines = pages.get(address, headers={"HX-Request": "true"}).text
     for part in ("stability", "bias", "pairs", "compare"):

@@ -77,7 +77,7 @@ def test_identical_scores_fix_and_break_nothing_whatever_the_thresholds(team):
     assert (step["fixed"], step["broke"], step["by_threshold"], step["better"]) == (0, 0, 2, None)
     assert (compared["now_pass"], compared["by_threshold"], flipped) == (0, 2, [])
     assert [row["errors"] for row in report["versions"]] == list(compared["errors"].values())
-    assert "at threshold 0.5, recorded@2 passes 2 of 2 bad" in report["summary"]
+    assert "at threshold 0.6, recorded@2 passes 2 of 2 bad" in report["summary"]
     assert "At threshold 0.8, recorded@1 passes 0 of 2 bad" in compared["summary"]
 
 
