@@ -1,5 +1,6 @@
 """Figures in templates: `{% figure f %}` for a coefficient and `{% rate f %}` for a share."""
 
+import re
 from typing import Any
 
 from django import template
@@ -18,6 +19,21 @@ register.filter("at_most", phrases.at_most)
 @register.filter
 def score(value: float) -> str:
     return f"{value:.10g}"
+
+
+@register.filter
+def versions_in_words(text: str, own_id: str) -> str:
+    """`own_id@2` becomes “version 2”, and `other@2` “other (version 2)”."""
+    text = re.sub(rf"(?<![\w-]){re.escape(own_id)}@(\d+)", r"version \1", text)
+    return re.sub(r"(?<=\w)@(\d+)\b", r" (version \1)", text)
+
+
+@register.simple_tag
+def finding(text: str) -> SafeString:
+    """The first sentence as the page's answer, and the rest as plain text below it."""
+    first, stop, rest = text.partition(". ")
+    answer = format_html('<p class="finding">{}{}</p>', first, stop)
+    return answer + format_html('<p><span class="typed">{}</span></p>', rest) if rest else answer
 
 
 @register.simple_tag

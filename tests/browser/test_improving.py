@@ -50,14 +50,14 @@ def test_a_false_pass_leads_to_a_better_version_by_hand_and_by_a_model(at, team,
         lead.fill(steps=f"{steps}\nFail an answer that names the {thing}.")
         lead.click("Save and try on 90 labelled tune cases")
         lead.click("See what it fixed and broke", "link")
-        sees("helpful-geval@1 was run on too, it fixed")
+        sees("version 1 was run on too, it fixed")
 
         lead.click("Look for a better version")
         sees("What the proposal changes")
         lead.click("Accept, and try it")
         lead.click("See what it fixed and broke", "link")
-        lead.sees("helpful-geval@3 passes 0 of")
-        lead.sees("helpful-geval@3 is better by more than chance explains")
+        lead.sees("version 3 passes 0 of")
+        lead.sees("version 3 is better by more than chance explains")
         lead.click("Fixed", "link")
         lead.sees("What differs")
         visited = {url for url in lead.requests if "/p/support/" in url}

@@ -19,7 +19,7 @@ from metrics.calibration.examples import expose_to_examples
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.scores.run_plans import scope_for
 from metrics.calibration.tune.errors import error_cases
-from metrics.judge.describing import diff
+from metrics.judge.describing import diff, name_judge
 from metrics.judge.judges import (
     add_judge,
     check_judge,
@@ -132,7 +132,7 @@ def _to_learn_from(request: HttpRequest, member: Member, judge: Judge) -> dict[s
     """How many cases a try would take, and the error that the lead came from."""
     expose_to_examples(member, judge)
     latest = latest_judge(member.project, judge.spec.id) or judge
-    context: dict[str, object] = {"start": judge, "latest": latest}
+    context: dict[str, object] = {"latest": name_judge(latest)}
     proposed_from = member.project.improvements.filter(proposal=judge, judge=latest)
     if latest.written != judge.written and not proposed_from.exists():
         expose_to_examples(member, latest)

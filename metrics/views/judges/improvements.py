@@ -17,6 +17,7 @@ from metrics.calibration.scores.run_plans import try_on_labelled
 from metrics.diagnostics.improving import improvements, reports
 from metrics.diagnostics.models import Improvement
 from metrics.diagnostics.versions import versions_report
+from metrics.judge.describing import name_judge
 from metrics.judge.models import Judge, Policy, Run
 from metrics.runs import workers
 from metrics.views.judges.forms import CostLimitForm
@@ -100,7 +101,7 @@ def one_improvement(request: HttpRequest, member: Member, number: int) -> HttpRe
     context = {
         "report": report,
         "spending": reports.spending(report),
-        "later": improvements.changed_since(improvement),
+        "later": name_judge(later) if (later := improvements.changed_since(improvement)) else None,
         "form": form,
         "no_worker": workers.notice(),
     }
