@@ -49,6 +49,14 @@ CHANGED_SINCE_9E4F94D = {
     ),
     "labeling_slot": ("second AND state = 'open'", {"second", "holder_id", "lease_until"}),
 }
+# By column that migrations add a key to or drop: what must stay the same of it.
+KEPT_OF = {
+    "judge_judge.written": "json_remove(written, '$.reads_rubric')",
+    "workbench_improvement.outcome": "json_remove(outcome, '$.test.thresholds')",
+    "workbench_improvement.holder": "NULL",
+    "workbench_paidreply.case_id": "NULL",
+    "workbench_paidreply.score": "NULL",
+}
 
 
 def unpacked(archive, folder):
@@ -89,7 +97,7 @@ def assert_whole(run, stored, changed=None):
             listed = ", ".join(
                 f'iif(id IN ({", ".join(map(str, ids))}), NULL, "{name}")'
                 if name in altered
-                else f'{table}."{name}"'
+                else KEPT_OF.get(f"{table}.{name}", f'{table}."{name}"')
                 for name in columns
             )
             query = f"SELECT {listed} FROM {table} {kept} ORDER BY 1"
@@ -155,6 +163,7 @@ def test_a_database_of_9e4f94d_opens_whole_and_its_judges_keep_their_prompts(tmp
     prompt = run("judge", "prompt", "agent", "--judge", "quality-geval", "--case", "a1")
     assert prompt["prompt"] == json.loads((stored / "prompt.json").read_text())["prompt"]
     assert run("judge", "first", "agent", "--rubric", "quality")["version"] == 1  # the same hash
+    assert run("judge", "improvement", "geval", 1)["accepted_as"]
     for project, judge in [("support", "recorded"), ("fixed", "recorded"), ("geval", "helper")]:
         assert run("calibrate", project, "--judge", judge, "--show")["verified"], project
     raised = run(
