@@ -22,10 +22,11 @@ WORDS: dict[Why, str] = {
 }
 
 
-def left_out_of(scored_gold: ScoredGoldSet) -> dict[Why, int]:
-    """With the cases that are counted, these add up to the project's cases."""
-    gold_set = scored_gold.gold_set
-    examples = {*scored_gold.left_out, *gold_set.rubric.example_cases.values_list("pk", flat=True)}
+def left_out_of(*judges: ScoredGoldSet) -> dict[Why, int]:
+    """With the cases that count for all these judges, they add up to the project's cases."""
+    gold_set = judges[0].gold_set
+    examples = set(gold_set.rubric.example_cases.values_list("pk", flat=True))
+    examples = examples.union(*(each.left_out for each in judges))
     disputed = gold_set.sampling.undecided - gold_set.sampling.waiting
 
     def why(case_id: int) -> Why | None:
@@ -41,9 +42,9 @@ def left_out_of(scored_gold: ScoredGoldSet) -> dict[Why, int]:
             return "no_verdict"
         if case_id in gold_set.aimed:
             return "aimed"
-        if case_id in scored_gold.failed:
-            return "unscored"
-        return None if case_id in scored_gold.scores else "to_score"
+        if not all(case_id in each.scored or case_id in each.failed for each in judges):
+            return "to_score"
+        return "unscored" if any(case_id in each.failed for each in judges) else None
 
     cases = gold_set.in_tune | gold_set.hidden.sealed | examples
     counts = Counter(map(why, cases))
@@ -54,3 +55,7 @@ def left_out_of(scored_gold: ScoredGoldSet) -> dict[Why, int]:
 def left_out_in_words(left_out: dict[Why, int]) -> str:
     parts = [f"{count:,} {WORDS[name]}" for name, count in left_out.items() if count]
     return f"Not counted: {'; '.join(parts)}." if parts else ""
+
+
+def not_counted(*judges: ScoredGoldSet) -> str:
+    return left_out_in_words(left_out_of(*judges))

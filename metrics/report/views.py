@@ -85,7 +85,10 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
             return to_round(request, *send_to_fresh_review(scored_gold, at, member.user, **terms))
     if request.method == "POST" and action not in ("limits", "review"):
         _act(request, member, result)
-        return redirect(request.path)
+        is_release = action == "release"
+        return (
+            redirect("metric", member.project.slug, judge) if is_release else redirect(request.path)
+        )
     case_ids, pager = paged(request, result.errors, ERRORS_A_PAGE)
     context = {
         **_summary(result),
@@ -100,6 +103,7 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
         "aimed_errors": len(result.errors) - result.counts.false_pass - result.counts.false_fail,
         "pager": pager,
         "has_steps": judge.kind == Judge.Kind.GEVAL,
+        "may_release": in_use.state == "measured" and not judge.is_proposal,
         "limits_form": limits,
         "review_form": review,
         "rubric": str(judge.rubric),
@@ -120,7 +124,7 @@ def _act(request: HttpRequest, member: Member, result: JudgeResult) -> None:
         calibrations.calibrate(scored_gold, result.limits, member.user)
     elif action == "save" and result.asked is not None:
         calibrations.calibrate(scored_gold, result.limits, member.user, threshold=result.asked)
-    elif action == "save":
+    elif action in ("save", "release"):
         calibrations.keep_threshold(scored_gold, result.limits, member.user)
     elif action == "verify":
         offered = _verifying(JudgeResult(scored_gold))
