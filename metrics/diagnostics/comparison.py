@@ -77,7 +77,7 @@ def compare(
         if any(passes(row["new"], at) != passes(row["old"], at) for at in thresholds.values())
     ]
     gold_set = scored_golds["new"].gold_set
-    labelled = [pk for pk in gold_set.gold if pk not in gold_set.hidden]
+    [pk for pk in gold_set.gold if pk not in gold_set.hidden]
     judged, cost = (
         against_gold(scored_golds, thresholds, threshold is not None),
         limits_of(new).false_pass_cost,
