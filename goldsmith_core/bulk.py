@@ -8,11 +8,32 @@ from django.db import connection
 from django.db.models import Model
 
 from goldsmith_core.chunks import chunks_by_size, size_of_values
+from goldsmith_core.errors import Refused
 
 T = TypeVar("T")
 
 # A writer that is waiting for SQLite tries again every 0.1 s, so it gets two tries in each gap.
 TURN_SECONDS, GAP_SECONDS = 0.2, 0.25
+# SQLite has one writer at a time, and the others give up after 60 s. One change must end before.
+MOST_ROWS_ON_SQLITE = 200_000
+MANY_ROWS = 3_000  # enough to mislead PostgreSQL's planner
+
+
+def check_size(count: int, things: str, advice: str) -> None:
+    """Refuse a change that would hold SQLite's write lock for too long."""
+    if count > MOST_ROWS_ON_SQLITE and connection.vendor == "sqlite":
+        raise Refused(
+            f"That is more than {MOST_ROWS_ON_SQLITE:,} {things}, the limit on SQLite, where "
+            f"nobody can save meanwhile. {advice}, or use PostgreSQL (set DATABASE_URL)."
+        )
+
+
+def within_size(rows: Iterable[T], things: str) -> Iterator[T]:
+    """A file's rows. Reading stops at the first that is past the limit of `check_size`."""
+    for count, row in enumerate(rows, 1):
+        if count > MOST_ROWS_ON_SQLITE:
+            check_size(count, f"{things} in one file", "Split the file")
+        yield row
 
 
 def in_turns(steps: Iterable[T]) -> Iterator[T]:
@@ -31,9 +52,11 @@ def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, .
 
     `rows` hold the named fields as the database stores them. Other fields get their default.
     """
-    defaults = defaults_of(model, besides=names)
-    columns = [*(column_of(model, name) for name in names), *defaults]
-    write(model._meta.db_table, columns, ((*row, *defaults.values()) for row in rows))
+    fields = {field.name: field for field in model._meta.concrete_fields if not field.primary_key}
+    named = [fields.pop(name) for name in names]
+    columns = [str(field.column) for field in (*named, *fields.values())]
+    defaults = [f.get_db_prep_save(f.get_default(), connection) for f in fields.values()]
+    write(model._meta.db_table, columns, ((*row, *defaults) for row in rows))
 
 
 def write(
@@ -59,18 +82,11 @@ def write(
     return count
 
 
-def column_of(model: type[Model], name: str) -> str:
-    return next(str(field.column) for field in model._meta.concrete_fields if field.name == name)
-
-
-def defaults_of(model: type[Model], besides: Iterable[str]) -> dict[str, object]:
-    """The defaults of all other fields, by column, in the form that the database stores."""
-    given = set(besides)
-    return {
-        str(field.column): field.get_db_prep_save(field.get_default(), connection)
-        for field in model._meta.concrete_fields
-        if not field.primary_key and field.name not in given
-    }
+def note_growth(rows: int, *models: type[Model]) -> None:
+    """Call it after adding about this many rows to each model's table."""
+    if rows > MANY_ROWS:
+        for model in models:
+            refresh_statistics(model)
 
 
 def refresh_statistics(model: type[Model] | None = None) -> None:

@@ -1,7 +1,10 @@
 """Working through many rows a few at a time."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
+from tempfile import TemporaryFile
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -33,3 +36,15 @@ def chunks_by_size(rows: Iterable[T], size_of: Callable[[T], int]) -> Iterator[l
 
 def size_of_values(row: Iterable[object]) -> int:
     return sum(len(value) for value in row if isinstance(value, str | bytes | memoryview))
+
+
+@contextmanager
+def read_ahead(items: Iterable[T]) -> Iterator[Iterator[T]]:
+    """Produce all items now, and keep them in a temporary file instead of in memory."""
+    with TemporaryFile() as file:
+        count = 0
+        for item in items:
+            pickle.dump(item, file)
+            count += 1
+        file.seek(0)
+        yield (pickle.load(file) for _ in range(count))

@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, F, Max, OuterRef, Q
 from accounts.models import Project
 from goldsmith_core.chunks import chunks
 from labeling import tallies
-from labeling.files.cases import digest_of
+from labeling.cases.identity import digest_of
 from labeling.models.cases import Case, Split
 from labeling.models.labels import CaseReview, Label
 from labeling.models.rounds import Assignment, Round, Slot

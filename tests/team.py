@@ -7,7 +7,7 @@ from accounts.members import add_member
 from accounts.projects import create_project
 from accounts.tokens import create_token
 from labeling import tallies
-from labeling.files.cases import digest_of
+from labeling.cases.identity import digest_of
 from labeling.models.cases import Batch, Case
 from labeling.models.labels import CaseReview
 from labeling.review.assignment import next_assignment

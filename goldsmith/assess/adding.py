@@ -14,7 +14,8 @@ from goldsmith.assess.rubric import rubric_for, teams_own_rubric, what_it_shows
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
-from labeling.cases.importing import import_cases, key_in_batch
+from labeling.cases.identity import key_in_batch
+from labeling.cases.importing import import_cases
 from labeling.files.combined.table import RatedCase, read_combined
 from labeling.files.labels import LabelRow
 from labeling.files.outcome import Finish, Imported

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import ProtectedError, Q, QuerySet
 from django.utils import timezone
 from typing_extensions import TypedDict
@@ -56,8 +56,7 @@ def case_imports(project: Project) -> list[ShownCaseImport]:
 
 def withdraw(project: Project, number: int, reason: str, lead: User | None) -> WithdrawnCases:
     """Remove an import's cases, and their batch if that leaves it empty. All or nothing."""
-    # Django checks every reference. SQLite would do so again, reading all scores for each case.
-    with connection.constraint_checks_disabled(), transaction.atomic():
+    with transaction.atomic():
         lock_project(project)
         imported = project.case_imports.filter(pk=number).first()
         if imported is None:

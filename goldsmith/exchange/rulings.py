@@ -1,15 +1,18 @@
 """Exporting and importing rulings. Their order is kept, so a copy reaches the same gold."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from accounts import audit
 from accounts.models import User
+from accounts.projects import lock_project
 from adjudication.disputes import open_to_leads
 from adjudication.models import Cause, Ruling
+from goldsmith_core import bulk
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.tables.source import Source
@@ -19,9 +22,7 @@ from labeling.files.rulings import RulingRow, read_rulings
 from labeling.models.labels import CaseReview, Label
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
-from labeling.review.exposure import expose
-from labeling.review.staged_reviews import StagedExposures, StagedReviews, with_its_review
-from labeling.staging import Changed, Staging, in_two_steps
+from labeling.review.exposure import expose, expose_to_cases
 
 Action = Ruling.Action
 EXPORTED = (
@@ -77,38 +78,35 @@ def import_rulings(
 ) -> Imported:
     """Add what the file has beyond each case's history here. It never replaces a ruling."""
     source.reading_share = 0.5
-    rows = by_case(rubric.project, read_rulings(source, rubric.spec), source)
-    stored = Ruling.objects.filter(review__rubric=rubric.labels_version_id)
+    rows = by_case(rubric.project, read_rulings(source, rubric.spec), source, "rulings")
+    with transaction.atomic():
+        lock_project(rubric.project)
+        added = sum(_add(rubric, chunk, rows, actor) for chunk in reported(rows, source.checking))
+        expose_to_cases(actor, rubric, rows)
+        if added:
+            detail = f"{counted(added, 'ruling')} under {rubric}"
+            audit.record(rubric.project, actor, "imported rulings", detail)
+        done = Imported(added, sum(map(len, rows.values())) - added)
+        if finish:
+            finish(done)
+    bulk.note_growth(added, Ruling)
+    return done
 
-    def prepare(staging: Staging) -> Callable[[], Imported]:
-        before = stored.count()
-        changes = StagedReviews(staging, rubric.project_id)
-        staged = staging.table(Ruling, *_NewRuling._fields[:-1], case_id="bigint")
-        for chunk in reported(rows, source.checking):
-            read = changes.read(chunk, [rubric.labels_version_id])
-            new = list(_new_rulings(read, rows, actor))
-            staged.add(new)
-            last = {ruling.case_id: ruling.current_ruling for ruling in new}
-            changes.add(
-                (s, case_reviews.stored(s), last[s.case_id]) for s in read if s.case_id in last
-            )
-        exposures = StagedExposures(staging, actor, rows)
 
-        def commit() -> Imported:
-            if changes.take_back_outdated(lock=True) or stored.count() != before:
-                raise Changed
-            changes.commit()
-            lead = {"lead": actor and actor.pk}
-            staged.copy(lead, {"review": "review.id"}, with_its_review(rubric.labels_version_id))
-            exposures.commit(rubric.labels_version_id)
-            if staged.rows:
-                detail = f"{counted(staged.rows, 'ruling')} under {rubric}"
-                audit.record(rubric.project, actor, "imported rulings", detail)
-            return Imported(staged.rows, sum(map(len, rows.values())) - staged.rows)
-
-        return commit
-
-    return in_two_steps(rubric.project, prepare, finish)
+def _add(
+    rubric: Rubric, case_ids: list[int], rows: dict[int, list[RulingRow]], actor: User | None
+) -> int:
+    read = case_reviews.lock_or_make(rubric.project_id, case_ids, [rubric.labels_version_id])
+    new = list(_new_rulings(read, rows, actor))
+    last = {ruling.case_id: {"current_ruling": ruling.current_ruling} for ruling in new}
+    case_reviews.store_each((r, last[r.case_id]) for r in read if r.case_id in last)
+    ids = case_reviews.ids_by_case(last, rubric.labels_version_id)
+    bulk.insert(
+        Ruling,
+        ("review", "lead", *_NewRuling._fields[:-1]),
+        ((ids[ruling.case_id], actor and actor.pk, *ruling[:-1]) for ruling in new),
+    )
+    return len(new)
 
 
 class _NewRuling(NamedTuple):

@@ -2,12 +2,17 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
+from django.db import transaction
+
 from accounts import audit
 from accounts.models import Project, User
-from goldsmith_core.chunks import chunks, chunks_by_size
+from accounts.projects import lock_project
+from goldsmith_core import bulk
+from goldsmith_core.chunks import chunks, chunks_by_size, read_ahead
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.tables.limits import NAME_CHARACTERS
@@ -15,14 +20,14 @@ from goldsmith_core.tables.source import Source
 from labeling import tallies
 from labeling.cases.batches import Use, use_of
 from labeling.cases.content import lacking
+from labeling.cases.identity import key_in_batch
 from labeling.cases.lookup import ABOUT_AN_ERASED_CASE, erased_contents
 from labeling.cases.splits import Splitter
 from labeling.files.cases import CaseRow, read_cases
 from labeling.files.outcome import Finish, Imported
-from labeling.models.cases import SPLITS_OF_EVIDENCE, Case, Split
+from labeling.models.cases import SPLITS_OF_EVIDENCE, Batch, Case, Split
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import latest_rubrics
-from labeling.staging import Staging, in_two_steps, marks, run
 
 _JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -39,39 +44,34 @@ def import_cases(
     read: Callable[[Source], Iterable[CaseRow]] = read_cases,
 ) -> Imported:
     """Add the file's new cases. In a named batch, each id becomes `batch/id`."""
-
-    def prepare(staging: Staging) -> Callable[[], Imported]:
+    use_of(project, batch, monitor=monitor, experiment=experiment)  # before a long file is read
+    in_file = _placed(bulk.within_size(read(source), "cases"), batch, source)
+    with read_ahead(chunks_by_size(in_file, attrgetter("size"))) as parts, transaction.atomic():
+        lock_project(project)
         use = use_of(project, batch, monitor=monitor, experiment=experiment)
-        importer = _CaseImport(project, staging, source)
-        rows = _unerased(project, read(source), source)
-        if use != Use.CALIBRATE:
-            rows = _as_monitor(rows, source, on_request=monitor or experiment)
-        rows = _placed(rows, batch, source)
-        for chunk in chunks_by_size(rows, attrgetter("size")):
-            importer.stage(chunk)
+        importer = _CaseImport(project, source, batch, experiment)
+        erased = erased_contents(project)
+        for part in parts:
+            rows = _unerased(part, erased, source)
+            if use != Use.CALIBRATE:
+                rows = _as_monitor(rows, source, on_request=monitor or experiment)
+            importer.add(list(rows))
         source.refuse_unusable()
-        importer.correct_splits()
-        done = Imported(importer.staged.rows, importer.unchanged, importer.notices())
-
-        def commit() -> Imported:
-            if done.added:
-                into, _ = project.batches.get_or_create(
-                    name=batch, defaults={"experiment": experiment}
-                )
-                importer.staged.copy({"project": project.pk, "batch": into.pk})
-                tallies.add(project.pk, {tallies.CASES: done.added})
-                detail = counted(done.added, "case") + (f" as the batch {batch}" if batch else "")
-                detail += ", an experiment" * into.experiment
-                audit.record(project, actor, "imported cases", detail)
-            return done
-
-        return commit
-
-    return in_two_steps(project, prepare, finish)
+        done = Imported(importer.added, importer.unchanged, importer.notices())
+        if done.added:
+            importer.correct_splits()
+            tallies.add(project.pk, {tallies.CASES: done.added})
+            detail = counted(done.added, "case") + (f" as the batch {batch}" if batch else "")
+            detail += ", an experiment" * importer.batch.experiment
+            audit.record(project, actor, "imported cases", detail)
+        if finish:
+            finish(done)
+    bulk.note_growth(done.added, Case)
+    return done
 
 
 class _Known(NamedTuple):
-    """Enough of a case to compare a row with. One is kept for each id in the file."""
+    """Enough of a case to compare a row with."""
 
     digest: str
     metadata_hash: int  # a hash of its slices and group
@@ -83,31 +83,34 @@ class _Known(NamedTuple):
 
 
 class _CaseImport:
-    def __init__(self, project: Project, staging: Staging, source: Source) -> None:
+    def __init__(self, project: Project, source: Source, batch: str, experiment: bool) -> None:
         self.project, self.rubrics, self.source = project, latest_rubrics(project), source
         self.splitter = Splitter(project)
-        self.staged = staging.table(Case, "key", "content", "digest", "slices", "group", "split")
-        self.unchanged = self.differing = 0
+        self.batch_name, self.experiment = batch, experiment
+        self.added = self.unchanged = self.differing = 0
         self.first_differing = ""
-        self.is_first = not project.cases.exists()
-        self.in_file: dict[str, _Known] = {}
 
-    def stage(self, rows: list[CaseRow]) -> None:
+    @cached_property
+    def batch(self) -> Batch:
+        """Made only once there is a case to put in it."""
+        defaults = {"experiment": self.experiment}
+        return self.project.batches.get_or_create(name=self.batch_name, defaults=defaults)[0]
+
+    def add(self, rows: list[CaseRow]) -> None:
         new = list(self._new(rows))
-        self.staged.add(
+        columns = ("project", "batch", "key", "content", "digest", "slices", "group", "split")
+        stored = (
             (row.key, _JSON(row.content), row.digest, _JSON(row.slices), row.group, split)
             for row, split in zip(new, self.splitter.split(new), strict=True)
         )
+        bulk.insert(Case, columns, ((self.project.pk, self.batch.pk, *row) for row in stored))
+        self.added += len(new)
 
     def correct_splits(self) -> None:
         """For the groups whose split the file gave only after some of their rows."""
         for split, groups in self.splitter.overruled.items():
             for chunk in chunks(groups):
-                run(
-                    f"UPDATE {self.staged.name} SET split = %s "
-                    f'WHERE split <> %s AND "group" IN {marks(chunk)}',
-                    [split, Split.MONITOR.value, *chunk],
-                )
+                self.splitter.split_cases.filter(group__in=chunk).update(split=split)
 
     def notices(self) -> list[str]:
         differing = self.differing and (
@@ -118,18 +121,18 @@ class _CaseImport:
         return [notice for notice in (self.splitter.too_few_groups(), differing) if notice]
 
     def _new(self, rows: list[CaseRow]) -> Iterator[CaseRow]:
-        cases = self.project.cases.filter(key__in=[] if self.is_first else [r.key for r in rows])
+        cases = self.project.cases.filter(key__in=[row.key for row in rows])
         columns = cases.values_list("key", "digest", "slices", "group", "split")
         stored = {row[0]: _Known.of(*row[1:]) for row in columns}
         for row in rows:
             given = _Known.of(row.digest, row.slices, row.group, row.split)
             with self.source.rejecting(row.where):
-                if known := stored.get(row.key) or self.in_file.get(row.key):
+                if known := stored.get(row.key):
                     self._compare(row, given, known)
                     self.unchanged += 1
                 else:
                     _check_fields(row, self.rubrics)
-                    self.in_file[row.key] = given
+                    stored[row.key] = given
                     yield row
 
     def _compare(self, row: CaseRow, given: _Known, known: _Known) -> None:
@@ -144,18 +147,12 @@ class _CaseImport:
             self.first_differing = self.first_differing or row.where
 
 
-def _unerased(project: Project, rows: Iterable[CaseRow], source: Source) -> Iterator[CaseRow]:
-    erased = erased_contents(project)
+def _unerased(rows: list[CaseRow], erased: set[str], source: Source) -> Iterator[CaseRow]:
     for row in rows:
         if row.digest in erased:
             source.found.skip(row.where, ABOUT_AN_ERASED_CASE)
         else:
             yield row
-
-
-def key_in_batch(batch: str, key: str) -> str:
-    prefix = f"{batch}/" if batch else ""
-    return prefix + key.removeprefix(prefix)  # an export's ids have it already
 
 
 def _as_monitor(rows: Iterator[CaseRow], source: Source, *, on_request: bool) -> Iterator[CaseRow]:

@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 from django.db.models import Q
 
 from accounts.models import Project
+from goldsmith_core.bulk import within_size
 from goldsmith_core.chunks import ROWS, chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
@@ -33,11 +34,13 @@ class NamesACase(Protocol):
 Named = TypeVar("Named", bound=NamesACase)
 
 
-def by_case(project: Project, rows: Iterable[Named], source: Source) -> dict[int, list[Named]]:
+def by_case(
+    project: Project, rows: Iterable[Named], source: Source, things: str
+) -> dict[int, list[Named]]:
     """Rows about an erased case are left out, or their notes would bring its text back."""
     erased = set(erased_cases(project.pk).values_list("pk", flat=True))
     grouped: dict[int, list[Named]] = {}
-    for chunk in chunks(rows):
+    for chunk in chunks(within_size(rows, things)):
         cases, rejected = _NamedCases(project, chunk), ""
         for row in chunk:
             if row.where == rejected:  # a row with several labels is listed once

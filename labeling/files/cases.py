@@ -1,8 +1,6 @@
 """Between a row and a case: its content, id, group, split and slices."""
 
-import hashlib
 import json
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
@@ -15,6 +13,7 @@ from goldsmith_core.tables.reader import read_rows
 from goldsmith_core.tables.rows import Row, as_text, keyword, quoted, trimmed
 from goldsmith_core.tables.source import Source
 from labeling.cases.content import Content
+from labeling.cases.identity import digest_of, input_group
 from labeling.files import quotes
 from labeling.files.case_columns import COLUMNS, METADATA
 from labeling.files.fields import content_of
@@ -25,7 +24,6 @@ SPLITS = ("tune", "held-out", "monitor")
 TOOLS = (label_studio, argilla, deepeval, openai)
 # By these columns a tool's file is known, so a slice of such a name is not written as a column.
 TELLTALES = {name for tool in (label_studio, argilla, deepeval) for name in tool.TELLTALES}
-_SORTED_JSON = json.JSONEncoder(sort_keys=True).encode
 _PLAIN_JSON = json.JSONEncoder(ensure_ascii=False).encode
 _KNOWN = frozenset(COLUMNS.known)
 ROWS_TO_FIND_AN_ANSWER = 20
@@ -113,24 +111,10 @@ def slice_columns(slices: dict[str, str]) -> dict[str, Any]:
     return columns
 
 
-def digest_of(content: Content) -> str:
-    """A hash of the content that ignores line endings and how accents are encoded."""
-    return _hash(_SORTED_JSON(_as_seen(content)))
-
-
 def text_of(content: Content) -> str:
     """A hash of what was asked and answered, to find a case that a file does not name."""
     said = [turn["content"] for turn in content.get("turns", [])]
     return digest_of({"said": said or [content.get("input"), content.get("actual_output") or ""]})
-
-
-def input_group(content: Content) -> str:
-    """Cases with the same input, whatever its letter case and spacing, share a group."""
-    turns = content.get("turns", [])
-    asked = [turn["content"] for turn in turns if turn["role"] == "user"]
-    text = content.get("input") or " ".join(asked or [turn["content"] for turn in turns])
-    words = unicodedata.normalize("NFKC", text).casefold().split()
-    return f"input-{_hash(' '.join(words))[:16]}"
 
 
 def _split(row: Row) -> str | None:
@@ -176,18 +160,3 @@ def _metadata(row: Row, source: Source) -> Iterator[tuple[str, Any]]:
 @lru_cache(maxsize=4096)
 def _is_slice_column(name: str) -> bool:
     return COLUMNS.is_free(name) and name not in TELLTALES and not name.startswith(GOLD_PREFIX)
-
-
-def _as_seen(value: Any) -> Any:
-    if isinstance(value, str):
-        text = unicodedata.normalize("NFC", value)
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    if isinstance(value, dict):
-        return {key: _as_seen(part) for key, part in value.items() if part != ""}
-    if isinstance(value, list):
-        return [_as_seen(part) for part in value]
-    return value
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -4,11 +4,14 @@ To change labels or slots: `lock` the reviews, make the change, `refresh` them, 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, prefetch_related_objects
 
+from goldsmith_core import bulk
 from goldsmith_core.chunks import chunks
 from labeling import tallies
 from labeling.models.cases import Case, erased_cases
@@ -61,15 +64,46 @@ def lock_for_case(case_id: int, version_ids: list[int]) -> list[CaseReview]:
     return lock(CaseReview.objects.filter(case=case_id, rubric__in=version_ids))
 
 
+def lock_or_make(
+    project_id: int, case_ids: Collection[int], version_ids: Sequence[int]
+) -> list[CaseReview]:
+    """A case review for each pair; a new one is not saved yet. Lock the project first."""
+    locked = lock(CaseReview.objects.filter(case__in=case_ids, rubric__in=version_ids))
+    known = {(review.case_id, review.rubric_id): review for review in locked}
+    return [
+        known.get((case, version_id))
+        or CaseReview(project_id=project_id, case_id=case, rubric_id=version_id)
+        for case, version_id in product(case_ids, version_ids)
+    ]
+
+
+def ids_by_case(case_ids: Collection[int], version_id: int) -> dict[int, int]:
+    reviews = CaseReview.objects.filter(case__in=case_ids, rubric=version_id)
+    return dict(reviews.values_list("case", "pk"))
+
+
 def refresh(reviews: Iterable[CaseReview]) -> None:
     """Bring locked case reviews up to date with their labels and slots."""
     for chunk in chunks(reviews):
-        by_changes = defaultdict(list)
-        for review, state in derive(chunk):
-            if changes := state._asdict().items() - stored(review)._asdict().items():
-                by_changes[frozenset(changes)].append(review)
-        for shared, alike in by_changes.items():
-            store(alike, **dict(sorted(shared)))
+        store_each((review, state._asdict()) for review, state in derive(chunk))
+
+
+def store_each(changes: Iterable[tuple[CaseReview, Mapping[str, Any]]]) -> None:
+    """Give each review its own values. It takes those of `lock` and of `lock_or_make`."""
+    new, by_changes = [], defaultdict(list)
+    for review, values in changes:
+        if not review.pk:
+            vars(review).update(values)
+            new.append(review)
+        elif changed := frozenset(i for i in values.items() if getattr(review, i[0]) != i[1]):
+            by_changes[changed].append(review)
+    for shared, alike in by_changes.items():
+        store(alike, **dict(sorted(shared)))
+    if new:
+        fields = [field for field in CaseReview._meta.concrete_fields if not field.primary_key]
+        row_of = attrgetter(*(field.attname for field in fields))
+        bulk.insert(CaseReview, [field.name for field in fields], map(row_of, new))
+        tallies.add(new[0].project_id, _tallied(new))
 
 
 def store(locked: Sequence[CaseReview], **values: Any) -> None:
@@ -101,15 +135,13 @@ def stored(review: CaseReview) -> ReviewState:
     return ReviewState(*(getattr(review, name) for name in ReviewState._fields))
 
 
-def derive(
-    reviews: Sequence[CaseReview], *, closing: bool = False
-) -> Iterator[tuple[CaseReview, ReviewState]]:
-    """Works out each state from labels and slots. `closing` acts as if no slot were open."""
+def derive(reviews: Sequence[CaseReview]) -> Iterator[tuple[CaseReview, ReviewState]]:
+    """Works out each state from labels and slots."""
     answers = defaultdict(list)
     labels = Label.objects.filter(review__in=[review.pk for review in reviews]).order_by("number")
     for review_id, author, band in labels.values_list("review", "reviewer__name", "band"):
         answers[review_id].append((author, band))
-    slots = Slot.objects.filter(case__in=[] if closing else [review.case_id for review in reviews])
+    slots = Slot.objects.filter(case__in=[review.case_id for review in reviews])
     slot_states = set(slots.values_list("round", "case", "state"))
     prefetch_related_objects(reviews, "rubric")
     for review in reviews:

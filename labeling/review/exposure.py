@@ -22,8 +22,13 @@ def expose(user: User | None, rubric: Rubric, case_ids: Iterable[int]) -> None:
 
     `user` is None on the command line. Nothing is recorded then, since no account labels from it.
     """
-    _record(user, ((case_id, rubric.labels_version_id) for case_id in case_ids))
+    expose_to_cases(user, rubric, case_ids)
     expose_to_waiting(user, rubric.project_id)  # they can tell which cases were left out
+
+
+def expose_to_cases(user: User | None, rubric: Rubric, case_ids: Iterable[int]) -> None:
+    """For answers that the person brings in a file, which tell them nothing of other cases."""
+    _record(user, ((case_id, rubric.labels_version_id) for case_id in case_ids))
 
 
 def expose_to_waiting(

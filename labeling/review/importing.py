@@ -2,12 +2,15 @@
 
 import hmac
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
+
+from django.db import transaction
 
 from accounts import audit
 from accounts.models import Project, User
-from goldsmith_core.chunks import chunks
+from accounts.projects import lock_project
+from goldsmith_core import bulk
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.tables.source import Source
@@ -18,9 +21,8 @@ from labeling.files.outcome import Finish, Imported
 from labeling.models.labels import CaseReview, Label, Reviewer
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
+from labeling.review.exposure import expose_to_cases
 from labeling.review.labels import LONGEST_NOTE
-from labeling.review.staged_reviews import StagedExposures, StagedReviews, with_its_review
-from labeling.staging import Staging, in_two_steps
 
 
 class _Label(NamedTuple):
@@ -31,22 +33,14 @@ class _Label(NamedTuple):
     assignment: int | None = None
 
 
-class _Counts(NamedTuple):
-    """What became of one case's rows."""
-
-    added: int = 0
-    amended: int = 0
-    left_to_desk: int = 0
-    hidden_rows: int = 0
-
-
 def import_labels(
     rubric: Rubric, source: Source, actor: User | None = None, finish: Finish | None = None
 ) -> Imported:
     """Add the file's labels. One that differs from an earlier import's is an amendment."""
     source.reading_share = 0.5
     labels = matched(rubric.project, read_labels(source, rubric.spec), source)
-    return add_labels(rubric, by_case(rubric.project, labels, source), source, actor, finish)
+    rows = by_case(rubric.project, labels, source, "labels")
+    return add_labels(rubric, rows, source, actor, finish)
 
 
 def add_labels(
@@ -56,20 +50,21 @@ def add_labels(
     actor: User | None,
     finish: Finish | None = None,
 ) -> Imported:
-    def prepare(staging: Staging) -> Callable[[], Imported]:
-        importer = _LabelImport(rubric, actor, rows, staging)
+    with transaction.atomic():
+        lock_project(rubric.project)
+        importer = _LabelImport(rubric, actor, rows)
         for chunk in reported(rows, source.checking):
-            importer.stage(chunk)
-        importer.catch_up(lock=False)  # so that little is left to do under the lock
-        return importer.commit
-
-    return in_two_steps(rubric.project, prepare, finish)
+            importer.add(chunk)
+        done = importer.finish()
+        expose_to_cases(actor, rubric, rows)
+        if finish:
+            finish(done)
+    bulk.note_growth(done.added, CaseReview, Label)
+    return done
 
 
 class _LabelImport:
-    def __init__(
-        self, rubric: Rubric, actor: User | None, rows: dict[int, list[LabelRow]], staging: Staging
-    ) -> None:
+    def __init__(self, rubric: Rubric, actor: User | None, rows: dict[int, list[LabelRow]]) -> None:
         self.rubric, self.project, self.actor = rubric, rubric.project, actor
         self.members = dict(self.project.members.values_list("user__email", "user"))
         known = self.project.reviewers.values_list("name", flat=True)
@@ -80,15 +75,13 @@ class _LabelImport:
         self.rows = {case_id: _without_repeats(its) for case_id, its in rows.items()}
         self.in_file = sum(map(len, rows.values()))
         self.by_reviewer = Counter(self._name(row) for its in self.rows.values() for row in its)
-        self.counts: dict[int, _Counts] = {}
-        self.reviews = StagedReviews(staging, self.project.pk)
-        self.labels = staging.table(
-            Label, "number", "band", "note", "blind", case_id="bigint", name="text"
-        )
-        self.exposures = StagedExposures(staging, actor, rows)
+        self.amended = self.added = self.left_to_desk = self.hidden_rows = 0
+        self.new: list[tuple[int, int, _Label]] = []  # each with its review's id and its number
 
-    def stage(self, case_ids: list[int]) -> None:
-        read = self.reviews.read(case_ids, [self.rubric.labels_version_id])
+    def add(self, case_ids: list[int]) -> None:
+        """Store these cases' reviews as they will be, and keep their new labels for `finish`."""
+        version_id = self.rubric.labels_version_id
+        read = case_reviews.lock_or_make(self.project.pk, case_ids, [version_id])
         histories = defaultdict(list)
         earlier = Label.objects.filter(review__in=[review.pk for review in read if review.revision])
         columns = ("review", "reviewer__name", *_Label._fields[1:])
@@ -97,35 +90,23 @@ class _LabelImport:
         labels, changes = [], []
         for review in read:
             history = histories.pop(review.pk, [])
-            new = list(self._new_labels(review, history))
-            # Writing a review uses up an id. One with a hidden label is written even if no label
-            # is new, or the gap in later disputes' ids would tell whether the row matched it.
-            if new or self.counts[review.case_id].hidden_rows:
-                labels += [(n, *label[1:4], review.case_id, label.reviewer) for n, label in new]
+            if new := list(self._new_labels(review, history)):
+                labels += [(review.case_id, number, label) for number, label in new]
                 answers = [(label.reviewer, label.band) for label in history]
                 state = case_reviews.state_of(
                     review, answers, review.waiting, self.rubric.spec.pass_line
                 )
-                changes.append((review, state, review.current_ruling))
-        self.labels.add(labels)
-        self.reviews.add(changes)
+                changes.append((review, state._asdict()))
+        case_reviews.store_each(changes)
+        ids = case_reviews.ids_by_case(case_ids, version_id)
+        self.new += [(ids[case_id], number, label) for case_id, number, label in labels]
 
-    def catch_up(self, *, lock: bool) -> None:
-        """Stage again the cases that someone has labelled or ruled on meanwhile."""
-        outdated = self.reviews.take_back_outdated(lock=lock)
-        self.labels.remove("case_id", outdated)
-        for chunk in chunks(outdated):
-            self.stage(chunk)
-
-    def commit(self) -> Imported:
-        self.catch_up(lock=True)
-        total = _Counts(*map(sum, zip(*self.counts.values(), strict=True)))
-        done = Imported(total.added, self.in_file - total.added, list(_notices(total)))
+    def finish(self) -> Imported:
+        done = Imported(self.added, self.in_file - self.added, list(self._notices()))
         done.reviewers = dict(self.by_reviewer)
-        self.exposures.commit(self.rubric.labels_version_id)
-        if total.added or total.hidden_rows:
+        if count := self.added + self.hidden_rows:
             done.label_import = self._store()
-            detail = f"{counted(total.added + total.hidden_rows, 'label')} under {self.rubric}"
+            detail = f"{counted(count, 'label')} under {self.rubric}"
             audit.record(self.project, self.actor, "imported labels", detail)
         return done
 
@@ -142,21 +123,18 @@ class _LabelImport:
         record = self.project.label_imports.create(
             rubric=self.rubric, actor=self.actor, counts=counts
         )
-        self.reviews.commit()
-        self.labels.copy(
-            {"rubric": self.rubric.pk, "imported": record.pk},
-            {"review": "review.id", "reviewer": "reviewer.id"},
-            f"CROSS JOIN {Reviewer._meta.db_table} reviewer "
-            f"{with_its_review(self.rubric.labels_version_id)} "
-            f"AND reviewer.project_id = {self.project.pk:d} AND reviewer.name = staged.name",
+        columns = ("rubric", "imported", "review", "number", "reviewer", "band", "note", "blind")
+        labels = (
+            (self.rubric.pk, record.pk, review_id, number, ids[label.reviewer], *label[1:4])
+            for review_id, number, label in self.new
         )
+        bulk.insert(Label, columns, labels)
         return record.pk
 
     def _new_labels(
         self, review: CaseReview, history: list[_Label]
     ) -> Iterator[tuple[int, _Label]]:
         """Yields each new label with its number among its author's, and adds it to `history`."""
-        added = amended = left_to_desk = hidden_rows = 0
         for row in self.rows[review.case_id]:
             self._check(row, review)
             name = self._name(row)
@@ -164,17 +142,16 @@ class _LabelImport:
             # An export gives an author's last blind label, and then an amendment that was not.
             alike = [label for label in own if (label.blind is False) == row.sighted]
             hidden = bool(alike) and not review.complete
-            hidden_rows += hidden
+            self.hidden_rows += hidden
             if alike and alike[-1].band == row.band and row.note in ("", alike[-1].note):
                 continue
             if any(label.assignment for label in own):
-                left_to_desk += 1
+                self.left_to_desk += 1
                 continue
-            added += not hidden
-            amended += bool(alike) and not hidden
+            self.added += not hidden
+            self.amended += bool(alike) and not hidden
             history.append(_Label(name, row.band, row.note, False if row.sighted else None))
             yield len(own) + 1, history[-1]
-        self.counts[review.case_id] = _Counts(added, amended, left_to_desk, hidden_rows)
 
     def _check(self, row: LabelRow, review: CaseReview) -> None:
         # This never reads the labels, so a refusal cannot reveal whether a hidden one exists.
@@ -182,6 +159,21 @@ class _LabelImport:
             raise Refused(
                 f"{row.where}: {row.case} went into a round and is not complete, so {row.reviewer} "
                 "labels it at the desk only. Remove the row, or finish the case in a round first."
+            )
+
+    def _notices(self) -> Iterator[str]:
+        if self.amended:
+            yield f"{counted(self.amended, 'label')} amended what an earlier import gave."
+        if self.left_to_desk:
+            yield (
+                f"Passed over {counted(self.left_to_desk, 'row')} that would have changed a "
+                "label made at the desk. Only its author can amend one."
+            )
+        if self.hidden_rows:
+            yield (
+                f"{counted(self.hidden_rows, 'row')} took the place of an earlier import's "
+                "label on a case that is not complete. Such a label is hidden, so they count "
+                "as unchanged whether or not they differ."
             )
 
     def _name(self, row: LabelRow) -> str:
@@ -210,19 +202,3 @@ def _without_repeats(rows: list[LabelRow]) -> list[LabelRow]:
                 f"{row.case}. Keep one of the two."
             )
     return rows if len(first) == len(rows) else list(first.values())
-
-
-def _notices(total: _Counts) -> Iterator[str]:
-    if total.amended:
-        yield f"{counted(total.amended, 'label')} amended what an earlier import gave."
-    if total.left_to_desk:
-        yield (
-            f"Passed over {counted(total.left_to_desk, 'row')} that would have changed a label "
-            "made at the desk. Only its author can amend one."
-        )
-    if total.hidden_rows:
-        yield (
-            f"{counted(total.hidden_rows, 'row')} took the place of an earlier import's label on a "
-            "case that is not complete. Such a label is hidden, so they count as unchanged "
-            "whether or not they differ."
-        )

@@ -1,7 +1,6 @@
 """What a lead can do to a round that is under way."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import Exists, Min, OuterRef
@@ -10,6 +9,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.members import team
 from accounts.models import User
+from goldsmith_core.bulk import check_size
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
@@ -18,23 +18,21 @@ from labeling.models.cases import erased_cases
 from labeling.models.labels import CaseReview
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.review import case_reviews
-from labeling.review.staged_reviews import StagedReviews
 from labeling.rounds import slots
 from labeling.rounds.capacity import authors_of, available, refuse_if_stuck
+from labeling.rounds.new_cases import add_slots
 from labeling.rounds.opening import (
     check_round,
     last_position,
     lock_unclosed,
     move_into,
     new_round,
-    refuse_closed,
 )
-from labeling.rounds.staged_cases import StagedRoundCases
-from labeling.staging import Staging, in_two_steps
 
 VERBS: dict[str, str] = {
     Round.State.OPEN: "resumed",
     Round.State.PAUSED: "paused",
+    Round.State.CLOSED: "closed",
 }
 
 
@@ -55,101 +53,64 @@ def change_round(
         set_state(round, state, actor)
 
 
+@transaction.atomic
 def set_state(round: Round, state: str, actor: User | None) -> None:
     """Pause, resume or close."""
-    if state == Round.State.CLOSED:
-        _close(round, actor)
-        return
-    with transaction.atomic():
-        _store_state(round, state, VERBS[state], actor)
-
-
-def _close(round: Round, actor: User | None) -> None:
-    """Cases with enough labels become complete. Other labels stay hidden until a later round."""
-    waiting = round.reviews.filter(waiting=True)
-
-    def prepare(staging: Staging) -> Callable[[], None]:
-        changes = StagedReviews(staging, round.project_id)
-        for chunk in chunks(list(waiting.order_by("id").values_list("pk", flat=True))):
-            read = [review for review in CaseReview.objects.filter(pk__in=chunk) if review.waiting]
-            changes.add(
-                (s, state, s.current_ruling) for s, state in case_reviews.derive(read, closing=True)
-            )
-
-        def commit() -> None:
-            _store_state(round, Round.State.CLOSED, "closed", actor)
-            changes.take_back_outdated(lock=True)
-            changes.commit()
-            changed_meanwhile = case_reviews.lock(waiting)
-            slots.cancel(round)
-            case_reviews.refresh(changed_meanwhile)
-
-        return commit
-
-    in_two_steps(round.project, prepare)
-
-
-def _store_state(round: Round, state: str, verb: str, actor: User | None) -> None:
     lock_unclosed(round)
     round.state = state
     round.save(update_fields=["state"])
-    audit.record(round.project, actor, f"{verb} a round", f"round {round.number}")
+    audit.record(round.project, actor, f"{VERBS[state]} a round", f"round {round.number}")
+    if state == Round.State.CLOSED:
+        _stop_waiting(round)
 
 
+def _stop_waiting(round: Round) -> None:
+    """Cases with enough labels become complete. Other labels stay hidden until a later round."""
+    waiting = round.reviews.filter(waiting=True).select_for_update(no_key=True).order_by("id")
+    locked = list(waiting.values_list("pk", flat=True))
+    slots.cancel(round)
+    for chunk in chunks(locked):
+        case_reviews.refresh(CaseReview.objects.filter(pk__in=chunk))
+
+
+@transaction.atomic
 def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     """Ask for more labels on each case that no lead has ruled on."""
     check_round(round.versions, reviewers)
-
-    def prepare(staging: Staging) -> Callable[[], None]:
-        refuse_closed(round)
-        if reviewers <= round.reviewers:
-            raise Refused(
-                f"Round {round.number} has {counted(round.reviewers, 'reviewer')} a case, which "
-                "can only go up. To finish with fewer, close it."
-            )
-        more = StagedRoundCases(staging, round.project_id, round.version_ids)
-        positions = dict(round.slots.values_list("case").annotate(Min("position")))
-        erased = set(erased_cases(round.project_id).values_list("pk", flat=True))
-        # With enough people, a case that one of them handed back need not stop the others.
-        is_enough = team(round.project).count() >= reviewers
-        may_be_stuck: set[int] = set()
-
-        def stage(case_ids: list[int]) -> None:
-            read = more.reviews.read(case_ids, round.version_ids)
-            may_be_stuck.update(r.case_id for r in read if is_enough and not r.complete)
-            # Under any one rubric, a lead may have ruled, or a later round taken the case over.
-            left = {r.case_id for r in read if r.current_ruling or r.round_id != round.pk}
-            have = _labels_had_or_awaited(round, case_ids)
-            short = {case for case in set(case_ids) - left - erased if have[case] < reviewers}
-            more.slots.add(
-                (c, positions[c], False) for c in sorted(short) for _ in range(reviewers - have[c])
-            )
-            more.reviews.add_as_waiting(
-                r for r in read if r.case_id in short or (r.waiting and r.case_id not in left)
-            )
-
-        for chunk in chunks(sorted(positions)):
-            stage(chunk)
-
-        def commit() -> None:
-            outdated = more.reviews.take_back_outdated(lock=True)
-            more.slots.remove("case_id", outdated)
-            for chunk in chunks(outdated):
-                stage(chunk)
-            more.commit(round, 0)
-            if round.overlap is not None:
-                _end_overlap(round)
-            round.bookmarks.all().delete()
-            round.reviewers, round.overlap = reviewers, None
-            round.save(update_fields=["reviewers", "overlap"])
-            refuse_if_stuck(round, besides=may_be_stuck)
-            audit.record(
-                round.project, actor, "raised N", f"round {round.number}: {reviewers} a case"
-            )
-
-        return commit
-
-    in_two_steps(round.project, prepare)
+    lock_unclosed(round)
+    if reviewers <= round.reviewers:
+        raise Refused(
+            f"Round {round.number} has {counted(round.reviewers, 'reviewer')} a case, which "
+            "can only go up. To finish with fewer, close it."
+        )
+    positions = dict(round.slots.values_list("case").annotate(Min("position")))
+    more = len(positions) * (reviewers - round.reviewers) * len(round.version_ids)
+    check_size(more, "further labels in one round", "Ask for fewer reviewers")
+    erased = set(erased_cases(round.project_id).values_list("pk", flat=True))
+    # With enough people, a case that one of them handed back need not stop the others.
+    is_enough = team(round.project).count() >= reviewers
+    may_be_stuck: set[int] = set()
+    for chunk in chunks(sorted(positions)):
+        read = case_reviews.lock_or_make(round.project_id, chunk, round.version_ids)
+        may_be_stuck.update(r.case_id for r in read if is_enough and not r.complete)
+        # Under any one rubric, a lead may have ruled, or a later round taken the case over.
+        left = {r.case_id for r in read if r.current_ruling or r.round_id != round.pk}
+        have = _labels_had_or_awaited(round, chunk)
+        short = {case for case in set(chunk) - left - erased if have[case] < reviewers}
+        new = [(c, positions[c], False) for c in sorted(short) for _ in range(reviewers - have[c])]
+        add_slots(round, new)
+        case_reviews.store_each(
+            (r, case_reviews.incomplete(r, r.revision, waiting=True)._asdict())
+            for r in read
+            if r.case_id in short
+        )
+    if round.overlap is not None:
+        _end_overlap(round)
+    round.bookmarks.all().delete()
+    round.reviewers, round.overlap = reviewers, None
+    round.save(update_fields=["reviewers", "overlap"])
+    refuse_if_stuck(round, besides=may_be_stuck)
+    audit.record(round.project, actor, "raised N", f"round {round.number}: {reviewers} a case")
 
 
 def _end_overlap(round: Round) -> None:

@@ -1,8 +1,9 @@
 """Opening a round and putting cases into it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 
+from django.db import transaction
 from django.db.models import Max
 
 from accounts import audit
@@ -14,11 +15,10 @@ from labeling.models.labels import CaseReview
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
+from labeling.rounds.new_cases import put_into
 from labeling.rounds.overlap import reviewers_and_overlap
 from labeling.rounds.samples import record_draw
 from labeling.rounds.selection import Draw, Selection, draw, mixed
-from labeling.rounds.staged_cases import StagedRoundCases
-from labeling.staging import Staging, in_two_steps
 
 MOST_REVIEWERS = 20
 EVERY_CASE = Selection()
@@ -53,6 +53,7 @@ def checked_terms(
     return reviewers, overlap
 
 
+@transaction.atomic
 def open_round(
     project: Project,
     rubrics: Sequence[Rubric],
@@ -76,32 +77,19 @@ def open_round(
     reviewers, overlap = checked_terms(rubrics, reviewers, overlap, selection)
     among = None if cases is None else set(cases)
     how = chosen or (selection.chosen if cases is None else Round.Chosen.FILTER)
-    terms = Round(reviewers=reviewers, overlap=None if again else overlap, chosen=how, again=again)
-
-    def prepare(staging: Staging) -> Callable[[], tuple[Round, Draw]]:
-        drawn = draw(project, rubrics, selection, among=among, again=again)
-        if second_batch is not None:
-            drawn = mixed(drawn, draw(project, rubrics, replace(selection, batch=second_batch)))
-        refuse_empty(drawn)
-        staged = StagedRoundCases(
-            staging, project.pk, [rubric.labels_version_id for rubric in rubrics]
-        )
-        staged.stage(drawn.case_ids, terms)
-
-        def commit() -> tuple[Round, Draw]:
-            round = new_round(project, rubrics, reviewers, how, again=again)
-            round.overlap = terms.overlap
-            _commit_cases(round, staged, selection, drawn)
-            names = ", ".join(map(str, rubrics))
-            detail = (
-                f"round {round.number}: {len(drawn.case_ids)} cases × {reviewers} under {names}"
-            )
-            audit.record(project, actor, "opened a round", detail)
-            return round, drawn
-
-        return commit
-
-    return in_two_steps(project, prepare)
+    lock_project(project)
+    drawn = draw(project, rubrics, selection, among=among, again=again)
+    if second_batch is not None:
+        drawn = mixed(drawn, draw(project, rubrics, replace(selection, batch=second_batch)))
+    refuse_empty(drawn)
+    round = new_round(project, rubrics, reviewers, how, again=again)
+    round.overlap = None if again else overlap
+    put_into(round, drawn.case_ids, 0)
+    _record(round, selection, drawn)
+    names = ", ".join(map(str, rubrics))
+    detail = f"round {round.number}: {len(drawn.case_ids)} cases × {reviewers} under {names}"
+    audit.record(project, actor, "opened a round", detail)
+    return round, drawn
 
 
 def new_round(
@@ -145,23 +133,17 @@ def _keeping_to_pilot(round: Round, selection: Selection) -> Selection:
     return replace(selection, pilot=True) if round.is_pilot else selection
 
 
+@transaction.atomic
 def add_cases(round: Round, selection: Selection, actor: User | None) -> Draw:
-    def prepare(staging: Staging) -> Callable[[], Draw]:
-        drawn = draw_more(round, selection)
-        staged = StagedRoundCases(staging, round.project_id, round.version_ids)
-        staged.stage(drawn.case_ids, round)
-
-        def commit() -> Draw:
-            if round.chosen != selection.chosen:
-                round.chosen = Round.Chosen.MIXED
-            _commit_cases(round, staged, _keeping_to_pilot(round, selection), drawn)
-            detail = f"{len(drawn.case_ids)} to round {round.number}"
-            audit.record(round.project, actor, "added cases", detail)
-            return drawn
-
-        return commit
-
-    return in_two_steps(round.project, prepare)
+    lock_project(round.project)
+    drawn = draw_more(round, selection)
+    put_into(round, drawn.case_ids, last_position(round))
+    if round.chosen != selection.chosen:
+        round.chosen = Round.Chosen.MIXED
+    _record(round, _keeping_to_pilot(round, selection), drawn)
+    detail = f"{len(drawn.case_ids)} to round {round.number}"
+    audit.record(round.project, actor, "added cases", detail)
+    return drawn
 
 
 def last_position(round: Round) -> int:
@@ -179,10 +161,7 @@ def refuse_empty(drawn: Draw) -> None:
     raise Refused("No case is left: all that match are labelled or in a round, or none matches.")
 
 
-def _commit_cases(
-    round: Round, staged: StagedRoundCases, selection: Selection, drawn: Draw
-) -> None:
-    staged.commit(round, last_position(round))
+def _record(round: Round, selection: Selection, drawn: Draw) -> None:
     for part in drawn.parts or [drawn]:
         if part.sample:
             record_draw(round, part)

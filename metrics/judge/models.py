@@ -216,8 +216,8 @@ class Score(models.Model):
     """One decision, which is final: a value from 0 to 1, or the judge's own error."""
 
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="+", db_index=False)
-    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+", db_index=False)
-    copy = models.ForeignKey(Copy, models.PROTECT, null=True, related_name="+", db_index=False)
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
+    copy = models.ForeignKey(Copy, models.PROTECT, null=True, related_name="+")
     repeat = models.PositiveSmallIntegerField(default=1)
     run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="scores")
     value = models.FloatField(null=True)
@@ -297,7 +297,7 @@ class Pending(models.Model):
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="pending", db_index=False)
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="+", db_index=False)
-    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+", db_index=False)
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
     copy = models.ForeignKey(Copy, models.PROTECT, null=True, related_name="+", db_index=False)
     repeat = models.PositiveSmallIntegerField()
     lease = models.ForeignKey(Lease, models.SET_NULL, null=True, related_name="pending")

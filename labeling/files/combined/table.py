@@ -17,7 +17,8 @@ from goldsmith_core.tables.reader import read_rows
 from goldsmith_core.tables.rows import Row, trimmed
 from goldsmith_core.tables.source import Findings, Source
 from labeling.cases.content import FIELDS
-from labeling.files.cases import CaseRow, case_of, digest_of, with_empty_answer
+from labeling.cases.identity import digest_of
+from labeling.files.cases import CaseRow, case_of, with_empty_answer
 from labeling.files.combined.columns import COLUMNS, Layout, columns_needing
 from labeling.files.combined.ratings import Ratings, judge_ratings, label_ratings
 from labeling.files.labels import band_finder, person_named, reviewer_named

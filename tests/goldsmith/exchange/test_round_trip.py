@@ -14,7 +14,7 @@ from goldsmith.exchange.imports import KINDS, Options, run_import
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables import limits
 from goldsmith_core.tables.formats import FORMATS
-from labeling.files.cases import digest_of
+from labeling.cases.identity import digest_of
 from labeling.review.answers import blind_answers, current_answers
 from labeling.review.exposure import expose
 from labeling.review.labels import LabelChoice, save_labels

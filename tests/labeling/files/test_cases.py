@@ -5,7 +5,8 @@ import pytest
 
 from goldsmith_core.errors import Refused
 from goldsmith_core.tables.source import Source
-from labeling.files.cases import digest_of, read_cases, slice_columns
+from labeling.cases.identity import digest_of
+from labeling.files.cases import read_cases, slice_columns
 from tests.labeling.files.reading import to_the_end
 
 
