@@ -40,7 +40,7 @@ def outcome(review: CaseReview, ruling: Ruling | None) -> str:
     if ruling is None:
         return f"{review.case.key} goes back for one more blind label."
     if ruling.is_question:
-        return f"{review.case.key} stays out of gold until {ruling.owner} answers the question."
+        return f"{review.case.key} has no verdict until {ruling.owner} answers the question."
     if ruling.band is not None:
         return f"Ruled {review.case.key} {review.rubric.spec.name_of(ruling.band)}."
     return f"{'Excluded' if ruling.action == Action.EXCLUDE else 'Reopened'} {review.case.key}."

@@ -33,7 +33,7 @@ class Settled:
 def settled_in_words(done: Settled, how: str) -> str:
     """`how` is a key of WAYS."""
     if how == "single":
-        return f"Took one person's label as gold on {counted(done.settled, 'case')}."
+        return f"Took one person's label as final on {counted(done.settled, 'case')}."
     return f"Settled {done.settled:,} by majority. Blocking disputes left: {done.open:,}."
 
 

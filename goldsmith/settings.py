@@ -121,7 +121,10 @@ TEMPLATES = [
                 "accounts.pages.signed_in",
             ],
             "libraries": {"figures": "metrics.views.figure_tags"},
-            "builtins": ["django.contrib.humanize.templatetags.humanize"],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "goldsmith_core.web.versions",
+            ],
         },
     }
 ]

@@ -25,6 +25,7 @@ urlpatterns = [
     path("healthz", monitoring.healthz, name="healthz"),
     path("metrics", monitoring.metrics),
     path("p/<slug:project>/team/erase/", erasure.erase, name="erase"),
+    path("p/<slug:project>/team/delete-project/", erasure.delete, name="delete-project"),
     path("api/v1/projects/<slug:project>/erasures/", erasure.Erasures.as_view()),
     path("p/<slug:project>/", views.home, name="home"),
     path("api/docs/", api_docs.reference, name="api-docs"),

@@ -58,6 +58,9 @@ class SignIn(auth.LoginView):
     template_name = "accounts/sign_in.html"
     form_class = SignInForm
 
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs, is_set_up=invitations.anyone_can_sign_in())
+
 
 class ChooseAgain(auth.PasswordResetConfirmView):
     template_name = "accounts/new_password.html"

@@ -1,7 +1,9 @@
 """The files and the installation that both parts start from."""
 
 import json
+import random
 from collections.abc import Iterable, Iterator
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,19 @@ def written(file: Path, rows: Iterable[dict[str, Any]]) -> Path:
     with file.open("w", encoding="utf-8") as text:
         text.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     return file
+
+
+def cases(count: int) -> Iterator[dict[str, Any]]:
+    """About 900 characters each."""
+    chance = random.Random(1)
+    words = files("goldsmith").joinpath("demo/policy.yaml").read_text(encoding="utf-8").split()
+
+    def text(length: int) -> str:
+        return " ".join(chance.choices(words, k=length))
+
+    for n in range(count):
+        content = {"input": text(25), "actual_output": text(65), "retrieval_context": [text(60)]}
+        yield {"id": f"c{n}", **content, "topic": f"t{n % 12}", "model": f"m{n % 3}"}
 
 
 def labels(ids: Iterable[str], *reviewers: str) -> Iterator[dict[str, Any]]:

@@ -15,11 +15,11 @@ from typing import Any
 
 import httpx2
 
-from benchmarks import transfer
+from benchmarks.long_work import inputs
 from benchmarks.long_work.inputs import labels, project_on_sqlite, written
 from tests.installation import Installation
 
-PEOPLE, LIMIT_SECONDS = 10, 2.0
+PEOPLE, LIMIT_SECONDS = 10, 60.0  # a writer gives up after that
 READING_SECONDS = 0.5, 1.5  # for each case; far quicker than people are
 DESK_CASES = 5_000
 
@@ -52,7 +52,7 @@ class Team:
         began = time.monotonic()
         work()
         ended = time.monotonic()
-        time.sleep(LIMIT_SECONDS + 1)  # for the calls that are still waiting
+        time.sleep(3)  # for the calls that are still waiting
         waits = [end - start for start, end in self.calls if end > began and start < ended]
         print(
             f"{title:44} {ended - began:6.1f} s {len(waits):6} {statistics.median(waits):7.2f} s"
@@ -79,11 +79,11 @@ def at_work(url: str, tokens: list[str]) -> Iterator[Team]:
 def measure(folder: Path, count: int = 100_000) -> bool:
     installation = project_on_sqlite(folder)
     run = installation.run
-    run("import", "cases", "p", written(folder / "desk.jsonl", transfer.cases(DESK_CASES)))
+    run("import", "cases", "p", written(folder / "desk.jsonl", inputs.cases(DESK_CASES)))
     run("round", "open", "p", "--rubric", "helpful")
     lead = _token(installation, "lead", "lead")
     tokens = [_token(installation, f"r{n}", "reviewer") for n in range(PEOPLE)]
-    cases = written(folder / "cases.jsonl", transfer.cases(count))
+    cases = written(folder / "cases.jsonl", inputs.cases(count))
 
     def load(kind: str, name: str, rows: Any, *options: str) -> Callable[[], Any]:
         file = written(folder / f"{name}.jsonl", rows)
@@ -94,7 +94,7 @@ def measure(folder: Path, count: int = 100_000) -> bool:
     scores = ({"case": case, "score": 0.5, "reason": "Fine."} for case in first)
     with installation.serving() as server, at_work(server["url"], tokens) as team:
         works = {
-            "Nothing else": lambda: time.sleep(20),
+            "Nothing else": lambda: time.sleep(5),
             "An import that is killed": lambda: _kill_an_import(installation, cases),
             f"Import {count:,} cases": lambda: run("import", "cases", "p", cases, "--batch", "a"),
             f"Upload {count:,} cases, for a worker": lambda: _upload(team.client(lead), cases),
@@ -132,7 +132,7 @@ def _upload(client: httpx2.Client, file: Path) -> None:
 
 
 def _kill_an_import(installation: Installation, file: Path) -> None:
-    """At the worst moment: when its commit has written a part of the rows to SQLite's log."""
+    """At the worst moment: when it has written a part of the rows to SQLite's log."""
     database, log = (installation.home / f"goldsmith.sqlite3{end}" for end in ("", "-wal"))
     command = installation.command("import", "cases", "p", file, "--batch", "killed")
     enough = log.stat().st_size + file.stat().st_size // 10

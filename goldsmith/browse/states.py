@@ -17,7 +17,7 @@ STATES = {
     "disputed": "Blocking dispute",
     "question": "Product question",
     "excluded": "Excluded",
-    "gold": "Has gold",
+    "gold": "Has a verdict",
     "example": "Boundary example",
     "erased": "Erased",
 }

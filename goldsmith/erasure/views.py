@@ -1,4 +1,4 @@
-"""The page and the API call for erasing a case's content or a person's identity."""
+"""The pages and the API call for erasing a case or a person, and for deleting a project."""
 
 from typing import Any
 
@@ -18,6 +18,7 @@ from accounts.pages import lead_page, page
 from goldsmith.erasure import BACKUPS
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
+from goldsmith.erasure.projects import delete_project
 from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import posted, refusals_on
 
@@ -30,6 +31,10 @@ class ErasureForm(forms.Form):
     name = forms.CharField(label="Which", max_length=400, help_text=WHICH)
     reason = forms.CharField(max_length=1000, help_text="The reason stays in the audit trail.")
     sure = forms.BooleanField(label="I know that this cannot be undone")
+
+
+class DeletionForm(forms.Form):
+    name = forms.CharField(label="To confirm, type the project's name", max_length=150)
 
 
 class ErasureSerializer(serializers.Serializer[Any]):
@@ -51,13 +56,24 @@ def _erase(lead: Member, what: str, name: str, reason: str) -> str:
 
 @lead_page
 def erase(request: HttpRequest, lead: Member) -> HttpResponse:
-    form = ErasureForm(posted(request))
+    case = request.GET.get("case")
+    form = ErasureForm(posted(request), initial={"kind": "case", "name": case} if case else {})
     with refusals_on(form):
         if form.is_valid():
             given = form.cleaned_data
             messages.success(request, _erase(lead, given["kind"], given["name"], given["reason"]))
             return redirect("audit", lead.project.slug)
     return page(request, lead, "erase.html", {"form": form})
+
+
+@lead_page
+def delete(request: HttpRequest, lead: Member) -> HttpResponse:
+    form = DeletionForm(posted(request))
+    with refusals_on(form):
+        if form.is_valid():
+            messages.success(request, delete_project(lead.project, form.cleaned_data["name"]))
+            return redirect("projects")
+    return page(request, lead, "delete_project.html", {"form": form})
 
 
 class Erasures(LeadView):

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from accounts.models import Project
+from goldsmith_core.web.versions import in_words
 from labeling.models.cases import Split
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
@@ -26,11 +27,11 @@ def _offer(form: forms.Form, name: str, choices: list[tuple[str, str]]) -> None:
 
 
 def _rubric_choices(rubrics: list[Rubric]) -> list[tuple[str, str]]:
-    return [(str(rubric), f"{rubric.spec.name} ({rubric})") for rubric in rubrics]
+    return [(str(rubric), f"{rubric.spec.name} ({in_words(str(rubric))})") for rubric in rubrics]
 
 
 def _judge_choices(project: Project) -> list[tuple[str, str]]:
-    return [(judge.slug, str(judge)) for judge in latest_judges(project)]
+    return [(judge.slug, in_words(str(judge))) for judge in latest_judges(project)]
 
 
 class SelectionForm(forms.Form):
@@ -98,7 +99,6 @@ class SelectionForm(forms.Form):
             stratify=given["stratify"] or None,
             split=given["split"] or None,
             pilot=given.get("pilot", False),
-            second_opinion=given.get("second_opinion", False),
         )
 
 
@@ -127,17 +127,14 @@ class RoundForm(SelectionForm):
         label="Aim by a judge's scores",
         help_text="It picks the tune cases that are most likely to show where the judge errs.",
     )
-    second_opinion = forms.BooleanField(
-        required=False,
-        label="Get a second opinion",
-        help_text="It takes cases with a single label, and asks someone else for one blind label.",
-    )
-    field_order = ["overlap", "second_opinion", "aim"]
-    first_view = ("rubrics", "reviewers", "sample", "pilot")
+    field_order = ["overlap", "aim"]
+    first_view: tuple[str, ...] = ("rubrics", "reviewers", "sample")
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(project, *args, **kwargs)
-        # An earlier version stays on offer while it has labels to confirm or complete.
+        if self.initial.get("pilot"):
+            self.first_view = (*RoundForm.first_view, "pilot")
+        # An earlier version stays on offer while it has labels to complete.
         versions = dict.fromkeys([*latest_rubrics(project), *with_one_opinion(project)])
         _offer(self, "rubrics", _rubric_choices(list(versions)))
         _offer(self, "aim", [("", "No"), *_judge_choices(project)])
@@ -151,6 +148,15 @@ class RoundForm(SelectionForm):
             overlap=None if given["overlap"] is None else round(given["overlap"] / 100, 12),
             aim=find_judge(project, given["aim"]) if given["aim"] else None,
         )
+
+
+class SecondOpinionForm(forms.Form):
+    sample = forms.IntegerField(
+        required=False,
+        min_value=1,
+        label="How many cases",
+        help_text="They are drawn at random. Leave it empty for all.",
+    )
 
 
 class BudgetForm(forms.Form):

@@ -8,21 +8,30 @@ from django.views.decorators.http import require_POST
 from accounts.members import team
 from accounts.models import Member
 from accounts.pages import lead_page, page, way_back
-from goldsmith.rounds.forms import AdditionForm, BudgetForm, RoundChangeForm, RoundForm
+from goldsmith.rounds.forms import (
+    AdditionForm,
+    BudgetForm,
+    RoundChangeForm,
+    RoundForm,
+    SecondOpinionForm,
+)
+from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
 from labeling.cases.batches import find_batch
 from labeling.models.rounds import Round
+from labeling.models.rubrics import Rubric
 from labeling.rounds import adjusting
 from labeling.rounds.opening import add_cases, find_round
 from labeling.rounds.progress import describe_rounds, progress_of
 from labeling.rounds.samples import record_imported_as_random
-from labeling.rounds.second_opinions import with_one_opinion
+from labeling.rounds.second_opinions import NobodyToAsk, with_one_opinion
+from labeling.rounds.selection import Selection
 from labeling.rubrics.versions import find_rubric, latest_rubrics
 from metrics.planning.aiming import USUAL_SIZE
 from metrics.planning.plan_wording import opened_in_words
 from metrics.planning.plans import make_plan, open_plan
-from metrics.planning.previews import left_out, plan_addition, plan_round, start_round
+from metrics.planning.previews import RoundRequest, left_out, plan_addition, plan_round, start_round
 from metrics.stats.figures import plain
 
 PILOT_SIZE = 30
@@ -54,14 +63,13 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
     if not rubrics:
         messages.warning(request, "A round needs a rubric. Write one first.")
         return redirect("rubrics", project.slug)
-    initial: dict[str, object] = {"rubrics": [str(rubrics[0])], "reviewers": 2}
-    first = False
     if "second_opinion" in request.GET:
         asked = request.GET.get("rubric")
         named = [or_404(find_rubric, project, asked)] if asked else with_one_opinion(project)
-        initial |= {"second_opinion": True, "sample": PILOT_SIZE}
-        initial["rubrics"] = [str((named or rubrics)[0].latest_wording())]
-    elif aim := request.GET.get("aim"):
+        return _second_opinion(request, member, (named or rubrics)[0].latest_wording())
+    initial: dict[str, object] = {"rubrics": [str(rubrics[0])], "reviewers": 2}
+    first = False
+    if aim := request.GET.get("aim"):
         initial |= {"aim": aim.partition("@")[0], "sample": USUAL_SIZE, "reviewers": 1}
     elif first := not project.rounds.exists():
         alone = team(project).count() == 1
@@ -77,6 +85,25 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
                 return redirect("round", project.slug, opened.number)
             context["plan"] = plan_round(project, form.asked(project))
     return page(request, member, "labeling/round_form.html", context)
+
+
+def _second_opinion(request: HttpRequest, member: Member, rubric: Rubric) -> HttpResponse:
+    """A refusal shows at once, in place of the form."""
+    form = SecondOpinionForm(
+        posted(request), initial={"sample": request.GET.get("sample", PILOT_SIZE)}
+    )
+    context: dict[str, object] = {"form": form, "rubric": str(rubric)}
+    sample = form.cleaned_data["sample"] if form.is_valid() else PILOT_SIZE
+    asked = RoundRequest([rubric], Selection(second_opinion=True, sample=sample), 2)
+    try:
+        if form.is_valid():
+            opened, _ = start_round(member.project, asked, member.user)
+            messages.success(request, f"Round {opened.number} is open.")
+            return redirect("round", member.project.slug, opened.number)
+        plan_round(member.project, asked)
+    except Refused as refusal:
+        context |= {"refusal": str(refusal), "needs_reviewer": isinstance(refusal, NobodyToAsk)}
+    return page(request, member, "labeling/second_opinion.html", context)
 
 
 @lead_page

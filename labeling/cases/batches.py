@@ -71,4 +71,4 @@ def use_in_words(use: Use, name: str) -> str:
         Use.EXPERIMENT: "as an experiment. They raise no alarm, and neither calibrate nor refute "
         "the judge",
     }
-    return f"The cases go into {batch_in_words(name)}, {where[use]}."
+    return f"The cases go into {batch_in_words(name) if name else 'the project'}, {where[use]}."

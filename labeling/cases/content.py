@@ -6,6 +6,9 @@ from typing import Annotated, Any
 from pydantic import GetPydanticSchema
 from typing_extensions import TypedDict
 
+# DeepEval takes a golden for a conversation only if it has a scenario. This one says nothing.
+PLAIN_SCENARIO = "A recorded conversation"
+
 
 class ToolCall(TypedDict, total=False):
     name: str

@@ -36,6 +36,7 @@ class Round(models.Model):
     # With one reviewer a case: the random share of the cases that get a second label whatever the
     # first one says. Otherwise empty.
     overlap = models.FloatField(null=True)
+    had_overlap = models.BooleanField(default=False)  # until a lead raised its reviewers a case
     state = models.CharField(max_length=6, choices=State, default=State.OPEN)
     chosen = models.CharField(max_length=10, choices=Chosen)
     # One `Selection`, with its number of cases, for the opening and for each addition.

@@ -52,9 +52,29 @@ def current_answers(rubric: Rubric) -> list[ReviewerAnswer]:
 def _answers(labels: QuerySet[Label], rubric: Rubric) -> list[ReviewerAnswer]:
     own = ("reviewer__name", "band", "assignment", "seen_before", "rubric")
     rows = labels.order_by("review__case", "reviewer__name").values_list(
-        "review__case", *own, "review__in_agreement", "pk"
+        "review__case", *own, "review__in_agreement", "review__round", "pk"
     )
+    whole = _labelled_twice_throughout(rubric)
     return [
-        ReviewerAnswer(case_id, author, band, assignment is None, seen, wording != rubric.pk, *rest)
-        for case_id, author, band, assignment, seen, wording, *rest in rows.iterator()
+        ReviewerAnswer(
+            case, author, band, desk is None, seen, wording != rubric.pk, fair or round in whole, pk
+        )
+        for case, author, band, desk, seen, wording, fair, round, pk in rows.iterator()
     ]
+
+
+def _labelled_twice_throughout(rubric: Rubric) -> set[int]:
+    """The rounds that were raised from one reviewer a case, and have caught up.
+
+    Until then, cases that were first called bad are ahead of the others in getting a second label.
+    """
+    behind = CaseReview.objects.filter(
+        round=OuterRef("pk"),
+        rubric=rubric.labels_version_id,
+        in_agreement=False,
+        complete=False,
+        current_ruling=0,
+        case__erased_at=None,
+    )
+    raised = rubric.project.rounds.filter(~Exists(behind), had_overlap=True)
+    return set(raised.values_list("pk", flat=True))

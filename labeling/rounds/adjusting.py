@@ -108,14 +108,16 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
         _end_overlap(round)
     round.bookmarks.all().delete()
     round.reviewers, round.overlap = reviewers, None
-    round.save(update_fields=["reviewers", "overlap"])
+    round.save(update_fields=["reviewers", "overlap", "had_overlap"])
     refuse_if_stuck(round, besides=may_be_stuck)
     audit.record(round.project, actor, "raised N", f"round {round.number}: {reviewers} a case")
 
 
 def _end_overlap(round: Round) -> None:
     """From now on every case needs a second label, and from a second person."""
-    round.reviews.filter(in_agreement=False).update(in_agreement=True)
+    # Cases with a label join agreement later: see `labeling.review.answers`.
+    round.reviews.filter(in_agreement=False, revision=0).update(in_agreement=True)
+    round.had_overlap = True
     round.reviews.filter(waiting=True).update(one_is_enough=False)
     seconds = round.slots.filter(second=True)
     # Without an overlap, "next" counts on each position holding one case.

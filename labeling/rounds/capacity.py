@@ -136,7 +136,7 @@ def refuse_if_stuck(round: Round, besides: Collection[int] = ()) -> None:
         people = counted(members.team(round.project).count(), "member")
         raise Refused(
             f"Nothing was changed: a team of {people} cannot give these cases {round.reviewers} "
-            "labels each, so they could never have gold. Invite more reviewers first."
+            "labels each, so they could never have a verdict. Invite more reviewers first."
         )
 
 

@@ -17,6 +17,10 @@ from labeling.rubrics.versions import distinct_versions
 LEFT_OVER = Q(complete=False, waiting=False, revision__gt=0, round__isnull=False)
 
 
+class NobodyToAsk(Refused):
+    """Its page adds a link to the Team page."""
+
+
 def has_one_opinion(review: CaseReview) -> bool:
     left_over = review.revision and review.round_id and not (review.complete or review.waiting)
     return bool(review.single or left_over) and not review.current_ruling
@@ -51,7 +55,7 @@ def with_somebody_to_ask(
         others = [v for v in with_one_opinion(project) if v.labels_version_id not in version_ids]
         named = " and ".join(map(str, others))
         where = f" There are some under {named}: choose that as the rubric." if others else ""
-        raise Refused(f"No case that matches has gold from a single label.{where}")
+        raise Refused(f"No case that matches has a verdict from a single label.{where}")
     found = {
         case_id
         for chunk in chunks(singles)
@@ -59,7 +63,7 @@ def with_somebody_to_ask(
         if people
     }
     if not found:
-        raise Refused(
+        raise NobodyToAsk(
             "A second opinion needs a member who has neither given these labels nor seen them. "
             "Invite a reviewer first: on the Team page, or with `goldsmith member add`."
         )

@@ -51,7 +51,11 @@ class RubricForm(forms.Form):
     id = forms.SlugField(
         max_length=60, help_text="For files and commands, such as support-replies."
     )
-    construct = Lines(required=True, help_text="The one question that reviewers and judge answer.")
+    construct = Lines(
+        required=True,
+        label="Question",
+        help_text="The one question that reviewers and judge answer.",
+    )
     excludes = Lines(label="What not to judge", help_text="One a line, such as tone or length.")
     shown = forms.MultipleChoiceField(
         label="Fields that reviewers and judge see",

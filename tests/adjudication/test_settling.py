@@ -109,7 +109,7 @@ def test_a_second_opinion_asks_someone_else_for_one_blind_label_on_a_sample(team
 
 
 def test_a_second_opinion_that_nobody_could_give_takes_no_gold_away(team):
-    with pytest.raises(Refused, match="No case that matches has gold from a single label"):
+    with pytest.raises(Refused, match="No case that matches has a verdict from a single label"):
         team.open_round(selection=SECOND_OPINION)
     [case] = singles(team, "good")
     for member in (team.lead, team.first, team.second, team.third):
@@ -118,16 +118,28 @@ def test_a_second_opinion_that_nobody_could_give_takes_no_gold_away(team):
         team.open_round(selection=SECOND_OPINION)
 
 
+def test_someone_alone_is_led_from_a_second_opinion_to_the_team_page(team):
+    team.add_case()
+    load(team, "c1,ana,good")
+    pages = team.pages(team.lead)
+    pages.post("/p/support/disputes/settle/helpful/", {"single": "true"})
+    team.project.members.exclude(pk=team.lead.pk).update(active=False)
+    pages.get("/p/support/disputes/?show=single")  # shows the lead that label
+    page = pages.get("/p/support/rounds/new/?second_opinion=1").text
+    assert 'href="/p/support/team/">Invite a reviewer' in page
+    assert "Ask for a second opinion" not in page
+
+
 def test_the_pages_and_the_api_settle_and_offer_a_second_opinion(team):
     team.add_cases(2)
     load(team, "c1,ana,good")
     pages, api = team.pages(team.lead), team.api(team.lead)
     assert "1 case has one imported label" in pages.get("/p/support/disputes/").text
     done = pages.post("/p/support/disputes/settle/helpful/", {"single": "true"}, follow=True)
-    assert "as gold on 1 case." in done.text
+    assert "as final on 1 case." in done.text
     assert "second_opinion=1" in pages.get("/p/support/disputes/?show=single").text
     form = pages.get("/p/support/rounds/new/?second_opinion=1").context["form"]
-    assert (form.initial["second_opinion"], form.initial.get("pilot")) == (True, None)
+    assert list(form.fields) == ["sample"]
     load(team, "c2,ana,bad")
     answer = api.post("/api/v1/projects/support/rubrics/helpful/settle/", {"how": "single"})
     assert answer.json() == {"settled": 1, "open": 0}

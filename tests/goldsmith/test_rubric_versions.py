@@ -62,7 +62,7 @@ def test_after_a_new_version_every_page_offers_the_one_that_has_the_labels(team,
     team.add_rubric(REWORDED)
     pages = team.pages(team.lead)
     cases = pages.get("/p/support/cases/").text
-    assert "State under helpful@2" in cases
+    assert "State under helpful, version 2" in cases
     assert '<option value="helpful@1">' in cases
     assert ruled.case.key in pages.get("/p/support/cases/?rubric=helpful@1&state=gold").text
     assert f"/disputes/{ruled.pk}/" in pages.get(f"/p/support/cases/{ruled.case_id}/").text
@@ -183,11 +183,7 @@ def test_the_api_stores_a_label_under_the_wording_that_it_gave(team, named, fetc
 
 
 def open_from_the_page(team, address):
-    pages = team.pages(team.lead)
-    form = pages.get(address).context["form"]
-    asked = {name: form.initial[name] for name in ("rubrics", "reviewers", "second_opinion")}
-    checked = pages.post(address, asked).context["form"].checked
-    assert pages.post(address, asked | {"checked": checked, "open": ""}).status_code == 302
+    assert team.pages(team.lead).post(address, {"sample": 30}).status_code == 302
 
 
 def test_single_labels_of_an_earlier_version_can_get_a_second_opinion(team):

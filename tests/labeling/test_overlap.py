@@ -139,6 +139,18 @@ def test_raising_the_reviewers_to_two_gives_every_case_a_second_person(team, alo
     assert agreement_report(team.rubric)["humans"]["percent"].n == 2
 
 
+def test_after_a_raise_cases_called_bad_count_in_agreement_only_with_the_others(team):
+    bad, *_ = team.add_cases(3)
+    round = team.open_round(overlap=0)
+    team.label_all(team.first, lambda case: "bad" if case == bad else "good")
+    team.label(team.second, "bad")
+    raise_reviewers(round, 2, None)
+    for measured in (0, 0, 3):
+        assert len({a.case_id for a in current_answers(team.rubric) if a.in_agreement}) == measured
+        if not measured:
+            team.label(team.second, "good")
+
+
 @pytest.mark.slow
 def test_someone_who_starts_late_gets_new_cases_among_the_second_labels(team):
     team.add_cases(80)

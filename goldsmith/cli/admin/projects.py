@@ -2,12 +2,14 @@ import click
 
 from accounts.models import Project
 from accounts.projects import create_project
+from goldsmith.cli.arguments import of_a_project
 from goldsmith.cli.output import Answer, answers, listing
+from goldsmith.erasure.projects import delete_project
 
 
 @click.group()
 def project() -> None:
-    """Create and list projects."""
+    """Create, list and delete projects."""
 
 
 @project.command()
@@ -32,3 +34,13 @@ def list_projects() -> Answer:
     """List the projects."""
     rows = list(Project.objects.order_by("slug").values("slug", "name", "held_out"))
     return Answer(rows, listing(rows, "slug", "name", "held_out"))
+
+
+@project.command()
+@click.option("--confirm", metavar="NAME", help="The project's name. Without it, you are asked.")
+@of_a_project
+def delete(project: Project, confirm: str | None) -> Answer:
+    """Delete a project and everything in it. This cannot be undone."""
+    if confirm is None:
+        confirm = click.prompt(f"To delete {project.slug} for good, type its name", err=True)
+    return Answer({"deleted": project.slug}, delete_project(project, confirm or ""))

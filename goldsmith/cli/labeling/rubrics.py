@@ -18,7 +18,25 @@ def rubric() -> None:
 @of_a_project
 @click.argument("file", type=click.Path())
 def add(project: Project, file: str, wording_only: bool, dry_run: bool) -> Answer:
-    """Add a rubric from a YAML file, or a new version of it."""
+    """Add a rubric from a YAML file, or a new version of it.
+
+    A small one, which grades each answer as pass or fail:
+
+    \b
+      id: helpful
+      name: Helpful replies
+      construct: Does the reply settle the customer's question?
+      fields: [input, actual_output]
+
+    `construct` is the question that reviewers and judge answer. For grades of your own, add
+    bands that cover the scores from 0 to 10, and the lowest score that is acceptable:
+
+    \b
+      acceptable_from: 6
+      bands:
+        - {name: bad, scores: [0, 5], description: Leaves the question open.}
+        - {name: good, scores: [6, 10], description: Settles it.}
+    """
     spec = read_rubric(definition_in(file), file)
     effect = consequence(project, spec, wording_only=wording_only)
     if dry_run:

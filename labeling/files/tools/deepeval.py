@@ -8,12 +8,11 @@ from goldsmith_core.tables import limits
 from goldsmith_core.tables.columns import ASK, IGNORE, letters
 from goldsmith_core.tables.rows import Row
 from goldsmith_core.tables.source import Source
+from labeling.cases.content import PLAIN_SCENARIO
 from labeling.files.fields import LIST_OF_TEXTS, PASSAGES
 from labeling.files.tools.shapes import objects_in
 
 TELLTALES = ("metricsdata",)
-# DeepEval takes a golden for a conversation only if it has a scenario. This one says nothing.
-PLAIN_SCENARIO = "A recorded conversation"
 # What a test run says of a case. The rest is its result, which must not become a slice.
 _OF_THE_CASE = (
     *("input", "actualOutput", "expectedOutput", "context", "retrievalContext", "toolsCalled"),

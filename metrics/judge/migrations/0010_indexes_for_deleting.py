@@ -5,26 +5,40 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('judge', '0009_request_settings'),
-        ('labeling', '0015_experiments'),
+        ("judge", "0009_request_settings"),
+        ("labeling", "0015_experiments"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='pending',
-            name='case',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='labeling.case'),
+            model_name="pending",
+            name="case",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="labeling.case",
+            ),
         ),
         migrations.AlterField(
-            model_name='score',
-            name='case',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='labeling.case'),
+            model_name="score",
+            name="case",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="labeling.case",
+            ),
         ),
         migrations.AlterField(
-            model_name='score',
-            name='copy',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='judge.copy'),
+            model_name="score",
+            name="copy",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="judge.copy",
+            ),
         ),
     ]
