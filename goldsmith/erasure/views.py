@@ -34,7 +34,7 @@ class ErasureForm(forms.Form):
 
 
 class DeletionForm(forms.Form):
-    name = forms.CharField(label="To confirm, type the project's name", max_length=150)
+    project_name = forms.CharField(label="To confirm, type the project's name", max_length=150)
 
 
 class ErasureSerializer(serializers.Serializer[Any]):
@@ -71,7 +71,8 @@ def delete(request: HttpRequest, lead: Member) -> HttpResponse:
     form = DeletionForm(posted(request))
     with refusals_on(form):
         if form.is_valid():
-            messages.success(request, delete_project(lead.project, form.cleaned_data["name"]))
+            typed = form.cleaned_data["project_name"]
+            messages.success(request, delete_project(lead.project, typed))
             return redirect("projects")
     return page(request, lead, "delete_project.html", {"form": form})
 

@@ -85,7 +85,7 @@ def rule(lead):
     lead.press("2", "r", "w")
     lead.page.keyboard.type("It gives no next step.")
     lead.press("Control+Enter")
-    lead.sees("No dispute holds up gold")
+    lead.sees("No dispute holds up a verdict")
 
 
 def run_the_judge(lead, installation, endpoint):

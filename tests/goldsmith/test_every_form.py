@@ -32,6 +32,7 @@ TYPED = {
     "id": "another",
     "name": "MARK-source-id-1",
     "kind": "case",
+    "project_name": "support",
     "model": "small",
     "into": "another kind",
     "yaml": RUBRIC.replace("id: helpful", "id: another"),

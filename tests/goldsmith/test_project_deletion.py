@@ -43,10 +43,10 @@ def test_all_of_a_project_goes_and_nothing_of_another(db):
 def test_the_page_takes_a_lead_who_types_the_name(team):
     team.labelled("good", "bad")
     name, lead = team.project.name, team.pages(team.lead)
-    assert team.pages(team.first).post(PAGE, {"name": name}).status_code in (403, 404)
-    assert "Nothing was deleted" in lead.post(PAGE, {"name": "other"}).text
+    assert team.pages(team.first).post(PAGE, {"project_name": name}).status_code in (403, 404)
+    assert "Nothing was deleted" in lead.post(PAGE, {"project_name": "other"}).text
     assert Project.objects.exists()
-    assert f"Deleted {name}." in lead.post(PAGE, {"name": name}, follow=True).text
+    assert f"Deleted {name}." in lead.post(PAGE, {"project_name": name}, follow=True).text
     assert not Project.objects.exists()
 
 
