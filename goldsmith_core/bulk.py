@@ -19,20 +19,23 @@ MOST_ROWS_ON_SQLITE = 200_000
 MANY_ROWS = 3_000  # enough to mislead PostgreSQL's planner
 
 
-def check_size(count: int, things: str, advice: str) -> None:
-    """Refuse a change that would hold SQLite's write lock for too long."""
-    if count > MOST_ROWS_ON_SQLITE and connection.vendor == "sqlite":
+def check_size(count: int, things: str, advice: str, weight: int = 1) -> None:
+    """Refuse a change that would hold SQLite's write lock for too long.
+
+    `weight` is how many ordinary rows could be written in the time that one of these takes.
+    """
+    most = MOST_ROWS_ON_SQLITE // weight
+    if count > most and connection.vendor == "sqlite":
         raise Refused(
-            f"That is more than {MOST_ROWS_ON_SQLITE:,} {things}, the limit on SQLite, where "
+            f"That is more than {most:,} {things}, the limit on SQLite, where "
             f"nobody can save meanwhile. {advice}, or use PostgreSQL (set DATABASE_URL)."
         )
 
 
-def within_size(rows: Iterable[T], things: str) -> Iterator[T]:
+def within_size(rows: Iterable[T], things: str, weight: int = 1) -> Iterator[T]:
     """A file's rows. Reading stops at the first that is past the limit of `check_size`."""
     for count, row in enumerate(rows, 1):
-        if count > MOST_ROWS_ON_SQLITE:
-            check_size(count, f"{things} in one file", "Split the file")
+        check_size(count, f"{things} in one file", "Split the file", weight)
         yield row
 
 

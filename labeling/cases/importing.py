@@ -45,7 +45,7 @@ def import_cases(
 ) -> Imported:
     """Add the file's new cases. In a named batch, each id becomes `batch/id`."""
     use_of(project, batch, monitor=monitor, experiment=experiment)  # before a long file is read
-    in_file = _placed(bulk.within_size(read(source), "cases"), batch, source)
+    in_file = _placed(bulk.within_size(read(source), "cases", weight=2), batch, source)
     with read_ahead(chunks_by_size(in_file, attrgetter("size"))) as parts, transaction.atomic():
         lock_project(project)
         use = use_of(project, batch, monitor=monitor, experiment=experiment)

@@ -19,7 +19,9 @@ def put_into(round: Round, case_ids: list[int], last_position: int) -> None:
     """`case_ids` are in the order in which reviewers are to get them. Lock the project first."""
     version_ids, wanted = round.version_ids, tallies.wanted(round.pk)
     # The whole round counts, because closing it is one change too.
-    slots = tallies.some(round.project_id, [wanted])[wanted] + len(case_ids) * round.reviewers
+    # With one reviewer a case, each case may come to need a second label.
+    more = len(case_ids) * max(2, round.reviewers)
+    slots = tallies.some(round.project_id, [wanted])[wanted] + more
     bulk.check_size(slots * len(version_ids), "labels in one round", "Take a sample")
     positions = {case_id: place for place, case_id in enumerate(case_ids, last_position + 1)}
     one_label = round.overlap is not None
