@@ -13,6 +13,7 @@ from accounts.pages import lead_page, page
 from accounts.submissions import NotAccepted
 from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import cleaned, or_404, posted
+from goldsmith_core.web.versions import in_words
 from goldsmith_core.yaml_definitions import MOST_BYTES
 from labeling.cases.display import rubric_panel
 from labeling.rubrics.changes import consequence, diff
@@ -148,7 +149,7 @@ def _preview_or_save(
                         request, f"Nothing differs from {saved}, so it stays as it is."
                     )
                 else:
-                    messages.success(request, f"Saved as {saved}.")
+                    messages.success(request, f"Saved as {in_words(saved)}.")
                 return redirect("rubric", member.project.slug, saved.slug)
     except Refused as refusal:
         shown["refusal"] = str(refusal)

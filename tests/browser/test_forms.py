@@ -116,7 +116,7 @@ def test_a_form_is_refilled_after_a_refusal_and_not_after_it_was_saved_elsewhere
     lead.click("Use YAML instead")
     lead.click("Preview")
     lead.click("Save this version")
-    lead.sees("Saved as helpful@2")
+    lead.sees("Saved as helpful, version 2")
     lead.sees("Kind?")
     lead.page.wait_for_function("() => !JSON.stringify(sessionStorage).includes('goldsmith:')")
 

@@ -46,7 +46,7 @@ def create_project_and_rubric(lead, link):
     lead.sees("weak and good overlap at 6")
     lead.fill(**{"band1-last": "5"})
     lead.click("Save")
-    lead.sees("Saved as helpful@1")
+    lead.sees("Saved as helpful")
 
 
 def import_cases(lead, file):

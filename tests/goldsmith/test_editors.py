@@ -62,7 +62,10 @@ def test_an_edit_after_the_preview_is_saved_unless_it_changes_the_cost(team, lea
     previewed = press(lead, EDIT, "Preview", construct="Is it right?", wording_only="on")
     dearer = press(lead, previewed, "Save this", wording_only=[])
     assert "not saved yet" in dearer.text
-    assert "Saved as helpful@2" in press(lead, dearer, "Save this", construct="Is it true?").text
+    assert (
+        "Saved as helpful, version 2"
+        in press(lead, dearer, "Save this", construct="Is it true?").text
+    )
     assert latest_rubric(team.project, "helpful").spec.question == "Is it true?"
 
 
