@@ -76,8 +76,6 @@ def compare(
         for row in differing
         if any(passes(row["new"], at) != passes(row["old"], at) for at in thresholds.values())
     ]
-    gold_set = scored_golds["new"].gold_set
-    [pk for pk in gold_set.gold if pk not in gold_set.hidden]
     judged, cost = (
         against_gold(scored_golds, thresholds, threshold is not None),
         limits_of(new).false_pass_cost,

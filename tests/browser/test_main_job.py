@@ -46,7 +46,7 @@ def create_project_and_rubric(lead, link):
     lead.sees("weak and good overlap at 6")
     lead.fill(**{"band1-last": "5"})
     lead.click("Save")
-    lead.sees("Saved as helpful@1")
+    lead.sees("Saved as helpful")
 
 
 def import_cases(lead, file):
@@ -85,7 +85,7 @@ def rule(lead):
     lead.press("2", "r", "w")
     lead.page.keyboard.type("It gives no next step.")
     lead.press("Control+Enter")
-    lead.sees("No dispute holds up gold")
+    lead.sees("No dispute holds up a verdict")
 
 
 def run_the_judge(lead, installation, endpoint):
