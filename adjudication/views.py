@@ -21,7 +21,7 @@ from labeling.cases.display import rubric_panel, sections
 from labeling.models.labels import CaseReview
 from labeling.review.labels import LONGEST_NOTE
 from labeling.rubrics.versions import distinct_versions, find_rubric, latest_rubrics
-from labeling.views.rubrics import edit_from
+from labeling.rubrics.views import edit_from
 
 
 class DecisionForm(forms.Form):

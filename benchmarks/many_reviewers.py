@@ -22,7 +22,7 @@ PEOPLE = 20
 def main(cases: int = 2000) -> None:
     scratch.start()
     from accounts.tokens import create_token
-    from labeling.cases.importing import import_cases
+    from exchange.importing.cases import import_cases
     from tests.sources import case_rows, source
     from tests.team import Team
 

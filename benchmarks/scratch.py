@@ -15,6 +15,6 @@ def start() -> None:
     os.environ.update(GOLDSMITH_HOME=home, DJANGO_SETTINGS_MODULE="goldsmith.settings")
     django.setup()
     settings.ALLOWED_HOSTS.append("testserver")
-    from goldsmith.database import prepare_database
+    from goldsmith_core.database import prepare_database
 
     prepare_database()

@@ -18,7 +18,7 @@ from goldens.releases.status import describe_release, release_status
 from goldens.views import as_download
 from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import or_404
-from metrics.api.base import JudgeView
+from metrics.judge.api.base import JudgeView
 
 
 class DatasetList(TypedDict):

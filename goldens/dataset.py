@@ -1,39 +1,14 @@
 """The golden dataset: each case that has gold, in the form that DeepEval's loader reads."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from accounts.models import User
 from adjudication.gold import Gold, blocking_disputes, excluded_cases, gold_for, open_questions
-from goldsmith_core.chunks import chunks
 from goldsmith_core.plurals import counted
-from labeling.files.cases import GOLD_PREFIX
-from labeling.files.outcome import Export
-from labeling.files.tools.deepeval import PLAIN_SCENARIO
+from labeling.cases.content import PLAIN_SCENARIO
 from labeling.models.cases import Case, erased_cases
 from labeling.models.rubrics import Rubric
 from labeling.review.case_reviews import reviews_under
-from labeling.review.exports import STORED, case_row, columns_of
-from labeling.review.exposure import expose
 from metrics.judge.engine.text import inert
-
-GOLD_COLUMNS = ("verdict", "band", "settled", "cause", "reason", "rubric", "example")
-
-
-def export_gold(rubric: Rubric, viewer: User | None = None, *, table: bool = False) -> Export:
-    """DeepEval's goldens, or with `table` the same cases with one value a column."""
-    gold = exportable_gold(rubric)
-    expose(viewer, rubric, gold)
-    marks = {pk: {"example": True} for pk in rubric.example_cases.values_list("pk", flat=True)}
-    pairs = (
-        (case, provenance(rubric, gold[case.pk]) | marks.get(case.pk, {}))
-        for case in _cases(list(gold))
-    )
-    if not table:
-        return Export((), (golden(*pair) for pair in pairs), left_out(rubric))
-    of_cases = columns_of(_case_row(case) for case in _cases(list(gold)))
-    columns = [*of_cases, *(GOLD_PREFIX + name for name in GOLD_COLUMNS)]
-    return Export(columns, (_table_row(*pair) for pair in pairs), left_out(rubric))
 
 
 def exportable_gold(rubric: Rubric) -> dict[int, Gold]:
@@ -81,19 +56,3 @@ def left_out(rubric: Rubric) -> str:
 
 def _placing(case: Case) -> dict[str, str]:
     return {"group": case.group, "split": case.split}
-
-
-def _cases(ids: list[int]) -> Iterator[Case]:
-    for chunk in chunks(ids):
-        yield from Case.objects.filter(pk__in=chunk).order_by("id").iterator()
-
-
-def _case_row(case: Case) -> dict[str, object]:
-    return case_row(*(getattr(case, name) for name in STORED))
-
-
-def _table_row(case: Case, gold: dict[str, object]) -> dict[str, object]:
-    gold = gold | {"example": "yes" if gold.get("example") else "no"}
-    return dict(
-        inert(_case_row(case) | {GOLD_PREFIX + name: value for name, value in gold.items()})
-    )

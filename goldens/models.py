@@ -10,7 +10,8 @@ from goldsmith_core.append_only import AppendOnly
 from labeling.models.cases import Batch, Case, OrderedJSONField
 from labeling.models.rounds import Round
 from metrics.calibration.models import Calibration
-from metrics.judge.models import Judge, Run
+from metrics.judge.models import Judge
+from metrics.runs.models import Run
 
 
 class Release(AppendOnly):

@@ -26,8 +26,8 @@ from goldsmith_core.errors import Refused
 from labeling.cases.content import FIELDS
 from metrics.calibration.report_types import StoredErrorRates
 from metrics.judge.engine.reading import passes
-from metrics.judge.models import Copy, Run
 from metrics.runs import runs
+from metrics.runs.models import Copy, Run
 from metrics.runs.scores import scores_of
 from metrics.stats.figures import plain
 from metrics.stats.rates import grouped_rate

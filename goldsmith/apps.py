@@ -8,6 +8,6 @@ class GoldsmithConfig(AppConfig):
     def ready(self) -> None:
         # Makes this the app that tasks are sent through, in every process.
         import goldsmith.celery  # noqa: F401
-        from goldsmith.database import without_jit
+        from goldsmith_core.database import without_jit
 
         connection_created.connect(without_jit)

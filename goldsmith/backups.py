@@ -17,10 +17,10 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import BinaryField, Model
 
 from accounts.models import Event
-from goldsmith.database import finish_forgetting, known_migrations, snapshot
 from goldsmith.erasure import cases, people
 from goldsmith.home import private_file
 from goldsmith_core import bulk
+from goldsmith_core.database import finish_forgetting, known_migrations, snapshot
 from goldsmith_core.errors import Refused
 from labeling.models.cases import LONG_ROWS_AT_ONCE, OrderedJSONField
 

@@ -8,7 +8,7 @@ from django.apps import apps
 from django.db import IntegrityError, connection
 from django.utils.module_loading import module_has_submodule
 
-from goldsmith.database import snapshot
+from goldsmith_core.database import snapshot
 
 MOST_PROBLEMS = 1000
 

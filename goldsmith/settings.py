@@ -80,7 +80,7 @@ INSTALLED_APPS = [
     "metrics.diagnostics",
     "goldens",
     "goldsmith",
-    "goldsmith.exchange",
+    "exchange",
 ]
 MIDDLEWARE = [
     "goldsmith.server.monitoring.timed",
@@ -89,7 +89,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "accounts.middleware.no_nul",
     "goldsmith_core.web.unavailable.Outages",
-    "goldsmith.database.refuse_later_database",
+    "goldsmith_core.database.refuse_later_database",
     "accounts.submissions.ActOnce",
     "goldsmith_core.web.unavailable.Sessions",
     "django.middleware.common.CommonMiddleware",
@@ -120,7 +120,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "accounts.pages.signed_in",
             ],
-            "libraries": {"figures": "metrics.views.figure_tags"},
+            "libraries": {"figures": "metrics.report.views.figure_tags"},
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "goldsmith_core.web.versions",

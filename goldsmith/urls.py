@@ -3,9 +3,10 @@ from importlib import import_module
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from goldsmith import api_docs, views
+from goldsmith import api_docs
 from goldsmith.erasure import views as erasure
 from goldsmith.server import monitoring
+from goldsmith.status import views
 
 # Each has a `urls` module with `urlpatterns` for pages and `api_urlpatterns` for the API.
 APPS = [
@@ -14,10 +15,10 @@ APPS = [
     "adjudication",
     "metrics",
     "goldens",
-    "goldsmith.rounds",
-    "goldsmith.exchange",
-    "goldsmith.browse",
-    "goldsmith.assess",
+    "labeling.rounds",
+    "exchange",
+    "labeling.cases.browse",
+    "exchange.assess",
 ]
 _modules = [import_module(f"{app}.urls") for app in APPS]
 

@@ -1,9 +1,11 @@
 from django.urls import include, path
 
-from labeling.api import desk as desk_api
-from labeling.api import members as members_api
-from labeling.api import rubrics as rubrics_api
-from labeling.views import desk, members, rubrics
+from labeling.members import api as members_api
+from labeling.members import views as members
+from labeling.review import api as desk_api
+from labeling.review import views as desk
+from labeling.rubrics import api as rubrics_api
+from labeling.rubrics import views as rubrics
 
 _pages = [
     path("desk/", desk.next_case, name="desk"),

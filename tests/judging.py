@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from django.db import connections
 
-from labeling.files.scores import ScoreRow
-from metrics.calibration.scores.importing import import_scores
+from exchange.files.scores import ScoreRow
+from exchange.importing.scores import import_scores
 from metrics.judge.judges import add_judge, find_judge
 from metrics.judge.policies import PolicySpec, save_policy
 from metrics.judge.spec import JudgeSpec

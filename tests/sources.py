@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from goldsmith_core.tables.source import Source
+from exchange.tables.source import Source
 
 
 def source(rows, name="rows.json", **options):

@@ -7,7 +7,7 @@ import pytest
 
 from accounts.members import add_member
 from accounts.projects import find_project
-from metrics.judge.models import Score
+from metrics.runs.models import Score
 from tests.browser.visitor import Visitor
 from tests.commands import run
 from tests.endpoint import Endpoint

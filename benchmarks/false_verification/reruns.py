@@ -6,8 +6,8 @@ This part goes through the database, the runs and GEval, on a loopback model.
 import random
 
 from benchmarks.false_verification.checks import LIMITS, MOST_OFTEN
-from metrics.judge.models import Run
 from metrics.runs import runs
+from metrics.runs.models import Run
 from tests.endpoint import Endpoint
 from tests.judging import geval, policy_on, work
 from tests.metrics.calibration.scored import calibrated, label

@@ -16,10 +16,10 @@ from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import PAGE_SIZE, or_404
 from labeling.cases.batches import batch_if_named, find_batch
 from labeling.rounds.opening import MOST_REVIEWERS
-from metrics.api.base import JudgeView
-from metrics.api.calibration import OpenedReviewRound
 from metrics.calibration.scored_gold import scored_gold_of
-from metrics.calibration.tune.errors import describe_scored
+from metrics.judge.api.base import JudgeView
+from metrics.report.api.calibration import OpenedReviewRound
+from metrics.report.errors import describe_scored
 from metrics.stats.figures import plain
 
 

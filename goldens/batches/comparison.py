@@ -22,11 +22,12 @@ from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import find_batch
 from labeling.cases.content import opening_words
-from labeling.files.cases import input_group
+from labeling.cases.identity import input_group
 from labeling.models.cases import Batch
 from metrics.calibration.report_types import CaseWithScore
-from metrics.calibration.tune.errors import describe_scored
-from metrics.judge.models import Judge, Run
+from metrics.judge.models import Judge
+from metrics.report.errors import describe_scored
+from metrics.runs.models import Run
 from metrics.stats.figures import Figure
 from metrics.stats.pass_rate import corrected_difference, rate_difference
 

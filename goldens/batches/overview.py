@@ -12,7 +12,8 @@ from labeling.cases.batches import is_monitor_batch
 from labeling.models.cases import Batch
 from metrics.calibration.overview import calibrated_versions
 from metrics.judge.judges import find_judge, latest_judges
-from metrics.judge.models import Judge, Run
+from metrics.judge.models import Judge
+from metrics.runs.models import Run
 
 Row = dict[str, Any]  # a batch's name and address, with its `BatchRow` or its `BatchFigures`
 

@@ -11,7 +11,7 @@ from goldsmith_core.errors import Refused
 from labeling.models.cases import Batch, Split
 from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scored_gold import ScoredGoldSet, within_batch
-from metrics.calibration.tune.errors import describe_errors, error_cases
+from metrics.report.errors import describe_errors, error_cases
 from metrics.stats.thresholds import passes
 
 

@@ -11,6 +11,7 @@ from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldens import rechecks
 from goldens.batches import comparison, regressions, sampling
+from goldens.batches.charts import drift_chart, trend_chart
 from goldens.batches.forms import SampleForm, WatchForm
 from goldens.batches.links import batch_path
 from goldens.batches.overview import Row, in_production, rows_of, usual_judge
@@ -26,14 +27,13 @@ from labeling.cases.batches import find_batch, is_monitor_batch
 from labeling.models.cases import Batch
 from labeling.rounds.samples import with_imported_labels
 from metrics.calibration.calibrations import threshold_of
-from metrics.calibration.tune.errors import describe_scored
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Judge
+from metrics.judge.views.frame import to_round
+from metrics.report.errors import describe_scored
+from metrics.report.views.case_cards import readable
 from metrics.runs import workers
 from metrics.stats.figures import plain
-from metrics.views.case_cards import readable
-from metrics.views.charts import drift_chart, trend_chart
-from metrics.views.judges.frame import to_round
 
 BATCHES_A_PAGE, ANSWERS_A_PAGE = 13, 5
 Context = dict[str, Any]

@@ -9,57 +9,81 @@ from typing import Any
 import click
 
 from goldsmith.cli.repeated_options import refuse_repeats
-from goldsmith.cli.terminal import printable
+from goldsmith_core.commands.terminal import printable
 from goldsmith_core.errors import Refused
 from goldsmith_core.outages import outage_behind
 
-# By heading in --help and command name: its module in this package, and its line there.
+# By heading in --help and command name: its module, and its line there.
 SECTIONS = {
     "The main line": {
-        "assess": ("assess", "Report on a judge, from one table of labelled answers."),
-        "serve": ("admin.serve", "Run the web server and a worker."),
-        "status": ("status", "Say where a project stands, and what to do next."),
-        "import": ("labeling.imports", "Import answers, labels or a judge's scores."),
-        "plan": ("labeling.rounds", "Say how many labels it takes to verify a judge."),
-        "policy": ("admin.policy", "Connect the models that judges may use."),
-        "judge": ("judge", "Add judges and run them."),
-        "errors": ("calibration.errors", "See where a judge fails, by case and by slice."),
+        "assess": (
+            "exchange.assess.commands",
+            "Report on a judge, from one table of labelled answers.",
+        ),
+        "serve": ("goldsmith.server.serve", "Run the web server and a worker."),
+        "status": ("goldsmith.status.commands", "Say where a project stands, and what to do next."),
+        "import": ("exchange.commands.imports", "Import answers, labels or a judge's scores."),
+        "plan": (
+            "metrics.report.planning.commands",
+            "Say how many labels it takes to verify a judge.",
+        ),
+        "policy": ("metrics.judge.policy_commands", "Connect the models that judges may use."),
+        "judge": ("goldsmith.cli.judge_group", "Add judges and run them."),
+        "errors": (
+            "metrics.report.commands.errors",
+            "See where a judge fails, by case and by slice.",
+        ),
         "calibrate": (
-            "calibration.calibrate",
+            "metrics.report.commands.calibrate",
             "Choose a threshold and check it on held-out cases.",
         ),
-        "release": ("releases", "Freeze a calibrated judge and its goldens as a folder."),
+        "release": ("goldens.commands", "Freeze a calibrated judge and its goldens as a folder."),
     },
     "Labelling": {
-        "rubric": ("labeling.rubrics", "Add and show rubrics."),
-        "round": ("labeling.rounds", "Open and change rounds of blind labelling."),
-        "desk": ("labeling.desk", "Label cases as one of the reviewers."),
-        "dispute": ("labeling.disputes", "List disputes and rule on them."),
-        "settle": ("labeling.disputes", "Make gold from a majority or a single label."),
-        "agreement": ("calibration.agreement", "Measure reviewers against each other and a judge."),
-        "unseal": ("calibration.calibrate", "Move the held-out cases into tune, for good."),
-        "export": ("labeling.exports", "Export cases, labels, rulings, gold or scores."),
+        "rubric": ("labeling.rubrics.commands", "Add and show rubrics."),
+        "round": ("labeling.rounds.commands", "Open and change rounds of blind labelling."),
+        "desk": ("labeling.review.commands", "Label cases as one of the reviewers."),
+        "dispute": ("adjudication.commands", "List disputes and rule on them."),
+        "settle": ("adjudication.commands", "Make gold from a majority or a single label."),
+        "agreement": (
+            "metrics.report.commands.agreement",
+            "Measure reviewers against each other and a judge.",
+        ),
+        "unseal": (
+            "metrics.report.commands.calibrate",
+            "Move the held-out cases into tune, for good.",
+        ),
+        "export": ("exchange.commands.exports", "Export cases, labels, rulings, gold or scores."),
     },
     "After a release": {
-        "gate": ("gate", "Check a release folder in CI. Needs no database."),
-        "metric": ("releases", "Follow a released judge: stages, re-checks, diffs."),
-        "watch": ("watch", "Score, sample and chart each new monitor batch."),
-        "estimate": ("calibration.estimate", "Estimate a batch's true pass rate."),
-        "compare": ("watch", "Compare two batches' pass rates: A against B."),
+        "gate": ("goldens.gate_command", "Check a release folder in CI. Needs no database."),
+        "metric": ("goldens.commands", "Follow a released judge: stages, re-checks, diffs."),
+        "watch": (
+            "goldens.batches.commands.watch",
+            "Score, sample and chart each new monitor batch.",
+        ),
+        "estimate": ("goldens.batches.commands.estimate", "Estimate a batch's true pass rate."),
+        "compare": (
+            "goldens.batches.commands.watch",
+            "Compare two batches' pass rates: A against B.",
+        ),
     },
     "Running Goldsmith": {
-        "project": ("admin.projects", "Create and list projects."),
-        "member": ("admin.people", "Add, list and remove a project's members."),
-        "operator": ("admin.people", "Say who may connect models in the browser."),
-        "token": ("admin.people", "Make or revoke an API token."),
-        "reset-link": ("admin.people", "Make a link that resets a password."),
-        "worker": ("admin.worker", "Run a worker on its own."),
-        "beat": ("admin.worker", "Run the scheduler that separate workers need."),
-        "verify": ("admin.verify", "Check that the stored data is consistent."),
-        "backup": ("admin.backups", "Write all the data to one file."),
-        "restore": ("admin.backups", "Load a backup."),
-        "erase": ("admin.erase", "Erase a case's content or a person's identity."),
-        "manage": ("admin.manage", "Run one of Django's own commands."),
+        "project": ("goldsmith.cli.projects", "Create and list projects."),
+        "member": ("accounts.commands", "Add, list and remove a project's members."),
+        "operator": ("accounts.commands", "Say who may connect models in the browser."),
+        "token": ("accounts.commands", "Make or revoke an API token."),
+        "reset-link": ("accounts.commands", "Make a link that resets a password."),
+        "worker": ("goldsmith.server.worker_commands", "Run a worker on its own."),
+        "beat": (
+            "goldsmith.server.worker_commands",
+            "Run the scheduler that separate workers need.",
+        ),
+        "verify": ("goldsmith.cli.verify", "Check that the stored data is consistent."),
+        "backup": ("goldsmith.cli.backups", "Write all the data to one file."),
+        "restore": ("goldsmith.cli.backups", "Load a backup."),
+        "erase": ("goldsmith.erasure.commands", "Erase a case's content or a person's identity."),
+        "manage": ("goldsmith.cli.manage", "Run one of Django's own commands."),
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
@@ -76,7 +100,7 @@ class Commands(click.Group):
             return None
         if cmd_name != "gate":
             _start_django()
-        module = import_module(f"goldsmith.cli.{COMMANDS[cmd_name][0]}")
+        module = import_module(COMMANDS[cmd_name][0])
         return getattr(module, FUNCTIONS.get(cmd_name, cmd_name))
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

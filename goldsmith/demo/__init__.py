@@ -13,19 +13,19 @@ from accounts.members import add_member, set_operator
 from accounts.models import Member, Project, Role
 from accounts.projects import create_project
 from adjudication.rulings import rule
+from exchange.files.scores import read_scores
+from exchange.importing.cases import import_cases
+from exchange.importing.labels import import_labels
+from exchange.importing.scores import import_scores
+from exchange.tables.source import Source
 from goldens.releases.making import make_release
 from goldsmith_core.errors import Refused
-from goldsmith_core.tables.source import Source
-from labeling.cases.importing import import_cases
-from labeling.files.scores import read_scores
 from labeling.models.rubrics import Rubric
-from labeling.review.importing import import_labels
 from labeling.rounds.opening import open_round
 from labeling.rubrics.versions import add_rubric, read_rubric
 from metrics.calibration.calibrations import calibrate
 from metrics.calibration.limits import save_limits
 from metrics.calibration.scored_gold import scored_gold_of
-from metrics.calibration.scores.importing import import_scores
 from metrics.judge.judges import add_when_possible, find_judge, read_judge
 from metrics.stats.thresholds import Limits
 

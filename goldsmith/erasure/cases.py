@@ -8,10 +8,10 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from adjudication.models import Ruling
+from exchange.models import Upload
 from goldens.models import Recheck
 from goldens.releases.making import withdraw_those_holding
-from goldsmith.database import forget_old_pages
-from goldsmith.exchange.models import Upload
+from goldsmith_core.database import forget_old_pages
 from goldsmith_core.errors import Refused
 from labeling.models.cases import ERASED, Case
 from labeling.models.labels import Label
@@ -21,7 +21,7 @@ from labeling.review import case_reviews
 from labeling.rounds import adjusting
 from labeling.rubrics.versions import without_erased
 from metrics.diagnostics.erasure import forget_text_of
-from metrics.judge.models import Pending, Run
+from metrics.runs.models import Pending, Run
 
 ACTION = "erased a case"
 

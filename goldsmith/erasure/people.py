@@ -13,13 +13,13 @@ from accounts.members import team
 from accounts.models import Event, Link, Project, User
 from accounts.projects import lock_project
 from adjudication.models import Ruling
-from goldsmith.database import forget_old_pages
-from goldsmith.exchange.models import Upload
+from exchange.importing.labels import hash_of_name
+from exchange.models import Upload
+from goldsmith_core.database import forget_old_pages
 from goldsmith_core.errors import Refused
 from labeling import tallies
 from labeling.models.labels import SECOND_READING
 from labeling.models.tallies import Tally
-from labeling.review.importing import hash_of_name
 from labeling.rounds.capacity import remove_member
 
 ACTION = "erased a person"

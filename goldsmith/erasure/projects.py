@@ -6,10 +6,10 @@ from django.db.models import Model
 
 from accounts.models import Project
 from accounts.projects import lock_project
-from goldsmith.database import forget_old_pages
-from goldsmith.exchange.models import Upload
+from exchange.models import Upload
+from goldsmith_core.database import forget_old_pages
 from goldsmith_core.errors import Refused
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 
 
 @transaction.atomic

@@ -17,8 +17,8 @@ from prometheus_client.registry import Collector
 
 from goldsmith.server.logs import route_of
 from labeling.models.tallies import Tally
-from metrics.judge.models import Run
 from metrics.runs import workers
+from metrics.runs.models import Run
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 log = logging.getLogger("goldsmith.requests")

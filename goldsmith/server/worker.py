@@ -18,7 +18,7 @@ from django import db
 from django.conf import settings
 
 from goldsmith.celery import app
-from goldsmith.database import LATER, finish_forgetting, is_from_a_later_version
+from goldsmith_core.database import LATER, finish_forgetting, is_from_a_later_version
 from metrics.runs import tasks, workers
 
 THREADS = 2 * tasks.MOST_RUN_WORKERS

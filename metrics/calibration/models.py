@@ -8,7 +8,8 @@ from django.utils import timezone
 from accounts.models import Project, User
 from goldsmith_core.append_only import AppendOnly
 from labeling.models.rubrics import Rubric
-from metrics.judge.models import Judge, Run
+from metrics.judge.models import Judge
+from metrics.runs.models import Run
 from metrics.stats.figures import Figure
 from metrics.stats.proof.choosing import Choice, at_fixed_threshold
 from metrics.stats.thresholds import Limits

@@ -4,11 +4,12 @@ from itertools import chain
 
 from django.db.models import Q
 
-from labeling.files.cases import digest_of
+from labeling.cases.identity import digest_of
 from labeling.models.cases import ERASED, Case
 from labeling.rubrics.spec import Example
 from metrics.diagnostics.models import PaidReply
-from metrics.judge.models import Copy, Fault, Judge, JudgeJob, Run, Score
+from metrics.judge.models import Judge
+from metrics.runs.models import Copy, Fault, JudgeJob, Run, Score
 
 MESSAGE_GONE = "Its last message is gone, because it could quote an erased case."
 

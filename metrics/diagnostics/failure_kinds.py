@@ -20,8 +20,8 @@ from labeling.rubrics.spec import RubricSpec
 from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.scores.visibility import reveal
-from metrics.calibration.tune.errors import labels_with_notes
 from metrics.diagnostics.models import FailureKind
+from metrics.report.errors import labels_with_notes
 from metrics.report.left_out import not_counted
 from metrics.stats.confusion import confusion
 from metrics.stats.figures import Figure, undefined

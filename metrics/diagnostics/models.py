@@ -9,7 +9,8 @@ from django.utils import timezone
 from accounts.models import Project
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
-from metrics.judge.models import Copy, Judge, Policy, Run
+from metrics.judge.models import Judge, Policy
+from metrics.runs.models import Copy, Run
 
 
 class Probe(models.Model):

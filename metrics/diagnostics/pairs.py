@@ -2,37 +2,28 @@
 
 from collections import defaultdict
 
-from django.db import transaction
 from django.db.models import QuerySet
 from typing_extensions import TypedDict
 
-from accounts import audit
 from accounts.models import User
-from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
-from goldsmith_core.tables.source import Source
 from labeling.cases.content import Content
-from labeling.cases.lookup import ABOUT_AN_ERASED_CASE, erased_contents
-from labeling.files.cases import digest_of, input_group
-from labeling.files.outcome import Imported
-from labeling.files.pairs import read_pairs
-from labeling.models.rubrics import Rubric
+from labeling.cases.identity import input_group
 from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scores.run_plans import RunPlan, plan
 from metrics.calibration.scores.visibility import Hidden, hidden_cases
 from metrics.diagnostics.models import Pair
-from metrics.judge.engine.hashing import digest
 from metrics.judge.engine.reading import PLACES, passes
 from metrics.judge.engine.vetoes import answer_of
-from metrics.judge.models import Copy, Judge, Run
+from metrics.judge.models import Judge
 from metrics.runs import runs
+from metrics.runs.models import Run
 from metrics.runs.scores import scores_of
 from metrics.stats import phrases
 from metrics.stats.figures import Figure
 from metrics.stats.means import paired_difference
 from metrics.stats.rates import grouped_rate
 
-MOST_PAIRS = 5000
 NOT_RUN = "No pair has been scored by this judge."
 
 
@@ -132,36 +123,6 @@ def _by_difference(rows: list[ScoredPair]) -> list[PairsOfAKind]:
         for differs, each in sorted(kinds.items())
         if differs
     ]
-
-
-@transaction.atomic
-def import_pairs(rubric: Rubric, source: Source, actor: User | None = None) -> Imported:
-    """All or nothing; a second import adds nothing."""
-    project, outcome = rubric.project, Imported()
-    lock_project(project)
-    pairs = project.pairs.filter(rubric=rubric.slug)
-    known = {key: both for key, *both in pairs.values_list("key", "good__content", "bad__content")}
-    erased = erased_contents(project)
-    for row, both in read_pairs(source, rubric.spec):
-        if not erased.isdisjoint(map(digest_of, both)):
-            source.found.skip(row.where, ABOUT_AN_ERASED_CASE)
-            continue
-        key = row.name("id", required=False) or f"pair-{digest(both)[:16]}"
-        if key in known:
-            if known[key] != both:
-                raise row.refusal(f"there is already another pair {key}. Give this one a new id")
-            outcome.unchanged += 1
-            continue
-        if len(known) >= MOST_PAIRS:
-            raise row.refusal(f"a rubric has at most {MOST_PAIRS:,} pairs")
-        known[key] = both
-        good, bad = (Copy.objects.create(project=project, content=content) for content in both)
-        differs = row.name("differs", required=False)
-        project.pairs.create(rubric=rubric.slug, key=key, differs=differs, good=good, bad=bad)
-        outcome.added += 1
-    if outcome.added:
-        audit.record(project, actor, "imported pairs", f"{outcome.added} for {rubric.slug}")
-    return outcome.account_for(source)
 
 
 def pairs_for(judge: Judge) -> QuerySet[Pair]:

@@ -20,8 +20,9 @@ from metrics.calibration.scores.visibility import hidden_cases
 from metrics.diagnostics.counterfactuals import CHANGES, NAMES
 from metrics.diagnostics.models import Probe
 from metrics.judge.engine.reading import passes
-from metrics.judge.models import Copy, Judge, Run
+from metrics.judge.models import Judge
 from metrics.runs import runs
+from metrics.runs.models import Copy, Run
 from metrics.runs.scores import scores_of
 from metrics.stats.figures import Figure
 from metrics.stats.means import paired_difference

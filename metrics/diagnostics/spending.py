@@ -12,7 +12,7 @@ from metrics.calibration.scores.run_plans import usage
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.diagnostics.models import Probe
 from metrics.diagnostics.pairs import hidden_copies
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 from metrics.runs.progress import RunProgress, describe_run
 
 

@@ -11,9 +11,9 @@ from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.examples import example_groups
 from metrics.calibration.scores.showing import ReportedCase, groups_of, open_scores
 from metrics.calibration.scores.visibility import hidden_cases
-from metrics.calibration.tune.fresh_review import send_to_round
 from metrics.judge.engine.reading import PLACES, passes
 from metrics.judge.models import Judge
+from metrics.report.fresh_review import send_to_round
 from metrics.runs.scores import repeats_of
 from metrics.stats import phrases
 from metrics.stats.figures import Figure

@@ -5,7 +5,7 @@ from celery import shared_task
 from goldsmith_core.leases import unheld
 from goldsmith_core.sweep import send, swept
 from metrics.diagnostics.models import Improvement
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 from metrics.runs.tasks import stopping, with_deepeval
 
 

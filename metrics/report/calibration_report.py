@@ -21,11 +21,11 @@ from metrics.calibration.report_types import (
 )
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.staleness import changes_since
-from metrics.calibration.tune.agreement import agreement_report, aimed_in_words
-from metrics.calibration.tune.slices import slice_report
 from metrics.judge.models import Judge
-from metrics.report.labels_needed import labels_needed_by
+from metrics.report.planning.labels_needed import labels_needed_by
 from metrics.report.result import JudgeResult
+from metrics.report.reviewers.agreement import agreement_report, aimed_in_words
+from metrics.report.slices import slice_report
 from metrics.stats import phrases
 from metrics.stats.confusion import confusion
 from metrics.stats.figures import Figure, plain

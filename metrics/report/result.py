@@ -9,8 +9,8 @@ from metrics.calibration.held_out.verdicts import CalibrationVerdict, verdict_on
 from metrics.calibration.limits import limits_of
 from metrics.calibration.models import Calibration
 from metrics.calibration.scored_gold import ScoredGoldSet
-from metrics.calibration.tune.errors import error_cases
 from metrics.judge.models import Judge
+from metrics.report.errors import error_cases
 from metrics.report.left_out import Why, left_out_in_words, left_out_of
 from metrics.report.usability import why_labels_cannot_help, why_unusable
 from metrics.stats import phrases

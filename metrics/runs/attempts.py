@@ -14,9 +14,10 @@ from metrics.judge.engine.decision import JudgeDecision
 from metrics.judge.engine.definition import JudgeDefinition
 from metrics.judge.engine.failures import FAULTS, ErrorCause
 from metrics.judge.engine.retries_and_stops import Tries
-from metrics.judge.models import Policy, Score
+from metrics.judge.models import Policy
 from metrics.judge.sample_case import made_up_case
 from metrics.judge.tokens import usual_tokens
+from metrics.runs.models import Score
 from metrics.runs.progress import described, stopped_by
 
 SLOW_SECONDS = 20

@@ -6,7 +6,8 @@ from django.db.models import Count, F, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
 from metrics.judge.engine.hashing import digest
-from metrics.judge.models import Judge, Pending, Run, Score
+from metrics.judge.models import Judge
+from metrics.runs.models import Pending, Run, Score
 
 
 def problems() -> Iterator[str]:

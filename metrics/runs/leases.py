@@ -12,8 +12,9 @@ from django.utils import timezone
 
 from labeling.cases.content import Content
 from metrics.judge.engine.failures import FAULTS
-from metrics.judge.models import Fault, Judge, Lease, Pending, Policy, Run, Score
+from metrics.judge.models import Judge, Policy
 from metrics.runs import runs
+from metrics.runs.models import Fault, Lease, Pending, Run, Score
 from metrics.runs.progress import left_by_faults
 from metrics.runs.workers import SILENCE
 

@@ -13,7 +13,8 @@ from goldsmith_core import bulk
 from goldsmith_core.chunks import chunks
 from labeling.models.cases import Case
 from metrics.judge.engine.failures import ErrorCause
-from metrics.judge.models import Copy, Judge, Pending, Run, Score
+from metrics.judge.models import Judge
+from metrics.runs.models import Copy, Pending, Run, Score
 
 
 def lay_out(

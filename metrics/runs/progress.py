@@ -10,7 +10,8 @@ from typing_extensions import TypedDict
 
 from goldsmith_core.plurals import counted
 from metrics.judge.engine.decision import JudgeDecision
-from metrics.judge.models import Fault, Policy, Run
+from metrics.judge.models import Policy
+from metrics.runs.models import Fault, Run
 
 QUOTED = 300  # characters of a provider's message or a model's reply
 

@@ -14,12 +14,13 @@ from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.failures import Unscored
-from metrics.judge.models import Judge, Lease, Run, Score
+from metrics.judge.models import Judge
 from metrics.judge.pasted_keys import key_for
 from metrics.runs import leases, runs
 from metrics.runs.attempts import Attempts
 from metrics.runs.jobs.policy_tests import try_policy
 from metrics.runs.leases import Allocation, PendingCall, WorkerReport
+from metrics.runs.models import Lease, Run, Score
 from metrics.runs.progress import stopped_by
 from metrics.runs.renewal import can_be_renewed
 

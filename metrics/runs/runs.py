@@ -16,8 +16,9 @@ from goldsmith_core.numbering import next_number
 from labeling.cases.batches import find_batch
 from labeling.models.cases import Case, Split
 from metrics.judge.definitions import outdated
-from metrics.judge.models import Judge, Run
+from metrics.judge.models import Judge
 from metrics.judge.policies import lift_pause
+from metrics.runs.models import Run
 from metrics.runs.pending import lay_out
 from metrics.runs.renewal import renewed
 from metrics.runs.scores import calls_each, scorers, stored

@@ -9,7 +9,8 @@ from django.db.models import Max, QuerySet
 from goldsmith_core.chunks import chunks
 from metrics.judge.engine.decision import JudgeDecision, together
 from metrics.judge.engine.failures import ErrorCause
-from metrics.judge.models import Judge, Score
+from metrics.judge.models import Judge
+from metrics.runs.models import Score
 
 
 @dataclass(frozen=True)

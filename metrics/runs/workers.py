@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from goldsmith_core.leases import unheld
 from goldsmith_core.sweep import send
-from metrics.judge.models import JudgeJob, Run, Worker
+from metrics.runs.models import JudgeJob, Run, Worker
 from metrics.runs.scores import scorers
 
 HEARTBEAT_SECONDS = 3

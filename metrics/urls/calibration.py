@@ -1,9 +1,9 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from metrics.api import calibration as api
-from metrics.planning import views as planning
-from metrics.report import views as report
-from metrics.views.calibration import agreement, failure_kinds
+from metrics.diagnostics.views import failure_kinds
+from metrics.report.api import calibration as api
+from metrics.report.planning import views as planning
+from metrics.report.views import agreement, report
 
 _failure_pages = [
     path("", failure_kinds.failures, name="failures"),

@@ -1,10 +1,12 @@
 from django.urls import include, path
 
-from metrics.api import diagnostics as diagnostics_api
-from metrics.api import improving as improving_api
-from metrics.api import judges as judges_api
-from metrics.api import runs as runs_api
-from metrics.views.judges import connecting, diagnostics, editor, improvements, jobs, judges, runs
+from metrics.diagnostics.api import diagnostics as diagnostics_api
+from metrics.diagnostics.api import improving as improving_api
+from metrics.diagnostics.views import diagnostics, improvements
+from metrics.judge.api import judges as judges_api
+from metrics.judge.views import connecting, editor, jobs, judges
+from metrics.runs import api as runs_api
+from metrics.runs import views as runs
 
 _pages = [
     path("models/connect/", connecting.connect, name="connect-model"),

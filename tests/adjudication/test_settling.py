@@ -4,16 +4,16 @@ import pytest
 
 from adjudication.gold import Gold, gold_for
 from adjudication.settling import Settled, settle_by_majority, settle_single
-from goldens.dataset import export_gold
-from goldsmith.exchange.withdrawal import withdraw
+from exchange.exporting.gold import export_gold
+from exchange.exporting.labels import export_labels
+from exchange.importing.withdrawal import withdraw
 from goldsmith_core.errors import Refused
 from labeling import invariants
 from labeling.review.assignment import next_assignment
-from labeling.review.exports import export_labels
 from labeling.review.exposure import expose
 from labeling.rounds.adjusting import set_state
 from labeling.rounds.selection import Selection
-from metrics.calibration.tune.agreement import agreement_report
+from metrics.report.reviewers.agreement import agreement_report
 from tests.commands import attempt, run
 from tests.judging import judge_with
 from tests.labeling.test_label_import import load

@@ -5,10 +5,12 @@ import io
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from goldsmith.browse.states import STATES
-from goldsmith.exchange import case_imports, exports, uploads
-from goldsmith.exchange.imports import Options
-from labeling.review.importing import import_labels
+from exchange import uploads
+from exchange.exporting import exports
+from exchange.importing import case_imports
+from exchange.importing.imports import Options
+from exchange.importing.labels import import_labels
+from labeling.cases.browse.states import STATES
 from tests.sources import source
 
 

@@ -3,15 +3,16 @@
 import io
 import json
 
-from goldsmith_core.tables.source import Source
+from exchange.importing.pairs import import_pairs
+from exchange.tables.source import Source
 from metrics.diagnostics.models import Probe
-from metrics.diagnostics.pairs import import_pairs, start_pairs
+from metrics.diagnostics.pairs import start_pairs
 from metrics.diagnostics.probes import start_probes
-from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
 from metrics.judge.spec import JudgeSpec
 from metrics.runs import leases, runs
 from metrics.runs.jobs import sending
+from metrics.runs.models import Score
 from tests.judging import geval
 
 

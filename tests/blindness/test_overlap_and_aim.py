@@ -7,7 +7,7 @@ from labeling.review.assignment import next_assignment
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds.adjusting import set_state
 from labeling.rounds.selection import Selection
-from metrics.planning.previews import RoundRequest, start_round
+from metrics.report.planning.previews import RoundRequest, start_round
 from tests.blindness.steps import API, PAGES, Day, spend_a_day
 from tests.blindness.test_two_worlds import assert_blind, sweep
 from tests.blindness.world import in_both

@@ -1,6 +1,6 @@
 """What a lead sees when later gold refutes a judge."""
 
-from goldsmith import project_steps
+from goldsmith.status import project_steps
 from tests.metrics.calibration.scored import calibrated, scored, sound
 
 

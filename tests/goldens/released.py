@@ -2,8 +2,8 @@
 
 from goldens.release_folder.archive import write_out
 from goldens.releases.making import export_release, make_release
-from metrics.judge.models import Score
 from metrics.judge.policies import PolicySpec, save_policy
+from metrics.runs.models import Score
 from metrics.runs.scores import scorers
 from tests.judging import geval
 from tests.metrics.calibration.scored import calibrated, label

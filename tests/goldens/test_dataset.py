@@ -2,7 +2,7 @@ import pytest
 
 import metrics.judge.engine  # noqa: F401 (keeps DeepEval from reading .env or reporting home)
 from adjudication import rulings
-from goldsmith.exchange.exports import write_export
+from exchange.exporting.exports import write_export
 from labeling.models.labels import Exposure
 from tests.team import RUBRIC
 

@@ -12,8 +12,8 @@ from goldens.releases.making import make_release
 from goldens.releases.status import drifted
 from goldsmith.server.worker import running_worker
 from goldsmith_core.errors import Refused
-from metrics.judge.models import Copy
 from metrics.runs import runs
+from metrics.runs.models import Copy
 from tests.endpoint import Endpoint
 from tests.goldens.released import LOOSE, exported, ready
 from tests.judging import geval, work

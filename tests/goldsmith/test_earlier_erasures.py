@@ -5,7 +5,7 @@ from django.utils import timezone
 from adjudication import rulings
 from adjudication.models import Ruling
 from labeling.models.cases import Case
-from metrics.judge.models import Score
+from metrics.runs.models import Score
 from tests.judging import judge_with
 from tests.migrating import run_again
 from tests.team import RUBRIC

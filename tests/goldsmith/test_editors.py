@@ -4,10 +4,10 @@ import pytest
 
 from labeling.models.cases import Case
 from labeling.rubrics.versions import latest_rubric
-from metrics.judge.models import JudgeJob
 from metrics.judge.policies import PolicySpec, save_policy
 from metrics.runs import runs
 from metrics.runs.jobs import handlers
+from metrics.runs.models import JudgeJob
 from tests.endpoint import Endpoint, Reply
 from tests.forms import forms_in, press
 from tests.judging import geval, policy_on
@@ -163,7 +163,7 @@ def test_errors_quote_no_pattern_and_no_empty_text(team, lead, house):
     ],
 )
 def test_a_filtered_list_of_cases_counts_its_matches(team, lead, monkeypatch, query, window, words):
-    monkeypatch.setattr("goldsmith.browse.search.WINDOW", window)
+    monkeypatch.setattr("labeling.cases.browse.search.WINDOW", window)
     team.add_cases(55)
     team.add_case(split="held-out")
     assert words in lead.get(f"{HOME}cases/?{query}").text

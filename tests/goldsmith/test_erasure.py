@@ -6,7 +6,7 @@ from accounts.models import User
 from adjudication import rulings
 from adjudication.causes import offered_examples
 from adjudication.gold import excluded_cases
-from goldens.dataset import export_gold
+from exchange.exporting.gold import export_gold
 from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
 from goldsmith.invariants import find_problems

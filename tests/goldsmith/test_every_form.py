@@ -10,7 +10,7 @@ from django.test import Client
 from django.urls import resolve
 
 from accounts import submissions
-from goldsmith.exchange import case_imports
+from exchange.importing import case_imports
 from labeling.rounds import adjusting
 from tests.blindness.routes import ask, paths, requests, routes
 from tests.blindness.world import World

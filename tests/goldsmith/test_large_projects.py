@@ -13,12 +13,12 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from goldsmith.browse import search
+from exchange.importing.cases import import_cases
+from exchange.importing.labels import import_labels
 from goldsmith_core.bulk import refresh_statistics
-from labeling.cases.importing import import_cases
+from labeling.cases.browse import search
 from labeling.models.rounds import Assignment
 from labeling.review.exposure import expose
-from labeling.review.importing import import_labels
 from tests.sources import case_rows, source
 from tests.team import Team
 

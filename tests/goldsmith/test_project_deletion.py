@@ -3,11 +3,11 @@ from django.apps import apps
 from django.db import connection
 
 from accounts.models import Project
+from exchange.models import Upload
 from goldsmith.erasure.projects import _paths_to_project, delete_project
-from goldsmith.exchange.models import Upload
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 from tests import commands
 from tests.blindness.world import World
 from tests.team import Team

@@ -16,7 +16,7 @@ from labeling.review.assignment import next_assignment
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds import adjusting
 from labeling.rounds.capacity import remove_member
-from metrics.calibration.tune.fresh_review import send_to_fresh_review
+from metrics.report.fresh_review import send_to_fresh_review
 from tests import commands
 from tests.metrics.calibration.scored import label, scored, scored_gold
 from tests.team import RUBRIC

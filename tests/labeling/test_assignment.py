@@ -6,12 +6,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from exchange.importing.labels import import_labels
 from goldsmith_core.errors import Refused
 from labeling import tallies
 from labeling.review import desk, skipping
 from labeling.review.assignment import next_assignment
 from labeling.review.exposure import expose
-from labeling.review.importing import import_labels
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.review.leases import LEASE
 from labeling.rounds import adjusting

@@ -1,8 +1,8 @@
 import pytest
 
+from exchange.importing.cases import import_cases
 from goldsmith_core.errors import Refused
 from labeling import tallies
-from labeling.cases.importing import import_cases
 from tests.sources import case_rows, source
 from tests.team import Team
 

@@ -1,10 +1,10 @@
 import pytest
 
+from exchange.exporting.labels import export_labels
+from exchange.importing.labels import import_labels
 from goldsmith_core.errors import Refused
 from labeling.models.labels import Exposure, Label
 from labeling.review.answers import blind_answers, current_answers
-from labeling.review.exports import export_labels
-from labeling.review.importing import import_labels
 from tests.sources import source
 from tests.team import Team
 

@@ -6,14 +6,14 @@ import pytest
 from django.db import connection
 
 from accounts import audit
-from goldsmith.database import snapshot
-from goldsmith.exchange.imports import Options, run_import
+from exchange.files.cases import read_cases
+from exchange.importing.cases import import_cases
+from exchange.importing.imports import Options, run_import
 from goldsmith.invariants import find_problems
 from goldsmith_core import bulk
 from goldsmith_core.chunks import BYTES, chunks_by_size
+from goldsmith_core.database import snapshot
 from goldsmith_core.errors import Refused
-from labeling.cases.importing import import_cases
-from labeling.files.cases import read_cases
 from labeling.rounds.opening import add_cases
 from labeling.rounds.selection import Selection
 from tests.sources import case_rows, source

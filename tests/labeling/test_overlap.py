@@ -7,6 +7,7 @@ import pytest
 from adjudication.disputes import describe as describe_disputes
 from adjudication.gold import blocking_disputes, gold_for
 from adjudication.settling import majority_band, settle_by_majority
+from exchange.exporting.labels import export_labels
 from goldsmith.erasure.people import erase_person
 from goldsmith_core.errors import Refused
 from labeling import invariants
@@ -15,12 +16,11 @@ from labeling.review import skipping
 from labeling.review.answers import current_answers
 from labeling.review.assignment import next_assignment
 from labeling.review.desk import describe, workload
-from labeling.review.exports import export_labels
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.rounds.adjusting import raise_reviewers, set_state
 from labeling.rounds.capacity import remove_member
 from labeling.rounds.progress import progress_of
-from metrics.calibration.tune.agreement import agreement_report
+from metrics.report.reviewers.agreement import agreement_report
 from tests.commands import run
 from tests.labeling.test_label_import import load
 

@@ -14,7 +14,7 @@ from labeling.rounds import adjusting
 from labeling.rounds.opening import add_cases
 from labeling.rounds.progress import progress_of
 from labeling.rounds.selection import Selection
-from metrics.planning.previews import RoundRequest, plan_round
+from metrics.report.planning.previews import RoundRequest, plan_round
 from tests.team import RUBRIC
 
 

@@ -19,7 +19,7 @@ from metrics.calibration.held_out.refutation import batches_in_words
 from metrics.calibration.held_out.verdicts import refutation_of_a_met_check
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.engine.hashing import digest
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 from metrics.stats import phrases
 
 SUBJECTS = {

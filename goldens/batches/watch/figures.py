@@ -19,7 +19,7 @@ from labeling.models.rounds import Sample
 from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.judge.engine.hashing import digest
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 from metrics.runs.scores import stored
 
 REVIEW_STATE = ("case", "waiting", "complete", "dispute", "current_ruling", "lowest", "highest")

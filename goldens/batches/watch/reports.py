@@ -7,7 +7,7 @@ from goldens.batches.report_types import BatchFigures, BatchRow, WatchReport
 from goldens.batches.watch.alarms import shown_alarms
 from goldens.models import Watch, WatchedBatch
 from goldsmith_core.plurals import counted
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 
 COLUMNS = (
     *("watch", "figures", "treatment", "trouble", "round__number"),

@@ -14,7 +14,7 @@ from labeling.models.rounds import Round
 from labeling.rounds.adjusting import set_state
 from metrics.calibration.held_out.verdicts import refutation_of_a_met_check
 from metrics.calibration.scored_gold import scored_gold_of
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 from metrics.runs.runs import cancel_run
 
 

@@ -23,7 +23,7 @@ from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.outages import outage_behind
 from labeling.cases.batches import is_monitor_batch
 from labeling.models.rounds import Round
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 from metrics.runs.runs import Scope, start_run
 
 Treatment = WatchedBatch.Treatment

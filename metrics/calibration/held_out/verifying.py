@@ -16,7 +16,8 @@ from metrics.calibration.models import Verification
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.scores.run_plans import scope_for
 from metrics.judge.engine.hashing import digest
-from metrics.judge.models import Judge, Run
+from metrics.judge.models import Judge
+from metrics.runs.models import Run
 from metrics.runs.runs import Scope, start_run
 
 

@@ -15,9 +15,10 @@ from labeling.models.cases import Split
 from labeling.review.case_reviews import reviews_under
 from metrics.judge.engine.decision import is_silent, missing_fields
 from metrics.judge.lint import lint_cases
-from metrics.judge.models import Judge, Run
+from metrics.judge.models import Judge
 from metrics.judge.tokens import calls_of, usual_tokens
 from metrics.runs import runs
+from metrics.runs.models import Run
 from metrics.runs.renewal import can_be_renewed
 from metrics.runs.scores import scorers, stored
 

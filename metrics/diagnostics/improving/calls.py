@@ -29,11 +29,12 @@ from metrics.judge.engine.definition import JudgeDefinition
 from metrics.judge.engine.failures import FAULTS, Unscored
 from metrics.judge.engine.hashing import digest
 from metrics.judge.judges import add_proposal
-from metrics.judge.models import Judge, Run, Score
+from metrics.judge.models import Judge
 from metrics.judge.pasted_keys import key_for
 from metrics.runs import run_worker, runs
 from metrics.runs.attempts import Attempts
 from metrics.runs.leases import book_turn, is_spent
+from metrics.runs.models import Run, Score
 from metrics.runs.progress import described
 from metrics.runs.scores import reasons_of, scores_of
 

@@ -15,15 +15,16 @@ from labeling.models.rounds import Round
 from metrics.calibration.calibrations import calibrate, threshold_of
 from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import scored_gold_of
-from metrics.calibration.tune.fresh_review import send_to_round
 from metrics.diagnostics.improving.parts import Parts, deal, material_for
 from metrics.diagnostics.improving.plans import ImprovementPlan, dollars, plan_for
 from metrics.diagnostics.improving.reports import tested_at
 from metrics.diagnostics.models import Improvement, improvements_under
 from metrics.diagnostics.tasks import announce
 from metrics.judge.judges import add_judge, latest_judge
-from metrics.judge.models import Judge, Policy, Run
+from metrics.judge.models import Judge, Policy
 from metrics.judge.policies import find_policy
+from metrics.report.fresh_review import send_to_round
+from metrics.runs.models import Run
 from metrics.runs.renewal import renewed
 from metrics.runs.runs import cancel_run, check_runnable
 

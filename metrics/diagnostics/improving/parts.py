@@ -9,10 +9,10 @@ from labeling.cases.content import shown
 from labeling.models.cases import Case, Split, erased_cases
 from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import ScoredGoldSet
-from metrics.calibration.tune.errors import labels_with_notes
 from metrics.diagnostics.improving.material import GoldCase, Material, Wording
 from metrics.diagnostics.models import Improvement, improvements_under
 from metrics.judge.briefing import shortened
+from metrics.report.errors import labels_with_notes
 
 # By part: the groups in it, each as the id of its first case.
 Parts = dict[str, list[int]]

@@ -17,7 +17,8 @@ from metrics.diagnostics.improving.material import FEWEST_BAD_GROUPS
 from metrics.diagnostics.improving.plans import dollars, too_few_to_show_a_gain
 from metrics.diagnostics.improving.search import Search, level_of, shows_a_gain
 from metrics.diagnostics.models import Improvement
-from metrics.judge.models import Judge, Run
+from metrics.judge.models import Judge
+from metrics.runs.models import Run
 from metrics.runs.progress import trouble_of
 from metrics.stats.comparison import Candidate, cost_difference
 from metrics.stats.confusion import Confusion, confusion

@@ -23,7 +23,7 @@ from metrics.diagnostics.improving.reports import outcome_of
 from metrics.diagnostics.improving.search import Search
 from metrics.diagnostics.models import Improvement, improvements_under
 from metrics.judge.judges import add_proposal
-from metrics.judge.models import Run
+from metrics.runs.models import Run
 from metrics.runs.runs import check_runnable
 from metrics.stats.comparison import Candidate
 from metrics.stats.figures import plain

@@ -10,6 +10,16 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AlterField(
+            model_name="score",
+            name="judge",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="scores",
+                to="judge.judge",
+            ),
+        ),
+        migrations.AlterField(
             model_name="pending",
             name="case",
             field=models.ForeignKey(

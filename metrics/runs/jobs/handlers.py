@@ -5,12 +5,12 @@ from goldsmith_core.errors import Refused
 from goldsmith_core.leases import holding
 from goldsmith_core.yaml_definitions import validated
 from metrics.judge.judges import find_judge
-from metrics.judge.models import JudgeJob
 from metrics.judge.policies import find_policy
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.jobs import model_calls
 from metrics.runs.jobs.policy_tests import try_policy
 from metrics.runs.jobs.sending import JobAnswer, to_draft_with
+from metrics.runs.models import JudgeJob
 
 
 def answer(job_id: int) -> None:

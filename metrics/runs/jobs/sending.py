@@ -16,9 +16,10 @@ from labeling.rubrics.versions import find_rubric
 from metrics.judge.definitions import define
 from metrics.judge.engine.definition import JudgeDefinition
 from metrics.judge.judges import find_case
-from metrics.judge.models import Judge, JudgeJob, Policy
+from metrics.judge.models import Judge, Policy
 from metrics.judge.policies import find_policy
 from metrics.judge.spec import JudgeSpec
+from metrics.runs.models import JudgeJob
 from metrics.runs.workers import announce_job, any_alive
 
 

@@ -2,8 +2,8 @@
 
 import io
 
-from goldsmith_core.tables.source import Source
-from labeling.cases.importing import import_cases
+from exchange.importing.cases import import_cases
+from exchange.tables.source import Source
 from tests.judging import judge_with
 
 

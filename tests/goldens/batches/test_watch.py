@@ -6,11 +6,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from exchange.importing.posted_cases import add_cases
 from goldens.batches.watch.switching import switch_on
 from goldens.batches.watch.updating import update_all
 from goldens.release_folder.archive import unpacked
 from goldens.releases.making import make_release
-from goldsmith.browse.adding import add_cases
 from goldsmith.invariants import find_problems
 from goldsmith_core.errors import Refused
 from labeling.models.labels import Exposure

@@ -12,7 +12,8 @@ from django.utils import timezone
 from goldens.batches.regressions import set_regression_golden
 from goldens.gate import gate
 from goldens.releases.making import make_release
-from metrics.judge.models import Policy, Score
+from metrics.judge.models import Policy
+from metrics.runs.models import Score
 from tests.endpoint import Endpoint, Reply
 from tests.goldens.release_folder.running import APPLICATIONS, run
 from tests.goldens.released import LOOSE, exported, ready, with_gold

@@ -27,7 +27,7 @@ from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.engine import reading
 from metrics.judge.engine.hashing import digest
-from metrics.judge.models import Score
+from metrics.runs.models import Score
 from metrics.stats import thresholds
 from tests.goldens.released import LOOSE, exported, ready, with_gold
 from tests.judging import geval

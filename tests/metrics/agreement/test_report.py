@@ -4,7 +4,7 @@ from adjudication import rulings
 from adjudication.settling import settle_by_majority
 from labeling.review.exposure import expose
 from labeling.review.labels import LabelChoice, save_labels
-from metrics.calibration.tune.agreement import agreement_report
+from metrics.report.reviewers.agreement import agreement_report
 from metrics.stats.figures import plain
 from tests.metrics.calibration.scored import label
 from tests.team import RUBRIC

@@ -2,8 +2,8 @@
 
 import io
 
-from goldsmith_core.tables.source import Source
-from labeling.review.importing import import_labels
+from exchange.importing.labels import import_labels
+from exchange.tables.source import Source
 from metrics.calibration.calibrations import calibrate, current_calibration
 from metrics.calibration.limits import limits_for
 from metrics.calibration.scored_gold import scored_gold_of

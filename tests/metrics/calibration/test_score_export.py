@@ -1,5 +1,5 @@
+from exchange.exporting.scores import score_export
 from labeling.models.labels import Exposure
-from metrics.calibration.scores.exporting import score_export
 from tests.judging import judge_with
 
 

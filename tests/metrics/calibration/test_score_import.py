@@ -1,8 +1,8 @@
 import pytest
 
+from exchange.files.scores import ScoreRow
+from exchange.importing.scores import import_scores
 from goldsmith_core.errors import Refused
-from labeling.files.scores import ScoreRow
-from metrics.calibration.scores.importing import import_scores
 from metrics.judge.judges import find_judge
 from metrics.runs.scores import scores_of
 

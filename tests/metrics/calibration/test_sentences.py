@@ -4,7 +4,7 @@ import yaml
 
 from goldens.release_folder.archive import unpacked
 from goldens.releases.making import make_release
-from metrics.calibration.tune.agreement import agreement_report
+from metrics.report.reviewers.agreement import agreement_report
 from metrics.stats.figures import plain
 from tests import commands
 from tests.judging import judge_with

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from adjudication import rulings
 from goldens.releases.making import make_release
-from goldsmith import project_steps
+from goldsmith.status import project_steps
 from goldsmith_core.errors import Refused
 from metrics.calibration.calibrations import current_calibration
 from metrics.calibration.cases_read import placed_cases

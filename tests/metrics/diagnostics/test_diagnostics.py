@@ -7,13 +7,13 @@ from scipy.stats import spearmanr
 
 from adjudication import rulings
 from adjudication.gold import gold_for
+from exchange.importing.pairs import import_pairs
+from exchange.tables.source import Source
 from goldsmith_core.errors import Refused
-from goldsmith_core.tables.source import Source
 from metrics.diagnostics import pairs, probes
 from metrics.diagnostics.comparison import compare
 from metrics.diagnostics.counterfactuals import CHANGES, PLEA
 from metrics.diagnostics.length import length_report
-from metrics.diagnostics.pairs import import_pairs
 from metrics.diagnostics.stability import send_unstable_to_round, stability
 from metrics.stats.figures import plain
 from tests.endpoint import Endpoint

@@ -8,10 +8,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from labeling.models.labels import Exposure
-from metrics.judge.models import JudgeJob
 from metrics.judge.policies import PolicySpec, save_policy
 from metrics.runs import runs, workers
 from metrics.runs.jobs import handlers
+from metrics.runs.models import JudgeJob
 from tests.endpoint import Endpoint
 from tests.judging import geval, judge_with, policy_on
 from tests.team import Team

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.management import call_command
 
 from adjudication import rulings
-from metrics.calibration.scores.exporting import score_export
+from exchange.exporting.scores import score_export
 from metrics.diagnostics.probes import start_probes
 from metrics.judge.judges import read_judge
 from metrics.runs import runs

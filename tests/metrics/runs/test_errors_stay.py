@@ -7,14 +7,14 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
+from exchange.exporting.scores import score_export
 from goldens.runtime import judging
 from metrics.calibration.held_out.outlook import obstacle
 from metrics.calibration.scored_gold import scored_gold_of
-from metrics.calibration.scores.exporting import score_export
 from metrics.calibration.scores.run_plans import plan_run
 from metrics.diagnostics.spending import full_report
-from metrics.judge.models import Score
 from metrics.runs import leases, runs
+from metrics.runs.models import Score
 from metrics.runs.runs import Scope, start_run
 from metrics.runs.scores import scores_of
 from tests.endpoint import Reply

@@ -13,7 +13,7 @@ import redis
 from django.conf import settings
 from django.utils import timezone
 
-from metrics.judge.models import Lease
+from metrics.runs.models import Lease
 from tests.commands import attempt, run
 from tests.endpoint import Endpoint, Reply, scored
 from tests.installation import Installation

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from goldsmith_core.errors import Conflict, Refused
 from metrics.judge.judges import add_judge
-from metrics.judge.models import Lease, Score
 from metrics.judge.spec import JudgeSpec
 from metrics.runs import invariants, leases, runs, workers
+from metrics.runs.models import Lease, Score
 from metrics.runs.runs import Scope, start_run
 from metrics.runs.scores import scores_of, stored
 from tests.endpoint import Endpoint, Reply, scored

@@ -6,7 +6,7 @@ import pytest
 from adjudication import rulings
 from goldens.overview import metric_history
 from goldens.releases.making import make_release
-from goldsmith import project_steps
+from goldsmith.status import project_steps
 from labeling.models.labels import Exposure
 from labeling.rounds import adjusting
 from labeling.rounds.selection import Selection

@@ -5,8 +5,8 @@ import io
 import json
 import threading
 
-from goldsmith_core.tables.source import Source
-from labeling.review.importing import import_labels
+from exchange.importing.labels import import_labels
+from exchange.tables.source import Source
 from metrics.diagnostics.improving import parts
 from metrics.diagnostics.improving.improvements import start_improvement
 from metrics.diagnostics.improving.reports import describe_improvement

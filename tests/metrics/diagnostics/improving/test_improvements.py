@@ -9,9 +9,9 @@ import pytest
 from django.db import connections
 
 from goldens.releases.making import make_release
-from goldsmith.assess.report import judges_of
 from goldsmith.erasure.cases import erase_case
 from goldsmith.invariants import find_problems
+from goldsmith.status.assessment import judges_of
 from goldsmith_core.errors import Conflict, Refused
 from labeling.models.rounds import Round
 from labeling.rubrics.spec import Example
@@ -25,7 +25,7 @@ from metrics.diagnostics.improving.parts import deal, material_for
 from metrics.diagnostics.improving.search import Search
 from metrics.diagnostics.models import PaidReply
 from metrics.judge.judges import find_judge, latest_judges
-from metrics.judge.models import Lease
+from metrics.runs.models import Lease
 from metrics.runs.runs import start_run
 from metrics.stats.confusion import confusion
 from tests.commands import attempt, run

@@ -1,0 +1,1 @@
+"""All that reads or writes a user's file: tables, traces, other tools, uploads and exports."""

@@ -1,0 +1,201 @@
+"""An upload's preview, progress or outcome. A preview reads no stored case, label or score."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NotRequired, cast
+
+from typing_extensions import TypedDict
+
+from exchange import uploads
+from exchange.assess.combined import columns as combined
+from exchange.assess.combined.table import read_combined
+from exchange.assess.rubric import teams_own_rubric
+from exchange.choices import rubric_or_only
+from exchange.files import case_columns, label_columns, rulings, scores
+from exchange.files.cases import read_cases
+from exchange.files.labels import person_named, read_labels
+from exchange.importing.imports import destination, summary
+from exchange.models import Upload
+from exchange.tables.rows import as_text
+from exchange.tables.source import RatingColumn, Source
+from goldsmith_core.errors import Refused
+
+ROWS_SHOWN = 5
+# A preview is made while the person waits, so it stops early in a large file.
+ROWS_READ, LARGE_FILE, ROWS_READ_OF_A_LARGE_FILE = 5_000, 20_000_000, 100
+CELL_CHARACTERS = 160
+COLUMNS = {
+    "cases": case_columns.COLUMNS,
+    "labels": label_columns.COLUMNS,
+    "rulings": rulings.COLUMNS,
+    "scores": scores.COLUMNS,
+    "table": combined.COLUMNS,
+}
+
+
+class TopRow(TypedDict):
+    number: int
+    text: str
+
+
+class ColumnReading(TypedDict):
+    """What a column is read as. `read_as` is empty where the import needs to be told."""
+
+    heading: str
+    read_as: str
+
+
+class ValueReading(TypedDict):
+    """The band that a label in the file means. It is empty where the import needs to be told."""
+
+    text: str
+    band: str
+
+
+class ImportProgress(TypedDict):
+    rows: int
+    percent: int
+
+
+class UploadPreview(TypedDict, total=False):
+    sheet: str
+    sheets: list[str]
+    header_row: int | None
+    top_rows: list[TopRow]
+    columns: list[ColumnReading]
+    lists: list[str]
+    rows_key: str
+    wanted: list[str]  # columns that the file must have, and that no heading is read as yet
+    values: list[ValueReading]
+    roles: list[ValueReading]
+    ratings: dict[str, RatingColumn]
+    lacks_reviewer: bool
+    lacks_scale: bool
+    can_skip: bool
+    rows: list[dict[str, str]]
+    read: int
+    read_all: bool
+    reviewers: dict[str, int]
+    notices: list[str]
+    destination: str  # where the cases go
+    error: str
+
+
+class ShownUpload(UploadPreview):
+    """`state` is preview, queued, done or refused. It decides which other keys are present."""
+
+    id: int
+    name: str
+    kind: str
+    state: str
+    progress: NotRequired[ImportProgress]
+    added: NotRequired[int]
+    unchanged: NotRequired[int]
+    skipped: NotRequired[int]
+    summary: NotRequired[str]
+    label_import: NotRequired[int | None]
+    case_import: NotRequired[int | None]
+
+
+def describe(upload: Upload) -> ShownUpload:
+    kind, outcome = upload.options["kind"], upload.outcome
+    if upload.state == Upload.State.DONE:
+        details = outcome | {"summary": summary(kind, outcome["added"], outcome["unchanged"])}
+    elif upload.state == Upload.State.QUEUED:
+        details = {"progress": {"rows": upload.rows, "percent": upload.percent}}
+    else:
+        details = _preview(upload) | outcome
+    about = {"id": upload.pk, "name": upload.name, "kind": kind, "state": upload.state}
+    return cast(ShownUpload, about | details)
+
+
+def _preview(upload: Upload) -> UploadPreview:
+    most = ROWS_READ if upload.size <= LARGE_FILE else ROWS_READ_OF_A_LARGE_FILE
+    rows, error, where, count = [], "", "", 0
+    spellings: dict[str, str] = {}
+    reviewers: Counter[str] = Counter()
+    with uploads.opened(upload) as source:
+        try:
+            where = destination(upload.project, uploads.options_of(upload))
+            for count, row in enumerate(islice(_rows(upload, source), most), 1):
+                if count <= ROWS_SHOWN:
+                    rows.append({name: _cell(value) for name, value in row.items()})
+                if name := str(row.get("reviewer") or ""):
+                    reviewers[spellings.setdefault(person_named(name), name)] += 1
+            source.refuse_unusable()
+        except Refused as refusal:
+            error = uploads.storable(str(refusal))
+    found = source.found
+    asked = dict.fromkeys([*found.unclear_values, *found.unclear_roles], "")
+    values = [ValueReading(text=text, band=to) for text, to in (asked | {**source.values}).items()]
+    are_roles = bool(found.unclear_roles) or {*source.values.values()} & {"user", "assistant"}
+    return {
+        "sheet": found.sheet,
+        "sheets": found.sheets,
+        "header_row": found.header_row,
+        "top_rows": [{"number": number, "text": text} for number, text in found.top.items()],
+        "columns": [{"heading": h, "read_as": meaning} for h, meaning in found.columns.items()],
+        "lists": found.lists,
+        "rows_key": found.rows_key,
+        "wanted": list(found.wanted),
+        "values": [] if are_roles else values,
+        "roles": values if are_roles else [],
+        "ratings": found.ratings,
+        "lacks_reviewer": found.lacks_reviewer,
+        "lacks_scale": found.lacks_scale,
+        "can_skip": found.can_skip,
+        "rows": rows,
+        "read": count,
+        "read_all": count < most and not error,
+        "reviewers": dict(reviewers),
+        "notices": [] if error else found.notices(),
+        "destination": where,
+        "error": error,
+    }
+
+
+def _rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
+    options = uploads.options_of(upload)
+    if options.kind == "cases":
+        return ({"id": c.key} | c.content | _slices(c.slices) for c in read_cases(source))
+    if options.kind == "table":
+        return _combined_rows(upload, source)
+    if options.kind == "scores":
+        return (
+            _attributes(row, "case", "score", "repeat", "reason")
+            for row in scores.read_scores(source)
+        )
+    spec = rubric_or_only(upload.project, options.rubric).spec
+    if options.kind == "labels":
+        return (
+            _attributes(row, "case", "reviewer")
+            | {"label": spec.name_of(row.band), "note": row.note}
+            for row in read_labels(source, spec)
+        )
+    return (
+        _attributes(row, "case", "action", "cause", "reason") | {"band": spec.name_of(row.band)}
+        for row in rulings.read_rulings(source, spec)
+    )
+
+
+def _combined_rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
+    rubric = teams_own_rubric(upload.project, uploads.options_of(upload).rubric)
+    table = read_combined(source, rubric.spec if rubric else None)
+    for case, labels, given in table.rows:
+        by_people = {f"Label ({label.reviewer})": table.bands[label.band] for label in labels}
+        by_judges = {f"Score ({judge})": score for judge, (score, _) in given.items()}
+        yield case.content | by_people | by_judges
+
+
+def _attributes(row: object, *names: str) -> dict[str, object]:
+    return {name: getattr(row, name) for name in names}
+
+
+def _slices(slices: dict[str, str]) -> dict[str, str]:
+    return {"slices": ", ".join(f"{name}: {value}" for name, value in slices.items())}
+
+
+def _cell(value: Any) -> str:
+    text = as_text(value)
+    return text if len(text) <= CELL_CHARACTERS else text[:CELL_CHARACTERS] + "…"

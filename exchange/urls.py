@@ -1,0 +1,23 @@
+from django.urls import include, path
+
+from exchange import api, views
+
+_pages = [
+    path("import/", views.upload, name="upload"),
+    path("import/<int:upload>/", views.preview, name="import"),
+    path("import/labels/<int:label_import>/withdraw/", views.withdraw, name="withdraw-import"),
+    path("import/cases/<int:case_import>/withdraw/", views.withdraw_cases, name="withdraw-cases"),
+    path("export/", views.export, name="export"),
+]
+_calls = [
+    path("imports/", api.Imports.as_view()),
+    path("imports/<int:upload>/", api.Import.as_view()),
+    path("label-imports/", api.LabelImports.as_view()),
+    path("label-imports/<int:label_import>/withdrawal/", api.Withdrawal.as_view()),
+    path("case-imports/", api.CaseImports.as_view()),
+    path("case-imports/<int:case_import>/withdrawal/", api.CaseWithdrawal.as_view()),
+    path("exports/", api.Exports.as_view()),
+]
+
+urlpatterns = [path("p/<slug:project>/cases/", include(_pages))]
+api_urlpatterns = [path("projects/<slug:project>/", include(_calls))]

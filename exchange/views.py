@@ -1,0 +1,93 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+from django.views.decorators.http import require_GET, require_POST
+
+from accounts.models import Member
+from accounts.pages import lead_page, page
+from exchange import previews, tasks, uploads
+from exchange.choices import rubric_or_only
+from exchange.exporting.downloads import download
+from exchange.forms import ExportForm, UploadForm, WithdrawalForm
+from exchange.importing import case_imports, withdrawal
+from exchange.models import Upload
+from exchange.reading_form import ReadingForm
+from goldsmith_core.web.pages import cleaned, posted, refusals_on
+
+CASE_IMPORTS_SHOWN = 10
+
+
+@lead_page
+def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
+    initial = {"kind": request.GET.get("kind", "cases"), "use": request.GET.get("use", "calibrate")}
+    form = UploadForm(member.project, posted(request), request.FILES or None, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            stored = uploads.store(member, form.cleaned_data["file"], form.options())
+            return redirect("import", member.project.slug, stored.pk)
+    earlier = [
+        {**one, "reviewers": list(one["reviewers"].items())}
+        for one in withdrawal.label_imports(member.project)
+    ]
+    of_cases = case_imports.case_imports(member.project)[:CASE_IMPORTS_SHOWN]
+    context = {"form": form, "imports": earlier, "case_imports": of_cases}
+    return page(request, member, "exchange/upload.html", context)
+
+
+@lead_page
+def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBase:
+    stored = uploads.upload_of(member, upload)
+    about, options = previews.describe(stored), uploads.options_of(stored)
+    bands = rubric_or_only(member.project, options.rubric).spec.bands if about.get("values") else []
+    form = ReadingForm(about, options, [band.name for band in bands], posted(request))
+    if request.method == "POST":
+        cleaned(form)
+        # Another sheet or header has other columns, which the person has yet to see.
+        if "import" in request.POST and not form.moves_the_table():
+            tasks.start(stored, form.revised())
+        else:
+            uploads.revise(stored, Upload.State.PREVIEW, form.revised())
+        if options.kind == "table" and stored.state == Upload.State.DONE:
+            seen = about.get("notices", [])
+            if unseen := [notice for notice in stored.outcome["notices"] if notice not in seen]:
+                messages.info(request, " ".join(unseen))
+            return redirect("assessment", member.project.slug)
+        return redirect("import", member.project.slug, stored.pk)
+    reviewers = list(about.get("reviewers", {}).items())
+    context = {"upload": about, "form": form, "table": _table(about), "reviewers": reviewers}
+    context["use"] = "experiment" if options.experiment else "monitor" * options.monitor
+    return page(request, member, "exchange/import.html", context)
+
+
+@lead_page
+@require_POST
+def withdraw(request: HttpRequest, member: Member, label_import: int) -> HttpResponseBase:
+    reason = cleaned(WithdrawalForm(request.POST))["reason"]
+    done = withdrawal.withdraw(member.project, label_import, reason, member.user)
+    messages.success(request, withdrawal.outcome(label_import, done))
+    return redirect("upload", member.project.slug)
+
+
+@lead_page
+@require_POST
+def withdraw_cases(request: HttpRequest, member: Member, case_import: int) -> HttpResponseBase:
+    reason = cleaned(WithdrawalForm(request.POST))["reason"]
+    done = case_imports.withdraw(member.project, case_import, reason, member.user)
+    messages.success(request, case_imports.outcome(case_import, done))
+    return redirect("upload", member.project.slug)
+
+
+@lead_page
+@require_GET
+def export(request: HttpRequest, member: Member) -> HttpResponseBase:
+    form = ExportForm(member.project, request.GET or None)
+    if form.is_valid():
+        with refusals_on(form):
+            return download(member, **form.cleaned_data)
+    return page(request, member, "exchange/export.html", {"form": form})
+
+
+def _table(about: previews.ShownUpload) -> dict[str, object]:
+    rows = about.get("rows", [])
+    names = list(dict.fromkeys(name for row in rows for name, cell in row.items() if cell))
+    return {"names": names, "rows": [[row.get(name, "") for name in names] for row in rows]}

@@ -1,1 +1,0 @@
-"""Commands on files, rubrics, rounds and disputes."""

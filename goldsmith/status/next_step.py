@@ -1,0 +1,324 @@
+"""What a lead should do next. Home, the report, `status` and `assess` all show this."""
+
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlencode
+
+from django.urls import reverse
+from typing_extensions import TypedDict
+
+from accounts.members import team
+from accounts.models import Member, Project
+from adjudication import queue
+from adjudication.reports import open_reports
+from adjudication.settling import with_a_lone_import
+from goldens.releases.status import drifted, release_status
+from goldsmith_core.plurals import counted
+from labeling import tallies
+from labeling.models.cases import Split
+from labeling.models.rounds import Round
+from labeling.models.rubrics import Rubric
+from labeling.review.desk import workload
+from labeling.rubrics.versions import latest_rubrics
+from metrics.calibration.calibrations import fixed_threshold
+from metrics.calibration.held_out.checks import known_check
+from metrics.calibration.held_out.outlook import obstacle, outlook, still_to_run
+from metrics.calibration.models import Verification
+from metrics.calibration.scored_gold import GoldReader, scored_gold_of
+from metrics.judge.definitions import outdated
+from metrics.judge.judges import latest_judges
+from metrics.judge.models import Judge, Policy
+from metrics.judge.policies import HOW_TO_ADD
+from metrics.report.planning.labels_needed import labels_needed_by
+from metrics.report.planning.plans import unlabelled
+from metrics.report.result import JudgeResult
+from metrics.runs.models import Run
+from metrics.runs.renewal import can_be_renewed
+from metrics.runs.scores import scorers
+
+Step = Literal[
+    "import", "rubric", "plan", "label", "wait", "rule", "settle", "judge", "run", "scores",
+    "errors", "threshold", "second-opinion", "verify", "release", "watch", "report", "done",
+]  # fmt: skip
+FIRST_BUDGET = {"amount": 2, "unit": "hours"}
+LIKELY_ENOUGH = 0.5  # with a lower chance of being verified, label what is left first
+MOST_JUDGES = 10  # of one rubric; the newest are read
+
+
+class NextStep(TypedDict):
+    step: Step
+    why: str
+    action: str  # the words on its button
+    url: str
+    command: str
+    judge: str  # the judge that it is about, if any
+
+
+@dataclass(frozen=True)
+class Advisor:
+    project: Project
+    viewer: Member | None = None
+    read_gold: GoldReader | None = scored_gold_of  # None in a project where that is too slow
+
+    def next_step(self, result: JudgeResult | None = None) -> NextStep:
+        """For the project, or for the one judge whose report is open."""
+        if waiting := self._start() or self._run(result) or self._labelling():
+            return waiting
+        if result:
+            return self._judge(result)
+        if self.read_gold is None:
+            why = "The report says how each judge does, and what to do next."
+            return self._to("report", why, "Read the report", "assessment")
+        steps = (self._rubric(rubric) for rubric in latest_rubrics(self.project))
+        return min(steps, key=lambda step: step["step"] in ("watch", "done"))
+
+    def _to(
+        self,
+        step: Step,
+        why: str,
+        action: str,
+        *route: str | int,
+        command: str = "",
+        **query: object,
+    ) -> NextStep:
+        """In `command`, {P} stands for the project. Without one, the step needs the browser."""
+        name, *arguments = route
+        url = reverse(str(name), args=[self.project.slug, *arguments])
+        command = f"goldsmith {command.format(P=self.project.slug)}" if command else ""
+        return {
+            "step": step,
+            "why": why,
+            "action": action,
+            "url": f"{url}?{urlencode(query)}" if query else url,
+            "command": command or f"goldsmith serve  # then open {url}",
+            "judge": "",
+        }
+
+    def _start(self) -> NextStep | None:
+        if not self.project.cases.exists():
+            why, command = "There are no answers yet.", "import cases {P} FILE"
+            return self._to("import", why, "Import answers", "upload", command=command)
+        if not self.project.rubrics.exists():
+            why, command = "Nothing says yet what a good answer is.", "rubric add {P} FILE"
+            return self._to("rubric", why, "Write a rubric", "new-rubric", command=command)
+        return None
+
+    def _run(self, result: JudgeResult | None) -> NextStep | None:
+        runs = self.project.runs.filter(purpose="", batch=None)
+        runs = runs.filter(judge=result.judge) if result else runs
+        checking = Verification.objects.filter(run__in=runs).select_related("run").last()
+        run = checking.run if checking else runs.filter(state=Run.State.RUNNING).last()
+        if run is None:
+            return None
+        done = run.cached + run.scored + run.unscored
+        why = f"{run.judge.slug} has judged {done:,} of {counted(run.total, 'answer')}."
+        why += " The check follows when it is done." * bool(checking)
+        command = f"judge status {{P}} {run.number} --wait"
+        return self._to("wait", why, "Follow the run", "judge-run", run.number, command=command)
+
+    def _labelling(self) -> NextStep | None:
+        totals = tallies.read(self.project.pk)
+        rounds = self.project.rounds.exclude(state=Round.State.CLOSED).order_by("number")
+        to_come = {
+            number: count
+            for pk, number in rounds.values_list("pk", "number")
+            if (count := totals[tallies.wanted(pk)] - totals[tallies.filled(pk)])
+        }
+        waits = f"Round {min(to_come, default=0)} waits for labels."
+        if to_come and self.viewer and workload(self.viewer)["left"]:
+            return self._to("label", f"{waits} Some are yours to give.", "Go to the desk", "desk")
+        counts = queue.counts(self.project, totals).total
+        if blocking := counts["blocking"]:
+            why = (
+                f"People disagree on whether {counted(blocking, 'answer is', 'answers are')} good."
+            )
+            return self._to("rule", why, "Decide", "disputes", command="dispute list {P}")
+        if reported := open_reports(self.project).count():
+            why = f"Reviewers reported {counted(reported, 'case')} as broken."
+            return self._to("rule", why, "Decide on them", "reports")
+        if to_come:
+            return self._to("label", waits, "Follow the round", "round", min(to_come))
+        if asked := counts["questions"]:
+            why = f"{counted(asked, 'question')} about what the product should do must be answered."
+            return self._to("rule", why, "See the questions", "disputes", show="questions")
+        return None
+
+    def _rubric(self, rubric: Rubric) -> NextStep:
+        if with_a_lone_import(rubric).exists():
+            why = "Some answers have one imported label, which counts only once you accept it."
+            command = f"settle {{P}} --rubric {rubric.slug} --single"
+            return self._to("settle", why, "Accept the labels", "disputes", command=command)
+        if not queue.counts_under(rubric, tallies.read(self.project.pk))["complete"]:
+            return self._plan(rubric, f"No answer has a verdict on “{rubric.spec.name}” yet.")
+        judges = [each for each in latest_judges(self.project) if each.rubric.slug == rubric.slug]
+        if not judges:
+            return self._first_judge(rubric)
+        assert self.read_gold
+        newest = sorted(judges, key=lambda judge: -judge.pk)[:MOST_JUDGES]
+        results = [JudgeResult(self.read_gold(judge)) for judge in newest]
+        return self._judge(results[0] if _has_to_run(results[0]) else min(results, key=_promise))
+
+    def _first_judge(self, rubric: Rubric) -> NextStep:
+        why = f"No judge has scored the answers on “{rubric.spec.name}” yet."
+        if not Policy.objects.exists():
+            command = HOW_TO_ADD.removeprefix("goldsmith ")
+            page = "connect-model" if self.viewer and self.viewer.user.is_operator else "judges"
+            return self._to(
+                "judge", f"{why} One needs a model.", "Connect a model", page, command=command
+            )
+        command = f"judge first {{P}} --rubric {rubric.slug}"
+        return self._to("judge", why, "Run a judge", "new-report", rubric.slug, command=command)
+
+    def _plan(self, rubric: Rubric, why: str, judge: str = "") -> NextStep:
+        command = f"plan {{P}} --rubric {rubric.slug}{judge and f' --judge {judge}'} --hours 2"
+        query = FIRST_BUDGET | {"rubric": str(rubric), "judge": judge}
+        return self._to("plan", why, "Plan the labelling", "plan", command=command, **query)
+
+    def _judge(self, result: JudgeResult) -> NextStep:
+        step = self._scoring(result) or self._change(result) or self._proof(result)
+        return step | {"judge": str(result.judge)}
+
+    def _scoring(self, result: JudgeResult) -> NextStep | None:
+        judge, name = result.judge, str(result.judge)
+        [latest] = (r for r in latest_rubrics(self.project) if r.slug == judge.rubric.slug)
+        changes = [] if can_be_renewed(judge) else outdated(judge)
+        if changes or latest != judge.rubric:
+            why = "; ".join(changes) or "its rubric has changed"
+            return self._edit(judge, "judge", f"{judge.slug} needs a new version: {why}.")
+        if not _has_to_run(result):
+            return None
+        answers = counted(result.left_out["to_score"], "labelled answer")
+        why = f"{judge.slug} has yet to score {answers}."
+        run = judge.runs.filter(purpose="").order_by("number").last()
+        if run and run.state == Run.State.STOPPED and not can_be_renewed(judge):
+            why, command = f"{why} {run.why}", f"judge resume {{P}} {run.number} --wait"
+            return self._to(
+                "run", why, "See why it stopped", "judge-run", run.number, command=command
+            )
+        command = f"judge run {{P}} --judge {name} --labelled --split tune --wait"
+        query = {"split": Split.TUNE.value, "labelled": "on"}
+        return self._to("run", why, "Run the judge", "judge-plan", name, command=command, **query)
+
+    def _change(self, result: JudgeResult) -> NextStep | None:
+        judge = result.judge
+        if result.state == "refuted":
+            return self._edit(judge, "errors", f"Later answers refute {judge.slug}. Change it.")
+        if result.state == "verified":
+            return None
+        if result.beyond_labels:
+            return self._edit(judge, "errors", labels_needed_by(result).headline)
+        better, is_fixed = result.better, fixed_threshold(judge) is not None
+        if is_fixed and better and better.is_within_limits and not result.is_within_limits:
+            command = f"calibrate {{P}} --judge {judge}"
+            action = f"Use threshold {better.threshold:g}"
+            return self._to(
+                "threshold", result.offer, action, "judge-report", str(judge), command=command
+            )
+        return None
+
+    def _edit(self, judge: Judge, step: Step, why: str) -> NextStep:
+        command = f"errors list {{P}} --judge {judge}" if step == "errors" else "judge add {P} FILE"
+        if _is_imported(judge):
+            action = "Import its new scores"
+            return self._to(step, why, action, "upload", command=command, kind="table")
+        return self._to(step, why, "Change the judge", "edit-judge", str(judge), command=command)
+
+    def _proof(self, result: JudgeResult) -> NextStep:
+        if result.state == "verified":
+            return self._release(result.judge)
+        scored_gold, gold_set, judge = result.scored_gold, result.scored_gold.gold_set, result.judge
+        name, rubric, fixed = str(judge), judge.rubric, fixed_threshold(judge)
+        if result.verdict and result.verdict.state == "gold-unsettled":
+            return self._to("rule", result.verdict.headline, "See the disputes", "disputes")
+        is_new = not (result.verdict and known_check(scored_gold, fixed, result.limits))
+        is_open = is_new or bool(result.verdict and result.verdict.changes)
+        ahead = (
+            outlook(scored_gold, result.limits, fixed) if gold_set.held_out and is_open else None
+        )
+        is_ready = ahead is not None and (ahead.chance is None or ahead.chance >= LIKELY_ENOUGH)
+        lacking = set(gold_set.held_out) - scored_gold.scored - scored_gold.failed
+        if not scored_gold.has_scores:
+            lacking |= set(gold_set.tune)
+        if _is_imported(judge) and lacking and is_new:
+            why = f"{judge.slug} has no score for {counted(len(lacking), 'labelled answer')}."
+            command = f"import scores {{P}} FILE --rubric {rubric.slug} --judge {judge.slug}"
+            query = {"kind": "scores", "judge": judge.slug, "rubric": rubric.slug}
+            return self._to("scores", why, "Import its scores", "upload", command=command, **query)
+        if not is_ready and unlabelled(rubric, Split.HELD_OUT):
+            return self._plan(rubric, labels_needed_by(result).headline, name)
+        if ahead and not obstacle(scored_gold, after_a_run=True):
+            at = "" if fixed is None else f" --threshold {fixed:g}"
+            command = f"calibrate {{P}} --judge {name}{at} --check"
+            if still_to_run(scored_gold):
+                run = f"judge run {{P}} --judge {name} --labelled --split held-out --wait"
+                command = f"{run} && goldsmith {command}"
+            why = ahead.forecast if is_new else "Its check still applies, and needs confirming."
+            action = "Measure its bounds" if ahead.chance == 0 and is_new else "Verify the judge"
+            return self._to("verify", why, action, "judge-report", name, command=command)
+        if self._could_ask_a_colleague(result):
+            why = "Have a colleague label a sample blind, to learn how reliable your labels are."
+            command = f"round open {{P}} --rubric {rubric.slug} --second-opinion --sample 30"
+            action = "Ask for a second opinion"
+            return self._to(
+                "second-opinion", why, action, "new-round", command=command, second_opinion=1
+            )
+        if not self.project.held_out:
+            why = "This project holds no answers out, so it can measure a judge but not verify one."
+            return self._to("done", why, "", "assessment")
+        why = f"{labels_needed_by(result).headline} The project has no such answer left to label."
+        return self._to(
+            "import", why, "Import new answers", "upload", command="import cases {P} FILE"
+        )
+
+    def _could_ask_a_colleague(self, result: JudgeResult) -> bool:
+        gold = result.scored_gold.gold_set.gold.values()
+        return (
+            bool(gold)
+            and all(each.settled == "single" for each in gold)
+            and team(self.project).count() > 1
+            and not self.project.rounds.exists()
+        )
+
+    def _release(self, judge: Judge) -> NextStep:
+        if _is_imported(judge):
+            why = f"{judge.slug} is verified. To gate CI, Goldsmith must be able to run it."
+            return self._to(
+                "judge", why, "Write it here", "new-judge", command="judge add {P} FILE"
+            )
+        last = self.project.releases.filter(judge=judge).defer("archive", "cases").last()
+        status = last and self.read_gold and release_status(last, self.read_gold)
+        if drift := drifted(judge):
+            why, command = (
+                f"{judge.slug}: {drift[0]}.",
+                f"metric recheck {{P}} --judge {judge.slug}",
+            )
+            return self._to("watch", why, "See the re-check", "batches", command=command)
+        if not (last and last.contract["calibration"]["verified"]) or (status and status.changes):
+            why = f"{judge.slug} is verified, and is not yet in your CI as it stands."
+            command = f"release {{P}} --judge {judge}"
+            return self._to("release", why, "Release it", "metric", str(judge), command=command)
+        why = f"{judge.slug} is verified and released."
+        if self.project.watches.filter(metric=judge.slug, on=True).exists():
+            return self._to(
+                "done", f"{why} It watches each new batch.", "See the batches", "batches"
+            )
+        why, command = (
+            f"{why} It can watch new answers too.",
+            f"watch on {{P}} --judge {judge.slug}",
+        )
+        return self._to("watch", why, "Watch new answers", "batches", command=command)
+
+
+def _is_imported(judge: Judge) -> bool:
+    return not any(scorer.policy for scorer in scorers(judge))
+
+
+def _has_to_run(result: JudgeResult) -> bool:
+    is_open = result.state in ("unmeasured", "measured")
+    return is_open and bool(result.left_out["to_score"]) and not _is_imported(result.judge)
+
+
+def _promise(result: JudgeResult) -> tuple[object, ...]:
+    """Lower is better. A refuted judge comes first, because someone may be relying on it."""
+    order = ("refuted", "verified", "measured", "unmeasured", "unusable").index(result.state)
+    return order, _is_imported(result.judge) and result.state == "verified", result.rank

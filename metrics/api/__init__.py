@@ -1,1 +1,0 @@
-"""The API calls on judges, runs, agreement and calibration."""

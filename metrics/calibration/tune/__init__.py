@@ -1,1 +1,0 @@
-"""A judge against gold on `tune`, where its scores may be read case by case."""

@@ -1,1 +1,0 @@
-"""The pages on judges, runs, agreement and calibration."""

@@ -1,1 +1,0 @@
-"""The pages that measure a judge against gold: agreement, calibration, errors and estimates."""
