@@ -70,10 +70,10 @@ SECTIONS = {
     },
     "Running Goldsmith": {
         "project": ("goldsmith.cli.projects", "Create and list projects."),
-        "member": ("accounts.commands", "Add, list and remove a project's members."),
-        "operator": ("accounts.commands", "Say who may connect models in the browser."),
-        "token": ("accounts.commands", "Make or revoke an API token."),
-        "reset-link": ("accounts.commands", "Make a link that resets a password."),
+        "member": ("labeling.members.commands", "Add, list and remove a project's members."),
+        "operator": ("labeling.members.commands", "Say who may connect models in the browser."),
+        "token": ("labeling.members.commands", "Make or revoke an API token."),
+        "reset-link": ("labeling.members.commands", "Make a link that resets a password."),
         "worker": ("goldsmith.server.worker_commands", "Run a worker on its own."),
         "beat": (
             "goldsmith.server.worker_commands",
