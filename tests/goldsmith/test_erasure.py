@@ -167,7 +167,7 @@ def test_an_erased_case_leaves_the_queues_and_counts_as_excluded(team):
     api = team.api(team.lead)
     for path in ("disputes/", "disputes/?show=questions", "reports/"):
         assert api.get(f"/api/v1/projects/support/{path}").json()["results"] == []
-    assert "No dispute holds up gold" in team.pages(team.lead).get("/p/support/").text
+    assert "None to decide" in team.pages(team.lead).get("/p/support/").text
     assert excluded_cases(team.rubric) == {blocking.case_id: False, asked.case_id: False}
     rulings.exclude(blocking, None, reason="It said PRIVATE.")
     assert tables_with("PRIVATE") == []

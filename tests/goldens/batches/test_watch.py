@@ -157,10 +157,10 @@ def test_the_pages_expose_nobody_and_their_queries_do_not_grow_with_the_batches(
 
     switch_on(team.project, "recorded", None, sample=2)
     pages, counts = team.pages(team.lead), []
-    for name in "abc":
+    for name in "abcde":  # the desk searches the first three open rounds
         add_batch(team, name, ["Sound"] * 5)
         counts.append(queries())
-    assert counts[1] == counts[2]
+    assert counts[3] == counts[4]
     assert not Exposure.objects.exists()
 
 

@@ -55,7 +55,7 @@ def test_the_errors_page_names_the_kinds_that_the_judge_misses(team, cases):
     judge_with(team, dict(zip(cases, [0.9, 0.1, 0.1, 0.9, 0.9], strict=True)))
     for case, kind in zip(cases, ["invented", "invented", "rude"], strict=False):
         team.api(team.lead).post(f"{API}/failures/", {"case": case.pk, "kinds": [kind]})
-    page = team.pages(team.lead).get("/p/support/report/recorded/?threshold=0.5")
+    page = team.pages(team.lead).get("/p/support/report/recorded/?threshold=0.5&more=groups")
     assert "The judge misses “invented” (1 of 2)." in page.text
     kinds = run("errors", "kinds", "support", "--judge", "recorded", "--threshold", 0.5)["kinds"]
     assert [(kind["name"], kind["passed"]) for kind in kinds] == [("invented", 1), ("rude", 0)]

@@ -100,8 +100,7 @@ def test_with_few_bad_groups_it_proposes_but_claims_nothing(team, judge):
     assert any("Fail an answer" in d["text"] for d in report["diff"] if d["kind"] == "added")
     assert "--aim helper@1 --split tune" in attempt("judge", "improvement", "support", 1).output
     assert latest_judges(team.project) == judges_of(team.rubric) == [judge]
-    agreement = team.pages(team.lead).get("/p/support/agreement/")
-    assert agreement.context["panel"]["id"] == str(judge)
+    assert team.pages(team.lead).get("/p/support/report/").url == "/p/support/report/helper/"
     proposal = find_judge(team.project, report["proposed"])
     with pytest.raises(Refused, match="Accept it"):
         make_release(proposal, None)
