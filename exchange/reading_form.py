@@ -50,6 +50,10 @@ class ReadingForm(forms.Form):
             self._add_text("reviewer", "Who gave these labels?", options.reviewer)
         if preview.get("lacks_scale") or options.scale:
             self._add_text("scale", "The worst and the best score, such as 1-5", options.scale)
+        if options.kind == "table" and "label" in preview.get("wanted", []):
+            self.fields["unlabelled"] = forms.BooleanField(
+                label="None: nobody has labelled these answers yet", required=False
+            )
         if preview.get("can_skip") or options.skip_invalid:
             self.fields["skip_invalid"] = forms.BooleanField(
                 label="Leave the unusable rows out", required=False, initial=options.skip_invalid
@@ -69,11 +73,13 @@ class ReadingForm(forms.Form):
         return [field for field in self if field.name not in (*menus, *PLACES)]
 
     def moves_the_table(self) -> bool:
-        return not self._changes().keys().isdisjoint(PLACES)
+        return not self._changes().keys().isdisjoint([*PLACES, "unlabelled"])
 
     def revised(self) -> Options:
         """What was said before, with each answer that the person has now changed."""
         options, changes, given = self.options, self._changes(), self.cleaned_data
+        if "unlabelled" in changes:
+            return replace(options, kind="cases", rubric="", mapping={})
         if "sheet" in changes:
             return replace(options, sheet=changes["sheet"], header_row=None, mapping={})
         if "header_row" in changes:

@@ -104,8 +104,9 @@ class Advisor:
         return None
 
     def _run(self, result: JudgeResult | None) -> NextStep | None:
+        slugs = [judge.slug for judge in latest_judges(self.project)]  # a proposal's are trials
         runs = self.project.runs.filter(purpose="", batch=None)
-        runs = runs.filter(judge=result.judge) if result else runs
+        runs = runs.filter(judge=result.judge) if result else runs.filter(judge__slug__in=slugs)
         checking = Verification.objects.filter(run__in=runs).select_related("run").last()
         run = checking.run if checking else runs.filter(state=Run.State.RUNNING).last()
         if run is None:

@@ -146,7 +146,7 @@ def _preview_or_save(
                 saved = add_rubric(member.project, spec, member.user, wording_only=wording_only)
                 if shown["is_same"]:
                     messages.warning(
-                        request, f"Nothing differs from {saved}, so it stays as it is."
+                        request, f"Nothing differs from {in_words(saved)}, so it stays as it is."
                     )
                 else:
                     messages.success(request, f"Saved as {in_words(saved)}.")

@@ -11,7 +11,7 @@ def test_from_a_large_projects_home_to_the_cases_that_refute_its_judge(team, at,
     missed, *_ = scored(team, bad=[0.9] * 11 + [0.1] * 7, split="monitor", batch="may")
     lead = at(team.lead, "")
     lead.sees("the judge passes 11 of 18 bad answers")
-    lead.click("See the cases that it missed", "link")
+    lead.click("Report", "link")
     lead.page.get_by_text("Read the case").first.click()
     lead.sees(missed.content["input"])
     assert lead.faults() == []

@@ -6,12 +6,14 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.models import Member, Project
 from accounts.pages import lead_page, page
 from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
+from goldsmith_core.web.versions import in_words
 from labeling.models.cases import Split
 from labeling.rubrics.versions import find_rubric, latest_rubrics
 from metrics.calibration.calibrations import threshold_of
@@ -58,6 +60,8 @@ def edit(
     """A new judge, the next version of `judge`, or the draft that job `number` brought."""
     project, action = member.project, request.POST.get("action")
     written = _start(project, judge, number, as_yaml)
+    if number is not None:  # a draft remembers the version and the error that it began from
+        judge = request.GET.get("judge", "")
     as_yaml = as_yaml or not IN_THE_FORM.issuperset(written)
     if as_yaml and action == "use-yaml":
         form: JudgeYamlForm | GEvalForm = JudgeYamlForm(None, project, written)
@@ -71,7 +75,8 @@ def edit(
             _refuse_another_rubrics_id(project, spec)
             if action == "draft":
                 job = sending.ask_for_steps(project, spec, form.typed_steps())
-                return redirect("judge-job", project.slug, job.number)
+                query = request.GET.dict() | ({"judge": judge} if judge else {})
+                return redirect(reverse("judge-job", args=[project.slug, job.number], query=query))
             if action != "check":
                 _refuse_an_unseen_version(project, spec, request.POST.get("latest", ""))
                 # A new judge's criteria are only a suggestion until steps are drafted from them.
@@ -83,7 +88,7 @@ def edit(
             context["checked"] = check_judge(project, spec)
     context |= {"from_job": number is not None, "drafted": _has_drafted(project, number)}
     if judge:
-        context |= _to_learn_from(request, member, find_judge(project, judge))
+        context |= _to_learn_from(request, member, or_404(find_judge, project, judge))
     return page(request, member, "judges/editor.html", context)
 
 
@@ -93,7 +98,7 @@ def make_first(request: HttpRequest, member: Member) -> HttpResponse:
     given = cleaned(FirstJudgeForm(request.POST))
     rubric, policy = find_rubric(member.project, given["rubric"]), policy_or_only(given["policy"])
     judge = first_judge(rubric, policy, member.user)
-    messages.success(request, f"{judge} uses the rubric {rubric}. Run it to see how it does.")
+    messages.success(request, f"Made {in_words(judge)}. Run it to see how it does.")
     return redirect("judge", member.project.slug, str(judge))
 
 
@@ -121,9 +126,9 @@ def _save(request: HttpRequest, member: Member, spec: JudgeSpec, criteria: str) 
     previous = latest_judge(member.project, spec.id)
     added = add_judge(member.project, spec, member.user, criteria=criteria)
     if added == previous:
-        messages.warning(request, f"Nothing differs from {added}, so it stays as it is.")
+        messages.warning(request, f"Nothing differs from {in_words(added)}, so it stays.")
     else:
-        messages.success(request, f"Locked as {added}.")
+        messages.success(request, f"Locked as {in_words(added)}.")
     for finding in lint_cases(added.spec, added.rubric):
         messages.warning(request, finding["message"])
     return added

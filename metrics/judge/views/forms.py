@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from accounts.models import Project
 from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import cleaned
+from goldsmith_core.web.versions import in_words
 from goldsmith_core.yaml_definitions import MOST_BYTES, as_yaml, read_definition, validated
 from labeling.models.cases import Split
 from labeling.models.rubrics import Rubric
@@ -75,12 +76,13 @@ class GEvalForm(forms.Form):
         }
         super().__init__(data, initial=written | texts)
         self.project = project
-        names = {
-            "rubric": [*map(str, latest_rubrics(project)), written.get("rubric")],
-            "policy": Policy.objects.order_by("name").values_list("name", flat=True),
+        rubrics = _choices([*map(str, latest_rubrics(project)), written.get("rubric")])
+        menus = {
+            "rubric": [(name, in_words(name)) for name, _ in rubrics],
+            "policy": _choices(Policy.objects.order_by("name").values_list("name", flat=True)),
         }
-        for field, known in names.items():
-            self.fields[field].choices = _choices(known)  # type: ignore[attr-defined]
+        for field, choices in menus.items():
+            self.fields[field].choices = choices  # type: ignore[attr-defined]
 
     def typed_steps(self) -> list[str]:
         return [line for line in self.data.get("steps", "").splitlines() if line.strip()]

@@ -1,7 +1,8 @@
-"""Pages that wait for a worker: a prompt, a draft, a test of a policy."""
+"""Pages that wait for a worker: a prompt, a draft, a test of a model."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -34,7 +35,8 @@ def one_job(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     if request.headers.get("HX-Request"):
         return HttpResponseClientRefresh() if job.done else HttpResponse(status=204)
     if "steps" in job.answer:
-        return redirect("judge-draft", member.project.slug, number)
+        editor = reverse("judge-draft", args=[member.project.slug, number], query=request.GET)
+        return redirect(editor)
     context = {"job": sending.describe_job(job), "asked": job.asked}
     return page(request, member, "judges/job.html", context | {"no_worker": workers.notice()})
 

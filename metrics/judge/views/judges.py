@@ -23,10 +23,12 @@ from metrics.runs.progress import count_run
 @lead_page
 def judge_list(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
-    runs, pager = paged(request, project.runs.select_related("judge").order_by("-number"))
+    judges = latest_judges(project)
+    listed = project.runs.filter(judge__slug__in=[judge.slug for judge in judges])  # no proposals
+    runs, pager = paged(request, listed.select_related("judge").order_by("-number"))
     judged = set(project.judges.exclude(policy=None).values_list("rubric__slug", flat=True))
     context = {
-        "judges": [describing.name_judge(judge) for judge in latest_judges(project)],
+        "judges": [describing.name_judge(judge) for judge in judges],
         "waiting": list(project.pending_judges.values_list("slug", flat=True)),
         "policies": [describe_policy(policy) for policy in Policy.objects.order_by("name")],
         "how_to_add": HOW_TO_ADD,

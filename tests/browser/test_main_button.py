@@ -1,0 +1,126 @@
+"""From an empty installation to a check's verdict by each page's one main button, in a real
+browser against `goldsmith serve` and its worker. Nobody opens a terminal or chooses a tab, but for
+the lead who invites a team."""
+
+import csv
+import re
+
+from playwright.sync_api import Error, expect
+
+from tests.endpoint import Endpoint
+
+PASSWORD, KEY, QUESTION = "seven quiet lanterns", "sk-pasted-MARK", "Does it answer the question?"
+TUNE, HELD_OUT, MISSED = range(8), range(8, 16), 9  # odd replies are bad; the judge misses one
+MOST_PRESSES = 45
+MAIN_BUTTON = "main .primary:visible"
+
+
+def number_in(text):
+    return int(found[1]) if (found := re.search(r"Reply (\d+)", text)) else None
+
+
+def model(prompt):
+    if (number := number_in(prompt)) is None:  # the test of the connection
+        return 1 if "Bananas" in prompt else 9
+    return 2 if number % 2 and number != MISSED else 9
+
+
+def answers(file, numbers, **columns):
+    rows = [
+        {"input": f"Question {n}", "actual_output": f"Reply {n}"}
+        | {"split": "held-out" if n in HELD_OUT else "tune"}
+        | {name: value(n) for name, value in columns.items()}
+        for n in numbers
+    ]
+    with file.open("w", newline="") as stream:
+        csv.writer(stream).writerows([rows[0], *(row.values() for row in rows)])
+    return file
+
+
+class Walker:
+    """Fills in what a form asks for, and presses the main button."""
+
+    def __init__(self, visitor, link, misreads=None, **typed):
+        self.visitor, self.page, self.pressed = visitor, visitor.page, []
+        self.misreads, self.typed = misreads, {"password": PASSWORD} | typed
+        self.page.goto(link)
+
+    def until(self, text):
+        main = self.page.get_by_role("main")
+        arrived, button = main.filter(has_text=re.compile(text)), self.page.locator(MAIN_BUTTON)
+        ready = button.filter(has_not_text="Follow the run")  # that page moves on by itself
+        while True:
+            expect(arrived.or_(ready).first, f"a dead end after {self.pressed}").to_be_visible()
+            if arrived.count():
+                return
+            self.page.wait_for_load_state()
+            [words] = button.all_inner_texts()
+            self.pressed.append(words.strip())
+            assert len(self.pressed) < MOST_PRESSES, self.pressed
+            self.fill_in()
+            pressed = button.element_handle()
+            pressed.click()
+            self.wait_until_gone(pressed)
+
+    def wait_until_gone(self, element):
+        try:
+            element.wait_for_element_state("hidden")
+        except Error as error:  # as when its whole page has gone
+            assert "Timeout" not in str(error), f"nothing came of {self.pressed}"
+
+    def fill_in(self):
+        for name, value in self.typed.items():
+            for field in self.page.locator(f"main [name='{name}']:visible").all():
+                field.set_input_files(value) if name == "file" else field.fill(value)
+        for box in self.page.locator("main :is([name=sure], [name=unlabelled]):visible").all():
+            box.check()
+        if bands := self.page.locator("form [data-band-key]").count():
+            number = number_in(self.page.inner_text(".case"))
+            self.visitor.press("1" if number % 2 or number == self.misreads else str(bands))
+        if self.page.locator("[name=cause]").count():
+            self.visitor.press("l")
+
+
+def first_lead(visitor, server, endpoint, **typed):
+    connection = {"model": "small", "key": KEY, "base_url": endpoint.url}
+    return Walker(visitor, *server["links"].values(), email="a@example.com", **connection, **typed)
+
+
+def test_someone_alone_goes_from_a_labelled_table_to_a_verdict(installation, visit, tmp_path):
+    file = answers(tmp_path / "table.csv", TUNE, human_label=lambda n: "fail" if n % 2 else "pass")
+    with Endpoint(model) as endpoint, installation.serving() as server:
+        lead = first_lead(visit(server["url"]), server, endpoint, file=file, criteria=QUESTION)
+        lead.until("passes 0 of 4 bad answers and fails 0 of 4 good")
+        lead.typed["file"] = answers(tmp_path / "new.csv", HELD_OUT)
+        lead.until("Not verified")
+        assert lead.visitor.faults() == []
+
+    assert QUESTION in endpoint.prompts[-1]
+    assert {request.headers["authorization"] for request in endpoint.requests} == {f"Bearer {KEY}"}
+    installation.run("backup", backup := tmp_path / "backup")
+    files = [backup, *(file for file in installation.home.rglob("*") if file.is_file())]
+    [kept] = [file for file in files if KEY.encode() in file.read_bytes()]
+    assert (kept.parent.name, kept.stat().st_mode & 0o777) == ("keys", 0o600)
+
+
+def test_a_team_of_three_goes_from_unlabelled_answers_to_a_verdict(installation, visit, tmp_path):
+    typed = {"file": answers(tmp_path / "answers.csv", [*TUNE, *HELD_OUT]), "reason": "It answers the question."}
+    typed |= {"name": "Helpful", "id": "helpful", "construct": QUESTION}
+    typed |= {f"band{n}-description": f"Band {n}." for n in range(4)}
+    with Endpoint(model) as endpoint, installation.serving() as server:
+        lead = first_lead(visit(server["url"]), server, endpoint, **typed)
+        lead.until("No answer has a verdict")
+        reviewers = []
+        for number in range(2):
+            lead.visitor.tab("Team")
+            lead.visitor.fill(email=f"reviewer{number}@example.com")
+            lead.visitor.click("Invite")
+            link = lead.page.get_by_label("Invitation link").input_value()
+            reviewers.append(Walker(visit(server["url"]), link, misreads=None if number else 2))
+        lead.visitor.tab("Home")
+        lead.until("Some are yours to give")
+        for reviewer in reviewers:
+            reviewer.until("No case is left for you|Nothing")
+        lead.page.reload()
+        lead.until("Not verified")
+    assert installation.run("verify")["ok"]
