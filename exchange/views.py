@@ -19,7 +19,7 @@ CASE_IMPORTS_SHOWN = 10
 
 @lead_page
 def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
-    initial = {"kind": request.GET.get("kind", "cases"), "use": request.GET.get("use", "calibrate")}
+    initial = {"kind": "cases", "use": "calibrate"} | request.GET.dict()
     form = UploadForm(member.project, posted(request), request.FILES or None, initial=initial)
     if form.is_valid():
         with refusals_on(form):

@@ -64,7 +64,9 @@ def what_it_shows(rubric: Rubric, table: CombinedTable) -> str:
     hidden = [
         f for f in has if f not in rubric.spec.fields and (f != "input" or table.has_questions)
     ]
-    said = f"Under the rubric {rubric.slug}, reviewers and judges see {in_words(rubric.spec.fields)}."
+    said = (
+        f"Under the rubric {rubric.slug}, reviewers and judges see {in_words(rubric.spec.fields)}."
+    )
     return f"{said} They do not see {in_words(hidden)}." if hidden else said
 
 

@@ -15,7 +15,7 @@ def register(headings: Sequence[str], where: str, source: Source, columns: Colum
     for heading, name in zip(headings, names, strict=True):
         if found.names.get(heading) != name:
             found.names[heading], found.columns[heading] = name, columns.meaning(name)
-        if columns.is_guess(heading, name):
+        if heading != name and columns.is_guess(heading, name):
             found.remark(f"Read the column {heading} as {name}.")
     if len(found.columns) > limits.COLUMNS:
         raise Refused(f"{source.name} has more than the limit of {limits.COLUMNS:,} columns.")

@@ -42,6 +42,7 @@ Step = Literal[
 ]  # fmt: skip
 FIRST_BUDGET = {"amount": 2, "unit": "hours"}
 LIKELY_ENOUGH = 0.5  # with a lower chance of being verified, label what is left first
+CAN_WAIT = {"import": 1, "watch": 2, "done": 2}  # another criterion's work comes before these
 MOST_JUDGES = 10  # of one rubric; the newest are read
 
 
@@ -70,7 +71,7 @@ class Advisor:
             why = "The report says how each judge does, and what to do next."
             return self._to("report", why, "Read the report", "assessment")
         steps = (self._rubric(rubric) for rubric in latest_rubrics(self.project))
-        return min(steps, key=lambda step: step["step"] in ("watch", "done"))
+        return min(steps, key=lambda step: CAN_WAIT.get(step["step"], 0))
 
     def _to(
         self,
@@ -151,13 +152,18 @@ class Advisor:
             return self._to("settle", why, "Accept the labels", "disputes", command=command)
         if not queue.counts_under(rubric, tallies.read(self.project.pk))["complete"]:
             return self._plan(rubric, f"No answer has a verdict on “{rubric.spec.name}” yet.")
-        judges = [each for each in latest_judges(self.project) if each.rubric.slug == rubric.slug]
+        everyone = latest_judges(self.project)
+        judges = [each for each in everyone if each.rubric.slug == rubric.slug]
         if not judges:
             return self._first_judge(rubric)
         assert self.read_gold
         newest = sorted(judges, key=lambda judge: -judge.pk)[:MOST_JUDGES]
         results = [JudgeResult(self.read_gold(judge)) for judge in newest]
-        return self._judge(results[0] if _has_to_run(results[0]) else min(results, key=_promise))
+        chosen = results[0] if _has_to_run(results[0]) else min(results, key=_promise)
+        step, slug = self._judge(chosen), chosen.judge.slug
+        if len(everyone) > 1 and slug not in step["why"]:
+            step["why"] = f"{slug}: {step['why']}"
+        return step
 
     def _first_judge(self, rubric: Rubric) -> NextStep:
         why = f"No judge has scored the answers on “{rubric.spec.name}” yet."

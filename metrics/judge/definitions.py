@@ -43,7 +43,7 @@ def outdated(judge: Judge) -> list[str]:
         return []
     then, now = judge.definition.model, judge.policy.as_model()
     changes = [
-        f"the policy {judge.policy.name} has another {name.replace('name', 'model')}"
+        f"the connection {judge.policy.name} has another {name.replace('name', 'model')}"
         for name, value in then
         if value != getattr(now, name) and name != "sends"  # a judge keeps its own
     ]

@@ -135,7 +135,7 @@ def policy_or_only(name: str) -> Policy:
     """The policy with this name. Where there is only one, it needs no naming."""
     known = list(Policy.objects.order_by("name").values_list("name", flat=True))
     if not name and len(known) > 1:
-        raise Refused(f"Choose a policy: {', '.join(known)}.")
+        raise Refused(f"Choose a model: {', '.join(known)}.")
     return find_policy(name or "".join(known))
 
 

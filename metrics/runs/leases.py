@@ -171,7 +171,7 @@ def _unpriced(run: Run, policy: Policy) -> str:
     """The operator may replace a policy while a run uses it."""
     if run.budget is None or policy.input_price is not None:
         return ""
-    return f"Its budget cannot be kept: the policy {policy.name} has no prices now. Set them again."
+    return f"Its budget cannot be kept: the model {policy.name} has no prices now. Set them again."
 
 
 def _end_if_due(run: Run, halt: str) -> None:

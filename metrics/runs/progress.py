@@ -92,7 +92,7 @@ def described(failure: JudgeDecision | Fault) -> str:
 
 
 def stopped_by(policy: Policy, cause: str) -> str:
-    return f"Under the policy {policy.name}: {cause}. Put that right, then resume the run."
+    return f"With the model {policy.name}: {cause}. Put that right, then resume the run."
 
 
 def left_by_faults(run: Run) -> str:

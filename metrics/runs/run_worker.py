@@ -80,7 +80,7 @@ def _go_on_without_setting(run_id: int, judge: Judge, refusal: str) -> None:
         if can_be_renewed(run.judge):
             with suppress(Refused):
                 renewed = runs.resume_run(run).judge
-                why = f"{refusal}. The policy now leaves that out, and {renewed} takes over."
+                why = f"{refusal}. Calls now leave that out, and {renewed} takes over."
                 Run.objects.filter(pk=run_id).update(why=f"The provider answered: {why}")
 
 

@@ -190,7 +190,7 @@ def check_runnable(judge: Judge, budget: float | None = None) -> None:
     for policy in policies:
         if budget is not None and policy.input_price is None:
             raise Refused(
-                f"A budget needs prices, and the policy {policy.name} has none. The operator sets "
+                f"A budget needs prices, and the model {policy.name} has none. The operator sets "
                 "them with --input-price and --output-price."
             )
 

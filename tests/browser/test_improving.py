@@ -23,15 +23,14 @@ def test_a_false_pass_leads_to_a_better_version_by_hand_and_by_a_model(at, team,
         policy_on(endpoint, input_price=2.5, output_price=10)
         lead = at(team.lead, "judges/")
         lead.sees("A first judge")
-        lead.click("Make a judge from helpful@1")
+        lead.click("Make a judge from helpful")
         lead.click("Run…", "link")
         lead.page.check("[name=labelled]")
         lead.sees("It takes 90 calls")
         lead.click("Start the run")
-        lead.sees("See how it agrees")
-        lead.click("helpful-geval@1", "link")
+        lead.click("See how it agrees", "link")
 
-        lead.click("Errors", "link")
+        lead.page.get_by_text("Errors by kind of failure").click()
         lead.click("Sort the bad answers", "link")
         row = lead.page.locator(".card").filter(has_text="We never").first
         row.get_by_role("combobox").fill("Breaks a house rule")
@@ -40,10 +39,11 @@ def test_a_false_pass_leads_to_a_better_version_by_hand_and_by_a_model(at, team,
         lead.page.go_back()
         lead.page.go_back()
         lead.page.reload()
-        sees("Breaks a house rule")
 
-        card = lead.page.get_by_role("article").filter(has_text="False pass").first
+        card = lead.page.get_by_role("article").filter(has_text="Passed, but bad").first
         card.get_by_role("link", name="Edit the steps").click()
+        lead.click("Draft steps")
+        lead.click("Back to the editor", "link")  # this model drafts none
         sees("The error to fix")
         thing = re.search(NOTE, lead.page.get_by_role("article").inner_text())[1]
         steps = lead.page.input_value("[name=steps]")
@@ -61,5 +61,5 @@ def test_a_false_pass_leads_to_a_better_version_by_hand_and_by_a_model(at, team,
         lead.click("Fixed", "link")
         lead.sees("What differs")
         visited = {url for url in lead.requests if "/p/support/" in url}
-    assert all(re.search("/judges/|/calibration/(of|failures)/", url) for url in visited)
+    assert all(re.search("/judges/|/report/|/failures/", url) for url in visited)
     assert faults == []

@@ -11,6 +11,7 @@ from tests.endpoint import Endpoint
 
 PASSWORD, KEY, QUESTION = "seven quiet lanterns", "sk-pasted-MARK", "Does it answer the question?"
 TUNE, HELD_OUT, MISSED = range(8), range(8, 16), 9  # odd replies are bad; the judge misses one
+VERDICT = "the judge passed 1 of 4 bad answers and failed 0 of 4 good ones"
 MOST_PRESSES = 45
 MAIN_BUTTON = "main .primary:visible"
 
@@ -93,6 +94,7 @@ def test_someone_alone_goes_from_a_labelled_table_to_a_verdict(installation, vis
         lead.until("passes 0 of 4 bad answers and fails 0 of 4 good")
         lead.typed["file"] = answers(tmp_path / "new.csv", HELD_OUT)
         lead.until("Not verified")
+        lead.visitor.sees(VERDICT)
         assert lead.visitor.faults() == []
 
     assert QUESTION in endpoint.prompts[-1]
@@ -104,7 +106,10 @@ def test_someone_alone_goes_from_a_labelled_table_to_a_verdict(installation, vis
 
 
 def test_a_team_of_three_goes_from_unlabelled_answers_to_a_verdict(installation, visit, tmp_path):
-    typed = {"file": answers(tmp_path / "answers.csv", [*TUNE, *HELD_OUT]), "reason": "It answers the question."}
+    typed = {
+        "file": answers(tmp_path / "answers.csv", [*TUNE, *HELD_OUT]),
+        "reason": "It answers the question.",
+    }
     typed |= {"name": "Helpful", "id": "helpful", "construct": QUESTION}
     typed |= {f"band{n}-description": f"Band {n}." for n in range(4)}
     with Endpoint(model) as endpoint, installation.serving() as server:
@@ -117,10 +122,14 @@ def test_a_team_of_three_goes_from_unlabelled_answers_to_a_verdict(installation,
             lead.visitor.click("Invite")
             link = lead.page.get_by_label("Invitation link").input_value()
             reviewers.append(Walker(visit(server["url"]), link, misreads=None if number else 2))
+            reviewers[-1].until("waiting for you")
         lead.visitor.tab("Home")
         lead.until("Some are yours to give")
         for reviewer in reviewers:
-            reviewer.until("No case is left for you|Nothing")
+            reviewer.until("No case is left for you")
         lead.page.reload()
         lead.until("Not verified")
+        lead.visitor.sees(VERDICT)
+        assert {"Start ruling", "Run the judge", "Measure its bounds"} < set(lead.pressed)
+        assert len([prompt for prompt in endpoint.prompts if "Reply" in prompt]) == 16
     assert installation.run("verify")["ok"]

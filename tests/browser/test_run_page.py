@@ -19,7 +19,7 @@ def test_the_page_names_each_cause_and_one_button_goes_on(at, team):
         policy_on(endpoint)
         endpoint.answer = lambda prompt: Reply("Slow down.", 429, {"Retry-After": "600"})
         lead.click("Resume")
-        lead.sees("Run 2 of helper@2")
+        lead.sees("Run 2 of helper, version 2")
         lead.sees("so calls go on in 10 minutes")
         assert lead.faults() == []
 

@@ -83,7 +83,9 @@ def plan_run(judge: Judge, scope: runs.Scope) -> RunPlan:
     written = [scorer for scorer in scorers(judge) if scorer.built]
     findings = [f["message"] for each in written for f in lint_cases(each.spec, each.rubric)]
     if renewing:
-        findings.append(f"The policy of {judge} has changed, so a new version of it will be run.")
+        findings.append(
+            f"The model of {judge.slug} has changed, so a new version of it will be run."
+        )
     planned["warnings"] += dict.fromkeys(findings)
     return planned
 
@@ -116,7 +118,7 @@ def plan(
 def usage(read: float, written: float, cost: float | None) -> str:
     tokens = f"{read:,.0f} tokens read and {written:,.0f} written"
     if cost is None:
-        return f"{tokens} (the policy has no prices)"
+        return f"{tokens} (the model has no prices)"
     return f"${cost:,.{2 if cost >= 0.01 or not cost else 4}f}, for {tokens}"
 
 

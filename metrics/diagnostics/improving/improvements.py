@@ -179,7 +179,7 @@ def _check_budget(
         return
     check_runnable(judge, budget)
     if plan["least_budget"] is None:
-        raise Refused(f"A budget needs prices, and the policy {writer.name} has none.")
+        raise Refused(f"A budget needs prices, and the model {writer.name} has none.")
     if budget < plan["least_budget"]:
         raise Refused(
             f"A budget of ${budget:g} does not cover one attempt, which takes about "

@@ -58,7 +58,7 @@ def connected(
         time.sleep(60 / policy.per_minute)
     booked, moment = book_turn(policy.pk)
     if not booked:
-        raise Refused(f"The policy {policy.name} is at its rate limit. Try again shortly.")
+        raise Refused(f"The model {policy.name} is at its rate limit. Try again shortly.")
     time.sleep(max(0, (moment - timezone.now()).total_seconds()))
     try:
         return asyncio.run(once())
@@ -67,4 +67,4 @@ def connected(
 
 
 def failed_call(policy: Policy, failure: Unscored) -> Refused:
-    return Refused(f"The call under the policy {policy.name} failed: {failure}")
+    return Refused(f"The call to the model {policy.name} failed: {failure}")

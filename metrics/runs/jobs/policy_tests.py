@@ -93,10 +93,10 @@ def _report(policy: Policy, decision: JudgeDecision, sends: Sends) -> PolicyTest
         f"{decision.model or 'the model'} scored a right answer {decision.score:g} in "
         f"{decision.seconds:.1f} s"
     )
-    finding = f"The policy {policy.name} works: {scored}."
+    finding = f"The model {policy.name} works: {scored}."
     if not is_right:
         finding = (
-            f"The model of the policy {policy.name} answered, but judged wrongly: {scored}, on a "
+            f"The model {policy.name} answered, but judged wrongly: {scored}, on a "
             "scale from 0 to 1. It may be too weak to be a judge."
         )
     settings = {

@@ -140,7 +140,7 @@ def test_a_new_model_is_named(team):
     geval(team)
     calibrated(team, "helper", threshold=0.5)
     policy_on(endpoint, model="large")
-    assert current_report(team, "helper@1")["stale"] == ["the policy house has another model"]
+    assert current_report(team, "helper@1")["stale"] == ["the connection house has another model"]
 
 
 def test_a_judge_with_a_veto_cannot_take_the_threshold_zero(team):
