@@ -20,7 +20,7 @@ from accounts.models import Event
 from goldsmith.erasure import cases, people
 from goldsmith.home import private_file
 from goldsmith_core import bulk
-from goldsmith_core.database import finish_forgetting, known_migrations, snapshot
+from goldsmith_core.database import create_tables, finish_forgetting, known_migrations, snapshot
 from goldsmith_core.errors import Refused
 from labeling.models.cases import LONG_ROWS_AT_ONCE, OrderedJSONField
 
@@ -49,7 +49,7 @@ def _written(file: Path) -> int | None:
     with TemporaryDirectory(dir=file.parent, prefix=f"{file.name}.unfinished-") as folder:
         draft = private_file(Path(folder) / "backup")
         with _opened(draft) as backup:
-            call_command("migrate", database=backup.alias, verbosity=0, skip_checks=True)
+            create_tables(backup)
             backup.cursor().execute(f"PRAGMA application_id = {MARK}")
             with snapshot(), transaction.atomic(backup.alias):
                 erased = _erasures()

@@ -31,7 +31,7 @@ def prepare_database() -> None:
     try:
         with FileLock(settings.HOME / "migrate.lock"):
             if connection.vendor == "sqlite" and not connection.introspection.table_names():
-                _create_tables()
+                create_tables(connections["default"])
             executor = MigrationExecutor(connection)
             if executor.loader.applied_migrations.keys() - known_migrations():
                 raise Refused(LATER)
@@ -67,15 +67,15 @@ def refuse_later_database(
     return middleware
 
 
-def _create_tables() -> None:
+def create_tables(database: BaseDatabaseWrapper) -> None:
     """From today's models, in one transaction. Running every migration takes several seconds.
 
     So a migration must not add rows or raw SQL that an empty installation needs.
     """
-    with connection.schema_editor() as editor:
+    with database.schema_editor() as editor:
         for model in apps.get_models():
             editor.create_model(model)
-        call_command("migrate", fake=True, verbosity=0, skip_checks=True)
+        call_command("migrate", database=database.alias, fake=True, verbosity=0, skip_checks=True)
 
 
 def without_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:

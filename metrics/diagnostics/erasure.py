@@ -30,10 +30,9 @@ def forget_text_of(case: Case) -> None:
     case.project.pairs.filter(good__in=copies).delete()
     about_it = Q(case=case) | Q(copy__in=copies)
     # A run that stopped quotes the reply that it stopped on.
-    failed = [Score.objects.filter(about_it, value=None), Fault.objects.filter(about_it)]
-    for rows in failed:
-        stopped = Run.objects.filter(pk__in=rows.values("run")).exclude(why="")
-        stopped.update(why=MESSAGE_GONE)
+    errors, faults = Score.objects.filter(about_it, value=None), Fault.objects.filter(about_it)
+    stopped = Run.objects.filter(Q(pk__in=errors.values("run")) | Q(pk__in=faults.values("run")))
+    stopped.exclude(why="").update(why=MESSAGE_GONE)
     Copy.objects.filter(pk__in=copies).update(content={})
     scores = Score.objects.filter(judge__project=case.project_id)
     scores.filter(case=case).update(reason="")

@@ -1,5 +1,7 @@
 """The seal beyond the sweep of routes: the commands, and what a check gives away."""
 
+import re
+
 import pytest
 
 from tests.blindness.routes import ask, requests
@@ -48,11 +50,11 @@ def test_a_check_shows_totals_and_nothing_of_which_case_was_wrong():
         shown = {
             path: ask(clients[route.is_api], method, path, body)[1]
             for route, method, path, body in requests(here)
-            if method == "get" and ("calibration" in path or "agreement" in path)
+            if method == "get" and re.search("calibration|agreement|report/", path)
         }
         return shown, calibrated(here, threshold=0.5, check=True)["held_out"]
 
     (one, totals), (other, other_totals) = in_both(look)
     assert differences(one, other) == {}
-    assert "Held-out check 1" in one["/p/support/report/recorded/?"]
+    assert "held-out check 1" in one["/p/support/report/recorded/?"]
     assert totals != other_totals

@@ -55,7 +55,7 @@ def test_an_installed_goldsmith_runs_the_main_job(tmp_path, monkeypatch):
     with installed.serving("--demo") as server, Endpoint() as endpoint:
         with httpx2.Client(follow_redirects=True) as browser:
             home = browser.get(next(iter(server["links"].values())))
-            assert "Rule on them" in home.text
+            assert "Go to the desk" in home.text
             assert "Acceptable from here" in browser.get(f"{home.url}desk/").text
             assert browser.get(f"{server['url']}static/desk/keys.js").status_code == 200
         project = home.url.path.split("/")[2]
