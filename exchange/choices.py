@@ -5,20 +5,9 @@ from adjudication import queue
 from goldsmith_core.errors import Refused
 from labeling import tallies
 from labeling.models.rubrics import Rubric
-from labeling.rubrics.versions import distinct_versions, find_rubric, latest_rubrics
+from labeling.rubrics.versions import distinct_versions, find_rubric, latest_rubrics, rubric_or_only
 from metrics.judge.judges import find_judge, latest_judges
 from metrics.judge.models import Judge
-
-
-def rubric_or_only(project: Project, reference: str) -> Rubric:
-    if reference:
-        return find_rubric(project, reference)
-    rubrics = latest_rubrics(project)
-    if not rubrics:
-        raise Refused(f"{project.slug} has no rubric yet. Add one first.")
-    if len(rubrics) > 1:
-        raise Refused(f"Name the rubric: one of {', '.join(one.slug for one in rubrics)}.")
-    return rubrics[0]
 
 
 def versions_with_labels(project: Project) -> list[Rubric]:

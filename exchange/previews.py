@@ -11,7 +11,6 @@ from exchange import uploads
 from exchange.assess.combined import columns as combined
 from exchange.assess.combined.table import read_combined
 from exchange.assess.rubric import teams_own_rubric
-from exchange.choices import rubric_or_only
 from exchange.files import case_columns, label_columns, rulings, scores
 from exchange.files.cases import read_cases
 from exchange.files.labels import person_named, read_labels
@@ -20,6 +19,7 @@ from exchange.models import Upload
 from exchange.tables.rows import as_text
 from exchange.tables.source import RatingColumn, Source
 from goldsmith_core.errors import Refused
+from labeling.rubrics.versions import rubric_or_only
 
 ROWS_SHOWN = 5
 # A preview is made while the person waits, so it stops early in a large file.

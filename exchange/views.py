@@ -6,13 +6,13 @@ from django.views.decorators.http import require_GET, require_POST
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from exchange import previews, tasks, uploads
-from exchange.choices import rubric_or_only
 from exchange.exporting.downloads import download
 from exchange.forms import ExportForm, UploadForm, WithdrawalForm
 from exchange.importing import case_imports, withdrawal
 from exchange.models import Upload
 from exchange.reading_form import ReadingForm
 from goldsmith_core.web.pages import cleaned, posted, refusals_on
+from labeling.rubrics.versions import rubric_or_only
 
 CASE_IMPORTS_SHOWN = 10
 

@@ -2,13 +2,18 @@
 
 from accounts.models import Project, User
 from exchange.assess.combined.table import CombinedTable
-from exchange.choices import rubric_or_only
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import validated
 from labeling.cases.content import ESSENTIAL, FIELDS, evidence_in, in_words
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.spec import RubricData, RubricSpec
-from labeling.rubrics.versions import add_rubric, find_rubric, latest_rubric, latest_rubrics
+from labeling.rubrics.versions import (
+    add_rubric,
+    find_rubric,
+    latest_rubric,
+    latest_rubrics,
+    rubric_or_only,
+)
 
 SLUG = "quality"
 USUAL_QUESTION = "Is the answer good enough to give to the person who asked?"

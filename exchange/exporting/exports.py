@@ -6,7 +6,7 @@ from typing import IO, NamedTuple
 
 from accounts import audit
 from accounts.models import Project, User
-from exchange.choices import judge_or_only, rubric_or_only, versions_with_labels
+from exchange.choices import judge_or_only, versions_with_labels
 from exchange.exporting.gold import export_gold
 from exchange.exporting.labels import export_cases, export_labels
 from exchange.exporting.scores import score_export
@@ -17,6 +17,7 @@ from exchange.tables.writer import write_rows
 from goldsmith_core.plurals import counted
 from labeling.models.cases import erased_cases
 from labeling.models.rubrics import Rubric
+from labeling.rubrics.versions import rubric_or_only
 
 KINDS = ("cases", "labels", "rulings", "gold", "scores")
 

@@ -7,7 +7,6 @@ from django.db import transaction
 
 from accounts.models import Project, User
 from exchange.assess.adding import add_table
-from exchange.choices import rubric_or_only
 from exchange.files.outcome import Finish, Imported
 from exchange.files.scores import read_scores
 from exchange.importing import case_imports
@@ -20,6 +19,7 @@ from exchange.tables.source import Progress, Reading, Source
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import Use, use_in_words, use_of
+from labeling.rubrics.versions import rubric_or_only
 
 KINDS = ("cases", "labels", "rulings", "scores")
 KINDS_OF_UPLOAD = (*KINDS, "table")  # a table holds cases, labels and scores at once

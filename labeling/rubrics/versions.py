@@ -120,3 +120,14 @@ def describe_rubric(rubric: Rubric) -> RubricData:
         "wording_only": rubric.rewords_id is not None,
         "created_at": rubric.created_at,
     }
+
+
+def rubric_or_only(project: Project, reference: str) -> Rubric:
+    if reference:
+        return find_rubric(project, reference)
+    rubrics = latest_rubrics(project)
+    if not rubrics:
+        raise Refused(f"{project.slug} has no rubric yet. Add one first.")
+    if len(rubrics) > 1:
+        raise Refused(f"Name the rubric: one of {', '.join(one.slug for one in rubrics)}.")
+    return rubrics[0]

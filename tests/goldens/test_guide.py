@@ -22,7 +22,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 GUIDE = (DOCS / "ci.md").read_text()
 CASES = 240
 SECRET = "${{ secrets.HOUSE_KEY }}"
-LEFT_OUT = ("PYTHONPATH", "VIRTUAL_ENV", "CI", "GITHUB_STEP_SUMMARY")
+LEFT_OUT = ("PYTHONPATH", "VIRTUAL_ENV", "CI", "GITHUB_STEP_SUMMARY", "PYTEST_XDIST_WORKER")
 APPLICATION = """
 import os
 def reply_to(message):

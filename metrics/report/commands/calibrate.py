@@ -66,7 +66,7 @@ def calibrate(
     show: bool,
     **given: float | None,
 ) -> Answer:
-    """Choose a threshold on the tune split, or with --check on the held-out cases.
+    """Choose and save a threshold: on the tune split, or with --check on the held-out cases.
 
     Limits that the team has saved, here or in the browser, replace the defaults.
     """

@@ -8,7 +8,7 @@ from accounts.arguments import of_a_project
 from accounts.models import Project
 from goldsmith_core.commands.output import Answer, paragraphs
 from labeling.rounds.overlap import USUAL_OVERLAP
-from labeling.rubrics.versions import find_rubric
+from labeling.rubrics.versions import rubric_or_only
 from metrics.judge.judges import find_judge
 from metrics.report.planning.plan_wording import opened_in_words
 from metrics.report.planning.plans import Budget, make_plan, open_plan
@@ -16,7 +16,7 @@ from metrics.stats.figures import plain
 
 
 @click.command()
-@click.option("--rubric", "reference", required=True)
+@click.option("--rubric", "reference", default="", help="[default: the only one]")
 @click.option("--judge", help="[default: the rubric's only one]")
 @click.option("--labels", type=int, help="The budget, in labels.")
 @click.option("--hours", type=float, help="The budget, in hours of labelling.")
@@ -28,7 +28,7 @@ def plan(
     project: Project, reference: str, judge: str | None, opening: bool, detail: bool, **given: Any
 ) -> Answer:
     """Say what a budget of labels can prove, and how many a proof needs."""
-    rubric = find_rubric(project, reference)
+    rubric = rubric_or_only(project, reference)
     made = make_plan(rubric, find_judge(project, judge) if judge else None, Budget(**given))
     opened = open_plan(rubric, made, None) if opening else []
     offer = "To open those rounds, run this again with --open." if made["rounds"] else ""
