@@ -30,7 +30,7 @@ def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> st
     counts = f"{labels:,} labels on {counted(cases, 'case')}"
     if wording_only:
         return f"The {counts} carry over from {previous}, and reports will say so."
-    return f"This version starts with no labels. Catching up with {previous} takes {counts}."
+    return f"This version starts with no labels. Catching up with version {previous.version} takes {counts}."
 
 
 def diff(old: RubricSpec, new: RubricSpec) -> list[DiffLine]:

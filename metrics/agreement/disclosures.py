@@ -22,8 +22,8 @@ SENTENCES = {
     "confirming": ("label", "counted toward gold alone, as a second reading or a confirmation"),
     "single": ("case", "got gold from one person's label alone, marked single"),
     "majority": ("case", "got gold by majority, with no lead's ruling"),
-    "excluded": ("case", "got no gold, being excluded by a lead"),
-    "questions": ("case", "got no gold yet, because a product question is open"),
+    "excluded": ("case", "got no verdict, being excluded by a lead"),
+    "questions": ("case", "got no verdict yet, because a product question is open"),
     "erased": ("case", "had the content erased; labels, gold and scores still count"),
     "examples": ("case", "went into the rubric's boundary examples, and so into no figure"),
 }

@@ -43,7 +43,7 @@ def test_a_judge_is_written_run_and_doubted(at, team):
     with Endpoint(model) as endpoint, running_worker():
         policy_on(endpoint, input_price=2.5, output_price=10)
         lead = at(team.lead, "judges/")
-        lead.click("Test, house")
+        lead.click("Test")
         lead.sees("The model house works")
         lead.tab("Judges")
         lead.click("Write a judge", "link")

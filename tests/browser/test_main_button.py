@@ -67,7 +67,8 @@ class Walker:
         try:
             element.wait_for_element_state("hidden")
         except Error as error:  # as when its whole page has gone
-            assert "Timeout" not in str(error), f"nothing came of {self.pressed}"
+            if "Timeout" in str(error):
+                raise
 
     def fill_in(self):
         for name, value in self.typed.items():

@@ -61,7 +61,7 @@ def test_imported_majority_and_excluded_are_disclosed(team):
     assert plain(agreement_report(team.rubric))["notes"] == [
         "5 labels came from an import, so blindness is unknown.",
         "1 case got gold by majority, with no lead's ruling.",
-        "1 case got no gold, being excluded by a lead.",
+        "1 case got no verdict, being excluded by a lead.",
     ]
 
 
