@@ -18,19 +18,20 @@ def consequence(project: Project, spec: RubricSpec, *, wording_only: bool) -> st
     examples, spec = example_cases(project, spec), without_erased(project, spec)
     previous = latest_rubric(project, spec.id)
     if previous and previous.spec == spec:
-        return f"Nothing differs from {previous}."
+        return f"Nothing differs from version {previous.version}."
     if wording_only:
         check_wording_only(previous, spec)
     if previous is None:
         return f"This is the first version of {spec.id}."
     complete = reviews_under(previous).filter(complete=True).exclude(case__in=examples.values())
     cases, labels = complete.count(), current_labels(complete).count()
+    older = f"version {previous.version}"
     if not cases:
-        return f"No case is complete under {previous}, so no labelling has to be repeated."
+        return f"No case is complete under {older}, so no labelling has to be repeated."
     counts = f"{labels:,} labels on {counted(cases, 'case')}"
     if wording_only:
-        return f"The {counts} carry over from {previous}, and reports will say so."
-    return f"This version starts with no labels. Catching up with version {previous.version} takes {counts}."
+        return f"The {counts} carry over from {older}, and reports will say so."
+    return f"This version starts with no labels. Catching up with {older} takes {counts}."
 
 
 def diff(old: RubricSpec, new: RubricSpec) -> list[DiffLine]:

@@ -71,16 +71,16 @@ class Walker:
                 raise
 
     def fill_in(self):
-        for name, value in self.typed.items():
-            for field in self.page.locator(f"main [name='{name}']:visible").all():
-                field.set_input_files(value) if name == "file" else field.fill(value)
-        for box in self.page.locator("main :is([name=sure], [name=unlabelled]):visible").all():
-            box.check()
         if bands := self.page.locator("form [data-band-key]").count():
             number = number_in(self.page.inner_text(".case"))
             self.visitor.press("1" if number % 2 or number == self.misreads else str(bands))
         if self.page.locator("[name=cause]").count():
             self.visitor.press("l")
+        for name, value in self.typed.items():
+            for field in self.page.locator(f"main [name='{name}']:visible").all():
+                field.set_input_files(value) if name == "file" else field.fill(value)
+        for box in self.page.locator("main :is([name=sure], [name=unlabelled]):visible").all():
+            box.check()
 
 
 def first_lead(visitor, server, endpoint, **typed):
