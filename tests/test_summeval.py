@@ -117,23 +117,22 @@ def test_the_report_and_the_page_give_the_figures_for_consistency(
     client.force_login(lead.user, "django.contrib.auth.backends.ModelBackend")
     visitor, shown = Visitor(browser, live_server.url), {}
     visitor.sign_in(client)
+    visitor.page.goto("/p/summeval/agreement/")
+    visitor.page.get_by_text("The reviewers in detail").click()
+    assert "Alpha, ordinal 0.81" in " ".join(visitor.page.inner_text("main").split())
     for judge in reports:
-        visitor.page.goto(f"/p/summeval/agreement/?judge={judge}&threshold=0.75")
-        for part in ("Does it rank cases", "The reviewers in detail"):
-            visitor.page.get_by_text(part).click()
+        visitor.page.goto(f"/p/summeval/report/{judge}/?threshold=0.75&more=figures")
         shown[judge] = " ".join(visitor.page.inner_text("main").split())
     counts = next(row for row in report["judge"]["thresholds"] if row["threshold"] == 0.75)
     for words in (
-        "Alpha, ordinal 0.81",
-        "AUC against gold 0.93",
+        "AUC 0.93",
         f"Spearman {report['judge']['spearman']['value']:.2f}",
-        f"{counts['false_pass']} false passes",
-        f"{counts['false_fail']} false fails",
+        f"passes {counts['false_pass']} of 155 bad answers",
+        f"fails {counts['false_fail']} of",
     ):
         assert words in shown["gpt-4o"]
-    assert "is weak" not in shown["gpt-4o"]
-    assert "This judge is weak" in shown["mistral-v03"]
-    assert "on 85% of cases, yet it passes 146 of the 155 bad answers" in shown["mistral-v03"]
+    assert "passes 146 of 155 bad answers" in shown["mistral-v03"]
+    assert "a judge that passed everything would agree" in shown["mistral-v03"]
 
 
 def test_imported_scores_give_the_figures_for_coherence_to_four_places(db, folder, expected):

@@ -79,8 +79,8 @@ def test_each_editor_keeps_what_was_typed_over_an_expired_sign_in(team, lead):
     editors = [
         ("rubrics/-/yaml/", {"yaml": RUBRIC.replace("helpful", "safe").strip()}, "Save", "safe@1"),
         ("rubrics/helpful/edit/", {"construct": "Kind?\nTrue?"}, "Preview", "Save this version"),
-        ("judges/-/new/", {"id": "mine", "steps": "Read the input."}, "Lock", "Locked as mine@1"),
-        ("judges/-/yaml/", {"yaml": judge}, "Lock", "Locked as other@1"),
+        ("judges/-/new/", {"id": "mine", "steps": "Read the input."}, "Lock", "Locked as mine."),
+        ("judges/-/yaml/", {"yaml": judge}, "Lock", "Locked as other."),
     ]
     for number, (path, typed, button, outcome) in enumerate(editors):
         lead.page.goto(f"/p/support/{path}")

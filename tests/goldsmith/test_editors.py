@@ -72,10 +72,10 @@ def test_an_edit_after_the_preview_is_saved_unless_it_changes_the_cost(team, lea
 def test_saving_an_unchanged_rubric_or_judge_says_that_nothing_differs(team, lead, house):
     judge = geval(team)
     rubric = press(lead, press(lead, EDIT, "Preview"), "Save this").text
-    assert "Nothing differs from helpful@1" in rubric
+    assert "Nothing differs from helpful," in rubric
     assert "Saved" not in rubric
     again = press(lead, f"{HOME}judges/{judge.slug}/edit/", "Lock and save").text
-    assert f"Nothing differs from {judge}" in again
+    assert f"Nothing differs from {judge.slug}," in again
 
 
 def test_a_version_takes_many_new_examples(team, lead):
