@@ -43,7 +43,7 @@ def test_a_false_pass_leads_to_a_better_version_by_hand_and_by_a_model(at, team,
         card = lead.page.get_by_role("article").filter(has_text="Passed, but bad").first
         card.get_by_role("link", name="Edit the steps").click()
         lead.click("Draft steps")
-        lead.click("Back to the editor", "link")  # this model drafts none
+        lead.sees("The model drafted these steps")
         sees("The error to fix")
         thing = re.search(NOTE, lead.page.get_by_role("article").inner_text())[1]
         steps = lead.page.input_value("[name=steps]")
