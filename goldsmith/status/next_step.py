@@ -63,6 +63,8 @@ class Advisor:
 
     def next_step(self, result: JudgeResult | None = None) -> NextStep:
         """For the project, or for the one judge whose report is open."""
+        if result and result.state == "refuted":
+            return self._judge(result)
         if waiting := self._start() or self._run(result) or self._labelling():
             return waiting
         if result:

@@ -19,6 +19,7 @@ from metrics.stats.figures import Figure, StoredFigure
 from metrics.stats.proof import budget
 from metrics.stats.proof.choosing import GridErrors, errors_on_grid
 from metrics.stats.proof.power import FLAWLESS, ErrorCurves, plausible_curves
+from metrics.stats.slice_alarms import FEWEST_GROUPS
 from metrics.stats.thresholds import Limits
 
 ASSUMED_SECONDS = 60.0
@@ -97,7 +98,9 @@ class LabelsNeeded:
     @property
     def is_the_floor(self) -> bool:
         """Whether too little is known of the judge for more than the least that any would need."""
-        return self.need is None or self.need.likely is None
+        if self.result is None or self.need is None or self.need.likely is None:
+            return True
+        return not self.result.verdict and self.result.counts.false_pass_rate.n < FEWEST_GROUPS
 
     @property
     def labels(self) -> int | None:
@@ -122,7 +125,9 @@ class LabelsNeeded:
         more = " more" * bool(self.labelled)
         labels = f"{self.labels:,}{more} labels on held-out answers ({self.time_for(self.labels)})"
         if self.is_the_floor:
-            return f"Verifying a judge takes about {labels}, if it makes no errors."
+            errs = self.result and self.result.counts.false_pass
+            caveat = " This one makes some, so it would take more." * bool(errs)
+            return f"Verifying a judge that makes no errors takes about {labels}.{caveat}"
         return f"Verifying this judge takes about {labels}."
 
     def time_for(self, labels: int) -> str:

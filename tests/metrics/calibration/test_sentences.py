@@ -28,7 +28,7 @@ def test_one_bad_case_gives_counts_and_no_conclusion(team):
 def test_two_false_passes_in_eight_do_not_rule_a_judge_out(team):
     scored(team, good=[0.9] * 10, bad=[0.9] * 2 + [0.1] * 6)
     why = calibrated(team, threshold=0.5)["why"]
-    assert why.endswith("if it makes no errors.")
+    assert why.endswith("This one makes some, so it would take more.")
     assert "no number" not in why
 
 

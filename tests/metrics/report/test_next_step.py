@@ -93,3 +93,11 @@ def test_a_verified_judge_is_released_and_then_watched(team):
     assert step(team)["step"] == "release"
     make_release(find_judge(team.project, "helper"), None)
     assert step(team)["step"] == "watch"
+
+
+def test_a_worse_judge_never_seems_to_need_fewer_labels(team):
+    cases = scored(team, good=[0.9] * 20, bad=[0.1] * 8)
+    judge_with(team, dict(zip(cases, [0.9] * 22 + [0.1] * 6, strict=True)), name="worse")
+    sound, worse = (commands.run("plan", "support", "--judge", j) for j in ("recorded", "worse"))
+    assert sound["labels_needed"] == worse["labels_needed"]
+    assert worse["headline"] == f"{sound['headline']} This one makes some, so it would take more."
