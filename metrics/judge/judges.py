@@ -6,7 +6,6 @@ from itertools import count
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
 from typing_extensions import TypedDict
 
 from accounts import audit
@@ -43,12 +42,6 @@ def latest_judge(project: Project, slug: str) -> Judge | None:
 def latest_judges(project: Project) -> list[Judge]:
     judges = project.judges.select_related("rubric", "policy").order_by("slug", "version")
     return list({judge.slug: judge for judge in judges if not judge.is_proposal}.values())
-
-
-def judges_under(rubric: Rubric) -> list[Judge]:
-    """Every version of the judges that share this rubric version's labels, the newest first."""
-    same = Q(rubric=rubric.labels_version_id) | Q(rubric__rewords=rubric.labels_version_id)
-    return list(Judge.objects.filter(same).order_by("-pk"))
 
 
 def find_judge(project: Project, reference: str) -> Judge:

@@ -14,7 +14,7 @@ urlpatterns = [
     path("p/<slug:project>/rounds/plan/", planning.plan, name="plan"),
     path("p/<slug:project>/report/", report.all_judges, name="assessment"),
     path("p/<slug:project>/report/-/unseal/", report.unseal, name="unseal"),
-    path("p/<slug:project>/calibration/failures/<str:rubric>/", include(_failure_pages)),
+    path("p/<slug:project>/report/-/failures/<str:rubric>/", include(_failure_pages)),
     path("p/<slug:project>/report/<str:judge>/", report.one_judge, name="judge-report"),
 ]
 

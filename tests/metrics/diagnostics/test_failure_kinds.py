@@ -8,7 +8,7 @@ from tests.house_rules import MadeUpAnswer
 from tests.judging import judge_with
 from tests.metrics.diagnostics.improving.labelled import add_answers
 
-PAGE, API = "/p/support/calibration/failures/helpful/", "/api/v1/projects/support/rubrics/helpful"
+PAGE, API = "/p/support/report/-/failures/helpful/", "/api/v1/projects/support/rubrics/helpful"
 UNDER = ("support", "--rubric", "helpful")
 
 
