@@ -48,6 +48,12 @@ class ImportStartSerializer(serializers.Serializer[Any]):
     )
     reviewer = serializers.CharField(required=False, allow_blank=True, max_length=200)
     skip_invalid = serializers.BooleanField(required=False, help_text="Leave unusable rows out.")
+    span = serializers.ListField(
+        child=serializers.CharField(max_length=500),
+        required=False,
+        max_length=50,
+        help_text="Of traces: names of the span that is the case.",
+    )
     preview = serializers.BooleanField(default=False, help_text="Read the file; add nothing.")
 
     def validate_mapping(self, mapping: Any) -> Any:

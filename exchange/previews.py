@@ -14,10 +14,11 @@ from exchange.assess.rubric import teams_own_rubric
 from exchange.files import case_columns, label_columns, rulings, scores
 from exchange.files.cases import read_cases
 from exchange.files.labels import person_named, read_labels
+from exchange.importing.cases import inform
 from exchange.importing.imports import destination, summary
 from exchange.models import Upload
 from exchange.tables.rows import as_text
-from exchange.tables.source import RatingColumn, Source
+from exchange.tables.source import RatingColumn, Source, TraceShape
 from goldsmith_core.errors import Refused
 from labeling.rubrics.versions import rubric_or_only
 
@@ -73,6 +74,7 @@ class UploadPreview(TypedDict, total=False):
     lacks_reviewer: bool
     lacks_scale: bool
     can_skip: bool
+    traces: list[TraceShape]
     rows: list[dict[str, str]]
     read: int
     read_all: bool
@@ -145,6 +147,7 @@ def _preview(upload: Upload) -> UploadPreview:
         "lacks_reviewer": found.lacks_reviewer,
         "lacks_scale": found.lacks_scale,
         "can_skip": found.can_skip,
+        "traces": found.traces,
         "rows": rows,
         "read": count,
         "read_all": count < most and not error,
@@ -158,6 +161,7 @@ def _preview(upload: Upload) -> UploadPreview:
 def _rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
     options = uploads.options_of(upload)
     if options.kind == "cases":
+        inform(source, upload.project)
         return ({"id": c.key} | c.content | _slices(c.slices) for c in read_cases(source))
     if options.kind == "table":
         return _combined_rows(upload, source)

@@ -11,6 +11,7 @@ from exchange.importing.imports import Options
 from exchange.previews import COLUMNS, ShownUpload
 from exchange.tables.columns import IGNORE, KEEP
 from exchange.tables.source import RatingColumn
+from exchange.trace_menus import TraceMenus
 
 KEPT_AS = {"cases": "a slice", "labels": "a reviewer", "table": "a slice"}
 IN_PLAIN_WORDS = {
@@ -39,6 +40,8 @@ class ReadingForm(forms.Form):
         self.headings = [column["heading"] for column in preview.get("columns", [])]
         values = [*preview.get("values", []), *preview.get("roles", [])]
         self.texts = [value["text"] for value in values]
+        self.traces = TraceMenus(preview.get("traces", []))
+        self.fields.update(self.traces.fields)
         self._add_places(preview)
         self._add_columns(preview)
         meanings = _as_is(["user", "assistant"] if preview.get("roles") else bands)
@@ -103,6 +106,7 @@ class ReadingForm(forms.Form):
         ]
         return replace(
             options,
+            traces=options.traces | self.traces.answers(given),
             mapping=options.mapping | mapping,
             values=options.values | said("value", self.texts, changes),
             passing=passing if self.ratings else options.passing,

@@ -9,7 +9,7 @@ import click
 from accounts.arguments import of_a_project
 from accounts.models import Project
 from accounts.projects import find_project
-from exchange.commands import reading
+from exchange.commands import reading, traces
 from exchange.importing import case_imports, withdrawal
 from exchange.importing.imports import Options, destination, run_import, summary
 from goldsmith_core.commands.output import (
@@ -42,6 +42,7 @@ def imports() -> None:
 @click.option("--monitor", is_flag=True, help="Real answers, for the watch. They never calibrate.")
 @click.option("--experiment", is_flag=True, help="As --monitor, but with no alarm or refutation.")
 @click.option("--sessions", is_flag=True, help="Of traces: one conversation a session.")
+@click.option("--span", multiple=True, metavar="NAME", help="Of traces: the span that is the case.")
 @reading.role_values
 @_importer
 def cases(**given: Any) -> Answer:
@@ -110,7 +111,7 @@ def withdraw(project: Project, number: str, reason: str) -> Answer:
 
 def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Answer:
     work = partial(run_import, find_project(project), dry_run=dry_run)
-    done, source = reading.read_asking(kind, file, given, work)
+    done, source = traces.read_asking(kind, file, given, work)
     for notice in done.notices:
         say(notice)
     found = source.found
@@ -128,7 +129,7 @@ def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Ans
         return Answer(data, outcome)
     sheet = found.sheet and f" of the sheet {found.sheet}"
     header = f"The header is row {found.header_row}{sheet}." if found.header_row else ""
-    columns = table(["Column", "Read as"], found.columns.items())
+    columns = table(["Column", "Read as"], found.columns.items()) if found.columns else ""
     return Answer(data, paragraphs(header, columns, outcome))
 
 

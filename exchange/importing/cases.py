@@ -15,6 +15,7 @@ from exchange.files.cases import CaseRow, read_cases
 from exchange.files.outcome import Finish, Imported
 from exchange.importing.lookup import ABOUT_AN_ERASED_CASE, erased_contents
 from exchange.importing.splits import Splitter
+from exchange.kept_readings import keep
 from exchange.tables.limits import NAME_CHARACTERS
 from exchange.tables.source import Source
 from goldsmith_core import bulk
@@ -45,6 +46,7 @@ def import_cases(
 ) -> Imported:
     """Add the file's new cases. In a named batch, each id becomes `batch/id`."""
     use_of(project, batch, monitor=monitor, experiment=experiment)  # before a long file is read
+    inform(source, project)
     in_file = _placed(bulk.within_size(read(source), "cases", weight=2), batch, source)
     with read_ahead(chunks_by_size(in_file, attrgetter("size"))) as parts, transaction.atomic():
         lock_project(project)
@@ -57,6 +59,8 @@ def import_cases(
                 rows = _as_monitor(rows, source, on_request=monitor or experiment)
             importer.add(list(rows))
         source.refuse_unusable()
+        for shape, answers in source.found.to_keep.items():
+            keep(project, shape, answers)
         done = Imported(importer.added, importer.unchanged, importer.notices())
         if done.added:
             importer.correct_splits()
@@ -68,6 +72,12 @@ def import_cases(
             finish(done)
     bulk.note_growth(done.added, Case)
     return done
+
+
+def inform(source: Source, project: Project) -> None:
+    """Give the reader of traces what it needs of the project, as it cannot query the database."""
+    source.kept = dict(project.kept_readings.values_list("shape", "answers"))
+    source.needs = [rubric.spec.required_fields for rubric in latest_rubrics(project)]
 
 
 class _Known(NamedTuple):

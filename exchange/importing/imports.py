@@ -29,6 +29,7 @@ FOR_SOME_KINDS = {
     "passing": ["scores"],
     "scale": ["scores"],
     "sessions": ["cases"],
+    "span": ["cases"],
 }
 
 

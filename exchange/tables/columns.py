@@ -73,7 +73,9 @@ class Columns:
         return name if name == IGNORE or name in self.known else self.others
 
     def has_a_shape(self, headings: Sequence[str]) -> bool:
-        keys = set(map(letters, headings)) if self.shapes and not self._mapping else set()
+        keys = set(map(letters, headings)) if self.shapes else set()
+        if letters("actual_output") in keys:  # cases that kept a tool's columns
+            return False
         return any(keys.issuperset(map(letters, shape)) for shape in self.shapes)
 
     def missing(self, headings: Sequence[str]) -> list[str]:

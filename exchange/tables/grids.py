@@ -126,6 +126,8 @@ def _check_header(
     in_use = {at for row in top[header.place :] for at in _filled(row)}
     padded = [*cells, *[""] * (max(in_use) + 1 - len(cells))]
     headings = [heading for at, heading in enumerate(_headings(padded)) if at in in_use]
+    if columns.has_a_shape(headings):
+        return  # They are the tool's headings. pandas repeats one that is also its index.
     register(headings, where, source, columns)
     if missing := columns.missing(headings):
         source.found.lacks_columns = True

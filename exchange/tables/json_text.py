@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
 from exchange.tables import limits
@@ -21,8 +21,11 @@ class JsonText:
     and do not say on which line a fault is.
     """
 
-    def __init__(self, text: TextIO, name: str) -> None:
-        self.text, self.name = text, name
+    def __init__(
+        self, text: TextIO, name: str, may_be_long: Callable[[Any], bool] | None = None
+    ) -> None:
+        """The buffer grows for a longer value only if `may_be_long` could allow it."""
+        self.text, self.name, self.may_be_long = text, name, may_be_long
         text.seek(0)
         self.read = 0  # characters
         self.view, self.at, self.line, self.ended = "", 0, 1, False
@@ -34,9 +37,7 @@ class JsonText:
     def peek(self) -> str:
         while True:
             if not self.ended and len(self.view) - self.at <= limits.ROW_CHARACTERS:
-                more = self.text.read(2 * limits.ROW_CHARACTERS)
-                self.view, self.at, self.ended = self.view[self.at :] + more, 0, not more
-                self.read += len(more)
+                self._read(2 * limits.ROW_CHARACTERS)
             elif space := _SPACE.match(self.view, self.at).group():  # type: ignore[union-attr]
                 self._advance(self.at + len(space))
             else:
@@ -52,12 +53,21 @@ class JsonText:
         try:
             value, end = _DECODER.raw_decode(self.view, self.at)
         except json.JSONDecodeError as error:
+            held = len(self.view) - self.at
+            if self.may_be_long and self._is_cut(error) and held < limits.TRACE_CHARACTERS:
+                self._read(min(held, limits.TRACE_CHARACTERS - held))
+                return self.value()
+            if self.may_be_long and self._is_cut(error):
+                most = f"{limits.TRACE_CHARACTERS:,} for traces"
+                raise self.refusal(f"the row {limits.TOO_LONG}, or {most}") from None
             raise self._explain(error) from None
         except RecursionError:
             raise self.refusal(f"the row {limits.TOO_DEEP}") from None
         except ValueError:
             raise self.refusal("a number has too many digits") from None
-        if end - self.at > limits.ROW_CHARACTERS:
+        if end - self.at > limits.ROW_CHARACTERS and not (
+            self.may_be_long and self.may_be_long(value)
+        ):
             raise self.refusal(f"the row {limits.TOO_LONG}")
         self._advance(end)
         return value
@@ -80,6 +90,16 @@ class JsonText:
 
     def refusal(self, cause: str) -> Refused:
         return Refused(f"{self.name} line {self.line}: {cause}.")
+
+    def _read(self, characters: int) -> None:
+        more = self.text.read(characters)
+        self.view, self.at, self.ended = self.view[self.at :] + more, 0, not more
+        self.read += len(more)
+
+    def _is_cut(self, error: json.JSONDecodeError) -> bool:
+        """Whether the buffer merely ends there, perhaps inside a word or an escape."""
+        at_the_end = error.msg.startswith("Unterminated") or len(self.view) - error.pos < 20
+        return at_the_end and not self.ended
 
     def _explain(self, error: json.JSONDecodeError) -> Refused:
         unclosed = error.msg.startswith("Unterminated") and not self.ended

@@ -7,6 +7,7 @@ from typing import Any
 FILE_BYTES = 1_000_000_000
 FILE_SIZE = "1 GB"
 ROW_CHARACTERS = 5_000_000
+TRACE_CHARACTERS = 200_000_000  # a row of traces may hold images, or thousands of spans
 FIELD_CHARACTERS = 1_000_000
 NAME_CHARACTERS = 200
 COLUMNS = 1_000

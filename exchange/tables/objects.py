@@ -27,11 +27,16 @@ _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 def read(text: TextIO, source: Source, columns: Columns) -> Iterator[Row]:
     """A row's number is its place in the list, or else its line."""
     size = source.file.seek(0, io.SEEK_END)
-    outer = _outer_object(JsonText(text, source.name))
+    outer = _outer_object(JsonText(text, source.name, (lambda _: True) if columns.shapes else None))
     keys = _keys_of_rows(outer, source, columns)
-    stream = JsonText(text, source.name)
+
+    def is_of_traces(row: Any) -> bool:
+        return isinstance(row, dict) and columns.has_a_shape(list(row))
+
+    stream = JsonText(text, source.name, is_of_traces if columns.shapes else None)
     source.found.share = lambda: source.file.tell() / size * stream.share_passed()
-    for number, value in _values(stream, keys, outer.is_by_id, source):
+    by_id = outer.is_by_id and not columns.has_a_shape(outer.keys)
+    for number, value in _values(stream, keys, by_id, source):
         where = f"{source.name} row {number}"
         if not isinstance(value, dict):
             raise Refused(f"{where}: expected an object in braces, not {quoted(as_text(value))}.")

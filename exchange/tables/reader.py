@@ -35,7 +35,7 @@ def read_rows(source: Source, columns: Columns, *unwrap: Unwrap) -> Iterator[Row
         rows = step(rows, source)
     yield from _named(rows, source, columns)
     found = set(map(letters, source.found.columns))
-    for heading in source.mapping:
+    for heading in () if source.found.are_traces else source.mapping:
         if letters(heading) not in found:
             raise Refused(
                 f"{source.name} has no column {heading} to map. "
@@ -71,8 +71,10 @@ def _named(rows: Iterator[Row], source: Source, columns: Columns) -> Iterator[Ro
     headings: list[str] = []
     names: list[str] = []
     for row in rows:
-        cells = with_dotted_headings(row.values, columns)
-        if list(cells) != headings:
+        cells = row.values if source.found.are_traces else with_dotted_headings(row.values, columns)
+        if source.found.are_traces:
+            names = list(cells)
+        elif list(cells) != headings:
             headings = list(cells)
             names = register(headings, row.where, source, columns)
         values = dict(zip(names, cells.values(), strict=True))

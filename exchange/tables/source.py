@@ -1,10 +1,10 @@
 """A file to import: what the user said of it, and what reading it found."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, Any
 
 from typing_extensions import TypedDict
 
@@ -33,6 +33,8 @@ class Reading:
     reviewer: str = ""  # who gave the labels, where the file does not say
     skip_invalid: bool = False
     sessions: bool = False  # of traces: one conversation a session, and not one case a trace
+    span: list[str] = field(default_factory=list)  # of traces: names of the span that is the case
+    traces: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # `places`, by shape
 
 
 @dataclass
@@ -42,6 +44,9 @@ class Source(Reading):
     progress: Progress | None = None
     found: "Findings" = field(default_factory=lambda: Findings(), init=False)
     reading_share: float = field(default=1.0, init=False)  # how much of the import's work that is
+    # For traces: the project's earlier answers by shape, and the fields that each rubric needs.
+    kept: dict[str, Any] = field(default_factory=dict, init=False)
+    needs: list[Sequence[str]] = field(default_factory=list, init=False)
 
     def reading(self, rows: int, share: float) -> None:
         self.found.rows = rows
@@ -78,6 +83,25 @@ class RatingColumn(TypedDict):
     continuous: bool  # `passing` then holds the lowest score that passes
 
 
+class TraceField(TypedDict):
+    span: str
+    field: str
+    sample: str
+
+
+class TraceShape(TypedDict):
+    """Traces of one shape. `places` has a span and a field for input and for actual_output.
+
+    It lacks one while that is an open question. An empty place leaves these traces out.
+    """
+
+    shape: str
+    traces: int
+    example: str  # a trace's id
+    fields: list[TraceField]
+    places: dict[str, list[str]]
+
+
 @dataclass
 class Findings:
     """What became of each part of a file. Readers fill it in, also when they refuse the file."""
@@ -103,6 +127,9 @@ class Findings:
     remarks: dict[str, None] = field(default_factory=dict)  # sentences, in order
     rows: int = 0  # read so far
     share: Callable[[], float] | None = None  # how much has been read, where bytes do not tell
+    are_traces: bool = False  # the user's mapping then names fields of spans, and no columns
+    traces: list[TraceShape] = field(default_factory=list)
+    to_keep: dict[str, Any] = field(default_factory=dict)  # answers about traces, by shape
 
     # Counted afresh each time the file is read.
     notes: Counter[str] = field(default_factory=Counter)  # "… {count} …", and how often

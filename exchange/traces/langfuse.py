@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from exchange.traces.spans import Span, SpanKind, an_object, first_of, moment, some_objects, text_at
+from exchange.traces.opentelemetry import mark_tool
+from exchange.traces.spans import (
+    Span,
+    SpanKind,
+    an_object,
+    first_of,
+    moment,
+    some_objects,
+    text_at,
+    unquoted,
+)
 
 NAME = "Langfuse"
 SHAPES = (
@@ -13,7 +23,7 @@ SHAPES = (
     ("id", "timestamp", "input", "output", "sessionId", "userId", "tags"),
     ("id", "traceId", "type", "startTime"),
 )
-OTHER_KEYS = ("name", "parentObservationId", "metadata", "model", "environment")
+OTHER_KEYS = ("name", "parentObservationId", "metadata", "model", "environment", "level")
 KINDS: dict[str, SpanKind] = {"GENERATION": "model", "TOOL": "tool", "RETRIEVER": "retriever"}
 
 
@@ -25,6 +35,7 @@ def spans(row: dict[str, Any]) -> Iterator[Span]:
     observations = some_objects(row.get("observations")) or some_objects(trace.get("observations"))
     trace_id = text_at(trace, "id")
     root = f"trace {trace_id}" if trace_id else ""
+    tops = [each for each in observations if not each.get("parentObservationId")]
     if root:
         yield Span(
             trace_id,
@@ -33,29 +44,31 @@ def spans(row: dict[str, Any]) -> Iterator[Span]:
             kind="other",
             name=text_at(trace, "name"),
             start=moment(trace.get("timestamp")),
-            input=trace.get("input"),
-            output=trace.get("output"),
+            input=unquoted(trace.get("input")),
+            output=unquoted(trace.get("output")),
             session=text_at(trace, "sessionId"),
             metadata=_metadata(trace),
-            has_steps=bool(observations),
+            failed=all(text_at(each, "level") == "ERROR" for each in tops or [trace]),
         )
     for each in observations:
         yield _observation(each, trace_id, root)
 
 
 def _observation(row: dict[str, Any], trace_id: str, root: str) -> Span:
-    return Span(
+    span = Span(
         text_at(row, "traceId") or trace_id,
         id=text_at(row, "id"),
         parent=text_at(row, "parentObservationId") or root,
         kind=KINDS.get(text_at(row, "type").upper(), "other"),
         name=text_at(row, "name"),
         start=moment(row.get("startTime")),
-        input=row.get("input"),
-        output=row.get("output"),
+        input=unquoted(row.get("input")),
+        output=unquoted(row.get("output")),
         session=text_at(row, "sessionId"),
         metadata=_metadata(row),
+        failed=text_at(row, "level") == "ERROR",
     )
+    return mark_tool(span, an_object(span.metadata.get("attributes")))
 
 
 def _metadata(row: dict[str, Any]) -> dict[str, Any]:

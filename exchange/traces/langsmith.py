@@ -6,21 +6,33 @@ from typing import Any
 from exchange.traces.spans import Span, SpanKind, an_object, moment, some_objects, text_at
 
 NAME = "LangSmith"
-SHAPES = (("run_type", "inputs"),)
-OTHER_KEYS = ("id", "trace_id", "parent_run_id", "name", "start_time", "outputs", "extra", "tags")
+SHAPES = (("run_type", "inputs"), ("trace_id", "dotted_order"), ("post", "patch"))
+OTHER_KEYS = (
+    "id",
+    "trace_id",
+    "parent_run_id",
+    "name",
+    "start_time",
+    "outputs",
+    "extra",
+    "tags",
+    "error",
+    "status",
+)
 KINDS: dict[str, SpanKind] = {"llm": "model", "tool": "tool", "retriever": "retriever"}
 
 
 def spans(row: dict[str, Any]) -> Iterator[Span]:
-    waiting = [(row, "", "")]
+    # The SDK sends a run when it starts, and its outputs later.
+    sent = [*some_objects(row.get("post")), *some_objects(row.get("patch"))]
+    waiting = [(run, "", "") for run in reversed(sent or [row])]
     while waiting:
         run, trace, parent = waiting.pop()
         metadata = an_object(an_object(run.get("extra")).get("metadata") or run.get("metadata"))
-        own = {k: v for k, v in metadata.items() if not k.startswith(("ls_", "langgraph_"))}
         run_id = text_at(run, "id", "run_id")
-        trace = text_at(run, "trace_id") or trace or run_id
+        trace = text_at(run, "trace_id") or trace
         yield Span(
-            trace,
+            trace or run_id,
             id=run_id,
             parent=text_at(run, "parent_run_id") or parent,
             kind=KINDS.get(text_at(run, "run_type"), "other"),
@@ -30,6 +42,9 @@ def spans(row: dict[str, Any]) -> Iterator[Span]:
             output=run.get("outputs"),
             # A run's own session_id is its LangSmith project, and no chat.
             session=text_at(metadata, "session_id", "thread_id", "conversation_id"),
-            metadata={"model": metadata.get("ls_model_name"), "tags": run.get("tags")} | own,
+            metadata={"model": metadata.get("ls_model_name"), "tags": run.get("tags")} | metadata,
+            failed=bool(run.get("error")) or run.get("status") == "error",
         )
-        waiting += [(child, trace, run_id) for child in some_objects(run.get("child_runs"))]
+        waiting += [
+            (child, trace or run_id, run_id) for child in some_objects(run.get("child_runs"))
+        ]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from exchange.tables.rows import Row, as_text
 from goldsmith_core.errors import Refused
 
 SpanKind = Literal["model", "tool", "retriever", "other"]
+UNKNOWN = "?"  # the parent of a span that is known only from a log
 
 
 @dataclass
@@ -25,7 +27,34 @@ class Span:
     output: Any
     session: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
-    has_steps: bool = True  # false if the export holds the trace without its other spans
+    failed: bool = False
+    tool: str = ""  # the tool's own name, and the id of the call
+    call: str = ""
+    # Messages that were logged one by one: under a key that tells repeats, a side and a message.
+    events: dict[str, tuple[str, Any]] = field(default_factory=dict)
+
+    def add(self, other: "Span") -> None:
+        """Another record of this span: from an overlapping export, an update or a log."""
+        for name, value in vars(other).items():
+            if name in ("metadata", "events"):
+                getattr(self, name).update({k: v for k, v in value.items() if v is not None})
+            elif name == "parent":
+                is_news = self.parent == UNKNOWN or value not in ("", UNKNOWN)
+                self.parent = value if is_news else self.parent
+            elif value not in (None, "", {}, False) and (name, value) != ("kind", "other"):
+                setattr(self, name, value)
+
+    def recorded(self, side: str) -> Any:
+        logged = [message for own, message in self.events.values() if own == side]
+        return logged if logged and getattr(self, side) is None else getattr(self, side)
+
+
+def unquoted(value: Any) -> Any:
+    """Text that was written as a JSON string."""
+    if isinstance(value, str) and value.startswith('"'):
+        with suppress(ValueError):
+            return json.loads(value)
+    return value
 
 
 def decoded(value: Any) -> Any:

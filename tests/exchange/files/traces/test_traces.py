@@ -163,7 +163,7 @@ def test_a_session_is_one_conversation_and_what_is_left_out_is_named():
     [case], notices = read("traces.csv", rows, sessions=True)
     assert [turn["content"] for turn in case.content["turns"][::2]] == ["Where is it?", "Thanks"]
     assert "Left out 1 row of traces with no answer: row t3." in notices
-    assert read("traces.csv", rows, mapping={"input": "input"})[0][1].content["input"][0] == "{"
+    assert not any("column" in notice for notice in notices)
     with pytest.raises(Refused, match="CAPTURE_MESSAGE_CONTENT"):
         read("t.jsonl", [{"resourceSpans": [{"scopeSpans": [{"spans": [otlp("a", {})]}]}]}])
 
