@@ -45,3 +45,16 @@ class CaseImport(models.Model):
     last_case = models.PositiveBigIntegerField()
     created_at = models.DateTimeField(default=timezone.now)
     withdrawn_at = models.DateTimeField(null=True)
+
+
+class KeptReading(models.Model):
+    """What a project answered about files of one shape, so that the next one asks nothing."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="kept_readings")
+    shape = models.CharField(max_length=64)  # a digest of what such files have in common
+    answers = models.JSONField()
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=("project", "shape"), name="one_reading_of_a_shape"),
+        )
