@@ -43,6 +43,12 @@ class ImportStartSerializer(serializers.Serializer[Any]):
         max_length=200,
         help_text="Values that mean acceptable, each as VALUE or HEADING=VALUE.",
     )
+    unlabelled = serializers.ListField(
+        child=serializers.CharField(max_length=100),
+        required=False,
+        max_length=200,
+        help_text="In a table, values that are no label, such as unsure.",
+    )
     scale = serializers.CharField(
         required=False, allow_blank=True, max_length=50, help_text="Of scores, such as 1-5."
     )

@@ -8,9 +8,9 @@ from typing import Any, NotRequired, cast
 from typing_extensions import TypedDict
 
 from exchange import uploads
-from exchange.assess.combined import columns as combined
+from exchange.assess.combined import loading as combined
 from exchange.assess.combined.table import read_combined
-from exchange.assess.rubric import teams_own_rubric
+from exchange.assess.rubric import own_rubrics
 from exchange.files import case_columns, label_columns, rulings, scores
 from exchange.files.cases import read_cases
 from exchange.files.labels import person_named, read_labels
@@ -70,6 +70,7 @@ class UploadPreview(TypedDict, total=False):
     values: list[ValueReading]
     roles: list[ValueReading]
     ratings: dict[str, RatingColumn]
+    unlabelled: list[str]  # values that are said to be no label
     lacks_reviewer: bool
     lacks_scale: bool
     can_skip: bool
@@ -142,6 +143,7 @@ def _preview(upload: Upload) -> UploadPreview:
         "values": [] if are_roles else values,
         "roles": values if are_roles else [],
         "ratings": found.ratings,
+        "unlabelled": source.unlabelled,
         "lacks_reviewer": found.lacks_reviewer,
         "lacks_scale": found.lacks_scale,
         "can_skip": found.can_skip,
@@ -180,12 +182,17 @@ def _rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
 
 
 def _combined_rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
-    rubric = teams_own_rubric(upload.project, uploads.options_of(upload).rubric)
-    table = read_combined(source, rubric.spec if rubric else None)
-    for case, labels, given in table.rows:
-        by_people = {f"Label ({label.reviewer})": table.bands[label.band] for label in labels}
-        by_judges = {f"Score ({judge})": score for judge, (score, _) in given.items()}
-        yield case.content | by_people | by_judges
+    rubrics = own_rubrics(upload.project, uploads.options_of(upload).rubric)
+    table = read_combined([source], rubrics, upload.project)
+    for key, case in table.cases.items():
+        row: dict[str, object] = dict(case.content)
+        for rated in table.rated:
+            on = f"{rated.criterion.id}: " * (len(table.rated) > 1)
+            for label in rated.labels.get(key, {}).values():
+                row[f"Label ({on}{label.reviewer})"] = rated.criterion.bands[label.band]
+            for judge, given in rated.scores.items():
+                row[f"Score ({on}{judge})"] = given[key].score if key in given else None
+        yield row
 
 
 def _attributes(row: object, *names: str) -> dict[str, object]:

@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 from exchange.importing.imports import Options
 from exchange.previews import COLUMNS, ShownUpload
 from exchange.tables.columns import IGNORE, KEEP
+from exchange.tables.rows import as_number
 from exchange.tables.source import RatingColumn
 
 KEPT_AS = {"cases": "a slice", "labels": "a reviewer", "table": "a slice"}
@@ -20,9 +21,15 @@ IN_PLAIN_WORDS = {
     "note": "That person's reason",
     "score": "A judge's verdict or score",
     "reason": "That judge's reason",
+    "agrees": "Whether a person agrees with the judge",
+    "criterion": "The criterion's name",
+    "judge": "The judge's name",
     "reviewer": "The person's name",
     "turns": "A conversation",
-    "id": "The row's id",
+    "id": "The answer's id",
+    "expected_output": "The reference answer",
+    "retrieval_context": "The passages that were retrieved",
+    "context": "Other context",
 }
 PLAIN_ANSWERS = ("reviewer", "scale", "skip_invalid")
 PLACES = ("sheet", "header_row", "rows")
@@ -46,6 +53,8 @@ class ReadingForm(forms.Form):
             self._add_menu(f"value-{place}", f"{value['text']} means", meanings, value["band"])
         for place, (heading, column) in enumerate(self.ratings.items()):
             self.fields[f"passing-{place}"] = _passing_field(heading, column)
+        if options.kind == "table":
+            self._add_no_label(preview.get("unlabelled", []))
         if preview.get("lacks_reviewer") or options.reviewer:
             self._add_text("reviewer", "Who gave these labels?", options.reviewer)
         if preview.get("lacks_scale") or options.scale:
@@ -95,7 +104,8 @@ class ReadingForm(forms.Form):
         if options.kind == "table":
             # Once one column is mapped to label, no other is guessed, so keep the ones shown.
             shown = said("column", self.headings, given)
-            mapping |= {heading: to for heading, to in shown.items() if to in mapping.values()}
+            kinds = {to.partition(":")[0] for to in mapping.values()}
+            mapping |= {h: to for h, to in shown.items() if to.partition(":")[0] in kinds}
         passing = [
             f"{heading}={value}"
             for heading, chosen in said("passing", self.ratings, given).items()
@@ -106,6 +116,7 @@ class ReadingForm(forms.Form):
             mapping=options.mapping | mapping,
             values=options.values | said("value", self.texts, changes),
             passing=passing if self.ratings else options.passing,
+            unlabelled=given.get("no_label", options.unlabelled),
             **{name: given[name] for name in PLAIN_ANSWERS if name in given},
         )
 
@@ -127,8 +138,33 @@ class ReadingForm(forms.Form):
         if kept_as := KEPT_AS.get(preview["kind"]):
             meanings.append((KEEP, f"{KEEP}, as {kept_as}"))
         meanings.append((IGNORE, IGNORE))
-        for place, column in enumerate(preview.get("columns", [])):
-            self._add_menu(f"column-{place}", column["heading"], meanings, column["read_as"])
+        columns = preview.get("columns", [])
+        criteria = [column["read_as"].partition(":")[2] for column in columns]
+        for place, column in enumerate(columns):
+            # A column that is asked about may be a criterion that no other column names.
+            own = [column["heading"]] * (bool(names) and column["read_as"] in ("", IGNORE, KEEP))
+            about = [
+                (f"{holds}:{criterion}", f"{IN_PLAIN_WORDS[holds]} ({criterion})")
+                for criterion in dict.fromkeys(filter(None, [*criteria, *own]))
+                for holds in ("label", "score", "agrees")
+                if holds != "agrees" or column["read_as"] == f"agrees:{criterion}"
+            ]
+            self._add_menu(
+                f"column-{place}", column["heading"], [*meanings, *about], column["read_as"]
+            )
+
+    def _add_no_label(self, said: list[str]) -> None:
+        """Offered only where a column has more than two words."""
+        verdicts = (column["values"] for column in self.ratings.values())
+        words = [value for values in verdicts if values[2:] for value in values]
+        if offered := list(dict.fromkeys([*said, *(w for w in words if as_number(w) is None)])):
+            self.fields["no_label"] = forms.MultipleChoiceField(
+                label="Which values are no label, neither good nor bad?",
+                choices=_as_is(offered),
+                initial=said,
+                required=False,
+                widget=forms.CheckboxSelectMultiple,
+            )
 
     def _add_menu(self, name: str, label: str, choices: list[tuple[str, str]], now: str) -> None:
         self.fields[name] = forms.ChoiceField(

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from accounts.access import memberships
 from accounts.models import Member, Role
-from exchange.assess.combined.table import check_size
+from exchange.assess.combined.loading import check_size
 from exchange.files.outcome import Imported
 from exchange.importing.imports import Options, check, run_import
 from exchange.models import Part, Upload

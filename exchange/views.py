@@ -48,7 +48,7 @@ def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBa
         else:
             uploads.revise(stored, Upload.State.PREVIEW, form.revised())
         if options.kind == "table" and stored.state == Upload.State.DONE:
-            seen = about.get("notices", [])
+            seen = about.get("notices", [])[1:]  # the first is the reading, which heads the report
             if unseen := [notice for notice in stored.outcome["notices"] if notice not in seen]:
                 messages.info(request, " ".join(unseen))
             return redirect("assessment", member.project.slug)

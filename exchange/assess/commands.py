@@ -1,7 +1,8 @@
 """`goldsmith assess`: from one table of labelled answers to a report."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import PurePath
 from typing import Any
 
 import click
@@ -9,32 +10,33 @@ from django.db import transaction
 
 from accounts.models import Project
 from accounts.projects import create_project
-from exchange.assess.adding import AddedTable, add_table
+from exchange.assess import report_text
+from exchange.assess.adding import AddedCriterion, AddedTable, add_table, check_table
+from exchange.assess.combined.table import CombinedTable, read_combined
 from exchange.assess.judging import run_first_judge
-from exchange.assess.projects import project_named_after
+from exchange.assess.projects import earlier_project, elsewhere, new_project
+from exchange.assess.rubric import own_rubrics
 from exchange.commands import reading
 from exchange.importing.imports import Options, summary
 from exchange.tables.source import Source
-from goldsmith.status.assessment import AssessedJudge, Assessment, assessment, judges_of
+from goldsmith.status.assessment import Assessment, assessment, judges_of, passing_all
 from goldsmith.status.commands import next_in_words
 from goldsmith_core.commands.output import Answer, answers, definition_in, say
 from goldsmith_core.errors import Refused
-from labeling.cases.content import question_and_answer
 from labeling.rubrics.versions import add_rubric, find_rubric, read_rubric
 from metrics.judge.judges import policy_or_only
 from metrics.judge.models import Policy
 from metrics.runs.commands import followed
 from metrics.stats.figures import plain
 
-SHOWN_CHARACTERS = 72
-
 
 @click.command()
-@click.argument("file", type=click.Path())
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
 @click.option(
     "--project", default="", help="The project to use or create.  [default: the file's name]"
 )
 @reading.passing
+@click.option("--unlabelled", multiple=True, metavar="VALUE", help="A value that is no label.")
 @click.option("--criteria", default="", help="Run a judge that is written from this sentence.")
 @click.option(
     "--policy", default="", help="The policy (model) for that judge.  [default: the only one]"
@@ -47,55 +49,102 @@ SHOWN_CHARACTERS = 72
 @click.option("--batch", default="", help="Name the batch; its ids become BATCH/id.")
 @answers
 def assess(
-    file: str, project: str, rubric_file: str | None, criteria: str, policy: str, **given: Any
+    files: tuple[str, ...],
+    project: str,
+    rubric_file: str | None,
+    criteria: str,
+    policy: str,
+    **given: Any,
 ) -> Answer:
-    """Report how a judge does against people's labels, from one table that has both.
+    """Report how a judge does against people's labels.
 
-    Each row has a question, an answer and a person's label, and perhaps a judge's verdict.
+    Each row has a question, an answer and a person's label, and perhaps a judge's verdict. Several
+    files are joined by id, or else by identical text.
     """
     if criteria:
         policy_or_only(policy)
+    spec = read_rubric(definition_in(rubric_file), rubric_file) if rubric_file else None
 
-    @transaction.atomic  # a refused file leaves no project behind
-    def add(options: Options, source: Source) -> AddedTable:
-        into = _project(project, file)
-        spec = read_rubric(definition_in(rubric_file), rubric_file) if rubric_file else None
-        rubric = str(add_rubric(into, spec)) if spec else ""
-        return add_table(into, source, rubric=rubric, batch=options.batch)
+    def add(options: Options, sources: Callable[[], list[Source]]) -> tuple[AddedTable, str]:
+        tables: list[CombinedTable] = []
 
-    added, source = reading.read_asking("table", file, given, add)
-    done, rubric = added.done.account_for(source), added.rubric
+        def read(into: Project | None) -> CombinedTable:
+            tables[:] = [read_combined(sources(), own_rubrics(into, given=spec), into)]
+            return tables[0]
+
+        named = Project.objects.filter(slug=project).first()
+        earlier = None if project else earlier_project(files[0], None, read)
+        check_table(table := tables[0] if earlier else read(named))
+        if criteria and table.rated[1:]:
+            raise Refused("--criteria writes one judge, so map one column alone to label.")
+        notices = [] if project or earlier else elsewhere(table)
+        with transaction.atomic():  # a refused file leaves no project behind
+            into = named or earlier or _new_project(project, files[0])
+            rubric = str(add_rubric(into, spec)) if spec else ""
+            added = add_table(into, table, rubric=rubric, batch=options.batch)
+        added.done.notices += notices
+        return added, table.reading.line
+
+    (added, line), sources = reading.read_all_asking("table", files, given, add)
+    done, first = added.done, added.criteria[0]
+    for source in reversed(sources):
+        done.account_for(source)
+    done.notices = [notice for notice in dict.fromkeys(done.notices) if notice != line]
     for notice in done.notices:
         say(notice)
     outcome = summary("table", done.added, done.unchanged)
-    say(f"{outcome.removesuffix('.')} in the project {rubric.project.slug}.\n")
+    say(f"{outcome.removesuffix('.')} in the project {first.rubric.project.slug}.\n")
+    is_one = len(added.criteria) == 1
+    every = [_with_a_judge(first, criteria, policy)] if is_one else added.criteria
+    reports = {each.rubric.slug: _report(each, added.cases) for each in every}
+    report = reports[first.rubric.slug]
+    data = {name: getattr(done, name) for name in ("added", "unchanged", "skipped", "notices")}
+    data |= {"reading": line, "columns": _columns(sources)}
+    data |= {"criteria": plain(reports)}
+    if is_one:
+        lines = [line, *report_text.one_criterion(report), *_next(report)]
+        return Answer(plain(report) | data, "\n".join(lines))
+    data["pass_all"] = passing = passing_all([each.rubric for each in every], added.cases)
+    lines = [line, *report_text.several_criteria(reports, passing)]
+    data |= {"project": report["project"], "cases": report["cases"], "next": plain(report["next"])}
+    return Answer(data, "\n".join([*lines, "", next_in_words(report["next"])]))
+
+
+def _new_project(slug: str, file: str) -> Project:
+    return create_project(slug) if slug else new_project(file, None)
+
+
+def _with_a_judge(added: AddedCriterion, criteria: str, policy: str) -> AddedCriterion:
+    rubric = added.rubric
     if not (criteria or judges_of(rubric)) and Policy.objects.exists() and reading.is_a_terminal():
         question = "To run a judge on them, say in a sentence what makes an answer good"
         criteria = click.prompt(f"{question} (Enter skips it)", "", show_default=False, err=True)
-    if criteria.strip():
-        run = followed(run_first_judge(rubric, criteria, policy), wait=True)
-        if not run.ok:
-            raise Refused(str(run.text))
-        rubric = find_rubric(rubric.project, rubric.slug)
-    others = [judge for judge in judges_of(rubric) if judge not in added.judges]
-    report = assessment(rubric, [*added.judges, *others], None, added.cases)
-    facts = {name: getattr(done, name) for name in ("added", "unchanged", "skipped", "notices")}
-    data = plain(report) | facts | {"columns": source.found.columns}
-    return Answer(data, "\n".join(_lines(report)))
+    if not criteria.strip():
+        return added
+    run = followed(run_first_judge(rubric, criteria, policy), wait=True)
+    if not run.ok:
+        raise Refused(str(run.text))
+    return AddedCriterion(find_rubric(rubric.project, rubric.slug), added.judges)
 
 
-def _project(slug: str, file: str) -> Project:
-    if not slug:
-        return project_named_after(file, None)
-    return Project.objects.filter(slug=slug).first() or create_project(slug)
+def _report(added: AddedCriterion, cases: set[int]) -> Assessment:
+    """The file's judges go by their names in it, unless one of the project's others has that id."""
+    own = list(added.judges.values())
+    others = [judge for judge in judges_of(added.rubric) if judge not in own]
+    taken = {judge.slug for judge in others}
+    names = {judge.slug: name for name, judge in added.judges.items() if name not in taken}
+    return assessment(added.rubric, [*own, *others], None, cases, names)
 
 
-def _lines(report: Assessment) -> Iterator[str]:
-    yield from report["labels"]
-    for name, judge in report["judges"].items():
-        yield f'\nThe judge "{name}":'
-        yield from (f"  {sentence}" for sentence in judge["findings"])
-        yield from _differences(report["project"], judge)
+def _columns(sources: list[Source]) -> dict[str, str]:
+    return {
+        f"{PurePath(source.name).name}:{heading}" if sources[1:] else heading: holds
+        for source in sources
+        for heading, holds in source.found.columns.items()
+    }
+
+
+def _next(report: Assessment) -> Iterator[str]:
     step = report["next"]
     if step["step"] == "judge" and not report["judges"]:
         words = [word for word in reading.this_command() if word != "--json"]
@@ -104,22 +153,3 @@ def _lines(report: Assessment) -> Iterator[str]:
         step = step | {"command": first + again}
     yield from (f"\n{sentence}" for sentence in report["reach"] if sentence not in step["why"])
     yield f"\n{next_in_words(step)}"
-
-
-def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:
-    rows = judge["differences"]
-    if rows:
-        yield "  Where it differs from people:"
-    for row in rows:
-        kind, said = row["kind"].replace("_", " "), question_and_answer(row["content"])
-        yield f"    {kind}  {row['case']}  {_brief(said['question'])}"
-        yield f"{'':16}Answer: {_brief(said['answer']) or '(none)'}"
-        if note := next(filter(None, (label["note"] for label in row["labels"])), ""):
-            yield f"{'':16}Reviewer: {_brief(note)}"
-    if (more := judge["false_pass"] + judge["false_fail"] - len(rows)) > 0:
-        yield f"    {more:,} more: goldsmith errors list {project} --judge {judge['judge']}"
-
-
-def _brief(text: str) -> str:
-    words = " ".join(text.split())
-    return words if len(words) <= SHOWN_CHARACTERS else f"{words[: SHOWN_CHARACTERS - 1]}…"

@@ -1,18 +1,26 @@
 """The first page of an installation, which takes a file, and the form for a first judge."""
 
+from contextlib import suppress
+
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.access import lead_of, may_create_projects, user_of
-from accounts.models import Member
+from accounts.models import Member, Project, User
 from accounts.pages import lead_page, page
 from exchange import uploads
+from exchange.assess.combined.columns import refuse_preferences
+from exchange.assess.combined.loading import LoadedTable
+from exchange.assess.combined.table import CombinedTable, read_combined
 from exchange.assess.judging import run_first_judge
-from exchange.assess.projects import project_named_after
-from exchange.assess.rubric import SLUG, USUAL_QUESTION
+from exchange.assess.projects import earlier_project, new_project
+from exchange.assess.rubric import is_made_here, own_rubrics, usual_question
 from exchange.importing.imports import Options
+from exchange.tables.source import Source
+from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import or_404, posted, refusals_on
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
@@ -33,11 +41,11 @@ class CriteriaForm(forms.Form):
 
     def __init__(self, request: HttpRequest, rubric: Rubric) -> None:
         question = rubric.spec.question
-        initial = {"criteria": "" if question == USUAL_QUESTION else question}
+        initial = {"criteria": "" if question == usual_question(rubric.slug) else question}
         super().__init__(posted(request), initial=initial)
         self.policies = list(Policy.objects.order_by("name").values_list("name", "name"))
         self.fields["policy"] = forms.ChoiceField(label="Model", choices=self.policies)
-        if rubric.slug != SLUG:  # the team has written its own question
+        if not is_made_here(rubric):  # the team has written its own question
             del self.fields["criteria"]
 
 
@@ -50,11 +58,34 @@ def start(request: HttpRequest) -> HttpResponse:
         file = form.cleaned_data["file"]
         with refusals_on(form):
             uploads.check_file(file, Options("table"))
+            earlier = _earlier_project(file, user)
             with transaction.atomic():
-                lead = lead_of(user, project_named_after(file.name, user).slug)
+                lead = lead_of(user, (earlier or new_project(file.name, user)).slug)
                 upload = uploads.store(lead, file, Options("table"))
             return redirect("import", lead.project.slug, upload.pk)
     return render(request, "assess/start.html", {"table_form": form})
+
+
+def _earlier_project(file: UploadedFile, user: User) -> Project | None:
+    """It refuses a file that no answer in the preview could make readable."""
+
+    def source() -> Source:
+        assert file.file
+        return Source(file.file, file.name or "")
+
+    def read(project: Project) -> CombinedTable:
+        return read_combined([source()], own_rubrics(project), project)
+
+    try:
+        table = LoadedTable(first := source())
+    except Refused:
+        if not (first.found.sheets or first.found.lists or first.found.top or first.found.columns):
+            raise
+    else:
+        refuse_preferences(table)
+        with suppress(Refused):  # the preview asks
+            return earlier_project(file.name or "", user, read)
+    return None
 
 
 @lead_page

@@ -6,6 +6,8 @@ On a terminal the command asks. In a script it refuses, and prints a command to 
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import PurePath
 from typing import Any, NamedTuple, TypeVar
 
 import click
@@ -14,6 +16,7 @@ from click.core import ParameterSource
 from exchange.commands.row_bar import row_bar
 from exchange.importing.imports import Options
 from exchange.tables import limits
+from exchange.tables.formats import format_of
 from exchange.tables.source import Findings, Source
 from goldsmith_core.commands.output import Decorator, open_file, say, together
 from goldsmith_core.commands.terminal import printable
@@ -21,7 +24,13 @@ from goldsmith_core.errors import Refused
 
 T = TypeVar("T")
 HEADER_ROW = click.IntRange(1, limits.HEADER_ROW)
-WANTED = {"input": "the question", "actual_output": "the answer", "label": "a person's label"}
+WANTED = {
+    "input": "the question",
+    "actual_output": "the answer",
+    "label": "a person's label",
+    "score": "the judge's verdict",
+    "id": "the id",
+}
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -74,22 +83,76 @@ def read_asking(
     kind: str, file: str, given: dict[str, Any], work: Callable[[Options, Source], T]
 ) -> tuple[T, Source]:
     """Run `work` on the file, and again each time the user has answered its questions."""
+    done, sources = read_all_asking(kind, [file], given, lambda how, new: work(how, new()[0]))
+    return done, sources[0]
+
+
+def read_all_asking(
+    kind: str,
+    files: Sequence[str],
+    given: dict[str, Any],
+    work: Callable[[Options, Callable[[], list[Source]]], T],
+) -> tuple[T, list[Source]]:
+    """`work` gets a function that starts the files afresh. Its last result is asked about."""
     given = {name: value for name, value in given.items() if value}
+    names = [PurePath(file).name for file in files]
+    if len(set(names)) < len(names):
+        names = list(files)
+    if len(set(names)) < len(names):
+        raise Refused("The same file is given twice.")
+    sources: list[Source] = []
+
+    def afresh() -> list[Source]:
+        sources[:] = [options.source(s, f, advance) for s, f in zip(streams, files, strict=True)]
+        for source, name in zip(sources, names, strict=True):
+            _keep_own_answers(source, name, names)
+        return list(sources)
+
     while True:
         options = Options(kind, **given)
-        with open_file(file) as stream:
+        with ExitStack() as stack:
+            streams = [stack.enter_context(open_file(file)) for file in files]
             try:
-                with row_bar(f"Reading {file}") as advance:
-                    return work(options, source := options.source(stream, file, advance)), source
+                with row_bar(f"Reading {', '.join(files)}") as advance:
+                    return work(options, afresh), sources
             except Refused as refusal:
-                questions = list(_questions(source.found))
-                if not questions:
+                questions = [
+                    _about(name, question) if files[1:] else question
+                    for name, source in zip(names, sources, strict=False)
+                    for question in _questions(source.found)
+                ]
+                if not (
+                    questions := [q for at, q in enumerate(questions) if q not in questions[:at]]
+                ):
                     raise
                 if not is_a_terminal():
                     raise Refused(f"{refusal}\n{_how_to_answer(questions)}") from refusal
                 say(str(refusal))
         for question in questions:
             _ask(question, given)
+
+
+def _keep_own_answers(source: Source, name: str, names: list[str]) -> None:
+    """`FILE:HEADING` is one file's column. A sheet or a list is of the files that can have one."""
+    others = tuple(f"{other}:" for other in names if other != name)
+    by_file = sorted(source.mapping.items(), key=lambda pair: pair[0].startswith(f"{name}:"))
+    source.mapping = {
+        h.removeprefix(f"{name}:"): to for h, to in by_file if not h.startswith(others)
+    }
+    source.passing = [
+        v.removeprefix(f"{name}:") for v in source.passing if not v.startswith(others)
+    ]
+    if others:
+        is_json = format_of(name) in ("json", "jsonl")
+        source.sheet *= format_of(name) == "xlsx"
+        source.rows *= format_of(name) == "json"
+        source.header_row = None if is_json else source.header_row
+
+
+def _about(file: str, question: Question) -> Question:
+    if question.option not in ("mapping", "passing"):
+        return question
+    return question._replace(text=f"{file}: {question.text}", before=f"{file}:{question.before}")
 
 
 def is_a_terminal() -> bool:
@@ -128,6 +191,10 @@ def _questions(found: Findings) -> Iterator[Question]:
 
 def _ask(question: Question, given: dict[str, Any]) -> None:
     name, text = question.option, printable(question.text)
+    if name == "passing":  # about a column that may just have turned out to be no rating
+        holds = given.get("mapping", {}).get(question.before.removesuffix("="), "label")
+        if not holds.startswith(("label", "score")):
+            return
     if name == "skip_invalid":
         given[name] = click.confirm(text, abort=True, err=True)
         return
@@ -136,7 +203,9 @@ def _ask(question: Question, given: dict[str, Any]) -> None:
     kind = click.Choice(choices, case_sensitive=False) if plain else None
     answer = click.prompt(text, type=kind, err=True)
     if answer == "none" and answer not in question.choices and question.after:
-        given[name] = dict.fromkeys(question.choices, "keep") | given.get(name, {})
+        given[name] = {question.before + one: "keep" for one in question.choices} | given.get(
+            name, {}
+        )
     elif name == "passing":
         answers = [question.before + value.strip() for value in answer.split(",")]
         given[name] = [*given.get(name, []), *answers]

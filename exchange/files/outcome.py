@@ -20,7 +20,9 @@ class Imported:
     def account_for(self, source: Source) -> "Imported":
         """Add what reading the file guessed and left out."""
         self.notices[:0] = source.found.notices()
-        self.skipped += source.found.skipped.total() + source.found.rejected
+        self.skipped += (
+            source.found.skipped.total() + source.found.rejected + source.found.unmatched
+        )
         return self
 
 

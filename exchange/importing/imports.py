@@ -7,6 +7,8 @@ from django.db import transaction
 
 from accounts.models import Project, User
 from exchange.assess.adding import add_table
+from exchange.assess.combined.table import read_combined
+from exchange.assess.rubric import own_rubrics
 from exchange.files.outcome import Finish, Imported
 from exchange.files.scores import read_scores
 from exchange.importing import case_imports
@@ -28,6 +30,7 @@ FOR_SOME_KINDS = {
     "reviewer": ["labels"],
     "passing": ["scores"],
     "scale": ["scores"],
+    "unlabelled": ["table"],
     "sessions": ["cases"],
 }
 
@@ -83,7 +86,8 @@ def run_import(
         )
     if options.kind == "table":
         where = {"rubric": options.rubric, "batch": options.batch}
-        return add_table(project, source, actor, complete, **where).done
+        table = read_combined([source], own_rubrics(project, options.rubric), project)
+        return add_table(project, table, actor, complete, **where).done
     rubric = rubric_or_only(project, options.rubric)
     if options.kind == "scores":
         rows = matched(project, read_scores(source), source)

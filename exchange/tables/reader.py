@@ -36,7 +36,7 @@ def read_rows(source: Source, columns: Columns, *unwrap: Unwrap) -> Iterator[Row
     yield from _named(rows, source, columns)
     found = set(map(letters, source.found.columns))
     for heading in source.mapping:
-        if letters(heading) not in found:
+        if letters(heading) not in found and not source.is_joined:
             raise Refused(
                 f"{source.name} has no column {heading} to map. "
                 f"It has {', '.join(list(source.found.columns)[:20])}."

@@ -29,6 +29,7 @@ class Reading:
     values: dict[str, str] = field(default_factory=dict)  # a label as written, to a band
     rows: str = ""  # in JSON, the key of the list that holds the rows
     passing: list[str] = field(default_factory=list)  # acceptable: each VALUE or HEADING=VALUE
+    unlabelled: list[str] = field(default_factory=list)  # values that are no label
     scale: str = ""  # of scores, such as 1-5
     reviewer: str = ""  # who gave the labels, where the file does not say
     skip_invalid: bool = False
@@ -41,6 +42,7 @@ class Source(Reading):
     name: str  # gives the format, and is used in refusals
     progress: Progress | None = None
     found: "Findings" = field(default_factory=lambda: Findings(), init=False)
+    is_joined: bool = field(default=False, init=False)  # another file may have a mapped heading
     reading_share: float = field(default=1.0, init=False)  # how much of the import's work that is
 
     def reading(self, rows: int, share: float) -> None:
@@ -97,6 +99,7 @@ class Findings:
     # Columns that a combined table needs, each with the headings that could be it.
     wanted: dict[str, list[str]] = field(default_factory=dict)
     ratings: dict[str, "RatingColumn"] = field(default_factory=dict)  # by heading
+    unmatched: int = 0  # rows that match none in another file
     lacks_reviewer: bool = False
     lacks_scale: bool = False
     can_skip: bool = False  # it was refused for its unusable rows

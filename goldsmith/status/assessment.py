@@ -1,17 +1,22 @@
 """The report on a rubric: people's verdicts on `tune`, and each judge's result against them."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
+from django.db.models import Exists, OuterRef
 from typing_extensions import TypedDict
 
 from accounts.models import Member
 from adjudication.gold import blocking_disputes
 from goldsmith.status.next_step import MOST_JUDGES, Advisor, NextStep
+from goldsmith.status.ranking import ranked, ranking_in_words
 from goldsmith_core.plurals import counted
+from labeling.models.labels import Label
 from labeling.models.rubrics import Rubric
+from labeling.review.answers import current_labels
+from labeling.review.case_reviews import reviews_under
 from metrics.agreement.report import human_figures
 from metrics.agreement.rubric_labels import rubric_labels_of
 from metrics.calibration.gold_set import GoldSet, gold_set_for
@@ -55,9 +60,22 @@ class Assessment(TypedDict):
     settled: dict[str, int]  # how many have gold in each way, such as `single`
     disputes_open: int
     labels: list[str]
-    judges: dict[str, AssessedJudge]
+    judges: dict[str, AssessedJudge]  # the best first
+    ranking: list[str]  # empty unless there are several judges
     reach: list[str]
     next: NextStep
+
+
+class PassingAll(TypedDict):
+    passed: int
+    of: int  # the answers that have gold on every criterion
+
+
+def passing_all(rubrics: Sequence[Rubric], cases: Collection[int]) -> PassingAll:
+    sets = [_narrowed(gold_set_for(rubric), cases) for rubric in rubrics]
+    on_all = set.intersection(*({*each.tune} - each.aimed for each in sets))
+    passed = sum(all(each.gold[case_id].acceptable for each in sets) for case_id in on_all)
+    return {"passed": passed, "of": len(on_all)}
 
 
 def judges_of(rubric: Rubric) -> list[Judge]:
@@ -68,9 +86,16 @@ def judges_of(rubric: Rubric) -> list[Judge]:
 
 
 def assessment(
-    rubric: Rubric, judges: list[Judge], viewer: Member | None, cases: Collection[int] | None = None
+    rubric: Rubric,
+    judges: list[Judge],
+    viewer: Member | None,
+    cases: Collection[int] | None = None,
+    names: Mapping[str, str] | None = None,
 ) -> Assessment:
-    """Report on these cases, or on all of `tune`. The viewer is exposed to the listed errors."""
+    """Report on these cases, or on all of `tune`. The viewer is exposed to the listed errors.
+
+    `names` gives judges, by their id, another name in the report.
+    """
     gold_under = cache(gold_set_for)
     read_gold = reader_for(judges, gold_under)
     whole = [JudgeResult(read_gold(judge)) for judge in judges]
@@ -84,6 +109,8 @@ def assessment(
     disputed = len(gold_set.in_tune & {*blocking_disputes(rubric).values_list("case", flat=True)})
     step = Advisor(rubric.project, viewer, read_gold).next_step()
     best = min(whole, key=lambda each: (str(each.judge) != step["judge"], each.rank), default=None)
+    measured = ranked([result for result in results if result.state != "unmeasured"])
+    named = {(names or {}).get(each.judge.slug, each.judge.slug): each for each in measured}
     report: Assessment = {
         "project": rubric.project.slug,
         "rubric": str(rubric),
@@ -92,11 +119,12 @@ def assessment(
         "settled": {str(way): count for way, count in settled.items()},
         "disputes_open": disputed,
         "labels": [],
-        "judges": {r.judge.slug: _judge(r, viewer) for r in results if r.state != "unmeasured"},
+        "judges": {name: _judge(result, viewer) for name, result in named.items()},
+        "ranking": ranking_in_words(named),
         "reach": [LabelsNeeded(gold_under(rubric), best).headline],
         "next": step,
     }
-    report["labels"] = _labels(report, rubric)
+    report["labels"] = [*_labels(report, rubric), *_not_blind(rubric, gold_set)]
     return report
 
 
@@ -122,6 +150,20 @@ def _labels(report: Assessment, rubric: Rubric) -> list[str]:
         figures = human_figures(rubric_labels_of(rubric).labels, rubric.spec)
         said += [figures["finding"]] if figures["percent"].value is not None else []
     return said
+
+
+def _not_blind(rubric: Rubric, gold_set: GoldSet) -> list[str]:
+    """About imported labels whose author gave none before seeing a verdict."""
+    unseen = Label.objects.filter(review=OuterRef("review"), reviewer=OuterRef("reviewer"))
+    labels = current_labels(reviews_under(rubric)).filter(
+        ~Exists(unseen.exclude(blind=False)), blind=False, assignment=None
+    )
+    count = len({*labels.values_list("review__case", flat=True)} & {*gold_set.tune})
+    sentence = (
+        f"On {counted(count, 'answer')}, people saw the judge's verdict before they gave theirs. "
+        "People tend to go along with a verdict, so the judge may look better than it is."
+    )
+    return [sentence] if count else []
 
 
 def _judge(result: JudgeResult, viewer: Member | None) -> AssessedJudge:

@@ -1,253 +1,430 @@
-"""Guesses what each column of a combined table holds. It shows each guess, and asks if in doubt."""
+"""What each column holds: what the user or the heading says, and otherwise an open question.
 
-import re
-from collections.abc import Collection, Mapping, Sequence
+A column's values may raise a question. They never decide whose the column is.
+"""
 
-from exchange.files import case_columns
-from exchange.files.verdicts import (
-    MOST_VALUES,
-    NO_SCORE,
-    OPPOSITES,
-    VERDICT_WORDS,
-    are_numbers,
-    value_key,
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import PurePath
+
+from exchange.assess.combined.headings import (
+    AGREES,
+    AUTHOR,
+    JUDGE,
+    NO_RATING,
+    NOTE,
+    PERSON,
+    RATING,
+    has,
+    owner_of,
+    topic_of,
+    words_in,
 )
-from exchange.tables.columns import ASK, IGNORE, KEEP, Columns, letters
-from exchange.tables.source import Source
-from labeling.cases.content import FIELDS
+from exchange.assess.combined.loading import (
+    ALIASES,
+    ANSWERS,
+    KNOWN,
+    OF_A_CRITERION,
+    LoadedTable,
+    keys_in,
+)
+from exchange.files.verdicts import are_numbers
+from exchange.tables.columns import ASK, IGNORE, KEEP, letters
+from goldsmith_core.errors import Refused
 
-ANSWERS = ("label", "note", "score", "reason")  # a table may have several columns of each
-_ANSWERED_BY = ("actual", "agent", "ai", "assistant", "bot", "candidate", "generated", "llm")
-_OTHER_NAMES = {
-    "input": ["ask", "request", "user_message", "user_query", "user_question", "customer_message"],
-    "actual_output": [
-        f"{who}_{what}"
-        for who in (*_ANSWERED_BY, "model", "system")
-        for what in ("answer", "output", "reply", "response")
-    ]
-    + ["candidate", "draft"],
-    "retrieval_context": ["passages"],
-    "expected_output": ["reference", "gold_answer"],
+AGREEING = {"agree": True, "agreed": True, "agrees": True}
+AGREEING |= {f"dis{word}": False for word in AGREEING}
+TEXTS = ("input", "actual_output", "turns")
+_TEXT_WORDS = ("question", "input", "message", "answer", "output", "reply", "response")
+WHOSE = "Does {} hold a person's label or a judge's score?"
+_WANTED = {
+    "actual_output": "the answer that was rated",
+    "input": "the question",
+    "label": "a person's verdict or rating",
+    "id": "the id that joins it to the other files",
 }
-ALIASES = {
-    name: [*words, *_OTHER_NAMES.get(name, [])] for name, words in case_columns.ALIASES.items()
-}
-_KNOWN = ["input", "actual_output", *ANSWERS, "reviewer", "id", "group"]
-_KNOWN += [field for field in FIELDS if field not in _KNOWN]
 
 
-def columns_needing(required: Sequence[tuple[str, ...]]) -> Columns:
-    optional = [name for name in _KNOWN if not any(name in need for need in required)]
-    nested = case_columns.COLUMNS.nested
-    return Columns(
-        required, optional, ALIASES, repeatable=ANSWERS, nested=nested, others=KEEP, in_lists=True
-    )
+@dataclass(eq=False)
+class Column:
+    table: LoadedTable
+    name: str  # in a `Row`
+    heading: str
+    holds: str | None = None  # None until it is decided
+    criterion: str = ""
+    is_said: bool = False  # by the user
+    question: str = ""  # while it holds ASK
 
+    @property
+    def values(self) -> set[str]:
+        return self.table.values[self.name]
 
-COLUMNS = columns_needing([("input", "turns")])
+    @property
+    def may_rate(self) -> bool:
+        fits = self.table.has_few_values(self.name) or self.table.is_plain(self.name)
+        return fits and not has(self.heading, NOTE | NO_RATING)
 
+    @property
+    def rates(self) -> bool:
+        """Told by the values, or by the heading if the values are words such as `grounded`."""
+        words = set(words_in(self.heading))
+        is_humans = "human" in words and words.isdisjoint(_TEXT_WORDS)
+        named = has(self.heading, RATING) or is_humans or words == {"expert"}
+        is_author = words <= AUTHOR and not self.table.says_pass_or_fail(self.name)
+        is_plain = self.table.is_plain(self.name) or self.values <= AGREEING.keys()
+        return self.may_rate and (named or is_plain) and not is_author
 
-def _set_of(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+    @property
+    def is_bare(self) -> bool:
+        """Whether its heading, such as `verdict`, says only that it is a rating."""
+        heading = self.heading
+        return self.rates and has(heading, RATING) and not (topic_of(heading) or owner_of(heading))
 
-
-_PERSON = _set_of(
-    "human humans expert manual person people annotator annotation annotations rater reviewer "
-    "labeller labeler gold sme expect expected truth my"
-)
-_AUTHOR = _set_of("annotator rater reviewer labeller labeler by")
-_JUDGE = _set_of(
-    "judge judged llm gpt claude gemini llama geval auto automated ai model machine grader "
-    "predicted prediction pred"
-)
-_RATING = _set_of(
-    "label labels verdict score scores rating ratings grade pass passed correct judgment judgement "
-    "decision stars"
-)
-_NOTE = _set_of(
-    "note notes comment comments reason reasons reasoning rationale why critique explanation "
-    "feedback justification"
-)
-_NO_RATING = _set_of(
-    "id name version tokens cost latency ms seconds time at confidence temperature count n agree "
-    "agrees agreement match matches error threshold"
-)
-
-Values = Mapping[str, Collection[str]]  # by column, the `value_key`s in it
+    def ask(self, question: str) -> None:
+        self.holds, self.question = ASK, question.replace("{}", self.heading, 1)
 
 
 class Layout:
-    """Decides what each column holds. Columns go by their name in a `Row`."""
+    """The columns of all the files, each with what it holds."""
 
-    def __init__(self, source: Source, values: Values, prose: Collection[str]) -> None:
-        """`prose` names the columns that hold a sentence or more."""
-        self.prose = prose
-        self.found, errors = source.found, set(map(value_key, NO_SCORE))
-        self.values = {name: set(some) - errors for name, some in values.items()}
-        headings = list(self.found.names)
-        said = COLUMNS.mapped(source.mapping).said(headings)
-        self.said = {self.found.names[h]: to for h, to in zip(headings, said, strict=True) if to}
-        self.order = [name for name in self.found.names.values() if name != IGNORE]
-        self.holds = {name: self._by_name(name) for name in self.order}
-        self._guess_case()
-        self._guess_labels()
-        self._guess_scores()
-        self._guess_others()
-        for name, meaning in self.holds.items():
-            self.found.read_as([name], meaning or ASK)
+    def __init__(self, tables: Sequence[LoadedTable]) -> None:
+        self.tables, self.several = tables, len(tables) > 1
+        self.columns = [_column(table, name) for table in tables for name in table.headings]
+        # A plain `--map X=label` names all the labels, and `label:NAME` one criterion's.
+        self.mapped = {c.holds for c in self.columns if c.is_said and not c.criterion}
+        self.questions: list[str] = []
+        for table in tables:
+            self._read_dotted_fields(table)
+        self._read_labels()
+        self._read_scores()
+        self._read_agreement()
+        self._ask_whose()
+        self._name_criteria()
+        for column in self.having(None):
+            self._read_other(column)
+        for table in tables:
+            self._ask_about_repeats(table)
+        self._ask_for_missing()
+        for column in self.columns:
+            about = column.criterion if column.holds in OF_A_CRITERION else ""
+            meaning = f"{column.holds}:{about}" if about else column.holds or ASK
+            column.table.found.columns[column.heading] = meaning
+            if column.holds == ASK:
+                self.questions.append(f"{column.table.source.name}: {column.question}")
 
-    def having(self, meaning: str) -> list[str]:
-        return [name for name in self.order if self.holds[name] == meaning]
+    def having(self, holds: str | None, table: LoadedTable | None = None) -> list[Column]:
+        return [c for c in self.columns if c.holds == holds and table in (None, c.table)]
 
-    def notes_on(self, ratings: Sequence[str], meaning: str) -> dict[str, list[str]]:
-        """Each rating's notes: `Ana's note` goes with `Ana`, and plain `Notes` with all."""
-        notes: dict[str, list[str]] = {name: [] for name in ratings}
-        for note in self.having(meaning):
-            shared = {name: len(self._words(name) & self._words(note)) for name in ratings}
-            for name in ratings:
-                if shared[name] == max(shared.values()):
-                    notes[name].append(note)
-        return notes
+    @property
+    def people(self) -> list[Column]:
+        return [column for column in self.columns if column.holds in ("label", "agrees")]
 
-    def questions(self) -> list[str]:
-        questions = []
-        free = [name for name in self.order if self.holds[name] in (KEEP, IGNORE, None)]
-        free = [name for name in free if self.values.get(name)]
-        ratings = [name for name in free if self._may_be_ratings(name)]
-        texts = [name for name in free if name in self.prose and self.holds[name] == KEEP]
-        texts = [name for name in texts if name not in self.said]
-        # If only one column of text is unknown, it is more likely the answer than the question.
-        inputs = texts if self.having("actual_output") or len(texts) > 1 else []
-        wanted = {
-            "actual_output": (texts, "the answer that was rated"),
-            "input": (inputs, "the question"),
-            "label": (ratings or free, "a person's verdict or rating"),
-        }
-        for meaning, (names, what) in wanted.items():
-            # A table may lack the question or the answer.
-            is_optional = meaning != "label" and (not names or self.having("turns"))
-            if not (self.having(meaning) or is_optional):
-                self.found.wanted[meaning] = headings = list(map(self.found.heading, names))
-                offer = f" It could be {', '.join(headings[:12])}." if names else ""
-                offer += "" if meaning == "label" else " If it is none, map them to ignore."
-                questions.append(f"Which column holds {what}?{offer}")
-        questions += [
-            f"Does {heading} hold a person's label or a judge's score?"
-            for heading in self.found.unclear_columns()
+    @property
+    def key(self) -> tuple[str, ...]:
+        """The fields that join the files: the id, or else the text that all of them have."""
+        if not self.several:
+            return ()
+        shared = [f for f in ("id", *TEXTS) if all(self.having(f, t) for t in self.tables)]
+        return ("id",) if "id" in shared else tuple(shared)
+
+    def notes_on(self, rating: Column) -> list[str]:
+        """`Ana's note` goes with `Ana`, and plain `Notes` with all."""
+        is_score = rating.holds == "score"
+        rivals = self.having("score") if is_score else self.people
+
+        def shared(one: Column, note: Column) -> int:
+            return len({*words_in(one.heading)} & {*words_in(note.heading)})
+
+        return [
+            note.name
+            for note in self.having("reason" if is_score else "note", rating.table)
+            if all(shared(rating, note) >= shared(r, note) for r in rivals if r.table is note.table)
         ]
-        return questions
 
-    def _by_name(self, name: str) -> str | None:
-        """What the heading alone says.
-
-        None means guess, as for the headings `label` and `score`.
-        """
-        if name in self.said:
-            return self.said[name]
-        is_verdict = name == "expected_output" and self._says_pass_or_fail(name)
-        return name if name in _KNOWN and name not in ANSWERS and not is_verdict else None
-
-    def _free(self) -> list[str]:
-        return [name for name in self.order if self.holds[name] is None]
-
-    def _take(self, names: Sequence[str], meaning: str) -> None:
-        for name in names:
-            self.holds[name] = meaning
-            if letters(self.found.heading(name)) != letters(meaning):
-                self.found.remark(f"Read the column {self.found.heading(name)} as {meaning}.")
-
-    def _guess_case(self) -> None:
-        """By the last part of a dotted heading, as in `inputs.question`."""
+    def _read_dotted_fields(self, table: LoadedTable) -> None:
+        """By the last part of a heading, as in `inputs.question`."""
         for field, words in ALIASES.items():
             names = set(map(letters, [field, *words]))
-            fitting = [n for n in self._free() if "." in n and letters(n.split(".")[-1]) in names]
-            if len(fitting) == 1 and not self.having(field) and field != "id":
-                self._take(fitting, field)
+            dotted = [column for column in self.having(None, table) if "." in column.name]
+            fitting = [c for c in dotted if letters(c.name.rpartition(".")[2]) in names]
+            if len(fitting) == 1 and not self.having(field, table) and field != "id":
+                fitting[0].holds = field
+                table.found.remark(f"Read the column {fitting[0].heading} as {field}.")
 
-    def _guess_labels(self) -> None:
-        if self.having("label"):
+    def _owner(self, column: Column) -> str:
+        by_file = self.several and column.is_bare and owner_of(_stem(column.table))
+        return owner_of(column.heading) or by_file or ""
+
+    def _read_labels(self) -> None:
+        if self.mapped & {"label", "agrees"}:
             return
-        rated = [n for n in self._free() if self._may_be_ratings(n) and not self._has(n, _JUDGE)]
-        of_people = [n for n in rated if self._has(n, _PERSON) and self._is_rating(n)]
-        plain = [n for n in rated if n not in of_people and not self._words(n) - _RATING]
-        if of_people:
-            # `human_1` and `human_2` are two people, but `human_tone` is one of several criteria.
-            rest = {word for name in of_people for word in self._words(name) - _PERSON - _RATING}
-            if len(of_people) == 1 or all(len(word) == 1 or word.isdigit() for word in rest):
-                self._take(of_people, "label")
-        elif "label" in plain:
-            self._take(["label"], "label")
+        free = [column for column in self.having(None) if column.rates]
+        owned = [column for column in free if self._owner(column) == "label"]
+        named = [c for c in free if c.name == "label" and not self._owner(c)]
+        # Beside `label`, a column such as `expected_status` is not a second opinion.
+        if self.people:
+            owned, named = self._on_other_criteria(owned, self.people), []
+        elif named and all(topic_of(c.heading) and "human" not in c.name for c in owned):
+            owned = []
+        for column in owned or named[: len(named) == 1]:
+            column.holds = "label"
+
+    def _on_other_criteria(self, columns: list[Column], said: list[Column]) -> list[Column]:
+        taken = {"", *(column.criterion for column in said)}
+        return [column for column in columns if topic_of(column.heading) not in taken]
+
+    def _read_scores(self) -> None:
+        if "score" in self.mapped:
+            return
+        labels = {value for column in self.people for value in column.values}
+        free = [c for c in self.having(None) if c.rates or (c.may_rate and c.values & labels)]
+        owned = [column for column in free if self._owner(column) == "score"]
+        named = [c for c in free if c.name == "score" and not self._owner(c)]
+        if said := self.having("score"):
+            owned, named = self._on_other_criteria(owned, said), []
+        for column in owned or named[: len(named) == 1]:
+            column.holds = "score"
+        for score in owned:
+            for verdict in owned:
+                if _is_verdict_behind(verdict, score):
+                    score.holds = IGNORE
+                    score.table.found.remark(
+                        f"The judge's own verdict is in {verdict.heading}, so {score.heading} "
+                        "is not used."
+                    )
+
+    def _read_agreement(self) -> None:
+        for column in self.having("label"):
+            if column.values & AGREEING.keys():
+                column.holds = "agrees"
+        for column in [] if self.people else self.having(None):
+            is_named = has(column.heading, AGREES) and column.table.has_few_values(column.name)
+            if is_named and (column.name == "agrees" or has(column.heading, PERSON)):
+                column.holds = "agrees"
+            elif is_named or column.values & AGREEING.keys():
+                column.ask("Does {} say whether a person agrees with the judge (agrees)?")
+
+    def _ask_whose(self) -> None:
+        scores = self.having("score")
+        for label in self.having("label"):
+            if label.is_said or self._owner(label):
+                continue
+            for score in scores:
+                if not owner_of(score.heading) and _follows(label, score):
+                    label.ask(
+                        f"Whose is {{}}? It never differs from {score.heading}, so it may be the "
+                        "judge's own verdict (score), and not a person's (label)."
+                    )
+        unrated = [t for t in self.tables if not any(self.having(h, t) for h in OF_A_CRITERION)]
+        settled = "score" in self.mapped or ("label" in self.mapped and not scores)
+        for column in self.having(None):
+            names_a_judge = has(column.heading, frozenset({"judge"})) and len(column.values) > 1
+            is_alone = self.several and column.table in unrated and column.rates
+            is_rival = not settled and bool(self.people or self.several) and column.is_bare
+            if is_alone or is_rival or (names_a_judge and column.may_rate and not scores):
+                column.ask(WHOSE)
+
+    def _name_criteria(self) -> None:
+        people, scores = self.people, self.having("score")
+        rated = {topic_of(column.heading) for column in scores}
+        for column in people:
+            topic = topic_of(column.heading)
+            if column.criterion or not topic or self.having("criterion", column.table):
+                continue
+            if has(column.heading, AUTHOR) and topic not in rated:
+                if not column.is_said and len(people) > 1:
+                    column.ask("Is {} one person (label), or one criterion (label:NAME)?")
+            elif has(column.heading, PERSON) or (topic in rated and len(people) > 1):
+                column.criterion = topic
+        if any(self.having("criterion", column.table) for column in people):
+            names = {column.criterion for column in people} - {""}
+            for column in self.having("criterion"):
+                names |= {"_".join(words_in(value)) for value in column.values}
         else:
-            verdicts = [n for n in rated if self._says_pass_or_fail(n) or n in plain]
-            if len(verdicts := [name for name in verdicts if name != "score"]) == 1:
-                self._take(verdicts, "label")
-
-    def _guess_scores(self) -> None:
-        labels = self.having("label")
-        if self.having("score") or not labels:
-            return
-        rated = [name for name in self._free() if self._is_rating(name)]
-        judges = [n for n in rated if self._has(n, _JUDGE) and not self._has(n, _PERSON)]
-        # Beside `human_tone`, only `judge_tone` rates the same thing.
-        about = {word for name in labels for word in self._words(name) - _PERSON - _RATING}
-        same = [name for name in judges if any(len(w) > 1 for w in self._words(name) & about)]
-        self._take(same or judges or [name for name in rated if name == "score"], "score")
-        if not self.having("score") and "label" not in self.said.values():
-            self.holds |= {name: ASK for name in rated if not self._words(name) - _RATING}
-
-    def _guess_others(self) -> None:
-        for name in self._free():
-            if not self.values.get(name):
-                self.holds[name] = IGNORE
-            elif self._has(name, _NOTE):
-                self._take_note(name)
-            elif self._names_people(name):
-                self._take([name], "reviewer")
-            elif self._has(name, _PERSON | _RATING | {"judge"}) or self._says_pass_or_fail(name):
-                self.holds[name] = IGNORE  # as a slice it would show a verdict beside the case
+            names = {column.criterion for column in people}
+        open_scores = [
+            c for c in scores if not c.criterion and not self.having("criterion", c.table)
+        ]
+        for column in open_scores:
+            words = {*words_in(column.heading)}
+            fitting = [name for name in sorted(names) if name and {*words_in(name)} <= words]
+            column.criterion = max(fitting, key=len, default="")
+        judged = {column.criterion for column in scores} - {""}
+        topics = {topic_of(column.heading) for column in open_scores}
+        for column in (c for c in open_scores if names and not c.criterion):
+            is_clear = not topic_of(column.heading) or (names == {""} and len(topics) == 1)
+            if len(names) == 1 and (column.is_said or is_clear):
+                column.criterion = next(iter(names))
+            elif names <= judged and topic_of(column.heading) and not column.is_said:
+                column.holds = IGNORE  # a criterion that no person rated
+            elif len(names) == 1:
+                column.ask(
+                    "Does {} rate what the people rated (score), or something else (ignore)?"
+                )
             else:
-                self.holds[name] = KEEP
+                known = ", ".join(f"score:{name}" for name in sorted(names) if name)
+                column.ask(f"Which criterion does {{}} rate? It could be {known}, or ignore.")
 
-    def _take_note(self, name: str) -> None:
-        """A note goes with the column that its heading names, or else the rating before it."""
-        rated = [n for n in self.order if self.holds[n] in ("label", "score")]
-        before = [n for n in rated if self.order.index(n) < self.order.index(name)]
-        nearest = self.holds[(before or rated[:1])[-1]] if rated else "label"
-        of_a_judge = self._has(name, _JUDGE) or (
-            name not in ("note", "notes") and not self._has(name, _PERSON) and nearest == "score"
-        )
-        meaning = "reason" if of_a_judge else "note"
-        if meaning in self.said.values() or (of_a_judge and not self.having("score")):
-            self.holds[name] = IGNORE
+    def _read_other(self, column: Column) -> None:
+        heading, table = column.heading, column.table
+        words = {*words_in(heading)} - {"id", "name", "labeled", "labelled", "reviewed", "rated"}
+        if not column.values:
+            column.holds = IGNORE
+        elif has(heading, NOTE):
+            self._read_note(column)
+        elif words & AUTHOR and words <= PERSON | AUTHOR and not self.having("reviewer", table):
+            column.holds = "reviewer"
+        elif has(heading, PERSON | RATING | AGREES | {"judge", "correct"}):
+            column.holds = IGNORE  # as a slice it would show a verdict beside the case
         else:
-            self._take([name], meaning)
+            is_verdict = table.says_pass_or_fail(column.name)
+            is_verdict |= has(heading, JUDGE) and column.rates
+            column.holds = IGNORE if is_verdict else KEEP
 
-    def _names_people(self, name: str) -> bool:
-        words = self._words(name) - {"id", "name", "labeled", "labelled", "reviewed", "rated"}
-        return bool(words & _AUTHOR) and words <= _PERSON | _AUTHOR and not self.having("reviewer")
+    def _read_note(self, note: Column) -> None:
+        """A note goes with the column that its heading names, or else the rating before it."""
+        own = [column for column in self.columns if column.table is note.table]
+        rated = [column for column in own if column.holds in OF_A_CRITERION]
+        before = [column for column in rated if own.index(column) < own.index(note)]
+        extra = {*words_in(note.heading)} - NOTE
+        named = [column for column in rated if extra & {*words_in(column.heading)}]
+        owner = owner_of(" ".join(extra - {"grading"}))
+        if not owner and rated:
+            nearest = ([c for c in before if c in named] or named or before or rated[:1])[-1]
+            owner = "score" if nearest.holds == "score" else "label"
+            if note.name in ("note", "notes") and not self.several:
+                owner = "label"
+            if extra and not named and (owner == "score" or not before):
+                note.ask(
+                    "Is {} a person's reason (note), the judge's (reason), or something that the "
+                    "judge was given (context)?"
+                )
+                return
+        holds = "reason" if owner == "score" else "note"
+        is_used = any((column.holds == "score") == (owner == "score") for column in rated)
+        note.holds = holds if is_used and holds not in self.mapped else IGNORE
 
-    def _words(self, name: str) -> set[str]:
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.found.heading(name))
-        return set(re.findall(r"[^\W\d_]+|\d+", spaced.lower()))
+    def _ask_about_repeats(self, table: LoadedTable) -> None:
+        """Rows about the same answer may be one for each criterion or judge."""
+        fields = [c.name for field in ("id", *TEXTS) for c in self.having(field, table)]
+        kinds = ("reviewer", "criterion", "judge")
+        apart = [column.name for kind in kinds for column in self.having(kind, table)]
+        unread = [*self.having(KEEP, table), *self.having(IGNORE, table)]
+        free = [c for c in unread if not c.is_said and 1 < len(c.values) < len(table.rows)]
+        free = [c for c in free if not (c.may_rate and has(c.heading, RATING))]
+        free = [c for c in free if not has(c.heading, NOTE) and max(map(len, c.values)) <= 60]
+        if fields:
+            groups = defaultdict(list)
+            for row in table.rows:
+                groups[tuple(map(row.text, [*fields, *apart]))].append(row)
+            repeated = [rows for rows in groups.values() if rows[1:]]
+            # A stray duplicate is no layout. Here, each value of the column comes back.
+            free = [
+                column
+                for column in free
+                if sum(len({r.text(column.name) for r in rows}) > 1 for rows in repeated)
+                >= min(len(groups), max(2, len(groups) // 10))
+                and not table.is_plain(column.name)
+            ]
+        for column in free:
+            column.ask(
+                "Several rows may be about one answer. Does {} name "
+                f"{'' if fields else 'the answer (id), '}a criterion (criterion), a judge (judge), "
+                "a person (reviewer), or none of these (keep)?"
+            )
 
-    def _has(self, name: str, words: Collection[str]) -> bool:
-        return not self._words(name).isdisjoint(words)
+    def _ask_for_missing(self) -> None:
+        for table in self.tables:
+            free = [c for c in self.columns if c.table is table and c.holds in (KEEP, IGNORE)]
+            free = [column for column in free if column.values and not column.is_said]
+            texts = [c for c in free if c.holds == KEEP and table.is_prose(c.name)]
+            # A table may lack the question or the answer.
+            if texts and not self.having("turns"):
+                if not self.having("actual_output"):
+                    self._want(table, "actual_output", texts)
+                # If only one text is unknown, it is more likely the answer than the question.
+                if not self.having("input") and (self.having("actual_output") or texts[1:]):
+                    self._want(table, "input", texts)
+            if self.several and not self.key and not self.having("id", table):
+                self._want(table, "id", [column for column in free if not column.may_rate])
+            could_be = any(c.may_rate or has(c.heading, AGREES) for c in self.having(ASK))
+            if not self.people and not could_be:
+                ours = [c for c in free if owner_of(c.heading) != "score" and c not in texts]
+                self._want(table, "label", [c for c in ours if c.may_rate] or ours)
 
-    def _says_pass_or_fail(self, name: str) -> bool:
-        values = self.values.get(name, ())
-        return 2 * sum(value in VERDICT_WORDS for value in values) > len(values)
+    def _want(self, table: LoadedTable, meaning: str, columns: list[Column]) -> None:
+        table.found.wanted[meaning] = headings = [column.heading for column in columns]
+        offer = f" It could be {', '.join(headings[:12])}." if headings else ""
+        if meaning in TEXTS:
+            offer += " If it is none, map them to ignore."
+        elif meaning == "label" and not headings:
+            offer = " None seems to, and a judge can only be measured against people's labels."
+        self.questions.append(f"{table.source.name}: Which column holds {_WANTED[meaning]}?{offer}")
 
-    def _may_be_ratings(self, name: str) -> bool:
-        values = self.values.get(name, ())
-        few = len(values) <= MOST_VALUES and all(len(value) <= 30 for value in values)
-        numbers = 2 * sum(are_numbers([value]) for value in values) > len(values)
-        return bool(values) and (few or numbers) and not self._has(name, _NOTE | _NO_RATING)
 
-    def _is_rating(self, name: str) -> bool:
-        """Told by the values, or by the heading if the values are words such as `grounded`."""
-        values = self.values.get(name, ())
-        plain = all(value in OPPOSITES or are_numbers([value]) for value in values)
-        named = self._has(name, _RATING) or self._words(name) in ({"human"}, {"expert"})
-        is_author = self._words(name) <= _AUTHOR and not self._says_pass_or_fail(name)
-        is_verdict = plain or named or self._says_pass_or_fail(name)
-        return self._may_be_ratings(name) and is_verdict and not is_author
+def refuse_preferences(table: LoadedTable) -> None:
+    """Which of two answers is better says nothing of whether either is good."""
+    texts = [tuple(words_in(h)) for name, h in table.headings.items() if table.is_prose(name)]
+    stems = Counter(words[:-1] for words in texts if words[-1:] in [(side,) for side in "ab12"])
+    answer = tuple(words_in(table.headings.get("actual_output", "answer a")))
+    has_pair = any(n == 2 for n in stems.values()) and answer[-1:] in [(s,) for s in "ab12"]
+
+    def picks_a_side(values: set[str]) -> bool:
+        ties = {value for value in values if value.startswith(("tie", "both", "neither", "draw"))}
+        sides = {value.rpartition("-")[2] for value in values - ties}
+        if sides in ({"1", "2"}, {"0", "1", "2"}):
+            return has_pair
+        return bool(sides) and sides <= {"a", "b"} and bool(has_pair or ties)
+
+    if {("chosen",), ("rejected",)} <= {*texts} or any(
+        picks_a_side(values)
+        for name, values in table.values.items()
+        if name not in ("id", "group", "reviewer")
+    ):
+        raise Refused(
+            f"{table.source.name} holds preferences between two answers, which Goldsmith does "
+            "not measure: it needs a verdict on each answer by itself."
+        )
+
+
+def _column(table: LoadedTable, name: str) -> Column:
+    column = Column(table, name, table.headings[name])
+    if said := table.said.get(name):
+        column.holds, _, column.criterion = said.partition(":")
+        column.is_said = True
+    elif name == "criterion" and column.values and max(map(len, column.values)) <= 60:
+        column.holds = name
+    elif name in KNOWN and name not in ANSWERS:
+        column.holds = None if name == "expected_output" and table.says_pass_or_fail(name) else name
+    return column
+
+
+def _stem(table: LoadedTable) -> str:
+    return PurePath(table.source.name).stem
+
+
+def _is_verdict_behind(verdict: Column, score: Column) -> bool:
+    """Whether they are one judge's, as `judge_pass` and `judge_score` are."""
+    alike = {*words_in(verdict.heading)} - RATING == {*words_in(score.heading)} - RATING
+    is_scale = any(are_numbers([value]) and value not in ("0", "1") for value in score.values)
+    is_verdict = verdict.values <= {"0", "1"} or not any(are_numbers([v]) for v in verdict.values)
+    return alike and verdict.table is score.table and is_scale and is_verdict
+
+
+def _follows(label: Column, score: Column) -> bool:
+    """Whether the label could have been made from the score, by cutting or by renaming it."""
+    if label.table is not score.table or len(label.values) < 2:
+        return False
+    pairs = {
+        (value, given)
+        for row in label.table.rows
+        for value in keys_in([row], score.name) & score.values
+        for given in keys_in([row], label.name) & label.values
+    }
+    if len({value for value, _ in pairs}) < len(pairs):
+        return False
+    ordered = sorted((float(value), given) for value, given in pairs if are_numbers([value]))
+    changes = sum(one[1] != other[1] for one, other in pairwise(ordered))
+    return changes < len(label.values)

@@ -1,6 +1,6 @@
 """What the values in one column of a combined table mean: which pass, and as which 0–1 score."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from exchange.files.verdicts import (
@@ -59,6 +59,18 @@ def judge_ratings(
     if not passing and (low, high) == (0, 1) and (source.scale or not zero_is_good):
         passing = [USUAL_THRESHOLD]
     return _on_a_scale(source, heading, numbers, scale, passing)
+
+
+def strays_among(counts: Mapping[str, int]) -> set[str]:
+    """A few numbers far above the scale that holds all the others, such as 55 among stars."""
+    numbers = {value: count for value, count in counts.items() if are_numbers([value])}
+    total = sum(numbers.values())
+    for best in (1, 5, 10):
+        above = {value for value in numbers if float(value) > best}
+        few = total >= 5 and sum(map(numbers.__getitem__, above)) <= max(1, total // 20)
+        if few and all(float(value) > max(2 * best, 5) for value in above):
+            return above
+    return set()
 
 
 def _verdicts(source: Source, heading: str, values: Collection[str]) -> Ratings:

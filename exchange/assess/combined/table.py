@@ -1,309 +1,264 @@
-"""From the rows of a combined table to cases, each with its labels and its judges' scores."""
+"""Applying a reading: from rows to cases, each with its labels and scores. It decides nothing."""
 
-import io
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import accumulate, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from exchange.assess.combined.columns import COLUMNS, Layout, columns_needing
-from exchange.assess.combined.ratings import Ratings, judge_ratings, label_ratings
+from accounts.models import Project
+from exchange.assess.combined.earlier_answers import add_earlier, shapes_of
+from exchange.assess.combined.joining import Key, key_of
+from exchange.assess.combined.loading import LoadedTable, rating_key
+from exchange.assess.combined.reading import (
+    Criterion,
+    OwnRubric,
+    Rater,
+    TableReading,
+    criterion_id,
+    make_reading,
+)
 from exchange.files.cases import CaseRow, case_of, with_empty_answer
-from exchange.files.labels import band_finder, person_named, reviewer_named
-from exchange.files.verdicts import NO_SCORE, are_numbers, in_order, ratings_in, value_key
-from exchange.tables.columns import KEEP, Columns
-from exchange.tables.reader import read_rows
+from exchange.files.labels import LabelRow, person_named, reviewer_named
+from exchange.files.scores import ScoreRow
+from exchange.files.verdicts import ratings_in
+from exchange.kept_readings import kept
+from exchange.tables.columns import KEEP, letters
 from exchange.tables.rows import Row, trimmed
 from exchange.tables.source import Findings, Source
-from exchange.tools import openai
 from goldsmith_core.errors import Refused
-from goldsmith_core.numbering import numbered_names
 from labeling.cases.content import FIELDS
 from labeling.cases.identity import digest_of
-from labeling.rubrics.spec import RubricSpec
+from metrics.stats.thresholds import passes
 
-# The table is held in memory, and stored in one transaction.
-MOST_ROWS, MOST_BYTES = 10_000, 50_000_000
-MOST_LABELS_AND_SCORES = 200_000
-TOO_LARGE = "Assess a random sample of it, or bring it in with `import`."
 NO_QUESTION = "No question was given. Case "  # and its id, since DeepEval needs an input
 MOST_RATINGS = 50  # in one list
+MOST_JUDGES = 50  # of one criterion
+_OF_A_CASE = (*FIELDS, "id", "group")
 
 
-class GivenLabel(NamedTuple):
-    reviewer: str
-    band: int  # its position, from 0 for the worst
-    note: str
+@dataclass
+class Rated:
+    """What people and judges said on one criterion. Cases go by their id."""
 
-
-class GivenScore(NamedTuple):
-    score: float | None  # none where the judge gave none
-    reason: str
-
-
-class RatedCase(NamedTuple):
-    case: CaseRow
-    labels: list[GivenLabel]
-    scores: dict[str, GivenScore]  # by judge
+    criterion: Criterion
+    labels: dict[str, dict[str, LabelRow]] = field(default_factory=dict)  # by case, then person
+    scores: dict[str, dict[str, ScoreRow]] = field(default_factory=dict)  # by judge, then case
+    thresholds: dict[str, float] = field(default_factory=dict)  # by judge
 
 
 @dataclass
 class CombinedTable:
-    bands: tuple[str, ...]  # their names, from the worst
-    pass_line: int  # the position of the lowest acceptable band
-    thresholds: dict[str, float]  # by judge: the 0–1 score from which it passes an answer
+    sources: Sequence[Source]
+    reading: TableReading
     has_questions: bool  # if not, each case's input is a stand-in
-    rows: list[RatedCase] = field(default_factory=list)
+    cases: dict[str, CaseRow]
+    rated: list[Rated]
 
 
-def read_combined(source: Source, rubric: RubricSpec | None = None) -> CombinedTable:
-    """Without a rubric, the bands are fail and pass, or else the file's own ratings."""
-    rows = _rows(source)
-    values = _values(rows)
-    prose = {name for row in rows for name, cell in row.values.items() if _is_prose(cell)}
-    layout = Layout(source, values, prose)
-    _check_count(source, rows, layout.having("label") + layout.having("score"))
-    reader = _RowReader(source, layout, values, rubric)
-    thresholds = {judge: ratings.threshold for judge, (_, ratings) in reader.judges.items()}
-    table = CombinedTable(reader.bands, reader.pass_line, thresholds, reader.has_questions)
-    ids = _Ids(source)
-    for row in rows:
-        with source.rejecting(row.where):
-            table.rows.append(ids.made_unique(reader.read(row)))
-    return table
+class _Said(NamedTuple):
+    """One row's labels and scores on one criterion."""
+
+    rated: Rated
+    labels: list[tuple[Rater, LabelRow]]
+    scores: list[tuple[str, Rater, ScoreRow]]
 
 
-def check_size(name: str, size: int) -> None:
-    if size > MOST_BYTES:
-        raise Refused(f"{name} is larger than the limit of 50 MB for one table. {TOO_LARGE}")
+def read_combined(
+    sources: Sequence[Source], own_rubric: OwnRubric, project: Project | None
+) -> CombinedTable:
+    """Make the reading, with the project's earlier answers, and apply it. It stores nothing."""
+    tables = _loaded(sources)
+    earlier = [kept(project, shape) if project else {} for shape in shapes_of(sources)]
+    if any(list(map(add_earlier, sources, earlier))):
+        tables = _loaded(sources)
+        sources[0].found.remark("Used the project's earlier answers about these headings.")
+    reading = make_reading(tables, own_rubric)
+    sources[0].found.remarks = {reading.line: None} | sources[0].found.remarks
+    return _Applier(tables, reading).table()
 
 
-def _check_count(source: Source, rows: list[Row], columns: list[str]) -> None:
-    counts = accumulate(len(_ratings(row, column)) for row in rows for column in columns)
-    if any(count > MOST_LABELS_AND_SCORES for count in counts):
-        raise Refused(
-            f"{source.name} has more than the limit of {MOST_LABELS_AND_SCORES:,} labels and "
-            f"scores. {TOO_LARGE}"
-        )
-
-
-def _ratings(row: Row, column: str) -> list[str]:
-    with suppress(Refused):  # a text that only starts like a list
-        return list(filter(None, ratings_in(row, column)))
-    return [row.text(column)]
-
-
-def _rows(source: Source) -> list[Row]:
-    check_size(source.name, source.file.seek(0, io.SEEK_END))
-
-    def read(columns: Columns) -> list[Row]:
-        return list(islice(read_rows(source, columns, openai.cases), MOST_ROWS + 1))
-
-    try:
-        rows = read(COLUMNS)
-    except Refused:
-        if not source.found.lacks_columns:
-            raise
-        source.found = Findings()  # Read on, so that the question can offer the likely columns.
-        rows = read(columns_needing([]))
-    if len(rows) > MOST_ROWS:
-        raise Refused(f"{source.name} has more than the limit of {MOST_ROWS:,} rows. {TOO_LARGE}")
-    if not rows:
-        source.refuse_unusable()
-    return rows
-
-
-def _is_prose(cell: object) -> bool:
-    """Text with a space, or any text that is not ASCII, since some languages have no spaces."""
-    return isinstance(cell, str) and (" " in cell.strip() or not cell.isascii())
-
-
-def _values(rows: list[Row]) -> dict[str, set[str]]:
-    values: dict[str, set[str]] = defaultdict(set)
-    seen: set[tuple[str, str]] = set()
-    for row in rows:
-        for column, cell in row.values.items():
-            if (short := (column, repr(cell)[:200])) not in seen:
-                seen.add(short)
-                values[column].update(value_key(text[:100]) for text in _ratings(row, column))
-    return dict(values)
-
-
-class _RowReader:
-    def __init__(
-        self, source: Source, layout: Layout, values: dict[str, set[str]], rubric: RubricSpec | None
-    ) -> None:
-        self.source, self.layout = source, layout
-        self.labels = [name for name in layout.having("label") if values.get(name)]
-        self.questions = [f"{source.name}: {question}" for question in layout.questions()]
-        if not self.labels:
-            empty = f"{source.name} holds no label: its column of labels is empty."
-            raise Refused("\n".join(self.questions or [empty]))
-        self.bands: tuple[str, ...] = ("fail", "pass")
-        self.pass_line = 1
-        self.band_of: dict[str, Callable[[str], int]] = {}
-        self.judges: dict[str, tuple[str, Ratings]] = {}  # each with its column
-        labels = self._read_labels({name: values[name] for name in self.labels}, rubric)
-        for name in layout.having("score"):
-            if given := values.get(name, set()) - set(map(value_key, NO_SCORE)):
-                self._asking(partial(self._read_judge, name, given, labels))
-            else:
-                source.found.remark(f"The column {source.found.heading(name)} holds no score.")
-        if self.questions:
-            raise Refused("\n".join(self.questions))
-        self.has_questions = bool(layout.having("input") or layout.having("turns"))
-        self.has_answers = bool(layout.having("actual_output"))
-        self.reviewers = layout.having("reviewer") if len(self.labels) == 1 else []
-        self.notes = layout.notes_on(self.labels, "note")
-        self.notes |= layout.notes_on(layout.having("score"), "reason")
-        if not self.has_questions:
-            source.found.remark("The file has no questions, so each case is named by its id.")
-        if not (self.judges or self.has_answers or layout.having("turns")):
-            raise Refused(
-                f"{source.name} has labels, but no answers and no judge's scores. If its cases are "
-                "in a project already, bring it in with `import labels`."
-            )
-
-    def read(self, row: Row) -> RatedCase:
-        scores = {judge: self._score(row, *column) for judge, column in self.judges.items()}
-        return RatedCase(self._case(row), list(self._labels(row)), scores)
-
-    def _asking(self, step: Callable[[], None]) -> None:
-        """Collects the questions about all columns, so that they can be answered at once."""
+def _loaded(sources: Sequence[Source]) -> list[LoadedTable]:
+    tables, refusals = [], []
+    for source in sources:
+        source.found, source.is_joined = Findings(), len(sources) > 1
         try:
-            step()
-        except Refused as question:
-            self.questions += [str(question)] if str(question) not in self.questions else []
+            tables.append(LoadedTable(source))
+        except Refused as refusal:
+            refusals.append(str(refusal))
+    if refusals:
+        raise Refused("\n".join(refusals))
+    found = {letters(heading) for source in sources for heading in source.found.columns}
+    for heading in (h for source in sources for h in source.mapping if letters(h) not in found):
+        raise Refused(f"None of the files has a column {heading} to map.")
+    return tables
 
-    def _read_labels(
-        self, values: dict[str, set[str]], rubric: RubricSpec | None
-    ) -> Ratings | None:
-        every_value = set[str]().union(*values.values())
-        if rubric and self._names_bands(rubric, every_value):
-            self.band_of = dict.fromkeys(values, band_finder(self.source, rubric))
-            return None
-        found: dict[str, Ratings] = {}
 
-        def read(name: str) -> None:
-            # Reviewers on one scale share it, even if one of them never gave its lowest rating.
-            own = every_value if are_numbers(every_value) else values[name]
-            found[name] = label_ratings(self.source, self.source.found.heading(name), own)
+class _Applier:
+    def __init__(self, tables: list[LoadedTable], reading: TableReading) -> None:
+        self.tables, self.reading = tables, reading
+        self.named = [{to: name for name, to in reversed(h.items())} for h in reading.holds]
+        held = {meaning for holds in reading.holds for meaning in holds.values()}
+        self.has_questions = not held.isdisjoint(("input", "turns"))
+        self.has_answers = "actual_output" in held
+        self.rated = [Rated(criterion) for criterion in reading.criteria]
+        self.cases: dict[str, CaseRow] = {}
+        self.agreements: list[tuple[Rated, str, LabelRow]] = []  # each with the judge it is about
+        self.digests: dict[str, str] = {}
+        self.times_labelled: Counter[tuple[str, ...]] = Counter()
 
-        for name in values:
-            self._asking(partial(read, name))
-        first = next(iter(found.values()), None)
-        alike = all(ratings == first for ratings in found.values())
-        if first and alike and first.steps and len(every_value) > 2 and not rubric:
-            line = sum(not first.passes(step) for step in first.steps)
-            if 0 < line < len(first.steps):
-                self.bands, self.pass_line = first.steps, line
-                self.band_of = dict.fromkeys(found, lambda text: self.bands.index(value_key(text)))
-                return first
-        self.band_of = {name: partial(_verdict, ratings) for name, ratings in found.items()}
-        return first
-
-    def _names_bands(self, rubric: RubricSpec, values: set[str]) -> bool:
-        """Whether the labels are read as `import labels` reads them, rather than as verdicts."""
-        self.bands, self.pass_line = tuple(band.name for band in rubric.bands), rubric.pass_line
-        unknown = values - set(map(value_key, [*self.bands, *self.source.values]))
-        if len(self.bands) == 2 or not unknown:
-            return not unknown
-        if are_numbers(unknown) and max(map(float, unknown)) <= 5:  # they may be stars
-            self.source.found.unclear_values = in_order(unknown)[:20]
-            raise Refused(
-                f"{self.source.name}: which band of {rubric.id} ({', '.join(self.bands)}) does "
-                f"each of these mean: {', '.join(self.source.found.unclear_values)}?"
+    def table(self) -> CombinedTable:
+        sources = [table.source for table in self.tables]
+        for rows in self._answers():
+            file, first = rows[0]
+            with sources[file].rejecting(first.where):
+                case = self._case(rows)
+                said = [(at, row, list(self._said(at, row))) for at, row in rows]
+                case = case._replace(key=self._unique(case, *said[0]))
+                self.cases.setdefault(case.key, case)
+                for each in (each for _, _, some in said for each in some):
+                    self._add(case.key, each)
+        for rated, judge, label in self.agreements:
+            score = rated.scores.get(judge, {}).get(label.case)
+            if score and score.score is not None:
+                passed = bool(passes(score.score, rated.thresholds[judge]))
+                _add_label(rated, label.case, label, int(passed == bool(label.band)))
+            else:
+                note = "Rows that agree or disagree with no verdict, and so have no label: {count}."
+                sources[0].found.notes[note] += 1
+        if self.agreements:
+            sources[0].found.remark(
+                "These people saw the judge's verdict first, so their labels are kept as not blind."
             )
-        return True
+        if not self.has_questions:
+            sources[0].found.remark("The file has no questions, so each case is named by its id.")
+        labelled = [each for each in self.rated if each.labels]
+        return CombinedTable(sources, self.reading, self.has_questions, self.cases, labelled)
 
-    def _read_judge(self, name: str, values: set[str], labels: Ratings | None) -> None:
-        heading = self.source.found.heading(name)
-        wanted = re.sub(r"[^A-Za-z0-9_-]+", "-", heading).strip("_-")[:55] or "judge"
-        judge = next(slug for slug in numbered_names(wanted) if slug not in self.judges)
-        self.judges[judge] = name, (ratings := judge_ratings(self.source, heading, values, labels))
-        if unread := sorted(values - ratings.scores.keys()):
-            self.source.found.remark(f"In {heading}, read {', '.join(unread[:10])} as no score.")
+    def _answers(self) -> list[list[tuple[int, Row]]]:
+        """The rows that are joined, each with its file. In one file, each row stands alone."""
+        groups: dict[Key | int, list[tuple[int, Row]]] = defaultdict(list)
+        for file, table in enumerate(self.tables):
+            key = [self.named[file][name] for name in self.reading.key]
+            for place, row in enumerate(table.rows):
+                if row.where not in self.reading.left_out:
+                    groups[key_of(row, key) if key else place].append((file, row))
+        return list(groups.values())
 
-    def _case(self, row: Row) -> CaseRow:
-        values = {}
-        for name, value in row.values.items():
-            meaning = self.layout.holds[name]
-            if meaning in (*FIELDS, "id", "group"):
-                values[meaning] = value
-            elif meaning == KEEP:
-                own = name.removeprefix("metadata.")
-                is_taken = own in (*FIELDS, "id", "group", "split") or own.startswith("gold.")
-                values[f"original_{own}" if is_taken else own] = value
+    def _case(self, rows: list[tuple[int, Row]]) -> CaseRow:
+        values: dict[str, Any] = {}
+        for file, row in rows:
+            for name, value in row.values.items():
+                meaning, own = self.reading.holds[file][name], name.removeprefix("metadata.")
+                if meaning == KEEP:
+                    is_taken = own in (*_OF_A_CASE, "split") or own.startswith("gold.")
+                    meaning = f"original_{own}" if is_taken else own
+                elif meaning not in _OF_A_CASE:
+                    continue
+                if values.get(meaning) is None:
+                    values[meaning] = value
+        where, source = rows[0][1].where, self.tables[rows[0][0]].source
         if self.has_answers:
             values.setdefault("actual_output", None)
         if not self.has_questions:
             answer = trimmed(values.get("actual_output"))
-            unnamed = digest_of({"": answer})[:8] if answer else row.where.rpartition(" ")[2]
+            unnamed = digest_of({"": answer})[:8] if answer else where.rpartition(" ")[2]
             values["input"] = NO_QUESTION + (trimmed(values.get("id")) or unnamed)
-        case = case_of(with_empty_answer(Row(row.where, values), self.source), self.source)
+        case = case_of(with_empty_answer(Row(where, values), source), source)
         return case._replace(split="tune")
 
-    def _labels(self, row: Row) -> Iterator[GivenLabel]:
-        given = row.values.get(self.reviewers[0]) if self.reviewers else None
-        who = Row(row.where, {"reviewer": given})
-        for column in self.labels:
-            ratings, heading = ratings_in(row, column), self.source.found.heading(column)
-            if len(ratings) > MOST_RATINGS:
-                raise row.refusal(f"{heading} has more than the limit of {MOST_RATINGS} ratings")
-            is_list = len(ratings) > 1 or isinstance(row.values.get(column), list)
-            named = isinstance(given, str | int) and who.text("reviewer")
-            usual = "reviewer" if heading.casefold() == "label" else heading
-            person = "" if named else (len(self.labels) == 1 and self.source.reviewer) or usual
-            for place, rating in enumerate(ratings, 1):
-                if rating:
-                    name = reviewer_named(who, person, place if is_list else None)
-                    note = self._prose(row, column, place)
-                    yield GivenLabel(name, self.band_of[column](rating), note)
+    def _cell(self, file: int, row: Row, meaning: str) -> str:
+        return row.text(self.named[file].get(meaning, ""))
 
-    def _score(self, row: Row, column: str, ratings: Ratings) -> GivenScore:
-        given = ratings_in(row, column)
+    def _said(self, file: int, row: Row) -> Iterator[_Said]:
+        about = self._cell(file, row, "criterion")
+        for rated in self.rated:
+            if about and criterion_id(about) != rated.criterion.id:
+                continue
+            people = [rater for rater in rated.criterion.people if rater.file == file]
+            labels = [(r, label) for r in people for label in self._labels(row, r, len(people))]
+            judges = [rater for rater in rated.criterion.judges if rater.file == file]
+            scores = [(self._judge(row, r, judges), r, self._score(row, r)) for r in judges]
+            yield _Said(rated, labels, scores)
+
+    def _labels(self, row: Row, rater: Rater, columns: int) -> Iterator[LabelRow]:
+        given = row.values.get(self.named[rater.file].get("reviewer", "")) if columns == 1 else None
+        who, ratings = Row(row.where, {"reviewer": given}), ratings_in(row, rater.column)
+        if len(ratings) > MOST_RATINGS:
+            heading = self.tables[rater.file].headings[rater.column]
+            raise row.refusal(f"{heading} has more than the limit of {MOST_RATINGS} ratings")
+        is_list = len(ratings) > 1 or isinstance(row.values.get(rater.column), list)
+        person = "" if isinstance(given, str | int) and who.text("reviewer") else rater.name
+        for place, rating in enumerate(ratings, 1):
+            if (band := rater.meanings.get(rating_key(rating))) is not None:
+                name = reviewer_named(who, person, place if is_list else None)
+                note = _prose(row, rater, place)
+                yield LabelRow(row.where, "", name, int(band), note, rater.agrees)
+
+    def _judge(self, row: Row, rater: Rater, judges: list[Rater]) -> str:
+        named = self._cell(rater.file, row, "judge")
+        return f"{named} {rater.name}".strip() if judges[1:] or not named else named
+
+    def _score(self, row: Row, rater: Rater) -> ScoreRow:
+        given = ratings_in(row, rater.column)
         if len(given) > 1:
-            raise row.refusal(f"{self.source.found.heading(column)} holds several scores")
-        reason = self._prose(row, column, 1)
-        return GivenScore(ratings.scores.get(value_key("".join(given))), reason)
+            heading = self.tables[rater.file].headings[rater.column]
+            raise row.refusal(f"{heading} holds several scores")
+        score = rater.meanings.get(rating_key("".join(given)))
+        return ScoreRow(row.where, "", score, reason=_prose(row, rater, 1))
 
-    def _prose(self, row: Row, about: str, place: int) -> str:
-        """The notes or reasons on one rating. Beside a list of ratings they may be a list too."""
-        parts: list[str] = []
-        for name in self.notes[about]:
-            value = row.values.get(name)
-            if isinstance(value, list) and isinstance(row.values.get(about), list):
-                parts += map(trimmed, value[place - 1 : place])
+    def _unique(self, case: CaseRow, file: int, row: Row, said: list[_Said]) -> str:
+        """Two rows are one case if they have the same id and text, and differ in who rated what."""
+        key, notes = case.key, self.tables[file].found.notes
+        if self.digests.setdefault(key, case.digest) != case.digest:
+            key = f"{key}-{case.digest[:8]}"
+            notes["Rows that reuse an id for other text, each given its own id: {count}."] += 1
+        judge = self._cell(file, row, "judge")
+        raters = {
+            (key, each.rated.criterion.id, judge, person_named(label.reviewer))
+            for each in said
+            for _, label in each.labels
+        }
+        self.times_labelled.update(raters)
+        if (times := max(map(self.times_labelled.__getitem__, raters), default=1)) == 1:
+            return key
+        notes["Rows that repeat a labelled case, each kept as its own case: {count}."] += 1
+        return f"{key}-{times}"
+
+    def _add(self, key: str, said: _Said) -> None:
+        rated = said.rated
+        for judge, rater, score in said.scores:
+            rated.thresholds[judge] = rater.threshold
+            if len(rated.thresholds) > MOST_JUDGES:
+                raise Refused(f"There are more than the limit of {MOST_JUDGES} judges.")
+            scores = rated.scores.setdefault(judge, {})
+            # With a row for each reviewer, only one of them may hold the score.
+            if key not in scores or scores[key].score is None:
+                scores[key] = ScoreRow(score.where, key, score.score, reason=score.reason)
+            elif score.score not in (None, scores[key].score):
+                raise Refused(f"{score.where}: an earlier row has another score from {judge}.")
+        for rater, label in said.labels:
+            if rater.agrees:
+                judge = said.scores[0][0] if said.scores else rated.criterion.judges[0].name
+                keyed = LabelRow(label.where, key, label.reviewer, label.band, label.note, True)
+                self.agreements.append((rated, judge, keyed))
             else:
-                parts.append(row.prose(name))
-        return "\n\n".join(dict.fromkeys(filter(None, parts)))
+                _add_label(rated, key, label, label.band)
 
 
-def _verdict(ratings: Ratings, text: str) -> int:
-    return int(ratings.passes(value_key(text)))
+def _add_label(rated: Rated, key: str, label: LabelRow, band: int) -> None:
+    """With a row for each judge, a person's label stands in each of them."""
+    new = LabelRow(label.where, key, label.reviewer, band, label.note, label.sighted)
+    if rated.labels.setdefault(key, {}).setdefault(person_named(new.reviewer), new).band != band:
+        raise Refused(f"{new.where}: an earlier row has another label from {new.reviewer}.")
 
 
-class _Ids:
-    """Two rows are one case if they have the same id and text, and different reviewers."""
-
-    def __init__(self, source: Source) -> None:
-        self.notes = source.found.notes
-        self.digests: dict[str, str] = {}
-        self.raters: dict[str, set[str]] = defaultdict(set)
-        self.repeats: Counter[str] = Counter()
-
-    def made_unique(self, row: RatedCase) -> RatedCase:
-        key, raters = row.case.key, {person_named(label.reviewer) for label in row.labels}
-        if self.digests.setdefault(key, row.case.digest) != row.case.digest:
-            key = f"{key}-{row.case.digest[:8]}"
-            self.notes["Rows that reuse an id for other text, each given its own id: {count}."] += 1
-        if raters & self.raters[key]:
-            self.repeats[key] += 1
-            key = f"{key}-{self.repeats[key] + 1}"
-            self.notes["Rows that repeat a labelled case, each kept as its own case: {count}."] += 1
-        self.raters[key] |= raters
-        return row._replace(case=row.case._replace(key=key))
+def _prose(row: Row, rater: Rater, place: int) -> str:
+    """The notes or reasons on one rating. Beside a list of ratings they may be a list too."""
+    parts: list[str] = []
+    for name in rater.notes:
+        value = row.values.get(name)
+        if isinstance(value, list) and isinstance(row.values.get(rater.column), list):
+            parts += map(trimmed, value[place - 1 : place])
+        else:
+            parts.append(row.prose(name))
+    return "\n\n".join(dict.fromkeys(filter(None, parts)))

@@ -120,7 +120,11 @@ def test_values_are_read_as_the_user_says(table, headings, rows, options, expect
         ("human,judge", ["4,80", "2,4", "5,35"], ["--pass=4"], "--pass judge=VALUE"),
         ("human,judge", ["0,0.2", "1,0.9"], ["--pass=0"], "--pass judge=VALUE"),
         ("human", ["pass", "partial", "fail"], [], "--pass human=VALUE"),
-        ("human_tone,human_facts", ["pass,fail"], [], "--map HEADING=label"),
+        ("tone,facts", ["pass,fail"], [], "--map HEADING=label"),
+        ("rater_ana,rater_ben", ["pass,fail"], [], "--map rater_ana=COLUMN"),
+        ("human_tone,human_facts,judge", ["pass,fail,pass"], [], "--map judge=COLUMN"),
+        ("human,judge_tone,judge_facts", ["pass,fail,pass"], [], "--map judge_tone=COLUMN"),
+        ("human,judge,grading_notes", ["pass,pass,Must name it."], [], "grading_notes=COLUMN"),
         ("label,verdict", ["pass,fail"], [], "--map verdict=COLUMN"),
     ],
 )

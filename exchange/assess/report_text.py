@@ -1,0 +1,77 @@
+"""The report as a terminal shows it."""
+
+from collections.abc import Iterator, Mapping
+
+from goldsmith.status.assessment import AssessedJudge, Assessment, PassingAll
+from labeling.cases.content import question_and_answer
+from metrics.stats import phrases
+from metrics.stats.figures import Figure
+
+SHOWN_CHARACTERS = 72
+HEADINGS = ("Criterion", "Judge", "Bad answers it passes", "Good answers it fails")
+
+
+def one_criterion(report: Assessment) -> Iterator[str]:
+    yield from report["labels"]
+    if report["ranking"]:
+        yield from ["", *report["ranking"]]
+    for name, judge in report["judges"].items():
+        yield f'\nThe judge "{name}":'
+        yield from (f"  {sentence}" for sentence in judge["findings"])
+        yield from _differences(report["project"], judge)
+
+
+def several_criteria(reports: Mapping[str, Assessment], passing: PassingAll) -> Iterator[str]:
+    rows = [HEADINGS]
+    for criterion, report in reports.items():
+        rows += [
+            (
+                criterion,
+                name,
+                _errors(judge["false_pass"], judge["true_fail"], judge["false_pass_rate"]),
+                _errors(judge["false_fail"], judge["true_pass"], judge["false_fail_rate"]),
+            )
+            for name, judge in report["judges"].items()
+        ] or [(criterion, "(none)", "", "")]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    yield ""
+    yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    if any(report["judges"] for report in reports.values()):
+        yield "In brackets: what the share could be on more answers like these."
+    yield (
+        f"\nPeople pass {passing['passed']:,} of {passing['of']:,} answers on all "
+        f"{len(reports)} criteria, counting those that have a verdict on each."
+    )
+    for criterion, report in reports.items():
+        yield f"\n{criterion}:"
+        yield from (f"  {sentence}" for sentence in [*report["labels"], *report["ranking"]])
+        for name, judge in report["judges"].items():
+            if judge["state"] != "measured" or judge["unscored"] or any(judge["left_out"].values()):
+                yield f"  {name}: {' '.join(judge['findings'])}"
+            if judge["differences"]:
+                command = f"goldsmith errors list {report['project']} --judge {judge['judge']}"
+                yield f"  The errors of {name}: {command}"
+
+
+def _errors(wrong: int, right: int, rate: Figure) -> str:
+    could_be = "" if rate.value is None else f" ({phrases.interval(rate, share=True)})"
+    return f"{wrong:,} of {wrong + right:,}{could_be}"
+
+
+def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:
+    rows = judge["differences"]
+    if rows:
+        yield "  Where it differs from people:"
+    for row in rows:
+        kind, said = row["kind"].replace("_", " "), question_and_answer(row["content"])
+        yield f"    {kind}  {row['case']}  {_brief(said['question'])}"
+        yield f"{'':16}Answer: {_brief(said['answer']) or '(none)'}"
+        if note := next(filter(None, (label["note"] for label in row["labels"])), ""):
+            yield f"{'':16}Reviewer: {_brief(note)}"
+    if (more := judge["false_pass"] + judge["false_fail"] - len(rows)) > 0:
+        yield f"    {more:,} more: goldsmith errors list {project} --judge {judge['judge']}"
+
+
+def _brief(text: str) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= SHOWN_CHARACTERS else f"{words[: SHOWN_CHARACTERS - 1]}…"
