@@ -39,8 +39,8 @@ def several_criteria(reports: Mapping[str, Assessment], passing: PassingAll) -> 
     if any(report["judges"] for report in reports.values()):
         yield "In brackets: what the share could be on more answers like these."
     yield (
-        f"\nPeople pass {passing['passed']:,} of {passing['of']:,} answers on all "
-        f"{len(reports)} criteria, counting those that have a verdict on each."
+        f"\nPeople pass {passing['passed']:,} of {passing['of']:,} answers on every criterion. "
+        "That counts the answers with a verdict on each."
     )
     for criterion, report in reports.items():
         yield f"\n{criterion}:"

@@ -326,7 +326,7 @@ class Layout:
                 for column in free
                 if sum(len({r.text(column.name) for r in rows}) > 1 for rows in repeated)
                 >= min(len(groups), max(2, len(groups) // 10))
-                and not table.is_plain(column.name)
+                and (table.has_few_values(column.name) or not table.is_plain(column.name))
             ]
         for column in free:
             column.ask(

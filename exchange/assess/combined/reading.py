@@ -113,6 +113,9 @@ class _Maker:
             with self._asking():
                 label_ratings(column.table.source, column.heading, column.values)
         if self.questions:
+            for part in (part for parts in judges.values() for part in parts):
+                with self._asking():
+                    judge_ratings(part.column.table.source, part.heading, part.values, None)
             for table in layout.tables:
                 with self._asking():
                     table.source.refuse_unusable()
@@ -353,7 +356,9 @@ class _Maker:
         ]
         files = " and ".join(PurePath(table.source.name).name for table in layout.tables)
         joined = f", joined by {'id' if layout.key == ('id',) else 'text'}" * layout.several
-        return f"Read {files}{joined}: {'; '.join(f'{a} {b}' for a, b in parts if b)}."
+        seen = " These people saw the verdict, so their labels are not blind."
+        read = "; ".join(f"{what} {where}" for what, where in parts if where)
+        return f"Read {files}{joined}: {read}.{seen if layout.having('agrees') else ''}"
 
 
 def _kind_of(values: set[str]) -> float | None:

@@ -125,10 +125,6 @@ class _Applier:
             else:
                 note = "Rows that agree or disagree with no verdict, and so have no label: {count}."
                 sources[0].found.notes[note] += 1
-        if self.agreements:
-            sources[0].found.remark(
-                "These people saw the judge's verdict first, so their labels are kept as not blind."
-            )
         if not self.has_questions:
             sources[0].found.remark("The file has no questions, so each case is named by its id.")
         labelled = [each for each in self.rated if each.labels]
