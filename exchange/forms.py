@@ -36,7 +36,9 @@ class UploadForm(forms.Form):
     file = forms.FileField(
         max_length=255,
         help_text="CSV, TSV, Excel, JSON or JSON Lines. A preview comes first.",
-        widget=forms.FileInput({"accept": ",".join(f".{name}" for name in (*FORMATS, "ndjson"))}),
+        widget=forms.FileInput(
+            {"accept": ",".join(f".{name}" for name in (*FORMATS, "ndjson", "parquet"))}
+        ),
     )
     kind = forms.ChoiceField(
         label="It holds",

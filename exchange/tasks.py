@@ -44,5 +44,6 @@ def start(upload: Upload, options: Options | None = None) -> None:
 
 
 def _is_small(upload: Upload) -> bool:
-    cases = uploads.options_of(upload).kind == "cases" and format_of(upload.name) != "xlsx"
+    is_packed = format_of(upload.name) in ("xlsx", "parquet")
+    cases = uploads.options_of(upload).kind == "cases" and not is_packed
     return upload.size <= (CASES_AT_ONCE_BYTES if cases else AT_ONCE_BYTES)

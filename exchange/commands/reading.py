@@ -143,10 +143,10 @@ def _keep_own_answers(source: Source, name: str, names: list[str]) -> None:
         v.removeprefix(f"{name}:") for v in source.passing if not v.startswith(others)
     ]
     if others:
-        is_json = format_of(name) in ("json", "jsonl")
+        has_header = format_of(name) in ("csv", "tsv", "xlsx")
         source.sheet *= format_of(name) == "xlsx"
         source.rows *= format_of(name) == "json"
-        source.header_row = None if is_json else source.header_row
+        source.header_row = source.header_row if has_header else None
 
 
 def _about(file: str, question: Question) -> Question:

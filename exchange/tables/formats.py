@@ -12,10 +12,11 @@ def format_of(name: str) -> str:
     extension = PurePath(name).suffix.lower().removeprefix(".")
     if extension == "ndjson":
         return "jsonl"
-    if extension not in FORMATS:
+    if extension not in (*FORMATS, "parquet"):
         endings = ", ".join(f".{known}" for known in FORMATS)
         raise Refused(
-            f"{name}: the format is taken from the file's name, which must end in {endings}."
+            f"{name}: the format is taken from the file's name, which must end in {endings} "
+            "or, to be read, .parquet."
         )
     return extension
 

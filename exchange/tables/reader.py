@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from time import monotonic
 from typing import IO, Any
 
-from exchange.tables import delimited, limits, objects, workbooks
+from exchange.tables import delimited, limits, objects, parquet, workbooks
 from exchange.tables.columns import IGNORE, Columns, letters
 from exchange.tables.formats import SEPARATORS, format_of
 from exchange.tables.headings import register
@@ -49,7 +49,7 @@ def _check_choices(source: Source) -> None:
         raise Refused(f"{source.name} is not a workbook, so it has no sheet to choose.")
     if source.rows and kind not in ("json", "jsonl"):
         raise Refused(f"{source.name} is not JSON, so its rows are under no key.")
-    if source.header_row and kind in ("json", "jsonl"):
+    if source.header_row and kind in ("json", "jsonl", "parquet"):
         raise Refused(f"{source.name} is not a table, so it has no header row to choose.")
 
 
@@ -107,6 +107,9 @@ def _rows(source: Source, columns: Columns) -> Iterator[Row]:
     file.seek(0)
     if kind == "xlsx":
         yield from workbooks.read(source, columns)
+        return
+    if kind == "parquet":
+        yield from parquet.read(source)
         return
     text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
     try:

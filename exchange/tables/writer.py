@@ -6,6 +6,7 @@ from typing import IO
 
 from exchange.tables import delimited, objects, workbooks
 from exchange.tables.formats import SEPARATORS, format_of
+from goldsmith_core.errors import Refused
 
 
 def write_rows(
@@ -16,6 +17,8 @@ def write_rows(
     A table gets `columns`, with lists and objects as JSON in a cell. JSON gets each row as it is.
     """
     kind = format_of(name)
+    if kind == "parquet":
+        raise Refused(f"{name}: Goldsmith reads Parquet, but does not write it. Use .jsonl.")
     written = 0
 
     def counted() -> Iterator[Mapping[str, object]]:
