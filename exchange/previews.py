@@ -64,6 +64,7 @@ class UploadPreview(TypedDict, total=False):
     header_row: int | None
     top_rows: list[TopRow]
     columns: list[ColumnReading]
+    samples: dict[str, list[str]]  # of a table, by heading: its first cells
     lists: list[str]
     rows_key: str
     wanted: list[str]  # columns that the file must have, and that no heading is read as yet
@@ -137,6 +138,7 @@ def _preview(upload: Upload) -> UploadPreview:
         "header_row": found.header_row,
         "top_rows": [{"number": number, "text": text} for number, text in found.top.items()],
         "columns": [{"heading": h, "read_as": meaning} for h, meaning in found.columns.items()],
+        "samples": found.samples,
         "lists": found.lists,
         "rows_key": found.rows_key,
         "wanted": list(found.wanted),

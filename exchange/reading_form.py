@@ -152,6 +152,9 @@ class ReadingForm(forms.Form):
             self._add_menu(
                 f"column-{place}", column["heading"], [*meanings, *about], column["read_as"]
             )
+            cells = preview.get("samples", {}).get(column["heading"], [])
+            shown = (Truncator(" ".join(cell.split())).chars(24) or "(empty)" for cell in cells)
+            self.fields[f"column-{place}"].help_text = "\n".join(shown)
 
     def _add_no_label(self, said: list[str]) -> None:
         """Offered only where a column has more than two words."""

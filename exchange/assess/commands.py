@@ -10,7 +10,6 @@ from django.db import transaction
 
 from accounts.models import Project
 from accounts.projects import create_project
-from exchange.assess import report_text
 from exchange.assess.adding import AddedCriterion, AddedTable, add_table, check_table
 from exchange.assess.combined.table import CombinedTable, read_combined
 from exchange.assess.judging import run_first_judge
@@ -19,6 +18,7 @@ from exchange.assess.rubric import own_rubrics
 from exchange.commands import reading
 from exchange.importing.imports import Options, summary
 from exchange.tables.source import Source
+from goldsmith.status import assessment_text
 from goldsmith.status.assessment import Assessment, assessment, judges_of, passing_all
 from goldsmith.status.commands import next_in_words
 from goldsmith_core.commands.output import Answer, answers, definition_in, say
@@ -102,10 +102,10 @@ def assess(
     data |= {"reading": line, "columns": _columns(sources)}
     data |= {"criteria": plain(reports)}
     if is_one:
-        lines = [line, *report_text.one_criterion(report), *_next(report)]
+        lines = [line, *assessment_text.one_criterion(report), *_next(report)]
         return Answer(plain(report) | data, "\n".join(lines))
     data["pass_all"] = passing = passing_all([each.rubric for each in every], added.cases)
-    lines = [line, *report_text.several_criteria(reports, passing)]
+    lines = [line, *assessment_text.several_criteria(reports, passing)]
     data |= {"project": report["project"], "cases": report["cases"], "next": plain(report["next"])}
     return Answer(data, "\n".join([*lines, "", next_in_words(report["next"])]))
 

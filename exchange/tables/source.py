@@ -99,6 +99,7 @@ class Findings:
     # Columns that a combined table needs, each with the headings that could be it.
     wanted: dict[str, list[str]] = field(default_factory=dict)
     ratings: dict[str, "RatingColumn"] = field(default_factory=dict)  # by heading
+    samples: dict[str, list[str]] = field(default_factory=dict)  # by heading: its first cells
     unmatched: int = 0  # rows that match none in another file
     lacks_reviewer: bool = False
     lacks_scale: bool = False

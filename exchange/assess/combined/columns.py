@@ -99,6 +99,7 @@ class Layout:
             self._read_dotted_fields(table)
         self._read_labels()
         self._read_scores()
+        self._prefer_verdicts()
         self._read_agreement()
         self._ask_whose()
         self._name_criteria()
@@ -186,8 +187,11 @@ class Layout:
             owned, named = self._on_other_criteria(owned, said), []
         for column in owned or named[: len(named) == 1]:
             column.holds = "score"
-        for score in owned:
-            for verdict in owned:
+
+    def _prefer_verdicts(self) -> None:
+        scores = self.having("score")
+        for score in scores:
+            for verdict in scores:
                 if _is_verdict_behind(verdict, score):
                     score.holds = IGNORE
                     score.table.found.remark(
@@ -410,7 +414,8 @@ def _is_verdict_behind(verdict: Column, score: Column) -> bool:
     alike = {*words_in(verdict.heading)} - RATING == {*words_in(score.heading)} - RATING
     is_scale = any(are_numbers([value]) and value not in ("0", "1") for value in score.values)
     is_verdict = verdict.values <= {"0", "1"} or not any(are_numbers([v]) for v in verdict.values)
-    return alike and verdict.table is score.table and is_scale and is_verdict
+    is_beside = (verdict.table, verdict.criterion) == (score.table, score.criterion)
+    return alike and is_beside and is_scale and is_verdict and bool(verdict.values)
 
 
 def _follows(label: Column, score: Column) -> bool:

@@ -31,6 +31,7 @@ from labeling.cases.content import FIELDS
 # The table is held in memory, and stored in one transaction.
 MOST_ROWS, MOST_BYTES = 10_000, 50_000_000
 TOO_LARGE = "Assess a random sample of it, or bring it in with `import`."
+SAMPLES, SAMPLE_CHARACTERS = 3, 200
 ANSWERS = ("label", "note", "score", "reason")  # a table may have several columns of each
 OF_A_CRITERION = ("label", "score", "agrees")  # as in `label:tone`
 NAMING = ("criterion", "judge")  # columns that name one of these, row by row
@@ -81,12 +82,15 @@ class LoadedTable:
             source.mapping = answers
         self.source, self.found = source, source.found
         self.headings = {name: h for h, name in self.found.names.items() if name != IGNORE}
+        for name, heading in self.headings.items():
+            texts = (row.text(name)[:SAMPLE_CHARACTERS] for row in self.rows[:SAMPLES])
+            self.found.samples[heading] = list(texts)
         loose = {letters(heading): to for heading, to in answers.items()}
         self.said: dict[str, str] = {}  # by column, what the user mapped it to
         for heading, to in zip(headings, named, strict=True):
             if to:
                 answer = answers.get(heading) or loose[letters(heading)]
-                self.said[self.found.names[heading]] = answer if to == "label" else to
+                self.said[self.found.names[heading]] = answer if to in ("label", "score") else to
         passing = {value_key(entry.rpartition("=")[2]) for entry in source.passing}
         meant = passing | set(map(value_key, source.values))
         self.no_label = {*NO_LABEL} - meant | set(map(value_key, source.unlabelled))
@@ -159,6 +163,8 @@ def _base(meaning: str) -> str:
 
 
 def _for_the_reader(meaning: str) -> str:
+    if _base(meaning) == "score":
+        return "score"
     return "label" if _base(meaning) in (*OF_A_CRITERION, *NAMING) else meaning
 
 

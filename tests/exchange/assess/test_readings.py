@@ -219,3 +219,13 @@ def test_the_page_asks_the_same_and_gives_the_same(team):
     assert "Read one-row-a-criterion.csv: " in report.text
     rows = {row["name"]: [row["counts"][cell] for cell in CELLS] for row in report.context["rows"]}
     assert (len(rows), rows["small-facts"]) == (4, USUAL)
+
+
+def test_on_the_page_too_a_verdict_wins_and_cells_are_shown_as_text(team):
+    data = (INPUTS / "verdict-and-score.csv").read_bytes().replace(b"At 11.", b"<b>At 11.")
+    pages, page = upload(team, "a.csv", data)
+    assert ("&lt;b&gt;At 11." in page.text, "<b>At 11." in page.text) == (True, False)
+    answers = {"column-3": "score", "column-4": "score", "passing-2": "true", "import": ""}
+    report = pages.post(page.request["PATH_INFO"], answers, follow=True)
+    assert [report.context["counts"][cell] for cell in CELLS] == [5, 0, 3, 0]
+    assert report.context["name"] == "pass"
