@@ -98,7 +98,7 @@ class Advisor:
         }
 
     def _start(self) -> NextStep | None:
-        if not self.project.cases.exists():
+        if not tallies.some(self.project.pk, [tallies.CASES])[tallies.CASES]:
             why, command = "There are no answers yet.", "import cases {P} FILE"
             return self._to("import", why, "Import answers", "upload", command=command)
         if not self.project.rubrics.exists():

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 
 
 def pause_the_others(world):
-    for round in world.project.rounds.filter(state="open"):
+    for round in world.project.rounds.filter(state="open").order_by("number"):
         set_state(round, "paused", None)
 
 
