@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from django.db.models import Exists, OuterRef
 from typing_extensions import TypedDict
 
 from accounts.models import Member
@@ -13,10 +12,7 @@ from adjudication.gold import blocking_disputes
 from goldsmith.status.next_step import MOST_JUDGES, Advisor, NextStep
 from goldsmith.status.ranking import ranked, ranking_in_words
 from goldsmith_core.plurals import counted
-from labeling.models.labels import Label
 from labeling.models.rubrics import Rubric
-from labeling.review.answers import current_labels
-from labeling.review.case_reviews import reviews_under
 from metrics.agreement.report import human_figures
 from metrics.agreement.rubric_labels import rubric_labels_of
 from metrics.calibration.gold_set import GoldSet, gold_set_for
@@ -25,6 +21,7 @@ from metrics.calibration.scored_gold import reader_for
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Judge
 from metrics.report.errors import describe_errors
+from metrics.report.label_caveats import label_caveats
 from metrics.report.left_out import Why
 from metrics.report.planning.labels_needed import LabelsNeeded
 from metrics.report.result import JudgeResult, State
@@ -124,7 +121,7 @@ def assessment(
         "reach": [LabelsNeeded(gold_under(rubric), best).headline],
         "next": step,
     }
-    report["labels"] = [*_labels(report, rubric), *_not_blind(rubric, gold_set)]
+    report["labels"] = _labels(report, gold_set)
     return report
 
 
@@ -133,7 +130,8 @@ def _narrowed(gold_set: GoldSet, cases: Collection[int] | None) -> GoldSet:
     return replace(gold_set, in_tune=in_tune, tune=[c for c in gold_set.tune if c in in_tune])
 
 
-def _labels(report: Assessment, rubric: Rubric) -> list[str]:
+def _labels(report: Assessment, gold_set: GoldSet) -> list[str]:
+    rubric = gold_set.rubric
     good, bad = report["gold"]["acceptable"], report["gold"]["unacceptable"]
     cases, single = report["cases"], report["settled"].get("single", 0)
     said = [f"Of {counted(cases, 'answer')}, people call {good:,} good and {bad:,} bad."]
@@ -143,27 +141,11 @@ def _labels(report: Assessment, rubric: Rubric) -> list[str]:
         said.append(f"{rest:,} {'has' if rest == 1 else 'have'} no verdict yet.")
     if majority := report["settled"].get("majority"):
         said.append(f"On {majority:,} the reviewers differ, and the majority counts.")
-    if single:
-        which = "Each verdict is" if single == good + bad else f"{single:,} of the verdicts are"
-        said.append(f"{which} one person's, so any bad answer that they missed counts as good.")
+    said += label_caveats(gold_set)
     if single < good + bad + disputed:
         figures = human_figures(rubric_labels_of(rubric).labels, rubric.spec)
         said += [figures["finding"]] if figures["percent"].value is not None else []
     return said
-
-
-def _not_blind(rubric: Rubric, gold_set: GoldSet) -> list[str]:
-    """About imported labels whose author gave none before seeing a verdict."""
-    unseen = Label.objects.filter(review=OuterRef("review"), reviewer=OuterRef("reviewer"))
-    labels = current_labels(reviews_under(rubric)).filter(
-        ~Exists(unseen.exclude(blind=False)), blind=False, assignment=None
-    )
-    count = len({*labels.values_list("review__case", flat=True)} & {*gold_set.tune})
-    sentence = (
-        f"On {counted(count, 'answer')}, people saw the judge's verdict before they gave theirs. "
-        "People tend to go along with a verdict, so the judge may look better than it is."
-    )
-    return [sentence] if count else []
 
 
 def _judge(result: JudgeResult, viewer: Member | None) -> AssessedJudge:

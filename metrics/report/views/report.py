@@ -31,6 +31,7 @@ from metrics.judge.views.frame import framed, judge_page, to_round
 from metrics.report.calibration_report import check_history, superseded_in_words
 from metrics.report.errors import missed_in_later_gold
 from metrics.report.fresh_review import send_to_fresh_review
+from metrics.report.label_caveats import label_caveats
 from metrics.report.result import STATE_NAMES, JudgeResult
 from metrics.report.reviewers.agreement import agreement_report
 from metrics.report.slices import slice_report
@@ -96,6 +97,7 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
         "in_use": in_use.threshold,
         "ranges": result.ranges,
         "flattery": result.flattery,
+        "caveats": label_caveats(scored_gold.gold_set),
         "better": result.better and {"threshold": result.better.threshold, "why": result.offer},
         "dots": None if result.gives_verdicts else pictures.dots(result),
         "bars": pictures.ranges(result),

@@ -99,3 +99,12 @@ def test_every_page_command_and_call_gives_the_same_counts(team, rows, saved):
             assert +Counter(found) == left_out
             assert sum(found.values()) + sum(cells.values()) == team.project.cases.count()
         transaction.set_rollback(True)
+
+
+def test_the_page_repeats_that_people_saw_the_verdict_first(team, tmp_path):
+    rows = ["question,answer,judge,agrees", "Q1,A1,pass,yes", "Q2,A2,fail,no", "Q3,A3,fail,yes"]
+    (file := tmp_path / "agreed.csv").write_text("\n".join(rows))
+    commands.run("assess", file)
+    commands.run("member", "add", "agreed", team.lead.user.email, "--role", "lead")
+    shown = team.pages(team.lead).get("/p/agreed/report/judge/").text
+    assert "On 3 answers, people saw the judge" in shown
