@@ -223,10 +223,15 @@ class Layout:
                     )
         unrated = [t for t in self.tables if not any(self.having(h, t) for h in OF_A_CRITERION)]
         settled = "score" in self.mapped or ("label" in self.mapped and not scores)
+        unjudged = {topic_of(c.heading) for c in self.people} - {""}
+        unjudged -= {topic_of(c.heading) for c in scores}
         for column in self.having(None):
             names_a_judge = has(column.heading, frozenset({"judge"})) and len(column.values) > 1
             is_alone = self.several and column.table in unrated and column.rates
-            is_rival = not settled and bool(self.people or self.several) and column.is_bare
+            is_twin = column.rates and topic_of(column.heading) in unjudged
+            is_twin &= not owner_of(column.heading)  # as `tone` is beside `human_tone`
+            is_rival = not settled and bool(self.people or self.several)
+            is_rival &= column.is_bare or is_twin
             if is_alone or is_rival or (names_a_judge and column.may_rate and not scores):
                 column.ask(WHOSE)
 
@@ -242,6 +247,7 @@ class Layout:
                     column.ask("Is {} one person (label), or one criterion (label:NAME)?")
             elif has(column.heading, PERSON) or (topic in rated and len(people) > 1):
                 column.criterion = topic
+        self._ask_if_one_criterion({word for topic in rated for word in words_in(topic)})
         if any(self.having("criterion", column.table) for column in people):
             names = {column.criterion for column in people} - {""}
             for column in self.having("criterion"):
@@ -258,7 +264,8 @@ class Layout:
         judged = {column.criterion for column in scores} - {""}
         topics = {topic_of(column.heading) for column in open_scores}
         for column in (c for c in open_scores if names and not c.criterion):
-            is_clear = not topic_of(column.heading) or (names == {""} and len(topics) == 1)
+            is_clear = not (topic_of(column.heading) or judged)
+            is_clear |= names == {""} and len(topics) == 1
             if len(names) == 1 and (column.is_said or is_clear):
                 column.criterion = next(iter(names))
             elif names <= judged and topic_of(column.heading) and not column.is_said:
@@ -270,6 +277,16 @@ class Layout:
             else:
                 known = ", ".join(f"score:{name}" for name in sorted(names) if name)
                 column.ask(f"Which criterion does {{}} rate? It could be {known}, or ignore.")
+
+    def _ask_if_one_criterion(self, judges_words: set[str]) -> None:
+        """People's columns that match different columns of the judge may not be two reviewers."""
+        unnamed = [column for column in self.people if not column.criterion]
+        if len({frozenset(judges_words & {*words_in(c.heading)}) for c in unnamed}) > 1:
+            for column in unnamed:
+                column.ask(
+                    "Which criterion does {} rate (label:NAME)? Columns with the same NAME count "
+                    "as different people."
+                )
 
     def _read_other(self, column: Column) -> None:
         heading, table = column.heading, column.table
@@ -332,11 +349,15 @@ class Layout:
                 >= min(len(groups), max(2, len(groups) // 10))
                 and (table.has_few_values(column.name) or not table.is_plain(column.name))
             ]
+        lacks_labels = not self.people
         for column in free:
+            rating = " Or is it a person's label (label) or the judge's verdict (score)?"
             column.ask(
                 "Several rows may be about one answer. Does {} name "
                 f"{'' if fields else 'the answer (id), '}a criterion (criterion), a judge (judge), "
                 "a person (reviewer), or none of these (keep)?"
+                + rating
+                * (lacks_labels and column.may_rate)
             )
 
     def _ask_for_missing(self) -> None:

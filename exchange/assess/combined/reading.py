@@ -108,7 +108,7 @@ class _Maker:
             self._criterion(id, parts, judges.pop(id, []), own_rubric(id, len(people) == 1))
             for id, parts in people.items()
         ]
-        for column in (column for column in doubts if column.rates):
+        for column in (c for c in doubts if c.rates or (c.may_rate and not people)):
             # Whoever's it turns out to be, this will have to be known too.
             with self._asking():
                 label_ratings(column.table.source, column.heading, column.values)
