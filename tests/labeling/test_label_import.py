@@ -92,7 +92,9 @@ def test_the_outcome_does_not_tell_whether_a_hidden_label_was_guessed(db):
         load(team, f"c1,ana,{hidden}")
         outcome = load(team, "c1,ana,good")
         outcome.label_import = bool(outcome.label_import)  # its number differs by project
-        outcomes.append((outcome, list(team.project.events.values_list("detail"))[-2:]))
+        outcomes.append(
+            (outcome, list(team.project.events.order_by("pk").values_list("detail"))[-2:])
+        )
     assert outcomes[0] == outcomes[1]
 
 

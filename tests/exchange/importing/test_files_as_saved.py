@@ -26,7 +26,7 @@ def file(tmp_path):
 
 
 def contents(team):
-    return dict(team.project.cases.values_list("key", "content"))
+    return dict(team.project.cases.order_by("pk").values_list("key", "content"))
 
 
 def labels():
