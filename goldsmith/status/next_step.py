@@ -34,7 +34,7 @@ from metrics.report.planning.plans import unlabelled
 from metrics.report.result import JudgeResult
 from metrics.runs.models import Run
 from metrics.runs.renewal import can_be_renewed
-from metrics.runs.scores import scorers
+from metrics.runs.scores import calls_a_model
 
 Step = Literal[
     "import", "rubric", "plan", "label", "wait", "rule", "settle", "judge", "run", "scores",
@@ -227,7 +227,7 @@ class Advisor:
 
     def _edit(self, judge: Judge, step: Step, why: str) -> NextStep:
         command = f"errors list {{P}} --judge {judge}" if step == "errors" else "judge add {P} FILE"
-        if _is_imported(judge):
+        if not calls_a_model(judge):
             action = "Import its new scores"
             return self._to(step, why, action, "upload", command=command, kind="table")
         return self._to(step, why, "Change the judge", "edit-judge", str(judge), command=command)
@@ -248,7 +248,7 @@ class Advisor:
         lacking = set(gold_set.held_out) - scored_gold.scored - scored_gold.failed
         if not scored_gold.has_scores:
             lacking |= set(gold_set.tune)
-        if _is_imported(judge) and lacking and is_new:
+        if not calls_a_model(judge) and lacking and is_new:
             why = f"{judge.slug} has no score for {counted(len(lacking), 'labelled answer')}."
             command = f"import scores {{P}} FILE --rubric {rubric.slug} --judge {judge.slug}"
             query = {"kind": "scores", "judge": judge.slug, "rubric": rubric.slug}
@@ -289,7 +289,7 @@ class Advisor:
         )
 
     def _release(self, judge: Judge) -> NextStep:
-        if _is_imported(judge):
+        if not calls_a_model(judge):
             why = f"{judge.slug} is verified. To gate CI, Goldsmith must be able to run it."
             return self._to(
                 "judge", why, "Write it here", "new-judge", command="judge add {P} FILE"
@@ -318,16 +318,12 @@ class Advisor:
         return self._to("watch", why, "Watch new answers", "batches", command=command)
 
 
-def _is_imported(judge: Judge) -> bool:
-    return not any(scorer.policy for scorer in scorers(judge))
-
-
 def _has_to_run(result: JudgeResult) -> bool:
     is_open = result.state in ("unmeasured", "measured")
-    return is_open and bool(result.left_out["to_score"]) and not _is_imported(result.judge)
+    return is_open and bool(result.left_out["to_score"]) and calls_a_model(result.judge)
 
 
 def _promise(result: JudgeResult) -> tuple[object, ...]:
     """Lower is better. A refuted judge comes first, because someone may be relying on it."""
     order = ("refuted", "verified", "measured", "unmeasured", "unusable").index(result.state)
-    return order, _is_imported(result.judge) and result.state == "verified", result.rank
+    return order, not calls_a_model(result.judge) and result.state == "verified", result.rank

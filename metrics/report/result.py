@@ -67,6 +67,11 @@ class JudgeResult:
         aimed = self.scored_gold.gold_set.aimed
         return sorted(error_cases(self.scored_gold, self.threshold), key=aimed.__contains__)
 
+    @property
+    def aimed_errors(self) -> int:
+        """How many of `errors` are not counted."""
+        return len(self.errors) - self.counts.false_pass - self.counts.false_fail
+
     @cached_property
     def left_out(self) -> dict[Why, int]:
         return left_out_of(self.scored_gold)

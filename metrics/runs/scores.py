@@ -106,3 +106,8 @@ def _decision(scores: JudgeScores, key: int) -> JudgeDecision:
     # An imported judge's cause is none of the engine's, which only passes it on.
     cause = cast(ErrorCause | None, scores.unscored.get(key))
     return JudgeDecision(scores.scored.get(key), vetoed=key in scores.vetoed, cause=cause)
+
+
+def calls_a_model(judge: Judge) -> bool:
+    """False if all its scores were made elsewhere."""
+    return any(scorer.policy for scorer in scorers(judge))

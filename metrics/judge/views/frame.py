@@ -19,7 +19,7 @@ from metrics.judge.describing import name_judge
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.runs.models import Run
-from metrics.runs.scores import scorers
+from metrics.runs.scores import calls_a_model
 
 SECTIONS = {
     "judge-report": "Report",
@@ -45,7 +45,7 @@ def framed(
     request: HttpRequest, member: Member, judge: Judge, template: str, context: Mapping[str, object]
 ) -> HttpResponse:
     frame = {
-        "judge": {**name_judge(judge), "runs": any(scorer.policy for scorer in scorers(judge))},
+        "judge": {**name_judge(judge), "runs": calls_a_model(judge)},
         "parts": list(SECTIONS.items()),
         "here": request.resolver_match and request.resolver_match.url_name,
     }

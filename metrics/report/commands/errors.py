@@ -33,7 +33,7 @@ def list_errors(judge: Judge, threshold: float | None, most: int, batch: str | N
     scored_gold = within_batch(scored_gold_of(judge), batch_if_named(judge.project, batch))
     result = JudgeResult(scored_gold, threshold)
     rows = describe_errors(scored_gold, None, result.errors[:most])
-    aimed = len(result.errors) - result.counts.false_pass - result.counts.false_fail
+    aimed = result.aimed_errors
     also = f"The list ends with {counted(aimed, 'error')} on cases picked by a score." * bool(aimed)
     text = paragraphs(result.finding, result.not_counted, result.offer, also, errors_table(rows))
     data = {"threshold": result.threshold, "count": len(result.errors), "aimed": aimed}

@@ -102,7 +102,7 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
         "dots": None if result.gives_verdicts else pictures.dots(result),
         "bars": pictures.ranges(result),
         "errors": error_cards(scored_gold, member, case_ids),
-        "aimed_errors": len(result.errors) - result.counts.false_pass - result.counts.false_fail,
+        "aimed_errors": result.aimed_errors,
         "pager": pager,
         "has_steps": judge.kind == Judge.Kind.GEVAL,
         "may_release": in_use.state == "measured" and not judge.is_proposal,
