@@ -1,9 +1,11 @@
-"""Uploaded files, kept in the database so that any worker can read them, and imports of cases."""
+"""Uploaded files, kept in the database so that any worker can read them, and what they gave."""
 
 from django.db import models
 from django.utils import timezone
 
 from accounts.models import Project, User
+from goldsmith_core.append_only import AppendOnly
+from labeling.models.labels import CaseReview, Reviewer
 
 
 class Upload(models.Model):
@@ -45,6 +47,34 @@ class CaseImport(models.Model):
     last_case = models.PositiveBigIntegerField()
     created_at = models.DateTimeField(default=timezone.now)
     withdrawn_at = models.DateTimeField(null=True)
+
+
+class TableImport(models.Model):
+    """One version of a team's table of answers and labels, which may be several joined files."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="table_imports")
+    files = models.JSONField()  # their names
+    reading = models.TextField(blank=True)  # in a line
+    batch = models.CharField(max_length=100, blank=True)
+    cases = models.JSONField()  # ids
+    borrowed = models.JSONField(default=list)  # those that did not come in with a table
+    # The imports that hold its labels, with those of its earlier versions.
+    label_imports = models.JSONField(default=list)
+    judges = models.JSONField(default=list)  # the slugs of those whose scores it gave
+    created_at = models.DateTimeField(default=timezone.now)
+    replaced_at = models.DateTimeField(null=True)
+
+
+class ReplacedLabel(AppendOnly):
+    """An imported label that a newer version of its table no longer gives. No figure reads it."""
+
+    review = models.ForeignKey(CaseReview, models.PROTECT, related_name="+")
+    reviewer = models.ForeignKey(Reviewer, models.PROTECT, related_name="+")
+    band = models.PositiveSmallIntegerField()
+    note = models.TextField(blank=True)
+    blind = models.BooleanField(null=True)
+    created_at = models.DateTimeField()
+    replaced_at = models.DateTimeField(default=timezone.now)
 
 
 class KeptReading(models.Model):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from django.db import transaction
 from django.db.models import Q
@@ -101,6 +102,12 @@ def add_table(
         for each, shape in zip(table.sources, shapes_of(table.sources), strict=True):
             if answers := answers_of(each):
                 keep(project, shape, answers)
+        project.table_imports.create(
+            files=[PurePath(each.name).name for each in table.sources],
+            reading=table.reading.line,
+            batch=batch,
+            cases=sorted(set(ids.values())),
+        )
         if finish:
             finish(done)
     return AddedTable(done, set(ids.values()), criteria)
