@@ -6,8 +6,9 @@ from typing import Literal
 from django.db.models import F, Q, QuerySet
 
 from adjudication.models import QUESTION, Ruling
+from labeling.models.cases import Split, removed_cases
 from labeling.models.labels import CaseReview, Dispute
-from labeling.models.rounds import Report
+from labeling.models.rounds import Report, Sample
 from labeling.models.rubrics import Rubric
 from labeling.review.case_reviews import needing_no_ruling, reviews_under
 from labeling.rubrics.spec import RubricSpec
@@ -86,13 +87,14 @@ def erased_while_undecided(rubric: Rubric) -> QuerySet[CaseReview]:
     """Cases erased during a blocking dispute or an open question. Nobody can rule on them now."""
     blocking = Q(current_ruling=0, dispute=Dispute.BLOCKING)
     undecided = needing_no_ruling(rubric).filter(blocking | Q(pk__in=questions().values("review")))
-    return undecided.exclude(case__in=rubric.example_cases.all())
+    return undecided.filter(pk__in=reviews_under(rubric))
 
 
 def excluded_cases(rubric: Rubric) -> dict[int, bool]:
     """The id of each excluded case, and whether a reviewer had reported it broken.
 
-    A case that was erased in a blocking dispute, or behind a question, is excluded too.
+    A case that was erased in a blocking dispute, or behind a question, is excluded too. So is
+    a held-out or sampled case that a newer version of its table has removed.
     """
     rulings = current_rulings().filter(
         action=Ruling.Action.EXCLUDE, review__in=reviews_under(rubric)
@@ -104,8 +106,17 @@ def excluded_cases(rubric: Rubric) -> dict[int, bool]:
     cases = [
         *rulings.values_list("review__case", flat=True),
         *erased_while_undecided(rubric).values_list("case", flat=True),
+        *_removed_evidence(rubric),
     ]
     return {case: case in broken for case in cases}
+
+
+def _removed_evidence(rubric: Rubric) -> list[int]:
+    if not (removed := dict(removed_cases(rubric.project_id).values_list("pk", "split"))):
+        return []
+    samples = Sample.objects.filter(rubric=rubric.labels_version_id)
+    drawn = set[int]().union(*samples.values_list("cases", flat=True))
+    return [case for case, split in removed.items() if split == Split.HELD_OUT or case in drawn]
 
 
 def awaiting_verdict(rubric: Rubric) -> set[int]:

@@ -97,7 +97,7 @@ def _totals(project: Project) -> Iterator[str]:
 
 
 def recount(project: Project) -> Counter[str]:
-    totals = Counter({tallies.CASES: project.cases.count()})
+    totals = Counter({tallies.CASES: project.cases.filter(removed_at=None).count()})
     states = project.reviews.values_list(
         "rubric", "current_ruling", "complete", "dispute", "single"
     )

@@ -1,44 +1,39 @@
 """Storing a combined table's cases, labels and scores: all of it, or nothing."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from django.db import transaction
-from django.db.models import Q
+from django.utils import timezone
 
+from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from adjudication.settling import settle_by_majority, settle_single
+from exchange.assess import judges
 from exchange.assess.combined.earlier_answers import answers_of, shapes_of
 from exchange.assess.combined.table import CombinedTable, Rated
+from exchange.assess.holding_out import can_be_held_out, sealed_among
 from exchange.assess.rubric import rubric_for, teams_own_rubric, what_it_shows
+from exchange.assess.versions import replacing
+from exchange.assess.versions.changes import Changes
+from exchange.assess.versions.matching import in_their_places
 from exchange.files.cases import CaseRow
 from exchange.files.outcome import Finish, Imported
-from exchange.files.scores import ScoreRow
 from exchange.importing.cases import import_cases
 from exchange.importing.labels import add_labels
-from exchange.importing.scores import import_scores
 from exchange.kept_readings import keep
-from exchange.tables.source import Source
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.numbering import numbered_names
-from labeling.cases.identity import key_in_batch
+from goldsmith_core.plurals import counted
 from labeling.models.cases import Split
 from labeling.models.rubrics import Rubric
+from labeling.rounds.samples import record_uncompared
 from labeling.rubrics.versions import find_rubric
-from metrics.calibration.calibrations import calibrate, threshold_of
-from metrics.calibration.limits import limits_for
-from metrics.calibration.scored_gold import scored_golds_of
-from metrics.calibration.scores.visibility import hidden_cases
-from metrics.judge.engine.reading import PLACES
-from metrics.judge.judges import imported_judge, latest_judge
+from metrics.judge.judges import remove_imported_judge
 from metrics.judge.models import Judge
-from metrics.runs.scores import scores_of
-from metrics.stats.thresholds import passes
 
 
 @dataclass(frozen=True)
@@ -50,8 +45,19 @@ class AddedCriterion:
 @dataclass(frozen=True)
 class AddedTable:
     done: Imported  # counts the cases
-    cases: set[int]
+    cases: set[int]  # those in `tune`
     criteria: list[AddedCriterion]
+
+
+class MayBeNewer(Refused):
+    """The table looks like an earlier one, and nobody has said whether it replaces that."""
+
+    def __init__(self, changes: Changes) -> None:
+        self.project = changes.project
+        name, earlier = changes.table.sources[0].name, (changes.earlier or changes.alike)[0].name
+        question = f"Is {PurePath(name).name} a newer version of {earlier}"
+        lines = [f"{question}, in the project {self.project.slug}?", *changes.sentences]
+        super().__init__("\n  ".join(lines))
 
 
 def check_table(table: CombinedTable) -> None:
@@ -76,156 +82,199 @@ def add_table(
     *,
     rubric: str = "",
     batch: str = "",
+    replace: bool | None = None,
+    hold_out: bool = False,
+    is_chosen: bool = True,
 ) -> AddedTable:
-    """People have seen these rows and their scores, so the cases join `tune`."""
+    """New rows join `tune`, unless the lead makes the statement that lets them be held out.
+
+    `replace` says whether it is a newer version of an earlier table. While that is None, the table
+    is refused if it may be one: see `Changes.needs_asking`, which also explains `is_chosen`.
+    """
     check_table(table)
-    source, is_only = table.sources[0], len(table.reading.criteria) == 1
     with transaction.atomic():
         lock_project(project)
-        if not (cases := list(_not_held_out(project, list(table.cases.values()), source))):
-            source.skip_invalid = False
-            source.refuse_unusable()
-        rubrics = [
-            teams_own_rubric(project, rubric, rated.criterion.id, is_only)
-            or rubric_for(project, rated.criterion, table, actor)
-            for rated in table.rated
-        ]
-        if rubric and (named := find_rubric(project, rubric)) not in rubrics:
-            known = ", ".join(rated.criterion.id for rated in table.rated)
-            raise Refused(f"The rubric {named.slug} is none of the file's criteria: {known}.")
-        done = import_cases(project, source, actor, batch=batch, read=lambda _: cases)
-        ids, criteria = _stored(project, cases, batch), []
-        for under, rated in zip(rubrics, table.rated, strict=True):
-            done.notices.append(what_it_shows(under, table))
-            _add_labels(under, rated, ids, source, actor, done)
-            criteria.append(_add_judges(under, _in_batch(batch, rated), ids, is_only, actor, done))
+        changes = Changes(project, table, rubric=rubric, batch=batch, replace=bool(replace))
+        if replace is None and changes.needs_asking(is_chosen):
+            raise MayBeNewer(changes)
+        added = _Adding(changes, actor).add(rubric, hold_out)
         for each, shape in zip(table.sources, shapes_of(table.sources), strict=True):
             if answers := answers_of(each):
                 keep(project, shape, answers)
-        project.table_imports.create(
-            files=[PurePath(each.name).name for each in table.sources],
-            reading=table.reading.line,
-            batch=batch,
-            cases=sorted(set(ids.values())),
-        )
         if finish:
-            finish(done)
-    return AddedTable(done, set(ids.values()), criteria)
+            finish(added.done)
+    return added
 
 
-def _not_held_out(project: Project, cases: list[CaseRow], source: Source) -> Iterator[CaseRow]:
-    held_out = project.cases.filter(split=Split.HELD_OUT)
-    for chunk in chunks(cases, 400):
-        groups, digests = ({getattr(case, name) for case in chunk} for name in ("group", "digest"))
-        same = held_out.filter(Q(group__in=groups) | Q(digest__in=digests))
-        sealed = {text for pair in same.values_list("group", "digest") for text in pair}
-        for case in chunk:
-            if sealed.isdisjoint((case.group, case.digest)):
-                yield case
+class _Adding:
+    def __init__(self, changes: Changes, actor: User | None) -> None:
+        self.changes, self.actor = changes, actor
+        self.project, self.table = changes.project, changes.table
+        self.source = self.table.sources[0]
+        self.replaces = changes.replace and bool(changes.earlier)
+        self.label_imports: list[int] = []
+        self.held_out: set[str] = set()
+
+    def add(self, named: str, hold_out: bool) -> AddedTable:
+        project, changes, actor = self.project, self.changes, self.actor
+        said = changes.replaced_in_words() if changes.replace else []
+        last_case = project.cases.order_by("pk").values_list("pk", flat=True).last() or 0
+        self.rows = rows = self._placed(hold_out)
+        rubrics = self._rubrics(named)
+        self.done = done = import_cases(
+            project, self.source, actor, batch=changes.batch, read=lambda _: rows.values()
+        )
+        self.ids = self._stored()
+        done.notices += [*said, *(what_it_shows(each, self.table) for each in rubrics)]
+        self._add_labels(rubrics)
+        if hold_out:
+            self._record_statement(rubrics)
+        criteria = [self._add_judges(rubric, rated) for rubric, rated in rubrics.items()]
+        self._record(criteria, last_case)
+        in_tune = {pk for key, pk in self.ids.items() if rows[key].split == Split.TUNE}
+        return AddedTable(done, in_tune, criteria)
+
+    def _rubrics(self, named: str) -> dict[Rubric, Rated]:
+        project, table = self.project, self.table
+        rubrics = {
+            teams_own_rubric(project, named, rated.criterion.id, self.changes.is_only)
+            or rubric_for(project, rated.criterion, table, self.actor): rated
+            for rated in table.rated
+        }
+        if named and (wanted := find_rubric(project, named)) not in rubrics:
+            known = ", ".join(rated.criterion.id for rated in table.rated)
+            raise Refused(f"The rubric {wanted.slug} is none of the file's criteria: {known}.")
+        return rubrics
+
+    def _placed(self, hold_out: bool) -> dict[str, CaseRow]:
+        """The rows as they are to be stored. It makes room for them among the stored cases."""
+        changes, (same, reworded, _) = self.changes, self.changes.matches
+        if self.replaces:
+            rows = in_their_places(changes.rows, changes.matches)
+        else:
+            rows, reworded = dict(changes.rows), {}
+            for key, case in same.items():
+                own = {} if case.is_removed else {"key": case.key}
+                rows[key] = rows[key]._replace(group=case.group, split=case.split, **own)
+        new = {key: row for key, row in rows.items() if key not in same and key not in reworded}
+        if hold_out:
+            self.held_out = can_be_held_out(self.project, self.table, new, self.actor)
+            rows |= {key: new[key]._replace(split=Split.HELD_OUT.value) for key in self.held_out}
+        changed = {key: row for key, row in rows.items() if key in new or key in reworded}
+        to_tune = {row.where: key for key, row in changed.items() if row.split == Split.TUNE}
+        for row in sealed_among(self.project, [rows[key] for key in to_tune.values()]):
+            if earlier := reworded.get(key := to_tune[row.where]):
+                rows[key] = row._replace(group=earlier.group)
             else:
-                source.found.reject(
-                    case.where,
-                    f"{project.slug} has this case or its group in the held-out split, so its "
-                    "scores are sealed. Assess it in another project, or bring its label in with "
-                    "`import labels`.",
-                )
+                self._reject_sealed(rows.pop(key))
+        if not rows:
+            self.source.skip_invalid = False
+            self.source.refuse_unusable()
+        replacing.renew_cases(changes, rows, removes=self.replaces)
+        return rows
 
+    def _reject_sealed(self, row: CaseRow) -> None:
+        self.source.found.reject(
+            row.where,
+            f"{self.project.slug} has this case or its group in the held-out split, so its scores "
+            "are sealed. Assess it in another project, or bring its label in with `import labels`.",
+        )
 
-def _stored(project: Project, cases: list[CaseRow], batch: str) -> dict[str, int]:
-    """The stored cases, by their id in the file. One is missing if its id is another case's."""
-    found = {}
-    for chunk in chunks(cases):
-        given = {(key_in_batch(batch, case.key), case.digest): case.key for case in chunk}
-        stored = project.cases.filter(key__in=[key for key, _ in given], erased_at=None)
-        for pk, key, digest in stored.values_list("pk", "key", "digest"):
-            if (key, digest) in given:
-                found[given[key, digest]] = pk
-    return found
+    def _stored(self) -> dict[str, int]:
+        """The stored cases, by their id in the file. One is missing if its id is another case's."""
+        found = {}
+        for chunk in chunks(list(self.rows.items())):
+            given = {(row.key, row.digest): key for key, row in chunk}
+            stored = self.project.cases.filter(key__in=[key for key, _ in given], erased_at=None)
+            for pk, key, digest in stored.values_list("pk", "key", "digest"):
+                if (key, digest) in given:
+                    found[given[key, digest]] = pk
+        return found
 
+    def _add_labels(self, rubrics: dict[Rubric, Rated]) -> None:
+        ids, done, actor = self.ids, self.done, self.actor
+        given = {
+            rubric: {ids[key]: its for key, its in rated.labels.items() if key in ids}
+            for rubric, rated in rubrics.items()
+        }
+        touched = replacing.take_back_labels(self.changes, given, actor) if self.replaces else []
+        for rubric, by_case in given.items():
+            if not by_case:
+                raise Refused(f"{self.source.name} has no usable row with a label.")
+            rows = {case_id: list(its.values()) for case_id, its in by_case.items()}
+            added = add_labels(rubric, rows, self.source, actor)
+            done.notices += [] if self.replaces else added.notices
+            done.reviewers = dict(Counter(done.reviewers) + Counter(added.reviewers))
+            done.label_import = added.label_import or done.label_import
+            self.label_imports += filter(None, [added.label_import])
+        replacing.keep_evidence(list(rubrics), touched, actor)
+        for rubric, by_case in given.items():
+            settle_single(rubric, actor, by_case)
+            settle_by_majority(rubric, actor, by_case)
 
-def _add_labels(
-    rubric: Rubric,
-    rated: Rated,
-    ids: dict[str, int],
-    source: Source,
-    actor: User | None,
-    done: Imported,
-) -> None:
-    by_case = {ids[key]: list(its.values()) for key, its in rated.labels.items() if key in ids}
-    if not by_case:
-        raise Refused(f"{source.name} has no usable row with a label.")
-    added = add_labels(rubric, by_case, source, actor)
-    done.notices += added.notices
-    done.reviewers = dict(Counter(done.reviewers) + Counter(added.reviewers))
-    done.label_import = added.label_import or done.label_import
-    settle_single(rubric, actor, by_case)
-    settle_by_majority(rubric, actor, by_case)
+    def _record_statement(self, rubrics: dict[Rubric, Rated]) -> None:
+        cases = sorted(self.ids[key] for key in self.held_out if key in self.ids)
+        known = self.changes.matches.same.keys() | self.changes.matches.reworded.keys()
+        shown = len(self.rows.keys() - known - self.held_out)
+        if not (cases or any(row.split == Split.HELD_OUT for row in self.rows.values())):
+            raise Refused(
+                "No row can be held out: a report has shown each of them already, or another "
+                "answer to the same question."
+            )
+        if cases:
+            batch = self.project.batches.get(name=self.changes.batch)
+            for rubric in rubrics:
+                record_uncompared(rubric, batch, cases, self.actor)
+            self.done.notices.append(f"Held out {counted(len(cases), 'row')}, to verify a judge.")
+        if shown:
+            self.done.notices.append(
+                f"{counted(shown, 'new row')} could not be held out, because a report has shown "
+                "that answer, or another to the same question."
+            )
 
+    def _add_judges(self, rubric: Rubric, rated: Rated) -> AddedCriterion:
+        slugs = judges.judge_slugs(self.project, rubric.slug, rated, self.changes.is_only)
+        whole = set(self.ids.values()) if self.replaces else set()
+        named: dict[str, Judge] = {}
+        thresholds = {}
+        for name, scores in rated.scores.items():
+            given = {
+                self.ids[key]: replace(score, case=self.rows[key].key)
+                for key, score in scores.items()
+                if key in self.ids
+            }
+            judge = judges.add_scores(rubric, slugs[name], given, whole, self.actor, self.done)
+            free = (each for each in numbered_names(judges.plain_name(name)) if each not in named)
+            named[next(free)], thresholds[judge] = judge, rated.thresholds[name]
+        judges.keep_thresholds(thresholds, self.actor)
+        return AddedCriterion(rubric, named)
 
-def _in_batch(batch: str, rated: Rated) -> Rated:
-    """Scores name their case by the id that it is stored under."""
-    scores = {
-        judge: {key: replace(row, case=key_in_batch(batch, key)) for key, row in rows.items()}
-        for judge, rows in rated.scores.items()
-    }
-    return replace(rated, scores=scores)
-
-
-def _add_judges(
-    rubric: Rubric,
-    rated: Rated,
-    ids: dict[str, int],
-    is_only: bool,
-    actor: User | None,
-    done: Imported,
-) -> AddedCriterion:
-    """A judge scores one rubric, so its id takes the criterion's where that is needed."""
-    others = rubric.project.judges.exclude(rubric__slug=rubric.slug)
-    taken = set(others.values_list("slug", flat=True))
-    judges: dict[str, Judge] = {}
-    thresholds = {}
-    for name, scores in rated.scores.items():
-        wanted = re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("_-")[:55] or "judge"
-        name_in_report = next(free for free in numbered_names(wanted) if free not in judges)
-        if wanted in taken or not (is_only or rubric.slug in wanted.lower()):
-            wanted = f"{wanted[:30]}-{rubric.slug[:24]}"
-        taken.add(slug := next(free for free in numbered_names(wanted) if free not in taken))
-        given = {ids[key]: score for key, score in scores.items() if key in ids}
-        judges[name_in_report] = _add_scores(rubric, slug, given, actor, done)
-        thresholds[slug] = rated.thresholds[name]
-    _keep_thresholds(list(judges.values()), thresholds, actor)
-    return AddedCriterion(rubric, judges)
-
-
-def _add_scores(
-    rubric: Rubric, slug: str, given: dict[int, ScoreRow], actor: User | None, done: Imported
-) -> Judge:
-    judge = latest_judge(rubric.project, slug)
-    if not judge or judge.rubric.labels_version_id != rubric.labels_version_id:
-        judge = imported_judge(rubric, slug, actor)
-    elif _has_other_scores(judge, given):
-        judge = imported_judge(rubric, slug, actor, anew=True)
-        done.notices.append(f"{slug} has other scores than before, so they are kept as {judge}.")
-    done.notices += import_scores(judge.rubric, slug, given.values(), actor).notices
-    return judge
-
-
-def _has_other_scores(judge: Judge, given: dict[int, ScoreRow]) -> bool:
-    """Hidden scores are not compared, because the result would confirm a guess at one."""
-    stored, hidden = scores_of(judge), hidden_cases(judge.rubric)
-    return any(
-        stored.scored.get(case_id) != round(row.score, PLACES)
-        for case_id, row in given.items()
-        if row.score is not None and case_id not in hidden
-        if case_id in stored.scored or case_id in stored.unscored
-    )
-
-
-def _keep_thresholds(judges: list[Judge], given: dict[str, float], actor: User | None) -> None:
-    """Record the file's threshold as a calibration, wherever it changes one of the verdicts."""
-    unchecked = [j for j in judges if not j.calibrations.exclude(held_out=None).exists()]
-    for scored_gold in scored_golds_of([j for j in unchecked if given[j.slug] != threshold_of(j)]):
-        judge = scored_gold.judge
-        threshold, now = given[judge.slug], threshold_of(judge)
-        if any(passes(s, threshold) != passes(s, now) for s in set(scored_gold.scores.values())):
-            calibrate(scored_gold, limits_for(judge.rubric), actor, threshold=threshold)
+    def _record(self, criteria: list[AddedCriterion], last_case: int) -> None:
+        """A table that adds to an earlier one of the same labellers takes over its record."""
+        project, changes, cases = self.project, self.changes, set(self.ids.values())
+        earlier = [each.record for each in changes.earlier]
+        own = {
+            pk for each in changes.tables for pk in {*each.record.cases} - {*each.record.borrowed}
+        }
+        own.update(case.pk for case in changes.matches.same.values() if case.is_removed)
+        slugs = {judge.slug for each in criteria for judge in each.judges.values()}
+        if self.replaces:
+            for slug in sorted(changes.judges_gone):
+                remove_imported_judge(project, slug, self.actor)
+            audit.record(project, self.actor, "replaced a table", changes.earlier[0].name[:200])
+        else:
+            cases.update(pk for record in earlier for pk in record.cases)
+            slugs.update(slug for record in earlier for slug in record.judges)
+        project.table_imports.filter(pk__in=[each.pk for each in earlier]).update(
+            replaced_at=timezone.now()
+        )
+        project.table_imports.create(
+            files=[PurePath(each.name).name for each in self.table.sources],
+            reading=self.table.reading.line,
+            batch=changes.batch,
+            cases=sorted(cases),
+            borrowed=sorted(pk for pk in cases - own if pk <= last_case),
+            label_imports=[pk for each in earlier for pk in each.label_imports]
+            + self.label_imports,
+            judges=sorted(slugs),
+        )

@@ -10,10 +10,11 @@ from django.db import transaction
 
 from accounts.models import Project
 from accounts.projects import create_project
-from exchange.assess.adding import AddedCriterion, AddedTable, add_table, check_table
-from exchange.assess.combined.table import CombinedTable, read_combined
+from exchange.assess.adding import AddedCriterion, AddedTable, MayBeNewer, add_table, check_table
+from exchange.assess.combined.table import read_combined
+from exchange.assess.holding_out import STATEMENT
 from exchange.assess.judging import run_first_judge
-from exchange.assess.projects import earlier_project, elsewhere, new_project
+from exchange.assess.projects import earlier_project, new_project
 from exchange.assess.rubric import own_rubrics
 from exchange.commands import reading
 from exchange.importing.imports import Options, summary
@@ -37,6 +38,12 @@ from metrics.stats.figures import plain
 )
 @reading.passing
 @click.option("--unlabelled", multiple=True, metavar="VALUE", help="A value that is no label.")
+@click.option(
+    "--replace/--no-replace",
+    default=None,
+    help="Whether the file is a newer version of an earlier one.  [default: ask]",
+)
+@click.option("--hold-out", is_flag=True, help=f"Hold new rows out, and state: {STATEMENT}")
 @click.option("--criteria", default="", help="Run a judge that is written from this sentence.")
 @click.option(
     "--policy", default="", help="The policy (model) for that judge.  [default: the only one]"
@@ -54,6 +61,8 @@ def assess(
     rubric_file: str | None,
     criteria: str,
     policy: str,
+    replace: bool | None,
+    hold_out: bool,
     **given: Any,
 ) -> Answer:
     """Report how a judge does against people's labels.
@@ -66,24 +75,26 @@ def assess(
     spec = read_rubric(definition_in(rubric_file), rubric_file) if rubric_file else None
 
     def add(options: Options, sources: Callable[[], list[Source]]) -> tuple[AddedTable, str]:
-        tables: list[CombinedTable] = []
-
-        def read(into: Project | None) -> CombinedTable:
-            tables[:] = [read_combined(sources(), own_rubrics(into, given=spec), into)]
-            return tables[0]
-
-        named = Project.objects.filter(slug=project).first()
-        earlier = None if project else earlier_project(files[0], None, read)
-        check_table(table := tables[0] if earlier else read(named))
+        known = Project.objects.filter(slug=project).first()
+        if not project:
+            known = earlier_project(sources, None, rubric=spec, replace=bool(replace))
+        check_table(table := read_combined(sources(), own_rubrics(known, given=spec), known))
         if criteria and table.rated[1:]:
             raise Refused("--criteria writes one judge, so map one column alone to label.")
-        notices = [] if project or earlier else elsewhere(table)
-        with transaction.atomic():  # a refused file leaves no project behind
-            into = named or earlier or _new_project(project, files[0])
+
+        @transaction.atomic  # a refused file leaves no project behind
+        def store(into: Project | None, replace: bool | None) -> AddedTable:
+            into = into or (create_project(project) if project else new_project(files[0], None))
+            how = {"replace": replace, "hold_out": hold_out, "is_chosen": bool(project)}
             rubric = str(add_rubric(into, spec)) if spec else ""
-            added = add_table(into, table, rubric=rubric, batch=options.batch)
-        added.done.notices += notices
-        return added, table.reading.line
+            return add_table(into, table, rubric=rubric, batch=options.batch, **how)
+
+        try:
+            return store(known, replace), table.reading.line
+        except MayBeNewer as question:
+            answer = _newer_or_not(question, may_stand_apart=not project)
+        into = None if answer == "apart" else known
+        return store(into, answer == "replace"), table.reading.line
 
     (added, line), sources = reading.read_all_asking("table", files, given, add)
     done, first = added.done, added.criteria[0]
@@ -96,7 +107,8 @@ def assess(
     say(f"{outcome.removesuffix('.')} in the project {first.rubric.project.slug}.\n")
     is_one = len(added.criteria) == 1
     every = [_with_a_judge(first, criteria, policy)] if is_one else added.criteria
-    reports = {each.rubric.slug: _report(each, added.cases) for each in every}
+    shown = added.cases or None  # if all its rows are held out, the report is on the earlier ones
+    reports = {each.rubric.slug: _report(each, shown) for each in every}
     report = reports[first.rubric.slug]
     data = {name: getattr(done, name) for name in ("added", "unchanged", "skipped", "notices")}
     data |= {"reading": line, "columns": _columns(sources)}
@@ -104,14 +116,24 @@ def assess(
     if is_one:
         lines = [line, *assessment_text.one_criterion(report), *_next(report)]
         return Answer(plain(report) | data, "\n".join(lines))
-    data["pass_all"] = passing = passing_all([each.rubric for each in every], added.cases)
+    data["pass_all"] = passing = passing_all([each.rubric for each in every], shown)
     lines = [line, *assessment_text.several_criteria(reports, passing)]
     data |= {"project": report["project"], "cases": report["cases"], "next": plain(report["next"])}
     return Answer(data, "\n".join([*lines, "", next_in_words(report["next"])]))
 
 
-def _new_project(slug: str, file: str) -> Project:
-    return create_project(slug) if slug else new_project(file, None)
+def _newer_or_not(question: MayBeNewer, *, may_stand_apart: bool) -> str:
+    if not reading.is_a_terminal():
+        again = shlex.join(reading.this_command())
+        apart = "\nTo keep the two apart, name a new project with --project." * may_stand_apart
+        raise Refused(
+            f"{question}\nIf it is, let it take the earlier one's place:\n  {again} --replace\n"
+            f"To add its rows and labels to the earlier one's, give --no-replace.{apart}"
+        )
+    say(str(question))
+    apart = ", or keep it apart in a new project" * may_stand_apart
+    choices = click.Choice(["replace", "add", *["apart"] * may_stand_apart])
+    return str(click.prompt(f"Replace the earlier one, add to it{apart}", type=choices, err=True))
 
 
 def _with_a_judge(added: AddedCriterion, criteria: str, policy: str) -> AddedCriterion:
@@ -127,7 +149,7 @@ def _with_a_judge(added: AddedCriterion, criteria: str, policy: str) -> AddedCri
     return AddedCriterion(find_rubric(rubric.project, rubric.slug), added.judges)
 
 
-def _report(added: AddedCriterion, cases: set[int]) -> Assessment:
+def _report(added: AddedCriterion, cases: set[int] | None) -> Assessment:
     """The file's judges go by their names in it, unless one of the project's others has that id."""
     own = list(added.judges.values())
     others = [judge for judge in judges_of(added.rubric) if judge not in own]

@@ -1,73 +1,89 @@
 """The project that a file is assessed in, when nobody names one. A name alone never decides."""
 
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import PurePath
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from accounts.access import memberships
 from accounts.models import Project, Role, User
 from accounts.projects import create_project
-from exchange.assess.combined.table import CombinedTable
-from exchange.assess.rubric import is_made_here
+from exchange.assess.combined.earlier_answers import shapes_of
+from exchange.assess.combined.table import CombinedTable, read_combined
+from exchange.assess.rubric import own_rubrics
+from exchange.assess.versions.earlier import current_tables
+from exchange.models import TableImport
+from exchange.tables.source import Source
 from goldsmith_core.chunks import chunks
+from goldsmith_core.errors import Refused
 from goldsmith_core.numbering import numbered_names
-from labeling.models.cases import Case, Split
-from labeling.rubrics.versions import latest_rubrics
+from labeling.models.cases import Case
+from labeling.rubrics.spec import RubricSpec
+
+MOST_TRIED = 4  # projects, since the files are read again with each one's earlier answers
+
+
+def projects_of(actor: User | None) -> QuerySet[Project]:
+    """Those that they lead. The operator has all."""
+    if actor is None:
+        return Project.objects.all()
+    return Project.objects.filter(
+        pk__in=memberships(actor).filter(role=Role.LEAD).values("project")
+    )
 
 
 def earlier_project(
-    file: str, actor: User | None, read: Callable[[Project], CombinedTable]
+    afresh: Callable[[], Sequence[Source]],
+    actor: User | None,
+    *,
+    rubric: RubricSpec | None = None,
+    replace: bool = False,
 ) -> Project | None:
-    """The actor's project that an earlier file of this name made, if it has the same answers."""
-    for project in _named_after(file, actor):
-        if any(map(is_made_here, latest_rubrics(project))):
-            cases, own = read(project).cases.values(), project.cases.filter(split=Split.TUNE)
-            shared = _shared(own, {case.digest for case in cases}).get(project.slug, 0)
-            if shared and 2 * shared >= min(len(cases), own.count()):
+    """The actor's project that was given a table with most of the same answers.
+
+    If the files are said to replace one, a table of the same name will do too.
+    """
+    own = projects_of(actor).filter(table_imports__isnull=False).distinct().order_by("-pk")
+    if not own.exists():
+        return None
+    sources, table = afresh(), None
+    with suppress(Refused):  # a project's earlier answers may settle the questions
+        table = read_combined(sources, own_rubrics(None, given=rubric), None)
+    stems = {PurePath(source.name).stem for source in sources}
+    records = TableImport.objects.filter(project__in=own, replaced_at=None).order_by("-pk")
+    named = [
+        pk
+        for pk, files in records.values_list("project", "files")
+        if stems & {name for file in files for name in (file, PurePath(file).stem)}
+    ]
+    shaped = own.filter(kept_readings__shape__in=shapes_of(sources)).values_list("pk", flat=True)
+    likely = dict.fromkeys([*named, *(_sharing(own, table) if table else ()), *shaped])
+    for project in (own.get(pk=pk) for pk in list(likely)[:MOST_TRIED]):
+        with suppress(Refused):
+            read = read_combined(afresh(), own_rubrics(project, given=rubric), project)
+            if any(each.answers_shared_with(read) for each in current_tables(project)):
                 return project
-    return None
+    return own.get(pk=named[0]) if replace and len(set(named)) == 1 else None
 
 
 def new_project(file: str, actor: User | None) -> Project:
     """An empty project of this name, such as an upload that was given up leaves, is used again."""
-    for project in _named_after(file, actor):
+    name = PurePath(file).stem[:150]
+    for project in projects_of(actor).filter(name=name).order_by("-pk"):
         if not (project.rubrics.exists() or project.cases.exists()):
             return project
-    name = _name_of(file)
     slugs = numbered_names(slugify(name).strip("_-")[:50] or "project")
     free = next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
     return create_project(free, name=name, actor=actor)
 
 
-def elsewhere(table: CombinedTable) -> list[str]:
-    """For the operator: a notice if another project has most of these answers."""
-    digests = {case.digest for case in table.cases.values()}
-    shared = _shared(Case.objects.filter(split=Split.TUNE), digests)
-    return [
-        f"The project {slug} has {shared[slug]:,} of these answers already, and is left as it is. "
-        f"To add to it, give --project {slug}."
-        for slug in sorted(shared, key=lambda slug: (-shared[slug], slug))[:1]
-        if 2 * shared[slug] >= len(digests)
-    ]
-
-
-def _name_of(file: str) -> str:
-    return PurePath(file).stem[:150]
-
-
-def _named_after(file: str, actor: User | None) -> QuerySet[Project]:
-    projects = Project.objects.filter(name=_name_of(file)).order_by("-pk")
-    if actor:
-        return projects.filter(pk__in=memberships(actor).filter(role=Role.LEAD).values("project"))
-    return projects
-
-
-def _shared(cases: QuerySet[Case], digests: Collection[str]) -> dict[str, int]:
-    shared: dict[str, int] = {}
-    for chunk in chunks(sorted(digests)):
-        found = cases.filter(digest__in=chunk).order_by().values_list("project__slug")
-        for slug, count in found.annotate(count=Count("digest", distinct=True)):
-            shared[slug] = shared.get(slug, 0) + count
-    return shared
+def _sharing(projects: QuerySet[Project], table: CombinedTable) -> list[int]:
+    """The ids of those that have some of its answers, the one with the most first."""
+    shared: Counter[int] = Counter()
+    for chunk in chunks(sorted({case.digest for case in table.cases.values()})):
+        same = Case.objects.filter(digest__in=chunk, project__in=projects, removed_at=None)
+        shared.update(same.values_list("project", flat=True))
+    return sorted(shared, key=lambda pk: (-shared[pk], -pk))

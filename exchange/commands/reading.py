@@ -242,5 +242,6 @@ def this_command() -> list[str]:
             value = [f"{key}={meaning}" for key, meaning in value.items()]
         flag = param.opts[:1] if isinstance(param, click.Option) else []
         for one in value if isinstance(value, list | tuple) else [value]:
-            words += flag if one is True else [*flag, str(one)]
+            off = param.secondary_opts[:1]
+            words += flag if one is True else off if one is False else [*flag, str(one)]
     return words

@@ -33,7 +33,7 @@ BLIND = {True: "yes", False: "no", None: "unknown"}
 def export_cases(project: Project, *, table: bool = True) -> Export:
     # A table is read twice, and a case that came in between could lose a column.
     last = project.cases.order_by("id").values_list("pk", flat=True).last() or 0
-    cases = project.cases.filter(pk__lte=last).exclude(pk__in=erased_cases(project.pk))
+    cases = project.cases.filter(pk__lte=last, erased_at=None, removed_at=None)
     rows = cases.order_by("id").values_list(*STORED)
     columns = columns_of(starmap(case_row, rows.iterator())) if table else []
     gone = erased_cases(project.pk).count()

@@ -23,9 +23,11 @@ def score_export(judge: Judge, viewer: User | None) -> Export:
 
 
 def _rows(judge: Judge, repeats: list[JudgeScores], hidden: Hidden) -> Iterator[dict[str, object]]:
-    keys = dict(judge.project.cases.values_list("pk", "key"))
+    keys = dict(judge.project.cases.filter(removed_at=None).values_list("pk", "key"))
     for repeat, scores in enumerate(repeats, 1):
-        shown = sorted(c for c in (*scores.scored, *scores.unscored) if c not in hidden)
+        shown = sorted(
+            c for c in keys.keys() & {*scores.scored, *scores.unscored} if c not in hidden
+        )
         for chunk in chunks(shown):
             reasons = reasons_of(judge, chunk, repeat)
             for case_id in chunk:

@@ -40,6 +40,7 @@ def matched(project: Project, rows: Iterable[Row], source: Source) -> Iterator[R
 
 def _keys_by_text(project: Project) -> dict[str, list[str]]:
     keys = defaultdict(list)
-    for key, content in project.cases.order_by("id").values_list("key", "content").iterator():
+    current = project.cases.filter(removed_at=None)
+    for key, content in current.order_by("id").values_list("key", "content").iterator():
         keys[text_of(content)].append(key)
     return dict(keys)

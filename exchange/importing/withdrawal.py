@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from typing_extensions import TypedDict
 
@@ -22,7 +23,7 @@ from goldsmith_core.bulk import in_turns
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.plurals import counted
-from labeling.models.labels import CaseReview, Label, LabelImport
+from labeling.models.labels import CaseReview, Label
 from labeling.review import case_reviews
 
 LONGEST_REASON = 500
@@ -75,7 +76,11 @@ def withdraw(project: Project, number: int, reason: str, lead: User | None) -> W
     audit.record(project, lead, "withdrew an import", f"import {number}: {reason.strip()}")
     its_labels = Label.objects.filter(rubric=imported.rubric_id, imported=imported)
     touched = sorted(set(its_labels.values_list("review", flat=True)))
-    parts = [_remove(imported, chunk, lead) for chunk in in_turns(chunks(touched, 300))]
+    why = f"Import {number}, which gave some of its labels, was withdrawn."
+    parts = [
+        remove_labels(project, chunk, Q(imported=imported), why, lead)
+        for chunk in in_turns(chunks(touched, 300))
+    ]
     project.label_imports.filter(pk=number).update(withdrawn_at=timezone.now())
     return WithdrawnImport(sum(p.reopened for p in parts), sum(p.rulings_kept for p in parts))
 
@@ -95,8 +100,11 @@ def outcome(number: int, done: WithdrawnImport) -> str:
 
 
 @transaction.atomic
-def _remove(imported: LabelImport, review_ids: list[int], lead: User | None) -> WithdrawnImport:
-    lock_project(imported.project)
+def remove_labels(
+    project: Project, review_ids: list[int], which: Q, why: str, lead: User | None
+) -> WithdrawnImport:
+    """Remove some imported labels of these reviews. `why` is the reason of each reopening."""
+    lock_project(project)
     locked = {
         review.pk: review
         for review in case_reviews.lock(CaseReview.objects.filter(pk__in=review_ids))
@@ -108,7 +116,7 @@ def _remove(imported: LabelImport, review_ids: list[int], lead: User | None) -> 
     )
     # `_base_manager` skips the append-only check. Nothing else may delete a label.
     labels = Label._base_manager.filter(review__in=review_ids)
-    labels.filter(imported=imported).delete()
+    labels.filter(which, assignment=None).delete()
     _renumber(labels.order_by("number").values_list("pk", "review", "reviewer", "number"))
     # The lead settled for the labels as they were. A round with one reviewer asks for no more.
     by_a_round = CaseReview.objects.filter(pk__in=review_ids, round__overlap__isnull=False)
@@ -117,8 +125,7 @@ def _remove(imported: LabelImport, review_ids: list[int], lead: User | None) -> 
         case_reviews.store(lapsed, one_is_enough=False)
     case_reviews.refresh(locked.values())
     for pk in settled:
-        reason = f"Import {imported.pk}, which gave some of its labels, was withdrawn."
-        rulings.append(locked[pk], lead, Ruling.Action.REOPEN, reason)
+        rulings.append(locked[pk], lead, Ruling.Action.REOPEN, why)
     return WithdrawnImport(len(settled), kept)
 
 

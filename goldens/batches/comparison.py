@@ -58,7 +58,9 @@ class TwoBatches:
         self.input = {
             pk: input_group(content) if content else str(pk)
             for batch in batches
-            for pk, content in batch.cases.values_list("pk", "content").iterator()
+            for pk, content in batch.cases.filter(removed_at=None)
+            .values_list("pk", "content")
+            .iterator()
         }
         self.rounds = rounds_under_way(judge, batches)
         self.waits = self._what_it_waits_for()

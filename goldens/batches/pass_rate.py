@@ -45,7 +45,8 @@ class BatchResult:
         self.scored_gold, self.batch = scored_gold, batch
         self.threshold = threshold_of(scored_gold.judge)
         # Less any that were added after the scores were read.
-        self.cases = frozenset(gold_set.group.keys() & batch.cases.values_list("pk", flat=True))
+        current = batch.cases.filter(removed_at=None).values_list("pk", flat=True)
+        self.cases = frozenset(gold_set.group.keys() & current)
         scored = sorted(scores.keys() & self.cases)
         verdicts = passes([scores[case_id] for case_id in scored], self.threshold)
         self.passed: dict[int, bool] = dict(zip(scored, verdicts.tolist(), strict=True))

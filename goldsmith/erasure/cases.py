@@ -8,7 +8,7 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from adjudication.models import Ruling
-from exchange.models import Upload
+from exchange.models import ReplacedLabel, Upload
 from goldens.models import Recheck
 from goldens.releases.making import withdraw_those_holding
 from goldsmith_core.database import forget_old_pages
@@ -53,6 +53,7 @@ def _erase(case: Case) -> None:
     Case.objects.filter(pk=case.pk).update(content={}, slices={}, erased_at=timezone.now())
     # `_base_manager` skips the append-only check. Only an erasure may change these records.
     Label._base_manager.filter(review__case=case).exclude(note="").update(note=ERASED)
+    ReplacedLabel._base_manager.filter(review__case=case).exclude(note="").update(note=ERASED)
     Ruling._base_manager.filter(review__case=case).exclude(reason="").update(reason=ERASED)
     reports = Report.objects.filter(assignment__case=case)
     reports.update(problem=ERASED)

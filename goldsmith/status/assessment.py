@@ -68,7 +68,7 @@ class PassingAll(TypedDict):
     of: int  # the answers that have gold on every criterion
 
 
-def passing_all(rubrics: Sequence[Rubric], cases: Collection[int]) -> PassingAll:
+def passing_all(rubrics: Sequence[Rubric], cases: Collection[int] | None) -> PassingAll:
     sets = [_narrowed(gold_set_for(rubric), cases) for rubric in rubrics]
     on_all = set.intersection(*({*each.tune} - each.aimed for each in sets))
     passed = sum(all(each.gold[case_id].acceptable for each in sets) for case_id in on_all)

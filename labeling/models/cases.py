@@ -67,7 +67,7 @@ class CaseQuerySet(models.QuerySet["Case"]):
 
 
 class Case(models.Model):
-    """One DeepEval test case. It changes only when a lead unseals or erases it."""
+    """One DeepEval test case. Its content changes only when a lead erases it."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="cases", db_index=False)
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="cases")
@@ -78,6 +78,8 @@ class Case(models.Model):
     group = models.CharField(max_length=400)
     split = models.CharField(max_length=8, choices=Split)
     erased_at = models.DateTimeField(null=True)  # content and slices are empty from then on
+    # A newer version of its table no longer has it. All that was stored about it stays.
+    removed_at = models.DateTimeField(null=True)
 
     objects = CaseQuerySet.as_manager()
 
@@ -92,6 +94,11 @@ class Case(models.Model):
             models.Index(
                 name="erased_cases", fields=["project"], condition=models.Q(erased_at__isnull=False)
             ),
+            models.Index(
+                name="removed_cases",
+                fields=["project"],
+                condition=models.Q(removed_at__isnull=False),
+            ),
             models.Index(name="cases_in_order", fields=["project", "id"]),
             models.Index(name="cases_by_group", fields=["project", "group"]),
             models.Index(name="cases_by_split", fields=["project", "split"]),
@@ -100,6 +107,13 @@ class Case(models.Model):
 
 
 def erased_cases(project_id: int) -> models.QuerySet[Case]:
-    # Adding 0 stops SQLite from using the index of all cases instead of that of erased ones.
-    erased = Case.objects.filter(erased_at__isnull=False).alias(owner=models.F("project") + 0)
-    return erased.filter(owner=project_id)
+    return _few(project_id).filter(erased_at__isnull=False)
+
+
+def removed_cases(project_id: int) -> models.QuerySet[Case]:
+    return _few(project_id).filter(removed_at__isnull=False)
+
+
+def _few(project_id: int) -> models.QuerySet[Case]:
+    # Adding 0 stops SQLite from using the index of all cases instead of a partial one.
+    return Case.objects.alias(owner=models.F("project") + 0).filter(owner=project_id)

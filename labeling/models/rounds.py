@@ -83,6 +83,9 @@ class Sample(AppendOnly):
     pool = models.JSONField()  # the cases that had an equal chance
     cases = models.JSONField()  # the ids drawn, in the order in which reviewers get them
     already_labelled = models.JSONField(default=list)  # drawn, but not put in the round
+    # Rows of a table that were held out, because a lead stated that they are a random sample
+    # which nobody has compared with a judge.
+    uncompared = models.BooleanField(default=False)
 
     class Meta:
         constraints = [

@@ -14,7 +14,7 @@ from django.db.models import QuerySet, prefetch_related_objects
 from goldsmith_core import bulk
 from goldsmith_core.chunks import chunks
 from labeling import tallies
-from labeling.models.cases import Case, erased_cases
+from labeling.models.cases import Case, erased_cases, removed_cases
 from labeling.models.labels import CaseReview, Dispute, Label, person_behind
 from labeling.models.rounds import Slot
 from labeling.models.rubrics import Rubric
@@ -44,14 +44,16 @@ def reviews_under(
 ) -> QuerySet[CaseReview]:
     """Figures leave out the cases that are this version's boundary examples; exports do not."""
     reviews = CaseReview.objects.filter(rubric=rubric.labels_version_id)
+    reviews = reviews.exclude(case__in=removed_cases(rubric.project_id))
     reviews = reviews if among is None else reviews.filter(case__in=among)
     return reviews if with_examples else reviews.exclude(case__in=rubric.example_cases.all())
 
 
 def needing_no_ruling(rubric: Rubric) -> QuerySet[CaseReview]:
-    """Reviews of erased cases and of this version's boundary examples, even if disputed."""
+    """Reviews of erased and removed cases and of its boundary examples, even if disputed."""
     erased = erased_cases(rubric.project_id).values("pk")
-    cases = erased.union(rubric.example_cases.values("pk"))
+    removed = removed_cases(rubric.project_id).values("pk")
+    cases = erased.union(removed, rubric.example_cases.values("pk"))
     return CaseReview.objects.filter(rubric=rubric.labels_version_id, case__in=cases)
 
 

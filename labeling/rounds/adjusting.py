@@ -14,7 +14,7 @@ from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from labeling import tallies
-from labeling.models.cases import erased_cases
+from labeling.models.cases import erased_cases, removed_cases
 from labeling.models.labels import CaseReview
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.review import case_reviews
@@ -86,7 +86,8 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     positions = dict(round.slots.values_list("case").annotate(Min("position")))
     more = len(positions) * (reviewers - round.reviewers) * len(round.version_ids)
     check_size(more, "further labels in one round", "Ask for fewer reviewers")
-    erased = set(erased_cases(round.project_id).values_list("pk", flat=True))
+    gone = erased_cases(round.project_id) | removed_cases(round.project_id)
+    erased = set(gone.values_list("pk", flat=True))
     # With enough people, a case that one of them handed back need not stop the others.
     is_enough = team(round.project).count() >= reviewers
     may_be_stuck: set[int] = set()

@@ -28,6 +28,7 @@ class RandomDraw(NamedTuple):
     # random sample too while the round is unfinished.
     reached: frozenset[int]
     round: int | None  # its number; none when a lead recorded imported labels as random
+    uncompared: bool = False  # see `Sample.uncompared`
 
 
 def record_draw(round: Round, drawn: Draw) -> None:
@@ -55,14 +56,22 @@ def record_imported_as_random(rubric: Rubric, batch: Batch, actor: User | None) 
     if not cases:
         raise Refused(f"No case of {batch} has an imported label under {rubric}.")
     sample = {"cases": cases, "pool": as_ranges(batch.cases.values_list("pk", flat=True))}
-    last = (
-        batch.samples.filter(rubric=rubric.labels_version_id).order_by("pk").values(*sample).last()
-    )
-    if last != sample:
+    stated = batch.samples.filter(rubric=rubric.labels_version_id, uncompared=False)
+    if stated.order_by("pk").values(*sample).last() != sample:
         batch.samples.create(rubric_id=rubric.labels_version_id, **sample)
         detail = f"{counted(len(cases), 'case')} of {batch}, under {rubric}"
         audit.record(batch.project, actor, "recorded a random sample", detail)
     return len(cases)
+
+
+def record_uncompared(rubric: Rubric, batch: Batch, cases: list[int], actor: User | None) -> None:
+    """Take a lead's word that these are a random sample which nobody has compared with a judge."""
+    pool = as_ranges(batch.cases.values_list("pk", flat=True))
+    batch.samples.create(
+        rubric_id=rubric.labels_version_id, pool=pool, cases=cases, uncompared=True
+    )
+    detail = f"{counted(len(cases), 'case')} of {batch}, under {rubric}"
+    audit.record(batch.project, actor, "held out a random sample", detail)
 
 
 def with_imported_labels(rubric: Rubric, case_ids: Iterable[int]) -> list[str]:
@@ -87,7 +96,8 @@ def picked_by_score(rubric: Rubric) -> set[int]:
 def draws_under(rubric: Rubric) -> list[RandomDraw]:
     """The oldest first."""
     samples = Sample.objects.filter(rubric=rubric.labels_version_id).order_by("pk")
-    last_of_batch = dict(samples.filter(round=None).values_list("batch", "pk")).values()
+    stated = samples.filter(round=None, uncompared=False)
+    last_of_batch = dict(stated.values_list("batch", "pk")).values()
     unfilled = Slot.objects.filter(
         round__in=samples.values("round"), state__in=[Slot.State.OPEN, Slot.State.CANCELLED]
     )
@@ -100,9 +110,10 @@ def draws_under(rubric: Rubric) -> list[RandomDraw]:
             drawn=frozenset(sample.cases),
             reached=frozenset(_reached(sample, unfinished[sample.round_id])),
             round=sample.round.number if sample.round else None,
+            uncompared=sample.uncompared,
         )
         for sample in samples.select_related("round").defer("round__selections")
-        if sample.round or sample.pk in last_of_batch
+        if sample.round or sample.uncompared or sample.pk in last_of_batch
     ]
 
 

@@ -141,7 +141,7 @@ def _is_taken(rubrics: Sequence[Rubric], again: bool) -> Exists:
 
 
 def _matching(project: Project, rubrics: Sequence[Rubric], selection: Selection) -> QuerySet[Case]:
-    cases = project.cases.filter(erased_at=None).exclude(example_of__in=rubrics)
+    cases = project.cases.filter(erased_at=None, removed_at=None).exclude(example_of__in=rubrics)
     if selection.batch is not None:
         cases = cases.filter(batch=find_batch(project, selection.batch))
     split = Split.TUNE if selection.pilot else selection.split

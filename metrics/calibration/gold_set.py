@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adjudication.gold import Gold, excluded_cases, gold_for
-from labeling.models.cases import Batch, Split, erased_cases
+from labeling.models.cases import Batch, Split, erased_cases, removed_cases
 from labeling.models.rubrics import Rubric
 from labeling.rounds.samples import picked_by_score
 from metrics.calibration.cases_read import PlacedCase, placed_cases, with_cases_to_label
@@ -65,13 +65,17 @@ class GoldSet:
 def gold_set_for(rubric: Rubric, whole: Collection[Batch] = ()) -> GoldSet:
     """`whole` are the batches whose monitor cases are all wanted, with or without labels."""
     gold, hidden, excluded = gold_for(rubric), hidden_cases(rubric), excluded_cases(rubric)
+    removed = set(removed_cases(rubric.project_id).values_list("pk", flat=True))
+    if removed and checks_under(rubric).exists():  # they may have been about to refute it
+        excluded = dict.fromkeys(removed, False) | excluded
     sampling = sampling_under(rubric, gold.keys() | excluded.keys())
     erased = erased_cases(rubric.project_id).values_list("pk", flat=True)
     seen_copies = duplicates(rubric.project).of_open
     left_out = {*rubric.example_cases.values_list("pk", flat=True), *seen_copies}
-    left_out |= set(erased) - gold.keys() - excluded.keys()
+    left_out |= {*erased, *removed} - gold.keys() - excluded.keys()
     cases = placed_cases(rubric, whole)
     in_tune, batches = _by_batch(rubric, cases, left_out, hidden)
+    in_tune -= removed
     evidence, covered_batches = set[int](), []
     for batch, part, last_case in _random_parts(rubric, batches, sampling):
         evidence |= part.cases

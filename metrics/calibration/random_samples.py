@@ -45,6 +45,10 @@ class Sampling:
                 found, stated = found | new, stated or draw.round is None
         return RandomPart(found, stated)
 
+    def has_uncompared(self, up_to: int) -> bool:
+        """Whether a lead's statement held out any case up to this id."""
+        return any(draw.uncompared and min(draw.drawn) <= up_to for draw in self.draws)
+
     def drawn_from(self, cases: frozenset[int], *, are_all: bool = True) -> frozenset[int]:
         """As `random_part`, but a draw still counts after cases have been added to its batch.
 
@@ -60,7 +64,7 @@ class Sampling:
 
     def _counts(self, draw: RandomDraw) -> bool:
         """A round's draw always counts. An imported sample stops counting once it is withdrawn."""
-        return draw.round is not None or not draw.drawn.isdisjoint(self.labelled)
+        return draw.round is not None or draw.uncompared or not draw.drawn.isdisjoint(self.labelled)
 
 
 def sampling_under(rubric: Rubric, settled: Collection[int]) -> Sampling:

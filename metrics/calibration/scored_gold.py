@@ -126,7 +126,7 @@ def within_batch(scored_gold: ScoredGoldSet, batch: Batch | None) -> ScoredGoldS
     if batch is None:
         return scored_gold
     gold_set = scored_gold.gold_set
-    own = (each.tune | each.monitor for each in gold_set.batches if each.id == batch.pk)
+    own = (b.tune & gold_set.in_tune | b.monitor for b in gold_set.batches if b.id == batch.pk)
     cases = next(own, frozenset[int]()) - scored_gold.left_out
     with_gold = [c for c in gold_set.gold if c in cases and c not in gold_set.hidden]
     narrowed = replace(gold_set, tune=with_gold, in_tune=cases, tune_name=str(batch))

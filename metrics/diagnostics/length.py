@@ -47,7 +47,7 @@ def _by_band(judge: Judge) -> dict[int, list[tuple[float, int, str]]]:
     hidden, scores = hidden_cases(judge.rubric), scores_of(judge)
     left_out, by_band = example_groups(judge), defaultdict(list)
     gold = {pk: each for pk, each in gold_for(judge.rubric).items() if pk not in left_out}
-    cases = judge.project.cases.filter(erased_at=None).order_by("id")
+    cases = judge.project.cases.filter(erased_at=None, removed_at=None).order_by("id")
     for pk, content, group in cases.values_list("id", "content", "group").iterator():
         band = gold[pk].band if pk in gold else None
         if band is not None and pk in scores.scored and not (pk in hidden or pk in scores.vetoed):

@@ -112,7 +112,8 @@ def _sample(judge: Judge, size: int) -> list[Case]:
     if not 1 <= size <= MOST_CASES:
         raise Refused(f"Probes take 1 to {MOST_CASES} cases, not {size}.")
     hidden, by_group = hidden_cases(judge.rubric), defaultdict(list)
-    for pk, group in judge.project.cases.order_by("id").values_list("id", "group").iterator():
+    current = judge.project.cases.filter(removed_at=None)
+    for pk, group in current.order_by("id").values_list("id", "group").iterator():
         if pk not in hidden:
             by_group[group].append(pk)
     rng, order = random.Random(0), []

@@ -41,7 +41,8 @@ def latest_judge(project: Project, slug: str) -> Judge | None:
 
 def latest_judges(project: Project) -> list[Judge]:
     judges = project.judges.select_related("rubric", "policy").order_by("slug", "version")
-    return list({judge.slug: judge for judge in judges if not judge.is_proposal}.values())
+    latest = {judge.slug: judge for judge in judges if not judge.is_proposal}
+    return [judge for judge in latest.values() if not judge.is_removed]
 
 
 def find_judge(project: Project, reference: str) -> Judge:
@@ -164,9 +165,19 @@ def imported_judge(
     if versions.exclude(rubric__slug=rubric.slug).exists():
         raise Refused(f"{slug} holds scores under another rubric. Import under another id.")
     if not anew and (latest := versions.filter(rubric=rubric).order_by("version").last()):
-        return latest
+        if not (anew := versions.latest("version").is_removed):
+            return latest
     unique = [slug, str(rubric), versions.count()] if anew else [slug, str(rubric)]
     return _add_version(rubric, slug, actor, kind=Judge.Kind.IMPORTED, hash=digest(unique))
+
+
+def remove_imported_judge(project: Project, slug: str, actor: User | None) -> None:
+    """Take it off the project's reports. Its versions, scores and checks stay."""
+    last = latest_judge(project, slug)
+    if last and last.kind == Judge.Kind.IMPORTED and not last.is_removed:
+        parts = {"kind": last.kind, "hash": digest([str(last)]), "is_removed": True}
+        project.judges.create(slug=slug, version=last.version + 1, rubric=last.rubric, **parts)
+        audit.record(project, actor, "removed a judge", slug)
 
 
 def _add_panel(spec: JudgeSpec, panel: Panel, rubric: Rubric, actor: User | None) -> Judge:

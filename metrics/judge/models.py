@@ -97,6 +97,8 @@ class Judge(AppendOnly):
     same_as = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", db_column="twin_id"
     )
+    # An imported judge's last version, with no scores, once a newer version of its table lacks it.
+    is_removed = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

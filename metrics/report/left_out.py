@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Literal
 
+from labeling.models.cases import removed_cases
 from metrics.calibration.scored_gold import ScoredGoldSet
 
 Why = Literal[
@@ -46,9 +47,11 @@ def left_out_of(*judges: ScoredGoldSet) -> dict[Why, int]:
             return "to_score"
         return "unscored" if any(case_id in each.failed for each in judges) else None
 
-    cases = gold_set.in_tune | gold_set.hidden.sealed | examples
+    project = gold_set.rubric.project
+    removed = set(removed_cases(project.pk).values_list("pk", flat=True))
+    cases = (gold_set.in_tune | gold_set.hidden.sealed | examples) - removed
     counts = Counter(map(why, cases))
-    counts["other"] = gold_set.rubric.project.cases.count() - len(cases)
+    counts["other"] = project.cases.count() - len(removed) - len(cases)
     return {name: counts[name] for name in WORDS}
 
 

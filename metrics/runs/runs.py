@@ -170,7 +170,9 @@ def cases_in(project: Project, scope: Scope) -> QuerySet[Case]:
         raise Refused(f"A run has 1 to {MOST_REPEATS} repeats, not {scope.repeats}.")
     if scope.split not in ("", *Split.values):
         raise Refused(f"A split is one of {', '.join(Split.values)}.")
-    cases = project.cases.filter(split=scope.split) if scope.split else project.cases.all()
+    cases = project.cases.filter(removed_at=None)
+    if scope.split:
+        cases = cases.filter(split=scope.split)
     if scope.subset:
         cases = cases.filter(pk__in=scope.subset.cases.values("pk"))
     return cases if scope.batch is None else cases.filter(batch=find_batch(project, scope.batch))

@@ -63,6 +63,7 @@ def find(project: Project, filters: Filters, after: int = 0, *, count: bool = Fa
 def _window(project: Project, filters: Filters, after: int) -> tuple[QuerySet[Case], int | None]:
     """The next WINDOW cases, filtered as far as SQL can, and the last one's id if more follow."""
     ahead = in_order(Case, project).filter(pk__gt=after)
+    ahead = ahead.filter(removed_at__isnull=filters.state != "removed")
     edge = list(ahead.values_list("pk", flat=True)[WINDOW - 1 : WINDOW + 1])
     end = edge[0] if len(edge) == 2 else None
     return _narrowed(ahead.filter(pk__lte=end) if end else ahead, filters), end

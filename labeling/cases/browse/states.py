@@ -20,6 +20,7 @@ STATES = {
     "gold": "Has a verdict",
     "example": "Boundary example",
     "erased": "Erased",
+    "removed": "Gone from its file",
 }
 EXCLUSION = Q(action=Ruling.Action.EXCLUDE)
 
@@ -40,6 +41,8 @@ def in_state(rubric: Rubric, state: str) -> Q:
     is_example = Q(pk__in=rubric.example_cases.values("pk"))
     if state == "erased":
         return Q(erased_at__isnull=False)
+    if state == "removed":
+        return Q(removed_at__isnull=False)
     matches = is_example if state == "example" else ~is_example & _in_state(rubric, state)
     return Q(erased_at=None) & matches
 
@@ -71,8 +74,9 @@ def states_of(rubric: Rubric, case_ids: Sequence[int]) -> dict[int, CaseState]:
     ruled = current_rulings().filter(review__in=reviews)
     rulings = {ruling.review_id: ruling for ruling in ruled}
     found = {review.case_id: _state(review, rulings.get(review.pk)) for review in reviews}
-    erased = Case.objects.filter(pk__in=case_ids, erased_at__isnull=False)
-    for state, cases in (("example", rubric.example_cases.all()), ("erased", erased)):
+    own = Case.objects.filter(pk__in=case_ids)
+    special = {state: own.filter(in_state(rubric, state)) for state in ("removed", "erased")}
+    for state, cases in {"example": rubric.example_cases.all(), **special}.items():
         for case_id in cases.values_list("pk", flat=True):
             found[case_id] = {**found.get(case_id, UNLABELLED), "state": state}
     return {case_id: found.get(case_id, UNLABELLED) for case_id in case_ids}

@@ -156,12 +156,17 @@ def _scope_in_words(check: Check, gold_set: GoldSet) -> str:
     for batch in check.batches:
         stated = batch["on_a_leads_word"] or now.get(batch["id"], batch)["on_a_leads_word"]
         parts.append(_batch_in_words(batch, stated, last_now[batch["id"]] > batch["last_case"]))
+    last = max(batch["last_case"] for batch in check.batches) if parts else 0
+    statement = (
+        " A lead stated that the rows held out from a file are a random sample which nobody had "
+        "compared with a judge."
+    ) * gold_set.sampling.has_uncompared(up_to=last)
     if len(parts) == 1:
-        return f"That holds for answers like those of {parts[0]}."
+        return f"That holds for answers like those of {parts[0]}.{statement}"
     mix = (
         f"{batch['cases']:,} from {part}" for batch, part in zip(check.batches, parts, strict=True)
     )
-    return f"That holds for answers in the mix that was checked: {'; '.join(mix)}."
+    return f"That holds for answers in the mix that was checked: {'; '.join(mix)}.{statement}"
 
 
 def _batch_in_words(batch: CheckedBatch, on_a_leads_word: bool, has_grown: bool) -> str:

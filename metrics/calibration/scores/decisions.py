@@ -53,7 +53,7 @@ class CaseDecisions(TypedDict):
 
 def coverage(judge: Judge) -> ScoreCoverage:
     """Count the scored cases. Sealed cases are included, since a count reveals no score."""
-    scores, cases = scores_of(judge), judge.project.cases.count()
+    scores, cases = scores_of(judge), judge.project.cases.filter(removed_at=None).count()
     summary = f"It has scored {len(scores.scored):,} of the project's {cases:,} cases."
     if scores.unscored:
         summary += f" {len(scores.unscored):,} more gave an error and are unscored."

@@ -1,0 +1,1 @@
+"""A table that comes again, perhaps corrected: what it changes, and replacing the earlier one."""
