@@ -253,9 +253,8 @@ class _Adding:
         """A table that adds to an earlier one of the same labellers takes over its record."""
         project, changes, cases = self.project, self.changes, set(self.ids.values())
         earlier = [each.record for each in changes.earlier]
-        own = {
-            pk for each in changes.tables for pk in {*each.record.cases} - {*each.record.borrowed}
-        }
+        records = [each.record for each in changes.tables]
+        own = {pk for record in records for pk in {*record.cases} - {*record.borrowed}}
         own.update(case.pk for case in changes.matches.same.values() if case.is_removed)
         slugs = {judge.slug for each in criteria for judge in each.judges.values()}
         if self.replaces:
@@ -274,7 +273,6 @@ class _Adding:
             batch=changes.batch,
             cases=sorted(cases),
             borrowed=sorted(pk for pk in cases - own if pk <= last_case),
-            label_imports=[pk for each in earlier for pk in each.label_imports]
-            + self.label_imports,
+            label_imports=[pk for old in earlier for pk in old.label_imports] + self.label_imports,
             judges=sorted(slugs),
         )

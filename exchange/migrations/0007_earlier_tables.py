@@ -3,11 +3,13 @@
 That is the rubric `quality` with the labels of its first import's people, on `tune` cases.
 """
 
+from typing import Any
+
 from django.db import migrations
 
 
-def record_tables(apps, schema_editor):
-    def rows(model):
+def record_tables(apps: Any, schema_editor: Any) -> None:
+    def rows(model: str) -> Any:
         return apps.get_model(model).objects.using(schema_editor.connection.alias)
 
     imports = rows("labeling.LabelImport").filter(rubric__slug="quality", withdrawn_at=None)

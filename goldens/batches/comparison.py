@@ -55,12 +55,10 @@ class TwoBatches:
         self.scored_gold = self.results[0].scored_gold
         self.cases = [result.cases for result in self.results]
         # An erased case has no input left, and is paired with nothing.
+        current = judge.project.cases.filter(batch__in=batches, removed_at=None)
         self.input = {
             pk: input_group(content) if content else str(pk)
-            for batch in batches
-            for pk, content in batch.cases.filter(removed_at=None)
-            .values_list("pk", "content")
-            .iterator()
+            for pk, content in current.values_list("pk", "content").iterator()
         }
         self.rounds = rounds_under_way(judge, batches)
         self.waits = self._what_it_waits_for()

@@ -164,9 +164,9 @@ def imported_judge(
         raise Refused(f"{slug} is a judge that Goldsmith runs. Import under another id.")
     if versions.exclude(rubric__slug=rubric.slug).exists():
         raise Refused(f"{slug} holds scores under another rubric. Import under another id.")
+    anew |= any(versions.order_by("-version").values_list("is_removed", flat=True)[:1])
     if not anew and (latest := versions.filter(rubric=rubric).order_by("version").last()):
-        if not (anew := versions.latest("version").is_removed):
-            return latest
+        return latest
     unique = [slug, str(rubric), versions.count()] if anew else [slug, str(rubric)]
     return _add_version(rubric, slug, actor, kind=Judge.Kind.IMPORTED, hash=digest(unique))
 
