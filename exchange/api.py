@@ -25,7 +25,9 @@ from goldsmith_core.web.api import returns, valid
 
 class ImportStartSerializer(serializers.Serializer[Any]):
     mapping = serializers.JSONField(
-        required=False, help_text='What headings hold, such as {"Ask": "input", "Row": "ignore"}.'
+        required=False,
+        help_text='What headings hold, such as {"Ask": "input", "Row": "ignore"}. '
+        "FILE:HEADING names a column of one file among several.",
     )
     sheet = serializers.CharField(required=False, allow_blank=True, max_length=100)
     header_row = serializers.IntegerField(
@@ -77,7 +79,11 @@ def _texts_by_text(given: Any, otherwise: str) -> Any:
 
 
 class UploadSerializer(ImportStartSerializer):
-    file = serializers.FileField(max_length=255)
+    file = serializers.ListField(
+        child=serializers.FileField(max_length=255),
+        allow_empty=False,
+        help_text="One file. For a table, repeat it to join several.",
+    )
     kind = serializers.ChoiceField(imports.KINDS_OF_UPLOAD, default="cases")
     rubric = serializers.CharField(required=False, max_length=70)
     judge = serializers.CharField(required=False, max_length=70)
@@ -108,8 +114,8 @@ class Imports(LeadView):
     def post(self, request: Request, project: str) -> Response:
         """Import a file: 201 when done, 202 when a worker has it, 200 for a preview."""
         data = valid(UploadSerializer, request.data)
-        file, preview = data.pop("file"), data.pop("preview")
-        stored = uploads.store(self.member, file, imports.Options(**data))
+        files, preview = data.pop("file"), data.pop("preview")
+        stored = uploads.store(self.member, files, imports.Options(**data))
         if not preview:
             tasks.start(stored)
         return _response(stored)

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 
 from accounts.models import Project
 from exchange.choices import versions_with_labels
@@ -11,7 +12,7 @@ from labeling.cases.batches import Use
 from labeling.rubrics.versions import latest_rubrics
 from metrics.judge.judges import latest_judges
 
-KIND_NAMES = {"table": "Answers with their labels, in one table"} | {
+KIND_NAMES = {"table": "Answers with their labels, in one file or several"} | {
     kind: kind.capitalize() for kind in imports.KINDS
 }
 USE_NAMES = {
@@ -32,14 +33,24 @@ def _rubrics(project: Project) -> list[tuple[str, str]]:
     ]
 
 
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    """Its value is a list."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        accept = ",".join(f".{name}" for name in (*FORMATS, "ndjson", "parquet"))
+        super().__init__(max_length=255, widget=FilesInput({"accept": accept}), **kwargs)
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        clean_one = super().clean
+        return [clean_one(file, initial) for file in data or [None]]
+
+
 class UploadForm(forms.Form):
-    file = forms.FileField(
-        max_length=255,
-        help_text="CSV, TSV, Excel, JSON or JSON Lines. A preview comes first.",
-        widget=forms.FileInput(
-            {"accept": ",".join(f".{name}" for name in (*FORMATS, "ndjson", "parquet"))}
-        ),
-    )
+    file = FilesField(help_text="CSV, TSV, Excel, JSON or JSON Lines. A preview comes first.")
     kind = forms.ChoiceField(
         label="It holds",
         choices=KIND_NAMES,

@@ -18,8 +18,8 @@ class Upload(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="uploads")
     # Nobody else may open it: it can hold labels and scores that are hidden from them.
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    name = models.CharField(max_length=255)
-    size = models.PositiveBigIntegerField()
+    names = models.JSONField(default=list)  # of its files; only a table can have several
+    size = models.PositiveBigIntegerField()  # of them together
     options = models.JSONField()  # an `imports.Options`
     state = models.CharField(max_length=7, choices=State, default=State.PREVIEW)
     outcome = models.JSONField(default=dict)  # an `Imported`, or {"error"}
@@ -30,9 +30,14 @@ class Upload(models.Model):
     percent = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
+    @property
+    def name(self) -> str:
+        return " and ".join(self.names)
+
 
 class Part(models.Model):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="parts")
+    file = models.PositiveSmallIntegerField(default=0)  # its place in the upload's `names`
     data = models.BinaryField()
 
 

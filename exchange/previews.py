@@ -59,16 +59,18 @@ class ImportProgress(TypedDict):
     percent: int
 
 
-class UploadPreview(TypedDict, total=False):
+class FileReading(TypedDict, total=False):
     sheet: str
     sheets: list[str]
     header_row: int | None
     top_rows: list[TopRow]
     columns: list[ColumnReading]
     samples: dict[str, list[str]]  # of a table, by heading: its first cells
+    questions: dict[str, str]  # of a table, by heading: why it is not known what it holds
     lists: list[str]
     rows_key: str
     wanted: list[str]  # columns that the file must have, and that no heading is read as yet
+    candidates: dict[str, list[str]]  # for each of those, the headings that could be it
     values: list[ValueReading]
     roles: list[ValueReading]
     ratings: dict[str, RatingColumn]
@@ -76,7 +78,14 @@ class UploadPreview(TypedDict, total=False):
     lacks_reviewer: bool
     lacks_scale: bool
     can_skip: bool
+    unusable: list[str]  # the rows that could be left out, a line for each cause
     traces: list[TraceShape]
+
+
+class UploadPreview(FileReading, total=False):
+    """The reading of an upload's only file stands at the top too."""
+
+    files: dict[str, FileReading]  # by name
     rows: list[dict[str, str]]
     read: int
     read_all: bool
@@ -119,17 +128,34 @@ def _preview(upload: Upload) -> UploadPreview:
     rows, error, where, count = [], "", "", 0
     spellings: dict[str, str] = {}
     reviewers: Counter[str] = Counter()
-    with uploads.opened(upload) as source:
+    with uploads.opened(upload) as sources:
         try:
             where = destination(upload.project, uploads.options_of(upload))
-            for count, row in enumerate(islice(_rows(upload, source), most), 1):
+            for count, row in enumerate(islice(_rows(upload, sources), most), 1):
                 if count <= ROWS_SHOWN:
                     rows.append({name: _cell(value) for name, value in row.items()})
                 if name := str(row.get("reviewer") or ""):
                     reviewers[spellings.setdefault(person_named(name), name)] += 1
-            source.refuse_unusable()
+            for source in sources:
+                source.refuse_unusable()
         except Refused as refusal:
             error = uploads.storable(str(refusal))
+    files = {source.name: _reading_of(source) for source in sources}
+    notices = [notice for source in sources for notice in source.found.notices()]
+    preview: UploadPreview = {
+        "files": files,
+        "rows": rows,
+        "read": count,
+        "read_all": count < most and not error,
+        "reviewers": dict(reviewers),
+        "notices": [] if error else list(dict.fromkeys(notices)),
+        "destination": where,
+        "error": error,
+    }
+    return preview if sources[1:] else cast(UploadPreview, files[sources[0].name] | preview)
+
+
+def _reading_of(source: Source) -> FileReading:
     found = source.found
     asked = dict.fromkeys([*found.unclear_values, *found.unclear_roles], "")
     values = [ValueReading(text=text, band=to) for text, to in (asked | {**source.values}).items()]
@@ -141,9 +167,11 @@ def _preview(upload: Upload) -> UploadPreview:
         "top_rows": [{"number": number, "text": text} for number, text in found.top.items()],
         "columns": [{"heading": h, "read_as": meaning} for h, meaning in found.columns.items()],
         "samples": found.samples,
+        "questions": found.questions,
         "lists": found.lists,
         "rows_key": found.rows_key,
         "wanted": list(found.wanted),
+        "candidates": found.wanted,
         "values": [] if are_roles else values,
         "roles": values if are_roles else [],
         "ratings": found.ratings,
@@ -151,24 +179,19 @@ def _preview(upload: Upload) -> UploadPreview:
         "lacks_reviewer": found.lacks_reviewer,
         "lacks_scale": found.lacks_scale,
         "can_skip": found.can_skip,
+        "unusable": list(map(uploads.storable, found.unusable_rows(source.name))),
         "traces": found.traces,
-        "rows": rows,
-        "read": count,
-        "read_all": count < most and not error,
-        "reviewers": dict(reviewers),
-        "notices": [] if error else found.notices(),
-        "destination": where,
-        "error": error,
     }
 
 
-def _rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
+def _rows(upload: Upload, sources: list[Source]) -> Iterator[dict[str, object]]:
     options = uploads.options_of(upload)
+    if options.kind == "table":
+        return _combined_rows(upload, sources)
+    [source] = sources
     if options.kind == "cases":
         inform(source, upload.project)
         return ({"id": c.key} | c.content | _slices(c.slices) for c in read_cases(source))
-    if options.kind == "table":
-        return _combined_rows(upload, source)
     if options.kind == "scores":
         return (
             _attributes(row, "case", "score", "repeat", "reason")
@@ -187,9 +210,9 @@ def _rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
     )
 
 
-def _combined_rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
+def _combined_rows(upload: Upload, sources: list[Source]) -> Iterator[dict[str, object]]:
     rubrics = own_rubrics(upload.project, uploads.options_of(upload).rubric)
-    table = read_combined([source], rubrics, upload.project)
+    table = read_combined(sources, rubrics, upload.project)
     for key, case in table.cases.items():
         row: dict[str, object] = dict(case.content)
         for rated in table.rated:

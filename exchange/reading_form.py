@@ -1,39 +1,39 @@
 """The preview's form, in which a person says how a file is to be read."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.utils.text import Truncator
 
+from exchange.column_meanings import meanings_for, plain_question
 from exchange.importing.imports import Options
-from exchange.previews import COLUMNS, ShownUpload
-from exchange.tables.columns import IGNORE, KEEP
+from exchange.previews import FileReading, ShownUpload
+from exchange.tables.columns import KEEP
 from exchange.tables.rows import as_number
 from exchange.tables.source import RatingColumn
 from exchange.trace_menus import TraceMenus
 
-KEPT_AS = {"cases": "a slice", "labels": "a reviewer", "table": "a slice"}
-IN_PLAIN_WORDS = {
-    "input": "The question",
-    "actual_output": "The answer",
-    "label": "A person's label",
-    "note": "That person's reason",
-    "score": "A judge's verdict or score",
-    "reason": "That judge's reason",
-    "agrees": "Whether a person agrees with the judge",
-    "criterion": "The criterion's name",
-    "judge": "The judge's name",
-    "reviewer": "The person's name",
-    "turns": "A conversation",
-    "id": "The answer's id",
-    "expected_output": "The reference answer",
-    "retrieval_context": "The passages that were retrieved",
-    "context": "Other context",
-}
 PLAIN_ANSWERS = ("reviewer", "scale", "skip_invalid")
 PLACES = ("sheet", "header_row", "rows")
+WANTED = {
+    "input": "the question",
+    "actual_output": "the answer that was rated",
+    "label": "a person's label",
+    "score": "the verdict that people saw",
+    "id": "the id that joins the files",
+}
+NO_COLUMN = "none"
+
+
+class _Subject(NamedTuple):
+    """What a field asks about."""
+
+    topic: str  # column, wanted, value, passing, or one of PLACES
+    file: str
+    key: str  # a heading, a value, or a column that is wanted
 
 
 class ReadingForm(forms.Form):
@@ -43,151 +43,249 @@ class ReadingForm(forms.Form):
         self, preview: ShownUpload, options: Options, bands: list[str], data: Any = None
     ) -> None:
         super().__init__(data, label_suffix="")
-        self.options, self.ratings = options, preview.get("ratings", {})
-        self.headings = [column["heading"] for column in preview.get("columns", [])]
-        values = [*preview.get("values", []), *preview.get("roles", [])]
-        self.texts = [value["text"] for value in values]
-        self.traces = TraceMenus(preview.get("traces", []))
+        self.options, self.files = options, preview.get("files", {})
+        self.subjects: dict[str, _Subject] = {}  # by a field's name
+        self.counts: Counter[str] = Counter()  # of fields, by topic
+        self.asked: set[str] = set()  # the fields that need an answer
+        self.samples: dict[str, list[str]] = {}  # by a field's name
+        files = self.files.values()
+        self.traces = TraceMenus([shape for file in files for shape in file["traces"]])
         self.fields.update(self.traces.fields)
-        self._add_places(preview)
-        self._add_columns(preview)
-        meanings = _as_is(["user", "assistant"] if preview.get("roles") else bands)
-        for place, value in enumerate(values):
-            self._add_menu(f"value-{place}", f"{value['text']} means", meanings, value["band"])
-        for place, (heading, column) in enumerate(self.ratings.items()):
-            self.fields[f"passing-{place}"] = _passing_field(heading, column)
-        if options.kind == "table":
-            self._add_no_label(preview.get("unlabelled", []))
-        if preview.get("lacks_reviewer") or options.reviewer:
-            self._add_text("reviewer", "Who gave these labels?", options.reviewer)
-        if preview.get("lacks_scale") or options.scale:
-            self._add_text("scale", "The worst and the best score, such as 1-5", options.scale)
-        if options.kind == "table" and "label" in preview.get("wanted", []):
-            self.fields["unlabelled"] = forms.BooleanField(
-                label="None: nobody has labelled these answers yet", required=False
-            )
-        if preview.get("can_skip") or options.skip_invalid:
-            self.fields["skip_invalid"] = forms.BooleanField(
-                label="Leave the unusable rows out", required=False, initial=options.skip_invalid
-            )
-
-    def table_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name in PLACES]
-
-    def column_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name.startswith("column-")]
-
-    def value_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name.startswith("value-")]
+        self.asked |= {name for name, menu in self.traces.fields.items() if not menu.initial}
+        criteria = [c["read_as"].partition(":")[2] for file in files for c in file["columns"]]
+        for name, file in self.files.items():
+            self._add_places(name, file)
+            self._add_wanted(name, file)
+            self._add_columns(name, file, list(dict.fromkeys(criteria)))
+            self._add_values(name, file, bands)
+        self._add_about_all(list(files))
 
     def question_fields(self) -> list[forms.BoundField]:
-        menus = [field.name for field in (*self.column_fields(), *self.value_fields())]
-        return [field for field in self if field.name not in (*menus, *PLACES)]
+        return [f for f in self if f.name in self.asked or f.name in self.traces.fields]
+
+    def questions(self) -> list[tuple[forms.BoundField, list[str]]]:
+        return self._with_samples(self.question_fields())
+
+    def column_menus(self) -> list[tuple[str, list[tuple[forms.BoundField, list[str]]]]]:
+        """For each file, the columns that need no answer, under a legend."""
+        return [
+            (
+                f"What each column{self._of(name)} holds",
+                self._with_samples(f for f in self._settled() if self._is_column(f.name, name)),
+            )
+            for name in self.files
+        ]
+
+    def other_fields(self) -> list[forms.BoundField]:
+        return [field for field in self._settled() if not field.name.startswith("column-")]
 
     def moves_the_table(self) -> bool:
-        return not self._changes().keys().isdisjoint([*PLACES, "unlabelled"])
+        changes = self._changes()
+        return "unlabelled" in changes or any(self._said(place, changes) for place in PLACES)
 
     def revised(self) -> Options:
         """What was said before, with each answer that the person has now changed."""
         options, changes, given = self.options, self._changes(), self.cleaned_data
         if "unlabelled" in changes:
             return replace(options, kind="cases", rubric="", mapping={})
-        if "sheet" in changes:
-            return replace(options, sheet=changes["sheet"], header_row=None, mapping={})
-        if "header_row" in changes:
-            return replace(options, header_row=int(changes["header_row"]), mapping={})
-        if "rows" in changes:
-            return replace(options, rows=changes["rows"], mapping={})
-
-        def said(prefix: str, keys: Iterable[str], answers: dict[str, Any]) -> dict[str, Any]:
-            named = {key: answers.get(f"{prefix}-{place}") for place, key in enumerate(keys)}
-            return {key: answer for key, answer in named.items() if answer not in (None, "", [])}
-
-        mapping = said("column", self.headings, changes)
-        if options.kind == "table":
-            # Once one column is mapped to label, no other is guessed, so keep the ones shown.
-            shown = said("column", self.headings, given)
-            kinds = {to.partition(":")[0] for to in mapping.values()}
-            mapping |= {h: to for h, to in shown.items() if to.partition(":")[0] in kinds}
+        if self.moves_the_table():
+            return replace(options, places=self._places(changes), mapping={})
         passing = [
-            f"{heading}={value}"
-            for heading, chosen in said("passing", self.ratings, given).items()
+            f"{self._column(about.file, about.key)}={value}"
+            for about, chosen in self._said("passing", given).items()
             for value in (chosen if isinstance(chosen, list) else [chosen])
         ]
+        values = {about.key: band for about, band in self._said("value", changes).items()}
         return replace(
             options,
             traces=options.traces | self.traces.answers(given),
-            mapping=options.mapping | mapping,
-            values=options.values | said("value", self.texts, changes),
-            passing=passing if self.ratings else options.passing,
+            mapping=options.mapping | self._mapping(changes),
+            values=options.values | values,
+            passing=passing if self.counts["passing"] else options.passing,
             unlabelled=given.get("no_label", options.unlabelled),
             **{name: given[name] for name in PLAIN_ANSWERS if name in given},
         )
 
+    def _places(self, changes: dict[str, Any]) -> dict[str, dict[str, Any]]:
+        places = dict(self.options.places)
+        for topic in reversed(PLACES):  # another sheet has another header
+            for about, answer in self._said(topic, changes).items():
+                said = {topic: int(answer) if topic == "header_row" else answer}
+                afresh = {"header_row": None} if topic == "sheet" else {}
+                places[about.file] = places.get(about.file, {}) | said | afresh
+        return places
+
+    def _mapping(self, changes: dict[str, Any]) -> dict[str, str]:
+        def by_column(answers: dict[str, Any]) -> dict[str, str]:
+            said = self._said("column", answers)
+            return {self._column(about.file, about.key): to for about, to in said.items()}
+
+        mapping: dict[str, str] = {}
+        for (_, file, wanted), answer in self._said("wanted", changes).items():
+            columns = [self._column(file, h) for h in self.files[file]["candidates"][wanted]]
+            if answer == NO_COLUMN:
+                mapping = dict.fromkeys(columns, KEEP) | mapping
+            else:
+                mapping[columns[int(answer)]] = wanted
+        mapping |= by_column(changes)
+        if self.options.kind != "table":
+            return mapping
+        # Once one column is mapped to label, no other is guessed, so keep the ones shown.
+        kinds = {to.partition(":")[0] for to in mapping.values()} - {KEEP}
+        shown = by_column(self.cleaned_data)
+        return {h: to for h, to in shown.items() if to.partition(":")[0] in kinds} | mapping
+
     def _changes(self) -> dict[str, Any]:
         return {n: self.cleaned_data[n] for n in self.changed_data if self.cleaned_data[n]}
 
-    def _add_places(self, preview: ShownUpload) -> None:
-        if len(sheets := preview.get("sheets", [])) > 1:
-            self._add_menu("sheet", "Sheet", _as_is(sheets), preview["sheet"])
-        if len(lists := preview.get("lists", [])) > 1:
-            self._add_menu("rows", "The rows are under", _as_is(lists), preview["rows_key"])
-        if top := preview.get("top_rows"):
+    def _said(self, topic: str, answers: dict[str, Any]) -> dict[_Subject, Any]:
+        return {
+            about: answers[name]
+            for name, about in self.subjects.items()
+            if about.topic == topic and answers.get(name) not in (None, "", [])
+        }
+
+    def _settled(self) -> list[forms.BoundField]:
+        return [f for f in self if f.name not in self.asked and f.name not in self.traces.fields]
+
+    def _is_column(self, field: str, file: str) -> bool:
+        return field.startswith("column-") and self.subjects[field].file == file
+
+    def _with_samples(
+        self, fields: Iterable[forms.BoundField]
+    ) -> list[tuple[forms.BoundField, list[str]]]:
+        return [(field, self.samples.get(field.name, [])) for field in fields]
+
+    def _column(self, file: str, heading: str) -> str:
+        return f"{file}:{heading}" if len(self.files) > 1 else heading
+
+    def _of(self, file: str) -> str:
+        return f" in {file}" if len(self.files) > 1 else ""
+
+    def _add(self, about: _Subject, field: forms.Field, *, is_asked: bool) -> str:
+        place = self.counts[about.topic]
+        self.counts[about.topic] += 1
+        name = about.topic if about.topic in PLACES and not place else f"{about.topic}-{place}"
+        self.fields[name], self.subjects[name] = field, about
+        if is_asked:
+            self.asked.add(name)
+        return name
+
+    def _add_menu(
+        self, about: _Subject, label: str, choices: list[tuple[str, str]], now: str
+    ) -> str:
+        menu = forms.ChoiceField(
+            label=label,
+            choices=choices if now in dict(choices) else [("", "Choose…"), *choices],
+            initial=now,
+            required=False,
+        )
+        return self._add(about, menu, is_asked=not now)
+
+    def _add_places(self, name: str, file: FileReading) -> None:
+        def add(topic: str, label: str, choices: list[tuple[str, str]], now: str) -> None:
+            self._add_menu(_Subject(topic, name, ""), label + self._of(name), choices, now)
+
+        if len(file["sheets"]) > 1:
+            add("sheet", "Sheet", _as_is(file["sheets"]), file["sheet"])
+        if len(file["lists"]) > 1:
+            add("rows", "The list with the rows", _as_is(file["lists"]), file["rows_key"])
+        if top := file["top_rows"]:
             rows = [(str(row["number"]), f"Row {row['number']}: {row['text']}") for row in top]
-            self._add_menu("header_row", "Header", rows, str(preview["header_row"] or ""))
+            add("header_row", "Header", rows, str(file["header_row"] or ""))
 
-    def _add_columns(self, preview: ShownUpload) -> None:
-        names = IN_PLAIN_WORDS if preview["kind"] == "table" else {}
-        meanings = list((names | dict(_as_is(COLUMNS[preview["kind"]].known)) | names).items())
-        if kept_as := KEPT_AS.get(preview["kind"]):
-            meanings.append((KEEP, f"{KEEP}, as {kept_as}"))
-        meanings.append((IGNORE, IGNORE))
-        columns = preview.get("columns", [])
-        criteria = [column["read_as"].partition(":")[2] for column in columns]
-        for place, column in enumerate(columns):
-            # A column that is asked about may be a criterion that no other column names.
-            own = [column["heading"]] * (bool(names) and column["read_as"] in ("", IGNORE, KEEP))
-            about = [
-                (f"{holds}:{criterion}", f"{IN_PLAIN_WORDS[holds]} ({criterion})")
-                for criterion in dict.fromkeys(filter(None, [*criteria, *own]))
-                for holds in ("label", "score", "agrees")
-                if holds != "agrees" or column["read_as"] == f"agrees:{criterion}"
+    def _add_wanted(self, name: str, file: FileReading) -> None:
+        for wanted, headings in file["candidates"].items():
+            choices = [
+                (str(place), f"{_brief(heading)}: {' · '.join(_samples(file, heading)[:2])}")
+                for place, heading in enumerate(headings)
             ]
-            self._add_menu(
-                f"column-{place}", column["heading"], [*meanings, *about], column["read_as"]
-            )
-            cells = preview.get("samples", {}).get(column["heading"], [])
-            shown = (Truncator(" ".join(cell.split())).chars(24) or "(empty)" for cell in cells)
-            self.fields[f"column-{place}"].help_text = "\n".join(shown)
+            if choices:
+                choices += [(NO_COLUMN, "None of these")] * (wanted in ("input", "actual_output"))
+                label = f"Which column{self._of(name)} holds {WANTED[wanted]}?"
+                self._add_menu(_Subject("wanted", name, wanted), label, choices, "")
 
-    def _add_no_label(self, said: list[str]) -> None:
+    def _add_columns(self, name: str, file: FileReading, criteria: list[str]) -> None:
+        for column in file["columns"]:
+            heading, now = column["heading"], column["read_as"]
+            label = (
+                _brief(heading) if now else f"What does “{_brief(heading)}”{self._of(name)} hold?"
+            )
+            meanings = meanings_for(self.options.kind, column, criteria)
+            field = self._add_menu(_Subject("column", name, heading), label, meanings, now)
+            self.fields[field].help_text = plain_question(file["questions"].get(heading, ""))
+            self.samples[field] = _samples(file, heading)
+
+    def _add_values(self, name: str, file: FileReading, bands: list[str]) -> None:
+        meanings = _as_is(["user", "assistant"] if file["roles"] else bands)
+        for value in (*file["values"], *file["roles"]):
+            about = _Subject("value", name, value["text"])
+            if not any(s.topic == "value" and s.key == about.key for s in self.subjects.values()):
+                self._add_menu(about, f"{_brief(about.key)} means", meanings, value["band"])
+        for heading, column in file["ratings"].items():
+            field = _passing_field(f"“{_brief(heading)}”{self._of(name)}", column)
+            self._add(_Subject("passing", name, heading), field, is_asked=column["passing"] is None)
+
+    def _add_about_all(self, files: list[FileReading]) -> None:
+        options = self.options
+        if options.kind == "table":
+            self._add_no_label(files)
+        for name, label, is_asked in [
+            ("reviewer", "Who gave these labels?", any(f["lacks_reviewer"] for f in files)),
+            (
+                "scale",
+                "The worst and the best score, such as 1-5",
+                any(f["lacks_scale"] for f in files),
+            ),
+        ]:
+            if (now := getattr(options, name)) or is_asked:
+                self.fields[name] = forms.CharField(
+                    label=label, initial=now, required=False, max_length=50
+                )
+                self.asked |= {name} if is_asked else set()
+        if options.kind == "table" and len(files) == 1 and "label" in files[0]["wanted"]:
+            self.fields["unlabelled"] = forms.BooleanField(
+                label="None: nobody has labelled these answers yet", required=False
+            )
+            self.asked.add("unlabelled")
+        if (can_skip := any(file["can_skip"] for file in files)) or options.skip_invalid:
+            self.fields["skip_invalid"] = forms.BooleanField(
+                label="Leave the unusable rows out", required=False, initial=options.skip_invalid
+            )
+            self.samples["skip_invalid"] = [line for file in files for line in file["unusable"]]
+            self.asked |= {"skip_invalid"} if can_skip else set()
+
+    def _add_no_label(self, files: list[FileReading]) -> None:
         """Offered only where a column has more than two words."""
-        verdicts = (column["values"] for column in self.ratings.values())
-        words = [value for values in verdicts if values[2:] for value in values]
-        if offered := list(dict.fromkeys([*said, *(w for w in words if as_number(w) is None)])):
+        said = list(dict.fromkeys(value for file in files for value in file["unlabelled"]))
+        words = [
+            (value, column["passing"] is None)
+            for file in files
+            for column in file["ratings"].values()
+            for value in column["values"]
+            if column["values"][2:] and as_number(value) is None
+        ]
+        if offered := list(dict.fromkeys([*said, *(word for word, _ in words)])):
             self.fields["no_label"] = forms.MultipleChoiceField(
-                label="Which values are no label, neither good nor bad?",
+                label="Which values, if any, are neither good nor bad?",
                 choices=_as_is(offered),
                 initial=said,
                 required=False,
                 widget=forms.CheckboxSelectMultiple,
             )
-
-    def _add_menu(self, name: str, label: str, choices: list[tuple[str, str]], now: str) -> None:
-        self.fields[name] = forms.ChoiceField(
-            label=Truncator(label).chars(60),
-            choices=choices if now in dict(choices) else [("", "Choose…"), *choices],
-            initial=now,
-            required=False,
-            widget=forms.Select({} if now else {"class": "asked"}),
-        )
-
-    def _add_text(self, name: str, label: str, now: str) -> None:
-        self.fields[name] = forms.CharField(label=label, initial=now, required=False, max_length=50)
+            self.asked |= {"no_label" for _, is_open in words if is_open}
 
 
-def _passing_field(heading: str, column: RatingColumn) -> forms.Field:
-    name, values, passing = Truncator(heading).chars(60), column["values"], column["passing"] or []
+def _brief(text: str) -> str:
+    return Truncator(" ".join(text.split())).chars(60)
+
+
+def _samples(file: FileReading, heading: str) -> list[str]:
+    return [_brief(cell) or "(empty)" for cell in file["samples"].get(heading, [])]
+
+
+def _passing_field(name: str, column: RatingColumn) -> forms.Field:
+    values, passing = column["values"], column["passing"] or []
     if column["continuous"]:
         return forms.FloatField(
             label=f"From which value of {name} is an answer good?",

@@ -44,6 +44,6 @@ def start(upload: Upload, options: Options | None = None) -> None:
 
 
 def _is_small(upload: Upload) -> bool:
-    is_packed = format_of(upload.name) in ("xlsx", "parquet")
+    is_packed = any(format_of(name) in ("xlsx", "parquet") for name in upload.names)
     cases = uploads.options_of(upload).kind == "cases" and not is_packed
     return upload.size <= (CASES_AT_ONCE_BYTES if cases else AT_ONCE_BYTES)

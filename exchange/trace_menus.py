@@ -52,5 +52,4 @@ def _menu(shape: TraceShape, target: str, is_one_of_several: bool) -> forms.Choi
         choices=[*[("", "Choose…")] * (not now), *spans.items(), (LEAVE_OUT, "Leave these out")],
         initial=now,
         required=False,
-        widget=forms.Select({} if now else {"class": "asked"}),
     )

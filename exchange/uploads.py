@@ -1,7 +1,7 @@
 """An upload's life: stored, previewed, imported at once or by a worker, and thrown away."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
@@ -17,7 +17,7 @@ from accounts.access import memberships
 from accounts.models import Member, Role
 from exchange.assess.combined.loading import check_size
 from exchange.files.outcome import Imported
-from exchange.importing.imports import Options, check, run_import
+from exchange.importing.imports import Options, check, file_names, run_import
 from exchange.models import Part, Upload
 from exchange.tables import limits
 from exchange.tables.formats import format_of
@@ -31,31 +31,45 @@ State = Upload.State
 PART_BYTES = 4_000_000
 KEPT_FOR = timedelta(days=1)
 MOST_TRIES = 3
+MOST_FILES = 20
 
 
 def upload_of(member: Member, pk: int) -> Upload:
     return get_object_or_404(Upload, project=member.project, user=member.user, pk=pk)
 
 
-def check_file(file: UploadedFile, options: Options) -> None:
-    name, size = file.name or "", file.size or 0
-    format_of(name)
+def check_files(files: Sequence[UploadedFile], options: Options) -> None:
+    if files[1:] and options.kind != "table":
+        raise Refused(f"Import one file of {options.kind} at a time. Only a table can be several.")
+    if len(files) > MOST_FILES:
+        raise Refused(f"There are {len(files):,} files, and the limit is {MOST_FILES}.")
+    names, size = file_names(names_of(files)), sum(file.size or 0 for file in files)
+    for name in names:
+        format_of(name)
+    what = f"The total of {' and '.join(names)}" if names[1:] else names[0]
     if size > limits.FILE_BYTES:
-        raise Refused(f"{name} is larger than the limit of {limits.FILE_SIZE}. Split it.")
+        raise Refused(f"{what} is larger than the limit of {limits.FILE_SIZE}. Split it.")
     if options.kind == "table":
-        check_size(name, size)
+        check_size(what, size)
 
 
-def store(member: Member, file: UploadedFile, options: Options) -> Upload:
+def names_of(files: Sequence[UploadedFile]) -> list[str]:
+    return [file.name or "" for file in files]
+
+
+def store(member: Member, files: Sequence[UploadedFile], options: Options) -> Upload:
     """A part at a time, so that a large file holds up no other writer."""
-    name, size = file.name or "", file.size or 0
-    check_file(file, options)
+    check_files(files, options)
     check(member.project, options)
-    upload = Upload.objects.create(
-        project=member.project, user=member.user, name=name, size=size, options=asdict(options)
+    upload = member.project.uploads.create(
+        user=member.user,
+        names=names_of(files),
+        size=sum(file.size or 0 for file in files),
+        options=asdict(options),
     )
-    for data in in_turns(file.chunks(PART_BYTES)):
-        upload.parts.create(data=data)
+    for place, file in enumerate(files):
+        for data in in_turns(file.chunks(PART_BYTES)):
+            upload.parts.create(file=place, data=data)
     return upload
 
 
@@ -75,11 +89,12 @@ def revise(upload: Upload, state: Upload.State, options: Options | None = None) 
 
 
 @contextmanager
-def opened(upload: Upload) -> Iterator[Source]:
-    with TemporaryFile() as file:
-        for pk in list(upload.parts.order_by("id").values_list("pk", flat=True)):
-            file.writelines(Part.objects.filter(pk=pk).values_list("data", flat=True))
-        yield options_of(upload).source(file, upload.name)
+def opened(upload: Upload, progress: Progress | None = None) -> Iterator[list[Source]]:
+    with ExitStack() as stack:
+        files = [stack.enter_context(TemporaryFile()) for _ in upload.names]
+        for pk, place in list(upload.parts.order_by("id").values_list("pk", "file")):
+            files[place].writelines(Part.objects.filter(pk=pk).values_list("data", flat=True))
+        yield options_of(upload).sources(files, upload.names, progress)
 
 
 def waiting() -> QuerySet[Upload]:
@@ -102,12 +117,11 @@ def _import(upload: Upload) -> None:
                 f"The import broke off {MOST_TRIES} times and added nothing. The server's log "
                 "says why."
             )
-        with opened(upload) as source:
-            if source.file.tell() != upload.size:
+        with opened(upload, _reporter(upload.pk)) as sources:
+            if sum(source.file.tell() for source in sources) != upload.size:
                 raise Refused(f"{upload.name} did not arrive whole. Upload it again.")
-            source.progress = _reporter(upload.pk)
             finish = partial(_finish, upload)
-            run_import(upload.project, options_of(upload), source, upload.user, finish=finish)
+            run_import(upload.project, options_of(upload), sources, upload.user, finish=finish)
     except Refused as refusal:
         give_up(upload.pk, str(refusal))
     else:

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_GET, require_POST
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from exchange import previews, tasks, uploads
+from exchange.column_meanings import plain_names
 from exchange.exporting.downloads import download
 from exchange.forms import ExportForm, UploadForm, WithdrawalForm
 from exchange.importing import case_imports, withdrawal
@@ -38,7 +39,8 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
 def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBase:
     stored = uploads.upload_of(member, upload)
     about, options = previews.describe(stored), uploads.options_of(stored)
-    bands = rubric_or_only(member.project, options.rubric).spec.bands if about.get("values") else []
+    has_values = any(file["values"] for file in about.get("files", {}).values())
+    bands = rubric_or_only(member.project, options.rubric).spec.bands if has_values else []
     form = ReadingForm(about, options, [band.name for band in bands], posted(request))
     if request.method == "POST":
         cleaned(form)
@@ -48,8 +50,9 @@ def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBa
         else:
             uploads.revise(stored, Upload.State.PREVIEW, form.revised())
         if options.kind == "table" and stored.state == Upload.State.DONE:
-            seen = about.get("notices", [])[1:]  # the first is the reading, which heads the report
-            if unseen := [notice for notice in stored.outcome["notices"] if notice not in seen]:
+            # The first notice is the reading, which heads the report.
+            notices, seen = dict.fromkeys(stored.outcome["notices"][1:]), about.get("notices", [])
+            if unseen := [notice for notice in notices if notice not in seen]:
                 messages.info(request, " ".join(unseen))
             return redirect("assessment", member.project.slug)
         return redirect("import", member.project.slug, stored.pk)
@@ -90,4 +93,5 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
 def _table(about: previews.ShownUpload) -> dict[str, object]:
     rows = about.get("rows", [])
     names = list(dict.fromkeys(name for row in rows for name, cell in row.items() if cell))
-    return {"names": names, "rows": [[row.get(name, "") for name in names] for row in rows]}
+    headings = [plain_names(about["kind"]).get(name, name) for name in names]
+    return {"names": headings, "rows": [[row.get(name, "") for name in names] for row in rows]}

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from accounts.endpoints import LeadView
 from exchange.assess.judging import run_first_judge
 from exchange.choices import rubric_with_labels
-from goldsmith.status.assessment import Assessment, assessment, judges_of
+from goldsmith.status.assessment import ProjectAssessment, project_assessment
 from goldsmith_core.web.api import returns, valid
 from metrics.runs.progress import RunCounts, count_run
 from metrics.stats.figures import plain
@@ -24,16 +24,17 @@ class CriteriaSerializer(AssessmentQuery):
 
 
 class AssessmentView(LeadView):
-    @returns(Assessment)
+    @returns(ProjectAssessment)
     @extend_schema(parameters=[AssessmentQuery])
     def get(self, request: Request, project: str) -> Response:
         """How each judge does against people's labels on `tune`, and the next step.
 
+        It reports on every criterion that has labels, unless `rubric` names one.
         To assess a file, import it first with the kind `table`.
         """
         reference = valid(AssessmentQuery, request.query_params)["rubric"]
         rubric = rubric_with_labels(self.member.project, reference)
-        return Response(plain(assessment(rubric, judges_of(rubric), self.member)))
+        return Response(plain(project_assessment(rubric, self.member, alone=bool(reference))))
 
     @returns(RunCounts, 202)
     @extend_schema(request=CriteriaSerializer)

@@ -18,6 +18,7 @@ from exchange.assess.combined.table import CombinedTable, read_combined
 from exchange.assess.judging import run_first_judge
 from exchange.assess.projects import earlier_project, new_project
 from exchange.assess.rubric import is_made_here, own_rubrics, usual_question
+from exchange.forms import FilesField
 from exchange.importing.imports import Options
 from exchange.tables.source import Source
 from goldsmith_core.errors import Refused
@@ -28,7 +29,7 @@ from metrics.judge.models import Policy
 
 
 class TableForm(forms.Form):
-    file = forms.FileField(max_length=255)
+    file = FilesField()
 
 
 class CriteriaForm(forms.Form):
@@ -55,37 +56,43 @@ def start(request: HttpRequest) -> HttpResponse:
         raise Http404
     form = TableForm(posted(request), request.FILES or None)
     if form.is_valid():
-        file = form.cleaned_data["file"]
+        files = form.cleaned_data["file"]
         with refusals_on(form):
-            uploads.check_file(file, Options("table"))
-            earlier = _earlier_project(file, user)
+            uploads.check_files(files, Options("table"))
+            earlier = _earlier_project(files, user)
             with transaction.atomic():
-                lead = lead_of(user, (earlier or new_project(file.name, user)).slug)
-                upload = uploads.store(lead, file, Options("table"))
+                lead = lead_of(user, (earlier or new_project(files[0].name, user)).slug)
+                upload = uploads.store(lead, files, Options("table"))
             return redirect("import", lead.project.slug, upload.pk)
     return render(request, "assess/start.html", {"table_form": form})
 
 
-def _earlier_project(file: UploadedFile, user: User) -> Project | None:
+def _earlier_project(files: list[UploadedFile], user: User) -> Project | None:
     """It refuses a file that no answer in the preview could make readable."""
+    names = uploads.names_of(files)
 
-    def source() -> Source:
-        assert file.file
-        return Source(file.file, file.name or "")
+    def sources() -> list[Source]:
+        return Options("table").sources([file.file for file in files if file.file], names)
 
     def read(project: Project) -> CombinedTable:
-        return read_combined([source()], own_rubrics(project), project)
+        return read_combined(sources(), own_rubrics(project), project)
 
+    for source in sources():
+        _refuse_unreadable(source)
+    with suppress(Refused):  # the preview asks
+        return earlier_project(names[0], user, read)
+    return None
+
+
+def _refuse_unreadable(source: Source) -> None:
     try:
-        table = LoadedTable(first := source())
+        table = LoadedTable(source)
     except Refused:
-        if not (first.found.sheets or first.found.lists or first.found.top or first.found.columns):
+        found = source.found
+        if not (found.sheets or found.lists or found.top or found.columns):
             raise
     else:
         refuse_preferences(table)
-        with suppress(Refused):  # the preview asks
-            return earlier_project(file.name or "", user, read)
-    return None
 
 
 @lead_page

@@ -1,7 +1,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 import click
@@ -10,8 +9,10 @@ from accounts.arguments import of_a_project
 from accounts.models import Project
 from accounts.projects import find_project
 from exchange.commands import reading, traces
+from exchange.files.outcome import Imported
 from exchange.importing import case_imports, withdrawal
 from exchange.importing.imports import Options, destination, run_import, summary
+from exchange.tables.source import Source
 from goldsmith_core.commands.output import (
     Answer,
     answers,
@@ -110,7 +111,11 @@ def withdraw(project: Project, number: str, reason: str) -> Answer:
 
 
 def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Answer:
-    work = partial(run_import, find_project(project), dry_run=dry_run)
+    into = find_project(project)
+
+    def work(options: Options, source: Source) -> Imported:
+        return run_import(into, options, [source], dry_run=dry_run)
+
     done, source = traces.read_asking(kind, file, given, work)
     for notice in done.notices:
         say(notice)
@@ -122,7 +127,7 @@ def _run(kind: str, project: str, file: str, dry_run: bool, **given: Any) -> Ans
         outcome += f"\nIn the file: {_by_reviewer(done.reviewers)}."
     if kind == "cases" and done.added:
         where = Options(**{name: given[name] for name in ("batch", "monitor", "experiment")})
-        outcome += f"\n{destination(find_project(project), where)}"
+        outcome += f"\n{destination(into, where)}"
     if number := f"cases-{done.case_import}" if done.case_import else done.label_import:
         outcome += f"\nIf that is wrong: goldsmith import withdraw {project} {number}"
     if not dry_run:

@@ -7,16 +7,14 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from pathlib import PurePath
 from typing import Any, NamedTuple, TypeVar
 
 import click
 from click.core import ParameterSource
 
 from exchange.commands.row_bar import row_bar
-from exchange.importing.imports import Options
+from exchange.importing.imports import Options, file_names
 from exchange.tables import limits
-from exchange.tables.formats import format_of
 from exchange.tables.source import Findings, Source
 from goldsmith_core.commands.output import Decorator, open_file, say, together
 from goldsmith_core.commands.terminal import printable
@@ -95,17 +93,11 @@ def read_all_asking(
 ) -> tuple[T, list[Source]]:
     """`work` gets a function that starts the files afresh. Its last result is asked about."""
     given = {name: value for name, value in given.items() if value}
-    names = [PurePath(file).name for file in files]
-    if len(set(names)) < len(names):
-        names = list(files)
-    if len(set(names)) < len(names):
-        raise Refused("The same file is given twice.")
+    names = file_names(files)
     sources: list[Source] = []
 
     def afresh() -> list[Source]:
-        sources[:] = [options.source(s, f, advance) for s, f in zip(streams, files, strict=True)]
-        for source, name in zip(sources, names, strict=True):
-            _keep_own_answers(source, name, names)
+        sources[:] = options.sources(streams, files, advance)
         return list(sources)
 
     while True:
@@ -130,23 +122,6 @@ def read_all_asking(
                 say(str(refusal))
         for question in questions:
             _ask(question, given)
-
-
-def _keep_own_answers(source: Source, name: str, names: list[str]) -> None:
-    """`FILE:HEADING` is one file's column. A sheet or a list is of the files that can have one."""
-    others = tuple(f"{other}:" for other in names if other != name)
-    by_file = sorted(source.mapping.items(), key=lambda pair: pair[0].startswith(f"{name}:"))
-    source.mapping = {
-        h.removeprefix(f"{name}:"): to for h, to in by_file if not h.startswith(others)
-    }
-    source.passing = [
-        v.removeprefix(f"{name}:") for v in source.passing if not v.startswith(others)
-    ]
-    if others:
-        has_header = format_of(name) in ("csv", "tsv", "xlsx")
-        source.sheet *= format_of(name) == "xlsx"
-        source.rows *= format_of(name) == "json"
-        source.header_row = source.header_row if has_header else None
 
 
 def _about(file: str, question: Question) -> Question:

@@ -1,7 +1,9 @@
 """Every kind of import, behind the one call that commands, pages, the API and the worker make."""
 
-from dataclasses import dataclass, fields
-from typing import IO
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import PurePath
+from typing import IO, Any
 
 from django.db import transaction
 
@@ -17,6 +19,7 @@ from exchange.importing.labels import import_labels
 from exchange.importing.matching import matched
 from exchange.importing.rulings import import_rulings
 from exchange.importing.scores import import_scores
+from exchange.tables.formats import format_of
 from exchange.tables.source import Progress, Reading, Source
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
@@ -44,28 +47,66 @@ class Options(Reading):
     batch: str = ""
     monitor: bool = False
     experiment: bool = False
+    # By a file's name: its own `sheet`, `header_row` or `rows`.
+    places: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def use(self, project: Project) -> Use:
         return use_of(project, self.batch, monitor=self.monitor, experiment=self.experiment)
 
-    def source(self, file: IO[bytes], name: str, progress: Progress | None = None) -> Source:
+    def sources(
+        self, files: Sequence[IO[bytes]], paths: Sequence[str], progress: Progress | None = None
+    ) -> list[Source]:
+        names = file_names(paths)
+        return [
+            Source(file, path, progress, **self._reading_of(name, names))
+            for file, path, name in zip(files, paths, names, strict=True)
+        ]
+
+    def _reading_of(self, name: str, names: list[str]) -> dict[str, Any]:
+        """`FILE:HEADING` is one file's column. A sheet or a list is of the files that have one."""
         reading = {each.name: getattr(self, each.name) for each in fields(Reading)}
-        return Source(file, name, progress, **reading)
+        own, others = f"{name}:", tuple(f"{other}:" for other in names if other != name)
+        by_file = sorted(self.mapping.items(), key=lambda pair: pair[0].startswith(own))
+        reading["mapping"] = {
+            heading.removeprefix(own): to
+            for heading, to in by_file
+            if not heading.startswith(others)
+        }
+        reading["passing"] = [v.removeprefix(own) for v in self.passing if not v.startswith(others)]
+        if others:
+            format = format_of(name)
+            reading["sheet"] = self.sheet if format == "xlsx" else ""
+            reading["rows"] = self.rows if format == "json" else ""
+            reading["header_row"] = self.header_row if format in ("csv", "tsv", "xlsx") else None
+        return reading | self.places.get(name, {})
+
+
+def file_names(paths: Sequence[str]) -> list[str]:
+    """What `FILE:HEADING` calls each file: its name, or its path where two have the same name."""
+    for names in ([PurePath(path).name for path in paths], list(paths)):
+        if len(set(names)) == len(names):
+            return names
+    twice = next(path for path in paths if paths.count(path) > 1)
+    raise Refused(f"The same file is given twice: {twice}. If they are two files, rename one.")
 
 
 def run_import(
     project: Project,
     options: Options,
-    source: Source,
+    sources: Sequence[Source],
     actor: User | None = None,
     *,
     dry_run: bool = False,
     finish: Finish | None = None,
 ) -> Imported:
-    """All or nothing. A dry run does all the work and then takes it back."""
+    """All or nothing. A dry run does all the work and then takes it back.
+
+    Only a table can have several sources.
+    """
 
     def complete(done: Imported) -> None:
-        done.account_for(source)
+        for each in reversed(sources):
+            done.account_for(each)
         if options.kind == "cases" and done.added and not dry_run:
             done.case_import = case_imports.record(project, options.batch, done.added)
         if finish:
@@ -75,6 +116,11 @@ def run_import(
             transaction.set_rollback(True)
 
     check(project, options)
+    if options.kind == "table":
+        where = {"rubric": options.rubric, "batch": options.batch}
+        table = read_combined(sources, own_rubrics(project, options.rubric), project)
+        return add_table(project, table, actor, complete, **where).done
+    [source] = sources
     if options.kind == "cases":
         return import_cases(
             project,
@@ -85,10 +131,6 @@ def run_import(
             monitor=options.monitor,
             experiment=options.experiment,
         )
-    if options.kind == "table":
-        where = {"rubric": options.rubric, "batch": options.batch}
-        table = read_combined([source], own_rubrics(project, options.rubric), project)
-        return add_table(project, table, actor, complete, **where).done
     rubric = rubric_or_only(project, options.rubric)
     if options.kind == "scores":
         rows = matched(project, read_scores(source), source)
@@ -120,7 +162,10 @@ def check(project: Project, options: Options) -> None:
 def destination(project: Project, options: Options) -> str:
     """Where the file's cases go, as a sentence, if it has any."""
     if options.kind == "table":
-        return "The rows join the tune split, to calibrate the judge. No watch shows them."
+        return (
+            f"The rows go into the project “{project.name}”. They can measure a judge, but they "
+            "cannot verify one, because the report shows them."
+        )
     return use_in_words(options.use(project), options.batch) if options.kind == "cases" else ""
 
 

@@ -124,6 +124,7 @@ class Findings:
     wanted: dict[str, list[str]] = field(default_factory=dict)
     ratings: dict[str, "RatingColumn"] = field(default_factory=dict)  # by heading
     samples: dict[str, list[str]] = field(default_factory=dict)  # by heading: its first cells
+    questions: dict[str, str] = field(default_factory=dict)  # by heading, while it holds ASK
     unmatched: int = 0  # rows that match none in another file
     lacks_reviewer: bool = False
     lacks_scale: bool = False

@@ -28,8 +28,8 @@ def several_criteria(reports: Mapping[str, Assessment], passing: PassingAll) -> 
             (
                 criterion,
                 name,
-                _errors(judge["false_pass"], judge["true_fail"], judge["false_pass_rate"]),
-                _errors(judge["false_fail"], judge["true_pass"], judge["false_fail_rate"]),
+                errors_in_words(judge["false_pass"], judge["true_fail"], judge["false_pass_rate"]),
+                errors_in_words(judge["false_fail"], judge["true_pass"], judge["false_fail_rate"]),
             )
             for name, judge in report["judges"].items()
         ] or [(criterion, "(none)", "", "")]
@@ -38,10 +38,7 @@ def several_criteria(reports: Mapping[str, Assessment], passing: PassingAll) -> 
     yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     if any(report["judges"] for report in reports.values()):
         yield "In brackets: what the share could be on more answers like these."
-    yield (
-        f"\nPeople pass {passing['passed']:,} of {passing['of']:,} answers on every criterion. "
-        "That counts the answers with a verdict on each."
-    )
+    yield f"\n{passing_in_words(passing)}"
     for criterion, report in reports.items():
         yield f"\n{criterion}:"
         yield from (f"  {sentence}" for sentence in [*report["labels"], *report["ranking"]])
@@ -53,7 +50,16 @@ def several_criteria(reports: Mapping[str, Assessment], passing: PassingAll) -> 
                 yield f"  The errors of {name}: {command}"
 
 
-def _errors(wrong: int, right: int, rate: Figure) -> str:
+def passing_in_words(passing: PassingAll) -> str:
+    if not passing["of"]:
+        return "No answer has people's verdict on every criterion."
+    return (
+        f"People pass {passing['passed']:,} of {passing['of']:,} answers on every criterion. "
+        "That counts the answers with a verdict on each."
+    )
+
+
+def errors_in_words(wrong: int, right: int, rate: Figure) -> str:
     could_be = "" if rate.value is None else f" ({phrases.interval(rate, share=True)})"
     return f"{wrong:,} of {wrong + right:,}{could_be}"
 

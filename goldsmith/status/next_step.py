@@ -13,6 +13,7 @@ from adjudication import queue
 from adjudication.reports import open_reports
 from adjudication.settling import with_a_lone_import
 from goldens.releases.status import drifted, release_status
+from goldsmith.status.ranking import ranked
 from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.cases import Split
@@ -21,8 +22,8 @@ from labeling.models.rubrics import Rubric
 from labeling.review.desk import workload
 from labeling.rubrics.versions import latest_rubrics
 from metrics.calibration.calibrations import fixed_threshold
-from metrics.calibration.held_out.checks import known_check
-from metrics.calibration.held_out.outlook import obstacle, outlook, still_to_run
+from metrics.calibration.held_out.outlook import still_to_run
+from metrics.calibration.held_out.verifying import next_check
 from metrics.calibration.models import Verification
 from metrics.calibration.scored_gold import GoldReader, scored_gold_of
 from metrics.judge.definitions import outdated
@@ -42,7 +43,9 @@ Step = Literal[
 ]  # fmt: skip
 FIRST_BUDGET = {"amount": 2, "unit": "hours"}
 LIKELY_ENOUGH = 0.5  # with a lower chance of being verified, label what is left first
-CAN_WAIT = {"import": 1, "watch": 2, "done": 2}  # another criterion's work comes before these
+# Among the steps of several criteria, lower comes first, and any other is 0. Labels are asked for
+# once every criterion has a judge worth checking, so that one round can serve them all.
+CAN_WAIT = {"plan": 1, "second-opinion": 2, "import": 3, "watch": 4, "done": 5}
 MOST_JUDGES = 10  # of one rubric; the newest are read
 
 
@@ -72,8 +75,23 @@ class Advisor:
         if self.read_gold is None:
             why = "The report says how each judge does, and what to do next."
             return self._to("report", why, "Read the report", "assessment")
-        steps = (self._rubric(rubric) for rubric in latest_rubrics(self.project))
-        return min(steps, key=lambda step: CAN_WAIT.get(step["step"], 0))
+        return self._of_all(
+            {rubric: self._rubric(rubric) for rubric in latest_rubrics(self.project)}
+        )
+
+    def _of_all(self, steps: dict[Rubric, NextStep]) -> NextStep:
+        """The most pressing criterion's step, which names the others that are at the same one."""
+        first = min(steps, key=lambda rubric: CAN_WAIT.get(steps[rubric]["step"], 0))
+        step = steps[first]
+        alike = [
+            f"“{rubric.spec.name}”"
+            for rubric, other in steps.items()
+            if rubric != first
+            and (other["step"], other["action"]) == (step["step"], step["action"])
+        ]
+        if alike and step["step"] != "done":
+            step["why"] += f" This is also the next step for {', '.join(alike)}."
+        return step
 
     def _to(
         self,
@@ -161,7 +179,7 @@ class Advisor:
         assert self.read_gold
         newest = sorted(judges, key=lambda judge: -judge.pk)[:MOST_JUDGES]
         results = [JudgeResult(self.read_gold(judge)) for judge in newest]
-        chosen = results[0] if _has_to_run(results[0]) else min(results, key=_promise)
+        chosen = results[0] if _has_to_run(results[0]) else min(ranked(results), key=_urgency)
         step, slug = self._judge(chosen), chosen.judge.slug
         if len(everyone) > 1 and slug not in step["why"]:
             step["why"] = f"{slug}: {step['why']}"
@@ -236,14 +254,11 @@ class Advisor:
         if result.state == "verified":
             return self._release(result.judge)
         scored_gold, gold_set, judge = result.scored_gold, result.scored_gold.gold_set, result.judge
-        name, rubric, fixed = str(judge), judge.rubric, fixed_threshold(judge)
+        name, rubric = str(judge), judge.rubric
         if result.verdict and result.verdict.state == "gold-unsettled":
             return self._to("rule", result.verdict.headline, "See the disputes", "disputes")
-        is_new = not (result.verdict and known_check(scored_gold, fixed, result.limits))
-        is_open = is_new or bool(result.verdict and result.verdict.changes)
-        ahead = (
-            outlook(scored_gold, result.limits, fixed) if gold_set.held_out and is_open else None
-        )
+        check = next_check(scored_gold, result.verdict)
+        is_new, ahead, fixed = check.is_new, check.outlook, check.fixed
         is_ready = ahead is not None and (ahead.chance is None or ahead.chance >= LIKELY_ENOUGH)
         lacking = set(gold_set.held_out) - scored_gold.scored - scored_gold.failed
         if not scored_gold.has_scores:
@@ -255,7 +270,7 @@ class Advisor:
             return self._to("scores", why, "Import its scores", "upload", command=command, **query)
         if not is_ready and unlabelled(rubric, Split.HELD_OUT):
             return self._plan(rubric, labels_needed_by(result).headline, name)
-        if ahead and not obstacle(scored_gold, after_a_run=True):
+        if ahead and not check.obstacle:
             at = "" if fixed is None else f" --threshold {fixed:g}"
             command = f"calibrate {{P}} --judge {name}{at} --check"
             if still_to_run(scored_gold):
@@ -323,7 +338,7 @@ def _has_to_run(result: JudgeResult) -> bool:
     return is_open and bool(result.left_out["to_score"]) and calls_a_model(result.judge)
 
 
-def _promise(result: JudgeResult) -> tuple[object, ...]:
-    """Lower is better. A refuted judge comes first, because someone may be relying on it."""
+def _urgency(result: JudgeResult) -> tuple[int, bool]:
+    """Lower comes first. A refuted judge does, because someone may be relying on it."""
     order = ("refuted", "verified", "measured", "unmeasured", "unusable").index(result.state)
-    return order, not calls_a_model(result.judge) and result.state == "verified", result.rank
+    return order, not calls_a_model(result.judge) and result.state == "verified"

@@ -13,11 +13,11 @@ SHARED_SHOWN = 10
 
 
 def ranked(results: list[JudgeResult]) -> list[JudgeResult]:
-    """A judge cannot lead by scoring fewer of the answers."""
+    """The best first. A judge cannot lead by scoring fewer of the answers."""
 
     def place(result: JudgeResult) -> tuple[bool, float]:
         unscored = len(result.scored_gold.unaimed_cases) - result.counts.bad - result.counts.good
-        return result.state == "unusable", result.rank[1] + unscored * result.limits.false_pass_cost
+        return result.state == "unusable", result.cost + unscored * result.limits.false_pass_cost
 
     return sorted(results, key=place)
 

@@ -156,7 +156,7 @@ class JudgeResult:
         if self.state == "verified" or not can_choose_threshold(judged):
             return None
         other = JudgeResult(self.scored_gold, self.scored_gold.best_threshold(self.limits))
-        return other if other.rank < self.rank else None
+        return other if other._threshold_rank < self._threshold_rank else None
 
     @property
     def offer(self) -> str:
@@ -173,10 +173,14 @@ class JudgeResult:
         return all(round(r, 9) <= limit for r, limit in zip(rates, self.limits.rates, strict=True))
 
     @property
-    def rank(self) -> tuple[bool, float]:
-        """Lower is better: within the limits first, and then by the cost of its errors."""
-        cost = self.counts.false_pass * self.limits.false_pass_cost + self.counts.false_fail
-        return not self.is_within_limits, cost
+    def cost(self) -> float:
+        """Of its errors, in false fails."""
+        return self.counts.false_pass * self.limits.false_pass_cost + self.counts.false_fail
+
+    @property
+    def _threshold_rank(self) -> tuple[bool, float]:
+        """Among one judge's thresholds, lower is better."""
+        return not self.is_within_limits, self.cost
 
     @property
     def findings(self) -> list[str]:

@@ -3,7 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from metrics.diagnostics.views import failure_kinds
 from metrics.report.api import calibration as api
 from metrics.report.planning import views as planning
-from metrics.report.views import agreement, report
+from metrics.report.views import agreement, all_judges, report
 
 _failure_pages = [
     path("", failure_kinds.failures, name="failures"),
@@ -12,7 +12,7 @@ _failure_pages = [
 urlpatterns = [
     path("p/<slug:project>/agreement/", agreement.agreement, name="agreement"),
     path("p/<slug:project>/rounds/plan/", planning.plan, name="plan"),
-    path("p/<slug:project>/report/", report.all_judges, name="assessment"),
+    path("p/<slug:project>/report/", all_judges.all_judges, name="assessment"),
     path("p/<slug:project>/report/-/unseal/", report.unseal, name="unseal"),
     path("p/<slug:project>/report/-/failures/<str:rubric>/", include(_failure_pages)),
     path("p/<slug:project>/report/<str:judge>/", report.one_judge, name="judge-report"),

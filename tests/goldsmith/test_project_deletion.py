@@ -59,7 +59,7 @@ def test_the_command_takes_the_name(team):
 
 def test_a_project_stays_while_a_file_is_being_imported(team):
     team.project.uploads.create(
-        user=team.lead.user, name="a.csv", size=1, options={}, state="queued"
+        user=team.lead.user, names=["a.csv"], size=1, options={}, state="queued"
     )
     with pytest.raises(Refused, match="being imported"):
         delete_project(team.project, "support")

@@ -32,7 +32,7 @@ def meanwhile(team, rows, action):
 
 def load(team, kind, rows):
     name = "rows.csv" if isinstance(rows, str) else "rows.json"
-    return run_import(team.project, Options(kind, judge="old"), source(rows, name))
+    return run_import(team.project, Options(kind, judge="old"), [source(rows, name)])
 
 
 def from_another_connection(action):
@@ -56,7 +56,7 @@ def test_others_can_write_while_a_file_of_cases_is_read(transactional_db):
         seen.append(team.project.cases.count())
 
     file = source(case_rows(2000), progress=lambda *_: from_another_connection(work))
-    assert run_import(team.project, Options(), file).added == 2000
+    assert run_import(team.project, Options(), [file]).added == 2000
     assert len(seen) >= 4
     assert set(seen) == {0}
 

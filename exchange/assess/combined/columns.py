@@ -113,6 +113,7 @@ class Layout:
             meaning = f"{column.holds}:{about}" if about else column.holds or ASK
             column.table.found.columns[column.heading] = meaning
             if column.holds == ASK:
+                column.table.found.questions[column.heading] = column.question
                 self.questions.append(f"{column.table.source.name}: {column.question}")
 
     def having(self, holds: str | None, table: LoadedTable | None = None) -> list[Column]:

@@ -1,6 +1,6 @@
 """Verifying in one step: score the held-out cases that lack a score, and then check."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 from django.db import transaction
 
@@ -9,16 +9,40 @@ from accounts.projects import lock_project
 from goldsmith_core.errors import Conflict, Refused
 from labeling.models.cases import Split
 from metrics.calibration.calibrations import calibrate, fixed_threshold, threshold_of
-from metrics.calibration.held_out.checks import next_check_number
-from metrics.calibration.held_out.outlook import obstacle, still_to_run
+from metrics.calibration.held_out.checks import known_check, next_check_number
+from metrics.calibration.held_out.outlook import Outlook, obstacle, outlook, still_to_run
+from metrics.calibration.held_out.verdicts import CalibrationVerdict
 from metrics.calibration.limits import limits_of
-from metrics.calibration.models import Verification
+from metrics.calibration.models import Check, Verification
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
 from metrics.calibration.scores.run_plans import scope_for
 from metrics.judge.engine.hashing import digest
 from metrics.judge.models import Judge
 from metrics.runs.models import Run
 from metrics.runs.runs import Scope, start_run
+
+
+@dataclass(frozen=True)
+class NextCheck:
+    """Whether a check is due, and whether it can be made."""
+
+    fixed: float | None  # the threshold that it tests, unless it chooses one
+    known: Check | None  # an earlier check that answers the same question, so that none is used
+    is_new: bool  # the judge's verdict does not rest on such a check yet
+    outlook: Outlook | None  # None if no check is due, or no held-out case has gold
+    obstacle: str  # why one that is due cannot be made, even after a run
+
+
+def next_check(scored_gold: ScoredGoldSet, verdict: CalibrationVerdict | None) -> NextCheck:
+    limits, fixed = limits_of(scored_gold.judge), fixed_threshold(scored_gold.judge)
+    known = known_check(scored_gold, fixed, limits)
+    is_new = not (verdict and known)
+    is_decided = verdict and verdict.state in ("verified", "refuted")
+    is_due = not is_decided and (is_new or (verdict and verdict.changes))
+    if not (is_due and scored_gold.gold_set.held_out):
+        return NextCheck(fixed, known, is_new, None, "")
+    ahead = outlook(scored_gold, limits, fixed)
+    return NextCheck(fixed, known, is_new, ahead, obstacle(scored_gold, after_a_run=True))
 
 
 def held_out_scope(judge: Judge) -> Scope:

@@ -1,4 +1,4 @@
-"""The report on one judge, and the table of all judges."""
+"""The report on one judge."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,23 +9,20 @@ from django.shortcuts import redirect
 
 from accounts.models import Member
 from accounts.pages import lead_page, page
-from goldsmith.status.assessment import assessment
+from goldsmith.status.assessment import reading_of
 from goldsmith.status.next_step import Advisor
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.web.pages import paged, posted, refusals_on
 from labeling.rounds.samples import with_imported_labels
-from labeling.rubrics.versions import latest_rubrics
 from metrics.calibration import calibrations
 from metrics.calibration.held_out import seal, verifying
-from metrics.calibration.held_out.checks import known_check
-from metrics.calibration.held_out.outlook import obstacle, outlook, still_to_run
+from metrics.calibration.held_out.outlook import still_to_run
 from metrics.calibration.held_out.wording import passed_answers_in_words
 from metrics.calibration.limits import save_limits
-from metrics.calibration.scored_gold import reader_for, scored_gold_of
+from metrics.calibration.scored_gold import scored_gold_of
 from metrics.calibration.scores.run_plans import plan_run
 from metrics.diagnostics.failure_kinds import missed_kinds
-from metrics.judge.judges import latest_judges
 from metrics.judge.models import Judge
 from metrics.judge.views.frame import framed, judge_page, to_round
 from metrics.report.calibration_report import check_history, superseded_in_words
@@ -40,29 +37,7 @@ from metrics.report.views.case_cards import error_cards, readable
 from metrics.report.views.forms import FreshReviewForm, LimitsForm, UnsealForm, asked_threshold
 from metrics.stats.figures import plain
 
-ERRORS_A_PAGE, JUDGES_A_PAGE, SLICES_SHOWN = 10, 20, 50
-
-
-@lead_page
-def all_judges(request: HttpRequest, member: Member) -> HttpResponse:
-    project = member.project
-    judges, rubrics = latest_judges(project), latest_rubrics(project)
-    if len(judges) == len(rubrics) == 1:
-        return redirect("judge-report", project.slug, judges[0].slug)
-    shown, pager = paged(request, sorted(judges, key=lambda j: j.rubric.slug), JUDGES_A_PAGE)
-    read_gold = reader_for(shown)
-    judged = {judge.rubric.slug for judge in judges}
-    context = {
-        "rows": [_summary(JudgeResult(read_gold(judge))) for judge in shown],
-        "pager": pager,
-        "unjudged": [
-            {"id": r.slug, "name": r.spec.name, "labels": assessment(r, [], member)["labels"]}
-            for r in rubrics
-            if r.slug not in judged
-        ],
-        "next": Advisor(project, member, read_gold).next_step(),
-    }
-    return page(request, member, "report/all.html", context)
+ERRORS_A_PAGE, SLICES_SHOWN = 10, 50
 
 
 @judge_page
@@ -92,7 +67,8 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
         )
     case_ids, pager = paged(request, result.errors, ERRORS_A_PAGE)
     context = {
-        **_summary(result),
+        **summary_of(result),
+        "reading": reading_of(member.project),
         "is_tried": result is not in_use,
         "in_use": in_use.threshold,
         "ranges": result.ranges,
@@ -136,7 +112,7 @@ def _act(request: HttpRequest, member: Member, result: JudgeResult) -> None:
             verifying.verify(scored_gold, request.POST.get("terms", ""), member.user)
 
 
-def _summary(result: JudgeResult) -> dict[str, Any]:
+def summary_of(result: JudgeResult) -> dict[str, Any]:
     return {
         "name": result.judge.slug,
         "reference": str(result.judge),
@@ -168,14 +144,13 @@ def _check(result: JudgeResult, member: Member) -> dict[str, object]:
 
 def _verifying(result: JudgeResult) -> dict[str, Any] | None:
     """What the button that verifies would do. None if there is nothing for it to do."""
-    scored_gold, fixed = result.scored_gold, calibrations.fixed_threshold(result.judge)
-    known = known_check(scored_gold, fixed, result.limits)
-    is_stale = bool(result.verdict and result.verdict.changes)
-    if result.state in ("verified", "refuted") or (known and result.verdict and not is_stale):
+    scored_gold = result.scored_gold
+    check = verifying.next_check(scored_gold, result.verdict)
+    if check.outlook is None:
         return None
-    if why := obstacle(scored_gold, after_a_run=True):
-        return {"obstacle": why, "only_measures": False} if scored_gold.gold_set.held_out else None
-    ahead, cost = outlook(scored_gold, result.limits, fixed), "It needs no call to a model."
+    if check.obstacle:
+        return {"obstacle": check.obstacle, "only_measures": False}
+    ahead, known, cost = check.outlook, check.known, "It needs no call to a model."
     if lacking := still_to_run(scored_gold):
         plan = plan_run(result.judge, verifying.held_out_scope(result.judge))
         cost = f"It first scores {counted(len(lacking), 'held-out answer')}. {plan['summary']}"
@@ -186,7 +161,7 @@ def _verifying(result: JudgeResult) -> dict[str, Any] | None:
         else ahead.forecast,
         "only_measures": ahead.chance == 0 and not known,
         "cost": cost,
-        "is_fixed": fixed is not None,
+        "is_fixed": check.fixed is not None,
     }
 
 

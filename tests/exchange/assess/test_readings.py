@@ -210,17 +210,6 @@ def test_a_damaged_upload_leaves_no_project(team):
     assert Project.objects.count() == 1
 
 
-def test_the_page_asks_the_same_and_gives_the_same(team):
-    file = INPUTS / "one-row-a-criterion.csv"
-    pages, page = upload(team, file.name, file.read_bytes())
-    assert page.context["upload"]["error"].count("Several rows may be about one answer") == 3
-    answers = {"column-0": "id", "column-1": "criterion", "column-2": "judge", "import": ""}
-    report = pages.post(page.request["PATH_INFO"], answers, follow=True)
-    assert "Read one-row-a-criterion.csv: " in report.text
-    rows = {row["name"]: [row["counts"][cell] for cell in CELLS] for row in report.context["rows"]}
-    assert (len(rows), rows["small-facts"]) == (4, USUAL)
-
-
 def test_on_the_page_too_a_verdict_wins_and_cells_are_shown_as_text(team):
     data = (INPUTS / "verdict-and-score.csv").read_bytes().replace(b"At 11.", b"<b>At 11.")
     pages, page = upload(team, "a.csv", data)

@@ -83,7 +83,7 @@ def run_file(results, names=None):
 
 
 def import_run(team, text, **mapping):
-    run_import(team.project, Options("scores", judge="ci"), source(text, mapping=mapping))
+    run_import(team.project, Options("scores", judge="ci"), [source(text, mapping=mapping)])
     scores, keys = (
         scores_of(find_judge(team.project, "ci")),
         dict(team.project.cases.values_list("pk", "key")),
@@ -93,26 +93,26 @@ def import_run(team, text, **mapping):
 
 @pytest.mark.parametrize("wrapper", ["%s", '{"testRunData": %s, "testRunLink": null}'])
 def test_a_runs_scores_find_their_cases_by_text_and_an_error_is_unscored(team, wrapper):
-    run_import(team.project, Options(), source(case_rows(2)[::-1]))
+    run_import(team.project, Options(), [source(case_rows(2)[::-1])])
     text = wrapper % run_file([{"Helpful [GEval]": 0.7}, {"Helpful [GEval]": None}])
     assert import_run(team, text) == ({"k0": 0.7}, ["k1"])
 
 
 def test_a_run_gives_its_cases_too_but_no_score_as_a_slice(team):
     text = run_file([{"Helpful": 0.7}], names=["first"])
-    run_import(team.project, Options(), source(text))
+    run_import(team.project, Options(), [source(text)])
     assert list(team.project.cases.values_list("key", "slices")) == [("first", {})]
     assert import_run(team, text) == ({"first": 0.7}, [])
 
 
 def test_a_score_for_another_answer_under_the_same_name_is_refused(team):
-    run_import(team.project, Options(), source(case_rows(1, actual_output="An older reply")))
+    run_import(team.project, Options(), [source(case_rows(1, actual_output="An older reply"))])
     with pytest.raises(Refused, match="no case with this input and output"):
         import_run(team, run_file([{"Helpful": 0.7}], names=["k0"]))
 
 
 def test_of_several_metrics_one_has_to_be_chosen(team):
-    run_import(team.project, Options(), source(case_rows(1)))
+    run_import(team.project, Options(), [source(case_rows(1))])
     text = run_file([{"Helpful [GEval]": 0.7, "Toxicity": 0.0}])
     with pytest.raises(Refused, match=r"Helpful \[GEval\], Toxicity. Map one"):
         import_run(team, text)

@@ -88,7 +88,7 @@ def test_a_new_project_gets_all_but_the_sealed_scores(busy, format):
         for expected in (True, False):
             options = Options(kind, judge="recorded")
             assert (
-                bool(run_import(copy.project, options, exported(busy, kind, format)).added)
+                bool(run_import(copy.project, options, [exported(busy, kind, format)]).added)
                 == expected
             )
     assert cases_of(copy) == cases_of(busy)
@@ -101,7 +101,7 @@ def test_a_new_project_gets_all_but_the_sealed_scores(busy, format):
 @pytest.mark.parametrize("format", FORMATS)
 def test_gold_imports_as_its_cases_with_no_verdict_among_the_slices(busy, format):
     copy = Team("copy")
-    run_import(copy.project, Options(), exported(busy, "gold", format))
+    run_import(copy.project, Options(), [exported(busy, "gold", format)])
     assert cases_of(copy) == [case for case in cases_of(busy) if case["key"] != "c4"]
 
 
@@ -111,7 +111,7 @@ def test_an_export_imported_where_it_came_from_adds_nothing(busy, format):
         busy.project.cases.filter(pk=case.pk).update(digest=digest_of(case.content))
     for kind in KINDS:
         done = run_import(
-            busy.project, Options(kind, judge="recorded"), exported(busy, kind, format)
+            busy.project, Options(kind, judge="recorded"), [exported(busy, kind, format)]
         )
         assert (done.added, done.skipped) == (0, 0)
         assert all(re.match(r"Left out \d columns", notice) for notice in done.notices)
@@ -123,8 +123,8 @@ def test_a_case_at_the_limits_can_be_exported_and_imported_again(team, format, m
     slices = {f"k{n}": "v" for n in range(limits.SLICES)}
     row = {"input": "a", "actual_output": "b", "context": ["\n" * 100] * 3, "metadata": slices}
     copy = Team("copy")
-    run_import(team.project, Options(), source([row]))
-    run_import(copy.project, Options(), exported(team, "cases", format))
+    run_import(team.project, Options(), [source([row])])
+    run_import(copy.project, Options(), [exported(team, "cases", format)])
     assert cases_of(copy) == cases_of(team)
 
 
@@ -144,7 +144,7 @@ def test_an_imported_ruling_follows_the_rules_of_one_made_here(busy, row, messag
     before = answers_of(busy)
     with pytest.raises(Refused, match=message):
         run_import(
-            busy.project, Options("rulings"), source(f"case,band,cause,reason\n{row}", "r.csv")
+            busy.project, Options("rulings"), [source(f"case,band,cause,reason\n{row}", "r.csv")]
         )
     assert answers_of(busy) == before
 
@@ -160,7 +160,7 @@ def test_an_imported_answer_replaces_nothing_but_a_question(team, rows, message)
     team.labelled("good", "bad")
     file = source(f"case,action,band,cause,reason\n{rows}", "r.csv")
     with pytest.raises(Refused, match=message):
-        run_import(team.project, Options("rulings"), file)
+        run_import(team.project, Options("rulings"), [file])
 
 
 def test_a_lead_who_imports_a_ruling_on_a_case_they_labelled_is_shown_as_such(team):
@@ -168,7 +168,7 @@ def test_a_lead_who_imports_a_ruling_on_a_case_they_labelled_is_shown_as_such(te
     team.label(team.lead, "bad")
     other = team.labelled("good", "bad")
     file = source("case,band,cause,reason\nc1,good,rubric,Why\nc2,good,rubric,Why", "r.csv")
-    run_import(team.project, Options("rulings"), file, team.lead.user)
+    run_import(team.project, Options("rulings"), [file], team.lead.user)
     assert [review.rulings.get().lead_labelled for review in (theirs, other)] == [True, False]
 
 
@@ -176,7 +176,7 @@ def test_exports_still_import_after_a_case_is_erased(busy):
     erase_case(busy.project, "c2", "Asked.", None)
     copy = Team("copy")
     for kind in KINDS:
-        run_import(copy.project, Options(kind, judge="recorded"), exported(busy, kind, "csv"))
+        run_import(copy.project, Options(kind, judge="recorded"), [exported(busy, kind, "csv")])
         assert "1 erased case" in write_export(busy.project, kind, io.BytesIO(), "o.csv").withheld
     gold = answers_of(busy)["gold"]
     assert answers_of(copy)["gold"] == {key: gold[key] for key in gold if key != "c2"}
@@ -189,7 +189,7 @@ def test_rulings_on_a_case_that_waits_again_are_withheld_so_that_the_rest_import
     team.open_round(cases=[reviews[0].case_id], again=True)
     copy = Team("copy")
     for kind in ("cases", "labels", "rulings"):
-        run_import(copy.project, Options(kind), exported(team, kind, "csv"))
+        run_import(copy.project, Options(kind), [exported(team, kind, "csv")])
     assert copy.project.reviews.get(current_ruling=1).case.key == "c2"
     assert (
         "rulings on 1 case" in write_export(team.project, "rulings", io.BytesIO(), "o.csv").withheld
@@ -200,4 +200,4 @@ def test_an_imported_question_needs_labels_like_one_asked_here(team):
     team.add_case()
     file = source("case,band,cause,reason\nc1,,product,Why", "r.csv")
     with pytest.raises(Refused, match="c1 is not complete"):
-        run_import(team.project, Options("rulings"), file)
+        run_import(team.project, Options("rulings"), [file])

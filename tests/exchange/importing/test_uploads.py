@@ -56,7 +56,7 @@ def test_each_question_in_a_preview_can_be_answered_there(team):
     assert "choose row 2 as the header" in pages.get(address).text
     asked = answer(header_row=2)
     assert "is the column Status one person" in asked
-    assert '<option value="keep">keep, as a reviewer' in asked
+    assert '<option value="keep">One reviewer' in asked
     assert "may be stars" in answer(column_3="ignore")
     assert "Read 2 labels" in answer(**{"value-0": "good", "value-1": "best"})
     result = answer(**{"import": ""})
@@ -115,7 +115,7 @@ def test_an_upload_is_its_uploaders_alone(team):
 
 
 def queued(team, count=3):
-    upload = uploads.store(team.lead, file(json.dumps(case_rows(count)), "a.json"), Options())
+    upload = uploads.store(team.lead, [file(json.dumps(case_rows(count)), "a.json")], Options())
     uploads.revise(upload, Upload.State.QUEUED)
     return upload
 
@@ -149,7 +149,7 @@ def test_an_upload_that_keeps_killing_its_worker_is_given_up(team):
 
 
 def test_an_upload_that_was_cut_short_is_never_imported(team):
-    upload = uploads.store(team.lead, file("input,actual_output\na,b\nc,d\n"), Options())
+    upload = uploads.store(team.lead, [file("input,actual_output\na,b\nc,d\n")], Options())
     upload.parts.update(data=b"input,actual_output\na,b\n")
     tasks.start(upload)
     assert "did not arrive whole" in upload.outcome["error"]
