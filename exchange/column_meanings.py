@@ -1,6 +1,7 @@
 """What a preview's menu can say that a column holds, in a newcomer's words."""
 
 import re
+from collections.abc import Iterable
 
 from exchange.previews import COLUMNS, ColumnReading
 from exchange.tables.columns import IGNORE, KEEP
@@ -42,6 +43,16 @@ def plain_question(question: str) -> str:
     return _TO_TYPE.sub("", question).partition(" It could be score:")[0]
 
 
+def worth_showing(notices: Iterable[str]) -> list[str]:
+    """Less what the menus say already, and what only confirms that a rubric hides nothing."""
+    return [
+        notice
+        for notice in dict.fromkeys(notices)
+        if not notice.startswith("Read the column ")
+        if not notice.startswith("Under the rubric ") or "They do not see" in notice
+    ]
+
+
 def meanings_for(kind: str, column: ColumnReading, criteria: list[str]) -> list[tuple[str, str]]:
     """The choices in a column's menu. `criteria` are those that any column is about."""
     meanings = dict(plain_names(kind))
@@ -56,5 +67,5 @@ def meanings_for(kind: str, column: ColumnReading, criteria: list[str]) -> list[
     for criterion in filter(None, criteria):
         for holds in ("label", "score", "agrees"):
             if holds != "agrees" or column["read_as"] == f"agrees:{criterion}":
-                meanings[f"{holds}:{criterion}"] = f"{_IN_PLAIN_WORDS[holds]} ({criterion})"
+                meanings[f"{holds}:{criterion}"] = f"{criterion}: {_IN_PLAIN_WORDS[holds].lower()}"
     return list(meanings.items())

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_GET, require_POST
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from exchange import previews, tasks, uploads
-from exchange.column_meanings import plain_names
+from exchange.column_meanings import plain_names, worth_showing
 from exchange.exporting.downloads import download
 from exchange.forms import ExportForm, UploadForm, WithdrawalForm
 from exchange.importing import case_imports, withdrawal
@@ -51,13 +51,14 @@ def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBa
             uploads.revise(stored, Upload.State.PREVIEW, form.revised())
         if options.kind == "table" and stored.state == Upload.State.DONE:
             # The first notice is the reading, which heads the report.
-            notices, seen = dict.fromkeys(stored.outcome["notices"][1:]), about.get("notices", [])
+            notices, seen = worth_showing(stored.outcome["notices"][1:]), about.get("notices", [])
             if unseen := [notice for notice in notices if notice not in seen]:
                 messages.info(request, " ".join(unseen))
             return redirect("assessment", member.project.slug)
         return redirect("import", member.project.slug, stored.pk)
     reviewers = list(about.get("reviewers", {}).items())
     context = {"upload": about, "form": form, "table": _table(about), "reviewers": reviewers}
+    context["notices"] = worth_showing(about.get("notices", []))
     context["use"] = "experiment" if options.experiment else "monitor" * options.monitor
     return page(request, member, "exchange/import.html", context)
 

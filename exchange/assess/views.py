@@ -18,6 +18,7 @@ from exchange.assess.combined.table import CombinedTable, read_combined
 from exchange.assess.judging import run_first_judge
 from exchange.assess.projects import earlier_project, new_project
 from exchange.assess.rubric import is_made_here, own_rubrics, usual_question
+from exchange.files.cases import read_cases
 from exchange.forms import FilesField
 from exchange.importing.imports import Options
 from exchange.tables.source import Source
@@ -60,27 +61,43 @@ def start(request: HttpRequest) -> HttpResponse:
         with refusals_on(form):
             uploads.check_files(files, Options("table"))
             earlier = _earlier_project(files, user)
+            options = Options("cases" if _are_unlabelled_traces(files) else "table")
             with transaction.atomic():
                 lead = lead_of(user, (earlier or new_project(files[0].name, user)).slug)
-                upload = uploads.store(lead, files, Options("table"))
+                upload = uploads.store(lead, files, options)
             return redirect("import", lead.project.slug, upload.pk)
     return render(request, "assess/start.html", {"table_form": form})
 
 
+def _sources(files: list[UploadedFile]) -> list[Source]:
+    streams = [file.file for file in files if file.file]
+    return Options("table").sources(streams, uploads.names_of(files))
+
+
+def _are_unlabelled_traces(files: list[UploadedFile]) -> bool:
+    """Their rows are spans, so read as a table they would give the wrong answers."""
+    if files[1:]:
+        return False
+    [as_cases], [as_table] = _sources(files), _sources(files)
+    with suppress(Refused):
+        next(read_cases(as_cases), None)
+    if not as_cases.found.are_traces:
+        return False
+    with suppress(Refused):
+        return not read_combined([as_table], own_rubrics(None), None).rated
+    return "label" in as_table.found.wanted
+
+
 def _earlier_project(files: list[UploadedFile], user: User) -> Project | None:
     """It refuses a file that no answer in the preview could make readable."""
-    names = uploads.names_of(files)
-
-    def sources() -> list[Source]:
-        return Options("table").sources([file.file for file in files if file.file], names)
 
     def read(project: Project) -> CombinedTable:
-        return read_combined(sources(), own_rubrics(project), project)
+        return read_combined(_sources(files), own_rubrics(project), project)
 
-    for source in sources():
+    for source in _sources(files):
         _refuse_unreadable(source)
     with suppress(Refused):  # the preview asks
-        return earlier_project(names[0], user, read)
+        return earlier_project(files[0].name or "", user, read)
     return None
 
 

@@ -28,8 +28,8 @@ def several_criteria(reports: Mapping[str, Assessment], passing: PassingAll) -> 
             (
                 criterion,
                 name,
-                errors_in_words(judge["false_pass"], judge["true_fail"], judge["false_pass_rate"]),
-                errors_in_words(judge["false_fail"], judge["true_pass"], judge["false_fail_rate"]),
+                _errors(judge["false_pass"], judge["true_fail"], judge["false_pass_rate"]),
+                _errors(judge["false_fail"], judge["true_pass"], judge["false_fail_rate"]),
             )
             for name, judge in report["judges"].items()
         ] or [(criterion, "(none)", "", "")]
@@ -59,9 +59,12 @@ def passing_in_words(passing: PassingAll) -> str:
     )
 
 
-def errors_in_words(wrong: int, right: int, rate: Figure) -> str:
-    could_be = "" if rate.value is None else f" ({phrases.interval(rate, share=True)})"
-    return f"{wrong:,} of {wrong + right:,}{could_be}"
+def could_be(rate: Figure) -> str:
+    return "" if rate.value is None else f"({phrases.interval(rate, share=True)})"
+
+
+def _errors(wrong: int, right: int, rate: Figure) -> str:
+    return f"{wrong:,} of {wrong + right:,} {could_be(rate)}".rstrip()
 
 
 def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:

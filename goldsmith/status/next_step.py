@@ -45,7 +45,7 @@ FIRST_BUDGET = {"amount": 2, "unit": "hours"}
 LIKELY_ENOUGH = 0.5  # with a lower chance of being verified, label what is left first
 # Among the steps of several criteria, lower comes first, and any other is 0. Labels are asked for
 # once every criterion has a judge worth checking, so that one round can serve them all.
-CAN_WAIT = {"plan": 1, "second-opinion": 2, "import": 3, "watch": 4, "done": 5}
+STEP_ORDER = {"errors": -1, "plan": 1, "second-opinion": 2, "import": 3, "watch": 4, "done": 5}
 MOST_JUDGES = 10  # of one rubric; the newest are read
 
 
@@ -81,7 +81,7 @@ class Advisor:
 
     def _of_all(self, steps: dict[Rubric, NextStep]) -> NextStep:
         """The most pressing criterion's step, which names the others that are at the same one."""
-        first = min(steps, key=lambda rubric: CAN_WAIT.get(steps[rubric]["step"], 0))
+        first = min(steps, key=lambda rubric: STEP_ORDER.get(steps[rubric]["step"], 0))
         step = steps[first]
         alike = [
             f"“{rubric.spec.name}”"

@@ -39,7 +39,8 @@ RELEASED = Path(__file__).parents[1] / "released"
 WITH_CHECKS = RELEASED / "0.1.0-with-checks.tar.xz"
 WITH_A_WATCH = RELEASED / "9e4f94d.tar.xz"
 ADDED_TO = {"accounts_event", "adjudication_ruling", "labeling_tally"}  # by migrations
-CONVERTED = {"calibration_check": ["replaced_errors"]}  # columns that migrations replace
+# Columns that migrations replace.
+CONVERTED = {"calibration_check": ["replaced_errors"], "exchange_upload": ["name"]}
 # By table: the rows that migrations change on purpose, and the columns that they change in them.
 CHANGED_SINCE_9E4F94D = {
     "calibration_check": ("max_false_pass IS NULL", {"max_false_pass", "max_false_fail"}),
@@ -105,6 +106,9 @@ def assert_whole(run, stored, changed=None):
             query = f"SELECT {listed} FROM {table} {kept} ORDER BY 1"
             before, after = (list(map(same_json, each.execute(query))) for each in (then, now))
             assert (after[: len(before)] if table in ADDED_TO else after) == before, table
+        names = then.execute("SELECT name FROM exchange_upload ORDER BY id").fetchall()
+        listed = now.execute("SELECT names FROM exchange_upload ORDER BY id")
+        assert [tuple(json.loads(each)) for [each] in listed] == names
     assert run("verify") == {"ok": True, "problems": []}
     run("release", "support", "--judge", "recorded", "--version", 2, "--out", stored / "out")
     assert files_in(stored / "out") == files_in(stored / "release")

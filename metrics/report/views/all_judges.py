@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from goldsmith.status import assessment
-from goldsmith.status.assessment_text import errors_in_words, passing_in_words
+from goldsmith.status.assessment_text import could_be, passing_in_words
 from goldsmith.status.next_step import Advisor
 from goldsmith.status.ranking import ranking_in_words
 from goldsmith_core.web.pages import paged
@@ -70,8 +70,7 @@ def _criterion(gold_set: GoldSet, results: list[JudgeResult]) -> dict[str, Any]:
 
 
 def _row(result: JudgeResult) -> dict[str, Any]:
-    counts = result.counts
     return summary_of(result) | {
-        "bad_passed": errors_in_words(counts.false_pass, counts.true_fail, counts.false_pass_rate),
-        "good_failed": errors_in_words(counts.false_fail, counts.true_pass, counts.false_fail_rate),
+        "false_pass_range": could_be(result.counts.false_pass_rate),
+        "false_fail_range": could_be(result.counts.false_fail_rate),
     }

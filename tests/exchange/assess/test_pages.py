@@ -119,7 +119,7 @@ def counts_on(report):
             {},
             "people call 4 good and 3 bad",
         ),
-        (["agent.jsonl"], {}, {}, "the tool calls"),
+        (["agent.jsonl"], {}, {}, "people call 1 good and 1 bad"),
     ],
 )
 def test_one_screen_of_questions_leads_to_the_right_report(team, files, answers, counts, says):
@@ -141,6 +141,26 @@ def test_a_label_that_follows_the_score_is_asked_about_with_the_reason(team):
         "It never differs from score, so it may be the judge's own verdict, and"
         in FirstView(preview).text
     )
+
+
+def test_answers_with_no_labels_are_taken_as_cases(team):
+    answers = {
+        "Which column holds a person's label?": None,
+        "None: nobody has labelled these answers yet": True,
+    }
+    preview = answer(drop(team, INPUTS / "no-labels.csv"), answers)
+    assert "Added 8 cases." in answer(preview, {}).text
+
+
+def test_traces_on_the_first_page_are_read_as_traces(team):
+    for name in ("other-calls.jsonl", "arguments.jsonl"):
+        shown = drop(team, INPUTS.parent / "exchange/files/traces" / name).context["upload"]
+        assert (shown["kind"], bool(shown["traces"])) == ("cases", True)
+
+
+def test_the_next_step_is_about_every_criterion(team):
+    report = answer(drop(team, INPUTS / "two-criteria.csv"), {})
+    assert report.context["next"]["why"].endswith("This is also the next step for “tone”.")
 
 
 def test_an_unanswered_question_is_asked_again_and_is_no_failure(team):
@@ -181,7 +201,7 @@ def test_the_api_joins_files(team):
     done = post(team, *TWO_FILES, mapping=json.dumps(mapping), passing=["1"]).json()
     assert (done["added"], done["skipped"]) == (8, 1)
     assert by_criterion(team.api(team.lead).get(f"{API}assessment/").json()) == {
-        "facts": {"supported-facts": USUAL}
+        "facts": {"supported": USUAL}
     }
 
 
