@@ -43,17 +43,17 @@ class ReadingForm(forms.Form):
         self, preview: ShownUpload, options: Options, bands: list[str], data: Any = None
     ) -> None:
         super().__init__(data, label_suffix="")
-        self.options, self.files = options, preview.get("files", {})
+        self.options, self.readings = options, preview.get("files", {})
         self.subjects: dict[str, _Subject] = {}  # by a field's name
         self.counts: Counter[str] = Counter()  # of fields, by topic
         self.asked: set[str] = set()  # the fields that need an answer
         self.samples: dict[str, list[str]] = {}  # by a field's name
-        files = self.files.values()
+        files = self.readings.values()
         self.traces = TraceMenus([shape for file in files for shape in file["traces"]])
         self.fields.update(self.traces.fields)
         self.asked |= {name for name, menu in self.traces.fields.items() if not menu.initial}
         criteria = [c["read_as"].partition(":")[2] for file in files for c in file["columns"]]
-        for name, file in self.files.items():
+        for name, file in self.readings.items():
             self._add_places(name, file)
             self._add_wanted(name, file)
             self._add_columns(name, file, list(dict.fromkeys(criteria)))
@@ -73,7 +73,7 @@ class ReadingForm(forms.Form):
                 f"What each column{self._of(name)} holds",
                 self._with_samples(f for f in self._settled() if self._is_column(f.name, name)),
             )
-            for name in self.files
+            for name in self.readings
         ]
 
     def other_fields(self) -> list[forms.BoundField]:
@@ -122,7 +122,7 @@ class ReadingForm(forms.Form):
 
         mapping: dict[str, str] = {}
         for (_, file, wanted), answer in self._said("wanted", changes).items():
-            columns = [self._column(file, h) for h in self.files[file]["candidates"][wanted]]
+            columns = [self._column(file, h) for h in self.readings[file]["candidates"][wanted]]
             if answer == NO_COLUMN:
                 mapping = dict.fromkeys(columns, KEEP) | mapping
             else:
@@ -157,10 +157,10 @@ class ReadingForm(forms.Form):
         return [(field, self.samples.get(field.name, [])) for field in fields]
 
     def _column(self, file: str, heading: str) -> str:
-        return f"{file}:{heading}" if len(self.files) > 1 else heading
+        return f"{file}:{heading}" if len(self.readings) > 1 else heading
 
     def _of(self, file: str) -> str:
-        return f" in {file}" if len(self.files) > 1 else ""
+        return f" in {file}" if len(self.readings) > 1 else ""
 
     def _add(self, about: _Subject, field: forms.Field, *, is_asked: bool) -> str:
         place = self.counts[about.topic]

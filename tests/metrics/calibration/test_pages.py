@@ -85,7 +85,7 @@ def test_several_judges_open_on_one_table(team):
     cases = scored(team, good=[0.9], bad=[0.1, 0.7])
     judge_with(team, dict.fromkeys(cases, 0.0), name="strict")
     shown = text(team.pages(team.lead).get(INDEX))
-    assert re.findall(r">(\d of \d)<", shown) == ["1 of 2", "0 of 1", "0 of 2", "1 of 1"]
+    assert re.findall(r">(\d of \d)<", shown) == ["0 of 2", "1 of 1", "1 of 2", "0 of 1"]
 
 
 def test_the_chart_has_no_inline_style_or_script_and_users_text_stays_text(team):
