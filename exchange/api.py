@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from accounts.endpoints import LeadView
 from exchange import previews, tasks, uploads
+from exchange.assess.holding_out import STATEMENT
 from exchange.exporting import exports
 from exchange.exporting.downloads import download
 from exchange.importing import case_imports, imports, withdrawal
@@ -25,7 +26,9 @@ from goldsmith_core.web.api import returns, valid
 
 class ImportStartSerializer(serializers.Serializer[Any]):
     mapping = serializers.JSONField(
-        required=False, help_text='What headings hold, such as {"Ask": "input", "Row": "ignore"}.'
+        required=False,
+        help_text='What headings hold, such as {"Ask": "input", "Row": "ignore"}. '
+        "FILE:HEADING names a column of one file among several.",
     )
     sheet = serializers.CharField(required=False, allow_blank=True, max_length=100)
     header_row = serializers.IntegerField(
@@ -60,6 +63,12 @@ class ImportStartSerializer(serializers.Serializer[Any]):
         max_length=50,
         help_text="Of traces: names of the span that is the case.",
     )
+    replace = serializers.BooleanField(
+        required=False, allow_null=True, help_text="Whether a table replaces an earlier one."
+    )
+    hold_out = serializers.BooleanField(
+        required=False, help_text=f"Hold a table's new rows out, and state: {STATEMENT}"
+    )
     preview = serializers.BooleanField(default=False, help_text="Read the file; add nothing.")
 
     def validate_mapping(self, mapping: Any) -> Any:
@@ -77,7 +86,11 @@ def _texts_by_text(given: Any, otherwise: str) -> Any:
 
 
 class UploadSerializer(ImportStartSerializer):
-    file = serializers.FileField(max_length=255)
+    file = serializers.ListField(
+        child=serializers.FileField(max_length=255),
+        allow_empty=False,
+        help_text="One file. For a table, repeat it to join several.",
+    )
     kind = serializers.ChoiceField(imports.KINDS_OF_UPLOAD, default="cases")
     rubric = serializers.CharField(required=False, max_length=70)
     judge = serializers.CharField(required=False, max_length=70)
@@ -108,8 +121,8 @@ class Imports(LeadView):
     def post(self, request: Request, project: str) -> Response:
         """Import a file: 201 when done, 202 when a worker has it, 200 for a preview."""
         data = valid(UploadSerializer, request.data)
-        file, preview = data.pop("file"), data.pop("preview")
-        stored = uploads.store(self.member, file, imports.Options(**data))
+        files, preview = data.pop("file"), data.pop("preview")
+        stored = uploads.store(self.member, files, imports.Options(**data))
         if not preview:
             tasks.start(stored)
         return _response(stored)

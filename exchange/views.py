@@ -3,9 +3,13 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_GET, require_POST
 
+from accounts.access import may_create_projects
 from accounts.models import Member
 from accounts.pages import lead_page, page
 from exchange import previews, tasks, uploads
+from exchange.assess.placement_form import PlacementForm
+from exchange.assess.projects import new_project
+from exchange.column_meanings import plain_names, worth_showing
 from exchange.exporting.downloads import download
 from exchange.forms import ExportForm, UploadForm, WithdrawalForm
 from exchange.importing import case_imports, withdrawal
@@ -38,23 +42,32 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
 def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBase:
     stored = uploads.upload_of(member, upload)
     about, options = previews.describe(stored), uploads.options_of(stored)
-    bands = rubric_or_only(member.project, options.rubric).spec.bands if about.get("values") else []
+    has_values = any(file["values"] for file in about.get("files", {}).values())
+    bands = rubric_or_only(member.project, options.rubric).spec.bands if has_values else []
     form = ReadingForm(about, options, [band.name for band in bands], posted(request))
+    placing = PlacementForm(about, options, posted(request))
     if request.method == "POST":
         cleaned(form)
+        if cleaned(placing).get("version") == "apart" and may_create_projects(member.user):
+            uploads.move(stored, new_project(stored.names[0], member.user))
+        revised = placing.revised(form.revised(), is_read_otherwise=form.has_changed())
         # Another sheet or header has other columns, which the person has yet to see.
         if "import" in request.POST and not form.moves_the_table():
-            tasks.start(stored, form.revised())
+            tasks.start(stored, revised)
         else:
-            uploads.revise(stored, Upload.State.PREVIEW, form.revised())
+            uploads.revise(stored, Upload.State.PREVIEW, revised)
         if options.kind == "table" and stored.state == Upload.State.DONE:
-            seen = about.get("notices", [])[1:]  # the first is the reading, which heads the report
-            if unseen := [notice for notice in stored.outcome["notices"] if notice not in seen]:
+            # The first notice is the reading, which heads the report.
+            notices, seen = worth_showing(stored.outcome["notices"][1:]), about.get("notices", [])
+            seen += about["placement"]["changes"] if "placement" in about else []
+            if unseen := [notice for notice in notices if notice not in seen]:
                 messages.info(request, " ".join(unseen))
-            return redirect("assessment", member.project.slug)
-        return redirect("import", member.project.slug, stored.pk)
+            return redirect("assessment", stored.project.slug)
+        return redirect("import", stored.project.slug, stored.pk)
     reviewers = list(about.get("reviewers", {}).items())
     context = {"upload": about, "form": form, "table": _table(about), "reviewers": reviewers}
+    context["placing"] = placing
+    context["notices"] = worth_showing(about.get("notices", []))
     context["use"] = "experiment" if options.experiment else "monitor" * options.monitor
     return page(request, member, "exchange/import.html", context)
 
@@ -90,4 +103,5 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
 def _table(about: previews.ShownUpload) -> dict[str, object]:
     rows = about.get("rows", [])
     names = list(dict.fromkeys(name for row in rows for name, cell in row.items() if cell))
-    return {"names": names, "rows": [[row.get(name, "") for name in names] for row in rows]}
+    headings = [plain_names(about["kind"]).get(name, name) for name in names]
+    return {"names": headings, "rows": [[row.get(name, "") for name in names] for row in rows]}

@@ -15,6 +15,7 @@ from exchange.assess import judges
 from exchange.assess.combined.earlier_answers import answers_of, shapes_of
 from exchange.assess.combined.table import CombinedTable, Rated
 from exchange.assess.holding_out import can_be_held_out, sealed_among
+from exchange.assess.placement import Placement
 from exchange.assess.rubric import rubric_for, teams_own_rubric, what_it_shows
 from exchange.assess.versions import replacing
 from exchange.assess.versions.changes import Changes
@@ -53,11 +54,7 @@ class MayBeNewer(Refused):
     """The table looks like an earlier one, and nobody has said whether it replaces that."""
 
     def __init__(self, changes: Changes) -> None:
-        self.project = changes.project
-        name, earlier = changes.table.sources[0].name, (changes.earlier or changes.alike)[0].name
-        question = f"Is {PurePath(name).name} a newer version of {earlier}"
-        lines = [f"{question}, in the project {self.project.slug}?", *changes.sentences]
-        super().__init__("\n  ".join(lines))
+        super().__init__("\n  ".join([changes.question, *changes.sentences]))
 
 
 def check_table(table: CombinedTable) -> None:
@@ -77,27 +74,18 @@ def check_table(table: CombinedTable) -> None:
 def add_table(
     project: Project,
     table: CombinedTable,
+    placement: Placement,
     actor: User | None = None,
     finish: Finish | None = None,
-    *,
-    rubric: str = "",
-    batch: str = "",
-    replace: bool | None = None,
-    hold_out: bool = False,
-    is_chosen: bool = True,
 ) -> AddedTable:
-    """New rows join `tune`, unless the lead makes the statement that lets them be held out.
-
-    `replace` says whether it is a newer version of an earlier table. While that is None, the table
-    is refused if it may be one: see `Changes.needs_asking`, which also explains `is_chosen`.
-    """
+    """New rows join `tune`, unless the lead makes the statement that lets them be held out."""
     check_table(table)
     with transaction.atomic():
         lock_project(project)
-        changes = Changes(project, table, rubric=rubric, batch=batch, replace=bool(replace))
-        if replace is None and changes.needs_asking(is_chosen):
+        changes = Changes(project, table, placement)
+        if placement.replace is None and changes.question:
             raise MayBeNewer(changes)
-        added = _Adding(changes, actor).add(rubric, hold_out)
+        added = _Adding(changes, actor).add()
         for each, shape in zip(table.sources, shapes_of(table.sources), strict=True):
             if answers := answers_of(each):
                 keep(project, shape, answers)
@@ -111,23 +99,24 @@ class _Adding:
         self.changes, self.actor = changes, actor
         self.project, self.table = changes.project, changes.table
         self.source = self.table.sources[0]
-        self.replaces = changes.replace and bool(changes.earlier)
+        self.placement = changes.placement
+        self.replaces = bool(self.placement.replace and changes.earlier)
         self.label_imports: list[int] = []
         self.held_out: set[str] = set()
 
-    def add(self, named: str, hold_out: bool) -> AddedTable:
+    def add(self) -> AddedTable:
         project, changes, actor = self.project, self.changes, self.actor
-        said = changes.replaced_in_words() if changes.replace else []
+        said = changes.replaced_in_words() if self.placement.replace else []
         last_case = project.cases.order_by("pk").values_list("pk", flat=True).last() or 0
-        self.rows = rows = self._placed(hold_out)
-        rubrics = self._rubrics(named)
+        self.rows = rows = self._placed()
+        rubrics = self._rubrics(self.placement.rubric)
         self.done = done = import_cases(
             project, self.source, actor, batch=changes.batch, read=lambda _: rows.values()
         )
         self.ids = self._stored()
         done.notices += [*said, *(what_it_shows(each, self.table) for each in rubrics)]
         self._add_labels(rubrics)
-        if hold_out:
+        if self.placement.hold_out:
             self._record_statement(rubrics)
         criteria = [self._add_judges(rubric, rated) for rubric, rated in rubrics.items()]
         self._record(criteria, last_case)
@@ -146,7 +135,7 @@ class _Adding:
             raise Refused(f"The rubric {wanted.slug} is none of the file's criteria: {known}.")
         return rubrics
 
-    def _placed(self, hold_out: bool) -> dict[str, CaseRow]:
+    def _placed(self) -> dict[str, CaseRow]:
         """The rows as they are to be stored. It makes room for them among the stored cases."""
         changes, (same, reworded, _) = self.changes, self.changes.matches
         if self.replaces:
@@ -157,7 +146,7 @@ class _Adding:
                 own = {} if case.is_removed else {"key": case.key}
                 rows[key] = rows[key]._replace(group=case.group, split=case.split, **own)
         new = {key: row for key, row in rows.items() if key not in same and key not in reworded}
-        if hold_out:
+        if self.placement.hold_out:
             self.held_out = can_be_held_out(self.project, self.table, new, self.actor)
             rows |= {key: new[key]._replace(split=Split.HELD_OUT.value) for key in self.held_out}
         changed = {key: row for key, row in rows.items() if key in new or key in reworded}
@@ -214,8 +203,7 @@ class _Adding:
 
     def _record_statement(self, rubrics: dict[Rubric, Rated]) -> None:
         cases = sorted(self.ids[key] for key in self.held_out if key in self.ids)
-        known = self.changes.matches.same.keys() | self.changes.matches.reworded.keys()
-        shown = len(self.rows.keys() - known - self.held_out)
+        shown = len(self.changes.new.keys() - self.held_out)
         if not (cases or any(row.split == Split.HELD_OUT for row in self.rows.values())):
             raise Refused(
                 "No row can be held out: a report has shown each of them already, or another "

@@ -14,6 +14,7 @@ from exchange.assess.adding import AddedCriterion, AddedTable, MayBeNewer, add_t
 from exchange.assess.combined.table import read_combined
 from exchange.assess.holding_out import STATEMENT
 from exchange.assess.judging import run_first_judge
+from exchange.assess.placement import Placement
 from exchange.assess.projects import earlier_project, new_project
 from exchange.assess.rubric import own_rubrics
 from exchange.commands import reading
@@ -85,9 +86,14 @@ def assess(
         @transaction.atomic  # a refused file leaves no project behind
         def store(into: Project | None, replace: bool | None) -> AddedTable:
             into = into or (create_project(project) if project else new_project(files[0], None))
-            how = {"replace": replace, "hold_out": hold_out, "is_chosen": bool(project)}
-            rubric = str(add_rubric(into, spec)) if spec else ""
-            return add_table(into, table, rubric=rubric, batch=options.batch, **how)
+            placement = Placement(
+                rubric=str(add_rubric(into, spec)) if spec else "",
+                batch=options.batch,
+                origin="chosen" if project else "found",
+                replace=replace,
+                hold_out=hold_out,
+            )
+            return add_table(into, table, placement)
 
         try:
             return store(known, replace), table.reading.line

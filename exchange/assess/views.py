@@ -9,15 +9,18 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.access import lead_of, may_create_projects, user_of
-from accounts.models import Member, Project, User
+from accounts.models import Member
 from accounts.pages import lead_page, page
 from exchange import uploads
 from exchange.assess.combined.columns import refuse_preferences
 from exchange.assess.combined.loading import LoadedTable
-from exchange.assess.combined.table import CombinedTable, read_combined
+from exchange.assess.combined.table import read_combined
 from exchange.assess.judging import run_first_judge
 from exchange.assess.projects import earlier_project, new_project
 from exchange.assess.rubric import is_made_here, own_rubrics, usual_question
+from exchange.assess.versions.earlier import current_tables
+from exchange.files.cases import read_cases
+from exchange.forms import TableForm
 from exchange.importing.imports import Options
 from exchange.tables.source import Source
 from goldsmith_core.errors import Refused
@@ -25,10 +28,6 @@ from goldsmith_core.web.pages import or_404, posted, refusals_on
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric
 from metrics.judge.models import Policy
-
-
-class TableForm(forms.Form):
-    file = forms.FileField(max_length=255)
 
 
 class CriteriaForm(forms.Form):
@@ -55,37 +54,62 @@ def start(request: HttpRequest) -> HttpResponse:
         raise Http404
     form = TableForm(posted(request), request.FILES or None)
     if form.is_valid():
-        file = form.cleaned_data["file"]
+        files = form.cleaned_data["file"]
         with refusals_on(form):
-            uploads.check_file(file, Options("table"))
-            earlier = _earlier_project(file, user)
+            uploads.check_files(files, Options("table"))
+            for source in _sources(files):
+                _refuse_unreadable(source)
+            earlier = earlier_project(lambda: _sources(files), user)
+            kind = "cases" if _are_unlabelled_traces(files) else "table"
+            options = Options(kind, origin="found")
             with transaction.atomic():
-                lead = lead_of(user, (earlier or new_project(file.name, user)).slug)
-                upload = uploads.store(lead, file, Options("table"))
+                lead = lead_of(user, (earlier or new_project(files[0].name, user)).slug)
+                upload = uploads.store(lead, files, options)
             return redirect("import", lead.project.slug, upload.pk)
     return render(request, "assess/start.html", {"table_form": form})
 
 
-def _earlier_project(file: UploadedFile, user: User) -> Project | None:
-    """It refuses a file that no answer in the preview could make readable."""
+def _sources(files: list[UploadedFile]) -> list[Source]:
+    streams = [file.file for file in files if file.file]
+    return Options("table").sources(streams, uploads.names_of(files))
 
-    def source() -> Source:
-        assert file.file
-        return Source(file.file, file.name or "")
 
-    def read(project: Project) -> CombinedTable:
-        return read_combined([source()], own_rubrics(project), project)
+def _are_unlabelled_traces(files: list[UploadedFile]) -> bool:
+    """Their rows are spans, so read as a table they would give the wrong answers."""
+    if files[1:]:
+        return False
+    [as_cases], [as_table] = _sources(files), _sources(files)
+    with suppress(Refused):
+        next(read_cases(as_cases), None)
+    if not as_cases.found.are_traces:
+        return False
+    with suppress(Refused):
+        return not read_combined([as_table], own_rubrics(None), None).rated
+    return "label" in as_table.found.wanted
 
+
+@lead_page
+def newer_version(request: HttpRequest, member: Member) -> HttpResponse:
+    form = TableForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals_on(form):
+            options = Options("table", origin="newer")
+            upload = uploads.store(member, form.cleaned_data["file"], options)
+            return redirect("import", member.project.slug, upload.pk)
+    names = [each.name for each in current_tables(member.project)]
+    return page(request, member, "assess/newer_version.html", {"form": form, "names": names})
+
+
+def _refuse_unreadable(source: Source) -> None:
+    """Refuse a file that no answer in the preview could make readable."""
     try:
-        table = LoadedTable(first := source())
+        table = LoadedTable(source)
     except Refused:
-        if not (first.found.sheets or first.found.lists or first.found.top or first.found.columns):
+        found = source.found
+        if not (found.sheets or found.lists or found.top or found.columns):
             raise
     else:
         refuse_preferences(table)
-        with suppress(Refused):  # the preview asks
-            return earlier_project(file.name or "", user, read)
-    return None
 
 
 @lead_page

@@ -58,7 +58,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("files", models.JSONField()),
-                ("reading", models.TextField(blank=True)),
+                ("reading", models.TextField()),
                 ("batch", models.CharField(blank=True, max_length=100)),
                 ("cases", models.JSONField()),
                 ("borrowed", models.JSONField(default=list)),

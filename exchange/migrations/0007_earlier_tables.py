@@ -25,6 +25,7 @@ def record_tables(apps: Any, schema_editor: Any) -> None:
         rows("exchange.TableImport").create(
             project=project,
             files=[project.name],
+            reading=f"The labels came from a file, on {first.created_at:%Y-%m-%d}.",
             batch=batches[0],
             cases=sorted(cases.values_list("pk", flat=True)),
             label_imports=own,
@@ -35,7 +36,7 @@ def record_tables(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("exchange", "0005_table_imports"),
+        ("exchange", "0006_several_files"),
         ("judge", "0013_removed_judges"),
         ("labeling", "0017_removed_cases"),
     ]

@@ -38,10 +38,7 @@ def several_criteria(reports: Mapping[str, Assessment], passing: PassingAll) -> 
     yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     if any(report["judges"] for report in reports.values()):
         yield "In brackets: what the share could be on more answers like these."
-    yield (
-        f"\nPeople pass {passing['passed']:,} of {passing['of']:,} answers on every criterion. "
-        "That counts the answers with a verdict on each."
-    )
+    yield f"\n{passing_in_words(passing)}"
     for criterion, report in reports.items():
         yield f"\n{criterion}:"
         yield from (f"  {sentence}" for sentence in [*report["labels"], *report["ranking"]])
@@ -53,9 +50,21 @@ def several_criteria(reports: Mapping[str, Assessment], passing: PassingAll) -> 
                 yield f"  The errors of {name}: {command}"
 
 
+def passing_in_words(passing: PassingAll) -> str:
+    if not passing["of"]:
+        return "No answer has people's verdict on every criterion."
+    return (
+        f"People pass {passing['passed']:,} of {passing['of']:,} answers on every criterion. "
+        "That counts the answers with a verdict on each."
+    )
+
+
+def could_be(rate: Figure) -> str:
+    return "" if rate.value is None else f"({phrases.interval(rate, share=True)})"
+
+
 def _errors(wrong: int, right: int, rate: Figure) -> str:
-    could_be = "" if rate.value is None else f" ({phrases.interval(rate, share=True)})"
-    return f"{wrong:,} of {wrong + right:,}{could_be}"
+    return f"{wrong:,} of {wrong + right:,} {could_be(rate)}".rstrip()
 
 
 def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:

@@ -7,10 +7,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePath
 
 from accounts.models import Project
 from exchange.assess.combined.table import CombinedTable, Rated
 from exchange.assess.judges import judge_slugs, other_scores
+from exchange.assess.placement import Placement
 from exchange.assess.rubric import teams_own_rubric
 from exchange.assess.versions.earlier import (
     EarlierTable,
@@ -44,16 +46,10 @@ class LabelChanges:
 class Changes:
     """`earlier` are the tables that this one is a version of, if it is one."""
 
-    def __init__(
-        self,
-        project: Project,
-        table: CombinedTable,
-        *,
-        rubric: str = "",
-        batch: str = "",
-        replace: bool = False,
-    ) -> None:
-        self.project, self.table, self.replace = project, table, replace
+    def __init__(self, project: Project, table: CombinedTable, placement: Placement) -> None:
+        self.project, self.table, self.placement = project, table, placement
+        rubric, batch = placement.rubric, placement.batch
+        replace = placement.origin == "newer" if placement.replace is None else placement.replace
         self.rubrics = {each.pk: each for each in project.rubrics.all()}
         self.is_only = len(table.reading.criteria) == 1
         self.rated: dict[str, Rated] = {}  # by the id of the rubric
@@ -125,15 +121,29 @@ class Changes:
                 found[id] = [keys[pk] for pk in differing]
         return found
 
-    def needs_asking(self, is_chosen: bool) -> bool:
-        """Whether adding it, rather than replacing, could be wrong.
+    @cached_property
+    def question(self) -> str:
+        """Empty unless it may be a newer version, so that adding it could be wrong.
 
-        Unless a person chose this project, any difference under another file name is a doubt.
+        In a project that nobody chose, any difference under another file name is a doubt.
         """
-        if self.earlier and (self.matches.gone or self.matches.reworded or self.labels.cleared):
-            return True
-        is_known = is_chosen or any(each.has_the_name_of(self.table) for each in self.alike)
-        return bool(self.alike and not is_known and self.sentences)
+        origin, (_, reworded, gone) = self.placement.origin, self.matches
+        is_known = origin == "chosen" or any(t.has_the_name_of(self.table) for t in self.alike)
+        if not (
+            (self.earlier and (origin == "newer" or gone or reworded or self.labels.cleared))
+            or (self.alike and not is_known and self.sentences)
+        ):
+            return ""
+        name, earlier = PurePath(self.table.sources[0].name).name, (self.earlier or self.alike)[0]
+        return f"Is {name} a newer version of {earlier.name}, in the project {self.project.slug}?"
+
+    @cached_property
+    def new(self) -> dict[str, CaseRow]:
+        """The rows that the project has never had, in any wording."""
+        same, reworded, _ = self.matches
+        erased = erased_contents(self.project)
+        rows = self.rows.items()
+        return {k: r for k, r in rows if not (k in same or k in reworded or r.digest in erased)}
 
     def replaced_in_words(self) -> list[str]:
         if not self.earlier:
@@ -151,9 +161,7 @@ class Changes:
 
     def _sentences(self) -> Iterator[str]:
         (same, reworded, gone), labels = self.matches, self.labels
-        erased = erased_contents(self.project)
-        known = {key for key, case in same.items() if not case.is_removed} | reworded.keys()
-        new = [key for key, row in self.rows.items() if not (key in known or row.digest in erased)]
+        new = [*self.new, *(key for key, case in same.items() if case.is_removed)]
         scored = [key for keys in self.judges.values() for key in keys]
         regrouped = [key for key, case in same.items() if self.rows[key].slices != case.slices]
         kinds: dict[str, Collection[str]] = {

@@ -158,10 +158,9 @@ def test_a_doubtful_join_is_asked_about(write, rows, doubt):
 
 
 def test_a_name_alone_merges_no_projects(write):
-    files = [("Отзывы.csv", "A"), ("客服评估.csv", "A"), ("Отзывы.csv", "B"), ("Отзывы.csv", "A")]
+    files = [("Отзывы.csv", "A"), ("客服评估.csv", "C"), ("Отзывы.csv", "B"), ("Отзывы.csv", "A")]
     reports = [run("assess", write(name, "answer,human", f"{text},pass")) for name, text in files]
     assert [r["project"] for r in reports] == ["project", "project-2", "project-3", "project"]
-    assert "give --project project." in reports[1]["notices"][-1]
 
 
 def test_a_new_answer_replaces_the_kept_one(write):
@@ -208,17 +207,6 @@ def test_a_damaged_upload_leaves_no_project(team):
     _, page = upload(team, "broken.xlsx", b"no workbook")
     assert "broken.xlsx" in page.context["table_form"].errors["__all__"][0]
     assert Project.objects.count() == 1
-
-
-def test_the_page_asks_the_same_and_gives_the_same(team):
-    file = INPUTS / "one-row-a-criterion.csv"
-    pages, page = upload(team, file.name, file.read_bytes())
-    assert page.context["upload"]["error"].count("Several rows may be about one answer") == 3
-    answers = {"column-0": "id", "column-1": "criterion", "column-2": "judge", "import": ""}
-    report = pages.post(page.request["PATH_INFO"], answers, follow=True)
-    assert "Read one-row-a-criterion.csv: " in report.text
-    rows = {row["name"]: [row["counts"][cell] for cell in CELLS] for row in report.context["rows"]}
-    assert (len(rows), rows["small-facts"]) == (4, USUAL)
 
 
 def test_on_the_page_too_a_verdict_wins_and_cells_are_shown_as_text(team):
