@@ -11,10 +11,11 @@ from exchange import uploads
 from exchange.assess.combined import loading as combined
 from exchange.assess.combined.table import read_combined
 from exchange.assess.rubric import own_rubrics
-from exchange.files import case_columns, label_columns, rulings, scores
+from exchange.files import case_columns, labels, rulings, scores
 from exchange.files.cases import read_cases
 from exchange.files.labels import person_named, read_labels
 from exchange.importing.cases import inform
+from exchange.importing.earlier_answers import recall
 from exchange.importing.imports import destination, summary
 from exchange.models import Upload
 from exchange.tables.rows import as_text
@@ -28,7 +29,7 @@ ROWS_READ, LARGE_FILE, ROWS_READ_OF_A_LARGE_FILE = 5_000, 20_000_000, 100
 CELL_CHARACTERS = 160
 COLUMNS = {
     "cases": case_columns.COLUMNS,
-    "labels": label_columns.COLUMNS,
+    "labels": labels.COLUMNS,
     "rulings": rulings.COLUMNS,
     "scores": scores.COLUMNS,
     "table": combined.COLUMNS,
@@ -164,6 +165,7 @@ def _preview(upload: Upload) -> UploadPreview:
 
 def _rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
     options = uploads.options_of(upload)
+    recall(upload.project, source, options.kind, options.rubric, options.judge)
     if options.kind == "cases":
         inform(source, upload.project)
         return ({"id": c.key} | c.content | _slices(c.slices) for c in read_cases(source))

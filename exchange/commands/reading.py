@@ -77,6 +77,7 @@ class Question(NamedTuple):
     before: str = ""  # in the option's value, around the answer
     after: str = ""
     choices: Sequence[str] = ()
+    unless: str = "label"  # what the column is taken to hold, unless it is mapped
 
 
 def read_asking(
@@ -176,7 +177,8 @@ def _questions(found: Findings) -> Iterator[Question]:
     for heading, rating in found.ratings.items():
         if rating["passing"] is None:
             text = f"What means a good answer in {heading} (with commas between values)"
-            yield Question(text, "passing", "VALUE", f"{heading}=")
+            unless = "" if heading in found.wanted.get("label", ()) else "label"
+            yield Question(text, "passing", "VALUE", f"{heading}=", unless=unless)
     for text in found.unclear_values:
         yield Question(f"The band that {text} means", "values", "BAND", f"{text}=")
     for role in found.unclear_roles:
@@ -192,7 +194,7 @@ def _questions(found: Findings) -> Iterator[Question]:
 def _ask(question: Question, given: dict[str, Any]) -> None:
     name, text = question.option, printable(question.text)
     if name == "passing":  # about a column that may just have turned out to be no rating
-        holds = given.get("mapping", {}).get(question.before.removesuffix("="), "label")
+        holds = given.get("mapping", {}).get(question.before.removesuffix("="), question.unless)
         if not holds.startswith(("label", "score")):
             return
     if name == "skip_invalid":

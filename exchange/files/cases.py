@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from exchange.files import quotes
 from exchange.files.case_columns import COLUMNS, METADATA
 from exchange.files.fields import content_of
+from exchange.reading.slices import VerdictSlices
 from exchange.tables import limits
-from exchange.tables.columns import IGNORE
+from exchange.tables.columns import IGNORE, KEEP
 from exchange.tables.formats import is_table
 from exchange.tables.reader import read_rows
 from exchange.tables.rows import Row, as_text, keyword, quoted, trimmed
@@ -26,7 +27,7 @@ TOOLS = (label_studio, argilla, deepeval, openai)
 TELLTALES = {name for tool in (label_studio, argilla, deepeval) for name in tool.TELLTALES}
 _PLAIN_JSON = json.JSONEncoder(ensure_ascii=False).encode
 _KNOWN = frozenset(COLUMNS.known)
-ROWS_TO_FIND_AN_ANSWER = 20
+ROWS_TO_FIND_AN_ANSWER = ROWS_TO_TELL_A_SLICE = 20
 GOLD_PREFIX = "gold."  # of the columns that a table of gold adds to its cases
 
 
@@ -42,6 +43,14 @@ class CaseRow(NamedTuple):
 
 
 def read_cases(source: Source) -> Iterator[CaseRow]:
+    verdicts = VerdictSlices(source)
+    cases = _cases(source)
+    while some := list(islice(cases, ROWS_TO_TELL_A_SLICE)):
+        verdicts.remove(case.slices for case in some)
+        yield from some
+
+
+def _cases(source: Source) -> Iterator[CaseRow]:
     slices: set[str] = set()
     headings = 0
     rows = read_rows(source, COLUMNS, traces.cases, *(tool.cases for tool in TOOLS))
@@ -154,6 +163,8 @@ def _metadata(row: Row, source: Source) -> Iterator[tuple[str, Any]]:
             if name == "gold" and isinstance(value, dict):
                 source.found.remark(f"Left out the gold in {column}: it comes from labels alone.")
             else:
+                if source.mapping.get(name) == KEEP:
+                    source.found.columns.setdefault(name, KEEP)
                 yield trimmed(name), value
 
 

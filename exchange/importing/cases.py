@@ -13,6 +13,7 @@ from accounts.models import Project, User
 from accounts.projects import lock_project
 from exchange.files.cases import CaseRow, read_cases
 from exchange.files.outcome import Finish, Imported
+from exchange.files.verdicts import are_numbers, value_key
 from exchange.importing.lookup import ABOUT_AN_ERASED_CASE, erased_contents
 from exchange.importing.splits import Splitter
 from exchange.kept_readings import keep
@@ -75,9 +76,12 @@ def import_cases(
 
 
 def inform(source: Source, project: Project) -> None:
-    """Give the reader of traces what it needs of the project, as it cannot query the database."""
+    """Give the reader what it needs of the project, as it cannot query the database."""
     source.kept = dict(project.kept_readings.values_list("shape", "answers"))
-    source.needs = [rubric.spec.required_fields for rubric in latest_rubrics(project)]
+    specs = [rubric.spec for rubric in latest_rubrics(project)]
+    source.needs = [spec.required_fields for spec in specs]
+    names = (band.name for spec in specs for band in spec.bands)
+    source.bands = {value_key(name) for name in names if not are_numbers([name])}
 
 
 class _Known(NamedTuple):

@@ -13,6 +13,7 @@ from exchange.files.outcome import Finish, Imported
 from exchange.files.scores import read_scores
 from exchange.importing import case_imports
 from exchange.importing.cases import import_cases
+from exchange.importing.earlier_answers import recall, remember
 from exchange.importing.labels import import_labels
 from exchange.importing.matching import matched
 from exchange.importing.rulings import import_rulings
@@ -66,6 +67,7 @@ def run_import(
 
     def complete(done: Imported) -> None:
         done.account_for(source)
+        remember(project, source)
         if options.kind == "cases" and done.added and not dry_run:
             done.case_import = case_imports.record(project, options.batch, done.added)
         if finish:
@@ -75,6 +77,7 @@ def run_import(
             transaction.set_rollback(True)
 
     check(project, options)
+    recall(project, source, options.kind, options.rubric, options.judge)
     if options.kind == "cases":
         return import_cases(
             project,

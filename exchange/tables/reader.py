@@ -6,7 +6,7 @@ Each row and column that it does not hand on is named in `source.found`. The cal
 
 import io
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from time import monotonic
 from typing import IO, Any
 
@@ -24,7 +24,7 @@ BROKEN_CHARACTERS = "Broken characters, each replaced with \N{REPLACEMENT CHARAC
 PROGRESS_ROWS, PROGRESS_SECONDS = 500, 1.0  # whichever comes first
 
 
-def read_rows(source: Source, columns: Columns, *unwrap: Unwrap) -> Iterator[Row]:
+def read_rows(source: Source, columns: Columns, *unwrap: Unwrap) -> Generator[Row]:
     """Yields a file's rows by column name. Each `unwrap` flattens one tool's shape first."""
     _check_choices(source)
     size = _size(source.file, source.name)

@@ -46,6 +46,10 @@ class Source(Reading):
     found: "Findings" = field(default_factory=lambda: Findings(), init=False)
     is_joined: bool = field(default=False, init=False)  # another file may have a mapped heading
     reading_share: float = field(default=1.0, init=False)  # how much of the import's work that is
+    place: dict[str, Any] = field(default_factory=dict, init=False)  # to keep: where its table is
+    answers: dict[str, Any] = field(default_factory=dict, init=False)  # to keep, by shape
+    earlier_values: set[str] = field(default_factory=set, init=False)  # not said this time
+    bands: set[str] = field(default_factory=set, init=False)  # words of the project's rubrics
     # For traces: the project's earlier answers by shape, and the fields that each rubric needs.
     kept: dict[str, Any] = field(default_factory=dict, init=False)
     needs: list[Sequence[str]] = field(default_factory=list, init=False)

@@ -1,8 +1,10 @@
 """From a trace's spans to what the user asked, and what the application did and answered."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
+from exchange.reading.headings import words_in
 from exchange.tables.rows import as_text
 from exchange.traces.messages import ToolUse, reply_in
 from exchange.traces.shapes import Places
@@ -12,7 +14,10 @@ from exchange.traces.tool_calls import tool_calls
 
 PASSAGE_KEYS = ("page_content", "pageContent", "content", "text")
 LIBRARIES_OWN = ("ls_", "langgraph_", "checkpoint_")  # in metadata: settings and ids
-MOST_SLICES, LONGEST_SLICE = 50, 200
+MOST_SLICES, LONGEST_SLICE, SHORTEST_ID = 50, 200, 3
+WHO_ASKED = re.compile(
+    r"(user|customer|session|thread|conversation)_?(id|uuid|name|key)?$|email|(^|_)ip($|_)"
+)
 
 
 @dataclass
@@ -76,6 +81,22 @@ def _slices(trace: Trace, writer: Step | None) -> dict[str, str]:
     if tags := decoded(given.get("tags")):
         given["tags"] = ", ".join(map(as_text, tags)) if isinstance(tags, list) else tags
     texts = {k: as_text(v) for k, v in given.items() if k and not isinstance(v, list | dict)}
+    ids = {span.session for span in trace.spans}
+    ids |= {as_text(v) for s in trace.spans for k, v in s.metadata.items() if _names_who_asked(k)}
+
+    def has_an_id(text: str) -> bool:
+        return text in ids or any(len(id) >= SHORTEST_ID and id in text for id in ids)
+
     kept = [(k, text) for k, text in texts.items() if 0 < len(text) <= LONGEST_SLICE]
-    own = {"name": top.name, "time": start.isoformat(timespec="seconds") if start else ""}
+    kept = [(k, text) for k, text in kept if not has_an_id(text)]
+    kept = [(k, text) for k, text in kept if words_in(k)[-1:] not in (["id"], ["uuid"])]
+    own = {
+        "name": "" if has_an_id(top.name) else top.name,
+        "time": start.isoformat(timespec="seconds") if start else "",
+    }
     return dict(kept[:MOST_SLICES]) | {name: text for name, text in own.items() if text}
+
+
+def _names_who_asked(key: str) -> bool:
+    """`user` and `langfuse_session_id` do, and `user_tier` does not."""
+    return bool(WHO_ASKED.search("_".join(words_in(key))))

@@ -16,6 +16,7 @@ from exchange.traces.spans import Span, decoded
 from exchange.traces.steps import ANSWER, Trace
 from goldsmith_core.errors import Refused
 from labeling.cases.content import lacking
+from labeling.cases.identity import digest_of
 
 TRACERS = (langsmith, opentelemetry, langfuse)
 SHAPES = [shape for tracer in TRACERS for shape in tracer.SHAPES]
@@ -68,9 +69,9 @@ def cases(rows: Iterator[Row], source: Source) -> Iterator[Row]:
         return
     sessions = defaultdict(list)
     for each in usable:
-        sessions[each.session or each.id].append(each)
+        sessions[_session(each) or each.id].append(each)
     for name, own in sessions.items():
-        yield Row(_where(name, source), _conversation(name, own))
+        yield Row(_where(own[0].id, source), _conversation(name, own))
 
 
 def _where(name: str, source: Source) -> str:
@@ -150,12 +151,16 @@ def _steps(exchange: Exchange) -> dict[str, object]:
     return {"retrieval_context": exchange.passages, "tools_called": tools}
 
 
+def _session(exchange: Exchange) -> str:
+    """A hash in place of the session's id, since a case's id and group are shown and released."""
+    return exchange.session and f"session-{digest_of({'session': exchange.session})[:16]}"
+
+
 def _about(exchange: Exchange) -> dict[str, object]:
-    session = exchange.session
     return {
         "context": list(filter(None, exchange.instructions)) or None,
-        "group": f"session-{session}" if session else None,
-        "metadata": exchange.slices | ({"session": session} if session else {}),
+        "group": _session(exchange) or None,
+        "metadata": exchange.slices,
     }
 
 

@@ -147,6 +147,11 @@ class Trace:
                     return None
         return whole[0]
 
+    def rename_root(self, label: str) -> None:
+        if self.root:
+            self.root.label = label
+            self.steps = {step.label: step for step in self.steps.values()}
+
     def text_at(self, span: str, name: str) -> str:
         step = self.steps.get(span)
         found = step and (step.input.fields.get(name) or step.output.fields.get(name))

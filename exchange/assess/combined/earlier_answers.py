@@ -1,9 +1,10 @@
 """Answers are kept with the project, so that the next file with the same headings asks nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
+from exchange.files.verdicts import value_key
 from exchange.tables.columns import IGNORE, KEEP, letters
 from exchange.tables.source import Source
 from labeling.cases.identity import digest_of
@@ -21,15 +22,15 @@ def shapes_of(sources: Sequence[Source]) -> list[str]:
 
 def answers_of(source: Source) -> dict[str, Any]:
     """Not who labelled, nor whether to leave rows out: those are about one file alone."""
-    names = ("mapping", "passing", "values", "unlabelled", "scale")
+    names = ("mapping", "passing", "values", "unlabelled", "scale", "place")
     return {name: getattr(source, name) for name in names if getattr(source, name)}
 
 
-def add_earlier(source: Source, earlier: dict[str, Any]) -> bool:
+def add_earlier(source: Source, earlier: dict[str, Any], headings: Iterable[str]) -> bool:
     """Fill in what the user has not said this time, and tell whether there was any."""
     before = answers_of(source)
     mapped, taken = set(map(letters, source.mapping)), {*source.mapping.values()} - {KEEP, IGNORE}
-    found = set(map(letters, source.found.columns))
+    found = set(map(letters, headings))
     source.mapping = {
         heading: to
         for heading, to in earlier.get("mapping", {}).items()
@@ -41,7 +42,9 @@ def add_earlier(source: Source, earlier: dict[str, Any]) -> bool:
         passing = earlier.get("passing", [])
         still = [entry for entry in passing if letters(entry.rpartition("=")[0]) not in columns]
         source.passing = [*still, *source.passing]
-    source.values = earlier.get("values", {}) | source.values
+    said = set(map(value_key, source.values))
+    values = {t: to for t, to in earlier.get("values", {}).items() if value_key(t) not in said}
+    source.values, source.earlier_values = values | source.values, set(values)
     meant = {entry.rpartition("=")[2] for entry in before.get("passing", [])}
     no_label = [value for value in earlier.get("unlabelled", []) if value not in meant]
     source.unlabelled = source.unlabelled or no_label

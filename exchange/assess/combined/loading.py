@@ -8,17 +8,13 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
-from exchange.assess.combined.headings import PERSON, RATING, has
 from exchange.files import case_columns
 from exchange.files.verdicts import (
-    MOST_VALUES,
     NO_SCORE,
-    OPPOSITES,
-    VERDICT_WORDS,
-    are_numbers,
     ratings_in,
     value_key,
 )
+from exchange.reading.headings import PERSON, RATING, has
 from exchange.tables.columns import IGNORE, KEEP, Columns, letters
 from exchange.tables.reader import read_rows
 from exchange.tables.rows import Row
@@ -116,20 +112,6 @@ class LoadedTable:
         cells = (row.values.get(name) for row in self.rows)
         texts = (cell.strip() for cell in cells if isinstance(cell, str))
         return any((" " in t or not t.isascii()) and not _DATE.fullmatch(t[:60]) for t in texts)
-
-    def says_pass_or_fail(self, name: str) -> bool:
-        values = self.values[name]
-        return 2 * sum(value in VERDICT_WORDS for value in values) > len(values)
-
-    def is_plain(self, name: str) -> bool:
-        """Whether it holds yes and no, pass and fail, or numbers."""
-        values = self.values[name]
-        plain = sum(value in OPPOSITES or are_numbers([value]) for value in values)
-        return 2 * plain > len(values) or self.says_pass_or_fail(name)
-
-    def has_few_values(self, name: str) -> bool:
-        values = self.values[name]
-        return 0 < len(values) <= MOST_VALUES and all(len(value) <= 30 for value in values)
 
 
 def check_size(name: str, size: int) -> None:

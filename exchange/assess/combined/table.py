@@ -1,5 +1,6 @@
 """Applying a reading: from rows to cases, each with its labels and scores. It decides nothing."""
 
+import io
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,20 +9,21 @@ from typing import Any, NamedTuple
 from accounts.models import Project
 from exchange.assess.combined.earlier_answers import add_earlier, shapes_of
 from exchange.assess.combined.joining import Key, key_of
-from exchange.assess.combined.loading import LoadedTable, rating_key
+from exchange.assess.combined.loading import COLUMNS, LoadedTable, check_size, rating_key
+from exchange.assess.combined.making import make_reading
 from exchange.assess.combined.reading import (
     Criterion,
     OwnRubric,
     Rater,
     TableReading,
     criterion_id,
-    make_reading,
 )
 from exchange.files.cases import CaseRow, case_of, with_empty_answer
 from exchange.files.labels import LabelRow, person_named, reviewer_named
 from exchange.files.scores import ScoreRow
 from exchange.files.verdicts import ratings_in
 from exchange.kept_readings import kept
+from exchange.reading.places import recall_place
 from exchange.tables.columns import KEEP, letters
 from exchange.tables.rows import Row, trimmed
 from exchange.tables.source import Findings, Source
@@ -67,9 +69,13 @@ def read_combined(
     sources: Sequence[Source], own_rubric: OwnRubric, project: Project | None
 ) -> CombinedTable:
     """Make the reading, with the project's earlier answers, and apply it. It stores nothing."""
+    answers = list(project.kept_readings.values_list("answers", flat=True)) if project else []
+    for source in sources:
+        check_size(source.name, source.file.seek(0, io.SEEK_END))
+        recall_place(source, COLUMNS, [each for each in answers if "about" not in each])
     tables = _loaded(sources)
     earlier = [kept(project, shape) if project else {} for shape in shapes_of(sources)]
-    if any(list(map(add_earlier, sources, earlier))):
+    if any(list(map(add_earlier, sources, earlier, [s.found.columns for s in sources]))):
         tables = _loaded(sources)
         sources[0].found.remark("Used the project's earlier answers about these headings.")
     reading = make_reading(tables, own_rubric)

@@ -221,9 +221,8 @@ EXPECTED = {
     "sides": (
         [
             "--map hand_label=label --pass judge_label=side-a --pass judge_label=side-b "
-            "--pass judge_discloses_conflict=yes",
             "--map judge_discloses_conflict=ignore --pass hand_label=side-a "
-            "--pass hand_label=side-b",
+            "--pass hand_label=side-b"
         ],
         {("quality", "judge_label"): SWAPPED},
     ),
@@ -237,7 +236,7 @@ EXPECTED = {
     "abstentions": ([passing("correct", "human judge")], {("quality", "judge"): PLAIN}),
     "conditions": (
         [
-            f"--map item_id=id {mapped('keep', 'model tool_condition bucket match confidence')} "
+            f"--map item_id=id {mapped('keep', 'model tool_condition bucket')} "
             + passing("correct", "human judge")
         ],
         {("quality", "judge"): PLAIN},
@@ -245,7 +244,7 @@ EXPECTED = {
     "bits": ([passing(1, "human_label judge_label")], {("quality", "judge_label"): PLAIN}),
     "unowned": (
         [
-            "--map customer_text=input --map draft_reply=actual_output --map should_escalate=keep "
+            "--map customer_text=input --map draft_reply=actual_output "
             f"--map predicted_escalate=ignore {mapped('score', 'helpfulness_score tone_score')} "
             + passing(4, "helpfulness_score tone_score human_helpfulness_score human_tone_score")
         ],

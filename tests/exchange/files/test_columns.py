@@ -67,4 +67,6 @@ def test_slices_named_like_a_tools_columns_read_back_as_slices():
         "gold.band",
     ]
     slices = dict.fromkeys(names, "x")
-    assert next(read_cases(source([{"input": "Hi"} | slice_columns(slices)]))).slices == slices
+    kept = dict.fromkeys(["annotation_id", "annotator", "gold.band"], "keep")
+    file = source([{"input": "Hi"} | slice_columns(slices)], mapping=kept)
+    assert next(read_cases(file)).slices == slices

@@ -20,6 +20,7 @@ from tests.exchange.files.reading import to_the_end
 
 TIME = "2026-03-02T10:00:00+00:00"
 CALL = {"name": "look_up", "input_parameters": {"order": 7}, "output": {"status": "shipped"}}
+SESSION = "session-a3d557f6b05148d5"  # of s1. It must not change, or one chat gets two groups
 CONTENT = {
     "input": "Where is it?",
     "actual_output": "On its way.",
@@ -140,8 +141,9 @@ def read(name, data, **options):
 @pytest.mark.parametrize("name", FILES)
 def test_each_tools_export_gives_the_same_case(name):
     [case], _ = read(name, FILES[name])
-    assert (case.key, case.group, case.content) == ("t1", "session-s1", CONTENT)
-    assert case.slices.items() >= {"time": TIME, "session": "s1", "plan": "pro"}.items()
+    assert (case.key, case.group, case.content) == ("t1", SESSION, CONTENT)
+    assert case.slices.items() >= {"time": TIME, "plan": "pro"}.items()
+    assert "s1" not in case.slices.values()
 
 
 def test_a_teams_own_log_is_a_plain_table():
@@ -220,5 +222,5 @@ def test_what_the_real_sdk_and_instrumentation_write_is_imported(team, tmp_path)
         assert [case.content for case in cases] == [
             said | {"input": question, "tools_called": calls} for question, calls in asked.items()
         ], file.name
-        assert [case.group == "session-s1" for case in cases] == [True, True, False]
+        assert [case.group == SESSION for case in cases] == [True, True, False]
         assert cases[0].slices["model"] == "small-0001"

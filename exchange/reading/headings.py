@@ -29,6 +29,12 @@ NO_RATING = AGREES | _set_of(
     "id name version tokens cost latency ms seconds time at date confidence temperature count n "
     "disagree disagrees match matches error threshold"
 )
+NO_NAME = JUDGE | _set_of(  # a heading with one of these is seldom a person's name
+    "consensus gold final majority mean average avg median agreed overall total sum verdict "
+    "suggestion expected status state stage outcome result resolution priority severity urgency "
+    "difficulty confidence category type tier level rank count length turns time week month round "
+    "batch version number row index column"
+)
 _FILLERS = _set_of("is of the with result results eval evaluation review final fail ground")
 _NO_TOPIC = PERSON | JUDGE | RATING | NOTE | AGREES | _FILLERS
 

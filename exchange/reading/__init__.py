@@ -1,0 +1,1 @@
+"""What `assess` and `import` share in reading a file: whose a column is, and earlier answers."""
