@@ -29,9 +29,8 @@ def recall(project: Project, source: Source, kind: str, rubric: str, judge: str)
     if kind != "cases":
         under = rubric_or_only(project, rubric)
         about += [under.slug, *(band.name for band in under.spec.bands), judge]
-    earlier = dict(
-        project.kept_readings.filter(answers__about=about).values_list("shape", "answers")
-    )
+    kept = project.kept_readings.values_list("shape", "answers")
+    earlier = {shape: answers for shape, answers in kept if answers.get("about") == about}
     recall_place(source, columns, earlier.values())
     if not (earlier or answers_of(source)):
         return

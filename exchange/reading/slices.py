@@ -43,5 +43,6 @@ class VerdictSlices:
                 found.columns[column.heading] = IGNORE
                 found.remark(
                     "A column that may hold a label, a judge's verdict or a reason for one is no "
-                    f"slice, since it would be shown with the case. To have one, map it to {KEEP}."
+                    "slice, since it would be shown with the case. To have one, rename it or map "
+                    f"it to {KEEP}."
                 )

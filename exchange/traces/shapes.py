@@ -5,21 +5,21 @@ The file says so, or else the user does, now or about an earlier file. Nothing e
 
 import hashlib
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from exchange.tables.columns import letters
 from exchange.tables.source import Source, TraceField, TraceShape
+from exchange.traces.kinds import MOST_KINDS, count_kinds, prompts_of
 from exchange.traces.spans import decoded
-from exchange.traces.steps import ANSWER, QUESTION, Side, Step, Trace, plain_name, storable
+from exchange.traces.steps import ANSWER, QUESTION, Side, Step, Trace, storable
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 
 TARGETS = {QUESTION: "question", ANSWER: "answer"}
 MOST_SHOWN, FIELDS_OF_A_SIDE, MOST_FIELDS, SAMPLE = 10, 20, 120, 70
-PROMPT_START = 60  # characters
 SEVERAL_KINDS = (
     " It has several kinds of trace, and some may be a guard's, a grader's or a title's."
 )
@@ -62,17 +62,13 @@ class Shape:
 def shapes_of(traces: Sequence[Trace], tracer: str, source: Source) -> list[Shape]:
     """Each with its places. Raises `UnclearTraces` if any is open."""
     shapes: dict[str, Shape] = {}
-    prompts = _prompts_of_lone_calls(traces)
-    for trace in traces:
-        label = trace.root.label if trace.root else ""
-        prompt = _prompt(trace) if _prompt(trace) in prompts[label] else ""
-        family = _digest(tracer, label, prompt)
+    for trace, (prompt, has_rivals) in zip(traces, prompts_of(traces), strict=True):
+        family = _digest(tracer, trace.root and trace.root.label)
         outline = sorted((s.label, _keys(s.input), _kind(s.output)) for s in trace.outermost)
-        digest = _digest(family, outline)
+        digest = _digest(family, outline, *filter(None, [prompt]))
         shapes.setdefault(digest, Shape(digest, family)).traces.append(trace)
-        if prompt and len(prompts[label]) > 1:
-            trace.rename_root(f"{label} ({prompt})")
-    families = len({shape.family for shape in shapes.values()})
+        if prompt and has_rivals and (step := trace.case()):
+            trace.rename(step, f"{step.label} ({prompt})")
     # Where some traces have several calls or an answer in the root, a lone call may be a guard's.
     mixed = {
         _digest(shape.family)
@@ -80,13 +76,14 @@ def shapes_of(traces: Sequence[Trace], tracer: str, source: Source) -> list[Shap
         if any(trace.case() in (None, trace.root) for trace in shape.traces)
     }
     flags = _Flags(source)
+    kinds = count_kinds(traces)
     for shape in shapes.values():
         is_mixed = _digest(shape.family) in mixed or _digest(shape.family) in source.kept
         case = _case_of(shape, is_mixed)
         # Among several kinds of trace, one may be a guard's, a grader's or a title's. Very many
         # kinds are an application that names each trace after its request.
         is_a_call = case and shape.steps[case][0].span.kind == "model"
-        if families > 1 and (families <= MOST_SHOWN or is_a_call):
+        if kinds > 1 and (kinds <= MOST_KINDS or is_a_call):
             case = case if shape.digest in source.kept else None
         _decide(shape, case, flags, source)
         if is_mixed and shape.digest in source.found.to_keep:
@@ -98,32 +95,10 @@ def shapes_of(traces: Sequence[Trace], tracer: str, source: Source) -> list[Shap
     if count := sum(len(shape.traces) for shape in ordered if shape.is_open):
         raise UnclearTraces(
             f"{source.name} does not say where the question and the answer are in "
-            f"{counted(count, 'trace')}.{SEVERAL_KINDS * (families > 1)}",
+            f"{counted(count, 'trace')}.{SEVERAL_KINDS * (kinds > 1)}",
             [each for each in source.found.traces if len(each["places"]) < len(TARGETS)],
         )
     return ordered
-
-
-def _prompt(trace: Trace) -> str:
-    """How the system prompt starts, if the trace is a model's call by itself."""
-    root = trace.root
-    if not (root and root.span.kind == "model" and root.instructions):
-        return ""
-    return plain_name(root.instructions[0][:PROMPT_START])
-
-
-def _prompts_of_lone_calls(traces: Sequence[Trace]) -> dict[str, set[str]]:
-    """By the root's name. Prompts that are written anew for each request count as none."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for trace in traces:
-        counts[trace.root.label if trace.root else ""][_prompt(trace)] += 1
-    return {
-        label: {
-            prompt if len(seen) <= MOST_SHOWN or MOST_SHOWN * count >= seen.total() else ""
-            for prompt, count in seen.items()
-        }
-        for label, seen in counts.items()
-    }
 
 
 def _case_of(shape: Shape, is_mixed: bool) -> str | None:

@@ -147,10 +147,9 @@ class Trace:
                     return None
         return whole[0]
 
-    def rename_root(self, label: str) -> None:
-        if self.root:
-            self.root.label = label
-            self.steps = {step.label: step for step in self.steps.values()}
+    def rename(self, step: Step, label: str) -> None:
+        step.label = label
+        self.steps = {each.label: each for each in self.steps.values()}
 
     def text_at(self, span: str, name: str) -> str:
         step = self.steps.get(span)

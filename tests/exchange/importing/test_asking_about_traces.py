@@ -70,7 +70,7 @@ def test_a_guard_alone_in_a_later_file_is_not_taken_for_the_answer(team, tmp_pat
 
 def test_a_trace_without_the_rubrics_passages_is_named_in_the_preview_and_left_out(team):
     team.add_rubric(RUBRIC.replace("actual_output]", "actual_output, retrieval_context]"))
-    text = written(".jsonl", [*RUNS, root(Q, A, "t2")])
+    text = written(".jsonl", [*RUNS, root(Q, A, "t2") | {"name": RUNS[0]["name"]}])
     pages, file = team.pages(team.lead), SimpleUploadedFile("t.jsonl", text.encode())
     address = pages.post("/p/support/cases/import/", {"file": file, "kind": "cases"}).url
     assert "with no retrieval_context, which the rubric needs: row t2" in pages.get(address).text

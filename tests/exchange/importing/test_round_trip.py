@@ -56,7 +56,9 @@ def busy(team):
 def exported(team, kind, format):
     file = io.BytesIO()
     write_export(team.project, kind, file, f"out.{format}")
-    return source(file.getvalue(), f"out.{format}")
+    # A slice called gold could give a verdict away, so it has to be asked for.
+    kept = {"gold": "keep"} if kind in ("cases", "gold") else {}
+    return source(file.getvalue(), f"out.{format}", mapping=kept)
 
 
 def cases_of(team):

@@ -8,7 +8,7 @@ from openpyxl import Workbook
 from labeling.models.cases import Case
 from labeling.models.labels import Label
 from tests.commands import attempt, run
-from tests.exchange.files.traces.test_readings import A, Q, call
+from tests.exchange.files.traces.test_readings import A, Q, call, root
 from tests.exchange.files.traces.test_traces import written
 from tests.team import RUBRIC
 
@@ -124,13 +124,15 @@ def test_labels_and_verdicts_are_no_slices(team, write):
     assert slices == [plain, plain | {"outcome": "fail", "gpt_score": "1"}]
 
 
+@pytest.mark.parametrize("parent", [None, "root"])
 @pytest.mark.parametrize(("guard", "span"), [("moderate", "chat"), ("chat", "chat (Be brief.)")])
-def test_a_guards_own_trace_is_asked_about_once(team, write, guard, span):
+def test_a_guards_own_trace_is_asked_about_once(team, write, guard, span, parent):
     def file(*runs):
+        runs += tuple(root(trace=each["trace_id"]) for each in runs if parent)
         return write(written(".jsonl", list(runs)), name="t.jsonl")
 
-    guards = call(guard, "Guard.", Q, "safe", "t1", None)
-    both = [guards, call("chat", "Be brief.", Q, A, "t2", None)]
+    guards = call(guard, "Guard.", Q, "safe", "t1", parent)
+    both = [guards, call("chat", "Be brief.", Q, A, "t2", parent)]
     assert "several kinds of trace" in refusal(*CASES, file(*both))
     run(*CASES, file(*both), "--span", span)
     run(*CASES, file(*both), "--batch=next")
