@@ -57,7 +57,8 @@ def exported(team, kind, format):
     file = io.BytesIO()
     write_export(team.project, kind, file, f"out.{format}")
     # A slice called gold could give a verdict away, so it has to be asked for.
-    kept = {"gold": "keep"} if kind in ("cases", "gold") else {}
+    has_it = kind in ("cases", "gold") and "gold" in cases_of(team)[0]["slices"]
+    kept = {"gold": "keep"} if has_it else {}
     return source(file.getvalue(), f"out.{format}", mapping=kept)
 
 
