@@ -143,8 +143,8 @@ class _Adding:
         else:
             rows, reworded = dict(changes.rows), {}
             for key, case in same.items():
-                own = {} if case.is_removed else {"key": case.key}
-                rows[key] = rows[key]._replace(group=case.group, split=case.split, **own)
+                stored_as = rows[key].key if case.is_removed else case.key
+                rows[key] = rows[key]._replace(key=stored_as, group=case.group, split=case.split)
         new = {key: row for key, row in rows.items() if key not in same and key not in reworded}
         if self.placement.hold_out:
             self.held_out = can_be_held_out(self.project, self.table, new, self.actor)

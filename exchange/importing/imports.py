@@ -16,6 +16,7 @@ from exchange.files.outcome import Finish, Imported
 from exchange.files.scores import read_scores
 from exchange.importing import case_imports
 from exchange.importing.cases import import_cases
+from exchange.importing.earlier_answers import recall, remember
 from exchange.importing.labels import import_labels
 from exchange.importing.matching import matched
 from exchange.importing.rulings import import_rulings
@@ -108,6 +109,7 @@ def run_import(
     def complete(done: Imported) -> None:
         for each in reversed(sources):
             done.account_for(each)
+            remember(project, each)
         if options.kind == "cases" and done.added and not dry_run:
             done.case_import = case_imports.record(project, options.batch, done.added)
         if finish:
@@ -121,6 +123,7 @@ def run_import(
         table = read_combined(sources, own_rubrics(project, options.rubric), project)
         return add_table(project, table, options, actor, complete).done
     [source] = sources
+    recall(project, source, options.kind, options.rubric, options.judge)
     if options.kind == "cases":
         return import_cases(
             project,

@@ -155,7 +155,7 @@ def _about(exchange: Exchange) -> dict[str, object]:
     return {
         "context": list(filter(None, exchange.instructions)) or None,
         "group": f"session-{session}" if session else None,
-        "metadata": exchange.slices | ({"session": session} if session else {}),
+        "metadata": exchange.slices,
     }
 
 

@@ -12,6 +12,7 @@ from functools import cached_property
 
 from exchange.tables.columns import letters
 from exchange.tables.source import Source, TraceField, TraceShape
+from exchange.traces.kinds import MOST_KINDS, count_kinds, prompts_of
 from exchange.traces.spans import decoded
 from exchange.traces.steps import ANSWER, QUESTION, Side, Step, Trace, storable
 from goldsmith_core.errors import Refused
@@ -19,6 +20,9 @@ from goldsmith_core.plurals import counted
 
 TARGETS = {QUESTION: "question", ANSWER: "answer"}
 MOST_SHOWN, FIELDS_OF_A_SIDE, MOST_FIELDS, SAMPLE = 10, 20, 120, 70
+SEVERAL_KINDS = (
+    " It has several kinds of trace, and some may be a guard's, a grader's or a title's."
+)
 Places = dict[str, list[str]]  # for each target, a span and a field; neither, to leave traces out
 
 
@@ -58,11 +62,13 @@ class Shape:
 def shapes_of(traces: Sequence[Trace], tracer: str, source: Source) -> list[Shape]:
     """Each with its places. Raises `UnclearTraces` if any is open."""
     shapes: dict[str, Shape] = {}
-    for trace in traces:
+    for trace, (prompt, has_rivals) in zip(traces, prompts_of(traces), strict=True):
         family = _digest(tracer, trace.root and trace.root.label)
         outline = sorted((s.label, _keys(s.input), _kind(s.output)) for s in trace.outermost)
-        digest = _digest(family, outline)
+        digest = _digest(family, outline, *filter(None, [prompt]))
         shapes.setdefault(digest, Shape(digest, family)).traces.append(trace)
+        if prompt and has_rivals and (step := trace.case()):
+            trace.rename(step, f"{step.label} ({prompt})")
     # Where some traces have several calls or an answer in the root, a lone call may be a guard's.
     mixed = {
         _digest(shape.family)
@@ -70,9 +76,16 @@ def shapes_of(traces: Sequence[Trace], tracer: str, source: Source) -> list[Shap
         if any(trace.case() in (None, trace.root) for trace in shape.traces)
     }
     flags = _Flags(source)
+    kinds = count_kinds(traces)
     for shape in shapes.values():
         is_mixed = _digest(shape.family) in mixed or _digest(shape.family) in source.kept
-        _decide(shape, _case_of(shape, is_mixed), flags, source)
+        case = _case_of(shape, is_mixed)
+        # Among several kinds of trace, one may be a guard's, a grader's or a title's. Very many
+        # kinds are an application that names each trace after its request.
+        is_a_call = case and shape.steps[case][0].span.kind == "model"
+        if kinds > 1 and (kinds <= MOST_KINDS or is_a_call):
+            case = case if shape.digest in source.kept else None
+        _decide(shape, case, flags, source)
         if is_mixed and shape.digest in source.found.to_keep:
             source.found.to_keep[_digest(shape.family)] = {}
     ordered = sorted(shapes.values(), key=lambda shape: (not shape.is_open, -len(shape.traces)))
@@ -82,7 +95,7 @@ def shapes_of(traces: Sequence[Trace], tracer: str, source: Source) -> list[Shap
     if count := sum(len(shape.traces) for shape in ordered if shape.is_open):
         raise UnclearTraces(
             f"{source.name} does not say where the question and the answer are in "
-            f"{counted(count, 'trace')}.",
+            f"{counted(count, 'trace')}.{SEVERAL_KINDS * (kinds > 1)}",
             [each for each in source.found.traces if len(each["places"]) < len(TARGETS)],
         )
     return ordered

@@ -147,6 +147,10 @@ class Trace:
                     return None
         return whole[0]
 
+    def rename(self, step: Step, label: str) -> None:
+        step.label = label
+        self.steps = {each.label: each for each in self.steps.values()}
+
     def text_at(self, span: str, name: str) -> str:
         step = self.steps.get(span)
         found = step and (step.input.fields.get(name) or step.output.fields.get(name))

@@ -1,6 +1,6 @@
 """The tables that a project was given before, and which of them a new one looks like."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -81,7 +81,7 @@ def current_tables(project: Project) -> list[EarlierTable]:
     return list(map(EarlierTable, project.table_imports.filter(replaced_at=None).order_by("-pk")))
 
 
-def stored_cases(ids: Collection[int]) -> list[StoredCase]:
+def stored_cases(ids: Iterable[int]) -> list[StoredCase]:
     """The oldest first, less erased ones."""
     names = ("pk", "key", "digest", "group", "split", "slices", "removed_at", "content")
     cases = Case.objects.filter(erased_at=None).order_by("pk").values_list(*names)

@@ -238,7 +238,8 @@ class TestANewerVersion:
         return self.send(drop(team, self.file(self.ROWS)))
 
     def test_the_report_offers_it_and_its_preview_says_what_is_gone(self, report):
-        assert (path := "/p/march/report/-/newer/") in report.text
+        path = "/p/march/report/-/newer/"
+        assert path in report.text
         files = uploaded(self.file(self.ROWS[1:], "March (1).csv"))
         preview = report.client.post(path, {"file": files}, follow=True)
         assert "Gone: 1 row (q0)." in FirstView(preview).text

@@ -141,7 +141,8 @@ def read(name, data, **options):
 def test_each_tools_export_gives_the_same_case(name):
     [case], _ = read(name, FILES[name])
     assert (case.key, case.group, case.content) == ("t1", "session-s1", CONTENT)
-    assert case.slices.items() >= {"time": TIME, "session": "s1", "plan": "pro"}.items()
+    assert case.slices.items() >= {"time": TIME, "plan": "pro"}.items()
+    assert "s1" not in case.slices.values()
 
 
 def test_a_teams_own_log_is_a_plain_table():
