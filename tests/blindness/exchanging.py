@@ -27,7 +27,9 @@ def extend(world):
     ]
     for kind, text in guesses:
         file = SimpleUploadedFile("guess.csv", text.encode())
-        upload = uploads.store(world.lead, [file], Options(kind, "helpful", world.judge.slug))
+        upload = uploads.store(
+            world.lead, [file], Options(kind, world.judge.slug, rubric="helpful")
+        )
         world.values["upload"].append(upload.pk)
     world.values["label_import"].append(_lone_label(world))
     world.bodies["<int:label_import>"] += [{"reason": "A slip."}]

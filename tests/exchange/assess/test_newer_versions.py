@@ -1,15 +1,18 @@
 """A corrected sheet replaces the earlier one, loses no work, and is no way round a check."""
 
 import csv
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
-from django.db import transaction
+from django.apps import apps
+from django.db import connection, transaction
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from accounts.models import Project
 from adjudication.gold import gold_for
-from exchange.models import ReplacedLabel
+from exchange.models import ReplacedLabel, TableImport
 from goldsmith.invariants import find_problems
 from labeling.models.cases import Case
 from labeling.models.labels import Label
@@ -120,6 +123,24 @@ def test_a_file_like_no_earlier_one_replaces_none_of_several(sheet):
         run("assess", sheet(rows(start=start), name), "--project=p")
     other = sheet(rows(start=40), "c.csv")
     assert "none of those that it could replace" in question(other, "--project=p", "--replace")
+
+
+def test_a_table_that_an_earlier_release_stored_can_be_replaced(sheet):
+    run("assess", sheet(rows()))
+    TableImport.objects.all().delete()
+    migration = import_module("exchange.migrations.0007_earlier_tables")
+    migration.record_tables(apps, SimpleNamespace(connection=connection))
+    assert counts(run("assess", sheet(corrected()), "--replace")) == [4, 1, 2, 0]
+    assert Project.objects.count() == 1
+
+
+def test_the_preview_compares_no_hidden_label(sheet, team):
+    given = ["--project", team.project.slug, "--value=pass=good", "--value=fail=bad"]
+    run("assess", sheet(lines := rows(4)), *given)
+    team.open_round(reviewers=1, again=True)
+    honest = question(sheet(lines[1:]), *given)
+    lines[2] |= {"human": "fail", "judge": "fail"}
+    assert question(sheet(lines[1:]), *given) == honest
 
 
 def test_labels_given_at_the_desk_are_kept(sheet, team):

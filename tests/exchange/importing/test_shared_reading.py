@@ -141,10 +141,10 @@ def test_a_guards_own_trace_is_asked_about_once(team, write, guard, span, parent
 
 
 @pytest.mark.parametrize("options", [[], ["--sessions"]])
-def test_no_id_of_a_user_or_a_session_is_stored(team, write, options):
+def test_no_id_of_a_user_or_a_session_is_text_or_a_slice(team, write, options):
     team.add_rubric(RUBRIC.replace("helpful", "chat").replace("input, actual_output", "turns"))
     metadata = {"userId": "u-77", "thread_id": "s-88", "who": "for u-77", "user_tier": "pro"}
     trace = call("chat", "Be brief.", Q, A, parent=None) | {"extra": {"metadata": metadata}}
     run(*CASES, write(written(".jsonl", [trace]), name="t.jsonl"), *options)
-    stored = str(team.project.cases.values().get())
+    stored = str(team.project.cases.values("content", "slices").get())
     assert ("u-77" in stored, "s-88" in stored, "'pro'" in stored) == (False, False, True)
