@@ -87,7 +87,7 @@ def erased_while_undecided(rubric: Rubric) -> QuerySet[CaseReview]:
     """Cases erased during a blocking dispute or an open question. Nobody can rule on them now."""
     blocking = Q(current_ruling=0, dispute=Dispute.BLOCKING)
     undecided = needing_no_ruling(rubric).filter(blocking | Q(pk__in=questions().values("review")))
-    return undecided.filter(pk__in=reviews_under(rubric))
+    return undecided.filter(case__removed_at=None).exclude(case__in=rubric.example_cases.all())
 
 
 def excluded_cases(rubric: Rubric) -> dict[int, bool]:
