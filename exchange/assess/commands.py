@@ -1,8 +1,8 @@
 """`goldsmith assess`: from one table of labelled answers to a report."""
 
 import shlex
-from collections.abc import Callable, Iterator
-from pathlib import PurePath
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path, PurePath
 from typing import Any
 
 import click
@@ -21,9 +21,11 @@ from exchange.commands import reading
 from exchange.importing.imports import Options, summary
 from exchange.tables.source import Source
 from goldsmith.status import assessment_text
-from goldsmith.status.assessment import Assessment, assessment, judges_of, passing_all
+from goldsmith.status.assessment import Assessment, Criterion, assessment, judges_of, passing_all
 from goldsmith.status.commands import next_in_words
-from goldsmith_core.commands.output import Answer, answers, definition_in, say
+from goldsmith.status.documents import WRITERS
+from goldsmith.status.documents.document import Document
+from goldsmith_core.commands.output import Answer, answers, definition_in, replacing, say
 from goldsmith_core.errors import Refused
 from labeling.rubrics.versions import add_rubric, find_rubric, read_rubric
 from metrics.judge.judges import policy_or_only
@@ -55,22 +57,40 @@ from metrics.stats.figures import plain
 @reading.band_values
 @reading.scale
 @click.option("--batch", default="", help="Name the batch; its ids become BATCH/id.")
+@click.option("--out", metavar="REPORT", help="Also write the report, as .html or .md.")
 @answers
-def assess(
-    files: tuple[str, ...],
-    project: str,
-    rubric_file: str | None,
-    criteria: str,
-    policy: str,
-    replace: bool | None,
-    hold_out: bool,
-    **given: Any,
-) -> Answer:
+def assess(files: tuple[str, ...], out: str | None, **given: Any) -> Answer:
     """Report how a judge does against people's labels.
 
     Each row has a question, an answer and a person's label, and perhaps a judge's verdict. Several
     files are joined by id, or else by identical text.
     """
+    if out is None:
+        data, document = assess_files(files, **given)
+        return Answer(data, "\n".join(_lines(document)))
+    write = WRITERS.get(Path(out).suffix.lower().removeprefix("."))
+    if write is None:
+        raise Refused(f"--out writes a file that ends in .html or .md, and {out!r} does not.")
+    with replacing(Path(out)) as file:  # opened first, so that a refusal stores nothing
+        data, document = assess_files(files, **given)
+        file.write(write(document).encode())
+    say(f"Wrote the report to {out}.\n")
+    return Answer(data, "\n".join(_lines(document)))
+
+
+def assess_files(
+    files: Sequence[str],
+    *,
+    project: str = "",
+    rubric_file: str | None = None,
+    criteria: str = "",
+    policy: str = "",
+    replace: bool | None = None,
+    hold_out: bool = False,
+    how_to_answer: Callable[[list[reading.Question]], str] | None = None,
+    **given: Any,
+) -> tuple[dict[str, Any], Document]:
+    """Store the files. The report comes back as JSON has it, and as a reader gets it."""
     if criteria:
         policy_or_only(policy)
     spec = read_rubric(definition_in(rubric_file), rubric_file) if rubric_file else None
@@ -102,7 +122,7 @@ def assess(
         into = None if answer == "apart" else known
         return store(into, answer == "replace"), table.reading.line
 
-    (added, line), sources = reading.read_all_asking("table", files, given, add)
+    (added, line), sources = reading.read_all_asking("table", files, given, add, how_to_answer)
     done, first = added.done, added.criteria[0]
     for source in reversed(sources):
         done.account_for(source)
@@ -114,18 +134,28 @@ def assess(
     is_one = len(added.criteria) == 1
     every = [_with_a_judge(first, criteria, policy)] if is_one else added.criteria
     shown = added.cases or None  # if all its rows are held out, the report is on the earlier ones
-    reports = {each.rubric.slug: _report(each, shown) for each in every}
+    found = [_report(each, shown) for each in every]
+    reports = {each.rubric.slug: each.report for each in found}
     report = reports[first.rubric.slug]
     data = {name: getattr(done, name) for name in ("added", "unchanged", "skipped", "notices")}
     data |= {"reading": line, "columns": _columns(sources)}
     data |= {"criteria": plain(reports)}
+    passing = None if is_one else passing_all([each.rubric for each in every], shown)
+    document = Document(first.rubric.project.name, line, found, passing, done.notices)
     if is_one:
-        lines = [line, *assessment_text.one_criterion(report), *_next(report)]
-        return Answer(plain(report) | data, "\n".join(lines))
-    data["pass_all"] = passing = passing_all([each.rubric for each in every], shown)
-    lines = [line, *assessment_text.several_criteria(reports, passing)]
+        return plain(report) | data, document
+    data["pass_all"] = passing
     data |= {"project": report["project"], "cases": report["cases"], "next": plain(report["next"])}
-    return Answer(data, "\n".join([*lines, "", next_in_words(report["next"])]))
+    return data, document
+
+
+def _lines(document: Document) -> list[str]:
+    reports = {each.rubric.slug: each.report for each in document.criteria}
+    first = document.criteria[0].report
+    if document.passing is None:
+        return [document.reading, *assessment_text.one_criterion(first), *_next(first)]
+    table = assessment_text.several_criteria(reports, document.passing)
+    return [document.reading, *table, "", next_in_words(first["next"])]
 
 
 def _newer_or_not(question: MayBeNewer, *, may_stand_apart: bool) -> str:
@@ -155,7 +185,7 @@ def _with_a_judge(added: AddedCriterion, criteria: str, policy: str) -> AddedCri
     return AddedCriterion(find_rubric(rubric.project, rubric.slug), added.judges)
 
 
-def _report(added: AddedCriterion, cases: set[int] | None) -> Assessment:
+def _report(added: AddedCriterion, cases: set[int] | None) -> Criterion:
     """The file's judges go by their names in it, unless one of the project's others has that id."""
     own = list(added.judges.values())
     others = [judge for judge in judges_of(added.rubric) if judge not in own]

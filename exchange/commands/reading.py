@@ -91,8 +91,12 @@ def read_all_asking(
     files: Sequence[str],
     given: dict[str, Any],
     work: Callable[[Options, Callable[[], list[Source]]], T],
+    how_to_answer: Callable[[list[Question]], str] | None = None,
 ) -> tuple[T, list[Source]]:
-    """`work` gets a function that starts the files afresh. Its last result is asked about."""
+    """`work` gets a function that starts the files afresh. Its last result is asked about.
+
+    `how_to_answer` is for a caller that is no command, and has other words for the options.
+    """
     given = {name: value for name, value in given.items() if value}
     names = file_names(files)
     sources: list[Source] = []
@@ -119,7 +123,8 @@ def read_all_asking(
                 ):
                     raise
                 if not is_a_terminal():
-                    raise Refused(f"{refusal}\n{_how_to_answer(questions)}") from refusal
+                    how = (how_to_answer or _how_to_answer)(questions)
+                    raise Refused(f"{refusal}\n{how}") from refusal
                 say(str(refusal))
         for question in questions:
             _ask(question, given)

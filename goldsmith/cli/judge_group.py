@@ -3,12 +3,13 @@ from importlib import import_module
 
 import click
 
-# The last two import SciPy, which the commonest commands should not wait for.
+# The last three import SciPy, which the commonest commands should not wait for.
 MODULES = [
     "metrics.judge.commands",
     "metrics.runs.commands",
     "metrics.diagnostics.commands.diagnostics",
     "metrics.diagnostics.commands.improving",
+    "metrics.diagnostics.commands.other_models",
 ]
 
 

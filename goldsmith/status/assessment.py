@@ -12,7 +12,7 @@ from accounts.models import Member, Project
 from adjudication.gold import blocking_disputes
 from exchange.choices import versions_with_labels
 from goldsmith.status.next_step import MOST_JUDGES, Advisor, NextStep
-from goldsmith.status.ranking import ranked, ranking_in_words
+from goldsmith.status.ranking import ranking_in_words
 from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import latest_rubrics
@@ -21,6 +21,7 @@ from metrics.agreement.rubric_labels import rubric_labels_of
 from metrics.calibration.gold_set import GoldSet, gold_set_for
 from metrics.calibration.report_types import ConfusionCounts, MisjudgedCase
 from metrics.calibration.scored_gold import GoldReader, reader_for
+from metrics.diagnostics.ranking import ranked
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Judge
 from metrics.report.errors import describe_errors
@@ -82,6 +83,16 @@ class ProjectAssessment(Assessment):
     pass_all: NotRequired[PassingAll]  # with several criteria
 
 
+@dataclass(frozen=True)
+class Criterion:
+    """The report on a rubric, with the results that it was made from."""
+
+    rubric: Rubric
+    report: Assessment
+    results: dict[str, JudgeResult]  # by their names in the report
+    unmeasured: list[str]  # its other judges
+
+
 def reading_of(project: Project) -> str:
     """How the project's tables were read, with a line for each of the latest few."""
     tables = project.table_imports.filter(replaced_at=None).order_by("-pk")
@@ -120,7 +131,7 @@ def assessment(
     viewer: Member | None,
     cases: Collection[int] | None = None,
     names: Mapping[str, str] | None = None,
-) -> Assessment:
+) -> Criterion:
     """Report on these cases, or on all of `tune`. The viewer is exposed to the listed errors.
 
     `names` gives judges, by their id, another name in the report.
@@ -131,16 +142,23 @@ def assessment(
     return _Assessor(viewer, gold_under, read_gold, step).report(rubric, judges, cases, names)
 
 
+def assessments(
+    judges: Mapping[Rubric, list[Judge]], viewer: Member, gold_under: Callable[[Rubric], GoldSet]
+) -> list[Criterion]:
+    """On all of `tune`, for each of these rubrics."""
+    read_gold = reader_for([judge for some in judges.values() for judge in some], gold_under)
+    step = Advisor(viewer.project, viewer, read_gold).next_step()
+    assessor = _Assessor(viewer, gold_under, read_gold, step)
+    return [assessor.report(rubric, some) for rubric, some in judges.items()]
+
+
 def project_assessment(main: Rubric, viewer: Member, *, alone: bool) -> ProjectAssessment:
     """On all of `tune`: `main`, and unless it is `alone`, each other criterion that has labels."""
     others = [] if alone else labelled_criteria(main.project)
     rubrics = {rubric.slug: rubric for rubric in [*others, main]}
-    judges = {slug: judges_of(rubric) for slug, rubric in rubrics.items()}
     gold_under = cache(gold_set_for)
-    read_gold = reader_for([judge for some in judges.values() for judge in some], gold_under)
-    step = Advisor(main.project, viewer, read_gold).next_step()
-    assessor = _Assessor(viewer, gold_under, read_gold, step)
-    criteria = {slug: assessor.report(rubric, judges[slug]) for slug, rubric in rubrics.items()}
+    found = assessments({each: judges_of(each) for each in rubrics.values()}, viewer, gold_under)
+    criteria = {each.rubric.slug: each.report for each in found}
     report: ProjectAssessment = {
         **criteria[main.slug],
         "reading": reading_of(main.project),
@@ -166,7 +184,7 @@ class _Assessor:
         judges: list[Judge],
         cases: Collection[int] | None = None,
         names: Mapping[str, str] | None = None,
-    ) -> Assessment:
+    ) -> Criterion:
         whole = [JudgeResult(self.read_gold(judge)) for judge in judges]
         results = [
             JudgeResult(replace(each, gold_set=_narrowed(each.gold_set, cases)))
@@ -175,7 +193,7 @@ class _Assessor:
         gold_set = _narrowed(self.gold_under(rubric), cases)
         best = min(ranked(whole), key=lambda r: str(r.judge) != self.step["judge"], default=None)
         named = measured_by_name(results, names)
-        return {
+        report: Assessment = {
             "project": rubric.project.slug,
             "rubric": str(rubric),
             **peoples_verdicts(gold_set),
@@ -184,6 +202,8 @@ class _Assessor:
             "reach": [LabelsNeeded(self.gold_under(rubric), best).headline],
             "next": self.step,
         }
+        unmeasured = [each.judge.slug for each in results if each.state == "unmeasured"]
+        return Criterion(rubric, report, named, unmeasured)
 
 
 def measured_by_name(

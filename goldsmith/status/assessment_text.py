@@ -25,13 +25,7 @@ def several_criteria(reports: Mapping[str, Assessment], passing: PassingAll) -> 
     rows = [HEADINGS]
     for criterion, report in reports.items():
         rows += [
-            (
-                criterion,
-                name,
-                _errors(judge["false_pass"], judge["true_fail"], judge["false_pass_rate"]),
-                _errors(judge["false_fail"], judge["true_pass"], judge["false_fail_rate"]),
-            )
-            for name, judge in report["judges"].items()
+            (criterion, name, *error_cells(judge)) for name, judge in report["judges"].items()
         ] or [(criterion, "(none)", "", "")]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     yield ""
@@ -63,8 +57,12 @@ def could_be(rate: Figure) -> str:
     return "" if rate.value is None else f"({phrases.interval(rate, share=True)})"
 
 
-def _errors(wrong: int, right: int, rate: Figure) -> str:
-    return f"{wrong:,} of {wrong + right:,} {could_be(rate)}".rstrip()
+def error_cells(judge: AssessedJudge) -> tuple[str, str]:
+    """The bad answers that it passes, and the good ones that it fails."""
+    return (
+        phrases.errors(judge["false_pass"], judge["true_fail"], judge["false_pass_rate"]),
+        phrases.errors(judge["false_fail"], judge["true_pass"], judge["false_fail_rate"]),
+    )
 
 
 def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:
@@ -73,14 +71,14 @@ def _differences(project: str, judge: AssessedJudge) -> Iterator[str]:
         yield "  Where it differs from people:"
     for row in rows:
         kind, said = row["kind"].replace("_", " "), question_and_answer(row["content"])
-        yield f"    {kind}  {row['case']}  {_brief(said['question'])}"
-        yield f"{'':16}Answer: {_brief(said['answer']) or '(none)'}"
+        yield f"    {kind}  {row['case']}  {brief(said['question'])}"
+        yield f"{'':16}Answer: {brief(said['answer']) or '(none)'}"
         if note := next(filter(None, (label["note"] for label in row["labels"])), ""):
-            yield f"{'':16}Reviewer: {_brief(note)}"
+            yield f"{'':16}Reviewer: {brief(note)}"
     if (more := judge["false_pass"] + judge["false_fail"] - len(rows)) > 0:
         yield f"    {more:,} more: goldsmith errors list {project} --judge {judge['judge']}"
 
 
-def _brief(text: str) -> str:
+def brief(text: str, most: int = SHOWN_CHARACTERS) -> str:
     words = " ".join(text.split())
-    return words if len(words) <= SHOWN_CHARACTERS else f"{words[: SHOWN_CHARACTERS - 1]}…"
+    return words if len(words) <= most else f"{words[: most - 1]}…"

@@ -13,7 +13,6 @@ from adjudication import queue
 from adjudication.reports import open_reports
 from adjudication.settling import with_a_lone_import
 from goldens.releases.status import drifted, release_status
-from goldsmith.status.ranking import ranked
 from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.cases import Split
@@ -26,6 +25,7 @@ from metrics.calibration.held_out.outlook import still_to_run
 from metrics.calibration.held_out.verifying import next_check
 from metrics.calibration.models import Verification
 from metrics.calibration.scored_gold import GoldReader, scored_gold_of
+from metrics.diagnostics.ranking import ranked
 from metrics.judge.definitions import outdated
 from metrics.judge.judges import latest_judges
 from metrics.judge.models import Judge, Policy

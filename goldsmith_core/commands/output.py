@@ -1,11 +1,13 @@
 """How every command answers: a sentence or a table for people, one JSON value with --json."""
 
 import json
+import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import reduce, wraps
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import click
 from django.core.serializers.json import DjangoJSONEncoder
@@ -60,6 +62,24 @@ def open_file(name: str) -> BinaryIO:
         return Path(name).open("rb")
     except OSError as error:
         raise Refused(f"{name} cannot be read: {error.strerror}.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A write that fails half-way leaves an earlier file of that name as it was."""
+    draft = path.parent / f".goldsmith-{os.getpid()}.part"
+    try:
+        if path.is_dir():
+            raise Refused(f"{path} cannot be written: it is a folder.")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise Refused(f"{path} cannot be written: {error.strerror}.") from error
 
 
 def definition_in(name: str) -> bytes:

@@ -5,6 +5,7 @@ total therefore assumes that each hidden decision cost as much as the average vi
 """
 
 from itertools import chain
+from statistics import median
 
 from typing_extensions import TypedDict
 
@@ -12,8 +13,10 @@ from metrics.calibration.scores.run_plans import usage
 from metrics.calibration.scores.visibility import hidden_cases
 from metrics.diagnostics.models import Probe
 from metrics.diagnostics.pairs import hidden_copies
+from metrics.judge.models import Judge
 from metrics.runs.models import Run
 from metrics.runs.progress import RunProgress, describe_run
+from metrics.runs.scores import calls_each, scorers, stored
 
 
 class RunSpending(TypedDict):
@@ -65,3 +68,26 @@ def spending(run: Run) -> RunSpending:
         "cost": cost,
         "spending": sentence,
     }
+
+
+def dollars_per_1000(judge: Judge, open_cases: set[int]) -> float | None:
+    """From open cases alone. Reported tokens go at today's prices, which may be newer."""
+    rows = (
+        stored(judge).filter(repeat=1).values_list("case", "input_tokens", "output_tokens", "cost")
+    )
+    costs = [
+        judge.policy.price_of(read, written) if judge.policy and read + written else paid
+        for case, read, written, paid in rows.iterator()
+        if case in open_cases
+    ]
+    if not costs or None in costs:
+        return None
+    calls = len(scorers(judge)) * calls_each(judge)
+    return round(1000 * calls * sum(cost or 0 for cost in costs) / len(costs), 4)
+
+
+def seconds_a_case(judge: Judge, open_cases: set[int]) -> float | None:
+    """The median, from open cases alone."""
+    rows = stored(judge).filter(repeat=1, seconds__gt=0).values_list("case", "seconds")
+    seconds = [taken for case, taken in rows.iterator() if case in open_cases]
+    return round(median(seconds), 3) if seconds else None

@@ -8,10 +8,10 @@ from metrics.calibration.calibrations import threshold_of
 from metrics.calibration.limits import limits_of
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_golds_of
 from metrics.diagnostics.comparison import against_gold, by_threshold_alone
+from metrics.diagnostics.spending import dollars_per_1000
 from metrics.judge.judges import changes_between
 from metrics.judge.models import Judge
 from metrics.report.left_out import not_counted
-from metrics.runs.scores import calls_each, scorers, stored
 from metrics.stats.comparison import Candidate, better_of, cost_per_case
 from metrics.stats.confusion import Confusion, confusion, mistakes
 from metrics.stats.figures import Figure
@@ -79,7 +79,7 @@ def versions_report(judge: Judge) -> VersionsReport:
             result = Candidate(each.gold_set.judged(unaimed, each.scores), threshold)
             row["errors"] = confusion(result.judged, threshold)
             row["error_cost"] = cost_per_case(result, price)
-            row["dollars_per_1000"] = _dollars_per_1000(each.judge, set(asked))
+            row["dollars_per_1000"] = dollars_per_1000(each.judge, set(asked))
             if last_scored and last_scored[0].judge.rubric.slug == each.judge.rubric.slug:
                 row["step"] = _step((each, threshold), last_scored, price)
             last_scored = each, threshold
@@ -114,16 +114,6 @@ def _step(
         "by_threshold": int(((now != then) & ~rescored).sum()),
         "better": better and str(both[better].judge),
     }
-
-
-def _dollars_per_1000(judge: Judge, open_cases: set[int]) -> float | None:
-    """From open cases alone, because a decision's cost hints at its score."""
-    rows = stored(judge).filter(repeat=1).values_list("case", "cost").iterator()
-    costs = [cost for case, cost in rows if case in open_cases]
-    if not costs or None in costs:
-        return None
-    calls = len(scorers(judge)) * calls_each(judge)
-    return round(1000 * calls * sum(cost or 0 for cost in costs) / len(costs), 4)
 
 
 def _summary(latest: VersionRow) -> str:

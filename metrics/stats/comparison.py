@@ -1,5 +1,6 @@
 """Whether one judge's errors cost significantly less than another's, on the same cases."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -59,12 +60,16 @@ def cost_difference(
 
 
 def better_of(
-    new: Candidate, old: Candidate, false_pass_cost: float
+    new: Candidate, old: Candidate, false_pass_cost: float, among: int = 2
 ) -> Literal["new", "old"] | None:
-    """Which judge has a significantly lower cost, or None if neither has."""
-    if beats(new, old, false_pass_cost):
+    """Which judge has a significantly lower cost, or None if neither has.
+
+    Where the two were picked from `among` judges, all their pairs share the level (Bonferroni).
+    """
+    level = LEVEL / math.comb(among, 2)
+    if beats(new, old, false_pass_cost, level):
         return "new"
-    return "old" if beats(old, new, false_pass_cost) else None
+    return "old" if beats(old, new, false_pass_cost, level) else None
 
 
 def beats(one: Candidate, other: Candidate, false_pass_cost: float, level: float = LEVEL) -> bool:

@@ -97,3 +97,16 @@ def in_full(figure: Figure, *, share: bool = False) -> str:
 
 def _decimal(number: float) -> str:
     return f"{number:z.2f}".replace("-", "−")
+
+
+def errors(wrong: int, right: int, rate: Figure) -> str:
+    """Such as "1 of 3 (0 to 91%)"."""
+    could_be = "" if rate.value is None else f" ({interval(rate, share=True)})"
+    return f"{wrong:,} of {wrong + right:,}{could_be}"
+
+
+def amount(number: float | None) -> str:
+    """Of dollars or seconds. Neither a small one nor an unknown one reads as 0."""
+    if number is None:
+        return "unknown"
+    return f"{number:,.2f}" if number >= 0.01 or not number else f"{max(number, 0.0001):.4f}"

@@ -3,7 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from metrics.diagnostics.views import failure_kinds
 from metrics.report.api import calibration as api
 from metrics.report.planning import views as planning
-from metrics.report.views import agreement, all_judges, report
+from metrics.report.views import agreement, all_judges, downloads, report
 
 _failure_pages = [
     path("", failure_kinds.failures, name="failures"),
@@ -16,6 +16,14 @@ urlpatterns = [
     path("p/<slug:project>/report/-/unseal/", report.unseal, name="unseal"),
     path("p/<slug:project>/report/-/failures/<str:rubric>/", include(_failure_pages)),
     path("p/<slug:project>/report/<str:judge>/", report.one_judge, name="judge-report"),
+    *(
+        path(f"p/<slug:project>/report/{of}/report.{kind}", view, {"kind": kind}, f"{name}-{kind}")
+        for of, view, name in [
+            ("-", downloads.of_the_project, "project-report"),
+            ("<str:judge>", downloads.of_a_judge, "judge-report"),
+        ]
+        for kind in ("html", "md")
+    ),
 ]
 
 _judge_calls = [

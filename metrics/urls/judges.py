@@ -2,7 +2,7 @@ from django.urls import include, path
 
 from metrics.diagnostics.api import diagnostics as diagnostics_api
 from metrics.diagnostics.api import improving as improving_api
-from metrics.diagnostics.views import diagnostics, improvements
+from metrics.diagnostics.views import diagnostics, improvements, other_models
 from metrics.judge.api import judges as judges_api
 from metrics.judge.views import connecting, editor, jobs, judges
 from metrics.runs import api as runs_api
@@ -26,6 +26,7 @@ _pages = [
     path("<str:judge>/prompt/", jobs.preview, name="judge-prompt"),
     path("<str:judge>/run/", runs.new_run, name="judge-plan"),
     path("<str:judge>/try/", improvements.try_version, name="judge-try"),
+    path("<str:judge>/models/", other_models.which_model, name="judge-models"),
     path("<str:judge>/improve/", improvements.improve, name="judge-improve"),
     path("<str:judge>/scores/", judges.scores, name="judge-scores"),
     path("<str:judge>/scores/<int:case>/", judges.one_case, name="judge-case"),

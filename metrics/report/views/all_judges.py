@@ -16,9 +16,10 @@ from goldsmith_core.web.pages import paged
 from labeling.rubrics.versions import latest_rubrics
 from metrics.calibration.gold_set import GoldSet, gold_set_for
 from metrics.calibration.scored_gold import reader_for
+from metrics.diagnostics.other_models import results as other_models
 from metrics.judge.judges import latest_judges
 from metrics.report.result import JudgeResult
-from metrics.report.views.report import summary_of
+from metrics.report.views.summary import summary_of
 
 CRITERIA_A_PAGE = 10
 
@@ -45,6 +46,7 @@ def all_judges(request: HttpRequest, member: Member) -> HttpResponse:
         "reading": assessment.reading_of(project),
         "criteria": criteria,
         "rows": [row for criterion in criteria for row in criterion["rows"]],
+        "tried": other_models.tried(project, [j for some in own.values() for j in some]),
         "pager": pager,
         "next": Advisor(project, member, read_gold).next_step(),
     }

@@ -14,6 +14,8 @@ register = template.Library()
 register.filter("percent", phrases.percent)
 register.filter("limit", phrases.limit)
 register.filter("at_most", phrases.at_most)
+register.filter("amount", phrases.amount)
+register.simple_tag(phrases.errors)
 
 
 @register.filter

@@ -11,6 +11,16 @@ LEFT, WIDTH, SPREAD = 2.0, 92.0, 0.04  # the axis, and how far equal scores may 
 GOLDEN, PLASTIC = 0.618034, 0.754878  # their multiples fill a rectangle evenly
 
 
+def picture(result: JudgeResult) -> dict[str, object]:
+    """What the picture's templates need, on a page and in a file."""
+    return {
+        "dots": None if result.gives_verdicts else dots(result),
+        "bars": ranges(result),
+        "ranges": result.ranges,
+        "flattery": result.flattery,
+    }
+
+
 def dots(result: JudgeResult) -> dict[str, object]:
     """A dot for each counted answer, bad and good apart. None lies across the threshold."""
     judged = result.scored_gold.unaimed.scored()

@@ -25,16 +25,17 @@ from metrics.calibration.scores.run_plans import plan_run
 from metrics.diagnostics.failure_kinds import missed_kinds
 from metrics.judge.models import Judge
 from metrics.judge.views.frame import framed, judge_page, to_round
-from metrics.report.calibration_report import check_history, superseded_in_words
+from metrics.report.calibration_report import check_history
 from metrics.report.errors import missed_in_later_gold
 from metrics.report.fresh_review import send_to_fresh_review
 from metrics.report.label_caveats import label_caveats
-from metrics.report.result import STATE_NAMES, JudgeResult
+from metrics.report.result import JudgeResult
 from metrics.report.reviewers.agreement import agreement_report
 from metrics.report.slices import slice_report
 from metrics.report.views import pictures
 from metrics.report.views.case_cards import error_cards, readable
 from metrics.report.views.forms import FreshReviewForm, LimitsForm, UnsealForm, asked_threshold
+from metrics.report.views.summary import scope_of, summary_of
 from metrics.stats.figures import plain
 
 ERRORS_A_PAGE, SLICES_SHOWN = 10, 50
@@ -71,16 +72,14 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
         "reading": reading_of(member.project),
         "is_tried": result is not in_use,
         "in_use": in_use.threshold,
-        "ranges": result.ranges,
-        "flattery": result.flattery,
+        **pictures.picture(result),
         "caveats": label_caveats(scored_gold.gold_set),
         "better": result.better and {"threshold": result.better.threshold, "why": result.offer},
-        "dots": None if result.gives_verdicts else pictures.dots(result),
-        "bars": pictures.ranges(result),
         "errors": error_cards(scored_gold, member, case_ids),
         "aimed_errors": result.aimed_errors,
         "pager": pager,
         "has_steps": judge.kind == Judge.Kind.GEVAL,
+        "has_a_model": bool(judge.policy_id) and not judge.is_proposal,
         "may_release": in_use.state == "measured" and not judge.is_proposal,
         "limits_form": limits,
         "review_form": review,
@@ -112,31 +111,14 @@ def _act(request: HttpRequest, member: Member, result: JudgeResult) -> None:
             verifying.verify(scored_gold, request.POST.get("terms", ""), member.user)
 
 
-def summary_of(result: JudgeResult) -> dict[str, Any]:
-    return {
-        "name": result.judge.slug,
-        "reference": str(result.judge),
-        "criterion": result.judge.rubric.spec.name,
-        "state": result.state,
-        "state_name": STATE_NAMES[result.state],
-        "headline": result.headline,
-        "finding": result.finding,
-        "threshold": result.threshold,
-        "gives_verdicts": result.gives_verdicts,
-        "counts": plain(result.counts) | {"bad": result.counts.bad, "good": result.counts.good},
-        "not_counted": result.not_counted,
-        "left_out": sum(result.left_out.values()),
-    }
-
-
 def _check(result: JudgeResult, member: Member) -> dict[str, object]:
     calibration, verdict, scored_gold = result.calibration, result.verdict, result.scored_gold
     if not (calibration and calibration.held_out and verdict):
-        return {"scope": superseded_in_words(result.judge, scored_gold)}
+        return {"scope": scope_of(result)}
     holds = not (verdict.changes or verdict.revoked)
     return {
         "is_checked": True,
-        "scope": verdict.sentence.removeprefix(result.headline),
+        "scope": scope_of(result),
         "passed_answers": passed_answers_in_words(calibration.held_out) * holds,
         "missed": readable(scored_gold, missed_in_later_gold(calibration, scored_gold, member)),
     }

@@ -59,4 +59,4 @@ def test_with_aimed_gold_alone_the_pages_give_no_rate(team):
     assert calibrated(team)["tune"]["false_fail_rate"]["value"] is None
     pages = team.pages(team.lead)
     assert "2 that were picked by a score" in pages.get("/p/support/report/recorded/").text
-    assert assessment(team.rubric, [], None)["gold"] == {"acceptable": 0, "unacceptable": 0}
+    assert assessment(team.rubric, [], None).report["gold"] == {"acceptable": 0, "unacceptable": 0}
