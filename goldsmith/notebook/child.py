@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,12 +22,14 @@ COLUMNS = "input, actual_output, id, label, note, score, reason, keep or ignore"
 def main(folder: str) -> None:
     django.setup()
     job = json.loads(Path(folder, "job.json").read_text(encoding="ascii"))
-    answer = json.dumps(_answer(job), cls=DjangoJSONEncoder, allow_nan=False)
+    answer = json.dumps(
+        _answer(job, Path(folder, "data.json")), cls=DjangoJSONEncoder, allow_nan=False
+    )
     inside = json.dumps(folder + os.sep)[1:-1]
     Path(folder, "answer.json").write_text(answer.replace(inside, ""), encoding="ascii")
 
 
-def _answer(job: dict[str, Any]) -> dict[str, Any]:
+def _answer(job: dict[str, Any], in_memory: Path) -> dict[str, Any]:
     from exchange.assess.commands import assess_files
     from goldsmith.status.documents import WRITERS
     from goldsmith.status.documents.html import as_notebook_output
@@ -38,12 +41,21 @@ def _answer(job: dict[str, Any]) -> dict[str, Any]:
         asked.extend(questions)
         return in_python(questions)
 
+    def renamed(text: str) -> str:
+        """A lone table in memory is no file to the caller."""
+        if job["files"] != [str(in_memory)]:
+            return text
+        return text.replace(str(in_memory), "data").replace(in_memory.name, "data")
+
     try:
         prepare_database()
         data, document = assess_files(**job, how_to_answer=how_to_answer)
     except Refused as refusal:
         why = re.sub(r"(?<= with )--scale\b", "the argument scale", str(refusal))
-        return {"error": why, "asks": bool(asked)}
+        return {"error": renamed(why), "asks": bool(asked)}
+    reading, notices = renamed(document.reading), list(map(renamed, document.notices))
+    data |= {"reading": reading, "notices": notices}
+    document = replace(document, reading=reading, notices=notices)
     formats = {name: write(document) for name, write in WRITERS.items()}
     return {"data": data, "notebook": as_notebook_output(document), **formats}
 

@@ -41,6 +41,7 @@ def extend(world):
     for part in ("stability", "bias", "pairs", "compare&against=recorded"):
         world.queries["/diagnostics/"] += [f"part={part}&cases=true"]
         world.bodies["/diagnostics/"] += [{"?": f"part={part}", "reviewers": 2, "again": True}]
+    world.bodies["/models/"] += [{"policies": ["house"]}, {"take": "house"}]
     world.queries["/run/"] += ["split=held-out&repeats=3"]
     world.bodies["<str:judge>/runs/"] += [{"split": "held-out", "repeats": 3, "dry_run": True}, {}]
     world.bodies["runs/<int:number>/"] += [{"action": "retry"}]

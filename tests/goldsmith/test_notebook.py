@@ -22,7 +22,7 @@ frame = pandas.DataFrame({
     "question": ["A?", "B?", "C?", "D?"],
     "answer": list("abcd"),
     "human": [1, 0, 0, None],
-    "score": pandas.Series([0.9, 0.7, 0.1, 0.3], dtype="float32"),
+    "judge_score": pandas.Series([0.9, 0.7, 0.1, 0.3], dtype="float32"),
 }, index=pandas.Index([11, 12, 13, 14], name="id"))
 report = goldsmith.assess(frame, passes={"human": 1})
 print(report.to_frame()[["true_pass", "false_pass", "true_fail"]].values.tolist(), metrics.OWN)
@@ -93,6 +93,7 @@ def test_inside_a_django_process_it_gives_the_commands_answer(db, tmp_path):
     assert report.to_markdown() == (tmp_path / "report.md").read_text("utf-8")
     with pytest.raises(goldsmith.OpenQuestions, match=r"passes=\{'label'") as raised:
         goldsmith.assess(pd.read_csv(INPUTS / "one-means-defect.csv").to_dict("records"))
+    assert str(raised.value).startswith("data: which values")
     assert "--" not in str(raised.value)
 
 

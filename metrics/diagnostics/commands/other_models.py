@@ -25,7 +25,7 @@ from metrics.runs.progress import count_run, trouble_of
 from metrics.stats import phrases
 from metrics.stats.figures import plain
 
-COLUMNS = ["Policy", "Threshold", "Bad passed", "Good failed", "$/1,000", "Seconds"]
+COLUMNS = ["Policy", "Bad passed", "Good failed", "$/1,000", "Seconds"]
 
 
 @click.command("try")
@@ -99,7 +99,9 @@ def _wait_for(started: list[Run]) -> None:
 def _shown(judge: Judge, on: dict[str, Judge] | None) -> Answer:
     report = models_report(judge, on)
     rows = report["rows"]
+    thresholds = ", ".join(f"{row['policy']} {row['threshold']:g}" for row in rows)
     notes = [
+        f"Each is at its own threshold: {thresholds}.",
         "In brackets: what the share could be on more answers like these. Seconds are for a case.",
         *(
             f"{row['policy']}: {row['left_out']} {row['stopped']}".strip()
@@ -121,7 +123,6 @@ def _shown(judge: Judge, on: dict[str, Judge] | None) -> Answer:
 def _cells(row: ModelRow) -> list[str]:
     return [
         row["policy"] + " (in use)" * row["in_use"],
-        f"{row['threshold']:g}",
         phrases.errors(row["false_pass"], row["true_fail"], row["false_pass_rate"]),
         phrases.errors(row["false_fail"], row["true_pass"], row["false_fail_rate"]),
         phrases.amount(row["dollars_per_1000"]),

@@ -77,6 +77,12 @@ def _finding(results: dict[str, JudgeResult], rows: list[ModelRow]) -> tuple[str
         return None, " ".join(lacking)
     better, said = first_against_others(measured)
     cost = next(iter(measured.values())).limits.false_pass_cost
+    if len(measured) > 2 and better:
+        said = [
+            f"{better} is better than {' and '.join(list(measured)[1:])} by more than chance explains."
+        ]
+    elif len(measured) > 2:
+        said.insert(0, "No model is shown to be better than all the others.")
     if better is None:
         said.append("Where the labels cannot tell two models apart, one may still be much worse.")
     said.append(f"A false pass counts as {cost:g} false fails, and a missing score as an error.")
