@@ -22,7 +22,7 @@ frame = pandas.DataFrame({
     "question": ["A?", "B?", "C?", "D?"],
     "answer": list("abcd"),
     "human": [1, 0, 0, None],
-    "judge_score": pandas.Series([0.9, 0.7, 0.1, 0.3], dtype="float32"),
+    "judge_score": pandas.array([0.9, 0.7, 0.1, 0.3], dtype="float32"),
 }, index=pandas.Index([11, 12, 13, 14], name="id"))
 report = goldsmith.assess(frame, passes={"human": 1})
 print(report.to_frame()[["true_pass", "false_pass", "true_fail"]].values.tolist(), metrics.OWN)

@@ -78,9 +78,8 @@ def _finding(results: dict[str, JudgeResult], rows: list[ModelRow]) -> tuple[str
     better, said = first_against_others(measured)
     cost = next(iter(measured.values())).limits.false_pass_cost
     if len(measured) > 2 and better:
-        said = [
-            f"{better} is better than {' and '.join(list(measured)[1:])} by more than chance explains."
-        ]
+        others = " and ".join(list(measured)[1:])
+        said = [f"{better} is better than {others} by more than chance explains."]
     elif len(measured) > 2:
         said.insert(0, "No model is shown to be better than all the others.")
     if better is None:
