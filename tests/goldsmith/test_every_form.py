@@ -12,6 +12,7 @@ from django.urls import resolve
 from accounts import submissions
 from exchange.importing import case_imports
 from labeling.rounds import adjusting
+from metrics.judge.policies import PolicySpec, save_policy
 from tests.blindness.routes import ask, paths, requests, routes
 from tests.blindness.world import World
 from tests.forms import forms_in
@@ -125,6 +126,7 @@ def pressings(html, page):
             typed["yaml"] = re.sub("(?m)^id: .*", "id: another", text)
         if page.startswith("/password/"):
             typed["email"] = TYPED["username"]
+        typed["policies"] = "second"
         typed["name"] = TYPED["name"]  # which changes a rubric that is being edited
         yield from ((button["text"], *form.press(button, page, **typed)) for button in form.buttons)
 
@@ -139,6 +141,7 @@ def test_every_button_of_every_form_acts_once(world):
     for _ in range(3):
         world.marked_case()
     case_imports.record(world.project, "", 1)  # nothing rests on it, so it can be withdrawn
+    save_policy(PolicySpec(name="second", provider="ollama", model="large"))
     clients = [world.pages(world.lead), world.pages(world.first), Client()]
     offered, acted = set(), set()
 
