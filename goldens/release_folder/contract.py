@@ -28,7 +28,7 @@ def contract_of(
         "deepeval_api": DEEPEVAL,
         "judge_policy": policies if judge.kind == Judge.Kind.PANEL else policies[0],
         "judge_hash": judge.hash,
-        "steps_hash": digest([member["definition"]["steps"] for member in plan["members"]]),
+        "steps_hash": digest([_instructions(member["definition"]) for member in plan["members"]]),
         "rubric_id": spec.id,
         "rubric_version": judge.rubric.version,
         "threshold": calibration.threshold,
@@ -45,9 +45,15 @@ def contract_of(
     }
 
 
+def _instructions(definition: dict[str, Any]) -> Any:
+    return definition.get("prompt") or definition["steps"]
+
+
 def _policy(judge: Judge) -> dict[str, Any]:
     if judge.policy is None:
         return {"name": "imported scores"}
+    if judge.kind == Judge.Kind.FUNCTION and judge.definition.plugin:
+        return {"name": judge.policy.name, "function": judge.definition.plugin.path}
     model = judge.definition.model.model_dump(exclude_defaults=True)
     named = {"name": judge.policy.name, "model": model.pop("name"), **model}
     return named | {

@@ -26,7 +26,7 @@ class BriefingStep:
 
 
 def briefing(spec: JudgeSpec, rubric: Rubric) -> list[BriefingStep]:
-    if spec.metric != "geval":
+    if spec.kind != "geval":
         return []
     steps = list(_from_rubric(spec, rubric)) if spec.reads_rubric is not False else []
     for example in spec.examples:

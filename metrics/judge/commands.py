@@ -1,46 +1,59 @@
 """Commands that add and show judges. Those that need DeepEval import it late: it takes seconds."""
 
 import click
+from django.db import transaction
 
 from accounts.arguments import of_a_project
 from accounts.models import Project
+from accounts.projects import find_project
 from goldsmith_core.commands.output import Answer, answers, definition_in, listing, say
+from goldsmith_core.errors import Refused
 from labeling.rubrics.versions import find_rubric
 from metrics.judge import arguments, describing, judges
-from metrics.judge.definitions import register_metric
 from metrics.judge.judges import check_judge, earlier_draft
 from metrics.judge.lint import lint
 from metrics.judge.models import Judge
+from metrics.judge.own_metrics import register_metric
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.jobs.sending import case_to_preview
 
 
 @click.command()
 @of_a_project
-@click.argument("file", type=click.Path())
-def add(project: Project, file: str) -> Answer:
-    """Add a judge from a YAML file, or a new version of it.
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+def add(project: Project, files: tuple[str, ...]) -> Answer:
+    """Add a judge from each YAML file, or a new version of it. All are added, or none.
 
     \b
-    A small file:
-      id: helpful-geval
-      rubric: helpful       # from `goldsmith rubric add`
-      policy: house-model   # the model, from `goldsmith policy add`
+    Your own prompt, sent as written:
+      rubric: helpful       # needed if the project has several
+      policy: house-model   # needed if there are several models
+      prompt: "Q: {input} A: {actual_output} Is it right? End with PASS or FAIL."
+      choices: {PASS: 1, FAIL: 0}
+
+    \b
+    Or, in place of the last two, steps for GEval:
       steps:
         - Read the input and the actual output.
         - Check that the actual output answers what was asked.
     """
-    spec = _read(file)
-    criteria = spec.criteria
-    if criteria:
-        spec = earlier_draft(project, spec) or _drafted(project, spec)
-        say("\n".join(["Its steps, locked:", *(f"- {step}" for step in spec.steps)]))
-    added = judges.add_judge(project, spec, criteria=criteria)
-    findings = lint(added.spec, added.rubric)
-    for finding in findings:
-        say(f"Warning: {finding['message']}")
-    data = describing.name_judge(added) | {"steps": spec.steps, "lint": findings}
-    return Answer(data, f"Saved as {added}.")
+    written = [_read(project, file) for file in files]
+    ids = [spec.id for spec in written]
+    if twice := [file for file, slug in zip(files, ids, strict=True) if ids.count(slug) > 1]:
+        raise Refused(f"{', '.join(twice)} would be the same judge. Give each its own id.")
+    locked = [_with_steps(project, spec) for spec in written]
+    with transaction.atomic():
+        added = [
+            judges.add_judge(project, spec, criteria=before.criteria)
+            for spec, before in zip(locked, written, strict=True)
+        ]
+    rows = []
+    for judge in added:
+        findings = lint(judge.spec, judge.rubric)
+        for finding in findings:
+            say(f"Warning{f' for {judge.slug}' * (len(added) > 1)}: {finding['message']}")
+        rows.append(describing.name_judge(judge) | {"steps": judge.spec.steps, "lint": findings})
+    return Answer(rows[0] if len(rows) == 1 else {"judges": rows}, _saved(added))
 
 
 @click.command()
@@ -51,8 +64,7 @@ def first(project: Project, rubric: str, policy: str) -> Answer:
     """Make a judge from a rubric alone. No model is called."""
     found = find_rubric(project, rubric)
     added = judges.first_judge(found, judges.policy_or_only(policy))
-    run = f"goldsmith judge run {project.slug} --judge {added.slug} --labelled --wait"
-    return Answer(describing.name_judge(added), f"Saved as {added}. Try it with: {run}")
+    return Answer(describing.name_judge(added), _saved([added]))
 
 
 @click.command()
@@ -60,7 +72,7 @@ def first(project: Project, rubric: str, policy: str) -> Answer:
 @click.argument("file", type=click.Path())
 def draft(project: Project, file: str) -> Answer:
     """Print the file with steps drafted from its criteria, to edit and then add."""
-    spec = _drafted(project, _read(file))
+    spec = _drafted(project, _read(project, file))
     return Answer(spec.as_data(), spec.as_yaml().rstrip())
 
 
@@ -69,7 +81,7 @@ def draft(project: Project, file: str) -> Answer:
 @click.argument("file", type=click.Path())
 def lint_file(project: Project, file: str) -> Answer:
     """Check a judge's file against its rubric and the cases. Saves nothing."""
-    checked = check_judge(project, _read(file))
+    checked = check_judge(project, _read(project, file))
     lines = [finding["message"] for finding in checked["lint"]]
     return Answer(checked, "\n".join(lines) or "Nothing to warn of.")
 
@@ -118,16 +130,45 @@ def prompt(judge: Judge, key: str) -> Answer:
 
 @click.command()
 @click.argument("name")
-@click.argument("path", metavar="MODULE:CLASS")
+@click.argument("path", metavar="MODULE:FUNCTION")
+@click.option("--project", "slug", help="Also add it to this project, as the judge NAME.")
+@click.option("--rubric", default="", help="With --project.  [default: the only one]")
 @answers
-def register(name: str, path: str) -> Answer:
-    """Let judges use a team's own BaseMetric, as `metric: NAME`."""
+def register(name: str, path: str, slug: str | None, rubric: str) -> Answer:
+    """Let judges use your own function, or a BaseMetric class, as `metric: NAME`.
+
+    Run it in the folder from which the function is imported. The function takes the rubric's
+    fields by name, and returns True or False, or a score from 0 to 1, and perhaps a reason.
+    """
+    if rubric and not slug:
+        raise click.UsageError("--rubric goes with --project.")
     own = register_metric(name, path)
-    return Answer({"name": own.name, "digest": own.digest}, f"Registered {path} as {own.name}.")
+    data, text = {"name": own.name, "digest": own.digest}, f"Registered {path} as {own.name}."
+    if not slug:
+        return Answer(data, f"{text} To make it a project's judge, repeat this with --project P.")
+    project = find_project(slug)
+    last = judges.latest_judge(project, own.name)
+    kept = last.written if last and last.written.get("metric") == own.name else {}
+    written = kept | {"id": own.name, "metric": own.name} | ({"rubric": rubric} if rubric else {})
+    added = judges.add_judge(project, judges.completed(project, written, "The command"))
+    return Answer(data | {"judge": describing.name_judge(added)}, f"{text} {_saved([added])}")
 
 
-def _read(file: str) -> JudgeSpec:
-    return judges.read_judge(definition_in(file), file)
+def _saved(added: list[Judge]) -> str:
+    named = " ".join(f"--judge {judge.slug}" for judge in added)
+    run = f"goldsmith judge run {added[0].project.slug} {named} --labelled --wait"
+    return f"Saved as {', '.join(map(str, added))}. Run with: {run}"
+
+
+def _read(project: Project, file: str) -> JudgeSpec:
+    return judges.read_judge_for(project, definition_in(file), file)
+
+
+def _with_steps(project: Project, spec: JudgeSpec) -> JudgeSpec:
+    if spec.criteria:
+        spec = earlier_draft(project, spec) or _drafted(project, spec)
+        say("\n".join([f"The steps of {spec.id}, locked:", *(f"- {step}" for step in spec.steps)]))
+    return spec
 
 
 def _drafted(project: Project, spec: JudgeSpec) -> JudgeSpec:

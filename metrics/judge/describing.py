@@ -34,6 +34,7 @@ class JudgeDetails(JudgeSummary):
 
 
 def name_judge(judge: Judge) -> JudgeSummary:
+    has_model = bool(judge.built) and judge.kind != Judge.Kind.FUNCTION
     return {
         "id": judge.slug,
         "version": judge.version,
@@ -42,8 +43,8 @@ def name_judge(judge: Judge) -> JudgeSummary:
         "kind": judge.kind,
         "kind_name": judge.get_kind_display(),
         "rubric": str(judge.rubric),
-        "policy": judge.policy.name if judge.policy else None,
-        "model": judge.built["model"]["name"] if judge.built else None,
+        "policy": judge.policy.name if judge.policy and has_model else None,
+        "model": judge.built["model"]["name"] if has_model else None,
         "created_at": judge.created_at,
     }
 

@@ -16,9 +16,9 @@ from goldsmith_core.yaml_definitions import read_definition, validated
 from labeling.cases.content import in_words
 from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
-from labeling.rubrics.versions import find_rubric
+from labeling.rubrics.versions import find_rubric, latest_rubrics
 from metrics.judge.briefing import briefing
-from metrics.judge.definitions import define
+from metrics.judge.definitions import define, needs_a_model, policy_for
 from metrics.judge.engine.hashing import digest
 from metrics.judge.lint import LintWarning, lint
 from metrics.judge.models import Judge, PendingJudge, Policy
@@ -33,6 +33,31 @@ class JudgeCheck(TypedDict):
 
 def read_judge(source: bytes | str, name: str) -> JudgeSpec:
     return validated(JudgeSpec, read_definition(source, name), name)
+
+
+def read_judge_for(project: Project, source: bytes | str, name: str) -> JudgeSpec:
+    return completed(project, read_definition(source, name), name)
+
+
+def completed(project: Project, written: dict[str, Any], name: str = "") -> JudgeSpec:
+    """A definition may leave out its rubric or policy if there is only one, and its id."""
+    given = {key.strip().lower() for key, value in written.items() if value}
+    spec = validated(JudgeSpec, {"id": "unnamed", "rubric": "unnamed"} | written, name)
+    filled, whose = {}, name or "The judge"
+    if "rubric" not in given:
+        rubrics = [rubric.slug for rubric in latest_rubrics(project)]
+        if len(rubrics) != 1:
+            raise Refused(f"{whose} names no rubric. Rubrics: {', '.join(rubrics) or 'none yet'}.")
+        filled["rubric"] = rubrics[0]
+    if "id" not in given:
+        rubric = find_rubric(project, filled.get("rubric", spec.rubric))
+        filled["id"] = usual_id(rubric, spec.kind)
+    if "policy" not in given and needs_a_model(spec):
+        policies = list(Policy.objects.order_by("name").values_list("name", flat=True))
+        if len(policies) > 1:
+            raise Refused(f"{whose} names no policy. Policies: {', '.join(policies)}.")
+        filled["policy"] = "".join(policies)
+    return spec.model_copy(update=filled)
 
 
 def latest_judge(project: Project, slug: str) -> Judge | None:
@@ -83,7 +108,7 @@ def add_judge(
     spec = spec.model_copy(update={"rubric": str(rubric)})
     if spec.panel:
         return _add_panel(spec, spec.panel, rubric, actor)
-    policy = find_policy(spec.policy)
+    policy = policy_for(spec)
     told = briefing(spec, rubric)
     definition = define(spec, rubric.spec, policy, [step.text for step in told])
     built = definition.model_dump(mode="json")
@@ -133,8 +158,8 @@ def policy_or_only(name: str) -> Policy:
     return find_policy(name or "".join(known))
 
 
-def usual_id(rubric: Rubric) -> str:
-    return f"{rubric.slug[:54]}-geval"
+def usual_id(rubric: Rubric, kind: str = "geval") -> str:
+    return f"{rubric.slug[: max(59 - len(kind), 20)]}-{kind}"[:60]
 
 
 def _first_steps(rubric: Rubric) -> list[str]:
@@ -230,7 +255,13 @@ def changes_between(old: Judge, new: Judge) -> list[str]:
     if not (old.built and new.built):
         return ["kind" if old.kind != new.kind else "scores"]
     names = {"name": "rubric", "turn_fields": "fields", "strict": "strict mode"}
-    return sorted({names.get(key, key) for key in new.built if new.built[key] != old.built[key]})
+    return sorted(
+        {
+            names.get(key, key)
+            for key in new.built | old.built
+            if new.built.get(key) != old.built.get(key)
+        }
+    )
 
 
 def add_when_possible(project: Project, spec: JudgeSpec) -> None:
@@ -255,7 +286,7 @@ def check_judge(project: Project, spec: JudgeSpec) -> JudgeCheck:
     """Refuses a definition that cannot be built, and lints one that can."""
     rubric = find_rubric(project, spec.rubric)
     if not spec.panel:
-        define(spec, rubric.spec, find_policy(spec.policy))
+        define(spec, rubric.spec, policy_for(spec))
         briefing(spec, rubric)
     return {"id": spec.id, "lint": lint(spec, rubric)}
 

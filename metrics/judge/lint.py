@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from goldsmith_core.plurals import counted
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.spec import RubricSpec
+from metrics.judge.engine.prompts import field_named, placeholders
 from metrics.judge.models import Policy
 from metrics.judge.spec import JudgeSpec
 
@@ -55,7 +56,16 @@ def lint(spec: JudgeSpec, rubric: Rubric) -> list[LintWarning]:
 
 
 def lint_steps(spec: JudgeSpec, rubric: RubricSpec) -> Iterator[LintWarning]:
+    if spec.prompt:
+        yield from _lint_prompt(spec, rubric)
+        return
     for number, step in enumerate(spec.steps, 1):
+        if names := placeholders([step]):
+            message = (
+                f"Step {number} has {{{names[0]}}}, which is sent unfilled and inside GEval's own "
+                "prompt. To send your prompt as written, give it as `prompt`, with `choices`."
+            )
+            yield LintWarning(rule="placeholder-in-step", message=message)
         for field in _not_given(rubric.fields):
             if _says(NAMES[field], step):
                 message = f"Step {number} mentions {field}, which the judge is not given."
@@ -76,6 +86,19 @@ def lint_steps(spec: JudgeSpec, rubric: RubricSpec) -> Iterator[LintWarning]:
             message="The judge reads expected_output, so it can score datasets but not "
             "live answers.",
         )
+
+
+def _lint_prompt(spec: JudgeSpec, rubric: RubricSpec) -> Iterator[LintWarning]:
+    texts = [message.content for message in spec.prompt]
+    used = set(map(field_named, placeholders(texts)))
+    for field in rubric.required_fields:
+        if field not in used:
+            message = f"Reviewers see {field}, but the prompt has no {{{field}}}."
+            yield LintWarning(rule="field-unused", message=message)
+    for choice in spec.choices:
+        if choice.casefold() not in "\n".join(texts).casefold():
+            message = f"The prompt never mentions the choice {choice}."
+            yield LintWarning(rule="choice-not-asked", message=message)
 
 
 def _not_given(fields: list[str]) -> list[str]:

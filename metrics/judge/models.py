@@ -12,6 +12,13 @@ from labeling.models.rubrics import Rubric
 from metrics.judge.engine.definition import JudgeDefinition, Model
 from metrics.judge.spec import JudgeSpec
 
+NO_MODEL = "none"  # the provider of the one policy under which functions run
+
+
+class RealModels(models.Manager["Policy"]):
+    def get_queryset(self) -> models.QuerySet["Policy"]:
+        return super().get_queryset().exclude(provider=NO_MODEL)
+
 
 class Policy(models.Model):
     """A named model and its limits. Workers lock this row while they divide its work."""
@@ -38,6 +45,15 @@ class Policy(models.Model):
     next_turn = models.DateTimeField(default=timezone.now)
     paused_until = models.DateTimeField(default=timezone.now)
 
+    every = models.Manager["Policy"]()
+    objects = RealModels()
+
+    @classmethod
+    def for_functions(cls) -> "Policy":
+        """Functions call no model of Goldsmith's, but workers divide their work in the same way."""
+        free = {"provider": NO_MODEL, "input_price": 0, "output_price": 0}
+        return cls.every.get_or_create(free, name="no model")[0]
+
     def as_model(self) -> Model:
         return Model(
             provider=self.provider,  # type: ignore[arg-type]
@@ -63,11 +79,15 @@ class Policy(models.Model):
 
 
 class OwnMetric(models.Model):
-    """A team's own BaseMetric. Only the operator names code; a lead picks it by `name`."""
+    """A team's function or BaseMetric. Only the operator names code; a lead picks it by `name`."""
 
     name = models.CharField(max_length=60, unique=True)
     path = models.CharField(max_length=300)
     digest = models.CharField(max_length=64)
+    # Of a function: where it was registered, its source, and whether each parameter is required.
+    folder = models.TextField(blank=True, default="")
+    files = models.JSONField(default=list)
+    parameters = models.JSONField(default=dict)
 
 
 class Judge(AppendOnly):
@@ -75,6 +95,8 @@ class Judge(AppendOnly):
 
     class Kind(models.TextChoices):
         GEVAL = "geval", "GEval"
+        PROMPT = "prompt", "Own prompt"
+        FUNCTION = "function", "Own function"
         FAITHFULNESS = "faithfulness", "Faithfulness"
         ANSWER_RELEVANCY = "answer_relevancy", "Answer relevancy"
         DAG = "dag", "Decision graph"

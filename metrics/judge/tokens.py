@@ -5,6 +5,7 @@ from typing import Any
 
 from labeling.cases.content import Content, shown
 from metrics.judge.engine.definition import JudgeDefinition
+from metrics.judge.engine.prompts import filled
 
 BYTES_A_TOKEN = 4
 # For each metric: its calls for one decision, and the size of DeepEval's own words in them.
@@ -17,6 +18,11 @@ USUAL_REPLY_TOKENS = 100
 
 def usual_tokens(definition: JudgeDefinition, content: Content) -> tuple[int, int]:
     """Read and written, for one decision."""
+    if definition.arguments:
+        return 0, 0
+    if definition.prompt:
+        size = sum(len(each.content.encode()) for each in filled(definition.prompt, content))
+        return size // BYTES_A_TOKEN, USUAL_REPLY_TOKENS
     calls = calls_of(definition)
     case = _in_prompt(shown(content, [*definition.fields, *definition.turn_fields]))
     told = [definition.steps, [band.outcome for band in definition.bands], definition.dag]

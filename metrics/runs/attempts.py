@@ -106,9 +106,12 @@ class Attempts(Tries):
             "run stopped before spending more."
         )
         advice = "Change the judge or its model, or resume the run to go on as it is."
+        asked = self.definition
+        if asked.prompt and halt.cause == ErrorCause.UNCLEAR:
+            return f"{problem} {advice}"  # the run shows the replies that are open
         # The reply on a real case may hint at a score that is sealed.
         trial = await decide(self.definition, self.connection, made_up_case(self.definition))
-        if trial.cause and trial.calls:
+        if trial.cause and (trial.calls or asked.arguments):
             return f"{problem} On a made-up case it gave {described(trial)}. {advice}"
         return f"{problem} The replies are listed with the judge's scores. {advice}"
 

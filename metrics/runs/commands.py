@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 import click
+from django.db import transaction
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
@@ -14,10 +15,13 @@ from accounts.models import Project
 from goldsmith.server.worker import running_worker
 from goldsmith_core.commands.output import Answer, listing, say
 from goldsmith_core.errors import Conflict, Refused
+from goldsmith_core.plurals import counted
 from labeling.models.cases import Split
-from metrics.calibration.scores.run_plans import plan_run, scope_for
+from metrics.calibration.scores.run_plans import RunPlan, plan_run, scope_for, usage
+from metrics.calibration.scores.unclear_replies import unclear_replies
 from metrics.diagnostics.spending import full_report
 from metrics.judge import arguments
+from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.runs import runs, workers
 from metrics.runs.models import Run
@@ -42,19 +46,59 @@ SECONDS_BETWEEN_LINES = 10
 @click.option("--dry-run", is_flag=True, help="Say what it would cost; call nothing.")
 @arguments.budget
 @arguments.wait
-@arguments.of_a_judge
+@click.option(
+    "--judge",
+    "references",
+    required=True,
+    multiple=True,
+    help="J, or J@2 for an earlier version. Repeat it to run several.",
+)
+@of_a_project
 def run_judge(
-    judge: Judge, split: str | None, dry_run: bool, budget: float | None, wait: bool, **which: Any
+    project: Project,
+    references: tuple[str, ...],
+    split: str | None,
+    dry_run: bool,
+    budget: float | None,
+    wait: bool,
+    **which: Any,
 ) -> Answer:
-    """Score the cases that this judge has not scored yet."""
-    scope = scope_for(judge, split=split or "", **which)
-    plan = plan_run(judge, scope)
-    for warning in plan["warnings"]:
+    """Score the cases that each judge has not scored yet. Several judges share a budget equally."""
+    judges = list(dict.fromkeys(find_judge(project, reference) for reference in references))
+    scopes = {judge: scope_for(judge, split=split or "", **which) for judge in judges}
+    plans = {judge: plan_run(judge, scope) for judge, scope in scopes.items()}
+    for warning in dict.fromkeys(each for plan in plans.values() for each in plan["warnings"]):
         say(f"Warning: {warning}")
+    planned = (
+        _in_all(plans) if len(judges) > 1 else Answer(plans[judges[0]], plans[judges[0]]["summary"])
+    )
     if dry_run:
-        return Answer(plan, plan["summary"])
-    say(plan["summary"])
-    return followed(runs.start_run(judge, scope=scope, budget=budget), wait)
+        return planned
+    say(str(planned.text))
+    share = budget and budget / len(judges)
+    with transaction.atomic():
+        started = [runs.start_run(judge, scope=scopes[judge], budget=share) for judge in judges]
+    if len(started) == 1:
+        return followed(started[0], wait)
+    if wait:
+        _wait_for(started, owned=True)
+    answers = [followed(run, wait) for run in started]
+    reports = [answer.data for answer in answers]
+    totals = {key: sum(each[key] for each in reports) for key in ("scored", "unscored", "cached")}
+    text = "\n".join(str(answer.text) for answer in answers)
+    return Answer(totals | {"runs": reports}, text, all(answer.ok for answer in answers))
+
+
+def _in_all(plans: dict[Judge, RunPlan]) -> Answer:
+    each = plans.values()
+    costs = [plan["cost"] for plan in each]
+    cost = None if None in costs else round(sum(cost or 0 for cost in costs), 6)
+    calls = sum(plan["calls"] for plan in each)
+    used = usage(sum(p["input_tokens"] for p in each), sum(p["output_tokens"] for p in each), cost)
+    lines = [f"{judge}: {plan['summary']}" for judge, plan in plans.items()]
+    lines.append(f"In all, {counted(calls, 'call')}: about {used}.")
+    named = {str(judge): plan for judge, plan in plans.items()}
+    return Answer({"calls": calls, "cost": cost, "judges": named}, "\n".join(lines))
 
 
 @click.command("runs")
@@ -111,7 +155,7 @@ def retry(project: Project, number: int, wait: bool) -> Answer:
 def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:
     """Ctrl-C cancels a run that this command started, so that it does not go on spending."""
     if wait and run.state == Run.State.RUNNING:
-        _wait_for(run, owned)
+        _wait_for([run], owned)
     elif run.state == Run.State.RUNNING and not workers.any_alive():
         say(f"{workers.NO_WORKER} The run waits until then.")
     run.refresh_from_db()
@@ -126,26 +170,38 @@ def followed(run: Run, wait: bool, *, owned: bool = True) -> Answer:
         say(run.why or "The run was cancelled.")
     counts = report["summary"].removesuffix(run.why).strip()
     lines = [counts, *causes, report["trouble"], report["spending"]]
-    return Answer(report, "\n".join(filter(None, lines)), not stopped)
+    if unclear := unclear_replies(None, run):
+        lines += ["These replies state no clear verdict:"] if unclear["replies"] else []
+        lines += [f"  {each['case']}: {each['reply']!r}" for each in unclear["replies"]]
+        lines += [unclear["advice"], f"  {unclear['sentence']}"]
+    data = {**report, "unclear": unclear} if unclear else report
+    return Answer(data, "\n".join(filter(None, lines)), not stopped)
 
 
-def _wait_for(run: Run, owned: bool) -> None:
+def _wait_for(started: list[Run], owned: bool) -> None:
     # Set even if a shell has told its background jobs to ignore Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with ExitStack() as stack:
         try:
-            _watch(run, stack)
+            has_worker = False
+            for run in started:
+                has_worker = _watch(run, stack, has_worker)
         except KeyboardInterrupt:
             if not owned:
                 raise
-            with suppress(Conflict):
-                runs.cancel_run(run)
-            again = f"goldsmith judge resume {run.project.slug} {run.number} --wait"
-            raise Refused(f"Cancelled. Go on with: {again}") from None
+            again = []
+            for run in started:
+                with suppress(Conflict):
+                    runs.cancel_run(run)
+                    again.append(f"goldsmith judge resume {run.project.slug} {run.number} --wait")
+            advice = f" Go on with: {'; '.join(again)}" if again else ""
+            raise Refused(f"Cancelled.{advice}") from None
 
 
-def _watch(run: Run, stack: ExitStack) -> None:
-    console, has_worker, said = Console(stderr=True), False, 0.0
+def _watch(run: Run, stack: ExitStack, has_worker: bool) -> bool:
+    """Follow a run to its end. Returns whether this command has started a worker."""
+    console, said = Console(stderr=True), 0.0
+    run.refresh_from_db()
     troubled = False
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
@@ -166,6 +222,7 @@ def _watch(run: Run, stack: ExitStack) -> None:
             time.sleep(0.2)
             run.refresh_from_db()
             progress.update(bar, completed=run.cached + run.scored + run.unscored)
+    return has_worker
 
 
 COMMANDS = [run_judge, list_runs, status, cancel, resume, retry]

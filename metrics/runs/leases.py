@@ -56,7 +56,7 @@ def open_lease(run_id: int, judge: Judge, worker: str) -> Lease:
     """Take a new lease. An earlier lease of this worker for the same run and judge was left by
     a thread that lost its database connection, so it is released without waiting for expiry."""
     assert judge.policy_id
-    policy = Policy.objects.select_for_update(no_key=True).get(pk=judge.policy_id)
+    policy = Policy.every.select_for_update(no_key=True).get(pk=judge.policy_id)
     own = {"run": runs.locked(run_id), "judge": judge, "worker": worker}
     policy.leases.filter(**own).delete()
     return policy.leases.create(**own, until=timezone.now() + SILENCE)
@@ -65,7 +65,7 @@ def open_lease(run_id: int, judge: Judge, worker: str) -> Lease:
 @transaction.atomic
 def exchange(lease: Lease, report: WorkerReport) -> Allocation:
     """Store what was decided, renew the lease, and take a share of the slots and of the work."""
-    policy = Policy.objects.select_for_update(no_key=True).get(pk=lease.policy_id)
+    policy = Policy.every.select_for_update(no_key=True).get(pk=lease.policy_id)
     run, now = runs.locked(lease.run_id), timezone.now()
     _store(run, lease.judge, report.scores)
     _pause(policy, report)
@@ -90,7 +90,7 @@ def exchange(lease: Lease, report: WorkerReport) -> Allocation:
 @transaction.atomic
 def close_lease(lease: Lease) -> None:
     """Give back what was claimed and not done."""
-    Policy.objects.select_for_update(no_key=True).get(pk=lease.policy_id)
+    Policy.every.select_for_update(no_key=True).get(pk=lease.policy_id)
     run = runs.locked(lease.run_id)
     Lease.objects.filter(pk=lease.pk).delete()
     if run.state != Run.State.RUNNING:
@@ -100,7 +100,7 @@ def close_lease(lease: Lease) -> None:
 @transaction.atomic
 def book_turn(policy_id: int) -> tuple[bool, datetime]:
     """Returns (True, when one request may go), or else (False, when to ask again)."""
-    policy, now = Policy.objects.select_for_update(no_key=True).get(pk=policy_id), timezone.now()
+    policy, now = Policy.every.select_for_update(no_key=True).get(pk=policy_id), timezone.now()
     turn = max(now, policy.next_turn, policy.paused_until)
     if turn > now + BOOKED_AHEAD:
         return False, turn - BOOKED_AHEAD

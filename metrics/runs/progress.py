@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from goldsmith_core.plurals import counted
 from metrics.judge.engine.decision import JudgeDecision
-from metrics.judge.models import Policy
+from metrics.judge.models import NO_MODEL, Policy
 from metrics.runs.models import Fault, Run
 
 QUOTED = 300  # characters of a provider's message or a model's reply
@@ -92,7 +92,8 @@ def described(failure: JudgeDecision | Fault) -> str:
 
 
 def stopped_by(policy: Policy, cause: str) -> str:
-    return f"With the model {policy.name}: {cause}. Put that right, then resume the run."
+    subject = "the function" if policy.provider == NO_MODEL else f"the model {policy.name}"
+    return f"With {subject}: {cause}. Put that right, then resume the run."
 
 
 def left_by_faults(run: Run) -> str:

@@ -12,6 +12,7 @@ from django.db import connections, transaction
 
 from accounts.projects import lock_project
 from goldsmith_core.errors import Refused
+from metrics.judge.definitions import folder_of
 from metrics.judge.engine.connection import Connection
 from metrics.judge.engine.failures import Unscored
 from metrics.judge.models import Judge
@@ -46,7 +47,7 @@ def _one_run_worker(
     try:
         runs.check_runnable(judge)
         key = key_for(judge.policy, judge.definition.model)
-        connection = Connection(judge.definition.model, key, judge.policy.timeout)
+        connection = Connection(judge.definition.model, key, judge.policy.timeout, folder_of(judge))
     except Refused as refusal:
         _stop(run_id, str(refusal))
         return False

@@ -10,6 +10,7 @@ from goldsmith_core.web.pages import cleaned, posted, refusals_on
 from labeling import tallies
 from labeling.models.cases import Split
 from metrics.calibration.scores.run_plans import plan_run
+from metrics.calibration.scores.unclear_replies import unclear_replies
 from metrics.diagnostics.spending import full_report
 from metrics.judge.definitions import outdated
 from metrics.judge.models import Judge
@@ -49,6 +50,7 @@ def one_run(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     if not request.headers.get("HX-Request"):
         form = CostLimitForm(initial={"budget": run.budget})
         context |= {"form": form, "outdated": _obstacles_to_resuming(run)}
+        context["unclear"] = unclear_replies(member, run)
         context["is_a_try"] = bool(run.subset) and run.split == Split.TUNE and run.judge.version > 1
         return page(request, member, "judges/run.html", context)
     if run.state != Run.State.RUNNING:

@@ -23,7 +23,7 @@ from metrics.judge.judges import (
     check_judge,
     first_judge,
     policy_or_only,
-    read_judge,
+    read_judge_for,
 )
 from metrics.judge.models import Policy
 from metrics.judge.pasted_keys import LONGEST_KEY
@@ -104,7 +104,7 @@ class Judges(LeadView):
     def post(self, request: Request, project: str) -> Response:
         """Add a judge, or a new version of it. One with criteria goes to judge-drafts/ first."""
         given = valid(JudgeSerializer, request.data)
-        spec = read_judge(given["definition"], "definition")
+        spec = read_judge_for(self.member.project, given["definition"], "definition")
         checked = check_judge(self.member.project, spec)
         if given["dry_run"]:
             return Response(checked)
@@ -173,7 +173,9 @@ class Drafts(LeadView):
     @returns(sending.JobStatus, 200, 202)
     def post(self, request: Request, project: str) -> Response:
         """Have steps drafted from a definition's criteria, as a job. No judge is saved."""
-        spec = read_judge(valid(DraftSerializer, request.data)["definition"], "definition")
+        spec = read_judge_for(
+            self.member.project, valid(DraftSerializer, request.data)["definition"], "definition"
+        )
         return _awaited(sending.ask_for_steps(self.member.project, spec))
 
 

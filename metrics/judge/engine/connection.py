@@ -5,6 +5,7 @@ import copy
 import dataclasses
 import functools
 import inspect
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
@@ -12,8 +13,10 @@ from typing import Any
 import openai
 from deepeval.models import AnthropicModel, AzureOpenAIModel, GeminiModel, OpenAIModel
 
-from .definition import Model, Sends
+from .chat_requests import chat_request
+from .definition import Message, Model, Sends
 from .failures import ErrorCause, Unscored
+from .functions import FunctionCaller
 from .keys import key_in
 from .provider_errors import TOO_LONG
 from .replies import Reply, read_reply
@@ -43,9 +46,13 @@ _responses: ContextVar[list[Any]] = ContextVar("responses")
 class Connection:
     """Belongs to the event loop in which it is first used."""
 
-    def __init__(self, model: Model, key: str = "", timeout: float = 60) -> None:
+    def __init__(self, model: Model, key: str = "", timeout: float = 60, folder: str = "") -> None:
+        """A team's function is imported from `folder`, or else from the current one."""
         self.model, self.timeout, self._key = model, timeout, key
+        self.function = FunctionCaller(folder, timeout)
         self._secret_headers: dict[str, str] = {}
+        if model.provider == "none":
+            return
         self._http = _http_client(
             model.provider,
             event_hooks={"request": [self._sign], "response": [_keep]},
@@ -56,6 +63,13 @@ class Connection:
         self.sends = model.sends or _deepevals_choice(model, self.native)
 
     async def ask(self, prompt: str, schema: Any = None, logprobs: bool = False) -> Reply:
+        return await self._reply(lambda: self._send(inert(prompt), schema, logprobs))
+
+    async def chat(self, messages: list[Message]) -> Reply:
+        """Sends the messages as they are, with no schema."""
+        return await self._reply(lambda: self._send_as_written(messages))
+
+    async def _reply(self, send: Callable[[], Awaitable[None]]) -> Reply:
         """Makes one request. The response decides the outcome, not what DeepEval made of it."""
         self._secret_headers = {
             name: key_in(variable) for name, variable in (self.model.header_envs or {}).items()
@@ -64,7 +78,7 @@ class Connection:
         _responses.set(responses)
         try:
             async with asyncio.timeout(self.timeout):
-                await self._send(inert(prompt), schema, logprobs)
+                await send()
         except TimeoutError:
             raise Unscored(ErrorCause.TIMEOUT, f"no reply in {self.timeout:g} s") from None
         except Exception as error:
@@ -82,11 +96,22 @@ class Connection:
         return text
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await (self.function.close() if self.model.provider == "none" else self._http.aclose())
+
+    async def _send_as_written(self, messages: list[Message]) -> None:
+        if isinstance(self.native, Ollama):
+            await self.native.chat(messages, None)
+            return
+        model = self.model
+        settings = {"temperature": model.temperature} if self.sends.temperature else {}
+        address = model.base_url or ADDRESSES[model.provider]
+        await self._http.post(
+            **chat_request(model, address, messages, settings | _reply_settings(model))
+        )
 
     async def _send(self, prompt: str, schema: Any, logprobs: bool) -> None:
         if isinstance(self.native, Ollama):
-            return await self.native.chat(prompt, schema)
+            return await self.native.chat([Message(role="user", content=prompt)], schema)
         native, top = self.native, self.sends.top_logprobs if logprobs else 0
         if self.model.sends:
             native, schema = copy.copy(native), schema if self.sends.structured else None
@@ -226,15 +251,15 @@ class Ollama:
         # The context size only grows, because Ollama loads the model again whenever it changes.
         self.context = 0
 
-    async def chat(self, prompt: str, schema: Any) -> None:
-        sends, size = self.model.sends, len(prompt.encode())
+    async def chat(self, messages: list[Message], schema: Any) -> None:
+        sends, size = self.model.sends, sum(len(each.content.encode()) for each in messages)
         options = {"temperature": self.model.temperature} if not sends or sends.temperature else {}
         options |= _given(num_predict=self.model.max_tokens)
         body = {
             "model": self.model.name,
             "stream": False,
             "options": options,
-            "messages": [{"role": "user", "content": prompt}],
+            "messages": [message.model_dump() for message in messages],
             "tools": [],
         }
         if effort := self.model.reasoning_effort:

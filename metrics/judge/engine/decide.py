@@ -1,4 +1,4 @@
-"""The three things asked of DeepEval: a decision, the prompt for one, and a draft of steps."""
+"""The three things asked of a judge: a decision, the prompt for one, and a draft of steps."""
 
 import contextlib
 import dataclasses
@@ -12,8 +12,10 @@ from .definition import JudgeDefinition
 from .failures import ErrorCause, Unscored
 from .guard import Guard, Turn
 from .metric import build_case, build_geval, build_metric
+from .prompts import filled, transcript
 from .reading import PLACES
 from .text import inert
+from .verdicts import score_in
 from .vetoes import first_broken
 
 LONGEST_TEXT = 4000
@@ -38,16 +40,18 @@ async def decide(
         decision,
         reason=storable(connection, decision.reason),
         model=storable(connection, guard.replies[-1].model)[:200] if guard.replies else "",
-        calls=len(guard.replies),
+        calls=decision.calls or len(guard.replies),
         has_logprobs=any(reply.logprobs for reply in guard.replies),
         input_tokens=sum(reply.input_tokens for reply in guard.replies),
         output_tokens=sum(reply.output_tokens for reply in guard.replies),
-        seconds=time.monotonic() - start,
+        seconds=decision.seconds or time.monotonic() - start,
     )
 
 
 async def first_prompt(definition: JudgeDefinition, content: Mapping[str, object]) -> str:
     """What the metric would send first; for GEval, all that it sends. Nothing is sent."""
+    if definition.prompt:
+        return transcript(filled(definition.prompt, content))
     listener = _Listener()
     with contextlib.suppress(Unscored):
         guard = Guard(definition, listener)  # type: ignore[arg-type]
@@ -77,6 +81,14 @@ async def _decide(
         return JudgeDecision(score=0.0, vetoed=True, reason=f"Vetoed by {veto}")
     if is_silent(definition.fields, content):
         return JudgeDecision(score=0.0, reason="The answer is empty.")
+    if definition.prompt:
+        reply = await guard.chat(filled(definition.prompt, content))
+        score = score_in(reply, definition.choices, definition.scale, definition.json_field)
+        return JudgeDecision(score=score, stated=score, reason=reply)
+    if definition.arguments:
+        if guard.turn:
+            await guard.turn()
+        return await guard.connection.function.decide(definition, content)
     try:
         metric = build_metric(definition, guard, content)
     except Exception as error:
@@ -110,7 +122,9 @@ def _named(error: Exception) -> Unscored:
 
 def storable(connection: Connection, text: str) -> str:
     """A model can write NUL and half a surrogate pair; a database can hold neither."""
-    text = connection.without_key(text)[:LONGEST_TEXT]
+    text = connection.without_key(text)
+    if len(text) > LONGEST_TEXT:  # a verdict often stands at the end
+        text = f"{text[: LONGEST_TEXT - 505]} […] {text[-500:]}"
     return text.replace("\0", "").encode(errors="replace").decode()
 
 

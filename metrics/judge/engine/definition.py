@@ -28,7 +28,7 @@ class Sends(Frozen):
 
 
 class Model(Frozen):
-    provider: Provider
+    provider: Provider | Literal["none"]  # a function has none
     name: str
     base_url: str = ""
     temperature: float = 0.0
@@ -50,16 +50,25 @@ class ScoreBand(Frozen):
     outcome: str
 
 
+class Message(Frozen):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
 class Plugin(Frozen):
-    """A team's own metric: `package.module:factory`, and a digest of that module's source."""
+    """A team's metric or function: `package.module:name`, and a digest of that module's source."""
 
     path: str
     digest: str
 
 
+Metric = Literal["geval", "prompt", "function", "faithfulness", "answer_relevancy", "dag", "plugin"]
+OWN_JUDGES_PARTS = ("prompt", "arguments", "choices", "scale", "json_field")
+
+
 class JudgeDefinition(Frozen):
     name: str
-    metric: Literal["geval", "faithfulness", "answer_relevancy", "dag", "plugin"] = "geval"
+    metric: Metric = "geval"
     model: Model
     fields: list[str]
     # What is shown of each turn of a conversation, beside its role and content.
@@ -70,7 +79,18 @@ class JudgeDefinition(Frozen):
     vetoes: list[Veto] = []
     dag: dict[str, Any] | None = None
     plugin: Plugin | None = None
+    prompt: list[Message] | None = None
+    arguments: dict[str, str] | None = None  # for each of a function's parameters, the field
+    choices: dict[str, float] | None = None
+    scale: tuple[float, float] | None = None  # the worst number and the best
+    json_field: str | None = None
     deepeval: str
+
+    @model_serializer(mode="wrap")
+    def _without_unset(self, serialize: Any) -> dict[str, Any]:
+        """The parts of a prompt or a function are in no other judge's hash."""
+        parts = serialize(self).items()
+        return {k: v for k, v in parts if v is not None or k not in OWN_JUDGES_PARTS}
 
     @property
     def conversational(self) -> bool:

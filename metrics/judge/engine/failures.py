@@ -7,6 +7,7 @@ class ErrorCause(StrEnum):
     # The judge's own errors. They are final, and a calibration counts them.
     MISSING_FIELD = "missing field"
     BROKEN_JSON = "broken JSON"
+    UNCLEAR = "unclear reply"
     OUT_OF_RANGE = "score out of range"
     REFUSAL = "refusal"
     CUT_OFF = "reply cut off"

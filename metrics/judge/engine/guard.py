@@ -8,7 +8,7 @@ from deepeval.models import DeepEvalBaseLLM
 from pydantic import ValidationError
 
 from .connection import Connection
-from .definition import JudgeDefinition
+from .definition import JudgeDefinition, Message
 from .failures import ErrorCause, Unscored
 from .reading import json_in, stated_score, weighted_score
 from .replies import Reply
@@ -52,6 +52,14 @@ class Guard(DeepEvalBaseLLM):
             except Unscored as failure:
                 self.failure = failure
                 raise
+
+    async def chat(self, messages: list[Message]) -> str:
+        """The reply to a team's own prompt."""
+        if self.turn:
+            await self.turn()
+        self.replies.append(reply := await self.connection.chat(messages))
+        reply.require_whole()
+        return reply.text
 
     async def _checked(self, prompt: str, schema: Any) -> Any:
         is_score = getattr(schema, "__name__", "") == "ReasonScore"

@@ -41,11 +41,11 @@ def passes(score: float, threshold: float) -> bool:
     return round(score, 9) >= round(threshold, 9)
 
 
-def json_in(text: str) -> dict[str, Any]:
-    answer = _without_thoughts(text)
+def json_in(text: str, repair: bool = True) -> dict[str, Any]:
+    answer = without_thoughts(text)
     if opening := OPENING.search(answer):
         start = opening.start()
-        data, end = _parsed(answer, start) or _repaired(answer, start)
+        data, end = _parsed(answer, start) or (_repaired(answer, start) if repair else ({}, 0))
         outside = _compact(answer[:start] + answer[end:])
         is_inner = answer.count("{", 0, start) > answer.count("}", 0, start)
         if data and not is_inner and not any(f'"{key}":' in outside for key in data):
@@ -53,7 +53,7 @@ def json_in(text: str) -> dict[str, Any]:
     raise Unscored(ErrorCause.BROKEN_JSON, text)
 
 
-def _without_thoughts(text: str) -> str:
+def without_thoughts(text: str) -> str:
     """Some chat templates write the opening tag themselves, so look only for the closing one."""
     if text.lstrip().startswith(("{", "```")):
         return text

@@ -71,7 +71,7 @@ def to_draft_with(project: Project, spec: JudgeSpec) -> tuple[JudgeDefinition, P
 
 def case_to_preview(judge: Judge, key: str) -> Case:
     """The case with this key, or else the project's first case."""
-    if not judge.built:
+    if not judge.built or judge.kind == Judge.Kind.FUNCTION:
         raise Refused(f"{judge} sends no prompt of its own.")
     first = judge.project.cases.order_by("id").values_list("key", flat=True).first()
     if first is None:

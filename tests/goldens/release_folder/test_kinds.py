@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from metrics.judge.definitions import register_metric
 from metrics.judge.judges import add_judge
 from metrics.judge.models import Judge
+from metrics.judge.own_metrics import register_metric
 from metrics.judge.spec import JudgeSpec
 from tests.endpoint import Endpoint, Reply
 from tests.goldens.release_folder.running import run
@@ -27,6 +27,8 @@ class Own(BaseMetric):
         await self.model.a_generate(test_case.actual_output)
         self.score = float("Sound" in test_case.actual_output)
 """
+PROMPT = '  Grade {{question}} → {actual_output}\n{"as": 1} PASS or FAIL?\n'
+FUNCTION = "def grade(answer):\n    return 'Sound' in answer\n"
 KINDS = {
     "geval": {"steps": STEPS},
     "strict": {"steps": STEPS, "strict": True},
@@ -36,6 +38,8 @@ KINDS = {
     "faithfulness": {"metric": "faithfulness"},
     "answer_relevancy": {"metric": "answer_relevancy"},
     "dag": {"dag": DAG},
+    "prompt": {"prompt": PROMPT, "choices": {"PASS": 1, "FAIL": 0}},
+    "function": {"metric": "grade"},
     "plugin": {"metric": "own"},
     "panel": {"panel": {"judges": ["one", "two"], "aggregate": "all"}},
 }
@@ -53,6 +57,8 @@ def with_passages(question, reply):
 def reply_to(prompt, top):
     """One reply that each of the metrics can read."""
     is_sound = "Sound" in prompt
+    if prompt.endswith("PASS or FAIL?\n"):
+        return "PASS" if is_sound else "FAIL"
     said, verdict = (["Sound"], "yes") if is_sound else (["Faulty"], "no")
     return {"reason": "So.", "score": top * is_sound, "verdict": is_sound} | {
         "truths": ["It is so."],
@@ -71,7 +77,7 @@ def released(team, kind, folder):
     for name in KINDS[kind].get("panel", {}).get("judges", []):
         geval(team, name, steps=[f"Step {name}."])
     written = {"id": "helper", "rubric": "helpful"} | KINDS[kind]
-    written |= {} if kind == "panel" else {"policy": "house"}
+    written |= {} if kind in ("panel", "function") else {"policy": "house"}
     judge = add_judge(team.project, JudgeSpec.model_validate(written))
     cases = with_gold(team, judge, [True] * 6 + [False] * 2, content=content)
     calibrated(team, "helper", threshold=0.5, **LOOSE)
@@ -85,7 +91,8 @@ def test_no_kind_is_left_out():
 
 
 @pytest.mark.parametrize(
-    "kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind != "geval")) for kind in KINDS]
+    "kind",
+    [pytest.param(k, marks=[pytest.mark.slow] * (k != "geval")) for k in KINDS if k != "function"],
 )
 def test_it_is_green_only_when_it_has_judged_an_unbroken_application(
     team, tmp_path, monkeypatch, kind
@@ -107,6 +114,42 @@ def test_it_is_green_only_when_it_has_judged_an_unbroken_application(
         assert run(folder, "unchanged", GOLDSMITH_SCOPE="merge").failures == ["JUDGE ERROR"]
     (folder / "contract.yaml").write_text("threshold: 0")
     assert run(folder, "unchanged").failures == ["RELEASE EDITED"]
+
+
+def test_the_released_test_sends_the_teams_prompt_as_written(team, tmp_path):
+    with Endpoint(lambda prompt: reply_to(prompt, 1)) as endpoint:
+        policy_on(endpoint)
+        folder = released(team, "prompt", tmp_path / "evals")
+        assert run(folder, "unchanged", GOLDSMITH_ALLOW_UNVERIFIED="1").failures == []
+    sent = [request.body["messages"] for request in endpoint.requests]
+    for case in team.project.cases.all():
+        question, answer = case.content["input"], case.content["actual_output"]
+        text = f'  Grade {question} → {answer}\n{{"as": 1}} PASS or FAIL?\n'
+        assert [{"role": "user", "content": text}] in sent
+    assert {key for r in endpoint.requests for key in r.body} == {
+        "model",
+        "messages",
+        "temperature",
+    }
+
+
+@pytest.mark.slow
+def test_a_function_is_found_in_a_checkout_at_another_path(team, tmp_path, monkeypatch):
+    laptop, ci = tmp_path / "laptop", tmp_path / "ci"
+    for each in (laptop, ci):
+        each.mkdir()
+        (each / "metrics.py").write_text(FUNCTION)
+    monkeypatch.setenv("GOLDSMITH_ALLOW_UNVERIFIED", "1")
+    monkeypatch.chdir(laptop)
+    register_metric("grade", "metrics:grade")
+    folder = released(team, "function", ci / "evals")
+    (laptop / "metrics.py").unlink()
+    unchanged = run(folder, "unchanged")
+    assert (unchanged.failures, "passes 6 of 8 answers" in unchanged.summary) == ([], True)
+    assert run(folder, "broken", GOLDSMITH_SCOPE="merge").failures == ["QUALITY DROPPED"]
+    (ci / "metrics.py").write_text(FUNCTION.replace("'Sound' in answer", "True"))
+    edited = run(folder, "broken", GOLDSMITH_SCOPE="merge")
+    assert (edited.failures, "has changed since" in edited.summary) == (["JUDGE ERROR"], True)
 
 
 def test_imported_scores_cannot_judge_and_the_folder_is_still_checked(team, tmp_path):

@@ -4,7 +4,6 @@ import pytest
 
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import validated
-from metrics.judge.definitions import register_metric
 from metrics.judge.describing import diff
 from metrics.judge.judges import (
     add_judge,
@@ -14,6 +13,7 @@ from metrics.judge.judges import (
     find_judge,
     read_judge,
 )
+from metrics.judge.own_metrics import register_metric
 from metrics.judge.policies import PolicySpec, save_policy
 from metrics.judge.tokens import usual_tokens
 from metrics.runs.jobs.model_calls import prompt_for
