@@ -6,7 +6,7 @@ from itertools import count
 
 from goldsmith.server.worker import running_worker
 from tests.endpoint import Endpoint, Reply, scored
-from tests.judging import policy_on
+from tests.judging import judge_with, policy_on
 
 PAIRS = b"input,good,bad,differs\nWhen?,Reply 9,Reply 2,date\nHow much?,Reply 3,Reply 8,amount\n"
 
@@ -99,3 +99,38 @@ def test_a_judge_is_written_run_and_doubted(at, team):
         lead.click("c2", "link")
         sees("the model wrote 10")
     assert faults == []
+
+
+def test_imported_scores_lead_to_the_teams_own_prompt(at, team):
+    team.rubric = team.add_rubric(
+        "{id: tone, name: Tone, construct: Kind, fields: [actual_output]}"
+    )
+    judge_with(team, {team.add_case(): 1})
+    with Endpoint() as endpoint:
+        policy_on(endpoint)
+    lead = at(team.lead, "judges/recorded/")
+    lead.page.screenshot(path="/tmp/judges-0.png", full_page=True)
+    lead.click("Paste its prompt", "link")
+    lead.page.screenshot(path="/tmp/judges-1.png", full_page=True)
+    lead.fill(prompt="\n{output}\nPASS or FAIL? ")
+    lead.click("Lock and save")
+    lead.sees("A placeholder names a field that the rubric tone shows: {actual_output}.")
+    assert lead.faults() == []
+    lead.fill(prompt="\n{answer}\nPASS or FAIL? ", system="Be fair.")
+    lead.click("Lock and save")
+    lead.sees("The prompt, sent as written")
+    lead.page.screenshot(path="/tmp/judges-2.png", full_page=True)
+    definition = team.project.judges.get(slug="tone-prompt").definition
+    assert [each.content for each in definition.prompt] == [
+        "Be fair.",
+        "\n{answer}\nPASS or FAIL? ",
+    ]
+    assert definition.choices == {"PASS": 1, "FAIL": 0}
+    lead.click("Write a new version", "link")
+    lead.click("Use YAML instead")
+    lead.click("Lock and save")
+    lead.sees("Nothing differs")
+    lead.click("Write a new version", "link")
+    lead.fill(scale="1 to 5")
+    lead.click("Lock and save")
+    lead.sees("1 scores 0, and 5 scores 1.")

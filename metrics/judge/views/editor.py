@@ -40,6 +40,7 @@ from metrics.judge.views.forms import (
     view_of,
 )
 from metrics.judge.views.frame import to_a_try
+from metrics.judge.views.prompt_form import PromptForm
 from metrics.report.errors import error_cases
 from metrics.report.views.case_cards import error_cards
 from metrics.runs.jobs import sending
@@ -59,16 +60,22 @@ def edit(
 ) -> HttpResponse:
     """A new judge, the next version of `judge`, or the draft that job `number` brought."""
     project, action = member.project, request.POST.get("action")
-    written = _start(project, judge, number, as_yaml)
+    is_prompt = request.POST.get("kind", request.GET.get("kind")) == "prompt"
+    written = _start(project, judge, number, as_yaml, is_prompt, request.GET.get("rubric", ""))
+    if judge or number is not None:
+        is_prompt = "prompt" in written
     if number is not None:  # a draft remembers the version and the error that it began from
         judge = request.GET.get("judge", "")
-    as_yaml = as_yaml or not IN_THE_FORM.issuperset(written)
+    kind = PromptForm if is_prompt else GEvalForm
+    as_yaml |= not (PromptForm.can_hold(written) if is_prompt else IN_THE_FORM.issuperset(written))
     if as_yaml and action == "use-yaml":
-        form: JudgeYamlForm | GEvalForm = JudgeYamlForm(None, project, written)
-        form.initial["yaml"] = GEvalForm(request.POST, project, written).as_yaml()
+        form: JudgeYamlForm | GEvalForm | PromptForm = JudgeYamlForm(None, project, written)
+        form.initial["yaml"] = kind(request.POST, project, written).as_yaml()
     else:
-        form = (JudgeYamlForm if as_yaml else GEvalForm)(posted(request), project, written)
+        form = (JudgeYamlForm if as_yaml else kind)(posted(request), project, written)
     context: dict[str, object] = {"form": form, "as_yaml": as_yaml, "judge": judge}
+    context |= {"is_prompt": is_prompt and not as_yaml, "has_model": Policy.objects.exists()}
+    context["rubrics"] = [rubric.spec for rubric in latest_rubrics(project)]
     if form.is_valid():
         with refusals_on(form):
             spec = form.spec(drafting=action == "draft")
@@ -156,7 +163,14 @@ def _to_learn_from(request: HttpRequest, member: Member, judge: Judge) -> dict[s
     return context
 
 
-def _start(project: Project, reference: str, number: int | None, as_yaml: bool) -> dict[str, Any]:
+def _start(
+    project: Project,
+    reference: str,
+    number: int | None,
+    as_yaml: bool,
+    is_prompt: bool,
+    chosen_rubric: str,
+) -> dict[str, Any]:
     if number is not None:
         job = get_object_or_404(project.judge_jobs, number=number, kind=JudgeJob.Kind.DRAFT)
         return job.asked | ({"steps": job.answer["steps"]} if "steps" in job.answer else {})
@@ -167,8 +181,10 @@ def _start(project: Project, reference: str, number: int | None, as_yaml: bool) 
         return judge.written | ({"criteria": judge.criteria} if judge.criteria else {})
     if not (rubrics := latest_rubrics(project)):
         raise Refused("A judge needs a rubric. Write one first.")
-    rubric, policy = rubrics[0], Policy.objects.order_by("name").first()
+    rubric = or_404(find_rubric, project, chosen_rubric) if chosen_rubric else rubrics[0]
+    policy = Policy.objects.order_by("name").first()
     chosen = {"rubric": str(rubric), "policy": policy.name if policy else ""}
-    if len(rubrics) > 1 and not as_yaml:  # a suggestion would stay when another rubric is chosen
+    # A suggestion would stay when another rubric is chosen.
+    if is_prompt or (len(rubrics) > 1 and not as_yaml):
         return chosen
     return {"id": ""} | chosen | suggested_for(rubric)

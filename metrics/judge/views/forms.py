@@ -16,7 +16,7 @@ from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import find_rubric, latest_rubrics
 from metrics.calibration.scores.run_plans import scope_for
 from metrics.diagnostics.probes import USUAL_SAMPLE
-from metrics.judge.judges import read_judge, usual_id
+from metrics.judge.judges import read_judge_for, usual_id
 from metrics.judge.models import Judge, Policy
 from metrics.judge.spec import JudgeSpec
 from metrics.runs.runs import Scope
@@ -24,7 +24,7 @@ from metrics.runs.runs import Scope
 YAML_LISTS = ("vetoes", "examples")
 
 
-def _lines(rows: int, **attributes: str) -> forms.Textarea:
+def lines(rows: int, **attributes: str) -> forms.Textarea:
     return forms.Textarea(attrs={"rows": rows, **attributes})
 
 
@@ -38,7 +38,7 @@ def suggested_for(rubric: Rubric) -> dict[str, str]:
     return {"id": usual_id(rubric), "criteria": rubric.spec.question + ignored}
 
 
-class GEvalForm(forms.Form):
+class JudgeForm(forms.Form):
     id = forms.CharField(
         required=False,
         max_length=60,
@@ -46,37 +46,11 @@ class GEvalForm(forms.Form):
     )
     rubric = forms.ChoiceField()
     policy = forms.ChoiceField(label="Model")
-    criteria = forms.CharField(
-        required=False,
-        widget=_lines(3),
-        help_text="The model drafts steps from these, once, or from the rubric's question if you "
-        "write none. The judge gets the steps, not the criteria.",
-    )
-    steps = forms.CharField(required=False, widget=_lines(8), help_text="One a line.")
-    strict = forms.BooleanField(required=False, label="Strict: pass or fail, with no score between")
-    vetoes = forms.CharField(
-        required=False,
-        widget=_lines(2, **{"class": "code", "placeholder": "- must_not_contain: guarantee"}),
-        help_text="Rules that fail a case without calling the model: must_contain, "
-        "must_not_contain, must_match, must_not_match, valid_json: true, "
-        "expected_tools_called: true.",
-    )
 
-    examples = forms.CharField(
-        required=False,
-        widget=_lines(2, **{"class": "code", "placeholder": "- {case: c12, band: fail, why: …}"}),
-        help_text="Tune cases to show the judge, each with its band and the reason. Their groups "
-        "are left out of this judge's figures.",
-    )
-
-    def __init__(self, data: Any, project: Project, written: dict[str, Any]) -> None:
-        texts = {
-            "steps": "\n".join(" ".join(step.split()) for step in written.get("steps", [])),
-            **{name: as_yaml(written[name]) if written.get(name) else "" for name in YAML_LISTS},
-        }
-        super().__init__(data, initial=written | texts)
+    def __init__(self, data: Any, project: Project, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
         self.project = project
-        rubrics = _choices([*map(str, latest_rubrics(project)), written.get("rubric")])
+        rubrics = _choices([*map(str, latest_rubrics(project)), initial.get("rubric")])
         menus = {
             "rubric": [(name, in_words(name)) for name, _ in rubrics],
             "policy": _choices(Policy.objects.order_by("name").values_list("name", flat=True)),
@@ -86,6 +60,38 @@ class GEvalForm(forms.Form):
 
     def typed_steps(self) -> list[str]:
         return [line for line in self.data.get("steps", "").splitlines() if line.strip()]
+
+
+class GEvalForm(JudgeForm):
+    criteria = forms.CharField(
+        required=False,
+        widget=lines(3),
+        help_text="The model drafts steps from these, once, or from the rubric's question if you "
+        "write none. The judge gets the steps, not the criteria.",
+    )
+    steps = forms.CharField(required=False, widget=lines(8), help_text="One a line.")
+    strict = forms.BooleanField(required=False, label="Strict: pass or fail, with no score between")
+    vetoes = forms.CharField(
+        required=False,
+        widget=lines(2, **{"class": "code", "placeholder": "- must_not_contain: guarantee"}),
+        help_text="Rules that fail a case without calling the model: must_contain, "
+        "must_not_contain, must_match, must_not_match, valid_json: true, "
+        "expected_tools_called: true.",
+    )
+
+    examples = forms.CharField(
+        required=False,
+        widget=lines(2, **{"class": "code", "placeholder": "- {case: c12, band: fail, why: …}"}),
+        help_text="Tune cases to show the judge, each with its band and the reason. Their groups "
+        "are left out of this judge's figures.",
+    )
+
+    def __init__(self, data: Any, project: Project, written: dict[str, Any]) -> None:
+        texts = {
+            "steps": "\n".join(" ".join(step.split()) for step in written.get("steps", [])),
+            **{name: as_yaml(written[name]) if written.get(name) else "" for name in YAML_LISTS},
+        }
+        super().__init__(data, project, written | texts)
 
     def as_yaml(self) -> str:
         """What was typed, even if it is no valid judge yet."""
@@ -118,18 +124,19 @@ class JudgeYamlForm(forms.Form):
         label="Definition",
         max_length=MOST_BYTES,
         strip=False,
-        widget=_lines(20, spellcheck="false", **{"class": "code"}),
+        widget=lines(20, spellcheck="false", **{"class": "code"}),
     )
 
     def __init__(self, data: Any, project: Project, written: dict[str, Any]) -> None:
         either = {k: v for k, v in written.items() if k != "criteria" or "steps" not in written}
         super().__init__(data, initial={"yaml": as_yaml(either)})
+        self.project = project
 
     def typed_steps(self) -> list[str]:
         return []  # a definition with criteria has none
 
     def spec(self, *, drafting: bool) -> JudgeSpec:
-        return read_judge(self.cleaned_data["yaml"], "The definition")
+        return read_judge_for(self.project, self.cleaned_data["yaml"], "The definition")
 
 
 class FirstJudgeForm(forms.Form):

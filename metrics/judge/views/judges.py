@@ -79,4 +79,5 @@ def one_case(request: HttpRequest, member: Member, judge: Judge, case: int) -> H
     found = get_object_or_404(member.project.cases, pk=case)
     shown = sections(found.content, judge.rubric.spec.fields)
     context = {**decisions.decisions_on(member, judge, found), "sections": shown}
-    return framed(request, member, judge, "case", context | {"has_prompt": bool(judge.built)})
+    has_prompt = bool(judge.built) and judge.kind != Judge.Kind.FUNCTION
+    return framed(request, member, judge, "case", context | {"has_prompt": has_prompt})
