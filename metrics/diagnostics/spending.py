@@ -52,7 +52,7 @@ def spending(run: Run) -> RunSpending:
         if case not in hidden and copy not in copies:
             shown, read, written = shown + 1, read + input_tokens, written + output_tokens
             dollars = None if dollars is None or cost is None else dollars + cost
-    if not shown:
+    if not shown or run.judge.kind == run.judge.Kind.FUNCTION:
         return {"input_tokens": None, "output_tokens": None, "cost": None, "spending": ""}
     scale = everything / shown
     cost = None if dollars is None else round(dollars * scale, 6)

@@ -25,7 +25,10 @@ def define(
 ) -> JudgeDefinition:
     """`briefing` follows a GEval judge's own steps."""
     _check_fields(spec, rubric)
-    fields = {"fields": rubric.required_fields, "turn_fields": rubric.optional_fields}
+    fields: dict[str, Any] = {
+        "fields": rubric.required_fields,
+        "turn_fields": rubric.optional_fields,
+    }
     return JudgeDefinition(
         name=rubric.id,
         model=policy.as_model(),

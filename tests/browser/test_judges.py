@@ -109,9 +109,7 @@ def test_imported_scores_lead_to_the_teams_own_prompt(at, team):
     with Endpoint() as endpoint:
         policy_on(endpoint)
     lead = at(team.lead, "judges/recorded/")
-    lead.page.screenshot(path="/tmp/judges-0.png", full_page=True)
     lead.click("Paste its prompt", "link")
-    lead.page.screenshot(path="/tmp/judges-1.png", full_page=True)
     lead.fill(prompt="\n{output}\nPASS or FAIL? ")
     lead.click("Lock and save")
     lead.sees("A placeholder names a field that the rubric tone shows: {actual_output}.")
@@ -119,7 +117,6 @@ def test_imported_scores_lead_to_the_teams_own_prompt(at, team):
     lead.fill(prompt="\n{answer}\nPASS or FAIL? ", system="Be fair.")
     lead.click("Lock and save")
     lead.sees("The prompt, sent as written")
-    lead.page.screenshot(path="/tmp/judges-2.png", full_page=True)
     definition = team.project.judges.get(slug="tone-prompt").definition
     assert [each.content for each in definition.prompt] == [
         "Be fair.",

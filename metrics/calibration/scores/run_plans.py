@@ -134,6 +134,8 @@ def _described(
     prices = [scorer.policy and scorer.policy.price_of(*used) for scorer, used in tokens.items()]
     cost = None if None in prices else round(sum(price or 0 for price in prices), 6)
     summary = f"It takes {counted(tally['calls'], 'call')}: about {usage(read, written, cost)}."
+    if not written:
+        summary = f"It takes {counted(tally['calls'], 'call')} of a function, at an unknown cost."
     if not tally["calls"]:
         summary = "It needs no call."
     if tally["cached"]:

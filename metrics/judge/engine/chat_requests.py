@@ -27,7 +27,7 @@ def chat_request(
             "generationConfig": settings,
         }
         body |= {"systemInstruction": {"parts": [{"text": system}]}} if system else {}
-        return {"url": f"{address}/v1beta/{name}:generateContent", "json": body}
+        return {"url": f"{address}/v1/{name}:generateContent", "json": body}
     if model.provider == "anthropic":
         body = {"model": model.name, "messages": [message.model_dump() for message in turns]}
         body |= {"max_tokens": model.max_tokens or ANTHROPIC_MAX_TOKENS}

@@ -41,10 +41,9 @@ def score_in(
     if json_field:
         return score_of(_field_of(reply, json_field), choices, scale, reply)
     answer = without_thoughts(reply)
-    is_json = re.search(r'\{\s*"[^"\n]*"\s*:', answer)
-    return score_of(
-        None if is_json else _Text(answer, choices, scale).verdict(), choices, scale, reply
-    )
+    is_not_prose = re.search(r'\{\s*"[^"\n]*"\s*:|</?think', answer)
+    verdict = None if is_not_prose else _Text(answer, choices, scale).verdict()
+    return score_of(verdict, choices, scale, reply)
 
 
 def score_of(
@@ -113,7 +112,7 @@ class _Text:
         self.is_numeric = all(NUMBER.fullmatch(name) for name in names)
         self.is_everyday = not EVERYDAY_WORDS.isdisjoint(names)
         self.marks: dict[str, str] = {}
-        text, words = _plain(reply), f"({'|'.join(map(re.escape, names))})"
+        text, words = _plain(reply.replace("><", ">\n<")), f"({'|'.join(map(re.escape, names))})"
         if scale:
             low, top = (re.escape(f"{end:g}") for end in sorted(scale))
             text = re.sub(rf" {low} ?(?:-|–|to) ?{top} ?:", ":", text)
@@ -127,6 +126,8 @@ class _Text:
         alone = [self._alone(line) for line in self.lines]
         first, last = alone[0] or self._opening(), alone[-1] or self._closing()
         if not (mark := last or first):
+            return None
+        if re.search(rf"\b(?:{NEGATION})(?: an?)? ?:?\n{mark}", "\n".join(self.lines)):
             return None
         if alone[-1] and self._is_final(self.lines[-1]):
             # It sums up: the lines before it may weigh parts of the case one by one.

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from django.urls import reverse
 
 from goldsmith_core.errors import Refused
 from metrics.judge.judges import add_judge, completed
@@ -52,12 +53,14 @@ results = [{results}]
     return {{}}['x']
 """
     for number in range(len(RESULTS)):
-        team.add_case(input=str(number), slices={"language": "en"})
+        team.add_case(input=str(number), actual_output="Yes", slices={"language": "en"})
     run = work(start_run(registered(source), budget=1))
     assert list(run.scores.order_by("case").values_list("value", "reason")) == [*RESULTS.values()]
     assert (run.state, Policy.objects.count()) == ("done", 0)
-    for page in ("", "report/", "edit/"):
-        assert team.pages(team.lead).get(f"/p/support/judges/{run.judge}/{page}").status_code == 200
+    for name in ("judge", "judge-report", "edit-judge", "judge-plan", "judge-diagnostics"):
+        assert (
+            team.pages(team.lead).get(reverse(name, args=["support", run.judge])).status_code == 200
+        )
 
 
 @pytest.mark.parametrize(
@@ -98,12 +101,12 @@ def test_a_fault_leaves_the_case_to_be_scored(team, endpoint, registered, body):
 
 @pytest.mark.slow
 def test_a_function_and_prompts_run_together_from_the_command_line(installation, tmp_path):
-    (tmp_path / "metrics.py").write_text("def grade(answer):\n    return '1' in answer\n")
     for name in "ab":
         written = f"id: {name}\nprompt: '{name} {{answer}}'\nchoices: {{PASS: 1, FAIL: 0}}"
         (tmp_path / f"{name}.yaml").write_text(written)
     with Endpoint(lambda prompt: "Hm." if prompt == "b Reply 0." else "PASS") as endpoint:
         set_up(installation, tmp_path, endpoint, 2)
+        (tmp_path / "metrics.py").write_text("def grade(answer):\n    return '1' in answer\n")
         register = "judge", "register", "own", "metrics:grade", "--project", "p"
         program = [installation.command()[0], "-P", "-m", "goldsmith", *register]
         subprocess.run(program, env=installation.env, cwd=tmp_path, check=True)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.urls import reverse
 
 from goldsmith_core.errors import Refused
 from metrics.calibration.scores.run_plans import plan_run
@@ -10,7 +11,7 @@ from metrics.calibration.scores.unclear_replies import unclear_replies
 from metrics.judge.judges import add_judge, changes_between, check_judge, read_judge_for
 from metrics.runs.runs import EVERYTHING, start_run
 from tests.endpoint import Endpoint
-from tests.judging import geval, policy_on, work
+from tests.judging import geval, judge_with, policy_on, work
 from tests.metrics.judge.engine.asking import ask
 
 CHOICES = {"PASS": 1, "FAIL": 0}
@@ -19,7 +20,10 @@ TRICKY = {
     "input": "{actual_output} \\1 {{answer}}",
     "actual_output": "[DEEPEVAL:IMAGE:/a.png] é\r\n",
 }
-SENT = f' Q: {TRICKY["input"]}\nA: {TRICKY["actual_output"]}\n{{"a": {{1}}}} {{not a name}} PASS or FAIL?\n\n'
+SENT = (
+    f" Q: {TRICKY['input']}\nA: {TRICKY['actual_output']}\n"
+    '{"a": {1}} {not a name} PASS or FAIL?\n\n'
+)
 
 
 def read(team, **written):
@@ -55,7 +59,7 @@ def test_every_provider_gets_the_roles_and_the_bytes(provider):
         )
     assert (decision.score, decision.calls, decision.reason) == (0, 1, "FAIL")
     by_deepeval, request = endpoint.requests[0], endpoint.requests[-1]
-    assert request.path == by_deepeval.path.replace("/v1/models", "/v1beta/models")
+    assert request.path == by_deepeval.path
     assert any("secret" in value for value in request.headers.values())
     body = request.body
     if provider == "gemini":
@@ -96,10 +100,10 @@ def test_a_prompt_that_cannot_work_is_refused(team, written, message):
 def test_what_has_two_possible_answers_must_be_named(team):
     with Endpoint() as endpoint:
         policy_on(endpoint), policy_on(endpoint, "other")
-    with pytest.raises(Refused, match="names no policy. Policies: house, other"):
+    with pytest.raises(Refused, match=r"names no policy\. Policies: house, other"):
         read(team)
     team.add_rubric("{id: tone, name: Tone, construct: Kind, fields: [input, actual_output]}")
-    with pytest.raises(Refused, match="names no rubric. Rubrics: helpful, tone"):
+    with pytest.raises(Refused, match=r"names no rubric\. Rubrics: helpful, tone"):
         read(team, policy="house")
     assert read(team, policy="house", rubric="tone").id == "tone-prompt"
     pasted = read(team, policy="house", rubric="tone", prompt=None, choices=None, steps=[PROMPT])
@@ -119,3 +123,9 @@ def test_a_run_shows_unclear_replies_but_no_sealed_one(team, endpoint):
     assert "Hard to say about tune" in page
     assert "a line that holds only PASS or FAIL" in page
     assert "about held-out" not in page
+
+
+def test_the_report_on_imported_scores_offers_the_prompt_form(team):
+    judge = judge_with(team, {team.add_case(): 1})
+    page = team.pages(team.lead).get(reverse("judge-report", args=["support", judge]))
+    assert "/judges/-/new/?kind=prompt&amp;rubric=helpful%401" in page.text
