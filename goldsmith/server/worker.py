@@ -11,6 +11,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from celery import beat, signals
 from celery.exceptions import SecurityWarning
@@ -77,9 +78,11 @@ def running_worker() -> Iterator[None]:
 
 
 def _keep_child(done: threading.Event) -> None:
-    # With this process's import path: a metrics.py in the current folder would hide Goldsmith's.
+    # With this process's import path. Celery puts the current folder first, where a team's
+    # metrics.py would hide Goldsmith's, so it is moved to the end.
+    paths = sorted(sys.path, key=lambda path: Path(path).resolve() == Path.cwd())
     command = [sys.executable, "-P", "-m", "goldsmith", "worker", "--embedded"]
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     while not done.is_set():
         # In a session of its own, so that Ctrl-C reaches it once: by its input closing.
         with subprocess.Popen(

@@ -110,10 +110,12 @@ def test_a_function_and_prompts_run_together_from_the_command_line(installation,
         register = "judge", "register", "own", "metrics:grade", "--project", "p"
         program = [installation.command()[0], "-P", "-m", "goldsmith", *register]
         subprocess.run(program, env=installation.env, cwd=tmp_path, check=True)
+        run = [*program[:4], "judge", "run", "p", "--judge=own", "--sample=1", "--wait"]
+        subprocess.run(run, env=installation.env, cwd=tmp_path, check=True, timeout=120)
         added = installation.run("judge", "add", "p", tmp_path / "a.yaml", tmp_path / "b.yaml")
         ran = installation.run(
             "judge", "run", "p", "--judge=a", "--judge=b", "--judge=own", "--wait"
         )
     assert [each["id"] for each in added["judges"]] == ["a", "b"]
-    assert [(run["scored"], run["unscored"]) for run in ran["runs"]] == [(2, 0), (1, 1), (2, 0)]
+    assert [(run["scored"], run["unscored"]) for run in ran["runs"]] == [(2, 0), (1, 1), (1, 0)]
     assert ran["runs"][1]["unclear"]["replies"] == [{"case": "c0", "reply": "Hm."}]
