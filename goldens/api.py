@@ -10,15 +10,18 @@ from typing_extensions import TypedDict
 from accounts.endpoints import LeadView
 from goldens import rechecks, stages
 from goldens import report_types as types
-from goldens.models import Stage
+from goldens.models import JointRelease, Stage
 from goldens.overview import datasets, metric_history, metrics_of
 from goldens.releases.diff import difference
-from goldens.releases.making import find_release, make_release
+from goldens.releases.joint import describe_joint_release, find_joint_release, release_together
+from goldens.releases.making import MOST_JUDGES, find_release, make_release
 from goldens.releases.status import describe_release, release_status
 from goldens.views import as_download
+from goldsmith_core.errors import Refused
 from goldsmith_core.web.api import returns, valid
 from goldsmith_core.web.pages import or_404
 from metrics.judge.api.base import JudgeView
+from metrics.judge.judges import find_judge
 
 
 class DatasetList(TypedDict):
@@ -43,6 +46,9 @@ class ReleaseSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(
         required=False, max_length=2000, help_text="Required if the threshold changed."
     )
+    provisional = serializers.BooleanField(
+        required=False, help_text="Accept what was measured of a judge that is not verified."
+    )
     application_version = serializers.CharField(required=False, allow_blank=True)
     must_pass = serializers.ListField(child=serializers.CharField(), required=False)
     merge_gate = serializers.ListField(child=serializers.CharField(), required=False)
@@ -50,6 +56,12 @@ class ReleaseSerializer(serializers.Serializer[Any]):
     baseline = serializers.FloatField(required=False, allow_null=True)
     max_age_days = serializers.IntegerField(required=False)
     on_judge_error = serializers.ChoiceField(["closed", "open"], required=False)
+
+
+class JointReleaseSerializer(ReleaseSerializer):
+    judges = serializers.ListField(
+        child=serializers.CharField(), min_length=2, max_length=MOST_JUDGES
+    )
 
 
 class MoveSerializer(serializers.Serializer[Any]):
@@ -103,6 +115,27 @@ class Releases(JudgeView):
         return Response(
             describe_release(make_release(self.judge, self.member.user, **given)), status=201
         )
+
+
+class JointReleases(LeadView):
+    @extend_schema(request=JointReleaseSerializer)
+    @returns(types.JointSummary, 201)
+    def post(self, request: Request, project: str) -> Response:
+        """Release several judges as one folder with one test."""
+        given = valid(JointReleaseSerializer, request.data)
+        judges = {find_judge(self.member.project, name) for name in given.pop("judges")}
+        if len(judges) < 2:
+            raise Refused("Name at least two different judges.")
+        made = release_together(list(judges), self.member.user, **given)
+        assert isinstance(made, JointRelease)
+        return Response(describe_joint_release(made), status=201)
+
+
+class JointDownload(LeadView):
+    @returns(bytes)
+    def get(self, request: Request, project: str, number: int) -> HttpResponse:
+        """The folder of a release of several judges, as a zip."""
+        return as_download(or_404(find_joint_release, self.member.project, number), self.member)
 
 
 class OneRelease(LeadView):

@@ -8,26 +8,44 @@ import click
 from accounts.arguments import of_a_project
 from accounts.models import Project
 from goldens import rechecks, stages
-from goldens.models import Recheck, Stage
+from goldens.models import JointRelease, Recheck, Release, Stage
 from goldens.overview import metric_history, metrics_of
 from goldens.release_folder import archive
 from goldens.releases.diff import difference
-from goldens.releases.making import export_release, find_release, make_release
+from goldens.releases.joint import (
+    describe_joint_release,
+    export_joint_release,
+    find_joint_release,
+    release_together,
+)
+from goldens.releases.making import export_release, find_release
 from goldens.releases.status import describe_release
 from goldsmith.server.worker import running_worker
 from goldsmith_core.commands.output import Answer, listing
 from goldsmith_core.yaml_definitions import as_yaml
 from metrics.judge.arguments import of_a_judge
+from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.runs import workers
 
 
 @click.command()
 @click.option(
+    "--judge",
+    "references",
+    required=True,
+    multiple=True,
+    help="J, or J@2 for an earlier version. Repeat it for one test of several judges.",
+)
+@click.option(
+    "--provisional", is_flag=True, help="Accept what was measured of a judge that is not verified."
+)
+@click.option("--accepted-by", metavar="NAME", help="Who accepts it. By default, the operator.")
+@click.option(
     "--out",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help=f"By default, {archive.usual_folder('JUDGE')}.",
+    help=f"By default, {archive.usual_folder('JUDGE')}, or PROJECT in its place for several.",
 )
 @click.option("--version", type=int, help="Export this earlier release; make no new one.")
 @click.option("--reason", default="", help="Needed when the threshold moves.")
@@ -56,29 +74,50 @@ from metrics.runs import workers
     "--max-age-days", type=int, help="Days until the calibration expires. In the first release, 90."
 )
 @click.option("--on-judge-error", type=click.Choice(["closed", "open"]), help="At first, closed.")
-@of_a_judge
+@of_a_project
 def release(
-    judge: Judge, out: Path | None, version: int | None, reason: str, **terms: Any
+    project: Project,
+    references: tuple[str, ...],
+    out: Path | None,
+    version: int | None,
+    reason: str,
+    provisional: bool,
+    **terms: Any,
 ) -> Answer:
-    """Freeze a judge's calibration and its goldens, and write the folder for your repository.
+    """Freeze judges with their goldens, and write the folder for your repository.
 
     With nothing changed it writes the last release again. Options that you leave out stay as the
     last release had them.
     """
-    out = out or Path(archive.usual_folder(judge.slug))
-    archive.check_folder_is_free(out, judge.slug)
+    judges = list({find_judge(project, reference): None for reference in references})
+    is_joint = len(judges) > 1
+    folder_name = project.slug if is_joint else judges[0].slug
+    out = out or Path(archive.usual_folder(folder_name))
+    archive.check_folder_is_free(out, folder_name, joint=is_joint)
+    if terms["accepted_by"] and not provisional:
+        raise click.UsageError("--accepted-by goes with --provisional.")
     asked = {name: value for name, value in terms.items() if value not in (None, ())}
     asked |= {n: list(filter(None, asked[n])) for n in ("must_pass", "merge_gate") if n in asked}
     asked |= {name: None for name in ("baseline", "merge_size") if asked.get(name) == 0}
+    made: Release | JointRelease
     if version is None:
-        made = make_release(judge, None, reason=reason, **asked)
-    elif asked or reason:
+        made = release_together(judges, None, reason=reason, provisional=provisional, **asked)
+    elif asked or reason or provisional:
         raise click.UsageError("A release never changes, so --version takes no other option.")
+    elif is_joint:
+        made = find_joint_release(project, version, judges)
     else:
-        made = find_release(judge.project, judge.slug, version)
-    archive.write_out(out, export_release(made, None))
-    described = describe_release(made)
+        made = find_release(project, judges[0].slug, version)
+    described: Any
+    if isinstance(made, JointRelease):
+        files, described = export_joint_release(made, None), describe_joint_release(made)
+    else:
+        files, described = export_release(made, None), describe_release(made)
+    archive.write_out(out, files)
     lines = [f"Wrote {made} to {out}. {described['verdict']}"]
+    lines += [f"{each['metric']}: {each['verdict']}" for each in described.get("judges", ())]
+    if not any(described[key] for key in ("verified", "provisional", "revoked")):
+        lines.append("Its test fails until each judge is verified, or released with --provisional.")
     if described["forecast"]:
         lines += [" ".join(described["forecast"]), *described["cautions"]]
         lines.append(f"{out / 'README.md'} says how to run it.")

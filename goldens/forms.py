@@ -16,10 +16,26 @@ class Ids(forms.CharField):
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
-class ReleaseForm(forms.Form):
-    reason = forms.CharField(
-        required=False, max_length=2000, help_text="Needed if the threshold has changed."
+class ReleasingForm(forms.Form):
+    provisional = forms.BooleanField(
+        required=False, label="Release provisionally: I accept these error rates, in my name"
     )
+    reason = forms.CharField(
+        required=False, max_length=2000, help_text="Needed if a threshold has changed."
+    )
+
+
+class JudgesForm(ReleasingForm):
+    judge = forms.MultipleChoiceField(error_messages={"required": "Tick at least one judge."})
+
+    def __init__(self, data: Any, names: list[str]) -> None:
+        super().__init__(data)
+        field = self.fields["judge"]
+        assert isinstance(field, forms.MultipleChoiceField)
+        field.choices = [(name, name) for name in names]
+
+
+class ReleaseForm(ReleasingForm):
     application_version = forms.CharField(
         required=False,
         help_text=(

@@ -1,14 +1,14 @@
 """Whether a release folder may still gate CI. It needs no database, no Django and no network."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from goldens.release_folder import lock
-from goldens.runtime.integrity import AGAIN, LOCK, changed_files, other_deepeval, too_old
+from goldens.runtime.integrity import ACCEPT, AGAIN, LOCK, changed_files, other_deepeval, too_old
 
 if TYPE_CHECKING:  # the gate starts without loading NumPy or SciPy
     from goldens.report_types import Contract
@@ -28,6 +28,7 @@ UNREADABLE = (
 class GateResult:
     problems: list[str]
     contract: "Contract | None" = None  # None if contract.yaml is missing or was edited
+    judges: "dict[str, Contract]" = field(default_factory=dict)  # in a release of several
 
 
 def gate(folder: Path, *, allow_unverified: bool = False) -> GateResult:
@@ -44,15 +45,22 @@ def gate(folder: Path, *, allow_unverified: bool = False) -> GateResult:
         f"{name} {how}{_parts(folder / name, locked['files'].get(name))}. {AGAIN}"
         for name, how in changed.items()
     ]
-    if changed.keys() & {LOCK, "contract.yaml"}:
+    if any(Path(name).name in (LOCK, "contract.yaml") for name in changed):
         return GateResult(problems)
-    contract = yaml.safe_load((folder / "contract.yaml").read_bytes())
-    others = [
-        other_deepeval(contract["deepeval_api"]),
-        too_old(contract["calibration"]["confirmed_on"], contract["max_age_days"]),
-        _unverified(contract, allow_unverified),
-    ]
-    return GateResult([*problems, *filter(None, others)], contract)
+    contract = _contract_in(folder)
+    judges = {name: _contract_in(folder / "judges" / name) for name in contract.get("judges", ())}
+    problems += filter(None, [other_deepeval(contract["deepeval_api"])])
+    for name, own in (judges or {"": contract}).items():
+        found = [
+            too_old(own["calibration"]["confirmed_on"], own["max_age_days"]),
+            "" if allow_unverified else _unverified(own),
+        ]
+        problems += [f"{name}: {each}" if name else each for each in found if each]
+    return GateResult(problems, contract, judges)
+
+
+def _contract_in(folder: Path) -> Any:
+    return yaml.safe_load((folder / "contract.yaml").read_bytes())
 
 
 def _parts(file: Path, entry: dict[str, Any] | None) -> str:
@@ -68,7 +76,10 @@ def _parts(file: Path, entry: dict[str, Any] | None) -> str:
     return f": {', '.join(changed[:10])}" if changed else ""
 
 
-def _unverified(contract: "Contract", allowed: bool) -> str:
-    if contract["calibration"]["verified"] or allowed:
+def _unverified(contract: "Contract") -> str:
+    calibration = contract["calibration"]
+    if calibration["verified"] or "provisional" in calibration:
         return ""
-    return "The calibration was not verified. Verify it, or accept that with --allow-unverified."
+    if "refuted" in calibration:
+        return "The calibration is not verified: later labels refute the judge. Change it."
+    return f"The calibration was not verified. {ACCEPT}"

@@ -11,14 +11,20 @@ from typing import Any
 from goldens.batches.watch.alarms import find_alarms, mark_of_alarms
 from goldens.batches.watch.figures import WatchedBatches
 from goldens.batches.watch.switching import last_release
-from goldens.models import Release, Watch
+from goldens.models import JointRelease, Release, Watch
+from goldens.release_folder.joint_folder import whole_folder
 from goldens.runtime.integrity import LOCK, file_digest
+
+DAMAGED = (zipfile.BadZipFile, zlib.error, KeyError, ValueError)
 
 
 def problems() -> Iterator[str]:
     for release in Release.objects.filter(withdrawn=False).iterator(1):
         if not _is_whole(release.whole_archive()):
             yield f"{release.project.slug}: the stored folder of {release} is damaged"
+    for joint in JointRelease.objects.exclude(releases__withdrawn=True).iterator(1):
+        if not _is_whole_with_its_judges(joint):
+            yield f"{joint.project.slug}: the stored folder of {joint} is damaged"
     for watch in Watch.objects.select_related("project"):
         slug = watch.project.slug
         for what in _wrong_in(watch):
@@ -49,10 +55,18 @@ def _agree(stored: Any, found: Any) -> bool:
     return isinstance(found, str) or stored == found
 
 
+def _is_whole_with_its_judges(joint: JointRelease) -> bool:
+    archives = {release.metric: release.whole_archive() for release in joint.members()}
+    try:
+        return _is_whole(whole_folder(bytes(joint.archive), archives))
+    except DAMAGED:
+        return False
+
+
 def _is_whole(archive: bytes) -> bool:
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as files:
             locked = json.loads(files.read(LOCK))["files"]
             return all(file_digest(files.open(n)) == locked[n]["sha256"] for n in locked)
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError):
+    except DAMAGED:
         return False

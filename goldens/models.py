@@ -59,6 +59,29 @@ class ArchivePart(models.Model):
     data = models.BinaryField()
 
 
+class JointRelease(AppendOnly):
+    """Several judges' releases as one folder. They are numbered within the project."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="joint_releases")
+    version = models.PositiveIntegerField()
+    releases = models.ManyToManyField(Release, related_name="joint_releases")
+    contract = OrderedJSONField()
+    archive = models.BinaryField()  # a zip of the files that the judges share
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_joint_release", fields=["project", "version"])
+        ]
+
+    def __str__(self) -> str:
+        return f"release {self.version} of {', '.join(self.contract['judges'])}"
+
+    def members(self) -> models.QuerySet[Release]:
+        return self.releases.defer("archive", "cases").order_by("metric")
+
+
 class Stage(models.TextChoices):
     EXPERIMENTAL = "experimental"
     SCHEDULED = "scheduled"

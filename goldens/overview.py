@@ -11,6 +11,7 @@ from goldens.releases.status import (
     ReleaseStatus,
     describe_release,
     drifts_in,
+    makes_a_claim,
     release_status,
     releases_of,
 )
@@ -78,8 +79,8 @@ def metric_history(project: Project, metric: str) -> MetricHistory:
     read_gold = cache(scored_gold_of)
     status = release_status(releases[-1], read_gold) if releases else UNCHANGED
     # Releases of one calibration are revoked together, so each calibration is read once.
-    verified = {r.calibration_id: r for r in releases if r.contract["calibration"]["verified"]}
-    statuses = {pk: release_status(r, read_gold) for pk, r in verified.items()}
+    claiming = {r.calibration_id: r for r in releases if makes_a_claim(r)}
+    statuses = {pk: release_status(r, read_gold) for pk, r in claiming.items()}
     return {
         "metric": metric,
         "stage": stage_of(project, metric),

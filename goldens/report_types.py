@@ -21,10 +21,21 @@ class DatasetSummary(TypedDict):
     left_out: str
 
 
+class Accepted(TypedDict):
+    by: str
+    on: str
+    cases: Literal["held-out", "tune"]
+    measured: str
+    false_pass_bound: float
+    false_fail_bound: float
+
+
 class ContractCalibration(TypedDict):
     date: str
     confirmed_on: str
     verified: bool
+    provisional: NotRequired[Accepted]
+    refuted: NotRequired[Literal[True]]
     verdict: str
     limits: dict[str, float]
     limits_raised_from: NotRequired[dict[str, float] | None]
@@ -67,6 +78,7 @@ class ReleaseSummary(TypedDict):
     judge_version: int
     threshold: float
     verified: bool
+    provisional: bool  # it was released so; `revoked` says if later gold has refuted that
     revoked: bool
     verdict: str
     baseline_pass_rate: float | None
@@ -76,6 +88,21 @@ class ReleaseSummary(TypedDict):
     expired: bool
     withdrawn: bool
     reason: str
+    created_at: datetime
+
+
+class JointSummary(TypedDict):
+    version: int
+    verified: bool  # every judge is
+    provisional: bool  # every judge that is not verified was accepted
+    revoked: bool
+    verdict: str
+    judges: list[ReleaseSummary]
+    forecast: list[str]
+    cautions: list[str]
+    good_until: date
+    expired: bool
+    withdrawn: bool
     created_at: datetime
 
 

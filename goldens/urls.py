@@ -34,12 +34,24 @@ _batch_calls = [
 
 urlpatterns = [
     path("p/<slug:project>/releases/", include(_pages)),
+    path(
+        "p/<slug:project>/joint-releases/<int:number>/", views.joint_release, name="joint-release"
+    ),
+    path(
+        "p/<slug:project>/joint-releases/<int:number>/download/",
+        views.joint_download,
+        name="joint-release-download",
+    ),
     path("p/<slug:project>/batches/", batch_views.batches, name="batches"),
     path("p/<slug:project>/batches/one/", batch_views.batch, name="batch"),
     path("p/<slug:project>/batches/compare/", batch_views.compare, name="compare-batches"),
 ]
 api_urlpatterns = [
     path("projects/<slug:project>/goldens/", api.GoldenDatasets.as_view(), name="api-goldens"),
+    path("projects/<slug:project>/joint-releases/", api.JointReleases.as_view()),
+    path(
+        "projects/<slug:project>/joint-releases/<int:number>/download/", api.JointDownload.as_view()
+    ),
     path("projects/<slug:project>/metrics/", include(_calls)),
     path("projects/<slug:project>/calibrations/<str:judge>/", include(_batch_calls)),
 ]

@@ -4,7 +4,7 @@ import io
 import json
 import textwrap
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,10 @@ from django.template.loader import render_to_string
 from goldens import runtime
 from goldens.release_folder import lock
 from goldens.release_folder.cautions import private_hosts
-from goldens.runtime.integrity import LOCK
+from goldens.releases.provisional import accepted_in_words
+from goldens.runtime.comparisons import Plan
+from goldens.runtime.criteria import JUDGES
+from goldens.runtime.integrity import LOCK, changed_files
 from goldens.runtime.obstacles import NO_SECRETS, key_variables
 from goldens.runtime.summary import FILE as SUMMARY
 from goldsmith_core.errors import Refused
@@ -29,22 +32,28 @@ def archive_from(
     contract: dict[str, Any], goldens: Iterable[Any], plan: dict[str, Any], card: dict[str, Any]
 ) -> bytes:
     """The folder as a zip. `goldens` is streamed twice, never loaded all at once."""
-    about, code = _about(contract, plan), code_files()
+    files = common_files(contract, [plan], plan)
+    report = render_to_string("goldens/report.html", card | {"contract": contract})
+    files["report.html"] = report.encode()
+    files[LOCK] = lock.write({**files, "goldens.json": _json_list(goldens)})
+    pieces = {name: iter([content]) for name, content in files.items()}
+    return packed(pieces | {"goldens.json": _json_list(goldens)})
+
+
+def common_files(contract: dict[str, Any], plans: Sequence[Plan], judge_file: Plan) -> Files:
+    """The files that stand at the top of a release, of one judge or of several."""
+    about, code = _about(contract, plans), code_files()
     texts = {
         "README.md": render_to_string("goldens/readme.md", about),
         "workflow.yml": render_to_string("goldens/workflow.yml", about),
         ".gitignore": f"__pycache__/\n{SUMMARY}\n",
         "contract.yaml": yaml.safe_dump(contract, sort_keys=False, width=100),
-        "judge.json": _json(plan | {"release": about["release"]}),
-        "judge-requirements.txt": _requirements(contract, plan),
-        "report.html": render_to_string("goldens/report.html", card | {"contract": contract}),
+        "judge.json": _json({**judge_file, "release": about["release"]}),
+        "judge-requirements.txt": _requirements(contract, plans),
         f"test_{contract['metric_id']}.py": code.pop("test"),
         **code,
     }
-    files = {name: text.encode() for name, text in texts.items()}
-    files[LOCK] = lock.write({**files, "goldens.json": _json_list(goldens)})
-    pieces = {name: iter([content]) for name, content in files.items()}
-    return _packed(pieces | {"goldens.json": _json_list(goldens)})
+    return {name: text.encode() for name, text in texts.items()}
 
 
 def code_files() -> dict[str, str]:
@@ -61,23 +70,30 @@ def usual_folder(metric: str) -> str:
     return f".evals/{metric}"
 
 
-def _about(contract: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
+def _about(contract: dict[str, Any], plans: Sequence[Plan]) -> dict[str, Any]:
     """`release` repeats part of the contract for the test, which may lack a YAML parser."""
     calibration = contract["calibration"]
+    release: dict[str, Any] = {
+        "title": "{metric_id}, release {dataset_version}".format_map(contract)
+    }
+    if len(plans) == 1:
+        accepted = calibration.get("provisional")
+        release |= {
+            "deepeval": contract["deepeval_api"],
+            "verified": calibration["verified"],
+            "provisional": accepted_in_words(accepted) if accepted else "",
+            "refuted": calibration.get("refuted", False),
+            "confirmed_on": calibration["confirmed_on"],
+            "max_age_days": contract["max_age_days"],
+        }
     return {
         "contract": contract,
         "metric": contract["metric_id"],
         "folder": usual_folder(contract["metric_id"]),
-        "keys": list(filter(str.isidentifier, key_variables(plan))),
-        "is_private": bool(private_hosts(plan)),
+        "keys": list(filter(str.isidentifier, key_variables(plans))),
+        "is_private": any(map(private_hosts, plans)),
         "no_secrets_lines": textwrap.wrap(NO_SECRETS, 98),
-        "release": {
-            "title": "{metric_id}, release {dataset_version}".format_map(contract),
-            "deepeval": contract["deepeval_api"],
-            "verified": calibration["verified"],
-            "confirmed_on": calibration["confirmed_on"],
-            "max_age_days": contract["max_age_days"],
-        },
+        "release": release,
     }
 
 
@@ -100,9 +116,9 @@ def _source(file: Path) -> str:
     return code.replace("from metrics.judge.engine.", "from .engine.")
 
 
-def _requirements(contract: dict[str, Any], plan: dict[str, Any]) -> str:
+def _requirements(contract: dict[str, Any], plans: Sequence[Plan]) -> str:
     """Pins DeepEval, json-repair, and the packages that the judge's provider and vetoes need."""
-    definitions = [member["definition"] for member in plan["members"]]
+    definitions = [member["definition"] for plan in plans for member in plan["members"]]
     extras = {"json-repair"} | {PACKAGES.get(each["model"]["provider"]) for each in definitions}
     vetoes = [veto for each in definitions for veto in each["vetoes"]]
     extras |= {"regex" for veto in vetoes if veto["must_match"] or veto["must_not_match"]}
@@ -110,7 +126,7 @@ def _requirements(contract: dict[str, Any], plan: dict[str, Any]) -> str:
     return "".join([f"deepeval=={contract['deepeval_api']}\n", *pins])
 
 
-def _packed(files: Mapping[str, Iterator[bytes]]) -> bytes:
+def packed(files: Mapping[str, Iterator[bytes]]) -> bytes:
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name in sorted(files):
             entry = zipfile.ZipInfo(name)  # with a fixed date
@@ -126,13 +142,14 @@ def unpacked(archive: bytes, *only: str) -> Files:
         return {name: opened.read(name) for name in only or opened.namelist()}
 
 
-def check_folder_is_free(folder: Path, metric: str) -> None:
+def check_folder_is_free(folder: Path, metric: str, *, joint: bool = False) -> None:
     """Refuse to overwrite anything but an earlier release of the same metric."""
     ours = {"README.md", "workflow.yml", ".gitignore", "report.html", f"test_{metric}.py"}
-    ours |= {"contract.yaml", "goldens.json", "judge.json"}
+    ours |= {"contract.yaml", "goldens.json", "judge.json", *([JUDGES] if joint else [])}
     if (folder / LOCK).exists() and (folder / f"test_{metric}.py").exists():
         try:
-            ours -= json.loads((folder / LOCK).read_bytes())["files"].keys()
+            locked = json.loads((folder / LOCK).read_bytes())["files"]
+            ours -= {name.partition("/")[0] for name in locked}
         except (ValueError, TypeError, KeyError, AttributeError):
             ours = set()  # a damaged lock is mended by exporting again
     taken = sorted(name for name in ours if (folder / name).exists())
@@ -147,6 +164,19 @@ def check_folder_is_free(folder: Path, metric: str) -> None:
 def write_out(folder: Path, archive: bytes) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as opened:
+            for file in _left_over(folder, opened.namelist()):
+                file.unlink()
             opened.extractall(folder)
     except OSError as error:
         raise Refused(f"{folder} cannot be written: {error.strerror}.") from error
+
+
+def _left_over(folder: Path, kept: Sequence[str]) -> list[Path]:
+    """The unedited files of the folder's last release that this one lacks, such as a judge's."""
+    try:
+        locked = json.loads((folder / LOCK).read_bytes())
+        names = locked["files"].keys() - {*kept, *changed_files(folder, locked)}
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        return []
+    files = [folder / name for name in names]
+    return [f for f in files if f.is_file() and f.resolve().is_relative_to(folder.resolve())]

@@ -6,7 +6,8 @@ from typing import Any
 from goldens.models import Recheck
 from goldens.release_folder.judge_file import baseline_of
 from goldens.releases.options import ReleaseOptions
-from metrics.calibration.models import Calibration
+from goldens.releases.provisional import accepted_in_words, in_contract
+from metrics.calibration.models import Acceptance, Calibration
 from metrics.judge.definitions import DEEPEVAL
 from metrics.judge.engine.hashing import digest
 from metrics.judge.models import Judge
@@ -17,11 +18,24 @@ FIGURES = ("verified", "verdict", "limits", "limits_raised_from", "check", "tune
 
 
 def contract_of(
-    calibration: Calibration, evidence: dict[str, Any], plan: dict[str, Any], terms: ReleaseOptions
+    calibration: Calibration,
+    evidence: dict[str, Any],
+    plan: dict[str, Any],
+    terms: ReleaseOptions,
+    acceptance: Acceptance | None,
 ) -> dict[str, Any]:
     """The caller fills in `dataset_version`, which is the release's number."""
     judge, spec = calibration.judge, calibration.judge.rubric.spec
     policies = [_policy(each) for each in scorers(judge)]
+    figures = {name: evidence[name] for name in FIGURES}
+    if acceptance:
+        accepted = in_contract(acceptance)
+        figures |= {
+            "provisional": accepted,
+            "verdict": f"Provisional. {accepted_in_words(accepted)}",
+        }
+    if evidence["state"] == "refuted":
+        figures["refuted"] = True
     return {
         "metric_id": judge.slug,
         "metric_version": judge.version,
@@ -41,7 +55,7 @@ def contract_of(
         "must_pass": terms.must_pass,
         "merge_gate": terms.merge_gate,
         "merge_size": terms.merge_size,
-        "calibration": _dates(calibration) | {name: evidence[name] for name in FIGURES},
+        "calibration": _dates(calibration) | figures,
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from goldens.runtime.baseline import BASELINE_ANSWERS
 from goldens.runtime.comparisons import MOST_ANSWERS, Plan
 from goldens.runtime.obstacles import why_it_cannot_judge
-from goldens.runtime.power import drop_in_words, smallest_drop
+from goldens.runtime.power import drop_in_words, in_points, smallest_drop
 from goldsmith_core.plurals import counted
 
 USUAL_ANSWERS = 1.8  # per input, for an unchanged application; see benchmarks/gate_alarms.py
@@ -28,6 +28,27 @@ def forecast_of(plan: Plan, cost: Mapping[str, Any] | None) -> list[str]:
             f"{_price(cost, answers)}."
         )
     return sentences
+
+
+def forecast_of_several(
+    plans: Mapping[str, Plan], costs: Mapping[str, Mapping[str, Any] | None]
+) -> list[str]:
+    """Both are by judge."""
+    falls, prices, inputs = [], [], 0
+    for name, plan in plans.items():
+        every = {question["golden"] for question in plan["questions"]}
+        drop, inputs = smallest_drop(plan, every, BASELINE_ANSWERS), max(inputs, len(every))
+        falls.append(f"{name}, {in_points(drop) if drop else 'not reliably even a large one'}")
+        if price := _price(costs[name], round(USUAL_ANSWERS * len(every)) + len(plan["tune"])):
+            prices.append(f"{name}{price.replace(' for the judge', '')}")
+    return [
+        "Once it has a baseline from your application, a run catches these falls in a judge's pass "
+        f"rate, 4 times in 5: {'; '.join(falls)}.",
+        f"It asks each of {counted(inputs, 'input')} once, and up to {MOST_ANSWERS} times if a "
+        f"pass rate looks low. The first run outside CI asks each {BASELINE_ANSWERS} times, to "
+        "record that baseline.",
+        *([f"A usual run pays for {', '.join(prices)}."] if prices else []),
+    ]
 
 
 def _of_a_run(

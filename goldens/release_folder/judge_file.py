@@ -1,6 +1,5 @@
 """judge.json (the "plan"): the judge as data, and its verdicts. It holds no sealed score."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from goldens.batches.regressions import misjudged
 from goldens.release_folder.goldens_on_disk import GoldensOnDisk
 from goldens.releases.options import ReleaseOptions
-from goldens.runtime.application import question_of
+from goldens.runtime.application import input_key
 from goldens.runtime.comparisons import could_alarm
 from goldsmith_core.errors import Refused
 from labeling.cases.content import lacking
@@ -41,6 +40,7 @@ def plan_of(
         "aggregate": panel.aggregate if panel else "median",
         "stated_baseline": terms.baseline,
         "held_out": sealed,
+        "needs": _needed_fields(scored_gold),
         "questions": _questions(calibration, scored_gold, goldens, terms, bool(sealed["of"])),
         "tune": _tune(calibration, scored_gold, goldens),
     }
@@ -57,7 +57,7 @@ def _add_regressions(
     questions: list[dict[str, Any]], goldens: GoldensOnDisk, kinds: dict[int, str | None]
 ) -> None:
     """Mark these cases' inputs, and ask them at each merge. One input has one question."""
-    inputs = {g["name"]: _input_of(g) for g in goldens if "input" in g or "turns" in g}
+    inputs = {g["name"]: input_key(g) for g in goldens if "input" in g or "turns" in g}
     wanted = {
         inputs.get(name): {"name": name, "misjudged": kinds[case_id]}
         # Of two cases with one input, the one that can fail the test wins.
@@ -69,8 +69,13 @@ def _add_regressions(
             question |= {"merge_gate": True, "regression": case}
 
 
-def _input_of(golden: dict[str, Any]) -> str:
-    return digest(json.dumps(question_of(golden)))
+def _needed_fields(scored_gold: ScoredGoldSet) -> list[str]:
+    """A golden that lacks one of these would be a judge error in every run."""
+    fields = scored_gold.gold_set.rubric.spec.required_fields
+    asked = "turns" if "turns" in fields else "input"
+    return lacking(
+        {}, [name for name in dict.fromkeys([asked, *fields]) if name not in ALWAYS_ANSWERED]
+    )
 
 
 def _fill_subset(questions: list[dict[str, Any]], size: int, *, named: bool) -> None:
@@ -154,14 +159,10 @@ def _questions(
             "Name the must-pass and merge-gate cases again without it. They default to the last "
             "release's."
         )
-    # A golden that lacks one of these would be a judge error in every run.
-    fields = scored_gold.gold_set.rubric.spec.required_fields
-    asked = "turns" if "turns" in fields else "input"
-    needed = [name for name in (asked, *fields) if name not in ALWAYS_ANSWERED]
-    alike = defaultdict(list)
+    needed, alike = _needed_fields(scored_gold), defaultdict(list)
     for case_id, golden in goldens.by_case():
         if not (missing := lacking(golden, needed)):
-            alike[_input_of(golden)].append(case_id)
+            alike[input_key(golden)].append(case_id)
         elif golden["name"] in must_pass or golden["name"] in subset:
             raise Refused(f"{golden['name']} has no {missing[0]}, so the judge cannot score it.")
     in_the_check, questions = set(scored_gold.gold_set.held_out) if checked else set(), []

@@ -14,7 +14,7 @@ import yaml
 from goldens.runtime.integrity import file_digest
 from metrics.judge.engine.hashing import digest
 
-FORMAT = 1
+FORMAT = 2  # a release of one judge is in format 1, which an earlier `gate` reads too
 JUDGE_PARTS = ("steps", "model", "bands", "vetoes")
 
 
@@ -34,18 +34,21 @@ def part_digests(name: str, content: bytes) -> dict[str, str]:
         parts = dict(yaml.safe_load(content))
     elif name == "judge.json":
         parts = dict(json.loads(content))
-        definitions = [member["definition"] for member in parts.pop("members")]
+        definitions = [member["definition"] for member in parts.pop("members", [])]
         parts |= {key: [each[key] for each in definitions] for key in JUDGE_PARTS}
     return {str(part): digest(value)[:16] for part, value in parts.items()}
 
 
-def write(files: Mapping[str, bytes | Iterable[bytes]]) -> bytes:
+def write(
+    files: Mapping[str, bytes | Iterable[bytes]], of_judges: Mapping[str, Any] | None = None
+) -> bytes:
+    """`of_judges` are entries from the locks of a joint release's judges."""
     entries = {
         name: {
             "sha256": file_digest(content),
             "parts": part_digests(name, content) if isinstance(content, bytes) else {},
         }
         for name, content in sorted(files.items())
-    }
-    lock = {"format": FORMAT, "files": entries, "sha256": digest(entries)}
+    } | dict(of_judges or {})
+    lock = {"format": FORMAT if of_judges else 1, "files": entries, "sha256": digest(entries)}
     return f"{json.dumps(lock, indent=1)}\n".encode()

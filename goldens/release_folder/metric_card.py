@@ -31,13 +31,13 @@ def card_of(
         "slices": evidence["slices"] | {"rows": evidence["slices"]["rows"][:WORST_SLICES]},
         "stability": plain(stability(judge, threshold)[0]),
         "bias": plain(probe_report(judge, threshold)),
-        "cost": _cost(scored_gold),
+        "cost": cost_of(scored_gold),
         "passed_answers": evidence["passed_answers"],
         "notes": evidence["notes"],
     }
 
 
-def _cost(scored_gold: ScoredGoldSet) -> dict[str, Any] | None:
+def cost_of(scored_gold: ScoredGoldSet) -> dict[str, Any] | None:
     """The mean cost per case. Hidden cases are left out: a reply's length hints at its score."""
     first = stored(scored_gold.judge).filter(
         repeat__lte=calls_each(scored_gold.judge), run__isnull=False

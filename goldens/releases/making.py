@@ -2,9 +2,9 @@
 
 import hmac
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Q
@@ -25,47 +25,124 @@ from goldens.release_folder.judge_file import plan_of
 from goldens.release_folder.lock import long_digest
 from goldens.release_folder.metric_card import card_of
 from goldens.releases.options import ReleaseOptions
+from goldens.releases.provisional import acceptance_for, why_not_provisional
 from goldens.releases.status import AFTER_DRIFT, drifted, releases_of
+from goldens.runtime.obstacles import why_it_cannot_judge
 from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Conflict, Refused
 from goldsmith_core.yaml_definitions import validated
 from labeling.models.cases import Split, erased_cases
 from labeling.review.answers import current_answers
 from labeling.review.exposure import expose
-from metrics.calibration.calibrations import current_calibration
+from metrics.calibration.calibrations import keep_threshold
+from metrics.calibration.models import Acceptance
 from metrics.calibration.overview import calibrated_versions
 from metrics.calibration.scored_gold import ScoredGoldSet, scored_gold_of
+from metrics.calibration.staleness import changes_of_version
 from metrics.judge.judges import find_judge
 from metrics.judge.models import Judge
 from metrics.report.calibration_report import evidence as evidence_of
+from metrics.report.result import JudgeResult
+
+MOST_JUDGES, LONGEST_NAME = 20, 200
 
 
-def make_release(judge: Judge, actor: User | None, *, reason: str = "", **asked: Any) -> Release:
-    """Release the judge's current calibration. If nothing has changed, return the last release.
+class Draft(NamedTuple):
+    """A release that is ready to store. One that is stored already has no `archive`."""
 
-    Options missing from `asked` keep their values from the last release.
+    release: Release
+    archive: bytes | None = None
+    acceptance: Acceptance | None = None
+
+
+def make_release(judge: Judge, actor: User | None, **asked: Any) -> Release:
+    return make_releases([judge], actor, **asked)[0]
+
+
+def make_releases(
+    judges: Sequence[Judge],
+    actor: User | None,
+    *,
+    reason: str = "",
+    provisional: bool = False,
+    accepted_by: str = "",
+    **asked: Any,
+) -> list[Release]:
+    """Release each judge's current calibration, all or none. If nothing has changed for a judge,
+    it keeps its last release.
+
+    Options missing from `asked` keep their values from each judge's last release.
     """
-    with TemporaryFile() as spool:
-        return _make(judge, actor, reason, asked, spool)
+    if not 0 < len(judges) <= MOST_JUDGES:
+        raise Refused(f"A release holds 1 to {MOST_JUDGES} judges.")
+    if len({judge.slug for judge in judges}) < len(judges):
+        raise Refused("A release holds one version of each judge.")
+    if len(accepted_by) > LONGEST_NAME or not accepted_by.isprintable():
+        raise Refused(f"Name who accepts in one line of at most {LONGEST_NAME} characters.")
+    results = [JudgeResult(scored_gold_of(judge)) for judge in judges]
+    for result in results:
+        _check_releasable(result, provisional=provisional)
+    drafts = []
+    for result in results:
+        current = _calibrated(result, actor) if provisional else result
+        acceptance = acceptance_for(current, actor, accepted_by.strip(), accept=provisional)
+        try:
+            with TemporaryFile() as spool:
+                must_judge = provisional or len(judges) > 1
+                drafts.append(
+                    _draft(current, acceptance, actor, reason, asked, spool, must_judge=must_judge)
+                )
+        except Refused as refusal:
+            if len(judges) == 1:
+                raise
+            raise Refused(f"{result.judge.slug}: {refusal}") from refusal
+    with transaction.atomic():
+        return [_store(draft, actor) for draft in drafts]
 
 
-def _make(
-    judge: Judge, actor: User | None, reason: str, asked: dict[str, Any], spool: IO[bytes]
-) -> Release:
-    project, calibration = judge.project, current_calibration(judge)
+def _check_releasable(result: JudgeResult, *, provisional: bool) -> None:
+    judge = result.judge
     if judge.is_proposal:
         raise Refused(f"{judge} is a proposal. Accept it, and release the version that it becomes.")
-    if calibration is None:
+    if result.calibration is None and not provisional:
         others = " or ".join(map(str, calibrated_versions(judge)))
         instead = f", or release {others}" if others else ""
-        raise Refused(f"{judge} has no threshold yet. Calibrate it first{instead}.")
-    if stages.stage_of(project, judge.slug) == Stage.RETIRED:
+        raise Refused(
+            f"{judge} has no threshold yet. Calibrate it first{instead}. Or accept what was "
+            "measured, and release it provisionally (--provisional)."
+        )
+    if provisional and result.state != "verified" and (why := why_not_provisional(result)):
+        raise Refused(f"{judge.slug} cannot be released provisionally: {why}.")
+    if stages.stage_of(judge.project, judge.slug) == Stage.RETIRED:
         raise Refused(f"{judge.slug} is retired. Move it to another stage first.")
-    last, scored_gold, evidence = (
-        releases_of(project, judge.slug).last(),
-        scored_gold_of(judge),
-        evidence_of(calibration),
-    )
+
+
+def _calibrated(result: JudgeResult, actor: User | None) -> JudgeResult:
+    """With today's gold and the threshold in use on record."""
+    if result.state == "verified" or (
+        result.calibration and changes_of_version(result.calibration)
+    ):
+        return result
+    if keep_threshold(result.scored_gold, result.limits, actor) == result.calibration:
+        return result
+    _check_releasable(now := JudgeResult(result.scored_gold), provisional=True)
+    return now
+
+
+def _draft(
+    result: JudgeResult,
+    acceptance: Acceptance | None,
+    actor: User | None,
+    reason: str,
+    asked: dict[str, Any],
+    spool: IO[bytes],
+    *,
+    must_judge: bool,
+) -> Draft:
+    judge, calibration, scored_gold = result.judge, result.calibration, result.scored_gold
+    assert calibration
+    project = judge.project
+    last, evidence = releases_of(project, judge.slug).last(), evidence_of(calibration)
     drift = drifted(judge)
     if changes := [*evidence["stale"], *drift]:
         remedy = AFTER_DRIFT if drift else "Calibrate again."
@@ -78,10 +155,12 @@ def _make(
         terms = terms.model_copy(update={"application_version": ""})
     regressions = regression_goldens(project, judge.slug)
     plan = plan_of(calibration, scored_gold, goldens, terms, regressions)
+    if must_judge and (obstacle := why_it_cannot_judge(plan)):
+        raise Refused(obstacle)
     without_gold = project.cases.filter(pk__in=regressions - goldens.names.keys(), erased_at=None)
     dropped = sorted(without_gold.values_list("key", flat=True))
     contract, card = (
-        contract_of(calibration, evidence, plan, terms),
+        contract_of(calibration, evidence, plan, terms, acceptance),
         card_of(calibration, scored_gold, evidence),
     )
     # With the test's code, so that releasing again after an upgrade brings the new test.
@@ -95,7 +174,7 @@ def _make(
         *dropped,
     )
     if last and last.fingerprint == fingerprint and not last.withdrawn:
-        return last
+        return Draft(last)
     if last and last.contract["threshold"] != calibration.threshold and not reason.strip():
         raise Refused(
             f"The threshold moves from {last.contract['threshold']:g} to {calibration.threshold:g}."
@@ -118,17 +197,27 @@ def _make(
         reason=reason.strip(),
         actor=actor,
     )
-    return _store(release, release_archive.archive_from(contract, goldens, plan, card), actor)
+    return Draft(release, release_archive.archive_from(contract, goldens, plan, card), acceptance)
 
 
-@transaction.atomic
-def _store(release: Release, archive: bytes, actor: User | None) -> Release:
+def _store(draft: Draft, actor: User | None) -> Release:
+    release, archive, acceptance = draft
+    if archive is None:
+        return release
     project = release.project
     lock_project(project)
     erased = erased_cases(project.pk).values_list("pk", flat=True)
     taken = releases_of(project, release.metric).filter(version=release.version).exists()
     if taken or not set(erased).isdisjoint(release.cases):
         raise Conflict("The project changed while this release was made. Try again.")
+    if acceptance and not acceptance.pk:
+        acceptance.save()
+        audit.record(
+            project,
+            actor,
+            "accepted a judge's error rates",
+            f"{release.judge}: {acceptance.measured}",
+        )
     size = ArchivePart.BYTES
     release.archive = archive[:size]
     release.save()
@@ -178,7 +267,7 @@ def find_release(project: Project, judge: str, version: int) -> Release:
 def archive_of(release: Release) -> bytes:
     if release.withdrawn:
         raise Refused(
-            f"Release {release.version} held a case that has been erased. Make a new one."
+            f"Release {release.version} held a case or a name that has been erased. Make a new one."
         )
     return release.whole_archive()
 
@@ -196,5 +285,22 @@ def withdraw_those_holding(project: Project, case_id: int) -> None:
     holding = [pk for pk, cases in project.releases.values_list("pk", "cases") if case_id in cases]
     quoting = Q(judge__examples__case=case_id) | Q(judge__members__examples__case=case_id)
     holding += project.releases.filter(quoting).values_list("pk", flat=True)
+    _withdraw(holding)
+
+
+def withdraw_those_naming(project: Project, names: Sequence[str], alias: str) -> None:
+    """For a person's erasure: a provisional release says who accepted it."""
+    accepted = Acceptance._base_manager.filter(calibration__judge__project=project)
+    accepted.filter(name__in=names).update(name=alias)
+    for pk, contract in project.releases.values_list("pk", "contract"):
+        calibration = contract["calibration"]
+        if (name := calibration.get("provisional", {}).get("by")) in names:
+            calibration["verdict"] = calibration["verdict"].replace(f"by {name}", f"by {alias}", 1)
+            calibration["provisional"]["by"] = alias
+            Release._base_manager.filter(pk=pk).update(contract=contract)
+            _withdraw([pk])
+
+
+def _withdraw(holding: Sequence[int]) -> None:
     Release._base_manager.filter(pk__in=holding).update(archive=b"", withdrawn=True)
     ArchivePart.objects.filter(release__in=holding).delete()

@@ -45,28 +45,39 @@ class ReleaseStatus(NamedTuple):
     """What has happened in the project since a release was made, as clauses for a sentence."""
 
     changes: list[str]
-    revoked: str  # why a verified release is no longer verified; also one of the changes
+    revoked: str  # why a verified or provisional release no longer holds; also one of the changes
+
+
+def makes_a_claim(release: Release) -> bool:
+    """Whether it was verified or provisional when it was made."""
+    calibration = release.contract["calibration"]
+    return bool(calibration["verified"] or "provisional" in calibration)
 
 
 def release_status(release: Release, read_gold: GoldReader = scored_gold_of) -> ReleaseStatus:
     verdict = verdict_on(release.calibration, read_gold(release.judge))
     erased = "a case in it was erased" if release.withdrawn else ""
-    then = release.contract["calibration"]
+    then, revoked, checked = release.contract["calibration"], verdict.revoked, ""
+    if "provisional" in then:
+        revoked = revoked if verdict.refutation else ""
+        erased = erased and "a case or a name in it was erased"
+        later = release.judge.checks.filter(created_at__gt=release.created_at)
+        checked = "a held-out check has measured the judge" * later.exists()
     # One that was made after a refutation says so itself. The figures follow the colon.
-    is_news = verdict.revoked.partition(":")[0] not in then["verdict"]
-    changes = [verdict.revoked * is_news, *verdict.changes, *drifted(release.judge), erased]
-    revoked = verdict.revoked if then["verified"] else ""
+    is_news = revoked.partition(":")[0] not in then["verdict"]
+    changes = [revoked * is_news, *verdict.changes, checked, *drifted(release.judge), erased]
+    revoked = revoked if makes_a_claim(release) else ""
     return ReleaseStatus(list(dict.fromkeys(filter(None, changes))), revoked)
 
 
 def describe_release(release: Release, status: ReleaseStatus | None = None) -> ReleaseSummary:
     """Pass `status` if you have it already: working it out reads all the gold."""
     calibration = release.contract["calibration"]
-    revoked = (status or release_status(release)).revoked if calibration["verified"] else ""
-    no_more = (
-        f"Verified no more for limits of {in_words(Limits(**calibration['limits']))}: {revoked}. "
-        "Release again, so that the gate in CI knows it too."
-    )
+    revoked = (status or release_status(release)).revoked if makes_a_claim(release) else ""
+    no_more = f"Verified no more for limits of {in_words(Limits(**calibration['limits']))}"
+    if "provisional" in calibration:
+        no_more = "What was accepted holds no more"
+    no_more += f": {revoked}. Release again, so that the gate in CI knows it too."
     allowed = timedelta(days=release.contract["max_age_days"])
     good_until = date.fromisoformat(calibration["confirmed_on"]) + allowed
     return {
@@ -76,6 +87,7 @@ def describe_release(release: Release, status: ReleaseStatus | None = None) -> R
         "judge_version": release.contract["metric_version"],
         "threshold": release.contract["threshold"],
         "verified": calibration["verified"] and not revoked,
+        "provisional": "provisional" in calibration,
         "revoked": bool(revoked),
         "verdict": no_more if revoked else calibration["verdict"],
         "baseline_pass_rate": release.contract["baseline_pass_rate"],

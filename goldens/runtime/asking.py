@@ -1,12 +1,11 @@
 """Asking the application and scoring its answers, as often as a run needs."""
 
-import asyncio
 import traceback
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from goldens.runtime.application import Content, answer_of, ask_all, fields_judged
+from goldens.runtime.application import Application, Content, answer_of, fields_judged
 from goldens.runtime.comparisons import Plan
 from goldens.runtime.judging import Spent, score
 from metrics.judge.engine.decision import JudgeDecision
@@ -34,17 +33,13 @@ def _crash(error: BaseException) -> ScoredAnswer:
 
 
 class Asker:
-    """Keeps every answer of a run, by golden.
-
-    It asks in one event loop, because an async client belongs to the loop in which it was first
-    used.
-    """
+    """Keeps one judge's verdicts on every answer of a run, by golden."""
 
     def __init__(
         self,
         plan: Plan,
         goldens: Mapping[str, Content],
-        application: Callable[[Any], Any],
+        application: Application,
         spent: Spent,
     ) -> None:
         self.plan, self.goldens, self.application, self.spent = plan, goldens, application, spent
@@ -52,7 +47,6 @@ class Asker:
             # With the old passages kept, nothing of the application's would be judged.
             self.goldens = {name: g | {"retrieval_context": None} for name, g in goldens.items()}
         self.answers: dict[str, list[ScoredAnswer]] = {name: [] for name in goldens}
-        self.runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
 
     def ask(self, count: int, only: Collection[str] | None = None) -> dict[str, list[bool]]:
         """Ask until each input has `count` answers. Stops early if the judge is down."""
@@ -60,7 +54,8 @@ class Asker:
         while short := [name for name in names if len(self.answers[name]) < count]:
             if self._judge_is_down():
                 break
-            results = ask_all(self.application, {n: self.goldens[n] for n in short}, self.runner)
+            had = {name: len(self.answers[name]) for name in short}
+            results = self.application.answers({n: self.goldens[n] for n in short}, had)
             new = {}
             for name, result in results.items():
                 if isinstance(result, BaseException):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from operator import mul
 from typing import NamedTuple
 
-# The significance level for judge drift, and for a rise in unscored answers.
+# The significance level for a re-check of drift, and for a rise in unscored answers.
 FALSE_ALARMS = 0.01
 NEGLIGIBLE = 1e-14
 

@@ -6,10 +6,11 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from goldens.runtime.comparisons import Plan
-from goldens.runtime.integrity import AGAIN, LOCK, changed_files, other_deepeval, too_old
+from goldens.runtime.criteria import Criterion, read_criteria
+from goldens.runtime.integrity import ACCEPT, AGAIN, LOCK, changed_files, other_deepeval, too_old
 from goldens.runtime.obstacles import missing_settings, why_it_cannot_judge
 from goldens.runtime.summary import FILE, RunSummary, one_line
+from goldens.runtime.timeout import TimedOut
 
 
 def check_release(folder: Path) -> RunSummary:
@@ -20,6 +21,9 @@ def check_release(folder: Path) -> RunSummary:
         _check(folder, summary)
     except KeyboardInterrupt:
         raise
+    except TimedOut as error:
+        traceback.print_exc()  # it shows where the application was
+        summary.failures.append(one_line(error))
     except BaseException as error:  # an application's import may also call exit() or pytest.skip()
         traceback.print_exc()
         summary.failures.append(f"STOPPED by {type(error).__name__}: {one_line(error)}")
@@ -34,19 +38,21 @@ def is_set(variable: str) -> bool:
 def _check(folder: Path, summary: RunSummary) -> None:
     if edits := _edits(folder):
         summary.failures.append(f"RELEASE EDITED: {edits}. {AGAIN}")
-    plan = json.loads((folder / "judge.json").read_bytes())
-    summary.title = plan["release"]["title"]
-    _check_calibration(plan, summary)
-    obstacle = why_it_cannot_judge(plan)
-    summary.failures += [f"CANNOT JUDGE. {obstacle}"] if obstacle else missing_settings(plan)
+    summary.title, criteria = read_criteria(folder)
+    obstacles = []
+    for criterion in criteria:
+        _check_calibration(criterion, summary)
+        if obstacle := why_it_cannot_judge(criterion.plan):
+            obstacles.append(criterion.says(f"CANNOT JUDGE. {obstacle}"))
+    summary.failures += obstacles or missing_settings([each.plan for each in criteria])
     if summary.failures:
         summary.findings.append("The application was not asked, and nothing was judged.")
         return
     # Not imported before, because it may not load with another DeepEval.
-    from goldens.runtime.judged_checks import JudgedChecks
+    from goldens.runtime.judged_checks import check_application
 
     merge = os.environ.get("GOLDSMITH_SCOPE") == "merge"
-    JudgedChecks(folder, plan, summary, merge=merge, in_ci=is_set("CI")).run()
+    check_application(criteria, summary, merge=merge, in_ci=is_set("CI"))
 
 
 def _edits(folder: Path) -> str:
@@ -57,17 +63,20 @@ def _edits(folder: Path) -> str:
     return "; ".join(f"{name} {how}" for name, how in changed.items())
 
 
-def _check_calibration(plan: Plan, summary: RunSummary) -> None:
-    release = plan["release"]
+def _check_calibration(criterion: Criterion, summary: RunSummary) -> None:
+    release, says = criterion.plan["release"], criterion.says
     if problem := other_deepeval(release["deepeval"]):
-        summary.failures.append(f"ANOTHER DEEPEVAL. {problem}")
+        summary.failures.append(says(f"ANOTHER DEEPEVAL. {problem}"))
     if problem := too_old(release["confirmed_on"], release["max_age_days"]):
-        summary.failures.append(f"TOO OLD. {problem}")
-    if release["verified"]:
-        return
-    message = "NOT VERIFIED: the judge's error rates are not shown to be within your limits."
-    if is_set("GOLDSMITH_ALLOW_UNVERIFIED"):
-        summary.warnings.append(message)
-    else:
-        advice = "Verify it, or accept that with GOLDSMITH_ALLOW_UNVERIFIED=1."
-        summary.failures.append(f"{message} {advice}")
+        summary.failures.append(says(f"TOO OLD. {problem}"))
+    if release["provisional"]:
+        summary.warnings.append(says(f"PROVISIONAL. {release['provisional']}"))
+    elif not release["verified"]:
+        message = "NOT VERIFIED: the judge's error rates are not shown to be within your limits."
+        advice = ACCEPT
+        if release["refuted"]:
+            message, advice = "NOT VERIFIED: later labels refute the judge.", "Change it."
+        if is_set("GOLDSMITH_ALLOW_UNVERIFIED"):
+            summary.warnings.append(says(message))
+        else:
+            summary.failures.append(says(f"{message} {advice}"))

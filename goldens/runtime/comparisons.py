@@ -10,9 +10,11 @@ Plan = Mapping[str, Any]  # judge.json
 Verdicts = Mapping[str, Sequence[bool]]  # by golden, one for each answer that has a score
 
 # A run gets one answer per input, then 2 in all if p <= 0.4, then 6 if p <= 0.15.
-# It fails if the last p-value is at most DROPPED.
+# It fails if the last p-value is at most its judge's share of DROPPED.
 MORE_ANSWERS = {2: 0.4, 6: 0.15}
-MOST_ANSWERS, DROPPED = max(MORE_ANSWERS), 0.005
+MOST_ANSWERS = max(MORE_ANSWERS)
+# The chances of a false alarm in a whole run, which add up to 1%. Its judges share each equally.
+DROPPED, DRIFTED, REGRESSED = 0.005, 0.004, 0.001
 CERTAIN = 1e-6  # at this p-value after two answers, the run stops asking
 # The inputs that fell must also outweigh those that rose, by this many standard errors. Repeats of
 # an application that always gives the same answer would otherwise overstate one changed input.
@@ -24,11 +26,26 @@ class QualityResult(NamedTuple):
     chance: float
     alarm: bool
     sentence: str
+    passed: str = "none scored"  # the last two are for the table
+    baseline: str = "none"
 
 
 class Drift(NamedTuple):
     alarm: bool
     sentence: str
+
+
+def share_of(level: float, plan: Plan) -> float:
+    """Bonferroni's correction, which holds however the criteria are correlated."""
+    return level / int(plan.get("criteria", 1))
+
+
+def regression_tries(count: int) -> int:
+    """How many answers in a row must fail, in a run with `count` regression goldens.
+
+    An application that passes each at least half of the time stays within REGRESSED.
+    """
+    return math.ceil(math.log2(max(count, 1) / REGRESSED))
 
 
 def compare(plan: Plan, ask: Callable[[int], Verdicts]) -> QualityResult:
@@ -58,9 +75,10 @@ def quality(plan: Plan, passed: Verdicts) -> QualityResult:
     if not of:
         nothing = "No answer with a baseline has a score, so nothing was compared."
         return QualityResult(1.0, False, nothing)
-    alarm = chance <= DROPPED and is_broad
+    is_low = chance <= share_of(DROPPED, plan)
+    alarm = is_low and is_broad
     verdict = f"That is {'beyond' if alarm else 'within'} chance (p = {chance:.2g})."
-    if chance <= DROPPED and not is_broad:
+    if is_low and not is_broad:
         verdict = (
             "Too few inputs got worse, compared with those that got better, to call that a drop."
         )
@@ -69,6 +87,8 @@ def quality(plan: Plan, passed: Verdicts) -> QualityResult:
         alarm,
         f"The judge passes {now:,} of {of:,} answers ({now / of:.0%}), against a baseline of "
         f"{rate:.0%}. {verdict}",
+        f"{now:,} of {of:,} ({now / of:.0%})",
+        f"{rate:.0%}",
     )
 
 
@@ -96,7 +116,8 @@ def errs_as_calibrated(plan: Plan, errors: int, asked: int) -> bool:
     then = plan["judge_errors"]
     scored = Successes(then["of"] - then["unscored"], then["of"], asked - errors, asked)
     is_rare = errors <= max(1, RARE_ERRORS * asked) and errors < asked
-    return (is_rare or bool(then["unscored"])) and chance_of_so_few([scored]) > FALSE_ALARMS
+    is_by_chance = chance_of_so_few([scored]) > share_of(FALSE_ALARMS, plan)
+    return (is_rare or bool(then["unscored"])) and is_by_chance
 
 
 def _strata(plan: Plan, asked: list[Any], passed: Verdicts) -> list[Successes]:
@@ -124,7 +145,7 @@ def _fell_across_inputs(plan: Plan, asked: list[Any], passed: Verdicts) -> bool:
     return bool(fall >= ACROSS_INPUTS * math.sqrt(variance))
 
 
-def drift(plan: Plan, passed: Mapping[str, bool | None], level: float = FALSE_ALARMS) -> Drift:
+def drift(plan: Plan, passed: Mapping[str, bool | None], level: float = DRIFTED) -> Drift:
     """Does the judge agree with gold less than its repeats did at the release?
 
     Bad and good answers are tested apart: a judge that grows lenient gets more good answers right
@@ -135,7 +156,7 @@ def drift(plan: Plan, passed: Mapping[str, bool | None], level: float = FALSE_AL
         if (verdict := passed.get(golden["golden"])) is not None:
             agrees = verdict == golden["acceptable"]
             sides[golden["acceptable"]].append(Successes(golden["agreed"], golden["of"], agrees, 1))
-    alarm = min(map(chance_of_so_few, sides.values())) <= level / 2
+    alarm = min(map(chance_of_so_few, sides.values())) <= share_of(level, plan) / 2
     bad, good = (Successes(*(sum(s[n] for s in side) for n in range(4))) for side in sides.values())
     sentence = (
         f"The judge passes {_errors(bad, 'bad')}, and fails {_errors(good, 'good')}. "

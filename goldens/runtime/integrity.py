@@ -11,6 +11,7 @@ from metrics.judge.engine.hashing import digest
 
 LOCK = "release.lock"
 AGAIN = "Export the release again."
+ACCEPT = "Verify it, or accept what was measured with `goldsmith release --provisional`."
 
 
 def file_digest(content: bytes | Iterable[bytes]) -> str:

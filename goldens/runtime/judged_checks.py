@@ -1,24 +1,24 @@
 """The checks that call the judge: of the application's new answers, and of the judge itself."""
 
-import json
 import os
-import pkgutil
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Collection, Sequence
+from contextlib import closing
 
+from goldens.runtime.application import Application, input_key
 from goldens.runtime.asking import Asker, verdict_of
 from goldens.runtime.baseline import BASELINE_ANSWERS, against, record, recorded
 from goldens.runtime.comparisons import (
-    MOST_ANSWERS,
     Plan,
     chance_of_so_many,
     compare,
     could_alarm,
     drift,
     errs_as_calibrated,
+    regression_tries,
 )
+from goldens.runtime.criteria import Criterion
 from goldens.runtime.judging import Spent, score
-from goldens.runtime.power import drop_in_words, smallest_drop
+from goldens.runtime.power import drop_in_words, in_points, smallest_drop
 from goldens.runtime.summary import (
     RunSummary,
     answer_in_words,
@@ -27,55 +27,95 @@ from goldens.runtime.summary import (
     listed,
     one_line,
 )
+from goldens.runtime.timeout import seconds_allowed
 from metrics.judge.engine.decision import JudgeDecision
 from metrics.judge.engine.failures import FAULTS
 
 NEEDS_A_RECORD = 0.0001  # the p-value at which the application is clearly better than the goldens
 FEWEST_JUDGED = 0.9  # the share of a baseline's answers that the judge must have scored
+HEADINGS = ["Judge", "Result", "Answers that pass", "Baseline", "p", "Catches a fall of"]
 
 
-class JudgedChecks:
+def check_application(
+    criteria: Sequence[Criterion], summary: RunSummary, *, merge: bool, in_ci: bool
+) -> None:
+    """Every judge passes a stage before any begins the next, so a failure records no baseline."""
+    application = Application.named(os.environ["GOLDSMITH_APPLICATION"], seconds_allowed())
+    spent = Spent()
+    judges = [JudgeChecks(each, application, spent, summary, merge=merge) for each in criteria]
+    tries = regression_tries(sum(len(judge.marked("regression")) for judge in judges))
+    with closing(application):
+        for judge in judges:
+            judge.check_answers(tries)
+        for judge in judges:
+            if not merge or (judge.lacking and not in_ci and not summary.failures):
+                judge.check_drift()
+        for judge in [] if summary.failures else judges:
+            if judge.lacking:
+                (judge.ask_for_baseline if in_ci else judge.record_baseline)(judge.lacking)
+    for judge in [] if summary.failures else judges:
+        judge.check_that_a_drop_would_show()
+    if len(judges) > 1:
+        summary.table = [HEADINGS, *(judge.row() for judge in judges)]
+    crashes = {
+        input_key(judge.goldens[name]): one_line(f"{name}: {error}")
+        for judge in judges
+        for name, error in judge.asker.crashes().items()
+    }
+    if crashes:
+        lines = listed(list(crashes.values()))
+        summary.warnings.append(f"THE APPLICATION CRASHED, which counts as a failed answer:{lines}")
+    summary.findings.append(cost_in_words(sum(map(len, application.replies.values())), spent))
+
+
+class JudgeChecks:
     def __init__(
-        self, folder: Path, plan: Plan, summary: RunSummary, *, merge: bool, in_ci: bool
+        self,
+        criterion: Criterion,
+        application: Application,
+        spent: Spent,
+        summary: RunSummary,
+        *,
+        merge: bool,
     ) -> None:
-        self.plan, self.summary, self.merge, self.in_ci = plan, summary, merge, in_ci
-        self.fail, self.warn = summary.failures.append, summary.warnings.append
-        self.goldens = {g["name"]: g for g in json.loads((folder / "goldens.json").read_bytes())}
+        self.criterion, self.summary, self.spent = criterion, summary, spent
+        self.plan, self.goldens = plan, goldens = criterion.plan, criterion.goldens
         self.asked = {q["golden"]: q for q in plan["questions"] if q["merge_gate"] or not merge}
-        self.file = folder / "baseline.json"
-        self.own = recorded(self.file, plan) if plan["stated_baseline"] is None else {}
-        self.spent = Spent()
-        self.judge_works = True  # false after errors that only `on_judge_error: open` lets pass
-        application = pkgutil.resolve_name(os.environ["GOLDSMITH_APPLICATION"])
-        goldens = {name: self.goldens[name] for name in self.asked}
-        self.asker = Asker(plan, goldens, application, self.spent)
-
-    def run(self) -> None:
+        self.file = criterion.folder / "baseline.json"
+        is_measured = plan["stated_baseline"] is None
+        self.own = recorded(self.file, plan) if is_measured else {}
         # A baseline of one answer an input is from an earlier release's test.
-        lacking = [name for name in self.asked if self.own.get(name, (0, 0))[1] <= 1]
-        lacking = lacking if self.plan["stated_baseline"] is None else []
-        with self.asker.runner:
-            self._check_pass_rate()
-            self._check_regression_goldens()
-            self._check_first_answers()
-            self._check_scores(self.asker.decisions(), self._marked("must_pass", "regression"))
-            may_record = bool(lacking) and not self.in_ci
-            if not self.merge or (may_record and not self.summary.failures):
-                self._check_drift()
-            if lacking and not self.summary.failures:
-                (self._record_baseline if may_record else self._ask_for_baseline)(lacking)
-        if not self.summary.failures:
-            self._check_that_a_drop_would_show()
-        if crashes := self.asker.crashes():
-            lines = listed([one_line(f"{name}: {error}") for name, error in crashes.items()])
-            self.warn(f"THE APPLICATION CRASHED, which counts as a failed answer:{lines}")
-        answers = sum(map(len, self.asker.answers.values()))
-        self.summary.findings.append(cost_in_words(answers, self.spent))
+        self.lacking = [n for n in self.asked if is_measured and self.own.get(n, (0, 0))[1] <= 1]
+        self.judge_works = True  # false after errors that only `on_judge_error: open` lets pass
+        self.has_failed = False
+        self.figures: list[str] = []
+        self.asker = Asker(plan, {name: goldens[name] for name in self.asked}, application, spent)
+
+    def fail(self, message: str) -> None:
+        self.has_failed = True
+        self.summary.failures.append(self.criterion.says(message))
+
+    def warn(self, message: str) -> None:
+        self.summary.warnings.append(self.criterion.says(message))
+
+    def note(self, *findings: str) -> None:
+        """With several judges, the table takes their place."""
+        if not self.criterion.name:
+            self.summary.findings += findings
+
+    def row(self) -> list[str]:
+        return [self.criterion.name, "FAILED" if self.has_failed else "passed", *self.figures]
+
+    def check_answers(self, tries: int) -> None:
+        self._check_pass_rate()
+        self._check_regression_goldens(tries)
+        self._check_first_answers()
+        self._check_scores(self.asker.decisions(), self.marked("must_pass", "regression"))
 
     def _baseline(self) -> Plan:
         return against(self.plan, self.own, self.asked)
 
-    def _marked(self, *marks: str) -> set[str]:
+    def marked(self, *marks: str) -> set[str]:
         return {name for name, question in self.asked.items() if any(map(question.get, marks))}
 
     def _scored(self) -> set[str]:
@@ -84,15 +124,17 @@ class JudgedChecks:
     def _check_pass_rate(self) -> None:
         baseline = self._baseline()
         found = compare(baseline, self.asker.ask)
-        power = drop_in_words(smallest_drop(baseline, self._scored()))
-        self.summary.findings += [found.sentence, f"A run like this one {power}."]
+        drop = smallest_drop(baseline, self._scored())
+        self.note(found.sentence, f"A run like this one {drop_in_words(drop)}.")
+        catches = "unreliable" if drop is None else in_points(drop)
+        self.figures = [found.passed, found.baseline, f"{found.chance:.2g}", catches]
         if found.alarm:
             self.fail(f"QUALITY DROPPED.\n{fallen(baseline, self.asker)}{found.sentence}")
 
-    def _check_regression_goldens(self) -> None:
+    def _check_regression_goldens(self, tries: int) -> None:
         """After the pass rate, which these further answers to failing inputs would bias."""
-        failing = sorted(self._marked("regression"))
-        for count in range(1, MOST_ANSWERS + 1):
+        failing = sorted(self.marked("regression"))
+        for count in range(1, tries + 1):
             verdicts = self.asker.ask(count, failing)
             failing = [name for name in failing if not any(verdicts[name])]
         for name in failing:
@@ -132,7 +174,7 @@ class JudgedChecks:
         say = self.warn if are_usual or self.plan["on_judge_error"] == "open" else self.fail
         say(f"JUDGE ERROR, not a failure of quality: {len(errors):,} unscored.{lines}")
 
-    def _check_drift(self) -> None:
+    def check_drift(self) -> None:
         tune = {each["golden"]: self.goldens[each["golden"]] for each in self.plan["tune"]}
         rescored = score(self.plan, tune, self.spent)
         self._check_scores(list(rescored.items()))
@@ -140,9 +182,9 @@ class JudgedChecks:
         if found.alarm:
             self.fail(f"THE JUDGE DRIFTED. {found.sentence} Calibrate a new version.")
         else:
-            self.summary.findings.append(f"On the goldens' own answers: {found.sentence}")
+            self.note(f"On the goldens' own answers: {found.sentence}")
 
-    def _ask_for_baseline(self, lacking: list[str]) -> None:
+    def ask_for_baseline(self, lacking: list[str]) -> None:
         """In CI, where the file would be lost."""
         rest = {name: each for name, each in self.asker.verdicts().items() if name not in self.own}
         advice = f"Run this test once outside CI, and commit {self.file.name}."
@@ -156,7 +198,7 @@ class JudgedChecks:
                 f"NO BASELINE for {len(lacking):,} inputs, so a drop is hard to see. {advice}"
             )
 
-    def _record_baseline(self, lacking: list[str]) -> None:
+    def record_baseline(self, lacking: list[str]) -> None:
         verdicts = self.asker.ask(BASELINE_ANSWERS if self.judge_works else 1, lacking)
         answers = [answer for name in lacking for answer in self.asker.answers[name]]
         judged = sum(answer.passed is not None and not answer.crashed for answer in answers)
@@ -179,13 +221,13 @@ class JudgedChecks:
 
     def _a_drop_would_show(self) -> bool:
         """By the pass rate, or because each input fails the test on its own."""
-        scored, must_pass = self._scored(), self._marked("must_pass")
-        one_by_one = self._marked("must_pass", "regression") == self.asked.keys()
+        scored, must_pass = self._scored(), self.marked("must_pass")
+        one_by_one = self.marked("must_pass", "regression") == self.asked.keys()
         return could_alarm(self._baseline(), scored) or (
             one_by_one and bool(must_pass) and must_pass <= scored
         )
 
-    def _check_that_a_drop_would_show(self) -> None:
+    def check_that_a_drop_would_show(self) -> None:
         if self._a_drop_would_show():
             return
         why = "Too few answers got a score."

@@ -1,6 +1,7 @@
 """What keeps a release's test from judging an application, as far as is known before it asks."""
 
 import os
+from collections.abc import Sequence
 
 from goldens.runtime.application import fields_judged
 from goldens.runtime.comparisons import Plan
@@ -17,8 +18,8 @@ def why_it_cannot_judge(plan: Plan) -> str:
     """Empty, unless the release is such that its test could pass with every answer broken."""
     if not plan["members"]:
         return (
-            "The judge's scores were imported, so there is no model to score new answers. Write "
-            "the judge in Goldsmith, calibrate it and release that."
+            "The judge's scores were imported, so there is no model to score new answers. Paste "
+            "its prompt into a new judge in Goldsmith, run that and release it."
         )
     if not fields_judged(plan):
         return (
@@ -37,19 +38,20 @@ def why_it_cannot_judge(plan: Plan) -> str:
     return ""
 
 
-def key_variables(plan: Plan) -> list[str]:
+def key_variables(plans: Sequence[Plan]) -> list[str]:
     """The variables from which the judge's keys are read, a gateway's included."""
-    names = {member["key_env"] for member in plan["members"]}
-    for member in plan["members"]:
+    members = [member for plan in plans for member in plan["members"]]
+    names = {member["key_env"] for member in members}
+    for member in members:
         names.update(member["definition"]["model"].get("header_envs", {}).values())
     return sorted(filter(None, names))
 
 
-def missing_settings(plan: Plan) -> list[str]:
+def missing_settings(plans: Sequence[Plan]) -> list[str]:
     problems = []
     if not os.environ.get("GOLDSMITH_APPLICATION"):
         problems.append("NOTHING WAS CHECKED: set GOLDSMITH_APPLICATION=module:function.")
-    if unset := [key for key in key_variables(plan) if not os.environ.get(key, "").strip()]:
+    if unset := [key for key in key_variables(plans) if not os.environ.get(key, "").strip()]:
         advice = f" {NO_SECRETS}" if os.environ.get("GITHUB_ACTIONS") else ""
         problems.append(f"NO KEY for the judge: set {', '.join(unset)}.{advice}")
     return problems

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from statistics import NormalDist
 from typing import Any
 
-from goldens.runtime.comparisons import DROPPED, MOST_ANSWERS, Plan
+from goldens.runtime.comparisons import DROPPED, MOST_ANSWERS, Plan, share_of
 
 # For 80% power, plus a margin for the runs that stop after one answer per input.
-STANDARD_ERRORS = NormalDist().inv_cdf(1 - DROPPED) + NormalDist().inv_cdf(0.8) + 0.2
+FOR_POWER = NormalDist().inv_cdf(0.8) + 0.2
 FEWEST_FALLEN = 6  # a drop must equal at least this many inputs going from pass to fail
 
 
@@ -33,10 +33,11 @@ def smallest_drop(
         spreads = [(mean * (1 - mean) if own is None else own, of) for _, of, own in known]
         inputs, answers, passing = len(known), MOST_ANSWERS, mean * len(known)
         spread, of_baseline = sum(s for s, _ in spreads), sum(s / of for s, of in spreads)
+    standard_errors = NormalDist().inv_cdf(1 - share_of(DROPPED, plan)) + FOR_POWER
     for percent in range(1, 101):
         share = percent / 100  # of the passing answers, which now fail
         of_run = (1 - share) * (spread + share * (passing - spread)) / answers
-        needed = STANDARD_ERRORS * math.sqrt(of_baseline + of_run)
+        needed = standard_errors * math.sqrt(of_baseline + of_run)
         if share * passing >= max(needed, FEWEST_FALLEN):
             return float(share * passing / inputs)
     return None
@@ -45,8 +46,12 @@ def smallest_drop(
 def drop_in_words(drop: float | None) -> str:
     if drop is None:
         return "cannot be relied on to catch even a large fall in the pass rate"
+    return f"catches a fall of {in_points(drop)} in the pass rate, 4 times in 5"
+
+
+def in_points(drop: float) -> str:
     points = math.ceil(round(100 * drop, 6))
-    return f"catches a fall of {points} point{'s' * (points != 1)} in the pass rate, 4 times in 5"
+    return f"{points} point{'s' * (points != 1)}"
 
 
 def _baseline_of(plan: Plan, question: Any) -> tuple[float, int, float | None] | None:

@@ -97,11 +97,14 @@ class RunSummary:
         self.failures: list[str] = []
         self.warnings: list[str] = []
         self.findings: list[str] = []
+        self.table: list[list[str]] = []  # with several judges: the headings, and a row for each
 
     def show(self) -> None:
         """Gives each failure's first line, because pytest prints them in full."""
         headlines = [said.splitlines()[0] for said in self.failures]
-        lines = dict.fromkeys([self._heading(), *headlines, *self.warnings, *self.findings])
+        lines = dict.fromkeys(
+            [self._heading(), *headlines, *self.warnings, *self._table(), *self.findings]
+        )
         # With `-n`, pytest discards what a worker writes to its standard output.
         log = sys.stderr if "PYTEST_XDIST_WORKER" in os.environ else sys.stdout
         text, encoding = "\n".join(["", *lines, ""]), log.encoding or "utf-8"
@@ -109,7 +112,9 @@ class RunSummary:
 
     def markdown(self) -> str:
         quoted = map(_fenced, (*self.failures, *self.warnings))
-        return "\n\n".join([f"## {self._heading()}", *quoted, *self.findings]) + "\n"
+        return (
+            "\n\n".join([f"## {self._heading()}", *quoted, *self._table(), *self.findings]) + "\n"
+        )
 
     def write(self, folder: Path) -> None:
         with suppress(OSError):  # the folder may be read-only
@@ -117,6 +122,14 @@ class RunSummary:
         if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             with Path(step_summary).open("a", encoding="utf-8") as file:
                 file.write(f"{self.markdown()}\n")
+
+    def _table(self) -> list[str]:
+        """As Markdown that is lined up for the log too."""
+        if not self.table:
+            return []
+        widths = [max(3, *map(len, column)) for column in zip(*self.table, strict=True)]
+        rows = [self.table[0], ["-" * width for width in widths], *self.table[1:]]
+        return ["\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)]
 
     def _heading(self) -> str:
         return f"{self.title}: {'FAILED' if self.failures else 'passed'}"

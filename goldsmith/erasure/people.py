@@ -15,6 +15,7 @@ from accounts.projects import lock_project
 from adjudication.models import Ruling
 from exchange.importing.labels import hash_of_name
 from exchange.models import Upload
+from goldens.releases.making import withdraw_those_naming
 from goldsmith_core.database import forget_old_pages
 from goldsmith_core.errors import Refused
 from labeling import tallies
@@ -33,6 +34,7 @@ PATH_TO_PROJECT = {
     "adjudication.Ruling": "review__project",
     "calibration.Check": "judge__project",
     "calibration.Calibration": "judge__project",
+    "calibration.Acceptance": "calibration__judge__project",
     "calibration.Verification": "run__project",
 }
 
@@ -66,6 +68,7 @@ def _rename(project: Project, names: list[str], alias: str) -> None:
         )
     project.links.filter(email=names[0]).update(email=alias, spent=True)
     Ruling._base_manager.filter(review__project=project, owner__in=names).update(owner=alias)
+    withdraw_those_naming(project, names, alias)
     project.uploads.exclude(state=Upload.State.QUEUED).delete()
     if "@" in names[0]:  # the trail names people by their address alone
         mention = re.compile(rf"(?<![\w.+-]){re.escape(names[0])}(?![\w-]|\.\w)", re.IGNORECASE)

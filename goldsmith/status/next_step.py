@@ -1,6 +1,6 @@
 """What a lead should do next. Home, the report, `status` and `assess` all show this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlencode
 
@@ -13,6 +13,7 @@ from adjudication import queue
 from adjudication.reports import open_reports
 from adjudication.settling import with_a_lone_import
 from goldens.releases.status import drifted, release_status
+from goldsmith.status.gating import can_gate, is_in_ci
 from goldsmith.status.ranking import ranked
 from goldsmith_core.plurals import counted
 from labeling import tallies
@@ -46,6 +47,8 @@ LIKELY_ENOUGH = 0.5  # with a lower chance of being verified, label what is left
 # Among the steps of several criteria, lower comes first, and any other is 0. Labels are asked for
 # once every criterion has a judge worth checking, so that one round can serve them all.
 STEP_ORDER = {"errors": -1, "plan": 1, "second-opinion": 2, "import": 3, "watch": 4, "done": 5}
+# The steps of a judge that the labels at hand cannot take further, or that needs no more.
+BEFORE_A_GATE = ("errors", "plan", "second-opinion", "import", "release", "watch", "done")
 MOST_JUDGES = 10  # of one rubric; the newest are read
 
 
@@ -63,6 +66,7 @@ class Advisor:
     project: Project
     viewer: Member | None = None
     read_gold: GoldReader | None = scored_gold_of  # None in a project where that is too slow
+    _read: dict[Rubric, list[JudgeResult]] = field(default_factory=dict, init=False)
 
     def next_step(self, result: JudgeResult | None = None) -> NextStep:
         """For the project, or for the one judge whose report is open."""
@@ -71,13 +75,59 @@ class Advisor:
         if waiting := self._start() or self._run(result) or self._labelling():
             return waiting
         if result:
-            return self._judge(result)
+            step = self._judge(result)
+            return (step["step"] in BEFORE_A_GATE and self._gate(result.judge)) or step
         if self.read_gold is None:
             why = "The report says how each judge does, and what to do next."
             return self._to("report", why, "Read the report", "assessment")
-        return self._of_all(
-            {rubric: self._rubric(rubric) for rubric in latest_rubrics(self.project)}
+        steps = {rubric: self._rubric(rubric) for rubric in latest_rubrics(self.project)}
+        step = self._of_all(steps)
+        return (step["step"] in (*BEFORE_A_GATE, "judge") and self._gate()) or step
+
+    def _gate(self, including: Judge | None = None) -> NextStep | None:
+        """One release of each criterion's best judge, unless CI has that already.
+
+        It is provisional only if every criterion has a judge, and none has a nearer step.
+        """
+        if self.read_gold is None:
+            return None
+        best = [self._best_to_gate(rubric) for rubric in latest_rubrics(self.project)]
+        ready = [each for each in best if each and (all(best) or each.state == "verified")]
+        judges = [each.judge for each in ready]
+        unproven = [each.judge.slug for each in ready if each.state != "verified"]
+        if not (unproven or len(ready) > 1) or (including and including not in judges):
+            return None
+        if is_in_ci(judges, self.read_gold):
+            return None
+        names = [judge.slug for judge in judges]
+        command = f"release {{P}} {' '.join(f'--judge {name}' for name in names)}"
+        why, action = (
+            f"{', '.join(names)} are verified, and not yet one test in your CI.",
+            "Release them",
         )
+        if unproven:
+            why = (
+                f"The labels at hand cannot verify {', '.join(unproven)}. You can accept what was "
+                "measured and gate CI now, then go on labelling or improving."
+            )
+            action, command = "Release provisionally", f"{command} --provisional"
+        return self._to("release", why, action, "releases", command=command, judge=names)
+
+    def _best_to_gate(self, rubric: Rubric) -> JudgeResult | None:
+        results = [each for each in self._results(rubric) if calls_a_model(each.judge)]
+        best = _most_urgent(results) if results else None
+        return (
+            best if best and can_gate(best) and self._judge(best)["step"] in BEFORE_A_GATE else None
+        )
+
+    def _results(self, rubric: Rubric) -> list[JudgeResult]:
+        """Of its judges, the newest first."""
+        assert self.read_gold
+        if rubric not in self._read:
+            judges = [j for j in latest_judges(self.project) if j.rubric.slug == rubric.slug]
+            newest = sorted(judges, key=lambda judge: -judge.pk)[:MOST_JUDGES]
+            self._read[rubric] = [JudgeResult(self.read_gold(judge)) for judge in newest]
+        return self._read[rubric]
 
     def _of_all(self, steps: dict[Rubric, NextStep]) -> NextStep:
         """The most pressing criterion's step, which names the others that are at the same one."""
@@ -110,7 +160,7 @@ class Advisor:
             "step": step,
             "why": why,
             "action": action,
-            "url": f"{url}?{urlencode(query)}" if query else url,
+            "url": f"{url}?{urlencode(query, doseq=True)}" if query else url,
             "command": command or f"goldsmith serve  # then open {url}",
             "judge": "",
         }
@@ -172,16 +222,11 @@ class Advisor:
             return self._to("settle", why, "Accept the labels", "disputes", command=command)
         if not queue.counts_under(rubric, tallies.read(self.project.pk))["complete"]:
             return self._plan(rubric, f"No answer has a verdict on “{rubric.spec.name}” yet.")
-        everyone = latest_judges(self.project)
-        judges = [each for each in everyone if each.rubric.slug == rubric.slug]
-        if not judges:
+        if not (results := self._results(rubric)):
             return self._first_judge(rubric)
-        assert self.read_gold
-        newest = sorted(judges, key=lambda judge: -judge.pk)[:MOST_JUDGES]
-        results = [JudgeResult(self.read_gold(judge)) for judge in newest]
-        chosen = results[0] if _has_to_run(results[0]) else min(ranked(results), key=_urgency)
+        chosen = _most_urgent(results)
         step, slug = self._judge(chosen), chosen.judge.slug
-        if len(everyone) > 1 and slug not in step["why"]:
+        if len(latest_judges(self.project)) > 1 and slug not in step["why"]:
             step["why"] = f"{slug}: {step['why']}"
         return step
 
@@ -286,6 +331,8 @@ class Advisor:
             return self._to(
                 "second-opinion", why, action, "new-round", command=command, second_opinion=1
             )
+        if self._has_only_imported_scores(rubric):
+            return self._paste(judge, f"The labels at hand cannot verify {judge.slug}.")
         if not self.project.held_out:
             why = "This project holds no answers out, so it can measure a judge but not verify one."
             return self._to("done", why, "", "assessment")
@@ -299,6 +346,17 @@ class Advisor:
             "import", why, "Import new answers", "upload", command="import cases {P} FILE"
         )
 
+    def _has_only_imported_scores(self, rubric: Rubric) -> bool:
+        judges = (each for each in latest_judges(self.project) if each.rubric.slug == rubric.slug)
+        return not any(map(calls_a_model, judges))
+
+    def _paste(self, judge: Judge, finding: str) -> NextStep:
+        why = f"{finding} Its scores were imported. To gate CI, paste its prompt here and run it."
+        command, rubric = "judge add {P} FILE", judge.rubric.slug
+        return self._to(
+            "judge", why, "Paste its prompt", "new-judge", command=command, rubric=rubric
+        )
+
     def _could_ask_a_colleague(self, result: JudgeResult) -> bool:
         gold = result.scored_gold.gold_set.gold.values()
         return (
@@ -310,10 +368,7 @@ class Advisor:
 
     def _release(self, judge: Judge) -> NextStep:
         if not calls_a_model(judge):
-            why = f"{judge.slug} is verified. To gate CI, Goldsmith must be able to run it."
-            return self._to(
-                "judge", why, "Write it here", "new-judge", command="judge add {P} FILE"
-            )
+            return self._paste(judge, f"{judge.slug} is verified.")
         last = self.project.releases.filter(judge=judge).defer("archive", "cases").last()
         status = last and self.read_gold and release_status(last, self.read_gold)
         if drift := drifted(judge):
@@ -341,6 +396,11 @@ class Advisor:
 def _has_to_run(result: JudgeResult) -> bool:
     is_open = result.state in ("unmeasured", "measured")
     return is_open and bool(result.left_out["to_score"]) and calls_a_model(result.judge)
+
+
+def _most_urgent(results: list[JudgeResult]) -> JudgeResult:
+    """The newest comes first in `results`."""
+    return results[0] if _has_to_run(results[0]) else min(ranked(results), key=_urgency)
 
 
 def _urgency(result: JudgeResult) -> tuple[int, bool]:

@@ -141,8 +141,13 @@ def _report(project: Project, reader: GoldReader | None) -> State:
 def _release(project: Project, reader: GoldReader | None) -> State:
     released = [(row, row["release"]) for row in metrics_of(project, reader) if row["release"]]
     if revoked := next((release for _, release in released if release["revoked"]), None):
-        return f"Release {revoked['version']} of {revoked['metric']} is verified no more.", False
+        state = "refuted" if revoked["provisional"] else "verified no more"
+        return f"Release {revoked['version']} of {revoked['metric']} is {state}.", False
     if drifted := [row["metric"] for row, _ in released if row["drifted"]]:
         return f"{drifted[0]} has drifted.", False
-    names = [f"{r['metric']}: release {last['version']}, {r['stage']}" for r, last in released]
+    names = [
+        f"{row['metric']}: {'provisional ' * last['provisional']}release {last['version']}, "
+        f"{row['stage']}"
+        for row, last in released
+    ]
     return f"{'; '.join(names) or 'Nothing gates your CI yet'}.", bool(names)

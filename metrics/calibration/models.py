@@ -134,6 +134,26 @@ class Calibration(WithLimits, AppendOnly):
         ]
 
 
+class Acceptance(AppendOnly):
+    """A lead accepts what was measured of a calibration, for a provisional release."""
+
+    calibration = models.OneToOneField(Calibration, models.PROTECT, related_name="+")
+    measured = models.TextField()  # in words
+    held_out = models.BooleanField()  # a check's bounds, or else counts on `tune`
+    # The upper bounds, which later gold is held against.
+    max_false_pass = models.FloatField()
+    max_false_fail = models.FloatField()
+    last_case = models.PositiveBigIntegerField()  # the id of the project's last case at the time
+    # Empty if it was done from the command line, which may give a name.
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    name = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(max_false_pass=self.max_false_pass, max_false_fail=self.max_false_fail)
+
+
 class Verification(WithLimits):
     """A check that waits for a run to score its held-out cases. It ends with that run."""
 

@@ -10,7 +10,7 @@ from labeling.models.cases import Case
 from labeling.models.rubrics import Rubric
 from labeling.review.answers import current_labels
 from labeling.review.case_reviews import reviews_under
-from metrics.calibration.held_out.verdicts import refutation_of_a_met_check
+from metrics.calibration.held_out.verdicts import refutation_on
 from metrics.calibration.models import Calibration
 from metrics.calibration.report_types import CaseWithScore, MisjudgedCase
 from metrics.calibration.scored_gold import ScoredGoldSet
@@ -33,7 +33,7 @@ def missed_in_later_gold(
     calibration: Calibration | None, scored_gold: ScoredGoldSet, viewer: Member | None
 ) -> list[MisjudgedCase]:
     """The first of the errors that refute a calibration, if any do."""
-    refutation = refutation_of_a_met_check(calibration, scored_gold) if calibration else None
+    refutation = refutation_on(calibration, scored_gold) if calibration else None
     missed = refutation.missed if refutation else []
     return describe_errors(scored_gold, viewer, missed[:MISSED_SHOWN]) if missed else []
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from metrics.calibration.calibrations import current_calibration, threshold_of
-from metrics.calibration.held_out.verdicts import CalibrationVerdict, verdict_on
+from metrics.calibration.held_out.verdicts import CalibrationVerdict, refutation_on, verdict_on
 from metrics.calibration.limits import limits_of
 from metrics.calibration.models import Calibration
 from metrics.calibration.scored_gold import ScoredGoldSet
@@ -52,10 +52,11 @@ class JudgeResult:
 
     @cached_property
     def verdict(self) -> CalibrationVerdict | None:
-        """None until there is a held-out check."""
-        calibration = self.calibration
-        is_checked = calibration and calibration.held_out_id
-        return verdict_on(calibration, self.scored_gold) if calibration and is_checked else None
+        """None until there is a held-out check, or a provisional release is refuted."""
+        own, gold = self.calibration, self.scored_gold
+        return (
+            verdict_on(own, gold) if own and (own.held_out_id or refutation_on(own, gold)) else None
+        )
 
     @cached_property
     def counts(self) -> Confusion:

@@ -15,8 +15,7 @@ jobs:
     env:
       RELEASE: {{ folder }}  # yours: this folder
       GOLDSMITH_APPLICATION: my_app:answer  # yours: the function that answers an input
-      GOLDSMITH_SCOPE: {% verbatim %}${{ github.event_name == 'pull_request' && 'merge' || 'all' }}{% endverbatim %}{% if not release.verified %}
-      GOLDSMITH_ALLOW_UNVERIFIED: "1"  # remove this once the judge is verified{% endif %}
+      GOLDSMITH_SCOPE: {% verbatim %}${{ github.event_name == 'pull_request' && 'merge' || 'all' }}{% endverbatim %}
       DEEPEVAL_TELEMETRY_OPT_OUT: "1"
     steps:
       - uses: actions/checkout@v5

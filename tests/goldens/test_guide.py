@@ -180,5 +180,5 @@ def test_the_folders_workflow_passes_actionlint(team, tmp_path, verified):
     linted = subprocess.run(["actionlint", workflow], capture_output=True, text=True)
     assert linted.returncode == 0, linted.stdout
     job = yaml.safe_load(workflow.read_text())["jobs"]["judge"]
-    assert ("GOLDSMITH_ALLOW_UNVERIFIED" in job["env"]) != verified
+    assert "GOLDSMITH_ALLOW_UNVERIFIED" not in job["env"]
     assert job["steps"][-1]["env"].get("HOUSE_KEY") == (SECRET if verified else None)

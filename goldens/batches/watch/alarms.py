@@ -16,7 +16,7 @@ from goldsmith_core import mail
 from goldsmith_core.web.address import absolute
 from labeling.models.labels import Label
 from metrics.calibration.held_out.refutation import batches_in_words
-from metrics.calibration.held_out.verdicts import refutation_of_a_met_check
+from metrics.calibration.held_out.verdicts import refutation_on
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.judge.engine.hashing import digest
 from metrics.runs.models import Run
@@ -76,7 +76,7 @@ def mark_of_alarms(watch: Watch, release: Release) -> str:
 
 def find_alarms(watch: Watch, release: Release) -> list[Alarm]:
     rows = watch.batches.filter(batch__experiment=False).exclude(mark="").order_by("batch")
-    refutation = refutation_of_a_met_check(release.calibration, scored_gold_of(release.judge))
+    refutation = refutation_on(release.calibration, scored_gold_of(release.judge))
     found = [
         _by_the_judge(rows.filter(release=release)),
         _by_the_reviewers(rows, release),

@@ -12,7 +12,7 @@ from labeling.cases.batches import is_monitor_batch
 from labeling.models.cases import Batch
 from labeling.models.rounds import Round
 from labeling.rounds.adjusting import set_state
-from metrics.calibration.held_out.verdicts import refutation_of_a_met_check
+from metrics.calibration.held_out.verdicts import refutation_on
 from metrics.calibration.scored_gold import scored_gold_of
 from metrics.runs.models import Run
 from metrics.runs.runs import cancel_run
@@ -71,5 +71,5 @@ def _refuted(batch: Batch) -> set[str]:
     return {
         release.metric
         for release in releases
-        if refutation_of_a_met_check(release.calibration, scored_gold_of(release.judge))
+        if refutation_on(release.calibration, scored_gold_of(release.judge))
     }

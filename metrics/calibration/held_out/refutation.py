@@ -1,4 +1,4 @@
-"""Later gold against a check: random samples of monitor batches, and of cases that came later."""
+"""Later gold against a check or an acceptance: random samples of monitor and later cases."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,24 @@ import numpy as np
 
 from labeling.models.cases import Batch, batch_in_words
 from metrics.calibration.gold_set import BatchCases
-from metrics.calibration.models import Calibration, checks_under
+from metrics.calibration.models import Acceptance, Calibration, checks_under
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.stats.confusion import mistakes
 from metrics.stats.refutation import excesses
-from metrics.stats.thresholds import Judged, passes
+from metrics.stats.thresholds import Judged, Limits, passes
 
 BATCHES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That a judge's error rates at a threshold are within limits."""
+
+    threshold: float
+    limits: Limits
+    last_case: int  # `tune` cases after this one came later
+    # For an acceptance, the cases that had gold then. A random draw of any others is later gold.
+    accepted_on: frozenset[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -22,14 +33,16 @@ class Refutation:
     cases: int  # the good answers of those samples, or else the bad ones
     missed: list[int]  # the ids of those with a wrong verdict. Show them through `reveal`.
     unscored: int
+    of_acceptance: bool
 
     def __str__(self) -> str:
         verb, kind = ("fails", "good") if self.false_fails else ("passes", "bad")
         unscored = f" and gives no score to {self.unscored:,} more" if self.unscored else ""
         return (
             f"in a random sample of {batches_in_words(self.batches)}, the judge {verb} "
-            f"{len(self.missed):,} of {self.cases:,} {kind} answers{unscored}, which is over the "
-            "limit by more than chance explains"
+            f"{len(self.missed):,} of {self.cases:,} {kind} answers{unscored}, which is over "
+            f"{'what was accepted' if self.of_acceptance else 'the limit'} by more than chance "
+            "explains"
         )
 
 
@@ -54,20 +67,43 @@ def batches_in_words(names: list[str]) -> str:
     return f"the batches {', '.join(shown[:-1])} and {shown[-1]}"
 
 
+def claim_of_check(calibration: Calibration, scored_gold: ScoredGoldSet) -> Claim:
+    """Later gold is what came after the first check of these scores.
+
+    Not after the last check, which could hide a bad batch by pooling it with older good ones.
+    """
+    checks = checks_under(scored_gold.gold_set.rubric).filter(judge__hash=scored_gold.judge.hash)
+    checked = checks.values_list("batches", flat=True).first() or []
+    last_case = max((batch["last_case"] for batch in checked), default=0)
+    return Claim(calibration.threshold, calibration.limits, last_case)
+
+
+def claims_accepted(scored_gold: ScoredGoldSet) -> list[Claim]:
+    """Of every version with these scores, so that accepting again takes no claim back."""
+    judge = scored_gold.judge
+    accepted = Acceptance.objects.filter(
+        calibration__judge__project=judge.project_id,
+        calibration__judge__rubric__slug=judge.rubric.slug,
+        calibration__judge__hash=judge.hash,
+    )
+    claims = []
+    for each in accepted.select_related("calibration").order_by("pk"):
+        inputs = each.calibration.inputs
+        known = frozenset([*inputs["acceptable"], *inputs["unacceptable"]])
+        claims.append(Claim(each.calibration.threshold, each.limits, each.last_case, known))
+    return claims
+
+
 def refutation_of(
-    calibration: Calibration, scored_gold: ScoredGoldSet, *, with_experiments: bool = False
+    claim: Claim, scored_gold: ScoredGoldSet, *, with_experiments: bool = False
 ) -> Refutation | None:
-    """The strongest evidence that a checked calibration's limits no longer hold, if there is any.
+    """The strongest evidence that a claim no longer holds, if there is any.
 
     It is worked out afresh each time, so it goes away if that gold is corrected.
     """
-    if calibration.held_out is None:
-        return None
-    samples = [each for each in _later_samples(scored_gold, with_experiments) if each.decided]
-    threshold = calibration.threshold
-    found = excesses(
-        [_judged(sample, scored_gold) for sample in samples], threshold, calibration.limits
-    )
+    later = _later_samples(claim, scored_gold, with_experiments)
+    samples, threshold = [each for each in later if each.decided], claim.threshold
+    found = excesses([_judged(sample, scored_gold) for sample in samples], threshold, claim.limits)
     worst = min(found, key=lambda excess: (excess.acceptable, excess.surprise), default=None)
     if worst is None:
         return None
@@ -80,42 +116,45 @@ def refutation_of(
     ]
     missed = [case_id for case_id in errors.tolist() if case_id in scored_gold.scores]
     names = [sample.batch for sample in window]
-    return Refutation(names, worst.acceptable, len(cases), missed, len(errors) - len(missed))
+    unscored, accepted = len(errors) - len(missed), claim.accepted_on is not None
+    return Refutation(names, worst.acceptable, len(cases), missed, unscored, accepted)
 
 
-def experiments_in_words(calibration: Calibration, scored_gold: ScoredGoldSet) -> str:
+def experiments_in_words(claim: Claim, scored_gold: ScoredGoldSet) -> str:
     """For a calibration that is not refuted: the refutation that its experiments would give.
 
     A lead can call any monitor batch an experiment, so a verdict has to say what that set aside.
     """
     if not _experiments(scored_gold):
         return ""
-    if not (refutation := refutation_of(calibration, scored_gold, with_experiments=True)):
+    if not (refutation := refutation_of(claim, scored_gold, with_experiments=True)):
         return ""
     return f"It would be refuted if the batches left out as experiments counted: {refutation}."
 
 
-def hidden_cases_could_refute(calibration: Calibration, scored_gold: ScoredGoldSet) -> bool:
+def hidden_cases_could_refute(claim: Claim, scored_gold: ScoredGoldSet) -> bool:
     """Whether later gold would refute it, if the judge were wrong on each case hidden again.
 
     Otherwise a new round over the missed cases would bring "Verified" back until it ended.
     """
     samples = [
-        sample for sample in _later_samples(scored_gold) if sample.decided or sample.hidden_again
+        sample
+        for sample in _later_samples(claim, scored_gold)
+        if sample.decided or sample.hidden_again
     ]
     if not any(sample.hidden_again for sample in samples):
         return False
     at_worst = [_judged(sample, scored_gold, at_worst=True) for sample in samples]
-    return any(excesses(at_worst, calibration.threshold, calibration.limits))
+    return any(excesses(at_worst, claim.threshold, claim.limits))
 
 
-def excluded_cases_could_refute(calibration: Calibration, scored_gold: ScoredGoldSet) -> bool:
+def excluded_cases_could_refute(claim: Claim, scored_gold: ScoredGoldSet) -> bool:
     """Whether later gold would refute it, if the judge were wrong on each case that was excluded.
 
     Otherwise excluding the missed cases would bring "Verified" back.
     """
     samples = [
-        sample for sample in _later_samples(scored_gold) if sample.decided or sample.excluded
+        sample for sample in _later_samples(claim, scored_gold) if sample.decided or sample.excluded
     ]
     if not any(sample.excluded for sample in samples):
         return False
@@ -129,11 +168,11 @@ def excluded_cases_could_refute(calibration: Calibration, scored_gold: ScoredGol
         at_worst.append(
             Judged(
                 np.r_[known.scores, scores],
-                np.r_[known.acceptable, ~passes(scores, calibration.threshold)],
+                np.r_[known.acceptable, ~passes(scores, claim.threshold)],
                 np.r_[known.groups, groups],
             )
         )
-    return any(excesses(at_worst, calibration.threshold, calibration.limits))
+    return any(excesses(at_worst, claim.threshold, claim.limits))
 
 
 def _experiments(scored_gold: ScoredGoldSet) -> set[int]:
@@ -141,26 +180,24 @@ def _experiments(scored_gold: ScoredGoldSet) -> set[int]:
     return set(batches.values_list("pk", flat=True))
 
 
-def _later_samples(scored_gold: ScoredGoldSet, with_experiments: bool = False) -> list[LaterSample]:
-    """The samples that came after the first check of these scores.
-
-    Not after the last check, which could hide a bad batch by pooling it with older good ones.
-    """
-    checks = checks_under(scored_gold.gold_set.rubric).filter(judge__hash=scored_gold.judge.hash)
-    checked = checks.values_list("batches", flat=True).first() or []
-    checked_up_to = max((batch["last_case"] for batch in checked), default=0)
+def _later_samples(
+    claim: Claim, scored_gold: ScoredGoldSet, with_experiments: bool = False
+) -> list[LaterSample]:
     left_out = set() if with_experiments else _experiments(scored_gold)
     return [
-        _later_sample(batch, checked_up_to, scored_gold)
+        _later_sample(batch, claim, scored_gold)
         for batch in scored_gold.gold_set.batches
         if batch.id not in left_out
     ]
 
 
-def _later_sample(batch: BatchCases, checked_up_to: int, scored_gold: ScoredGoldSet) -> LaterSample:
+def _later_sample(batch: BatchCases, claim: Claim, scored_gold: ScoredGoldSet) -> LaterSample:
     gold_set, sampling = scored_gold.gold_set, scored_gold.gold_set.sampling
-    later = batch.monitor.union(case_id for case_id in batch.tune if case_id > checked_up_to)
+    later = batch.monitor.union(case_id for case_id in batch.tune if case_id > claim.last_case)
     drawn = sampling.drawn_from(later - gold_set.hidden.sealed, are_all=batch.all_in_rounds)
+    if claim.accepted_on is not None:
+        unlabelled_then = batch.tune - claim.accepted_on - gold_set.hidden.sealed
+        drawn |= sampling.drawn_from(unlabelled_then, are_all=False)
     asked = [c for c in sorted(drawn) if c in scored_gold.scored or c in scored_gold.failed]
     hidden = [c for c in asked if c in gold_set.hidden and c in sampling.labelled]
     accounted_for = {c for c in asked if c in gold_set.gold} | sampling.undecided | gold_set.broken

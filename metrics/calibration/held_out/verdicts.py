@@ -9,6 +9,8 @@ from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.held_out.outlook import obstacle
 from metrics.calibration.held_out.refutation import (
     Refutation,
+    claim_of_check,
+    claims_accepted,
     excluded_cases_could_refute,
     experiments_in_words,
     hidden_cases_could_refute,
@@ -43,17 +45,15 @@ def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Calibrat
     check, limits = calibration.held_out, calibration.limits
     changes = changes_since(calibration, scored_gold)
     met = check is not None and check.meets(limits)
-    refutation = refutation_of_a_met_check(calibration, scored_gold)
+    refutation = refutation_on(calibration, scored_gold)
     revoked, raised_from = "", None
     if check and met:
-        revoked = (
-            (refutation and f"later gold refutes it: {refutation}")
-            or gold_that_is_not_random(calibration, scored_gold.gold_set)
-            or check.void
-        )
+        revoked = gold_that_is_not_random(calibration, scored_gold.gold_set) or check.void
         raised_from = _limits_missed_at_first(check)
     elif check:
         revoked = _limits_fitted_afterwards(check, limits)
+    if refutation:
+        revoked = f"later gold refutes it: {refutation}"
     state, reason = _state(calibration, scored_gold, changes, refutation, revoked)
     opening = "Verified for" if state == "verified" else "Not verified for"
     sentences = [f"{opening} limits of {in_words(limits)}: {reason}"]
@@ -72,20 +72,20 @@ def verdict_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Calibrat
             f"of {in_words(raised_from)}."
         )
     if met and not refutation:
-        sentences += filter(None, [experiments_in_words(calibration, scored_gold)])
+        claim = claim_of_check(calibration, scored_gold)
+        sentences += filter(None, [experiments_in_words(claim, scored_gold)])
     return CalibrationVerdict(
         state, " ".join(sentences), sentences[0], changes, refutation, revoked, raised_from
     )
 
 
-def refutation_of_a_met_check(
-    calibration: Calibration, scored_gold: ScoredGoldSet
-) -> Refutation | None:
-    """A check that missed its limits verified nothing, so there is nothing to refute."""
+def refutation_on(calibration: Calibration, scored_gold: ScoredGoldSet) -> Refutation | None:
+    """Of the limits that its check met, or else of what a lead accepted at its threshold."""
     check = calibration.held_out
-    if check is None or not check.meets(calibration.limits):
-        return None
-    return refutation_of(calibration, scored_gold)
+    if check and check.meets(calibration.limits):
+        return refutation_of(claim_of_check(calibration, scored_gold), scored_gold)
+    claims = [c for c in claims_accepted(scored_gold) if c.threshold == calibration.threshold]
+    return next(filter(None, (refutation_of(claim, scored_gold) for claim in claims)), None)
 
 
 def bounds_in_words(check: Check, limits: Limits) -> str:
@@ -123,6 +123,8 @@ def _state(
     revoked: str,
 ) -> tuple[State, str]:
     check, limits = calibration.held_out, calibration.limits
+    if refutation and refutation.of_acceptance:
+        return "refuted", f"it was released provisionally, but {revoked}."
     if check and refutation:
         return "refuted", f"held-out check {check.number} met them, but {revoked}."
     if changes:
@@ -140,10 +142,11 @@ def _state(
         return "over-limits", f"{reached}, and {still_open}." if still_open else f"{reached}."
     if still_open:
         return "gold-unsettled", f"{reached}, but {still_open}."
-    if hidden_cases_could_refute(calibration, scored_gold):
+    claim = claim_of_check(calibration, scored_gold)
+    if hidden_cases_could_refute(claim, scored_gold):
         hidden = "later gold that could refute it is hidden until a round on those cases ends"
         return "gold-unsettled", f"{reached}, but {hidden}."
-    if excluded_cases_could_refute(calibration, scored_gold):
+    if excluded_cases_could_refute(claim, scored_gold):
         excluded = "cases that a lead excluded from a later sample could refute it. Rule on them"
         return "gold-unsettled", f"{reached}, but {excluded}."
     return "verified", f"{reached}."

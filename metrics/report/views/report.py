@@ -85,7 +85,11 @@ def one_judge(request: HttpRequest, member: Member, judge: Judge) -> HttpRespons
         "limits_form": limits,
         "review_form": review,
         "rubric": str(judge.rubric),
-        "next": Advisor(member.project, member, lambda _: scored_gold).next_step(in_use),
+        "next": Advisor(
+            member.project,
+            member,
+            lambda j: scored_gold if j == scored_gold.judge else scored_gold_of(j),
+        ).next_step(in_use),
         "verifying": _verifying(in_use),
         "imported": with_imported_labels(judge.rubric, scored_gold.gold_set.not_random),
         "checks": check_history(judge.rubric),

@@ -39,6 +39,17 @@ def bad_at_37(question):
 async def crashes_at_5(question):
     return {5: {}}.get(number(question), {"reply": "Sound"})["reply"]
 
+def counted(question, slices):
+    with open("asked.txt", "a") as file:
+        print(question, slices, file=file)
+    return "Sound"
+
+def rude(question):
+    return "Sound, but rude"
+
+def hangs(question):
+    __import__("time").sleep(60)
+
 def crashes(question):
     raise RuntimeError("No key.")
 """

@@ -33,7 +33,7 @@ def endpoint():
 def small(team, endpoint, folder, threshold=0.5, **terms):
     """An unverified release of 8 good answers and 4 bad ones."""
     policy_on(endpoint)
-    with_gold(team, judge := geval(team), [True] * 8 + [False] * 4, repeats=3)
+    with_gold(team, judge := geval(team), [True] * 8 + [False] * 4, repeats=4)
     calibrated(team, "helper", threshold=threshold, **LOOSE)
     return exported(judge, folder / "evals", **terms)
 
@@ -185,11 +185,11 @@ def with_regression_golden(team, endpoint, folder, acceptable, score):
 
 
 @pytest.mark.parametrize("score", [pytest.param(0.1, marks=pytest.mark.slow), 0.9])
-def test_a_regression_golden_that_fails_six_times_fails_the_test(team, endpoint, tmp_path, score):
+def test_a_regression_golden_that_fails_ten_times_fails_the_test(team, endpoint, tmp_path, score):
     folder = with_regression_golden(team, endpoint, tmp_path, False, score)
     result = run(folder, "bad_at_37", **MERGE)
     assert result.failures == ["REGRESSION"]
-    assert "REGRESSION: on all 6 tries, c37 failed." in result.summary
+    assert "REGRESSION: on all 10 tries, c37 failed." in result.summary
     assert ("what it gets wrong: c37." in (folder / "README.md").read_text()) == (score == 0.9)
     fifth = iter([1, 1, 1, 1, 9])
     endpoint.answer = lambda prompt: next(fifth, 1) if "Question 37" in prompt else 9

@@ -1,20 +1,50 @@
 import asyncio
 import sys
+import time
+from contextlib import closing
 
 import pytest
 from pydantic import BaseModel
 
-from goldens.runtime.application import AT_ONCE, answered, ask_all
+from goldens.runtime.application import AT_ONCE, Application, answered
 from goldens.runtime.asking import Asker
 from goldens.runtime.judging import Spent
+from goldens.runtime.timeout import TimedOut
 from tests.endpoint import Endpoint
 from tests.goldens.released import plan_on
 from tests.metrics.judge.engine.asking import CASE
 
 
-def asked(application, goldens):
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        return ask_all(application, goldens, runner)
+def asked(function, goldens, seconds=60):
+    with closing(Application(function, seconds)) as application:
+        return application.answers(goldens, dict.fromkeys(goldens, 0))
+
+
+def hangs(question):
+    try:
+        return question == "fine" or time.sleep(60)
+    except Exception:
+        return "Swallowed."
+
+
+async def hangs_async(question):
+    return question == "fine" or await asyncio.Event().wait()
+
+
+async def blocks_the_loop(question):
+    return hangs(question)
+
+
+@pytest.mark.parametrize("application", [hangs, hangs_async, blocks_the_loop])
+def test_an_application_that_hangs_is_stopped_and_its_input_named(application):
+    with pytest.raises(TimedOut, match=r"HUNG: answering 'b' took over 0\.3 seconds"):
+        asked(application, {"a": {"input": "fine"}, "b": {"input": "stuck"}}, seconds=0.3)
+
+
+def test_slices_are_given_to_an_application_that_names_them_and_never_peoples_verdict():
+    golden = {"input": "Q", "additional_metadata": {"lang": "de", "gold": {"verdict": "bad"}}}
+    new = asked(lambda question, *, slices: str(slices), {"g": golden})
+    assert new["g"]["actual_output"] == "{'lang': 'de'}"
 
 
 def test_a_new_answer_never_inherits_the_old_ones_tool_calls():
@@ -85,9 +115,12 @@ def test_an_async_application_keeps_one_event_loop():
 
     with Endpoint() as endpoint:
         asker = Asker(
-            plan_on(endpoint) | {"threshold": 0.5}, {"a": CASE, "b": CASE}, reply, Spent()
+            plan_on(endpoint) | {"threshold": 0.5},
+            {"a": CASE, "b": CASE | {"input": "B"}},
+            Application(reply),
+            Spent(),
         )
-        with asker.runner:
+        with closing(asker.application):
             asker.ask(1)
             assert asker.ask(2) == {"a": [True, True], "b": [True, True]}
     assert len(loops) == 1
@@ -97,6 +130,8 @@ def test_a_judge_of_passages_alone_never_scores_the_goldens_old_ones():
     with Endpoint() as endpoint:
         plan = plan_on(endpoint) | {"threshold": 0.5}
         plan["members"][0]["definition"]["fields"] = ["input", "retrieval_context"]
-        asker = Asker(plan, {"a": CASE | {"retrieval_context": ["Old."]}}, str, Spent())
-        with asker.runner:
+        asker = Asker(
+            plan, {"a": CASE | {"retrieval_context": ["Old."]}}, Application(str), Spent()
+        )
+        with closing(asker.application):
             assert (asker.ask(1), endpoint.requests) == ({"a": []}, [])
