@@ -149,7 +149,7 @@ def row(inputs: int, count: int, *, recorded: bool = True) -> str:
 def several() -> None:
     print("| Inputs | Correlation | Unchanged | Answers | 10% go bad on one criterion |")
     for inputs, shared in ((200, 0), (200, 0.7), (50, 0), (50, 0.7)):
-        unchanged, answers, caught = four_criteria(inputs, 2000, shared)
+        unchanged, answers, caught = four_criteria(inputs, 4000, shared)
         print(
             f"| {inputs} | {shared} | {unchanged:.2%} | {answers:.2f} | {caught:.1%} |", flush=True
         )

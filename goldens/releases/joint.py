@@ -22,10 +22,10 @@ def release_together(
 ) -> Release | JointRelease:
     """Each judge gets a release of its own, which its watch and its re-checks use."""
     releases = make_releases(sorted(set(judges), key=lambda judge: judge.slug), actor, **asked)
-    return releases[0] if len(releases) == 1 else _joined(releases, actor)
+    return releases[0] if len(releases) == 1 else join(releases, actor)
 
 
-def _joined(releases: Sequence[Release], actor: User | None) -> JointRelease:
+def join(releases: Sequence[Release], actor: User | None) -> JointRelease:
     project = releases[0].project
     with transaction.atomic():
         lock_project(project)

@@ -146,6 +146,8 @@ def _draft(
     drift = drifted(judge)
     if changes := [*evidence["stale"], *drift]:
         remedy = AFTER_DRIFT if drift else "Calibrate again."
+        if acceptance and not (drift or changes_of_version(calibration)):
+            remedy = "Accept today's figures, and release it provisionally again (--provisional)."
         earlier = f" Release {last.version} can still be exported by its number." if last else ""
         raise Refused(f"The calibration is stale: {'; '.join(changes)}. {remedy}{earlier}")
     terms = validated(ReleaseOptions, (last.terms if last else {}) | asked)

@@ -43,9 +43,9 @@ def share_of(level: float, plan: Plan) -> float:
 def regression_tries(count: int) -> int:
     """How many answers in a row must fail, in a run with `count` regression goldens.
 
-    An application that passes each at least half of the time stays within REGRESSED.
+    An application that passes each at least one time in three stays within REGRESSED.
     """
-    return math.ceil(math.log2(max(count, 1) / REGRESSED))
+    return math.ceil(math.log(REGRESSED / max(count, 1), 2 / 3))
 
 
 def compare(plan: Plan, ask: Callable[[int], Verdicts]) -> QualityResult:

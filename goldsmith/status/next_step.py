@@ -49,6 +49,7 @@ LIKELY_ENOUGH = 0.5  # with a lower chance of being verified, label what is left
 STEP_ORDER = {"errors": -1, "plan": 1, "second-opinion": 2, "import": 3, "watch": 4, "done": 5}
 # The steps of a judge that the labels at hand cannot take further, or that needs no more.
 BEFORE_A_GATE = ("errors", "plan", "second-opinion", "import", "release", "watch", "done")
+PASTE = "Its scores were imported. To gate CI, paste its prompt here and run it."
 MOST_JUDGES = 10  # of one rubric; the newest are read
 
 
@@ -224,7 +225,14 @@ class Advisor:
             return self._plan(rubric, f"No answer has a verdict on “{rubric.spec.name}” yet.")
         if not (results := self._results(rubric)):
             return self._first_judge(rubric)
-        chosen = _most_urgent(results)
+        chosen, runnable = _most_urgent(results), [r for r in results if calls_a_model(r.judge)]
+        is_imported = not calls_a_model(chosen.judge) and chosen.state != "refuted"
+        if (
+            runnable
+            and is_imported
+            and self._judge(chosen)["step"] in ("errors", "judge", "import")
+        ):
+            chosen = _most_urgent(runnable)  # only such a judge leads to a gate
         step, slug = self._judge(chosen), chosen.judge.slug
         if len(latest_judges(self.project)) > 1 and slug not in step["why"]:
             step["why"] = f"{slug}: {step['why']}"
@@ -277,6 +285,8 @@ class Advisor:
             return self._edit(judge, "errors", f"Later answers refute {judge.slug}. Change it.")
         if result.state == "verified":
             return None
+        if result.beyond_labels and result.state == "measured" and not calls_a_model(judge):
+            return self._paste(judge, "errors", labels_needed_by(result).headline)
         if result.beyond_labels:
             return self._edit(judge, "errors", labels_needed_by(result).headline)
         better, is_fixed = result.better, fixed_threshold(judge) is not None
@@ -332,7 +342,9 @@ class Advisor:
                 "second-opinion", why, action, "new-round", command=command, second_opinion=1
             )
         if self._has_only_imported_scores(rubric):
-            return self._paste(judge, f"The labels at hand cannot verify {judge.slug}.")
+            return self._paste(
+                judge, "judge", f"The labels at hand cannot verify {judge.slug}. {PASTE}"
+            )
         if not self.project.held_out:
             why = "This project holds no answers out, so it can measure a judge but not verify one."
             return self._to("done", why, "", "assessment")
@@ -350,12 +362,9 @@ class Advisor:
         judges = (each for each in latest_judges(self.project) if each.rubric.slug == rubric.slug)
         return not any(map(calls_a_model, judges))
 
-    def _paste(self, judge: Judge, finding: str) -> NextStep:
-        why = f"{finding} Its scores were imported. To gate CI, paste its prompt here and run it."
-        command, rubric = "judge add {P} FILE", judge.rubric.slug
-        return self._to(
-            "judge", why, "Paste its prompt", "new-judge", command=command, rubric=rubric
-        )
+    def _paste(self, judge: Judge, step: Step, why: str) -> NextStep:
+        query, command = {"kind": "prompt", "rubric": judge.rubric.slug}, "judge add {P} FILE"
+        return self._to(step, why, "Paste its prompt", "new-judge", command=command, **query)
 
     def _could_ask_a_colleague(self, result: JudgeResult) -> bool:
         gold = result.scored_gold.gold_set.gold.values()
@@ -368,7 +377,7 @@ class Advisor:
 
     def _release(self, judge: Judge) -> NextStep:
         if not calls_a_model(judge):
-            return self._paste(judge, f"{judge.slug} is verified.")
+            return self._paste(judge, "judge", f"{judge.slug} is verified. {PASTE}")
         last = self.project.releases.filter(judge=judge).defer("archive", "cases").last()
         status = last and self.read_gold and release_status(last, self.read_gold)
         if drift := drifted(judge):

@@ -3,7 +3,9 @@
 from goldens import stages
 from goldens.batches.watch.switching import switch_on
 from goldens.batches.watch.updating import update
+from goldens.releases.joint import join
 from goldens.releases.making import make_release
+from metrics.judge.judges import find_judge
 from tests.judging import judge_with
 from tests.metrics.calibration.scored import calibrated, label
 
@@ -11,7 +13,10 @@ from tests.metrics.calibration.scored import calibrated, label
 def extend(world):
     calibrated(world, max_false_pass=0.9, max_false_fail=0.9)
     for days in (30, 60):
-        make_release(world.judge, world.lead.user, max_age_days=days)
+        last = make_release(world.judge, world.lead.user, max_age_days=days)
+    calibrated(world, "helper", threshold=0.5)
+    join([make_release(find_judge(world.project, "helper"), None), last], world.lead.user)
+    world.bodies["p/<slug:project>/releases/$"] += [{"judge": "helper", "provisional": "on"}]
     stages.move(world.project, world.judge.slug, "experimental", "So.", world.lead.user)
     terms = {"action": "release", "max_age_days": 10, "on_judge_error": "open"}
     world.bodies["releases/"] += [terms]

@@ -79,7 +79,9 @@ class Walker:
         for name, value in self.typed.items():
             for field in self.page.locator(f"main [name='{name}']:visible").all():
                 field.set_input_files(value) if name == "file" else field.fill(value)
-        for box in self.page.locator("main :is([name=sure], [name=unlabelled]):visible").all():
+        for box in self.page.locator(
+            "main :is([name=sure], [name=unlabelled], [name=provisional]):visible"
+        ).all():
             box.check()
 
 
@@ -93,6 +95,8 @@ def test_someone_alone_goes_from_a_labelled_table_to_a_verdict(installation, vis
     with Endpoint(model) as endpoint, installation.serving() as server:
         lead = first_lead(visit(server["url"]), server, endpoint, file=file, criteria=QUESTION)
         lead.until("passes 0 of 4 bad answers and fails 0 of 4 good")
+        lead.until("Accepted by a@example.com")
+        lead.visitor.tab("Home")
         lead.typed["file"] = answers(tmp_path / "new.csv", HELD_OUT)
         lead.until("Not verified")
         lead.visitor.sees(VERDICT)

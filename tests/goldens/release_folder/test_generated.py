@@ -185,11 +185,11 @@ def with_regression_golden(team, endpoint, folder, acceptable, score):
 
 
 @pytest.mark.parametrize("score", [pytest.param(0.1, marks=pytest.mark.slow), 0.9])
-def test_a_regression_golden_that_fails_ten_times_fails_the_test(team, endpoint, tmp_path, score):
+def test_a_regression_golden_that_fails_every_try_fails_the_test(team, endpoint, tmp_path, score):
     folder = with_regression_golden(team, endpoint, tmp_path, False, score)
     result = run(folder, "bad_at_37", **MERGE)
     assert result.failures == ["REGRESSION"]
-    assert "REGRESSION: on all 10 tries, c37 failed." in result.summary
+    assert "REGRESSION: on all 18 tries, c37 failed." in result.summary
     assert ("what it gets wrong: c37." in (folder / "README.md").read_text()) == (score == 0.9)
     fifth = iter([1, 1, 1, 1, 9])
     endpoint.answer = lambda prompt: next(fifth, 1) if "Question 37" in prompt else 9

@@ -149,7 +149,7 @@ def test_it_is_verified_withdrawn_and_rechecked_through_its_judges(measured, tea
 
 def test_the_judges_share_one_per_cent_of_false_alarms():
     assert sum([DROPPED, DRIFTED, REGRESSED]) == pytest.approx(0.01)
-    assert (regression_tries(1), regression_tries(20)) == (10, 15)
+    assert (regression_tries(1), regression_tries(20)) == (18, 25)
     questions = [{"golden": n, "passed": 1, "of": 1, "held_out": False} for n in range(8)]
     plan = {"stated_baseline": None, "questions": questions}
     failed = {n: [False] for n in range(8)}  # p = 1/256

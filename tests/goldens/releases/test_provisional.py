@@ -16,7 +16,7 @@ from metrics.runs.models import Score
 from tests import commands
 from tests.goldens.released import exported, ready, with_gold
 from tests.judging import geval, judge_with
-from tests.metrics.calibration.scored import calibrated, label
+from tests.metrics.calibration.scored import calibrated
 
 
 @pytest.fixture
@@ -113,7 +113,8 @@ def test_a_random_round_on_cases_that_were_there_already_refutes_too(team, measu
         Score.objects.create(judge=measured, case=case, repeat=1, value=0.9)
     first = make_release(measured, None, provisional=True)
     team.open_round()
-    label(team, dict.fromkeys(waiting, ("bad", "bad")))
+    for member in (team.first, team.second):
+        team.label_all(member, "bad")
     assert describe_release(first)["revoked"]
 
 

@@ -74,7 +74,7 @@ def test_one_calculator_says_how_many_labels_are_needed(team):
 
 def test_someone_alone_is_not_sent_for_a_second_opinion(db, tmp_path):
     commands.run("assess", "examples/support.csv")
-    assert commands.run("status", "support")["next"]["step"] == "import"
+    assert commands.run("status", "support")["next"]["action"] == "Paste its prompt"
     for name in ("lead", "colleague"):
         commands.run("member", "add", "support", f"{name}@example.com", "--role", "lead")
     assert commands.run("status", "support")["next"]["step"] == "second-opinion"
