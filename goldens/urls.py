@@ -6,6 +6,9 @@ from goldens.batches import views as batch_views
 
 _pages = [
     path("", views.releases, name="releases"),
+    # No judge's id begins with an underscore.
+    path("_joint/<int:number>/", views.joint_release, name="joint-release"),
+    path("_joint/<int:number>/download/", views.joint_download, name="joint-release-download"),
     path("<str:judge>/", views.metric, name="metric"),
     path("<str:judge>/<int:number>/", views.release, name="release"),
     path("<str:judge>/<int:number>/download/", views.download, name="release-download"),
@@ -34,14 +37,6 @@ _batch_calls = [
 
 urlpatterns = [
     path("p/<slug:project>/releases/", include(_pages)),
-    path(
-        "p/<slug:project>/joint-releases/<int:number>/", views.joint_release, name="joint-release"
-    ),
-    path(
-        "p/<slug:project>/joint-releases/<int:number>/download/",
-        views.joint_download,
-        name="joint-release-download",
-    ),
     path("p/<slug:project>/batches/", batch_views.batches, name="batches"),
     path("p/<slug:project>/batches/one/", batch_views.batch, name="batch"),
     path("p/<slug:project>/batches/compare/", batch_views.compare, name="compare-batches"),

@@ -24,7 +24,7 @@ def shared_files(
     project: Project, version: int, releases: Sequence[Release], archives: Iterable[bytes]
 ) -> tuple[dict[str, Any], bytes]:
     """The contract, and a zip of all but judges/. Neither quotes a case or names a person."""
-    criteria, locked = [], {}
+    criteria, locked = [], dict[str, Any]()
     for release, archive in zip(releases, archives, strict=True):
         own = unpacked(archive, "judge.json", "goldens.json", LOCK)
         criteria.append(

@@ -121,7 +121,7 @@ def test_the_main_button_leads_to_one_download(measured, team):
     assert "accept what was measured" in pages.post(step["url"], ticked).text
     shown = pages.post(step["url"], ticked | {"provisional": "on"}, follow=True)
     assert shown.text.count("Accepted by lead@support.example") == 2
-    download = pages.get("/p/support/joint-releases/1/download/").content
+    download = pages.get("/p/support/releases/_joint/1/download/").content
     assert "judges/polite/goldens.json" in zipfile.ZipFile(io.BytesIO(download)).namelist()
     api, url = team.api(team.lead), "/api/v1/projects/support/joint-releases/"
     assert api.post(url, {"judges": ["polite", "helper"]}).json()["version"] == 1
