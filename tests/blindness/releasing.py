@@ -16,6 +16,7 @@ def extend(world):
         last = make_release(world.judge, world.lead.user, max_age_days=days)
     calibrated(world, "helper", threshold=0.5)
     join([make_release(find_judge(world.project, "helper"), None), last], world.lead.user)
+    calibrated(world, "helper", threshold=0.55)  # so that there is something to release
     world.bodies["p/<slug:project>/releases/$"] += [{"judge": "helper", "provisional": "on"}]
     stages.move(world.project, world.judge.slug, "experimental", "So.", world.lead.user)
     terms = {"action": "release", "max_age_days": 10, "on_judge_error": "open"}

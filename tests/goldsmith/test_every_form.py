@@ -123,6 +123,8 @@ def pressings(html, page):
             typed["file"] = "is attached when it is sent"
         elif "id: another" not in (text := form.values["yaml"][0]) and text:
             typed["yaml"] = re.sub("(?m)^id: .*", "id: another", text)
+        if page.endswith("/releases/"):
+            typed["judge"] = "helper"
         if page.startswith("/password/"):
             typed["email"] = TYPED["username"]
         typed["name"] = TYPED["name"]  # which changes a rubric that is being edited
