@@ -77,7 +77,9 @@ class Advisor:
             return waiting
         if result:
             step = self._judge(result)
-            return (step["step"] in BEFORE_A_GATE and self._gate(result.judge)) or step
+            # Only then are the other judges read.
+            may_gate = step["step"] in BEFORE_A_GATE and calls_a_model(result.judge)
+            return (may_gate and can_gate(result) and self._gate(result.judge)) or step
         if self.read_gold is None:
             why = "The report says how each judge does, and what to do next."
             return self._to("report", why, "Read the report", "assessment")
