@@ -6,6 +6,9 @@ from goldens.batches import views as batch_views
 
 _pages = [
     path("", views.releases, name="releases"),
+    # No judge's id begins with an underscore.
+    path("_joint/<int:number>/", views.joint_release, name="joint-release"),
+    path("_joint/<int:number>/download/", views.joint_download, name="joint-release-download"),
     path("<str:judge>/", views.metric, name="metric"),
     path("<str:judge>/<int:number>/", views.release, name="release"),
     path("<str:judge>/<int:number>/download/", views.download, name="release-download"),
@@ -40,6 +43,10 @@ urlpatterns = [
 ]
 api_urlpatterns = [
     path("projects/<slug:project>/goldens/", api.GoldenDatasets.as_view(), name="api-goldens"),
+    path("projects/<slug:project>/joint-releases/", api.JointReleases.as_view()),
+    path(
+        "projects/<slug:project>/joint-releases/<int:number>/download/", api.JointDownload.as_view()
+    ),
     path("projects/<slug:project>/metrics/", include(_calls)),
     path("projects/<slug:project>/calibrations/<str:judge>/", include(_batch_calls)),
 ]

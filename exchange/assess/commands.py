@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -21,15 +22,17 @@ from exchange.commands import reading
 from exchange.importing.imports import Options, summary
 from exchange.tables.source import Source
 from goldsmith.status import assessment_text
-from goldsmith.status.assessment import Assessment, Criterion, assessment, judges_of, passing_all
+from goldsmith.status.assessment import Assessment, assessments, judges_of, passing_all
 from goldsmith.status.commands import next_in_words
 from goldsmith.status.documents import WRITERS
 from goldsmith.status.documents.document import Document
 from goldsmith_core.commands.output import Answer, answers, definition_in, replacing, say
 from goldsmith_core.errors import Refused
+from labeling.models.rubrics import Rubric
 from labeling.rubrics.versions import add_rubric, find_rubric, read_rubric
+from metrics.calibration.gold_set import gold_set_for
 from metrics.judge.judges import policy_or_only
-from metrics.judge.models import Policy
+from metrics.judge.models import Judge, Policy
 from metrics.runs.commands import followed
 from metrics.stats.figures import plain
 
@@ -134,13 +137,14 @@ def assess_files(
     is_one = len(added.criteria) == 1
     every = [_with_a_judge(first, criteria, policy)] if is_one else added.criteria
     shown = added.cases or None  # if all its rows are held out, the report is on the earlier ones
-    found = [_report(each, shown) for each in every]
+    (judges, names), gold_under = _judges(every), cache(gold_set_for)
+    found = assessments(judges, None, gold_under, shown, names)
     reports = {each.rubric.slug: each.report for each in found}
     report = reports[first.rubric.slug]
     data = {name: getattr(done, name) for name in ("added", "unchanged", "skipped", "notices")}
     data |= {"reading": line, "columns": _columns(sources)}
     data |= {"criteria": plain(reports)}
-    passing = None if is_one else passing_all([each.rubric for each in every], shown)
+    passing = None if is_one else passing_all(list(judges), shown, gold_under)
     document = Document(first.rubric.project.name, line, found, passing, done.notices)
     if is_one:
         return plain(report) | data, document
@@ -185,13 +189,16 @@ def _with_a_judge(added: AddedCriterion, criteria: str, policy: str) -> AddedCri
     return AddedCriterion(find_rubric(rubric.project, rubric.slug), added.judges)
 
 
-def _report(added: AddedCriterion, cases: set[int] | None) -> Criterion:
+def _judges(every: list[AddedCriterion]) -> tuple[dict[Rubric, list[Judge]], dict[str, str]]:
     """The file's judges go by their names in it, unless one of the project's others has that id."""
-    own = list(added.judges.values())
-    others = [judge for judge in judges_of(added.rubric) if judge not in own]
-    taken = {judge.slug for judge in others}
-    names = {judge.slug: name for name, judge in added.judges.items() if name not in taken}
-    return assessment(added.rubric, [*own, *others], None, cases, names)
+    judges, names = {}, {}
+    for added in every:
+        own = list(added.judges.values())
+        others = [judge for judge in judges_of(added.rubric) if judge not in own]
+        taken = {judge.slug for judge in others}
+        names |= {judge.slug: name for name, judge in added.judges.items() if name not in taken}
+        judges[added.rubric] = [*own, *others]
+    return judges, names
 
 
 def _columns(sources: list[Source]) -> dict[str, str]:

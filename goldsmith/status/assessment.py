@@ -125,31 +125,24 @@ def judges_of(rubric: Rubric) -> list[Judge]:
     return sorted(own, key=lambda judge: -judge.pk)[:MOST_JUDGES]
 
 
-def assessment(
-    rubric: Rubric,
-    judges: list[Judge],
+def assessments(
+    judges: Mapping[Rubric, list[Judge]],
     viewer: Member | None,
+    gold_under: Callable[[Rubric], GoldSet] | None = None,
     cases: Collection[int] | None = None,
     names: Mapping[str, str] | None = None,
-) -> Criterion:
+) -> list[Criterion]:
     """Report on these cases, or on all of `tune`. The viewer is exposed to the listed errors.
 
     `names` gives judges, by their id, another name in the report.
     """
-    gold_under = cache(gold_set_for)
-    read_gold = reader_for(judges, gold_under)
-    step = Advisor(rubric.project, viewer, read_gold).next_step()
-    return _Assessor(viewer, gold_under, read_gold, step).report(rubric, judges, cases, names)
-
-
-def assessments(
-    judges: Mapping[Rubric, list[Judge]], viewer: Member, gold_under: Callable[[Rubric], GoldSet]
-) -> list[Criterion]:
-    """On all of `tune`, for each of these rubrics."""
+    if not judges:
+        return []
+    gold_under = gold_under or cache(gold_set_for)
     read_gold = reader_for([judge for some in judges.values() for judge in some], gold_under)
-    step = Advisor(viewer.project, viewer, read_gold).next_step()
+    step = Advisor(next(iter(judges)).project, viewer, read_gold).next_step()
     assessor = _Assessor(viewer, gold_under, read_gold, step)
-    return [assessor.report(rubric, some) for rubric, some in judges.items()]
+    return [assessor.report(rubric, some, cases, names) for rubric, some in judges.items()]
 
 
 def project_assessment(main: Rubric, viewer: Member, *, alone: bool) -> ProjectAssessment:

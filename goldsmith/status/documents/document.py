@@ -44,7 +44,7 @@ class Document:
 
 def on_a_judge(judge: Judge, viewer: Member) -> Document:
     """At its threshold in use. The viewer is exposed to the errors that it lists."""
-    criterion = assessment.assessment(judge.rubric, [judge], viewer)
+    [criterion] = assessment.assessments({judge.rubric: [judge]}, viewer)
     return Document(viewer.project.name, assessment.reading_of(viewer.project), [criterion])
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from goldsmith.status.assessment import assessment
+from goldsmith.status.assessment import assessments
 from goldsmith_core.errors import Refused
 from labeling.rounds.selection import Selection
 from metrics.report.errors import error_cases
@@ -59,4 +59,5 @@ def test_with_aimed_gold_alone_the_pages_give_no_rate(team):
     assert calibrated(team)["tune"]["false_fail_rate"]["value"] is None
     pages = team.pages(team.lead)
     assert "2 that were picked by a score" in pages.get("/p/support/report/recorded/").text
-    assert assessment(team.rubric, [], None).report["gold"] == {"acceptable": 0, "unacceptable": 0}
+    [criterion] = assessments({team.rubric: []}, None)
+    assert criterion.report["gold"] == {"acceptable": 0, "unacceptable": 0}
