@@ -33,7 +33,7 @@ from metrics.judge.engine.failures import FAULTS
 
 NEEDS_A_RECORD = 0.0001  # the p-value at which the application is clearly better than the goldens
 FEWEST_JUDGED = 0.9  # the share of a baseline's answers that the judge must have scored
-HEADINGS = ["Judge", "Result", "Answers that pass", "Baseline", "p", "Catches a fall of"]
+HEADINGS = ["Judge", "Result", "Answers that pass", "Baseline", "p", "This run catches a fall of"]
 
 
 def check_application(

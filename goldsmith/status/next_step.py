@@ -49,7 +49,7 @@ LIKELY_ENOUGH = 0.5  # with a lower chance of being verified, label what is left
 STEP_ORDER = {"errors": -1, "plan": 1, "second-opinion": 2, "import": 3, "watch": 4, "done": 5}
 # The steps of a judge that the labels at hand cannot take further, or that needs no more.
 BEFORE_A_GATE = ("errors", "plan", "second-opinion", "import", "release", "watch", "done")
-PASTE = "Its scores were imported. To gate CI, paste its prompt here and run it."
+PASTE = "Its scores were imported. To gate CI, paste its prompt."
 MOST_JUDGES = 10  # of one rubric; the newest are read
 
 
@@ -78,14 +78,23 @@ class Advisor:
         if result:
             step = self._judge(result)
             # Only then are the other judges read.
-            may_gate = step["step"] in BEFORE_A_GATE and calls_a_model(result.judge)
-            return (may_gate and can_gate(result) and self._gate(result.judge)) or step
+            if step["step"] not in BEFORE_A_GATE or not calls_a_model(result.judge):
+                return step
+            gate = can_gate(result) and self._gate(result.judge)
+            return gate or self._for_another_criterion(result.judge, step) or step
         if self.read_gold is None:
             why = "The report says how each judge does, and what to do next."
             return self._to("report", why, "Read the report", "assessment")
         steps = {rubric: self._rubric(rubric) for rubric in latest_rubrics(self.project)}
         step = self._of_all(steps)
         return (step["step"] in (*BEFORE_A_GATE, "judge") and self._gate()) or step
+
+    def _for_another_criterion(self, judge: Judge, own: NextStep) -> NextStep | None:
+        """A judge to write or run, which comes before more labels for this one."""
+        if self.read_gold is None or STEP_ORDER.get(own["step"], 0) <= 0:
+            return None
+        others = (each for each in latest_rubrics(self.project) if each.slug != judge.rubric.slug)
+        return next((s for s in map(self._rubric, others) if s["step"] in ("judge", "run")), None)
 
     def _gate(self, including: Judge | None = None) -> NextStep | None:
         """One release of each criterion's best judge, unless CI has that already.
@@ -243,13 +252,14 @@ class Advisor:
     def _first_judge(self, rubric: Rubric) -> NextStep:
         why = f"No judge has scored the answers on “{rubric.spec.name}” yet."
         if not Policy.objects.exists():
-            command = HOW_TO_ADD.removeprefix("goldsmith ")
-            page = "connect-model" if self.viewer and self.viewer.user.is_operator else "judges"
-            return self._to(
-                "judge", f"{why} One needs a model.", "Connect a model", page, command=command
-            )
+            return self._connect("judge", f"{why} One needs a model.")
         command = f"judge first {{P}} --rubric {rubric.slug}"
         return self._to("judge", why, "Run a judge", "new-report", rubric.slug, command=command)
+
+    def _connect(self, step: Step, why: str) -> NextStep:
+        page = "connect-model" if self.viewer and self.viewer.user.is_operator else "judges"
+        command = HOW_TO_ADD.removeprefix("goldsmith ")
+        return self._to(step, why, "Connect a model", page, command=command)
 
     def _plan(self, rubric: Rubric, why: str, judge: str = "") -> NextStep:
         command = f"plan {{P}} --rubric {rubric.slug}{judge and f' --judge {judge}'} --hours 2"
@@ -365,6 +375,8 @@ class Advisor:
         return not any(map(calls_a_model, judges))
 
     def _paste(self, judge: Judge, step: Step, why: str) -> NextStep:
+        if not Policy.objects.exists():
+            return self._connect(step, f"{why} To run it here, first connect its model.")
         query, command = {"kind": "prompt", "rubric": judge.rubric.slug}, "judge add {P} FILE"
         return self._to(step, why, "Paste its prompt", "new-judge", command=command, **query)
 

@@ -4,9 +4,11 @@ the lead who invites a team."""
 
 import csv
 import re
+import zipfile
 
 from playwright.sync_api import Error, expect
 
+from tests import four_criteria
 from tests.endpoint import Endpoint
 
 PASSWORD, KEY, QUESTION = "seven quiet lanterns", "sk-pasted-MARK", "Does it answer the question?"
@@ -57,7 +59,7 @@ class Walker:
             self.page.wait_for_load_state()
             [words] = button.all_inner_texts()
             self.pressed.append(words.strip())
-            assert len(self.pressed) < MOST_PRESSES, self.pressed
+            assert len(self.pressed) < MOST_PRESSES, " > ".join(self.pressed)
             self.fill_in()
             pressed = button.element_handle()
             pressed.click()
@@ -76,6 +78,9 @@ class Walker:
             self.visitor.press("1" if number % 2 or number == self.misreads else str(bands))
         if self.page.locator("[name=cause]").count():
             self.visitor.press("l")
+        if self.page.locator("main [name=prompt]").count():
+            criterion = self.page.input_value("[name=rubric]").partition("@")[0]
+            self.page.fill("[name=prompt]", four_criteria.prompt_for(criterion))
         for name, value in self.typed.items():
             for field in self.page.locator(f"main [name='{name}']:visible").all():
                 field.set_input_files(value) if name == "file" else field.fill(value)
@@ -138,3 +143,16 @@ def test_a_team_of_three_goes_from_unlabelled_answers_to_a_verdict(installation,
         assert {"Start ruling", "Run the judge", "Measure its bounds"} < set(lead.pressed)
         assert len([prompt for prompt in endpoint.prompts if "Reply" in prompt]) == 16
     assert installation.run("verify")["ok"]
+
+
+def test_two_files_and_four_prompts_lead_to_one_gate(installation, visit, tmp_path):
+    with Endpoint(four_criteria.model) as endpoint, installation.serving() as server:
+        files = four_criteria.two_files(tmp_path)
+        lead = first_lead(visit(server["url"]), server, endpoint, file=files)
+        lead.until("Download the folder")
+        with lead.page.expect_download() as download:
+            lead.page.locator(MAIN_BUTTON).click()
+        names = zipfile.ZipFile(download.value.path()).namelist()
+    assert sum(name.endswith("goldens.json") for name in names) == 4
+    assert sum(name.startswith("test_") for name in names) == 1
+    assert sum("Judge its" in prompt for prompt in endpoint.prompts) == 4 * 24

@@ -19,7 +19,7 @@ from tests.endpoint import Endpoint, Reply
 from tests.goldens.released import exported, ready
 
 DOCS = Path(__file__).parents[2] / "docs"
-GUIDE = (DOCS / "ci.md").read_text()
+GUIDE = (DOCS / "ci.md").read_text().partition("## From files to a verified judge")[2]
 CASES = 240
 SECRET = "${{ secrets.HOUSE_KEY }}"
 LEFT_OUT = ("PYTHONPATH", "VIRTUAL_ENV", "CI", "GITHUB_STEP_SUMMARY", "PYTEST_XDIST_WORKER")

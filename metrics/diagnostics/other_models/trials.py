@@ -46,7 +46,7 @@ def check_can_try(judge: Judge) -> Policy:
     """Its own policy."""
     if judge.kind == Judge.Kind.PANEL:
         raise Refused(f"{judge} is a panel, so try each of its judges instead.")
-    if judge.policy is None:
+    if judge.policy is None or judge.kind == Judge.Kind.FUNCTION:
         raise Refused(f"{judge} has no model that Goldsmith calls, so there is none to change.")
     if judge.is_proposal:
         raise Refused(f"{judge} is a proposal. Try the judge {judge.written['id']} instead.")

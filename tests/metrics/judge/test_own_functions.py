@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 
 from goldsmith_core.errors import Refused
+from metrics.diagnostics.other_models.trials import on_models
 from metrics.judge.judges import add_judge, completed
 from metrics.judge.models import Policy
 from metrics.judge.own_metrics import register_metric
@@ -77,6 +78,11 @@ results = [{results}]
 def test_a_wrong_signature_is_refused_at_once(registered, source, message):
     with pytest.raises(Refused, match=message):
         registered(source)
+
+
+def test_it_cannot_be_tried_on_other_models(team, endpoint, registered):
+    with pytest.raises(Refused, match="no model that Goldsmith calls"):
+        on_models(registered("def grade(answer): return True"), ["house"])
 
 
 def test_a_run_fails_once_the_source_has_changed(team, transactional_db, registered, tmp_path):

@@ -52,6 +52,7 @@ def test_an_open_round_is_not_offered_again(team):
 def test_when_labels_cannot_help_it_says_to_change_the_judge(team, scores, why):
     scored(team, **scores)
     team.add_cases(20, split="held-out")
+    commands.run("policy", "add", "house", "--provider", "ollama", "--model", "small")
     found, plan = step(team), commands.run("plan", "support", "--rubric", "helpful")
     assert (found["step"], found["why"], plan["labels_needed"]) == (
         "errors",
@@ -74,6 +75,8 @@ def test_one_calculator_says_how_many_labels_are_needed(team):
 
 def test_someone_alone_is_not_sent_for_a_second_opinion(db, tmp_path):
     commands.run("assess", "examples/support.csv")
+    assert commands.run("status", "support")["next"]["action"] == "Connect a model"
+    commands.run("policy", "add", "house", "--provider", "ollama", "--model", "small")
     assert commands.run("status", "support")["next"]["action"] == "Paste its prompt"
     for name in ("lead", "colleague"):
         commands.run("member", "add", "support", f"{name}@example.com", "--role", "lead")
