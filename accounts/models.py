@@ -1,6 +1,7 @@
 """People, projects, the links that let people in, and the audit trail."""
 
 import secrets
+from functools import cached_property
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -77,6 +78,11 @@ class Member(models.Model):
     @property
     def is_lead(self) -> bool:
         return self.role == Role.LEAD
+
+    @cached_property
+    def reviewer_name(self) -> str:
+        """The name on their labels."""
+        return self.user.email
 
 
 class Link(models.Model):

@@ -19,6 +19,7 @@ from exchange.importing.cases import inform
 from exchange.importing.earlier_answers import recall
 from exchange.importing.imports import destination, summary
 from exchange.models import Upload
+from exchange.sheets.reading import is_a_sheet, sheet_preview
 from exchange.tables.rows import as_text
 from exchange.tables.source import RatingColumn, Source, TraceShape
 from goldsmith_core.errors import Refused
@@ -213,6 +214,8 @@ def _placement(changes: Changes) -> TablePlacement:
 
 def _rows(upload: Upload, source: Source) -> Iterator[dict[str, object]]:
     options = uploads.options_of(upload)
+    if options.kind == "labels" and is_a_sheet(source):
+        return sheet_preview(upload.project, source, upload.user)
     recall(upload.project, source, options.kind, options.rubric, options.judge)
     if options.kind == "cases":
         inform(source, upload.project)

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from exchange import api, views
+from exchange.sheets import views as sheets
 
 _pages = [
     path("import/", views.upload, name="upload"),
@@ -8,6 +9,11 @@ _pages = [
     path("import/labels/<int:label_import>/withdraw/", views.withdraw, name="withdraw-import"),
     path("import/cases/<int:case_import>/withdraw/", views.withdraw_cases, name="withdraw-cases"),
     path("export/", views.export, name="export"),
+]
+_sheets = [
+    path("", sheets.make, name="make-sheet"),
+    path("<int:sheet>/", sheets.download, name="download-sheet"),
+    path("<int:sheet>/cancel/", sheets.cancel, name="cancel-sheet"),
 ]
 _calls = [
     path("imports/", api.Imports.as_view()),
@@ -19,5 +25,8 @@ _calls = [
     path("exports/", api.Exports.as_view()),
 ]
 
-urlpatterns = [path("p/<slug:project>/cases/", include(_pages))]
+urlpatterns = [
+    path("p/<slug:project>/cases/", include(_pages)),
+    path("p/<slug:project>/rounds/<int:number>/sheets/", include(_sheets)),
+]
 api_urlpatterns = [path("projects/<slug:project>/", include(_calls))]

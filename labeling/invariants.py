@@ -13,6 +13,7 @@ from labeling.models.cases import Case, Split
 from labeling.models.labels import CaseReview, Label
 from labeling.models.rounds import Assignment, Round, Slot
 from labeling.models.rubrics import Rubric
+from labeling.models.sheets import SheetRow
 from labeling.review import case_reviews
 
 
@@ -50,8 +51,11 @@ def _labels() -> Iterator[str]:
     for review in CaseReview.objects.filter(pk__in=[row[0] for row in runs.exclude(n=F("last"))]):
         yield f"{place(review)} has lost one of a reviewer's labels"
     at_the_desk = Label.objects.filter(assignment__isnull=False)
-    astray = ~Q(reviewer__user=F("assignment__user")) | ~Q(review__case=F("assignment__case"))
-    for label in at_the_desk.filter(astray):
+    on_its_sheet = SheetRow.objects.filter(
+        sheet=OuterRef("blind_sheet"), assignment=OuterRef("assignment")
+    )
+    given = Q(reviewer__user=F("assignment__user"), blind_sheet=None) | Exists(on_its_sheet)
+    for label in at_the_desk.exclude(given, review__case=F("assignment__case")):
         yield f"{place(label.review)} has a label from someone who was not given the case"
     for rubric in Rubric.objects.all():
         misfit = Q(band__gte=len(rubric.spec.bands)) | ~Q(review__rubric=rubric.labels_version_id)
@@ -76,7 +80,8 @@ def _slots(round: Round) -> Iterator[tuple[str, str]]:
         labels = Label.objects.filter(
             review__case=OuterRef("case"), review__rubric=rubric.labels_version_id
         )
-        empty = ~Exists(labels.filter(reviewer__user=OuterRef("holder")))
+        own = Q(reviewer__user=OuterRef("holder")) | Q(assignment__user=OuterRef("holder"))
+        empty = ~Exists(labels.filter(own))
         checks += [
             ("has an open slot that no review waits for", waiting.filter(~Exists(review))),
             ("has a filled slot with no label", round.slots.filter(empty, state=Slot.State.FILLED)),

@@ -191,7 +191,7 @@ def _with_a_judge(added: AddedCriterion, criteria: str, policy: str) -> AddedCri
 
 def _judges(every: list[AddedCriterion]) -> tuple[dict[Rubric, list[Judge]], dict[str, str]]:
     """The file's judges go by their names in it, unless one of the project's others has that id."""
-    judges, names = {}, {}
+    judges, names = {}, dict[str, str]()
     for added in every:
         own = list(added.judges.values())
         others = [judge for judge in judges_of(added.rubric) if judge not in own]

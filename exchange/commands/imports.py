@@ -57,7 +57,7 @@ def cases(**given: Any) -> Answer:
 @reading.band_values
 @_importer
 def labels(**given: Any) -> Answer:
-    """Import human labels: a label a row, or a reviewer a column."""
+    """Import human labels: a label a row, a reviewer a column, or a blind sheet."""
     return _run("labels", **given)
 
 

@@ -26,6 +26,7 @@ LABEL_COLUMNS = (
     "rubric",
     "example",
     "single",
+    "by_sheet",
 )
 BLIND = {True: "yes", False: "no", None: "unknown"}
 
@@ -72,10 +73,17 @@ def _label_rows(rubric: Rubric, viewer: User | None) -> Iterator[dict[str, Any]]
     singles = reviews_under(rubric, with_examples=True).filter(single=True)
     single = set(singles.values_list("case", flat=True))
     rows = labels.order_by("review__case", "reviewer__name").values_list(
-        "review__case", "review__case__key", "reviewer__name", "band", "note", "blind", "rubric"
+        "review__case",
+        "review__case__key",
+        "reviewer__name",
+        "band",
+        "note",
+        "blind",
+        "rubric",
+        "blind_sheet",
     )
     shown = set()
-    for case_id, key, reviewer, band, note, blind, version in rows.iterator():
+    for case_id, key, reviewer, band, note, blind, version, sheet in rows.iterator():
         shown.add(case_id)
         row = {
             "case": key,
@@ -87,6 +95,7 @@ def _label_rows(rubric: Rubric, viewer: User | None) -> Iterator[dict[str, Any]]
             "rubric": versions[version],
             "example": "yes" if case_id in examples else "no",
             "single": "yes" if case_id in single else "no",
+            "by_sheet": "yes" if sheet else "no",
         }
         # Agreement is measured on the blind label, and gold is made from its amendment.
         if blind is False and (first := earlier.get((case_id, reviewer))):

@@ -21,6 +21,7 @@ from exchange.importing.labels import import_labels
 from exchange.importing.matching import matched
 from exchange.importing.rulings import import_rulings
 from exchange.importing.scores import import_scores
+from exchange.sheets.reading import import_sheet, is_a_sheet
 from exchange.tables.formats import format_of
 from exchange.tables.source import Progress, Reading, Source
 from goldsmith_core.errors import Refused
@@ -123,6 +124,8 @@ def run_import(
         table = read_combined(sources, own_rubrics(project, options.rubric), project)
         return add_table(project, table, options, actor, complete).done
     [source] = sources
+    if options.kind == "labels" and is_a_sheet(source):
+        return import_sheet(project, source, actor, complete)
     recall(project, source, options.kind, options.rubric, options.judge)
     if options.kind == "cases":
         return import_cases(
@@ -147,7 +150,8 @@ def check(project: Project, options: Options) -> None:
     if options.kind == "table" and use != Use.CALIBRATE:
         raise Refused("A table with labels cannot be a monitor batch. Import it as cases.")
     if options.kind not in ("cases", "table"):
-        rubric_or_only(project, options.rubric)
+        if options.rubric or options.kind != "labels":  # a blind sheet names its own
+            rubric_or_only(project, options.rubric)
         if options.batch or options.monitor or options.experiment:
             raise Refused(
                 f"Only cases come in a batch. Name them as BATCH/id in the {options.kind}."

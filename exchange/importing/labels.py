@@ -1,6 +1,5 @@
 """Importing labels that were made elsewhere. It never touches or reveals one made at the desk."""
 
-import hmac
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,12 +7,13 @@ from typing import NamedTuple
 from django.db import transaction
 
 from accounts import audit
-from accounts.models import Project, User
+from accounts.models import User
 from accounts.projects import lock_project
 from exchange.files.labels import LabelRow, person_named, read_labels
 from exchange.files.outcome import Finish, Imported
 from exchange.importing.lookup import by_case, reported
 from exchange.importing.matching import matched
+from exchange.importing.reviewer_names import ReviewerNames
 from exchange.tables.source import Source
 from goldsmith_core import bulk
 from goldsmith_core.errors import Refused
@@ -67,14 +67,12 @@ class _LabelImport:
     def __init__(self, rubric: Rubric, actor: User | None, rows: dict[int, list[LabelRow]]) -> None:
         self.rubric, self.project, self.actor = rubric, rubric.project, actor
         self.members = dict(self.project.members.values_list("user__email", "user"))
-        known = self.project.reviewers.values_list("name", flat=True)
-        self.names = {person_named(name): name for name in known}
-        self.erased = dict(
-            self.project.reviewers.exclude(former_name="").values_list("former_name", "name")
-        )
+        self.names = ReviewerNames(self.project)
         self.rows = {case_id: _without_repeats(its) for case_id, its in rows.items()}
         self.in_file = sum(map(len, rows.values()))
-        self.by_reviewer = Counter(self._name(row) for its in self.rows.values() for row in its)
+        self.by_reviewer = Counter(
+            self.names.of(row.reviewer) for its in self.rows.values() for row in its
+        )
         self.amended = self.added = self.left_to_desk = self.hidden_rows = 0
         self.new: list[tuple[int, int, _Label]] = []  # each with its review's id and its number
 
@@ -137,7 +135,7 @@ class _LabelImport:
         """Yields each new label with its number among its author's, and adds it to `history`."""
         for row in self.rows[review.case_id]:
             self._check(row, review)
-            name = self._name(row)
+            name = self.names.of(row.reviewer)
             own = [label for label in history if label.reviewer == name]
             # An export gives an author's last blind label, and then an amendment that was not.
             alike = [label for label in own if (label.blind is False) == row.sighted]
@@ -167,7 +165,7 @@ class _LabelImport:
         if self.left_to_desk:
             yield (
                 f"Passed over {counted(self.left_to_desk, 'row')} that would have changed a "
-                "label made at the desk. Only its author can amend one."
+                "label made at the desk or on a sheet. Only its author can amend one."
             )
         if self.hidden_rows:
             yield (
@@ -175,18 +173,6 @@ class _LabelImport:
                 "label on a case that is not complete. Such a label is hidden, so they count "
                 "as unchanged whether or not they differ."
             )
-
-    def _name(self, row: LabelRow) -> str:
-        # The desk names a member by their address in lower case, even one who joins later.
-        key = person_named(row.reviewer)
-        if key not in self.names:
-            erased_as = self.erased.get(hash_of_name(self.project, key))
-            self.names[key] = erased_as or (key if "@" in key else row.reviewer)
-        return self.names[key]
-
-
-def hash_of_name(project: Project, name: str) -> str:
-    return hmac.digest(project.key.encode(), person_named(name).encode(), "sha256").hex()
 
 
 def _without_repeats(rows: list[LabelRow]) -> list[LabelRow]:

@@ -11,6 +11,7 @@ from goldsmith_core.errors import Refused
 IGNORE = "ignore"
 KEEP = "keep"  # under its own name: a slice among cases, a reviewer among labels
 ASK = ""  # the user has not yet said what the column holds
+SHEET_TOKEN = "Goldsmith token"  # the heading by which a blind sheet is known
 
 
 class Columns:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exchange.tables import limits
-from exchange.tables.columns import ASK, Columns, check_headings, named_twice
+from exchange.tables.columns import ASK, SHEET_TOKEN, Columns, check_headings, letters, named_twice
 from exchange.tables.source import Source
 from goldsmith_core.errors import Refused
 
@@ -11,6 +11,11 @@ from goldsmith_core.errors import Refused
 def register(headings: Sequence[str], where: str, source: Source, columns: Columns) -> list[str]:
     """The key that each heading gets in a `Row`."""
     check_headings(headings, where)
+    if letters(SHEET_TOKEN) in map(letters, headings) and SHEET_TOKEN not in columns.known:
+        raise Refused(
+            f"{source.name} is a blind sheet, so its cases are here already. Upload it on its "
+            "round's page, or with `goldsmith import labels`."
+        )
     found, names = source.found, columns.names(headings)
     for heading, name in zip(headings, names, strict=True):
         if found.names.get(heading) != name:

@@ -13,7 +13,7 @@ import xlsxwriter
 
 from exchange.tables import grids, limits
 from exchange.tables.cell_formats import shown_moment, shown_number
-from exchange.tables.columns import Columns
+from exchange.tables.columns import SHEET_TOKEN, Columns
 from exchange.tables.rows import Row, as_text
 from exchange.tables.source import Source
 from goldsmith_core.errors import Refused
@@ -90,7 +90,8 @@ def _choose_sheet(
         titles = " and ".join(fitting)
         raise Refused(f"{source.name}: the sheets {titles} each have the columns. Choose one.")
     [found.sheet] = fitting
-    if others := [title for title in found.sheets if title != found.sheet]:
+    others = [title for title in found.sheets if title != found.sheet]
+    if others and SHEET_TOKEN not in columns.known:  # a blind sheet's others hold no labels
         left_out = f"{counted(len(others), 'other sheet')}: {', '.join(others)}"
         found.remark(f"Read the sheet {found.sheet}. Left out {left_out}.")
     return found.sheet
@@ -136,12 +137,16 @@ def _grid(sheet: Any, name: str) -> Iterator[list[str]]:
 def _cell_text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, str):
-        return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
+        return unescaped(value)
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return shown_moment(value, cell.number_format)
     if type(value) in (int, float):
         return shown_number(value, cell.number_format)
     return as_text(value)
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
 
 
 def _write_cell(sheet: Any, index: int, place: int, column: str, value: Any) -> None:
@@ -154,8 +159,15 @@ def _write_cell(sheet: Any, index: int, place: int, column: str, value: Any) -> 
             f"Row {index + 1}: {column} is longer than the {EXCEL_CELL_CHARACTERS:,} characters "
             "that an Excel cell holds. Export to another format."
         )
+    write_text(sheet, index, place, text)
+
+
+def write_text(sheet: Any, index: int, place: int, text: str, *style: Any) -> None:
+    """It stays text, whatever it looks like."""
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take this for its own markup and write it unescaped.
-        sheet.write_rich_string(index, place, text[0], text[1], text[2:])
+        sheet.write_rich_string(index, place, text[0], text[1], text[2:], *style)
     elif text:
-        sheet.write_string(index, place, text)
+        sheet.write_string(index, place, text, *style)
+    elif style:
+        sheet.write_blank(index, place, None, *style)

@@ -17,9 +17,11 @@ from labeling.models.cases import ERASED, Case
 from labeling.models.labels import Label
 from labeling.models.rounds import Report
 from labeling.models.rubrics import Rubric
+from labeling.models.sheets import BlindSheet
 from labeling.review import case_reviews
 from labeling.rounds import adjusting
 from labeling.rubrics.versions import without_erased
+from labeling.sheets.reserving import named
 from metrics.diagnostics.erasure import forget_text_of
 from metrics.runs.models import Pending, Run
 
@@ -27,8 +29,8 @@ ACTION = "erased a case"
 
 
 @transaction.atomic
-def erase_case(project: Project, key: str, reason: str, actor: User | None) -> None:
-    """Erase a case's content, and that of every case with the same content."""
+def erase_case(project: Project, key: str, reason: str, actor: User | None) -> str:
+    """Erase a case's content, and that of every case with the same content. Says what was done."""
     lock_project(project)
     case = project.cases.filter(key=key).first()
     if case is None or case.erased_at:
@@ -46,6 +48,9 @@ def erase_case(project: Project, key: str, reason: str, actor: User | None) -> N
     keys = ", ".join(each.key for each in erased)
     audit.record(project, actor, ACTION, f"{keys}: {reason.strip()}")
     transaction.on_commit(forget_old_pages)
+    sheets = BlindSheet.objects.filter(rows__assignment__case__in=erased).distinct().order_by("pk")
+    sent = [f"Ask {s.reviewer.name} to delete {named(s)}, which holds it." for s in sheets]
+    return " ".join([f"The content of {key} is erased.", *sent])
 
 
 def _erase(case: Case) -> None:

@@ -23,8 +23,7 @@ def erase() -> None:
 @click.argument("key", metavar="ID")
 def case(project: Project, key: str, reason: str) -> Answer:
     """Erase what a case says. Its bands and scores stay."""
-    erase_case(project, key, reason, None)
-    return Answer({"erased": key}, f"The content of {key} is erased. {BACKUPS}")
+    return Answer({"erased": key}, f"{erase_case(project, key, reason, None)} {BACKUPS}")
 
 
 @erase.command()

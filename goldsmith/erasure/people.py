@@ -13,7 +13,7 @@ from accounts.members import team
 from accounts.models import Event, Link, Project, User
 from accounts.projects import lock_project
 from adjudication.models import Ruling
-from exchange.importing.labels import hash_of_name
+from exchange.importing.reviewer_names import hash_of_name
 from exchange.models import Upload
 from goldens.releases.making import withdraw_those_naming
 from goldsmith_core.database import forget_old_pages
@@ -22,6 +22,8 @@ from labeling import tallies
 from labeling.models.labels import SECOND_READING
 from labeling.models.tallies import Tally
 from labeling.rounds.capacity import remove_member
+from labeling.sheets.reserving import cancel
+from labeling.sheets.states import sheets_out
 
 ACTION = "erased a person"
 # For each model that names a user and has no `project` field: its lookup to the project.
@@ -30,6 +32,7 @@ PATH_TO_PROJECT = {
     "labeling.Slot": "round__project",
     "labeling.Bookmark": "round__project",
     "labeling.Assignment": "round__project",
+    "labeling.BlindSheet": "round__project",
     "labeling.Exposure": "case__project",
     "adjudication.Ruling": "review__project",
     "calibration.Check": "judge__project",
@@ -51,6 +54,8 @@ def erase_person(project: Project, name: str, reason: str, actor: User | None) -
         raise Refused("Give the reason, for the audit trail.")
     if member := user and team(project).filter(user=user).first():
         remove_member(member, actor)
+    for sheet in sheets_out(round__project=project, reviewer__name=name):
+        cancel(sheet, actor)
     number = project.events.filter(action=ACTION).count() + 1
     alias = f"erased-{number}@project-{project.pk}.invalid"
     audit.record(project, actor, ACTION, f"now {alias}: {reason.strip()}")

@@ -49,8 +49,7 @@ class Erased(TypedDict):
 
 def _erase(lead: Member, what: str, name: str, reason: str) -> str:
     if what == "case":
-        erase_case(lead.project, name, reason, lead.user)
-        return f"The content of {name} is erased. {BACKUPS}"
+        return f"{erase_case(lead.project, name, reason, lead.user)} {BACKUPS}"
     return f"They are now {erase_person(lead.project, name, reason, lead.user)}. {BACKUPS}"
 
 

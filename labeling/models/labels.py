@@ -133,6 +133,9 @@ class Label(AppendOnly):
     imported = models.ForeignKey(
         LabelImport, models.PROTECT, null=True, related_name="+", db_index=False
     )
+    blind_sheet = models.ForeignKey(  # the one that it came back on
+        "BlindSheet", models.PROTECT, null=True, related_name="+", db_index=False
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -150,6 +150,7 @@ class Assignment(models.Model):
 
     class State(models.TextChoices):
         HELD = "held"
+        ON_SHEET = "on-sheet"
         DEFERRED = "deferred"
         DONE = "done"
         HANDED_BACK = "handed-back"

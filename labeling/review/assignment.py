@@ -6,8 +6,8 @@ Slots that were given back, or whose lease ran out, are served before all others
 """
 
 import random
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from django.db import transaction
@@ -21,7 +21,7 @@ from labeling.models.cases import Case
 from labeling.models.labels import CaseReview, Label
 from labeling.models.rounds import Assignment, Bookmark, Round, Slot
 from labeling.review.exposure import disclosed
-from labeling.review.leases import is_free
+from labeling.review.leases import is_free, is_put_off, lease_end
 from labeling.rounds import capacity, slots
 from labeling.rounds.overlap import works_alone
 
@@ -76,7 +76,7 @@ def _held(member: Member, rounds: list[Round]) -> Assignment | None:
 
 
 def _deferred(member: Member, rounds: list[Round]) -> Assignment | None:
-    for assignment in _own(member, rounds, Q(state=State.DEFERRED), has_room()):
+    for assignment in _own(member, rounds, is_put_off(), has_room()):
         if slots.hold(assignment, member.user):
             slots.set_assignment_state(assignment, State.HELD)
             return assignment
@@ -87,15 +87,38 @@ def _new(member: Member, rounds: list[Round]) -> Assignment | None:
     for search in (_candidates_ahead, _exposed_candidates, _candidates_behind):
         for round in rounds:
             for slot in search(member, round):
-                if slots.claim(slot.pk, member.user):
-                    given = Assignment(round=round, case=slot.case, user=member.user)
-                    given.newest_shown = max(rubric.pk for rubric in round.versions)
-                    if slot.second:
-                        authors = capacity.authors_of([slot.case_id], round.version_ids)
-                        given.second_reading = member.user.email in authors[slot.case_id]
-                    given.save()
+                if given := _give(member, round, slot):
                     return given
     return None
+
+
+def _give(member: Member, round: Round, slot: Slot) -> Assignment | None:
+    if not slots.claim(slot.pk, member.user):
+        return None
+    given = Assignment(round=round, case=slot.case, user=member.user)
+    given.newest_shown = max(rubric.pk for rubric in round.versions)
+    if slot.second:
+        authors = capacity.authors_of([slot.case_id], round.version_ids)
+        given.second_reading = member.reviewer_name in authors[slot.case_id]
+    given.save()
+    return given
+
+
+def assignments_for_a_sheet(
+    member: Member, round: Round, fits: Callable[[Case], bool]
+) -> Iterator[Assignment]:
+    """Holds one case after another: first those that the person put off, and then new ones."""
+    tried = set()
+    for assignment in _own(member, [round], is_put_off(), has_room()):
+        if fits(assignment.case) and slots.hold(assignment, member.user):
+            tried.add(assignment.case_id)
+            yield assignment
+    blind = _blind_slots(member, round).filter(is_free()).order_by("position", "pk")
+    for slot in chain(blind.iterator(200), _exposed_candidates(member, round)):
+        is_new = slot.case_id not in tried and fits(slot.case)
+        if is_new and (given := _give(member, round, slot)):
+            tried.add(slot.case_id)
+            yield given
 
 
 def possible_slots(member: Member, round: Round) -> QuerySet[Slot]:
@@ -113,7 +136,7 @@ def possible_cases(member: Member, round: Round, most: int) -> set[int]:
     cases = _blind_slots(member, round).values_list("case", flat=True)
     return {
         *cases.filter(_is_ahead(member, round))[:most],
-        *cases.filter(lease_until__isnull=False)[:most],
+        *cases.filter(lease_until__lte=lease_end())[:most],  # not those on a sheet
         *(slot.case_id for slot in islice(_exposed_candidates(member, round), most)),
     }
 
@@ -130,7 +153,9 @@ def _exists(rows: QuerySet[Any], *index: str) -> Q:
 
 
 def _has_labelled(member: Member, round: Round) -> Q:
-    own = CaseReview.objects.filter(case=OuterRef("case"), labels__reviewer__name=member.user.email)
+    own = CaseReview.objects.filter(
+        case=OuterRef("case"), labels__reviewer__name=member.reviewer_name
+    )
     return Q(*(_exists(own.filter(rubric=version), "case") for version in round.version_ids))
 
 
@@ -185,7 +210,7 @@ def _is_new_to(member: Member, round: Round, case: Case) -> bool:
     authors = labels.values_list("review__rubric", "reviewer__name")
     exposed = disclosed(case.digest).exposed
     return (round.pk, user.pk) not in given and not any(
-        (version, user.email) in authors or (version, user.pk) in exposed
+        (version, member.reviewer_name) in authors or (version, user.pk) in exposed
         for version in round.version_ids
     )
 

@@ -13,10 +13,10 @@ from labeling import tallies
 from labeling.cases.content import Content, shown
 from labeling.cases.display import RubricForReviewers, for_reviewers
 from labeling.models.labels import Label
-from labeling.models.rounds import Assignment, Round
+from labeling.models.rounds import Assignment, Round, Slot
 from labeling.models.rubrics import Rubric
 from labeling.review.assignment import has_room, open_rounds, possible_cases, possible_slots
-from labeling.review.leases import LEASE
+from labeling.review.leases import LEASE, is_put_off, lease_end
 
 State = Assignment.State
 COUNTED = 200  # with more cases left than this, their number is estimated from stored totals
@@ -158,7 +158,7 @@ def _left_in(member: Member, round: Round) -> int:
 
 
 def _started(member: Member, round: Round) -> QuerySet[Assignment]:
-    own = Assignment.objects.filter(user=member.user_id, state__in=[State.HELD, State.DEFERRED])
+    own = Assignment.objects.filter(Q(state=State.HELD) | is_put_off(), user=member.user_id)
     own = own.filter(second_reading=False) if round.overlap is None else own
     return own.filter(has_room(), round=round.pk)
 
@@ -171,6 +171,10 @@ def why_empty(member: Member) -> str:
             "The cases that are left are with colleagues. One that they leave unanswered "
             f"comes back within {LEASE.total_seconds() / 60:.0f} minutes."
         )
+    if Slot.objects.filter(
+        round__in=rounds, state=Slot.State.OPEN, lease_until__gt=lease_end()
+    ).exists():
+        return "No case is left for you. Some are reserved for a spreadsheet that is not back yet."
     if any(possible_slots(member, round).exists() for round in rounds):
         return "The cases that are left go to colleagues, because you have seen answers for them."
     states = set(member.project.rounds.values_list("state", flat=True))

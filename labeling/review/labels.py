@@ -1,4 +1,4 @@
-"""Saving and amending labels at the desk."""
+"""Saving and amending labels, at the desk or from a blind sheet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from labeling.models.cases import Case
 from labeling.models.labels import SECOND_READING, CaseReview, Exposure, Label, Reviewer
 from labeling.models.rounds import Assignment, Round
 from labeling.models.rubrics import Rubric
+from labeling.models.sheets import BlindSheet
 from labeling.review import case_reviews
 from labeling.review.exposure import disclosed
 from labeling.rounds import slots
@@ -32,7 +33,12 @@ class LabelChoice:
 
 
 @transaction.atomic
-def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelChoice]) -> None:
+def save_labels(
+    member: Member,
+    assignment: Assignment,
+    choices: Sequence[LabelChoice],
+    sheet: BlindSheet | None = None,
+) -> None:
     """Store a reviewer's answers, even after the lease ended, the round closed or a lead ruled."""
     if assignment.round.overlap is not None and assignment.state == Assignment.State.DONE:
         lock_project(member.project)  # an amendment can add a slot, but not to a closing round
@@ -42,16 +48,26 @@ def save_labels(member: Member, assignment: Assignment, choices: Sequence[LabelC
     last = _last_labels(reviewer, locked)
     # An author's labels are numbered from 1, so this tells where nobody else has labelled.
     alone = [r.pk for r in locked if r.revision == (last[r.pk].number if r.pk in last else 0)]
+    # A person has one vote, even if they were sent a sheet and then joined the project.
+    votes = sum(label.assignment_id != assignment.pk for label in last.values())
+    has_voted = votes == len(locked) and not assignment.round.again
     for choice in choices:
         rubric = _wording_seen(assignment, choice.rubric)
         review = next(review for review in locked if review.rubric_id == rubric.labels_version_id)
         if rubric.pk == review.rubric_id:
             review.rubric = rubric  # saves a query
         label = Label(review=review, reviewer=reviewer, rubric=rubric, assignment=assignment)
+        label.blind_sheet = sheet
         last[review.pk] = _append(member, label, assignment.case, choice, last.get(review.pk))
     if _answers_all(assignment, choices) and slots.finish(assignment):
         again = assignment.second_reading
-        filled = slots.fill(assignment.round, assignment.case_id, member.user, second_reading=again)
+        if has_voted:
+            slots.release(assignment)
+            filled = {}
+        else:
+            filled = slots.fill(
+                assignment.round, assignment.case_id, member.user, second_reading=again
+            )
         done = {tallies.done(assignment.round_id, member.user_id): 1}
         tallies.add(member.project_id, filled | done)
     for round in later:
@@ -100,16 +116,16 @@ def _later_rounds_awaiting(
 
 
 def _has_labelled(member: Member, round: Round, case_id: int) -> bool:
-    return member.user.email in authors_of([case_id], round.version_ids)[case_id]
+    return member.reviewer_name in authors_of([case_id], round.version_ids)[case_id]
 
 
 def _reviewer(member: Member, assignment: Assignment) -> Reviewer:
-    name = member.user.email + SECOND_READING * assignment.second_reading
+    name = member.reviewer_name + SECOND_READING * assignment.second_reading
     for known in Reviewer.objects.filter(project=member.project_id, name=name):
-        if known.user_id:
+        if known.user_id or not member.pk:
             return known
-    # Labels may have been imported under their address before they joined.
-    user = {"user": member.user}
+    # Labels may have come under their address before they joined.
+    user = {"user": member.user if member.pk else None}
     return Reviewer.objects.update_or_create(user, project=member.project, name=name)[0]
 
 

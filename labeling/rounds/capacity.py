@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 
 from accounts import members
 from accounts.models import Member, Project, User
@@ -14,9 +15,11 @@ from goldsmith_core.plurals import counted
 from labeling.models.cases import Case
 from labeling.models.labels import Exposure, Label, person_behind
 from labeling.models.rounds import Assignment, Round, Slot
+from labeling.models.sheets import SheetRow
 from labeling.review.leases import is_free
 from labeling.rounds import slots
 from labeling.rounds.overlap import labelling_members
+from labeling.sheets.states import sheets_out
 
 State = Assignment.State
 FINISHED = (State.DONE, State.HANDED_BACK, State.REPORTED)
@@ -106,8 +109,11 @@ def stuck_cases(round: Round) -> list[int]:
         waiting = Slot.objects.filter(round=round, case__in=chunk).values_list("case", "state")
         slot_counts = Counter(waiting)
         people = available(round, chunk)
-        for case_id, email in _second_readings_to_come(round, chunk):
-            people[case_id].add(email)
+        on_sheets = SheetRow.objects.filter(
+            sheet__in=sheets_out(round=round), assignment__case__in=chunk
+        ).values_list("assignment__case", "sheet__reviewer__name")
+        for case_id, name in [*_second_readings_to_come(round, chunk), *on_sheets]:
+            people[case_id].add(name)
         stuck += [case for case in chunk if slot_counts[case, Slot.State.OPEN] > len(people[case])]
         if len(stuck) >= MOST_STUCK:
             break
@@ -156,7 +162,10 @@ def _possibly_stuck(round: Round) -> list[int]:
 def remove_member(member: Member, actor: User | None) -> None:
     """Take someone off the project. Their labels stay, and the cases they held go to others."""
     members.deactivate(member, actor)
-    held = Q(round__project=member.project, user=member.user, state=State.HELD)
+    sheets_out(round__project=member.project, user=member.user).update(cancelled_at=timezone.now())
+    held = Q(
+        round__project=member.project, user=member.user, state__in=[State.HELD, State.ON_SHEET]
+    )
     for assignment in Assignment.objects.select_for_update(of=["self"]).filter(held):
         slots.release(assignment)
         slots.set_assignment_state(assignment, State.DEFERRED)
@@ -168,5 +177,5 @@ def too_few_people(members: int, reviewers: int) -> str:
     return (
         f"This round can never finish as the team stands: each case needs "
         f"{counted(reviewers, 'person', 'people')}, and the project has {members}. "
-        f"Invite {reviewers - members} more."
+        f"Invite {reviewers - members} more, or send them a spreadsheet from the round's page."
     )

@@ -1,10 +1,14 @@
+import shlex
+from pathlib import Path
 from typing import Any
 
 import click
+from django.db import transaction
 
 from accounts.arguments import of_a_project
 from accounts.models import Project
-from goldsmith_core.commands.output import Answer, listing, say, together
+from exchange.sheets.making import MOST_CASES, make_sheet, what_a_csv_lacks, write_sheet
+from goldsmith_core.commands.output import Answer, listing, replacing, say, together
 from goldsmith_core.plurals import counted
 from labeling.cases.batches import find_batch
 from labeling.models.cases import Split
@@ -16,6 +20,7 @@ from labeling.rounds.progress import progress_of
 from labeling.rounds.samples import record_imported_as_random
 from labeling.rounds.selection import Selection
 from labeling.rubrics.versions import find_rubric
+from labeling.sheets import reserving
 from metrics.judge.judges import find_judge
 from metrics.report.planning.previews import RoundPlan, RoundRequest, plan_round, start_round
 
@@ -109,16 +114,45 @@ def add(project: Project, number: int, **chosen: Any) -> Answer:
 @click.option("--state", type=click.Choice(Round.State.values), help="Closing is final.")
 @click.option("--reviewers", type=int, help="Raise the labels for each case to this.")
 @click.option("--offer-again", is_flag=True, help="Return handed-back cases to their reviewers.")
+@click.option(
+    "--cancel-sheet", type=int, metavar="K", help="Put that sheet's cases back in the queue."
+)
 @of_a_project
 @click.argument("number", type=int)
-def set_(project: Project, number: int, **changes: Any) -> Answer:
+@transaction.atomic
+def set_(project: Project, number: int, cancel_sheet: int | None, **changes: Any) -> Answer:
     """Pause, resume or close a round, or ask for more labels."""
     found = find_round(project, number)
+    if cancel_sheet is not None:
+        reserving.cancel(reserving.find_sheet(found, cancel_sheet), None)
     adjusting.change_round(found, None, **changes)
     progress = progress_of(found)
     closed = progress["state"] == Round.State.CLOSED  # its finding says so
     state = f"Round {number}:" if closed else f"Round {number} is {progress['state']}."
     return Answer(progress, f"{state} {progress['finding']}")
+
+
+@rounds.command()
+@click.option("--for", "name", required=True, help="Any name, or a member's address.")
+@click.option("--out", required=True, help="An .xlsx or .csv file.")
+@click.option("--cases", type=int, help=f"[default: all that wait, up to {MOST_CASES}]")
+@of_a_project
+@click.argument("number", type=int)
+def sheet(project: Project, number: int, name: str, out: str, cases: int | None) -> Answer:
+    """Write a blind sheet, for someone who labels in a spreadsheet."""
+    with transaction.atomic(), replacing(Path(out)) as file:
+        made = make_sheet(find_round(project, number), name, cases, None)
+        rows = write_sheet(file, out, made.sheet, None)
+    if out.lower().endswith(".csv"):
+        say(what_a_csv_lacks(made.sheet))
+    back = shlex.join(["goldsmith", "import", "labels", project.slug, out])
+    data = {
+        "id": made.sheet.number,
+        "rows": rows,
+        "for": made.sheet.reviewer.name,
+        "too_long": made.too_long,
+    }
+    return Answer(data, f"Wrote {out}. {made.summary}\nWhen it comes back: {back}")
 
 
 @rounds.command("record-random")

@@ -16,6 +16,7 @@ from labeling import tallies
 from labeling.models.cases import Case
 from labeling.models.rounds import Assignment, Round
 from labeling.rounds.capacity import MOST_STUCK, NAMED_CASES, stuck_cases, too_few_people
+from labeling.sheets.states import SheetSummary, describe_sheets
 
 State = Assignment.State
 LONGEST_CASE = timedelta(minutes=15)  # a longer gap between two labels was a break
@@ -49,6 +50,7 @@ class RoundProgress(RoundSummary):
     stuck_cases: list[str]
     people: list[ReviewerProgress]
     handed_back: int
+    sheets: list[SheetSummary]
     finding: str
 
 
@@ -88,7 +90,8 @@ def progress_of(round: Round) -> RoundProgress:
         "stuck_cases": list(keys.values_list("key", flat=True)),
         "people": (people := _people(round, totals)),
         "handed_back": sum(person["handed_back"] for person in people),
-        "finding": _finding(round, summary, len(stuck), minutes),
+        "sheets": (sheets := describe_sheets(round)),
+        "finding": " ".join([_finding(round, summary, len(stuck), minutes), *_awaited(sheets)]),
     }
 
 
@@ -109,14 +112,23 @@ def _finding(round: Round, progress: RoundSummary, stuck: int, minutes: int | No
     return done
 
 
+def _awaited(sheets: list[SheetSummary]) -> list[str]:
+    return [
+        f"Sheet {sheet['id']} reserves {counted(sheet['cases'], 'case')} for {sheet['reviewer']} "
+        f"until {sheet['until']:%Y-%m-%d}."
+        for sheet in sheets
+        if sheet["state"] == "out"
+    ]
+
+
 def _minutes_left(round: Round, labels_waiting: int) -> int | None:
     pace = _seconds_a_label(round)
     return None if pace is None or not labels_waiting else max(1, int(pace * labels_waiting / 60))
 
 
 def _seconds_a_label(round: Round) -> float | None:
-    """The median time between one person's recent labels."""
-    done = round.assignments.filter(state=State.DONE).order_by("-changed_at")
+    """The median time between one person's recent labels. A sheet's all come at once."""
+    done = round.assignments.filter(state=State.DONE, sheet_rows=None).order_by("-changed_at")
     recent = sorted(done.values_list("user", "changed_at")[:200])
     gaps = [b[1] - a[1] for a, b in pairwise(recent) if a[0] == b[0]]
     seconds = [gap.total_seconds() for gap in gaps if gap < LONGEST_CASE]

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from accounts.members import team
 from accounts.models import Member
 from accounts.pages import lead_page, page, way_back
+from exchange.sheets.making import MOST_CASES
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from goldsmith_core.web.pages import cleaned, or_404, posted, refusals_on
@@ -110,6 +111,7 @@ def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse
         adjusting.change_round(round, member.user, **cleaned(RoundChangeForm(request.POST)))
         messages.success(request, f"Round {number} is changed.")
         return redirect(request.path)
+    context["most_on_a_sheet"] = MOST_CASES
     context["had_single_gold"] = round.again or round.chosen in ON_COMPLETE_CASES
     return page(request, member, "labeling/round.html", context | {"round": progress_of(round)})
 

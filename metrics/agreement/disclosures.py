@@ -16,6 +16,7 @@ from metrics.agreement.rubric_labels import comparable
 # What is counted, and what is said of it. Each wording fits both singular and plural.
 SENTENCES = {
     "imported": ("label", "came from an import, so blindness is unknown"),
+    "by_sheet": ("label", "came back on a blind sheet, filled in outside Goldsmith"),
     "carried_over": ("label", "carried over from another wording of the rubric"),
     "seen_before": ("label", "came from someone who had seen the case under another version"),
     "not_blind": ("label", "counted toward gold but not toward agreement, for not being blind"),
@@ -42,6 +43,7 @@ def disclosures(
     return {
         "labels": len(answers),
         "imported": sum(answer.imported for answer in answers),
+        "by_sheet": current_labels(reviews).exclude(blind_sheet=None).count(),
         "carried_over": sum(answer.carried_over for answer in answers),
         "seen_before": sum(answer.seen_before for answer in answers),
         "confirming": len(answers) - len(comparable(answers)),

@@ -1,6 +1,6 @@
 """What a reader should know about the labels that a judge's counts rest on."""
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef
 
 from goldsmith_core.plurals import counted
 from labeling.models.labels import Label
@@ -10,7 +10,7 @@ from metrics.calibration.gold_set import GoldSet
 
 
 def label_caveats(gold_set: GoldSet) -> list[str]:
-    return [*_single(gold_set), *_not_blind(gold_set)]
+    return [*_single(gold_set), *_not_blind(gold_set), *_by_sheet(gold_set)]
 
 
 def _single(gold_set: GoldSet) -> list[str]:
@@ -33,3 +33,10 @@ def _not_blind(gold_set: GoldSet) -> list[str]:
         "People tend to go along with a verdict, so the judge may look better than it is."
     )
     return [sentence] if count else []
+
+
+def _by_sheet(gold_set: GoldSet) -> list[str]:
+    labels = current_labels(reviews_under(gold_set.rubric)).exclude(blind_sheet=None)
+    counts = labels.values_list("blind_sheet__reviewer__name").annotate(Count("pk"))
+    whose = ", ".join(f"{count:,} from {name}" for name, count in sorted(counts))
+    return [f"Labels that came back on a blind sheet: {whose}."] if whose else []

@@ -10,6 +10,7 @@ from exchange.exporting import exports
 from exchange.importing import case_imports
 from exchange.importing.imports import Options
 from exchange.importing.labels import import_labels
+from exchange.sheets.making import make_sheet
 from labeling.cases.browse.states import STATES
 from tests.sources import source
 
@@ -31,6 +32,9 @@ def extend(world):
             world.lead, [file], Options(kind, world.judge.slug, rubric="helpful")
         )
         world.values["upload"].append(upload.pk)
+    sheet = make_sheet(world.project.rounds.get(number=2), "Dr Lee", 1, world.lead.user).sheet
+    world.values["sheet"].append(sheet.number)
+    world.bodies["sheets/$"] += [{"name": "Ann"}]
     world.values["label_import"].append(_lone_label(world))
     world.bodies["<int:label_import>"] += [{"reason": "A slip."}]
     world.values["case_import"].append(case_imports.record(world.project, "", 1))
