@@ -182,7 +182,7 @@ def _band(row: Row, spec: RubricSpec, source: Source) -> str | None:
     names = [band.name for band in spec.bands]
     for name in names:
         is_same_number = as_number(name) is not None and as_number(name) == as_number(text)
-        if keyword(name) == keyword(text) or is_same_number:
+        if keyword(name) in (keyword(text), keyword(text).removesuffix(".")) or is_same_number:
             return name
     if keyword(text) in NO_LABEL:
         return None
