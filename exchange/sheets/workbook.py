@@ -55,7 +55,7 @@ class _Writer:
         }
         needs = [{h: len(_lines(row[h], w)) for h, w in self.widths.items()} for row in rows]
         tallest = sorted(max(need.values()) for need in needs)
-        usual = max(tallest[len(rows) * 9 // 10], min(tallest[-1], MOST_LINES // 2))
+        usual = max([tallest[len(rows) * 9 // 10], *(n for n in tallest if n <= MOST_LINES // 2)])
         self.lines = min(MOST_LINES, usual)
         self.tall = {
             row[SHEET_TOKEN]: texts
