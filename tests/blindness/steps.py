@@ -61,6 +61,10 @@ class Day:
         return {step: text for step, text in self.disclosed.items() if step[0] == role}
 
 
+def the_lead_cancels_a_sheet(day):
+    day.do("lead", "post", f"{PAGES}rounds/2/sheets/1/cancel/")
+
+
 def reviewers_guess_and_amend(day):
     """Each band agrees with the hidden label in one world, and disputes it in the other."""
     day.label("first", own := day.claim("first"), "good")
@@ -135,6 +139,7 @@ def the_lead_rewords_the_rubric_and_removes_the_author(day):
 
 
 STEPS = [
+    the_lead_cancels_a_sheet,
     reviewers_guess_and_amend,
     a_reviewer_sets_cases_aside,
     the_lead_steers_and_labels,

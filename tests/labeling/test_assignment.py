@@ -197,8 +197,7 @@ def test_a_label_cycle_takes_as_many_queries_in_a_large_round_as_in_a_small_one(
     monkeypatch.setattr(tallies, "MERGE_EVERY", 10**9)
     counts = []
     for size in (3, 60):
-        team.add_cases(size)
-        round = team.open_round()
+        round = team.open_round(cases=[case.pk for case in team.add_cases(size)])
         team.label(team.first, "good")
         with CaptureQueriesContext(connection) as queries:
             team.label(team.first, "good")
