@@ -69,10 +69,10 @@ def _labelled_twice_throughout(rubric: Rubric) -> set[int]:
     Until then, cases that were first called bad are ahead of the others in getting a second label.
     """
     behind = CaseReview.objects.filter(
+        Q(complete=False) | Q(single=True),
         round=OuterRef("pk"),
         rubric=rubric.labels_version_id,
         in_agreement=False,
-        complete=False,
         current_ruling=0,
         case__erased_at=None,
     )

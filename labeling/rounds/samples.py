@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from accounts import audit
 from accounts.models import User
@@ -15,7 +15,7 @@ from goldsmith_core.chunks import chunks
 from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from labeling.models.cases import Batch
-from labeling.models.labels import Label
+from labeling.models.labels import CaseReview, Label
 from labeling.models.rounds import Round, Sample, Slot
 from labeling.models.rubrics import Rubric
 from labeling.rounds.selection import Draw
@@ -100,6 +100,13 @@ def draws_under(rubric: Rubric) -> list[RandomDraw]:
     last_of_batch = dict(stated.values_list("batch", "pk")).values()
     unfilled = Slot.objects.filter(
         round__in=samples.values("round"), state__in=[Slot.State.OPEN, Slot.State.CANCELLED]
+    )
+    # A case is finished too if its round closed, and took the one label that it had as gold.
+    same = {"round": OuterRef("round"), "case": OuterRef("case")}
+    unfilled = unfilled.exclude(
+        Q(state=Slot.State.CANCELLED)
+        & Exists(Slot.objects.filter(state=Slot.State.FILLED, **same))
+        & Exists(CaseReview.objects.filter(single=True, **same))
     )
     unfinished = defaultdict[int | None, set[int]](set)
     for round_id, case_id in unfilled.values_list("round", "case").iterator():
