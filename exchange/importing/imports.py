@@ -10,6 +10,7 @@ from django.db import transaction
 from accounts.models import Project, User
 from exchange.assess.adding import add_table
 from exchange.assess.combined.table import read_combined
+from exchange.assess.labelling import label_now
 from exchange.assess.placement import Placement
 from exchange.assess.rubric import own_rubrics
 from exchange.files.outcome import Finish, Imported
@@ -112,6 +113,8 @@ def run_import(
             remember(project, each)
         if options.kind == "cases" and done.added and not dry_run:
             done.case_import = case_imports.record(project, options.batch, done.added)
+        if options.kind == "cases" and options.to_label:
+            label_now(project, options.batch, done, actor)
         if finish:
             finish(done)
         if dry_run:

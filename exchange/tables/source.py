@@ -33,6 +33,7 @@ class Reading:
     scale: str = ""  # of scores, such as 1-5
     reviewer: str = ""  # who gave the labels, where the file does not say
     skip_invalid: bool = False
+    to_label: bool = False  # nobody has labelled its answers, and that is to start now
     sessions: bool = False  # of traces: one conversation a session, and not one case a trace
     span: list[str] = field(default_factory=list)  # of traces: names of the span that is the case
     traces: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # `places`, by shape
@@ -130,6 +131,8 @@ class Findings:
     samples: dict[str, list[str]] = field(default_factory=dict)  # by heading: its first cells
     questions: dict[str, str] = field(default_factory=dict)  # by heading, while it holds ASK
     unmatched: int = 0  # rows that match none in another file
+    lacks_labels: bool = False  # no column has the heading or the values of a person's label
+    is_too_long: bool = False  # for one table
     lacks_reviewer: bool = False
     lacks_scale: bool = False
     can_skip: bool = False  # it was refused for its unusable rows
