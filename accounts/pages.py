@@ -86,7 +86,8 @@ def _tabs(request: HttpRequest, member: Member) -> list[dict[str, Any]]:
     home = reverse("home", args=[member.project.slug])
     here = request.path.removeprefix(home).split("/")[0]
     tabs = []
-    for tab, parts in (LEAD_TABS if member.is_lead else REVIEWER_TABS).items():
+    leads = member.is_lead and here != "desk"  # at the desk, everyone is a reviewer
+    for tab, parts in (LEAD_TABS if leads else REVIEWER_TABS).items():
         pages = [
             {"label": label, "url": f"{home}{part}/" if part else home, "current": part == here}
             for part, label in parts.items()

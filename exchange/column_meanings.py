@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from exchange.previews import COLUMNS, ColumnReading
+from exchange.reading.headings import owner_of, topic_of
 from exchange.tables.columns import IGNORE, KEEP
 
 _IN_PLAIN_WORDS = {
@@ -63,7 +64,8 @@ def meanings_for(kind: str, column: ColumnReading, criteria: list[str]) -> list[
     meanings[IGNORE] = "Leave it out"
     # A column that is asked about may be a criterion that no other column names.
     if kind == "table" and column["read_as"] in ("", IGNORE, KEEP):
-        criteria = [*criteria, column["heading"]]
+        heading = column["heading"]
+        criteria = [*criteria, (owner_of(heading) == "score" and topic_of(heading)) or heading]
     for criterion in filter(None, criteria):
         for holds in ("label", "score", "agrees"):
             if holds != "agrees" or column["read_as"] == f"agrees:{criterion}":

@@ -19,6 +19,7 @@ from exchange.importing.cases import inform
 from exchange.importing.earlier_answers import recall
 from exchange.importing.imports import destination, summary
 from exchange.models import Upload
+from exchange.tables.columns import ASK, IGNORE
 from exchange.tables.rows import as_text
 from exchange.tables.source import RatingColumn, Source, TraceShape
 from goldsmith_core.errors import Refused
@@ -120,6 +121,7 @@ class ShownUpload(UploadPreview):
     summary: NotRequired[str]
     label_import: NotRequired[int | None]
     case_import: NotRequired[int | None]
+    for_the_desk: NotRequired[list[str]]
 
 
 def describe(upload: Upload) -> ShownUpload:
@@ -143,7 +145,8 @@ def _preview(upload: Upload) -> UploadPreview:
     reviewers: Counter[str] = Counter()
     with uploads.opened(upload) as sources:
         try:
-            where = destination(project, options)
+            where = f"They go into the project “{project.name}”."
+            where = where if options.to_label else destination(project, options)
             if options.kind == "table":
                 table = read_combined(sources, own_rubrics(project, options.rubric), project)
                 placed["placement"] = _placement(Changes(project, table, options))
@@ -176,6 +179,8 @@ def _preview(upload: Upload) -> UploadPreview:
 
 def _reading_of(source: Source) -> FileReading:
     found = source.found
+    has_scores = source.to_label and any(to.startswith("score") for to in found.columns.values())
+    last_shown = (has_scores and found.header_row) or max(found.top, default=0)
     asked = dict.fromkeys([*found.unclear_values, *found.unclear_roles], "")
     values = [ValueReading(text=text, band=to) for text, to in (asked | {**source.values}).items()]
     are_roles = bool(found.unclear_roles) or {*source.values.values()} & {"user", "assistant"}
@@ -183,9 +188,12 @@ def _reading_of(source: Source) -> FileReading:
         "sheet": found.sheet,
         "sheets": found.sheets,
         "header_row": found.header_row,
-        "top_rows": [{"number": number, "text": text} for number, text in found.top.items()],
+        "top_rows": [
+            {"number": number, "text": "…" if number > last_shown else text}
+            for number, text in found.top.items()
+        ],
         "columns": [{"heading": h, "read_as": meaning} for h, meaning in found.columns.items()],
-        "samples": found.samples,
+        "samples": _samples(source),
         "questions": found.questions,
         "lists": found.lists,
         "rows_key": found.rows_key,
@@ -200,6 +208,17 @@ def _reading_of(source: Source) -> FileReading:
         "can_skip": found.can_skip,
         "unusable": list(map(uploads.storable, found.unusable_rows(source.name))),
         "traces": found.traces,
+    }
+
+
+def _samples(source: Source) -> dict[str, list[str]]:
+    """Someone who is about to label is shown no cell of a column that is, or may be, a verdict."""
+    found = source.found
+    hidden = (ASK, IGNORE, "score", "reason") if source.to_label else ()
+    return {
+        heading: cells
+        for heading, cells in found.samples.items()
+        if found.columns.get(heading, ASK).partition(":")[0] not in hidden
     }
 
 
@@ -242,7 +261,7 @@ def _combined_rows(table: CombinedTable) -> Iterator[dict[str, object]]:
             on = f"{rated.criterion.id}: " * (len(table.rated) > 1)
             for label in rated.labels.get(key, {}).values():
                 row[f"Label ({on}{label.reviewer})"] = rated.criterion.bands[label.band]
-            for judge, given in rated.scores.items():
+            for judge, given in () if table.to_label else rated.scores.items():
                 row[f"Score ({on}{judge})"] = given[key].score if key in given else None
         yield row
 

@@ -80,14 +80,11 @@ class ReadingForm(forms.Form):
         return [field for field in self._settled() if not field.name.startswith("column-")]
 
     def moves_the_table(self) -> bool:
-        changes = self._changes()
-        return "unlabelled" in changes or any(self._said(place, changes) for place in PLACES)
+        return any(self._said(place, self._changes()) for place in PLACES)
 
     def revised(self) -> Options:
         """What was said before, with each answer that the person has now changed."""
         options, changes, given = self.options, self._changes(), self.cleaned_data
-        if "unlabelled" in changes:
-            return replace(options, kind="cases", rubric="", mapping={})
         if self.moves_the_table():
             return replace(options, places=self._places(changes), mapping={})
         passing = [
@@ -243,11 +240,6 @@ class ReadingForm(forms.Form):
                     label=label, initial=now, required=False, max_length=50
                 )
                 self.asked |= {name} if is_asked else set()
-        if options.kind == "table" and len(files) == 1 and "label" in files[0]["wanted"]:
-            self.fields["unlabelled"] = forms.BooleanField(
-                label="None: nobody has labelled these answers yet", required=False
-            )
-            self.asked.add("unlabelled")
         if (can_skip := any(file["can_skip"] for file in files)) or options.skip_invalid:
             self.fields["skip_invalid"] = forms.BooleanField(
                 label="Leave the unusable rows out", required=False, initial=options.skip_invalid

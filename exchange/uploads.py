@@ -57,6 +57,10 @@ def names_of(files: Sequence[UploadedFile]) -> list[str]:
     return [file.name or "" for file in files]
 
 
+def sources_of(files: Sequence[UploadedFile], options: Options) -> list[Source]:
+    return options.sources([file.file for file in files if file.file], names_of(files))
+
+
 def store(member: Member, files: Sequence[UploadedFile], options: Options) -> Upload:
     """A part at a time, so that a large file holds up no other writer."""
     check_files(files, options)
@@ -97,12 +101,14 @@ def revise(upload: Upload, state: Upload.State, options: Options | None = None) 
 
 
 @contextmanager
-def opened(upload: Upload, progress: Progress | None = None) -> Iterator[list[Source]]:
+def opened(
+    upload: Upload, progress: Progress | None = None, options: Options | None = None
+) -> Iterator[list[Source]]:
     with ExitStack() as stack:
         files = [stack.enter_context(TemporaryFile()) for _ in upload.names]
         for pk, place in list(upload.parts.order_by("id").values_list("pk", "file")):
             files[place].writelines(Part.objects.filter(pk=pk).values_list("data", flat=True))
-        yield options_of(upload).sources(files, upload.names, progress)
+        yield (options or options_of(upload)).sources(files, upload.names, progress)
 
 
 def waiting() -> QuerySet[Upload]:

@@ -4,6 +4,7 @@ from labeling.members import api as members_api
 from labeling.members import views as members
 from labeling.review import api as desk_api
 from labeling.review import views as desk
+from labeling.rounds import stopping
 from labeling.rubrics import api as rubrics_api
 from labeling.rubrics import views as rubrics
 
@@ -19,6 +20,8 @@ _pages = [
     path("rubrics/<str:rubric>/", rubrics.one_rubric, name="rubric"),
     path("rubrics/<str:rubric>/edit/", rubrics.edit, name="edit-rubric"),
     path("rubrics/<str:rubric>/yaml/", rubrics.edit_yaml, name="edit-rubric-yaml"),
+    path("team/colleague/", members.invite_colleague, name="invite-colleague"),
+    path("rounds/stop/", stopping.stop, name="stop-labelling"),
     path("team/<int:member>/remove/", members.remove, name="remove-member"),
 ]
 _project_calls = [

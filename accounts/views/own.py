@@ -23,10 +23,10 @@ class ProjectForm(forms.Form):
     )
     held_out = forms.FloatField(
         initial=0.5,
-        label="Share of cases held out",
+        label="Share of answers kept aside",
         help_text=(
-            "These cases are set aside to test the judge, and their scores stay hidden. With 0, a "
-            "judge can never be verified."
+            "They are kept to test the judge, and their scores stay hidden. With 0, a judge can "
+            "be measured but never tested."
         ),
     )
 

@@ -15,6 +15,7 @@ from exchange.assess import judges
 from exchange.assess.combined.earlier_answers import answers_of, shapes_of
 from exchange.assess.combined.table import CombinedTable, Rated
 from exchange.assess.holding_out import can_be_held_out, sealed_among
+from exchange.assess.labelling import label_now
 from exchange.assess.placement import Placement
 from exchange.assess.rubric import rubric_for, teams_own_rubric, what_it_shows
 from exchange.assess.versions import replacing
@@ -45,6 +46,7 @@ class AddedCriterion:
 
 @dataclass(frozen=True)
 class AddedTable:
+    project: Project
     done: Imported  # counts the cases
     cases: set[int]  # those in `tune`
     criteria: list[AddedCriterion]
@@ -67,7 +69,7 @@ def check_table(table: CombinedTable) -> None:
             refusals.append(str(refusal))
     if refusals:
         raise Refused("\n".join(refusals))
-    if not table.rated:
+    if not (table.rated or table.to_label):
         raise Refused(f"{table.sources[0].name} has no usable row with a label.")
 
 
@@ -80,6 +82,8 @@ def add_table(
 ) -> AddedTable:
     """New rows join `tune`, unless the lead makes the statement that lets them be held out."""
     check_table(table)
+    if table.to_label and placement.hold_out:
+        raise Refused("Only labelled rows need holding out. Of these, Goldsmith holds out a share.")
     with transaction.atomic():
         lock_project(project)
         changes = Changes(project, table, placement)
@@ -115,13 +119,16 @@ class _Adding:
         )
         self.ids = self._stored()
         done.notices += [*said, *(what_it_shows(each, self.table) for each in rubrics)]
-        self._add_labels(rubrics)
+        if not self.table.to_label:
+            self._add_labels(rubrics)
         if self.placement.hold_out:
             self._record_statement(rubrics)
         criteria = [self._add_judges(rubric, rated) for rubric, rated in rubrics.items()]
         self._record(criteria, last_case)
+        if self.table.to_label:
+            label_now(project, changes.batch, done, actor, has_questions=self.table.has_questions)
         in_tune = {pk for key, pk in self.ids.items() if rows[key].split == Split.TUNE}
-        return AddedTable(done, in_tune, criteria)
+        return AddedTable(project, done, in_tune, criteria)
 
     def _rubrics(self, named: str) -> dict[Rubric, Rated]:
         project, table = self.project, self.table
@@ -130,7 +137,7 @@ class _Adding:
             or rubric_for(project, rated.criterion, table, self.actor): rated
             for rated in table.rated
         }
-        if named and (wanted := find_rubric(project, named)) not in rubrics:
+        if named and rubrics and (wanted := find_rubric(project, named)) not in rubrics:
             known = ", ".join(rated.criterion.id for rated in table.rated)
             raise Refused(f"The rubric {wanted.slug} is none of the file's criteria: {known}.")
         return rubrics
@@ -140,6 +147,8 @@ class _Adding:
         changes, (same, reworded, _) = self.changes, self.changes.matches
         if self.replaces:
             rows = in_their_places(changes.rows, changes.matches)
+            for key, case in (same | reworded).items():  # a row with no labels comes with no split
+                rows[key] = rows[key]._replace(split=rows[key].split or case.split)
         else:
             rows, reworded = dict(changes.rows), {}
             for key, case in same.items():

@@ -7,19 +7,14 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import click
-from django.db import transaction
 
-from accounts.models import Project
-from accounts.projects import create_project
-from exchange.assess.adding import AddedCriterion, AddedTable, MayBeNewer, add_table, check_table
-from exchange.assess.combined.table import read_combined
+from exchange.assess.adding import AddedCriterion
+from exchange.assess.command_labelling import both_ways, label_files, wants_to_label
+from exchange.assess.command_storing import Unlabelled, store_table
 from exchange.assess.holding_out import STATEMENT
 from exchange.assess.judging import run_first_judge
-from exchange.assess.placement import Placement
-from exchange.assess.projects import earlier_project, new_project
-from exchange.assess.rubric import own_rubrics
 from exchange.commands import reading
-from exchange.importing.imports import Options, summary
+from exchange.importing.imports import summary
 from exchange.tables.source import Source
 from goldsmith.status import assessment_text
 from goldsmith.status.assessment import Assessment, assessments, judges_of, passing_all
@@ -29,7 +24,7 @@ from goldsmith.status.documents.document import Document
 from goldsmith_core.commands.output import Answer, answers, definition_in, replacing, say
 from goldsmith_core.errors import Refused
 from labeling.models.rubrics import Rubric
-from labeling.rubrics.versions import add_rubric, find_rubric, read_rubric
+from labeling.rubrics.versions import find_rubric, read_rubric
 from metrics.calibration.gold_set import gold_set_for
 from metrics.judge.judges import policy_or_only
 from metrics.judge.models import Judge, Policy
@@ -50,6 +45,10 @@ from metrics.stats.figures import plain
     help="Whether the file is a newer version of an earlier one.  [default: ask]",
 )
 @click.option("--hold-out", is_flag=True, help=f"Hold new rows out, and state: {STATEMENT}")
+@click.option(
+    "--label", "to_label", is_flag=True, help="Nobody has labelled the answers: label them now."
+)
+@click.option("--span", multiple=True, metavar="NAME", help="Of traces: the span that is the case.")
 @click.option("--criteria", default="", help="Run a judge that is written from this sentence.")
 @click.option(
     "--policy", default="", help="The policy (model) for that judge.  [default: the only one]"
@@ -66,8 +65,21 @@ def assess(files: tuple[str, ...], out: str | None, **given: Any) -> Answer:
     """Report how a judge does against people's labels.
 
     Each row has a question, an answer and a person's label, and perhaps a judge's verdict. Several
-    files are joined by id, or else by identical text.
+    files are joined by id, or else by identical text. For answers with no labels, and for traces,
+    it offers to label them.
     """
+    if not given.pop("to_label"):
+        try:
+            return _report(files, out, given)
+        except Unlabelled as found:
+            if out or given["criteria"] or not wants_to_label(found):
+                raise Refused(f"{found}\n{both_ways(found)}") from None
+    if out or given["criteria"] or given["hold_out"]:
+        raise Refused("--out, --criteria and --hold-out need labels, so leave them out of --label.")
+    return label_files(files, given)
+
+
+def _report(files: tuple[str, ...], out: str | None, given: dict[str, Any]) -> Answer:
     if out is None:
         data, document = assess_files(files, **given)
         return Answer(data, "\n".join(_lines(document)))
@@ -97,39 +109,17 @@ def assess_files(
     if criteria:
         policy_or_only(policy)
     spec = read_rubric(definition_in(rubric_file), rubric_file) if rubric_file else None
-
-    def add(options: Options, sources: Callable[[], list[Source]]) -> tuple[AddedTable, str]:
-        known = Project.objects.filter(slug=project).first()
-        if not project:
-            known = earlier_project(sources, None, rubric=spec, replace=bool(replace))
-        check_table(table := read_combined(sources(), own_rubrics(known, given=spec), known))
-        if criteria and table.rated[1:]:
-            raise Refused("--criteria writes one judge, so map one column alone to label.")
-
-        @transaction.atomic  # a refused file leaves no project behind
-        def store(into: Project | None, replace: bool | None) -> AddedTable:
-            into = into or (create_project(project) if project else new_project(files[0], None))
-            placement = Placement(
-                rubric=str(add_rubric(into, spec)) if spec else "",
-                batch=options.batch,
-                origin="chosen" if project else "found",
-                replace=replace,
-                hold_out=hold_out,
-            )
-            return add_table(into, table, placement)
-
-        try:
-            return store(known, replace), table.reading.line
-        except MayBeNewer as question:
-            answer = _newer_or_not(question, may_stand_apart=not project)
-        into = None if answer == "apart" else known
-        return store(into, answer == "replace"), table.reading.line
-
-    (added, line), sources = reading.read_all_asking("table", files, given, add, how_to_answer)
+    added, line, sources = store_table(
+        files,
+        given,
+        project,
+        spec,
+        replace=replace,
+        hold_out=hold_out,
+        for_one_judge=bool(criteria),
+        how_to_answer=how_to_answer,
+    )
     done, first = added.done, added.criteria[0]
-    for source in reversed(sources):
-        done.account_for(source)
-    done.notices = [notice for notice in dict.fromkeys(done.notices) if notice != line]
     for notice in done.notices:
         say(notice)
     outcome = summary("table", done.added, done.unchanged)
@@ -162,20 +152,6 @@ def _lines(document: Document) -> list[str]:
     return [document.reading, *table, "", next_in_words(first["next"])]
 
 
-def _newer_or_not(question: MayBeNewer, *, may_stand_apart: bool) -> str:
-    if not reading.is_a_terminal():
-        again = shlex.join(reading.this_command())
-        apart = "\nTo keep the two apart, name a new project with --project." * may_stand_apart
-        raise Refused(
-            f"{question}\nIf it is, let it take the earlier one's place:\n  {again} --replace\n"
-            f"To add its rows and labels to the earlier one's, give --no-replace.{apart}"
-        )
-    say(str(question))
-    apart = ", or keep it apart in a new project" * may_stand_apart
-    choices = click.Choice(["replace", "add", *["apart"] * may_stand_apart])
-    return str(click.prompt(f"Replace the earlier one, add to it{apart}", type=choices, err=True))
-
-
 def _with_a_judge(added: AddedCriterion, criteria: str, policy: str) -> AddedCriterion:
     rubric = added.rubric
     if not (criteria or judges_of(rubric)) and Policy.objects.exists() and reading.is_a_terminal():
@@ -191,7 +167,8 @@ def _with_a_judge(added: AddedCriterion, criteria: str, policy: str) -> AddedCri
 
 def _judges(every: list[AddedCriterion]) -> tuple[dict[Rubric, list[Judge]], dict[str, str]]:
     """The file's judges go by their names in it, unless one of the project's others has that id."""
-    judges, names = {}, {}
+    judges = {}
+    names: dict[str, str] = {}
     for added in every:
         own = list(added.judges.values())
         others = [judge for judge in judges_of(added.rubric) if judge not in own]

@@ -20,7 +20,7 @@ class PlacementForm(forms.Form):
     def __init__(self, preview: ShownUpload, options: Options, data: Any = None) -> None:
         super().__init__(data, label_suffix="")
         self.placement = preview.get("placement")
-        if options.kind == "table":
+        if options.kind == "table" and not options.to_label:
             self.fields["hold_out"] = forms.BooleanField(
                 label="Hold the new rows out, so that they can verify a judge",
                 help_text=f"With this you state: {STATEMENT} No report will show their scores.",
@@ -43,4 +43,5 @@ class PlacementForm(forms.Form):
         """An answer about the changes lapses when the file is to be read in another way."""
         answer = None if is_read_otherwise else self.cleaned_data.get("version")
         hold_out = self.cleaned_data.get("hold_out", False) and options.kind == "table"
+        hold_out &= not options.to_label
         return replace(options, replace=answer == "replace" if answer else None, hold_out=hold_out)

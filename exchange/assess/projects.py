@@ -64,7 +64,9 @@ def earlier_project(
     for project in (own.get(pk=pk) for pk in list(likely)[:MOST_TRIED]):
         with suppress(Refused):
             read = read_combined(afresh(), own_rubrics(project, given=rubric), project)
-            if any(each.answers_shared_with(read) for each in current_tables(project)):
+            # Labels from a file would wait behind the round that an unlabelled one opened.
+            alike = [t for t in current_tables(project) if t.came_unlabelled == read.to_label]
+            if any(each.answers_shared_with(read) for each in alike):
                 return project
     return own.get(pk=named[0]) if replace and len(set(named)) == 1 else None
 

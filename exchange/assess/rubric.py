@@ -1,13 +1,17 @@
 """The rubric that a criterion is assessed under. One is made for a team that has none."""
 
+from collections.abc import Iterable
+from itertools import islice
+
 from accounts.models import Project, User
 from exchange.assess.combined.reading import USUAL_CRITERION, Criterion, OwnRubric
 from exchange.assess.combined.table import CombinedTable
+from exchange.files.verdicts import OPPOSITES, VERDICT_WORDS, value_key
 from goldsmith_core.errors import Refused
 from goldsmith_core.yaml_definitions import validated
-from labeling.cases.content import ESSENTIAL, FIELDS, evidence_in, in_words
+from labeling.cases.content import ESSENTIAL, FIELDS, Content, evidence_in, in_words
 from labeling.models.rubrics import Rubric
-from labeling.rubrics.spec import RubricData, RubricSpec
+from labeling.rubrics.spec import PASS_OR_FAIL, RubricData, RubricSpec
 from labeling.rubrics.versions import (
     add_rubric,
     find_rubric,
@@ -17,6 +21,12 @@ from labeling.rubrics.versions import (
 )
 
 USUAL_QUESTION = "Is the answer good enough to give to the person who asked?"
+GOOD_OR_BAD = PASS_OR_FAIL | {
+    "bands": [
+        {"name": "bad", "scores": [0, 4], "description": "The answer falls short."},
+        {"name": "good", "scores": [5, 10], "description": "The answer is good enough."},
+    ]
+}
 
 
 def usual_question(criterion: str) -> str:
@@ -64,16 +74,15 @@ def rubric_for(
     """The newest version that has the criterion's bands and shows the evidence, or a new one."""
     id, names = criterion.id, criterion.bands
     for rubric in project.rubrics.filter(slug=id).order_by("-version"):
-        bands = tuple(band.name for band in rubric.spec.bands)
-        if (bands, rubric.spec.pass_line) == (names, criterion.pass_line):
+        is_alike = (bands_of(rubric), rubric.spec.pass_line) == (names, criterion.pass_line)
+        if is_alike or table.to_label:
             return _with_new_evidence(rubric, table, actor)
-    previous = latest_rubric(project, id)
-    written: RubricData = {
-        "id": id,
-        "name": "Answer quality" if id == USUAL_CRITERION else criterion.name[:60],
-        "construct": previous.spec.question if previous else usual_question(id),
-        **_evidence(table),
-    }
+    contents = [case.content for case in table.cases.values()]
+    if "turns" not in evidence_in(contents)[0] and not all("input" in each for each in contents):
+        raise Refused("Some rows are conversations and others are not. Assess them separately.")
+    if table.to_label:
+        return first_rubric(project, contents, table.has_questions, actor, criterion)
+    written = _written(criterion, latest_rubric(project, id), contents, table.has_questions)
     if names != ("fail", "pass"):
         starts = [round(11 * place / len(names)) for place in range(len(names) + 1)]
         written["acceptable_from"] = starts[criterion.pass_line]
@@ -82,6 +91,30 @@ def rubric_for(
             for name, start, end in zip(names, starts, starts[1:], strict=False)
         ]
     return add_rubric(project, validated(RubricSpec, written), actor)
+
+
+def first_rubric(
+    project: Project,
+    contents: Iterable[Content],
+    has_questions: bool,
+    actor: User | None,
+    criterion: Criterion | None = None,
+) -> Rubric:
+    """Good or bad, with all the evidence that these cases have. It reads `contents` twice."""
+    written: RubricData = _written(criterion, None, contents, has_questions) | GOOD_OR_BAD
+    if _has_verdicts_as_references(contents):
+        for part in ("fields", "optional"):
+            written[part] = [name for name in written[part] if name != "expected_output"]
+    return add_rubric(project, validated(RubricSpec, written), actor)
+
+
+def as_verdicts(names: tuple[str, ...]) -> tuple[str, ...]:
+    """A file's fail and pass are the desk's bad and good."""
+    return ("fail", "pass") if names == ("bad", "good") else names
+
+
+def bands_of(rubric: Rubric) -> tuple[str, ...]:
+    return as_verdicts(tuple(band.name for band in rubric.spec.bands))
 
 
 def with_criteria(rubric: Rubric, criteria: str, actor: User | None) -> Rubric:
@@ -107,13 +140,36 @@ def what_it_shows(rubric: Rubric, table: CombinedTable) -> str:
     return f"{said} They do not see {in_words(hidden)}." if hidden else said
 
 
-def _evidence(table: CombinedTable) -> dict[str, list[str]]:
-    fields, optional = evidence_in(case.content for case in table.cases.values())
-    if "turns" not in fields and not all("input" in case.content for case in table.cases.values()):
-        raise Refused("Some rows are conversations and others are not. Assess them separately.")
-    if "turns" not in fields and not table.has_questions and "actual_output" in fields:
+def _written(
+    criterion: Criterion | None,
+    previous: Rubric | None,
+    contents: Iterable[Content],
+    has_questions: bool,
+) -> RubricData:
+    id = criterion.id if criterion else USUAL_CRITERION
+    fields, optional = evidence_in(contents)
+    if "turns" not in fields and not has_questions and "actual_output" in fields:
         fields.remove("input")
-    return {"fields": fields, "optional": optional}
+    return {
+        "id": id,
+        "name": criterion.name[:60] if criterion and id != USUAL_CRITERION else "Answer quality",
+        "construct": previous.spec.question if previous else usual_question(id),
+        "fields": fields,
+        "optional": optional,
+    }
+
+
+def _has_verdicts_as_references(contents: Iterable[Content]) -> bool:
+    """As under the heading `ground_truth`, unless the answers themselves are such words."""
+
+    def is_a_verdict(text: str) -> bool:
+        key = value_key(text[:100])
+        return key in VERDICT_WORDS or key in OPPOSITES or key in ("0", "1")
+
+    referred = [each for each in islice(contents, 1000) if each.get("expected_output")]
+    return all(is_a_verdict(each["expected_output"]) for each in referred) and not any(
+        is_a_verdict(each.get("actual_output", "")) for each in referred
+    )
 
 
 def _with_new_evidence(rubric: Rubric, table: CombinedTable, actor: User | None) -> Rubric:

@@ -1,6 +1,6 @@
 """The first page of an installation, which takes a file, and the form for a first judge."""
 
-from contextlib import suppress
+from functools import partial
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
@@ -9,20 +9,20 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.access import lead_of, may_create_projects, user_of
-from accounts.models import Member
+from accounts.models import Member, Project, User
 from accounts.pages import lead_page, page
-from exchange import uploads
+from exchange import tasks, uploads
 from exchange.assess.combined.columns import refuse_preferences
 from exchange.assess.combined.loading import LoadedTable
-from exchange.assess.combined.table import read_combined
 from exchange.assess.judging import run_first_judge
 from exchange.assess.projects import earlier_project, new_project
-from exchange.assess.rubric import is_made_here, own_rubrics, usual_question
+from exchange.assess.rubric import is_made_here, usual_question
+from exchange.assess.unlabelled import project_with_cases, unlabelled_kind
 from exchange.assess.versions.earlier import current_tables
-from exchange.files.cases import read_cases
 from exchange.forms import TableForm
 from exchange.importing.imports import Options
 from exchange.tables.source import Source
+from exchange.views import after_sending, needs_no_preview
 from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import or_404, posted, refusals_on
 from labeling.models.rubrics import Rubric
@@ -57,35 +57,29 @@ def start(request: HttpRequest) -> HttpResponse:
         files = form.cleaned_data["file"]
         with refusals_on(form):
             uploads.check_files(files, Options("table"))
-            for source in _sources(files):
+            for source in uploads.sources_of(files, Options("table")):
                 _refuse_unreadable(source)
-            earlier = earlier_project(lambda: _sources(files), user)
-            kind = "cases" if _are_unlabelled_traces(files) else "table"
-            options = Options(kind, origin="found")
+            options, earlier = _placed(files, user)
             with transaction.atomic():
                 lead = lead_of(user, (earlier or new_project(files[0].name, user)).slug)
                 upload = uploads.store(lead, files, options)
-            return redirect("import", lead.project.slug, upload.pk)
+            if "label" in request.POST and options.to_label and needs_no_preview(upload):
+                tasks.start(upload)
+            return after_sending(request, upload)
     return render(request, "assess/start.html", {"table_form": form})
 
 
-def _sources(files: list[UploadedFile]) -> list[Source]:
-    streams = [file.file for file in files if file.file]
-    return Options("table").sources(streams, uploads.names_of(files))
-
-
-def _are_unlabelled_traces(files: list[UploadedFile]) -> bool:
-    """Their rows are spans, so read as a table they would give the wrong answers."""
-    if files[1:]:
-        return False
-    [as_cases], [as_table] = _sources(files), _sources(files)
-    with suppress(Refused):
-        next(read_cases(as_cases), None)
-    if not as_cases.found.are_traces:
-        return False
-    with suppress(Refused):
-        return not read_combined([as_table], own_rubrics(None), None).rated
-    return "label" in as_table.found.wanted
+def _placed(files: list[UploadedFile], user: User) -> tuple[Options, Project | None]:
+    """How the files are imported, and the project that has had them before."""
+    table = Options("table", origin="found")
+    earlier = earlier_project(partial(uploads.sources_of, files, table), user)
+    if earlier or not (kind := unlabelled_kind(partial(uploads.sources_of, files, table), None)):
+        return table, earlier
+    options = Options(kind, origin="found", to_label=True)
+    afresh = partial(uploads.sources_of, files, options)
+    if kind == "cases":
+        return options, project_with_cases(afresh, user)
+    return options, earlier_project(afresh, user)
 
 
 @lead_page

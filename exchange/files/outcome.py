@@ -16,6 +16,7 @@ class Imported:
     reviewers: dict[str, int] = field(default_factory=dict)
     label_import: int | None = None
     case_import: int | None = None  # of a file of cases only: the import's number
+    for_the_desk: list[str] = field(default_factory=list)  # what to know before labelling them
 
     def account_for(self, source: Source) -> "Imported":
         """Add what reading the file guessed and left out."""

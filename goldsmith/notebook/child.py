@@ -30,6 +30,7 @@ def main(folder: str) -> None:
 
 
 def _answer(job: dict[str, Any], in_memory: Path) -> dict[str, Any]:
+    from exchange.assess.command_storing import Unlabelled
     from exchange.assess.commands import assess_files
     from goldsmith.status.documents import WRITERS
     from goldsmith.status.documents.html import as_notebook_output
@@ -50,6 +51,10 @@ def _answer(job: dict[str, Any], in_memory: Path) -> dict[str, Any]:
     try:
         prepare_database()
         data, document = assess_files(**job, how_to_answer=how_to_answer)
+    except Unlabelled as found:
+        how = 'If a column holds them, add to the call:\n  map={"HEADING": "label"},'
+        offer = "Otherwise, label them now with the command: goldsmith assess FILE --label"
+        return {"error": renamed(f"{found}\n{how}\n{offer}"), "asks": True}
     except Refused as refusal:
         why = re.sub(r"(?<= with )--scale\b", "the argument scale", str(refusal))
         return {"error": renamed(why), "asks": bool(asked)}

@@ -1,6 +1,7 @@
 """What a lead should do next. Home, the report, `status` and `assess` all show this."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 from urllib.parse import urlencode
 
@@ -17,15 +18,19 @@ from goldsmith.status.gating import can_gate, is_in_ci
 from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.cases import Split
+from labeling.models.labels import Exposure
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
 from labeling.review.desk import workload
+from labeling.rounds.starting import labelled_alone, unfinished_rounds
 from labeling.rubrics.versions import latest_rubrics
 from metrics.calibration.calibrations import fixed_threshold
+from metrics.calibration.gold_set import gold_set_for
 from metrics.calibration.held_out.outlook import still_to_run
 from metrics.calibration.held_out.verifying import next_check
-from metrics.calibration.models import Verification
+from metrics.calibration.models import Check, Verification
 from metrics.calibration.scored_gold import GoldReader, scored_gold_of
+from metrics.diagnostics.failure_kinds import bad_cases
 from metrics.diagnostics.ranking import ranked
 from metrics.judge.definitions import outdated
 from metrics.judge.judges import latest_judges
@@ -41,6 +46,7 @@ from metrics.runs.scores import calls_a_model
 Step = Literal[
     "import", "rubric", "plan", "label", "wait", "rule", "settle", "judge", "run", "scores",
     "errors", "threshold", "second-opinion", "verify", "release", "watch", "report", "done",
+    "kinds", "invite", "stop",
 ]  # fmt: skip
 FIRST_BUDGET = {"amount": 2, "unit": "hours"}
 LIKELY_ENOUGH = 0.5  # with a lower chance of being verified, label what is left first
@@ -50,6 +56,7 @@ STEP_ORDER = {"errors": -1, "plan": 1, "second-opinion": 2, "import": 3, "watch"
 # The steps of a judge that the labels at hand cannot take further, or that needs no more.
 BEFORE_A_GATE = ("errors", "plan", "second-opinion", "import", "release", "watch", "done")
 PASTE = "Its scores were imported. To gate CI, paste its prompt."
+ENOUGH_TO_GROUP = 5  # bad `tune` answers, to look for kinds of failure in
 MOST_JUDGES = 10  # of one rubric; the newest are read
 
 
@@ -73,7 +80,12 @@ class Advisor:
         """For the project, or for the one judge whose report is open."""
         if result and result.state == "refuted":
             return self._judge(result)
-        if waiting := self._start() or self._run(result) or self._labelling():
+        if (
+            waiting := self._start()
+            or self._run(result)
+            or self._unread(result)
+            or self._labelling()
+        ):
             return waiting
         if result:
             step = self._judge(result)
@@ -88,6 +100,56 @@ class Advisor:
         steps = {rubric: self._rubric(rubric) for rubric in latest_rubrics(self.project)}
         step = self._of_all(steps)
         return (step["step"] in (*BEFORE_A_GATE, "judge") and self._gate()) or step
+
+    def also(self, step: NextStep) -> list[NextStep]:
+        """What else a lead may want to do while people label, beside the next step."""
+        offers = [self._kinds(rubric, bad) for rubric, bad in self._bad_answers.items()]
+        if unfinished_rounds(self.project).exists():
+            if self.viewer and workload(self.viewer)["left"]:
+                offers.append(self._to("label", "Answers wait for you.", "Go to the desk", "desk"))
+            offers.append(self._stop("A few dozen labels are enough to try a judge on."))
+        is_checked = Check.objects.filter(judge__project=self.project).exists()
+        if labelled_alone(self.project) and not is_checked:
+            why = "A second person catches slips, and shows how far people agree."
+            offers.append(self._to("invite", why, "Invite a colleague", "invite-colleague"))
+        return [offer for offer in offers if offer["url"] != step["url"]]
+
+    @cached_property
+    def _bad_answers(self) -> dict[Rubric, list[int]]:
+        """Of each rubric that was labelled here and has enough, until it has a judge to run."""
+        if self.read_gold is None or not self.project.rounds.exists():
+            return {}
+        judged = {
+            judge.rubric.slug for judge in latest_judges(self.project) if calls_a_model(judge)
+        }
+        rubrics = [r for r in latest_rubrics(self.project) if r.slug not in judged]
+        totals = tallies.read(self.project.pk)
+        bad = {
+            rubric: bad_cases(gold_set_for(rubric))
+            for rubric in rubrics
+            if queue.counts_under(rubric, totals)["complete"] >= ENOUGH_TO_GROUP
+        }
+        return {rubric: ids for rubric, ids in bad.items() if len(ids) >= ENOUGH_TO_GROUP}
+
+    def _unread(self, result: JudgeResult | None) -> NextStep | None:
+        """Bad answers come first until somebody has been shown them, or has named a kind."""
+        for rubric, bad in () if result else self._bad_answers.items():
+            shown = Exposure.objects.filter(rubric=rubric.labels_version_id)
+            is_unread = len({*bad} - {*shown.values_list("case", flat=True)}) >= ENOUGH_TO_GROUP
+            if is_unread and not self.project.failure_kinds.exists():
+                return self._kinds(rubric, bad)
+        return None
+
+    def _kinds(self, rubric: Rubric, bad: list[int]) -> NextStep:
+        why = (
+            f"{len(bad):,} bad answers under “{rubric.spec.name}” are ready to read with their "
+            "notes. Say what went wrong in each, and each kind can become a criterion."
+        )
+        command, action = f"errors notes {{P}} --rubric {rubric.slug}", "Group the bad answers"
+        return self._to("kinds", why, action, "failures", rubric.slug, command=command)
+
+    def _stop(self, why: str) -> NextStep:
+        return self._to("stop", why, "Stop labelling", "stop-labelling")
 
     def _for_another_criterion(self, judge: Judge, own: NextStep) -> NextStep | None:
         """A judge to write or run, which comes before more labels for this one."""
@@ -209,7 +271,9 @@ class Advisor:
             if (count := totals[tallies.wanted(pk)] - totals[tallies.filled(pk)])
         }
         waits = f"Round {min(to_come, default=0)} waits for labels."
-        if to_come and self.viewer and workload(self.viewer)["left"]:
+        people = team(self.project)
+        viewer = self.viewer or (people[0] if to_come and len(people) == 1 else None)
+        if to_come and (workload(viewer)["left"] if viewer else not people):
             return self._to("label", f"{waits} Some are yours to give.", "Go to the desk", "desk")
         counts = queue.counts(self.project, totals).total
         if blocking := counts["blocking"]:
@@ -220,6 +284,12 @@ class Advisor:
         if reported := open_reports(self.project).count():
             why = f"Reviewers reported {counted(reported, 'case')} as broken."
             return self._to("rule", why, "Decide on them", "reports")
+        if to_come and rounds.filter(
+            number__in=to_come, reviewers__gt=len(people), had_overlap=True
+        ):
+            return self._stop(
+                "Your labels wait for a colleague who has not joined. You can go on without them."
+            )
         if to_come:
             return self._to("label", waits, "Follow the round", "round", min(to_come))
         if asked := counts["questions"]:

@@ -28,7 +28,7 @@ ROWS: dict[str, tuple[str, list[Step]]] = {
     "Cases": ("cases", ["import"]),
     "Rubric": ("rubrics", ["rubric"]),
     "Team": ("team", []),
-    "Labels": ("rounds", ["plan", "label", "second-opinion"]),
+    "Labels": ("rounds", ["plan", "label", "second-opinion", "kinds", "stop"]),
     "Disputes": ("disputes", ["rule", "settle"]),
     "Judge": ("judges", ["judge", "run", "wait", "scores", "errors"]),
     "Report": ("assessment", ["threshold", "verify", "report"]),
@@ -57,6 +57,7 @@ class ProjectSteps(TypedDict, total=False):
     alarms: list[ShownAlarm]
     steps: list[ShownStep]
     next: NextStep
+    also: list[NextStep]
 
 
 def project_steps(project: Project, viewer: Member | None, *, read_gold: bool) -> ProjectSteps:
@@ -80,7 +81,8 @@ def project_steps(project: Project, viewer: Member | None, *, read_gold: bool) -
         "Report": _report(project, reader),
         "Release": _release(project, reader),
     }
-    step = Advisor(project, viewer, reader).next_step()
+    advisor = Advisor(project, viewer, reader)
+    step = advisor.next_step()
     return {
         "notice": workers.notice() or None,
         "gold_unread": not read_gold and Check.objects.filter(judge__project=project).exists(),
@@ -100,6 +102,7 @@ def project_steps(project: Project, viewer: Member | None, *, read_gold: bool) -
             for name, (page, steps) in ROWS.items()
         ],
         "next": step,
+        "also": advisor.also(step),
     }
 
 

@@ -11,6 +11,11 @@ from labeling.cases.content import FIELDS, Content, shown
 from labeling.models.cases import Case
 from labeling.rubrics.spec import RubricSpec
 
+PLAIN_NAMES = {
+    "input": "Question",
+    "actual_output": "Answer",
+    "expected_output": "Reference answer",
+}
 TOOL_PARTS = {
     "description": "Description",
     "reasoning": "Reasoning",
@@ -76,7 +81,7 @@ def sections(content: Content, fields: Sequence[str] = tuple(FIELDS)) -> list[Se
 
 
 def _section(name: str, value: Any) -> Section:
-    section = Section(name=name, label=FIELDS[name])
+    section = Section(name=name, label=PLAIN_NAMES.get(name, FIELDS[name]))
     if name == "turns":
         return section | {"turns": [_turn(turn) for turn in value]}
     if name in ("tools_called", "expected_tools"):

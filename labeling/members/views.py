@@ -1,14 +1,61 @@
-"""Removing a member. It is here because they give up their cases."""
+"""Inviting a first colleague, and removing a member. Both change who labels which cases."""
 
+from urllib.parse import urlsplit
+
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from accounts import invitations
 from accounts.members import team
-from accounts.models import Member
-from accounts.pages import lead_page
+from accounts.models import Member, Role
+from accounts.pages import lead_page, page
+from goldsmith_core.web.pages import posted, refusals_on
+from goldsmith_core.web.shown_once import redirect_to_show, showing
 from labeling.rounds.capacity import remove_member
+from labeling.rounds.starting import label_by_two, labelled_alone
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class ColleagueForm(forms.Form):
+    email = forms.EmailField(label="Their email address")
+    by_two = forms.BooleanField(
+        label="Both of us label every answer",
+        help_text=(
+            "Neither of you sees the other's labels. Those that you have given are kept, but count "
+            "again only once your colleague has labelled the same answers. If they do not come, "
+            "choose Stop labelling on Home, and yours count alone."
+        ),
+        initial=True,
+        required=False,
+    )
+
+
+@lead_page
+def invite_colleague(request: HttpRequest, lead: Member) -> HttpResponse:
+    form = ColleagueForm(posted(request))
+    if not labelled_alone(lead.project):
+        del form.fields["by_two"]
+    with refusals_on(form):
+        if form.is_valid():
+            sent = invitations.send(
+                lead.project, form.cleaned_data["email"], Role.REVIEWER, lead.user
+            )
+            if form.cleaned_data.get("by_two"):
+                label_by_two(lead.project, lead.user)
+            return redirect_to_show(
+                request, {"email": sent["email"], "url": sent["invite_url"] or ""}
+            )
+
+    def shown(sent: dict[str, str] | None) -> HttpResponse:
+        is_local = urlsplit(sent["url"] if sent else "").hostname in LOOPBACK
+        context = {"form": form, "sent": sent, "is_local": is_local}
+        return page(request, lead, "labeling/colleague.html", context)
+
+    return showing(request, shown)
 
 
 @require_POST

@@ -97,7 +97,7 @@ def _act(member: Member, assignment: Assignment, data: QueryDict) -> str:
         case "save":
             choices = [_choice(rubric.slug, data) for rubric in assignment.round.versions]
             if not all(choice.band for choice in choices):
-                raise Refused("Choose a band first.")
+                raise Refused("Choose a grade first.")
             word = "Amended" if assignment.state == Assignment.State.DONE else "Saved"
             save_labels(member, assignment, choices)
             return f"{word}: {', '.join(choice.band for choice in choices)}."

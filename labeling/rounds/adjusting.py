@@ -74,7 +74,9 @@ def _stop_waiting(round: Round) -> None:
 
 
 @transaction.atomic
-def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
+def raise_reviewers(
+    round: Round, reviewers: int, actor: User | None, *, before_they_join: bool = False
+) -> None:
     """Ask for more labels on each case that no lead has ruled on."""
     check_round(round.versions, reviewers)
     lock_unclosed(round)
@@ -110,7 +112,8 @@ def raise_reviewers(round: Round, reviewers: int, actor: User | None) -> None:
     round.bookmarks.all().delete()
     round.reviewers, round.overlap = reviewers, None
     round.save(update_fields=["reviewers", "overlap", "had_overlap"])
-    refuse_if_stuck(round, besides=may_be_stuck)
+    if not before_they_join:
+        refuse_if_stuck(round, besides=may_be_stuck)
     audit.record(round.project, actor, "raised N", f"round {round.number}: {reviewers} a case")
 
 

@@ -17,6 +17,7 @@ from labeling.cases.content import opening_of_answer
 from labeling.models.cases import Case, erased_cases
 from labeling.models.rubrics import Rubric
 from labeling.rubrics.spec import RubricSpec
+from labeling.rubrics.versions import add_rubric, latest_rubrics
 from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.scored_gold import ScoredGoldSet
 from metrics.calibration.scores.visibility import reveal
@@ -200,6 +201,21 @@ def rubric_from(gold_set: GoldSet, viewer: Member | None, name: str) -> RubricSp
             ],
         }
     )
+
+
+def criteria_by_kind(rubric: Rubric) -> dict[str, Rubric]:
+    """The project's other rubrics, by the name of the kind that each is about, in lower case."""
+    others = (each for each in latest_rubrics(rubric.project) if each.slug != rubric.slug)
+    return {each.spec.failure_mode.casefold(): each for each in others}
+
+
+@transaction.atomic
+def make_criterion(gold_set: GoldSet, lead: Member, name: str) -> Rubric:
+    """Add the kind's draft as it is, unless the kind has its rubric already."""
+    rubric = gold_set.rubric
+    lock_project(rubric.project)
+    made = criteria_by_kind(rubric).get(find_kind(rubric, name).name.casefold())
+    return made or add_rubric(rubric.project, rubric_from(gold_set, lead, name), lead.user)
 
 
 def find_kind(rubric: Rubric, name: str) -> FailureKind:

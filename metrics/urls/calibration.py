@@ -7,6 +7,7 @@ from metrics.report.views import agreement, all_judges, downloads, report
 
 _failure_pages = [
     path("", failure_kinds.failures, name="failures"),
+    path("criterion/", failure_kinds.criterion_from_kind, name="criterion-from-kind"),
     path("rubric/", failure_kinds.rubric_from_kind, name="rubric-from-kind"),
 ]
 urlpatterns = [

@@ -30,7 +30,7 @@ def desk(team, at):
 
 def test_a_case_is_labelled_amended_and_deferred_by_keyboard_alone(desk):
     desk.press("Enter")
-    desk.sees("Choose a band first")
+    desk.sees("Choose a grade first")
     desk.press("3", "c", "w")
     desk.page.keyboard.type("1 detail due")
     desk.press("Control+Enter")

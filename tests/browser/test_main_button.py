@@ -1,13 +1,17 @@
 """From an empty installation to a check's verdict by each page's one main button, in a real
 browser against `goldsmith serve` and its worker. Nobody opens a terminal or chooses a tab, but for
-the lead who invites a team."""
+the lead who invites a colleague."""
 
 import csv
 import re
 import zipfile
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from playwright.sync_api import Error, expect
 
+from accounts.invitations import set_up_link
+from labeling.models.labels import Label
 from tests import four_criteria
 from tests.endpoint import Endpoint
 
@@ -16,6 +20,16 @@ TUNE, HELD_OUT, MISSED = range(8), range(8, 16), 9  # odd replies are bad; the j
 VERDICT = "the judge passed 1 of 4 bad answers and failed 0 of 4 good ones"
 MOST_PRESSES = 45
 MAIN_BUTTON = "main .primary:visible"
+ROOT = Path(__file__).parents[2]
+# With what is folded away, in a closed dialog, or only for a screen reader.
+ALL_WORDS = """[
+  document.title,
+  ...[...document.querySelectorAll("body *")].flatMap((each) => [
+    ...[...each.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE).map((n) => n.data),
+    each.getAttribute("aria-label"),
+    each.getAttribute("placeholder"),
+  ]),
+].join(" ")"""
 
 
 def number_in(text):
@@ -84,9 +98,7 @@ class Walker:
         for name, value in self.typed.items():
             for field in self.page.locator(f"main [name='{name}']:visible").all():
                 field.set_input_files(value) if name == "file" else field.fill(value)
-        for box in self.page.locator(
-            "main :is([name=sure], [name=unlabelled], [name=provisional]):visible"
-        ).all():
+        for box in self.page.locator("main :is([name=sure], [name=provisional]):visible").all():
             box.check()
 
 
@@ -115,34 +127,75 @@ def test_someone_alone_goes_from_a_labelled_table_to_a_verdict(installation, vis
     assert (kept.parent.name, kept.stat().st_mode & 0o777) == ("keys", 0o600)
 
 
-def test_a_team_of_three_goes_from_unlabelled_answers_to_a_verdict(installation, visit, tmp_path):
+def test_a_lead_and_a_colleague_go_from_unlabelled_answers_to_a_verdict(
+    installation, visit, tmp_path
+):
     typed = {
         "file": answers(tmp_path / "answers.csv", [*TUNE, *HELD_OUT]),
         "reason": "It answers the question.",
+        "criteria": QUESTION,
     }
-    typed |= {"name": "Helpful", "id": "helpful", "construct": QUESTION}
-    typed |= {f"band{n}-description": f"Band {n}." for n in range(4)}
     with Endpoint(model) as endpoint, installation.serving() as server:
         lead = first_lead(visit(server["url"]), server, endpoint, **typed)
-        lead.until("No answer has a verdict")
-        reviewers = []
-        for number in range(2):
-            lead.visitor.tab("Team")
-            lead.visitor.fill(email=f"reviewer{number}@example.com")
-            lead.visitor.click("Invite")
-            link = lead.page.get_by_label("Invitation link").input_value()
-            reviewers.append(Walker(visit(server["url"]), link, misreads=None if number else 2))
-            reviewers[-1].until("waiting for you")
-        lead.visitor.tab("Home")
-        lead.until("Some are yours to give")
-        for reviewer in reviewers:
-            reviewer.until("No case is left for you")
-        lead.page.reload()
+        lead.until("0 done")
+        lead.visitor.click("invite a colleague", "link")
+        lead.visitor.fill(email="colleague@example.com")
+        lead.visitor.click("Invite")
+        link = lead.page.get_by_label("Invitation link").input_value()
+        Walker(visit(server["url"]), link, misreads=2).until("No case is left for you")
         lead.until("Not verified")
         lead.visitor.sees(VERDICT)
         assert {"Start ruling", "Run the judge", "Measure its bounds"} < set(lead.pressed)
         assert len([prompt for prompt in endpoint.prompts if "Reply" in prompt]) == 16
     assert installation.run("verify")["ok"]
+
+
+def glossary_words():
+    """Each term, singular or plural, and those that a meaning explains in italics."""
+    glossary = (ROOT / "docs" / "glossary.md").read_text()
+    cells = re.findall(r"(?m)^\| ([^|]+) \|", glossary)[1:]
+    terms = [term for cell in cells for term in cell.split(", ")]
+    terms += re.findall(r"\*([a-z ]+)\*", glossary) + re.findall(r"`([a-z-]{4,})`", glossary)
+    stems = (re.escape(term.lower().removesuffix("s")).replace(r"\-", "[- ]") for term in terms)
+    return re.compile(rf"\b({'|'.join(stems)})(s|es|ed|ing)?\b", re.IGNORECASE)
+
+
+def test_the_first_label_is_three_screens_away_with_no_word_from_the_glossary(
+    visit, live_server, transactional_db
+):
+    words, visitor = glossary_words(), visit(live_server.url)
+    page, unlabelled = visitor.page, ROOT / "tests" / "inputs" / "no-labels.csv"
+    assert words.findall("Rounds, held out, a golden, the pass line") != []
+
+    def read():
+        page.wait_for_load_state()
+        assert [found[0] for found in words.finditer(page.evaluate(ALL_WORDS))] == [], page.url
+
+    page.goto(urlsplit(set_up_link()).path)
+    read()  # 1: set-up
+    visitor.fill(email="a@example.com", password=PASSWORD)
+    page.locator(MAIN_BUTTON).click()
+    page.set_input_files("[name=file]", unlabelled)
+    read()  # 2: the first page
+    visitor.click("Label them now")
+    visitor.sees("0 done")
+    read()  # 3: the desk
+    visitor.press("1", "w")
+    page.keyboard.type("It is made up.")
+    page.locator(MAIN_BUTTON).click()
+    visitor.sees("Saved: bad.")
+    read()
+    assert (Label.objects.get().note, visitor.faults()) == ("It is made up.", [])
+
+    # By main buttons alone, a preview comes between. The same file leads to the same desk.
+    page.goto("/")
+    page.set_input_files("[name=file]", unlabelled)
+    page.locator(MAIN_BUTTON).click()
+    expect(page.locator(MAIN_BUTTON)).to_have_text("Label them now")
+    read()
+    assert visitor.faults() == []
+    page.locator(MAIN_BUTTON).click()
+    visitor.sees("1 done")
 
 
 def test_two_files_and_four_prompts_lead_to_one_gate(installation, visit, tmp_path):

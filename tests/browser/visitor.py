@@ -48,6 +48,8 @@ class Visitor:
         bar.wait_for()
         if not link.count():
             tab = next(tab for tab, pages in LEAD_TABS.items() if name in pages.values())
+            if "/desk/" in self.page.url:  # it has a reviewer's tabs
+                self.page.goto(self.page.url.partition("desk/")[0])
             bar.get_by_role("link", name=tab, exact=True).click()
         link.click()
 

@@ -101,7 +101,7 @@ def test_the_desk_saves_without_javascript(team):
     team.open_round()
     pages = team.pages(team.first)
     url = pages.get("/p/support/desk/").url
-    assert "Choose a band first" in pages.post(url, {}, follow=True).text
+    assert "Choose a grade first" in pages.post(url, {}, follow=True).text
     assert "Saved: good" in pages.post(url, {"helpful-band": "good"}, follow=True).text
     assert "Amended: bad" in pages.post(url, {"helpful-band": "bad"}, follow=True).text
     assert "bad" in pages.get("/p/support/labels/").text

@@ -35,6 +35,7 @@ class Layout:
         # A plain `--map X=label` names all the labels, and `label:NAME` one criterion's.
         self.mapped = {c.holds for c in self.columns if c.is_said and not c.criterion}
         self.questions: list[str] = []
+        self.to_label = tables[0].source.to_label
 
     def having(self, holds: str | None, table: LoadedTable | None = None) -> list[TableColumn]:
         return [c for c in self.columns if c.holds == holds and table in (None, c.table)]

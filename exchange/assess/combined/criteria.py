@@ -5,6 +5,7 @@ from exchange.reading.headings import AUTHOR, PERSON, has, topic_of, words_in
 from exchange.tables.columns import IGNORE
 
 _SAME = "Does {} rate what the people rated (score), or something else (ignore)?"
+_WHOLE = "Does {} rate the answer as a whole (score), or on one criterion (score:NAME)?"
 
 
 def name_criteria(layout: Layout) -> None:
@@ -35,9 +36,10 @@ def name_criteria(layout: Layout) -> None:
         column.criterion = max(fitting, key=len, default="")
     judged = {column.criterion for column in scores} - {""}
     topics = {topic_of(column.heading) for column in open_scores}
-    for column in open_scores if not people and "" in topics else ():
+    is_mixed = len(topics) > 1 if layout.to_label else "" in topics
+    for column in open_scores if not people and is_mixed else ():
         if topic_of(column.heading) and not column.is_said:  # whichever column the labels are in
-            column.ask(_SAME)
+            column.ask(_WHOLE if layout.to_label else _SAME)
     for column in (c for c in open_scores if names and not c.criterion):
         is_clear = not (topic_of(column.heading) or judged)
         is_clear |= names == {""} and len(topics) == 1

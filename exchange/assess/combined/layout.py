@@ -101,8 +101,9 @@ def _ask_for_missing(layout: Layout) -> None:
             _want(layout, table, "id", [column for column in free if not column.may_rate])
         asked = [c for c in layout.having(ASK) if owner_of(c.heading) != "score"]
         could_be = any(c.may_rate or has(c.heading, AGREES) for c in asked)
-        if not layout.people and not could_be:
+        if not (layout.people or could_be or layout.to_label):
             ours = [c for c in free if owner_of(c.heading) != "score" and c not in texts]
+            table.found.lacks_labels = not any(column.rates for column in ours)
             _want(layout, table, "label", [c for c in ours if c.may_rate] or ours)
 
 

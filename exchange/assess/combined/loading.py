@@ -168,6 +168,7 @@ def _rows(source: Source) -> list[Row]:
         source.found = Findings()  # Read on, so that the question can offer the likely columns.
         rows = read(_columns_needing([]))
     if len(rows) > MOST_ROWS:
+        source.found.is_too_long = True
         raise Refused(f"{source.name} has more than the limit of {MOST_ROWS:,} rows. {TOO_LARGE}")
     if not rows:
         source.skip_invalid = False

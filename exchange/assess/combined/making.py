@@ -30,6 +30,14 @@ def make_reading(tables: Sequence[LoadedTable], own_rubric: OwnRubric) -> TableR
     return _Maker(layout_of(tables)).reading(own_rubric)
 
 
+def _refuse_labelled(layout: Layout) -> None:
+    for column in (column for column in layout.people if column.values):
+        raise Refused(
+            f"{column.table.source.name} has people's labels in {column.heading}. To label its "
+            "answers afresh, leave that column out."
+        )
+
+
 class _Maker:
     def __init__(self, layout: Layout) -> None:
         self.layout, self.questions = layout, list(layout.questions)
@@ -50,6 +58,9 @@ class _Maker:
             self.parts.by_criterion(layout.people),
             self.parts.by_criterion(layout.having("score")),
         )
+        if layout.to_label:
+            _refuse_labelled(layout)
+            people = {id: [] for id in judges}
         criteria = [
             self._criterion(id, parts, judges.pop(id, []), own_rubric(id, len(people) == 1))
             for id, parts in people.items()
@@ -70,11 +81,13 @@ class _Maker:
                     table.source.refuse_unusable()
             raise Refused("\n".join(self.questions))
         name = layout.tables[0].source.name
-        if not criteria:
+        if not (criteria or layout.to_label):
             raise Refused(f"{name} holds no label: its column of labels is empty.")
         for id, parts in judges.items():
             parts[0].column.table.found.remark(f"Left out the scores on {id}: it has no labels.")
         has_answers = layout.having("actual_output") or layout.having("turns")
+        if layout.to_label and not has_answers:
+            raise Refused(f"{name} has no answers to label. Say which column holds them.")
         if not (has_answers or any(criterion.judges for criterion in criteria)):
             raise Refused(
                 f"{name} has labels, but no answers and no judge's scores. If its cases are "

@@ -10,6 +10,7 @@ from labeling.cases.identity import digest_of
 from labeling.rubrics.spec import RubricSpec
 
 USUAL_CRITERION = "quality"  # for labels that name none
+NO_LABELS = "answers that came with no labels"
 
 # For a criterion's id, and whether it is the only one: the rubric that the team wrote for it.
 OwnRubric = Callable[[str, bool], RubricSpec | None]
@@ -72,5 +73,6 @@ def in_a_line(layout: Layout, criteria: list[Criterion]) -> str:
     files = " and ".join(PurePath(table.source.name).name for table in layout.tables)
     joined = f", joined by {'id' if layout.key == ('id',) else 'text'}" * layout.several
     seen = " These people saw the verdict, so their labels are not blind."
-    read = "; ".join(f"{what} {where}" for what, where in parts if where)
+    said = [f"{what} {where}" for what, where in parts if where]
+    read = "; ".join([NO_LABELS] * layout.to_label + said)
     return f"Read {files}{joined}: {read}.{seen if layout.having('agrees') else ''}"

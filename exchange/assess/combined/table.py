@@ -30,6 +30,7 @@ from exchange.tables.source import Findings, Source
 from goldsmith_core.errors import Refused
 from labeling.cases.content import FIELDS
 from labeling.cases.identity import digest_of
+from labeling.models.cases import SPLITS_OF_EVIDENCE
 from metrics.stats.thresholds import passes
 
 NO_QUESTION = "No question was given. Case "  # and its id, since DeepEval needs an input
@@ -55,6 +56,10 @@ class CombinedTable:
     has_questions: bool  # if not, each case's input is a stand-in
     cases: dict[str, CaseRow]
     rated: list[Rated]
+
+    @property
+    def to_label(self) -> bool:
+        return self.sources[0].to_label
 
 
 class _Said(NamedTuple):
@@ -133,7 +138,7 @@ class _Applier:
                 sources[0].found.notes[note] += 1
         if not self.has_questions:
             sources[0].found.remark("The file has no questions, so each case is named by its id.")
-        labelled = [each for each in self.rated if each.labels]
+        labelled = [each for each in self.rated if each.labels or sources[0].to_label]
         return CombinedTable(sources, self.reading, self.has_questions, self.cases, labelled)
 
     def _answers(self) -> list[list[tuple[int, Row]]]:
@@ -166,7 +171,12 @@ class _Applier:
             unnamed = digest_of({"": answer})[:8] if answer else where.rpartition(" ")[2]
             values["input"] = NO_QUESTION + (trimmed(values.get("id")) or unnamed)
         case = case_of(with_empty_answer(Row(where, values), source), source)
-        return case._replace(split="tune")
+        if not source.to_label:
+            return case._replace(split="tune")
+        slices = dict(case.slices)
+        if slices.get("original_split") in SPLITS_OF_EVIDENCE:
+            return case._replace(split=slices.pop("original_split"), slices=slices)
+        return case  # the import draws its split
 
     def _cell(self, file: int, row: Row, meaning: str) -> str:
         return row.text(self.named[file].get(meaning, ""))

@@ -13,7 +13,7 @@ from accounts.models import Project
 from exchange.assess.combined.table import CombinedTable, Rated
 from exchange.assess.judges import judge_slugs, other_scores
 from exchange.assess.placement import Placement
-from exchange.assess.rubric import teams_own_rubric
+from exchange.assess.rubric import as_verdicts, bands_of, teams_own_rubric
 from exchange.assess.versions.earlier import (
     EarlierTable,
     StoredCase,
@@ -101,8 +101,9 @@ class Changes:
                     if not (old := before.pop((slug, key, person), None)):
                         found.new.append(key)
                     elif old.review not in hidden:
-                        band = self.rubrics[old.rubric].spec.name_of(old.band)
-                        if (band, old.note) != (rated.criterion.bands[new.band], new.note):
+                        band = bands_of(self.rubrics[old.rubric])[old.band]
+                        now = as_verdicts(rated.criterion.bands)[new.band]
+                        if (band, old.note) != (now, new.note):
                             found.changed.append(key)
         for slug, key, _ in before:
             (found.cleared if slug in self.rated else found.of_other_criteria).append(key)

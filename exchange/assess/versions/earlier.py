@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from accounts.models import Project
+from exchange.assess.combined.reading import NO_LABELS
 from exchange.assess.combined.table import CombinedTable
 from exchange.files.cases import text_of
 from exchange.files.labels import person_named
@@ -46,6 +47,10 @@ class EarlierTable:
     @property
     def name(self) -> str:
         return " and ".join(self.record.files)
+
+    @property
+    def came_unlabelled(self) -> bool:
+        return f": {NO_LABELS}" in self.record.reading
 
     @cached_property
     def cases(self) -> list[StoredCase]:

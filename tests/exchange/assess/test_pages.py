@@ -143,15 +143,6 @@ def test_a_label_that_follows_the_score_is_asked_about_with_the_reason(team):
     )
 
 
-def test_answers_with_no_labels_are_taken_as_cases(team):
-    answers = {
-        "Which column holds a person's label?": None,
-        "None: nobody has labelled these answers yet": True,
-    }
-    preview = answer(drop(team, INPUTS / "no-labels.csv"), answers)
-    assert "Added 8 cases." in answer(preview, {}).text
-
-
 def test_traces_on_the_first_page_are_read_as_traces(team):
     for name in ("other-calls.jsonl", "arguments.jsonl"):
         shown = drop(team, INPUTS.parent / "exchange/files/traces" / name).context["upload"]

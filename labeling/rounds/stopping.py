@@ -1,0 +1,19 @@
+"""The page on which a lead stops the labelling, to go on with the labels given so far."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member
+from accounts.pages import lead_page, page
+from labeling.rounds.starting import stop_labelling, unfinished_rounds
+
+
+@lead_page
+def stop(request: HttpRequest, lead: Member) -> HttpResponse:
+    if request.method == "POST":
+        stop_labelling(lead.project, lead.user)
+        messages.success(request, "The labelling has stopped. Every label given so far counts.")
+        return redirect("home", lead.project.slug)
+    numbers = list(unfinished_rounds(lead.project).values_list("number", flat=True))
+    return page(request, lead, "labeling/stop.html", {"numbers": numbers})

@@ -1,0 +1,142 @@
+"""Labels given with no plan verify a judge, whoever joins and wherever the lead stops."""
+
+import random
+
+import pytest
+
+from accounts.members import add_member
+from accounts.projects import create_project
+from adjudication.gold import gold_for
+from goldsmith.invariants import find_problems
+from labeling.models.labels import Exposure
+from labeling.review.answers import blind_answers
+from metrics.calibration.gold_set import gold_set_for
+from tests.commands import run
+from tests.exchange.assess.test_unlabelled import press
+from tests.team import Team
+
+HOME, FAILURES = "/p/own/", "/p/own/report/-/failures/quality/"
+
+
+class Alone(Team):
+    """A lead who has pressed "Label them now". Every fourth answer is bad, and the judge knows."""
+
+    def __init__(self, folder, answers, *, judged=False):
+        self.project = create_project("own")
+        self.project.key = "fixed"
+        self.project.save()
+        self.lead = add_member(self.project, "lead@own.example", "lead")
+        rows = [["question", "answer", "judge"]]
+        rows += [[f"Q {n}", f"A {n}", "pass" if n % 4 else "fail"] for n in range(answers)]
+        (file := folder / "a.csv").write_text("\n".join(",".join(r[: 2 + judged]) for r in rows))
+        random.seed(0)
+        run("assess", file, "--label", "--project", "own")
+        self.rubric, self.browser = self.project.rubrics.get(), self.pages(self.lead)
+
+    def give(self, member, labels):
+        for _ in range(labels):
+            self.label(
+                member, lambda c: "good" if int(c.content["input"][2:]) % 4 else "bad", "No."
+            )
+
+    def home(self):
+        return self.browser.get(HOME).context
+
+    def invite(self, **typed):
+        page = self.browser.get(f"{HOME}team/colleague/")
+        return press(page, "Invite", email="colleague@own.example", **typed)
+
+    def stop(self):
+        press(self.browser.get(f"{HOME}rounds/stop/"), "Stop and use")
+
+    def held_out_gold(self):
+        gold = gold_for(self.rubric)
+        return {c.pk for c in self.project.cases.filter(split="held-out", pk__in=gold)}
+
+
+def checked():
+    totals = run("calibrate", "own", "--judge", "judge", "--check")["held_out"]
+    assert (totals["false_pass"], totals["false_fail"], totals["unscored"]) == (0, 0, 0)
+    return totals["true_pass"] + totals["true_fail"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "labels"), [(600, 30), pytest.param(5000, 200, marks=pytest.mark.slow)]
+)
+def test_a_check_counts_every_held_out_label_of_someone_who_stops(db, tmp_path, answers, labels):
+    own = Alone(tmp_path, answers, judged=True)
+    own.give(own.lead, labels)
+    own.stop()
+    gold_set = gold_set_for(own.rubric)
+    assert min(len(gold_set.tune), len(gold_set.held_out)) >= labels // 4
+    assert (set(gold_set.held_out), gold_set.excluded) == (own.held_out_gold(), [])
+    assert checked() == len(gold_set.held_out)
+    assert find_problems() == []
+
+
+def test_a_colleague_labels_every_answer_blind_with_those_labelled_before(db, tmp_path):
+    own = Alone(tmp_path, 12)
+    own.give(own.lead, 14)  # with second readings
+    assert "invite" in [offer["step"] for offer in own.home()["also"]]
+    assert "/join/" in own.invite().context["sent"]["url"]
+    assert own.project.rounds.get().reviewers == 2
+    own.give(own.add("colleague"), 13)
+    assert [gold.settled for gold in gold_for(own.rubric).values()] == ["unanimous"] * 12
+    assert sum(a.reviewer == "colleague@own.example" for a in blind_answers(own.rubric)) == 12
+    assert find_problems() == []
+
+
+def test_without_the_tick_the_colleague_shares_the_work(db, tmp_path):
+    own = Alone(tmp_path, 12)
+    own.browser.post(f"{HOME}team/colleague/", {"email": "colleague@own.example"})
+    assert own.project.rounds.get().reviewers == 1
+
+
+@pytest.mark.parametrize("by_the_colleague", [0, 4])
+def test_a_colleague_who_stays_away_costs_the_lead_no_verdict(db, tmp_path, by_the_colleague):
+    own = Alone(tmp_path, 60, judged=True)
+    own.give(own.lead, 8)
+    own.invite()
+    own.give(own.lead, 22)
+    if by_the_colleague:
+        own.give(own.add("colleague"), by_the_colleague)
+    assert "stop" in [offer["step"] for offer in own.home()["also"]]
+    own.stop()
+    settled = [gold.settled for gold in gold_for(own.rubric).values()]
+    assert (len(settled), settled.count("unanimous")) == (30, by_the_colleague)
+    assert checked() == len(own.held_out_gold())
+    assert find_problems() == []
+
+
+def test_a_lead_with_nothing_left_is_told_how_to_go_on_alone(db, tmp_path):
+    own = Alone(tmp_path, 4)
+    own.invite()
+    own.give(own.lead, 4)
+    assert own.home()["next"]["step"] == run("status", "own")["next"]["step"] == "stop"
+    own.stop()
+    assert own.home()["next"]["step"] == "judge"
+
+
+def test_five_bad_answers_lead_to_a_kind_a_criterion_and_its_judge(db, tmp_path):
+    own = Alone(tmp_path, 80)
+    while own.home()["next"]["step"] == "label":
+        own.give(own.lead, 1)
+    assert own.home()["next"]["url"] == FAILURES
+    assert not Exposure.objects.exists()
+    page = own.browser.get(FAILURES)
+    assert len(page.context["rows"]) == Exposure.objects.count() == 5
+    assert (own.home()["next"]["step"], own.home()["also"][0]["step"]) == ("label", "kinds")
+
+    page = press(page, "Save the kinds", **{f"kinds-{page.context['rows'][0]['id']}": "Rude"})
+    run("policy", "add", "house", "--provider", "ollama", "--model", "small")
+    made = press(page, "Make it a criterion")
+    assert "It needs labels of its own" in made.text
+    press(own.browser.get(FAILURES), "Make its first judge")
+    assert own.project.judges.get().rubric == own.project.rubrics.get(slug="rude")
+    assert gold_for(own.project.judges.get().rubric) == {}
+
+    own.stop()
+    for _ in range(2):
+        desk = press(own.browser.get(FAILURES), "Label for it")
+    assert [rubric["id"] for rubric in desk.context["rubrics"]] == ["rude"]
+    assert (own.project.rounds.count(), find_problems()) == (2, [])
