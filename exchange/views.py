@@ -69,6 +69,8 @@ def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBa
         if cleaned(placing).get("version") == "apart" and may_create_projects(member.user):
             uploads.move(stored, new_project(stored.names[0], member.user))
         revised = _as_pressed(request, stored, form.revised())
+        if revised.kind == "table" and form.moves_the_table():
+            revised = replace(revised, to_label=_lacks_labels(stored, revised))
         revised = placing.revised(revised, is_read_otherwise=form.has_changed())
         # Another sheet or header has other columns, which the person has yet to see.
         is_sent = "import" in request.POST or ("label" in request.POST and revised.to_label)
@@ -137,15 +139,22 @@ def _as_offered(project: Project, options: Options, afresh: Callable[[], list[So
     return replace(options, to_label=is_first)
 
 
+def _lacks_labels(stored: Upload, options: Options, *, beside_scores: bool = False) -> bool:
+    with (
+        uploads.opened(stored, options=replace(options, to_label=False)) as sources,
+        suppress(Refused),
+    ):
+        read_combined(sources, own_rubrics(stored.project), stored.project)
+    found = [source.found for source in sources]
+    has_scores = any(to.startswith("score") for each in found for to in each.columns.values())
+    return all(each.lacks_labels for each in found) and (has_scores or not beside_scores)
+
+
 def _as_pressed(request: HttpRequest, stored: Upload, options: Options) -> Options:
     """What the button says of the file's labels. A column that is said to hold some decides."""
     if "has_labels" in request.POST and options.kind == "cases":
         options = Options("table", batch=options.batch, origin=options.origin)
-        with uploads.opened(stored, options=options) as sources:
-            with suppress(Refused):
-                read_combined(sources, own_rubrics(stored.project), stored.project)
-            has_scores = any(s.startswith("score") for s in sources[0].found.columns.values())
-            return replace(options, to_label=has_scores and sources[0].found.lacks_labels)
+        return replace(options, to_label=_lacks_labels(stored, options, beside_scores=True))
     has_labels = any(to.startswith(("label", "agrees")) for to in options.mapping.values())
     if has_labels or "has_labels" in request.POST or "import" in request.POST:
         return replace(options, to_label=False)

@@ -8,9 +8,11 @@ from accounts.members import add_member
 from accounts.projects import create_project
 from adjudication.gold import gold_for
 from goldsmith.invariants import find_problems
+from goldsmith.status.next_step import Advisor
 from labeling.models.labels import Exposure
 from labeling.review.answers import blind_answers
 from metrics.calibration.gold_set import gold_set_for
+from metrics.diagnostics.failure_kinds import bad_cases
 from tests.commands import run
 from tests.exchange.assess.test_unlabelled import press
 from tests.team import Team
@@ -118,8 +120,9 @@ def test_a_lead_with_nothing_left_is_told_how_to_go_on_alone(db, tmp_path):
 
 
 def test_five_bad_answers_lead_to_a_kind_a_criterion_and_its_judge(db, tmp_path):
-    own = Alone(tmp_path, 80)
-    while own.home()["next"]["step"] == "label":
+    own = Alone(tmp_path, 48)
+    while len(bad_cases(gold_set_for(own.rubric))) < 5:
+        assert Advisor(own.project, own.lead).next_step()["step"] == "label"
         own.give(own.lead, 1)
     assert own.home()["next"]["url"] == FAILURES
     assert not Exposure.objects.exists()

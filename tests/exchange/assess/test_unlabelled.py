@@ -141,6 +141,22 @@ def test_the_desk_shows_the_evidence_of_a_file_of_one_row(team, row, shown):
     assert all(text in desk for text in ("MARK", shown, "you will need answers to more questions"))
 
 
+def test_the_offer_comes_once_the_header_is_known(team):
+    text = "Export of March\n\nKunde;Antwort;Kanal\nWann ist offen?;Um 11 Uhr.;mail"
+    preview = press(drop(team, ("a.csv", text)), "Show the report", header_row="3")
+    assert offers_labelling(preview)
+    desk = press(preview, "Label them now", **{"wanted-0": "1", "wanted-1": "0"})
+    assert [s["text"]["raw"] for s in desk.context["sections"]] == ["Wann ist offen?", "Um 11 Uhr."]
+
+
+@pytest.mark.parametrize(("heading", "offers"), [("judge", True), ("label", False)])
+def test_cases_on_a_projects_page_can_be_read_again_with_their_verdicts(team, heading, offers):
+    data = {"file": uploaded(table(heading, "pass", "fail")), "kind": "cases"}
+    preview = team.pages(team.lead).post("/p/support/cases/import/", data, follow=True)
+    again = press(preview, "The file has labels or a judge")
+    assert (again.context["upload"]["kind"], offers_labelling(again)) == ("table", offers)
+
+
 def test_questions_alone_are_refused_and_store_nothing(team):
     preview = press(drop(team, ("q.csv", "question\nIs it open?")), "Label them now")
     assert "has no answers to label" in preview.text
