@@ -21,8 +21,8 @@ from exchange.assess.unlabelled import project_with_cases, unlabelled_kind
 from exchange.assess.versions.earlier import current_tables
 from exchange.forms import TableForm
 from exchange.importing.imports import Options
+from exchange.label_offer import after_sending, needs_no_preview
 from exchange.tables.source import Source
-from exchange.views import after_sending, needs_no_preview
 from goldsmith_core.errors import Refused
 from goldsmith_core.web.pages import or_404, posted, refusals_on
 from labeling.models.rubrics import Rubric

@@ -149,6 +149,14 @@ def test_the_offer_comes_once_the_header_is_known(team):
     assert [s["text"]["raw"] for s in desk.context["sections"]] == ["Wann ist offen?", "Um 11 Uhr."]
 
 
+def test_the_offer_comes_once_the_columns_are_known(team):
+    text = "Kunde,Antwort\nWann?,Um 11.\nWann?,Dort.\nWo?,Dort."
+    asked = {"What does “Kunde” hold?": "The question", "What does “Antwort” hold?": "The answer"}
+    preview = answer(drop(team, ("a.csv", text)), asked)
+    assert offers_labelling(preview)
+    assert not Project.objects.get(slug="a").cases.exists()
+
+
 @pytest.mark.parametrize(("heading", "offers"), [("judge", True), ("label", False)])
 def test_cases_on_a_projects_page_can_be_read_again_with_their_verdicts(team, heading, offers):
     data = {"file": uploaded(table(heading, "pass", "fail")), "kind": "cases"}
