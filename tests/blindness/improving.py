@@ -23,5 +23,9 @@ def extend(world):
         for case in (bad, world.incomplete[0], world.sealed[1])
     ]
     world.bodies["failures/merge/"] += [{"kind": "invented", "into": "made up"}]
+    world.bodies["/criterion/"] += [
+        {"kind": "invented", "action": action} for action in ("", "label", "judge")
+    ]
+    world.bodies["team/colleague/"] += [{"email": "colleague@example.com", "by_two": "on"}]
     world.queries["<str:judge>/edit/"] += [f"case={world.disputed.pk}"]
     world.bodies["improvements/<int:number>/"] += [{"action": "review", "reviewers": 2}]

@@ -151,8 +151,8 @@ def test_the_offer_comes_once_the_header_is_known(team):
 
 def test_the_offer_comes_once_the_columns_are_known(team):
     text = "Kunde,Antwort\nWann?,Um 11.\nWann?,Dort.\nWo?,Dort."
-    asked = {"What does “Kunde” hold?": "The question", "What does “Antwort” hold?": "The answer"}
-    preview = answer(drop(team, ("a.csv", text)), asked)
+    asked = drop(team, ("a.csv", text))
+    preview = press(asked, "Show the report", **{"column-0": "input", "column-1": "actual_output"})
     assert offers_labelling(preview)
     assert not Project.objects.get(slug="a").cases.exists()
 
