@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 from accounts.members import team
 from accounts.models import Member, Project
 from adjudication import queue
+from adjudication.gold import gold_for
 from adjudication.reports import open_reports
 from adjudication.settling import with_a_lone_import
 from goldens.releases.status import drifted, release_status
@@ -22,7 +23,7 @@ from labeling.models.labels import Exposure
 from labeling.models.rounds import Round
 from labeling.models.rubrics import Rubric
 from labeling.review.desk import workload
-from labeling.rounds.starting import labelled_alone, unfinished_rounds
+from labeling.rounds.starting import FIRST_SAMPLE, labelled_alone, unfinished_rounds
 from labeling.rubrics.versions import latest_rubrics
 from metrics.calibration.calibrations import fixed_threshold
 from metrics.calibration.gold_set import gold_set_for
@@ -57,6 +58,7 @@ STEP_ORDER = {"errors": -1, "plan": 1, "second-opinion": 2, "import": 3, "watch"
 BEFORE_A_GATE = ("errors", "plan", "second-opinion", "import", "release", "watch", "done")
 PASTE = "Its scores were imported. To gate CI, paste its prompt."
 ENOUGH_TO_GROUP = 5  # bad `tune` answers, to look for kinds of failure in
+MOST_TO_OFFER_KINDS = 2 * FIRST_SAMPLE  # labelled cases; reading more would hold up every visit
 MOST_JUDGES = 10  # of one rubric; the newest are read
 
 
@@ -116,7 +118,7 @@ class Advisor:
 
     @cached_property
     def _bad_answers(self) -> dict[Rubric, list[int]]:
-        """Of each rubric that was labelled here and has enough, until it has a judge to run."""
+        """Of each rubric that has enough, early in its labelling and before it has a judge."""
         if self.read_gold is None or not self.project.rounds.exists():
             return {}
         judged = {
@@ -127,7 +129,8 @@ class Advisor:
         bad = {
             rubric: bad_cases(gold_set_for(rubric))
             for rubric in rubrics
-            if queue.counts_under(rubric, totals)["complete"] >= ENOUGH_TO_GROUP
+            if queue.counts_under(rubric, totals)["complete"] <= MOST_TO_OFFER_KINDS
+            if sum(not gold.acceptable for gold in gold_for(rubric).values()) >= ENOUGH_TO_GROUP
         }
         return {rubric: ids for rubric, ids in bad.items() if len(ids) >= ENOUGH_TO_GROUP}
 
