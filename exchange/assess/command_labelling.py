@@ -34,7 +34,7 @@ def wants_to_label(found: Unlabelled) -> bool:
 
 
 def both_ways(found: Unlabelled) -> str:
-    words = reading.this_command()
+    words = [word for word in reading.this_command() if word != "--hold-out"]
     for flag in {"--out", "--criteria", "--policy"} & {*words}:
         del words[words.index(flag) : words.index(flag) + 2]
     offer = f"Label them now:\n  {shlex.join([*words, '--label'])}"

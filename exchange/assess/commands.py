@@ -68,13 +68,14 @@ def assess(files: tuple[str, ...], out: str | None, **given: Any) -> Answer:
     files are joined by id, or else by identical text. For answers with no labels, and for traces,
     it offers to label them.
     """
+    needs_labels = out or given["criteria"] or given["hold_out"]
     if not given.pop("to_label"):
         try:
             return _report(files, out, given)
         except Unlabelled as found:
-            if out or given["criteria"] or not wants_to_label(found):
+            if needs_labels or not wants_to_label(found):
                 raise Refused(f"{found}\n{both_ways(found)}") from None
-    if out or given["criteria"] or given["hold_out"]:
+    if needs_labels:
         raise Refused("--out, --criteria and --hold-out need labels, so leave them out of --label.")
     return label_files(files, given)
 

@@ -231,6 +231,14 @@ class TestTheCommand:
         assert "member add no-labels" in attempt("assess", NO_LABELS, "--label").stdout
         assert not Member.objects.filter(project__slug="no-labels").exists()
 
+    def test_answers_and_a_judges_verdicts_may_be_two_files(self, tmp_path):
+        (tmp_path / "a.csv").write_text("id,question,answer\n1,Q,A\n2,R,B")
+        (tmp_path / "b.csv").write_text("id,judge\n1,pass\n2,fail")
+        files = [tmp_path / "a.csv", tmp_path / "b.csv"]
+        assert "Label them now" in attempt("assess", *files).output
+        assert run("assess", *files, "--label")["cases"] == 2
+        assert Project.objects.get().judges.get().scores.count() == 2
+
     def test_it_does_not_drop_labels(self):
         refused = attempt("assess", INPUTS / "two-criteria.csv", "--label")
         assert (refused.exit_code, Project.objects.count()) == (1, 0)
