@@ -107,8 +107,6 @@ class Advisor:
         """What else a lead may want to do while people label, beside the next step."""
         offers = [self._kinds(rubric, bad) for rubric, bad in self._bad_answers.items()]
         if unfinished_rounds(self.project).exists():
-            if self.viewer and workload(self.viewer)["left"]:
-                offers.append(self._to("label", "Answers wait for you.", "Go to the desk", "desk"))
             offers.append(self._stop("A few dozen labels are enough to try a judge on."))
         is_checked = Check.objects.filter(judge__project=self.project).exists()
         if labelled_alone(self.project) and not is_checked:
@@ -135,11 +133,13 @@ class Advisor:
         return {rubric: ids for rubric, ids in bad.items() if len(ids) >= ENOUGH_TO_GROUP}
 
     def _unread(self, result: JudgeResult | None) -> NextStep | None:
-        """Bad answers come first until somebody has been shown them, or has named a kind."""
+        """Bad answers come first until they have been read, or there is a kind or a judge."""
         for rubric, bad in () if result else self._bad_answers.items():
             shown = Exposure.objects.filter(rubric=rubric.labels_version_id)
             is_unread = len({*bad} - {*shown.values_list("case", flat=True)}) >= ENOUGH_TO_GROUP
-            if is_unread and not self.project.failure_kinds.exists():
+            if is_unread and not (
+                self.project.failure_kinds.exists() or self.project.judges.exists()
+            ):
                 return self._kinds(rubric, bad)
         return None
 
