@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
@@ -6,7 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 from accounts.access import may_create_projects
 from accounts.models import Member
 from accounts.pages import lead_page, page
-from exchange import previews, tasks, uploads
+from exchange import label_offer, previews, tasks, uploads
 from exchange.assess.placement_form import PlacementForm
 from exchange.assess.projects import new_project
 from exchange.column_meanings import plain_names, worth_showing
@@ -27,7 +29,11 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
     form = UploadForm(member.project, posted(request), request.FILES or None, initial=initial)
     if form.is_valid():
         with refusals_on(form):
-            stored = uploads.store(member, form.cleaned_data["file"], form.options())
+            files, options = form.cleaned_data["file"], form.options()
+            uploads.check_files(files, options)
+            afresh = partial(uploads.sources_of, files, options)
+            options = label_offer.at_first(member.project, options, afresh)
+            stored = uploads.store(member, files, options)
             return redirect("import", member.project.slug, stored.pk)
     earlier = [
         {**one, "reviewers": list(one["reviewers"].items())}
@@ -50,25 +56,30 @@ def preview(request: HttpRequest, member: Member, upload: int) -> HttpResponseBa
         cleaned(form)
         if cleaned(placing).get("version") == "apart" and may_create_projects(member.user):
             uploads.move(stored, new_project(stored.names[0], member.user))
-        revised = placing.revised(form.revised(), is_read_otherwise=form.has_changed())
+        revised = label_offer.revised(request, stored, about, form)
+        revised = placing.revised(revised, is_read_otherwise=form.has_changed())
         # Another sheet or header has other columns, which the person has yet to see.
-        if "import" in request.POST and not form.moves_the_table():
+        is_sent = ("label" if revised.to_label else "import") in request.POST
+        if is_sent and not form.moves_the_table():
             tasks.start(stored, revised)
         else:
             uploads.revise(stored, Upload.State.PREVIEW, revised)
-        if options.kind == "table" and stored.state == Upload.State.DONE:
+        if revised.kind == "table" and stored.state == Upload.State.DONE and not revised.to_label:
             # The first notice is the reading, which heads the report.
             notices, seen = worth_showing(stored.outcome["notices"][1:]), about.get("notices", [])
             seen += about["placement"]["changes"] if "placement" in about else []
             if unseen := [notice for notice in notices if notice not in seen]:
                 messages.info(request, " ".join(unseen))
             return redirect("assessment", stored.project.slug)
-        return redirect("import", stored.project.slug, stored.pk)
+        return label_offer.after_sending(request, stored)
     reviewers = list(about.get("reviewers", {}).items())
     context = {"upload": about, "form": form, "table": _table(about), "reviewers": reviewers}
     context["placing"] = placing
     context["notices"] = worth_showing(about.get("notices", []))
     context["use"] = "experiment" if options.experiment else "monitor" * options.monitor
+    context |= label_offer.shown(member.project, about, options)
+    if options.to_label and options.origin == "found":
+        context["tabs"] = []  # they came from the first page, and have chosen no project
     return page(request, member, "exchange/import.html", context)
 
 
@@ -103,5 +114,6 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
 def _table(about: previews.ShownUpload) -> dict[str, object]:
     rows = about.get("rows", [])
     names = list(dict.fromkeys(name for row in rows for name, cell in row.items() if cell))
-    headings = [plain_names(about["kind"]).get(name, name) for name in names]
+    plain = plain_names(about["kind"]) | {"slices": "Tags"}
+    headings = [plain.get(name, name) for name in names]
     return {"names": headings, "rows": [[row.get(name, "") for name in names] for row in rows]}
