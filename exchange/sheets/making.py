@@ -21,6 +21,7 @@ from labeling.models.rounds import Round
 from labeling.models.sheets import BlindSheet
 from labeling.review.exposure import expose_to_waiting
 from labeling.review.leases import SHEET_LEASE
+from labeling.rounds.adjusting import raise_reviewers
 from labeling.rounds.capacity import NAMED_CASES
 from labeling.rounds.opening import lock_unclosed
 from labeling.sheets.reserving import reserve
@@ -47,13 +48,20 @@ class MadeSheet:
 
 
 @transaction.atomic
-def make_sheet(round: Round, name: str, cases: int | None, actor: User | None) -> MadeSheet:
-    """Asking again gives the sheet that the person has, unless it is for another number."""
+def make_sheet(
+    round: Round, name: str, cases: int | None, actor: User | None, *, by_two: bool = False
+) -> MadeSheet:
+    """Asking again gives the sheet that the person has, unless it is for another number.
+
+    With `by_two`, a round of one reviewer a case becomes a round of two.
+    """
     if cases is not None and not 1 <= cases <= MOST_CASES:
         raise Refused(f"A sheet holds 1 to {MOST_CASES} cases, not {cases:,}.")
     lock_unclosed(round)
     if round.state == Round.State.PAUSED:
         raise Refused(f"Round {round.number} is paused. Resume it first.")
+    if by_two and round.reviewers == 1:
+        raise_reviewers(round, 2, actor, before_they_join=True)
     reviewer, layout = _reviewer(round.project, name), Layout(round.versions)
     out = sheets_out(round=round, reviewer=reviewer).last()
     if out and cases in (None, out.rows.count()):

@@ -22,13 +22,14 @@ from labeling.sheets.states import sheets_out
 class SheetForm(forms.Form):
     name = forms.CharField()
     cases = forms.IntegerField(required=False)
+    by_two = forms.BooleanField(required=False)
 
 
 @lead_page
 @require_POST
 def make(request: HttpRequest, member: Member, number: int) -> HttpResponseBase:
     round, given = or_404(find_round, member.project, number), cleaned(SheetForm(request.POST))
-    made = make_sheet(round, given["name"], given["cases"], member.user)
+    made = make_sheet(round, given["name"], given["cases"], member.user, by_two=given["by_two"])
     tell = messages.warning if made.too_long else messages.success
     tell(request, f"{made.summary} Download it below, and send it to them.")
     return redirect("round", member.project.slug, number)

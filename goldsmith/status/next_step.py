@@ -25,6 +25,7 @@ from labeling.models.rubrics import Rubric
 from labeling.review.desk import workload
 from labeling.rounds.starting import FIRST_SAMPLE, labelled_alone, unfinished_rounds
 from labeling.rubrics.versions import latest_rubrics
+from labeling.sheets.states import sheets_out
 from metrics.calibration.calibrations import fixed_threshold
 from metrics.calibration.gold_set import gold_set_for
 from metrics.calibration.held_out.outlook import still_to_run
@@ -287,8 +288,12 @@ class Advisor:
         if reported := open_reports(self.project).count():
             why = f"Reviewers reported {counted(reported, 'case')} as broken."
             return self._to("rule", why, "Decide on them", "reports")
+        if sheet := to_come and sheets_out(round__project=self.project).first():
+            why = f"Round {sheet.round.number} waits for the sheet of {sheet.reviewer.name}."
+            command = "import labels {P} FILE"
+            return self._to("label", why, "Upload it", "round", sheet.round.number, command=command)
         if to_come and rounds.filter(
-            number__in=to_come, reviewers__gt=len(people), had_overlap=True
+            sheets=None, number__in=to_come, reviewers__gt=len(people), had_overlap=True
         ):
             return self._stop(
                 "Your labels wait for a colleague who has not joined. You can go on without them."

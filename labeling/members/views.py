@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -14,6 +15,7 @@ from accounts.models import Member, Role
 from accounts.pages import lead_page, page
 from goldsmith_core.web.pages import posted, refusals_on
 from goldsmith_core.web.shown_once import redirect_to_show, showing
+from labeling.models.rounds import Round
 from labeling.rounds.capacity import remove_member
 from labeling.rounds.starting import label_by_two, labelled_alone
 
@@ -53,6 +55,9 @@ def invite_colleague(request: HttpRequest, lead: Member) -> HttpResponse:
     def shown(sent: dict[str, str] | None) -> HttpResponse:
         is_local = urlsplit(sent["url"] if sent else "").hostname in LOOPBACK
         context = {"form": form, "sent": sent, "is_local": is_local}
+        context["round"] = lead.project.rounds.filter(state=Round.State.OPEN).aggregate(
+            n=Min("number")
+        )["n"]
         return page(request, lead, "labeling/colleague.html", context)
 
     return showing(request, shown)

@@ -136,12 +136,15 @@ def set_(project: Project, number: int, cancel_sheet: int | None, **changes: Any
 @click.option("--for", "name", required=True, help="Any name, or a member's address.")
 @click.option("--out", required=True, help="An .xlsx or .csv file.")
 @click.option("--cases", type=int, help=f"[default: all that wait, up to {MOST_CASES}]")
+@click.option("--by-two", is_flag=True, help="Raise a round of one reviewer a case to two.")
 @of_a_project
 @click.argument("number", type=int)
-def sheet(project: Project, number: int, name: str, out: str, cases: int | None) -> Answer:
+def sheet(
+    project: Project, number: int, name: str, out: str, cases: int | None, by_two: bool
+) -> Answer:
     """Write a blind sheet, for someone who labels in a spreadsheet."""
     with transaction.atomic(), replacing(Path(out)) as file:
-        made = make_sheet(find_round(project, number), name, cases, None)
+        made = make_sheet(find_round(project, number), name, cases, None, by_two=by_two)
         rows = write_sheet(file, out, made.sheet, None)
     if out.lower().endswith(".csv"):
         say(what_a_csv_lacks(made.sheet))

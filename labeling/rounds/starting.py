@@ -15,6 +15,7 @@ from accounts.members import team
 from accounts.models import Project, User
 from accounts.projects import lock_project
 from goldsmith_core.chunks import chunks
+from labeling.models.labels import Label
 from labeling.models.rounds import Round, Slot
 from labeling.models.rubrics import Rubric
 from labeling.review import case_reviews
@@ -63,12 +64,15 @@ def label_by_two(project: Project, actor: User) -> None:
 
 
 @transaction.atomic
-def stop_labelling(project: Project, actor: User | None) -> None:
-    """Close the unfinished rounds. A case that only one person has labelled gets `single` gold."""
+def stop_labelling(project: Project, lead: User) -> None:
+    """Close the unfinished rounds. A case that only this lead has labelled gets `single` gold.
+
+    A colleague's lone label stays hidden where it was given in a round of two, as on any closing.
+    """
     lock_project(project)
+    own = Label.objects.filter(review=OuterRef("pk"), reviewer__name=lead.email)
     for round in unfinished_rounds(project):
-        started = case_reviews.lock(round.reviews.filter(waiting=True, revision__gt=0))
-        for chunk in chunks(started):
+        for chunk in chunks(case_reviews.lock(round.reviews.filter(Exists(own), waiting=True))):
             case_reviews.store(chunk, one_is_enough=True)
-        set_state(round, Round.State.CLOSED, actor)
-        audit.record(project, actor, "settled for single labels", f"round {round.number}")
+        set_state(round, Round.State.CLOSED, lead)
+        audit.record(project, lead, "settled for single labels", f"round {round.number}")

@@ -6,15 +6,19 @@ from django.shortcuts import redirect
 
 from accounts.models import Member
 from accounts.pages import lead_page, page
-from labeling.models.rounds import Round
 from labeling.rounds.starting import stop_labelling, unfinished_rounds
 
 
 @lead_page
 def stop(request: HttpRequest, lead: Member) -> HttpResponse:
-    if request.POST.get("state") == Round.State.CLOSED:
+    if request.method == "POST":
         stop_labelling(lead.project, lead.user)
-        messages.success(request, "The labelling has stopped. Every label given so far counts.")
+        messages.success(request, "The labelling has stopped.")
         return redirect("home", lead.project.slug)
-    numbers = list(unfinished_rounds(lead.project).values_list("number", flat=True))
-    return page(request, lead, "labeling/stop.html", {"numbers": numbers})
+    rounds = unfinished_rounds(lead.project)
+    context = {
+        "numbers": list(rounds.values_list("number", flat=True)),
+        "has_second_reviewer": rounds.filter(reviewers__gt=1).exists(),
+        "has_sheets": rounds.exclude(sheets=None).exists(),
+    }
+    return page(request, lead, "labeling/stop.html", context)

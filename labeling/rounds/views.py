@@ -111,9 +111,12 @@ def one_round(request: HttpRequest, member: Member, number: int) -> HttpResponse
         adjusting.change_round(round, member.user, **cleaned(RoundChangeForm(request.POST)))
         messages.success(request, f"Round {number} is changed.")
         return redirect(request.path)
+    progress = progress_of(round)
+    has_room = progress["labels_waiting"] or round.reviewers == 1
+    context["takes_sheets"] = round.state == Round.State.OPEN and has_room
     context["most_on_a_sheet"] = MOST_CASES
     context["had_single_gold"] = round.again or round.chosen in ON_COMPLETE_CASES
-    return page(request, member, "labeling/round.html", context | {"round": progress_of(round)})
+    return page(request, member, "labeling/round.html", context | {"round": progress})
 
 
 @lead_page

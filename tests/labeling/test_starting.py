@@ -15,6 +15,7 @@ from metrics.calibration.gold_set import gold_set_for
 from metrics.diagnostics.failure_kinds import bad_cases
 from tests.commands import run
 from tests.exchange.assess.test_unlabelled import press
+from tests.sheets import filled
 from tests.team import Team
 
 HOME, FAILURES = "/p/own/", "/p/own/report/-/failures/quality/"
@@ -143,3 +144,23 @@ def test_five_bad_answers_lead_to_a_kind_a_criterion_and_its_judge(db, tmp_path)
         desk = press(own.browser.get(FAILURES), "Label for it")
     assert [rubric["id"] for rubric in desk.context["rubrics"]] == ["rude"]
     assert (own.project.rounds.count(), find_problems()) == (2, [])
+
+
+def test_stopping_never_reveals_a_colleagues_lone_label(db, tmp_path):
+    own = Alone(tmp_path, 12)
+    own.invite()
+    own.give(own.add("colleague"), 5)
+    own.give(own.lead, 2)
+    own.stop()
+    assert [gold.settled for gold in gold_for(own.rubric).values()] == ["unanimous"] * 2
+
+
+def test_an_expert_with_a_sheet_is_the_second_reviewer_of_someone_alone(db, tmp_path):
+    own, path = Alone(tmp_path, 8), tmp_path / "sheet.xlsx"
+    own.give(own.lead, 20)
+    press(own.browser.get(f"{HOME}rounds/1/"), "Make the sheet", name="Dr Lee", by_two="on")
+    assert own.home()["next"]["why"] == "Round 1 waits for the sheet of Dr Lee."
+    assert run("round", "sheet", "own", 1, "--for", "Dr Lee", "--out", path, "--by-two")["id"] == 1
+    run("import", "labels", "own", filled(path, lambda row, place: {"quality": "good"}))
+    assert (len(gold_for(own.rubric)), own.home()["next"]["step"]) == (6, "rule")
+    assert find_problems() == []
