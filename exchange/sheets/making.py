@@ -5,6 +5,7 @@ from typing import IO
 
 from django.db import transaction
 
+from accounts.invitations import pending
 from accounts.models import Project, User
 from exchange.files.labels import person_named
 from exchange.importing.reviewer_names import ReviewerNames
@@ -60,11 +61,11 @@ def make_sheet(
     lock_unclosed(round)
     if round.state == Round.State.PAUSED:
         raise Refused(f"Round {round.number} is paused. Resume it first.")
-    if by_two and round.reviewers == 1:
+    if is_raised := by_two and round.reviewers == 1:
         raise_reviewers(round, 2, actor, before_they_join=True)
     reviewer, layout = _reviewer(round.project, name), Layout(round.versions)
     out = sheets_out(round=round, reviewer=reviewer).last()
-    if out and cases in (None, out.rows.count()):
+    if out and not is_raised and cases in (None, out.rows.count()):
         return MadeSheet(out, out.rows.count(), [], is_new=False)
     too_long: dict[str, int] = {}
 
@@ -131,12 +132,13 @@ def _reviewer(project: Project, typed: str) -> Reviewer:
         person_named(name),
         dict(project.members.values_list("user__email", "user__name")),
     )
+    members = dict.fromkeys(pending(project).values_list("email", flat=True), "") | members
     called = [email for email, own in members.items() if person_named(own) == key]
     if len(called) == 1:
         name = called[0]
     elif alike := called or [email for email in members if email.partition("@")[0] == key]:
         raise Refused(
-            f"Is {name} the member {' or '.join(sorted(alike))}? Then give that address. "
+            f"Is {name} your colleague {' or '.join(sorted(alike))}? Then give that address. "
             "For someone else, give a fuller name."
         )
     return Reviewer.objects.get_or_create(project=project, name=ReviewerNames(project).of(name))[0]

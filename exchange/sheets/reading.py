@@ -45,7 +45,7 @@ class ReturnedSheet:
     shown: set[int] = field(default_factory=set)  # the cases on which the file has an opinion
 
     def expose(self, viewer: User | None) -> None:
-        if viewer != self.sheet.user:
+        if viewer and viewer.email != self.sheet.reviewer.name:
             for rubric in self.sheet.versions:
                 expose_to_cases(viewer, rubric, self.shown)
 
@@ -124,8 +124,11 @@ def read_sheet(project: Project, source: Source) -> ReturnedSheet:
         source.found.remark(
             f"The file lacks {missing:,} of the sheet's {counted(len(known), 'row')}."
         )
-    if not (returned.filled or source.found.rejected):
-        raise Refused(" ".join([f"{source.name} has no label to take.", *source.found.notices()]))
+    if not returned.shown:
+        raise Refused(
+            f"{source.name} has no label to take: nobody has filled it in. To free its cases, "
+            "cancel the sheet."
+        )
     return returned
 
 
@@ -164,7 +167,12 @@ def _choices(row: Row, own: SheetRow, layout: Layout, source: Source) -> list[La
     lacking = [rubric.slug for rubric, band in bands.items() if not band]
     if lacking and own.assignment.state != Assignment.State.DONE:
         how = f"marked {UNSURE}" if any(map(row.text, lacking)) else "with no label"
-        skip(row.where, f"{how} for {', '.join(lacking)}" if choices else how)
+        rest = (
+            f" for {', '.join(lacking)}"
+            if choices
+            else ", whose note you must read in the file" * bool(note)
+        )
+        skip(row.where, how + rest)
     elif lacking:
         source.found.notes += Counter(
             {"Rows that lack a label but keep an earlier one: {count}.": 1}

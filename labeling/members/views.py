@@ -27,9 +27,9 @@ class ColleagueForm(forms.Form):
     by_two = forms.BooleanField(
         label="Both of us label every answer",
         help_text=(
-            "Neither of you sees the other's labels. Those that you have given are kept, but count "
+            "Neither of you sees the other's labels. Those given so far are kept, but count "
             "again only once your colleague has labelled the same answers. If they do not come, "
-            "choose Stop labelling on Home, and yours count alone."
+            "choose Stop labelling on Home, and they count alone."
         ),
         initial=True,
         required=False,

@@ -36,3 +36,6 @@ class SheetRow(models.Model):
     sheet = models.ForeignKey(BlindSheet, models.PROTECT, related_name="rows")
     assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="sheet_rows")
     token = models.CharField(max_length=20, unique=True)  # random, so it says nothing of the case
+    given_before = models.BooleanField(
+        default=False
+    )  # they had put it off, at the desk or on a sheet

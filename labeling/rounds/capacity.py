@@ -162,13 +162,13 @@ def _possibly_stuck(round: Round) -> list[int]:
 def remove_member(member: Member, actor: User | None) -> None:
     """Take someone off the project. Their labels stay, and the cases they held go to others."""
     members.deactivate(member, actor)
-    sheets_out(round__project=member.project, user=member.user).update(cancelled_at=timezone.now())
     held = Q(
         round__project=member.project, user=member.user, state__in=[State.HELD, State.ON_SHEET]
     )
     for assignment in Assignment.objects.select_for_update(of=["self"]).filter(held):
         slots.release(assignment)
         slots.set_assignment_state(assignment, State.DEFERRED)
+    sheets_out(round__project=member.project, user=member.user).update(cancelled_at=timezone.now())
 
 
 def too_few_people(members: int, reviewers: int) -> str:

@@ -66,6 +66,7 @@ def _selection(where: tuple[str, ...], **rest: Any) -> Selection:
     is_flag=True,
     help="Ask for one more blind label on cases that have only one.",
 )
+@click.option("--for-a-sheet", is_flag=True, help="The second opinion will come by `round sheet`.")
 @selects
 @click.option("--dry-run", is_flag=True, help="Say what it would cover; open nothing.")
 @of_a_project
@@ -133,7 +134,9 @@ def set_(project: Project, number: int, cancel_sheet: int | None, **changes: Any
 
 
 @rounds.command()
-@click.option("--for", "name", required=True, help="Any name, or a member's address.")
+@click.option(
+    "--for", "name", required=True, help="Any name; an address, if they are or may be a member."
+)
 @click.option("--out", required=True, help="An .xlsx or .csv file.")
 @click.option("--cases", type=int, help=f"[default: all that wait, up to {MOST_CASES}]")
 @click.option("--by-two", is_flag=True, help="Raise a round of one reviewer a case to two.")

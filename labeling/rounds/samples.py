@@ -16,10 +16,10 @@ from goldsmith_core.errors import Refused
 from goldsmith_core.plurals import counted
 from labeling.models.cases import Batch
 from labeling.models.labels import CaseReview, Label
-from labeling.models.rounds import Assignment, Round, Sample, Slot
+from labeling.models.rounds import Round, Sample, Slot
 from labeling.models.rubrics import Rubric
-from labeling.models.sheets import SheetRow
 from labeling.rounds.selection import Draw
+from labeling.sheets.sampling import only_sent, reached_on_sheets
 
 
 class RandomDraw(NamedTuple):
@@ -103,21 +103,23 @@ def draws_under(rubric: Rubric) -> list[RandomDraw]:
         round__in=samples.values("round"), state__in=[Slot.State.OPEN, Slot.State.CANCELLED]
     )
     # A case is finished too if its round closed, and took the one label that it had as gold.
-    same = {"round": OuterRef("round"), "case": OuterRef("case")}
+    filled = Slot.objects.filter(round=OuterRef("round"), case=OuterRef("case"))
+    settled = CaseReview.objects.filter(case=OuterRef("case"), rubric=rubric.labels_version_id)
     unfilled = unfilled.exclude(
         Q(state=Slot.State.CANCELLED)
-        & Exists(Slot.objects.filter(state=Slot.State.FILLED, **same))
-        & Exists(CaseReview.objects.filter(single=True, **same))
+        & Exists(filled.filter(state=Slot.State.FILLED))
+        & Exists(settled.filter(one_is_enough=True, was_complete=True))
     )
     unfinished = defaultdict[int | None, set[int]](set)
     for round_id, case_id in unfilled.values_list("round", "case").iterator():
         unfinished[round_id].add(case_id)
-    on_sheets = _reached_on_sheets(rubric)
+    on_sheets, unread = reached_on_sheets(rubric.project_id), only_sent(rubric.project_id)
     return [
         RandomDraw(
             pool=frozenset(from_ranges(sample.pool)),
             drawn=frozenset(sample.cases),
             reached=frozenset(_reached(sample, unfinished[sample.round_id]))
+            - unread[sample.round_id]
             | on_sheets[sample.round_id].intersection(sample.cases),
             round=sample.round.number if sample.round else None,
             uncompared=sample.uncompared,
@@ -125,22 +127,6 @@ def draws_under(rubric: Rubric) -> list[RandomDraw]:
         for sample in samples.select_related("round").defer("round__selections")
         if sample.round or sample.uncompared or sample.pk in last_of_batch
     ]
-
-
-def _reached_on_sheets(rubric: Rubric) -> dict[int | None, set[int]]:
-    """By round: the cases on sheets that have come back, unless a colleague has yet to reach them.
-
-    A sheet's reader sees all its cases and picks, so those that they labelled are no random sample.
-    """
-    rows = SheetRow.objects.filter(
-        ~Q(assignment__state=Assignment.State.DONE) | Q(sheet__round__reviewers=1),
-        sheet__round__project=rubric.project_id,
-        sheet__returned_at__isnull=False,
-    )
-    found = defaultdict[int | None, set[int]](set)
-    for round_id, case_id in rows.values_list("sheet__round", "assignment__case"):
-        found[round_id].add(case_id)
-    return found
 
 
 def _reached(sample: Sample, unfinished: Collection[int]) -> list[int]:

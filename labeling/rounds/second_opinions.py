@@ -65,6 +65,7 @@ def with_somebody_to_ask(
     if not found:
         raise NobodyToAsk(
             "A second opinion needs a member who has neither given these labels nor seen them. "
-            "Invite a reviewer first: on the Team page, or with `goldsmith member add`."
+            "Invite a reviewer first: on the Team page, or with `goldsmith member add`. To "
+            "send someone a spreadsheet instead, give `round open` the option --for-a-sheet."
         )
     return found

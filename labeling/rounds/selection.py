@@ -32,6 +32,7 @@ class Selection:
     pilot: bool = False  # from `tune` only, so that reworking the rubric never touches held-out
     split: str | None = None
     second_opinion: bool = False  # the cases with a single label, and not those without gold
+    for_a_sheet: bool = False  # a second opinion that no member need be able to give
 
     @property
     def chosen(self) -> Round.Chosen:
@@ -82,7 +83,8 @@ def draw(
         singles = [
             pk for pk in unlabelled.values_list("pk", flat=True) if among is None or pk in among
         ]
-        among = with_somebody_to_ask(project, rubrics, singles)
+        is_for_anyone = selection.for_a_sheet and singles
+        among = set(singles) if is_for_anyone else with_somebody_to_ask(project, rubrics, singles)
     required = list(dict.fromkeys(name for r in rubrics for name in r.spec.required_fields))
     columns = ("pk", "key", "content", "slices", "split", "group")
     for case in unlabelled.values_list(*columns, named=True).iterator():

@@ -65,14 +65,16 @@ def label_by_two(project: Project, actor: User) -> None:
 
 @transaction.atomic
 def stop_labelling(project: Project, lead: User) -> None:
-    """Close the unfinished rounds. A case that only this lead has labelled gets `single` gold.
+    """Close the unfinished rounds, and make lone labels `single` gold.
 
-    A colleague's lone label stays hidden where it was given in a round of two, as on any closing.
+    In a round that had two reviewers from its start, a colleague's stays hidden, as on any closing.
     """
     lock_project(project)
     own = Label.objects.filter(review=OuterRef("pk"), reviewer__name=lead.email)
     for round in unfinished_rounds(project):
-        for chunk in chunks(case_reviews.lock(round.reviews.filter(Exists(own), waiting=True))):
+        started = round.reviews.filter(waiting=True, revision__gt=0)
+        started = started if round.had_overlap else started.filter(Exists(own))
+        for chunk in chunks(case_reviews.lock(started)):
             case_reviews.store(chunk, one_is_enough=True)
         set_state(round, Round.State.CLOSED, lead)
         audit.record(project, lead, "settled for single labels", f"round {round.number}")

@@ -18,7 +18,7 @@ def stop(request: HttpRequest, lead: Member) -> HttpResponse:
     rounds = unfinished_rounds(lead.project)
     context = {
         "numbers": list(rounds.values_list("number", flat=True)),
-        "has_second_reviewer": rounds.filter(reviewers__gt=1).exists(),
+        "has_second_reviewer": rounds.filter(reviewers__gt=1, had_overlap=False).exists(),
         "has_sheets": rounds.exclude(sheets=None).exists(),
     }
     return page(request, lead, "labeling/stop.html", context)

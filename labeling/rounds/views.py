@@ -81,7 +81,8 @@ def _second_opinion(request: HttpRequest, member: Member, rubric: Rubric) -> Htt
     )
     context: dict[str, object] = {"form": form, "rubric": str(rubric)}
     sample = form.cleaned_data["sample"] if form.is_valid() else PILOT_SIZE
-    asked = RoundRequest([rubric], Selection(second_opinion=True, sample=sample), 2)
+    chosen = Selection(second_opinion=True, sample=sample, for_a_sheet="sheet" in request.GET)
+    asked = RoundRequest([rubric], chosen, 2)
     try:
         if form.is_valid():
             opened, _ = start_round(member.project, asked, member.user)

@@ -47,7 +47,12 @@ def reserve(
         state=Assignment.State.ON_SHEET, changed_at=sheet.created_at
     )
     SheetRow.objects.bulk_create(
-        SheetRow(sheet=sheet, assignment=taken[case_id], token=_token())
+        SheetRow(
+            sheet=sheet,
+            assignment=taken[case_id],
+            token=_token(),
+            given_before=taken[case_id].state != Assignment.State.HELD,
+        )
         for case_id in dict.fromkeys(held.order_by("position", "pk").values_list("case", flat=True))
     )
     audit.record(
@@ -77,9 +82,10 @@ def find_sheet(round: Round, number: int) -> BlindSheet:
 @transaction.atomic
 def cancel(sheet: BlindSheet, actor: User | None) -> None:
     lock_project(sheet.round.project)
-    if not sheets_out(pk=sheet.pk).update(cancelled_at=timezone.now()):
+    if not sheets_out(pk=sheet.pk).exists():
         raise Refused(f"Nothing is reserved for {named(sheet)} any more.")
     release(sheet)
+    BlindSheet.objects.filter(pk=sheet.pk).update(cancelled_at=timezone.now())
     audit.record(sheet.round.project, actor, "cancelled a sheet", named(sheet))
 
 

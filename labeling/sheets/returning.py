@@ -11,9 +11,10 @@ from accounts import audit
 from accounts.models import User
 from accounts.projects import lock_project
 from goldsmith_core.plurals import counted
-from labeling.models.labels import SECOND_READING, CaseReview, Label
+from labeling.models.labels import SECOND_READING, CaseReview, Exposure, Label
 from labeling.models.sheets import BlindSheet, SheetRow
 from labeling.review import case_reviews
+from labeling.review.exposure import expose_to_cases
 from labeling.review.labels import LabelChoice, save_labels
 from labeling.sheets.reserving import as_member, named, release
 
@@ -40,6 +41,7 @@ def take_back(
         (label.reviewer.name, label.review.case_id, label.review.rubric_id): label
         for label in own.select_related("reviewer", "review")
     }
+    _pass_exposures_on(sheet)
     sheet.round.refresh_from_db()  # a lead may just have closed it
     for row, choices in filled.items():
         given, current = row.assignment, []
@@ -62,6 +64,15 @@ def take_back(
     detail = f"{named(sheet)}: {counted(outcomes.total(), 'label')}"
     audit.record(project, actor, "took a sheet back", detail)
     return outcomes
+
+
+def _pass_exposures_on(sheet: BlindSheet) -> None:
+    """Someone who has joined since they got the sheet may have been shown answers."""
+    digests = sheet.rows.values("assignment__case__digest")
+    seen = Exposure.objects.filter(user__email=sheet.reviewer.name, case__digest__in=digests)
+    for rubric in sheet.versions:
+        cases = seen.filter(rubric=rubric.labels_version_id).values_list("case", flat=True)
+        expose_to_cases(sheet.user, rubric, cases)
 
 
 def _outcome(

@@ -146,13 +146,15 @@ def test_five_bad_answers_lead_to_a_kind_a_criterion_and_its_judge(db, tmp_path)
     assert (own.project.rounds.count(), find_problems()) == (2, [])
 
 
-def test_stopping_never_reveals_a_colleagues_lone_label(db, tmp_path):
-    own = Alone(tmp_path, 12)
-    own.invite()
-    own.give(own.add("colleague"), 5)
-    own.give(own.lead, 2)
-    own.stop()
-    assert [gold.settled for gold in gold_for(own.rubric).values()] == ["unanimous"] * 2
+def test_stopping_a_round_of_two_keeps_a_colleagues_lone_label_hidden(db):
+    team = Team()
+    team.add_cases(5)
+    team.open_round()
+    team.label_all(team.first, "good")
+    team.label(team.lead, "good")
+    team.pages(team.lead).post("/p/support/rounds/stop/")
+    assert team.project.rounds.get().state == "closed"
+    assert [gold.settled for gold in gold_for(team.rubric).values()] == ["unanimous"]
 
 
 def test_an_expert_with_a_sheet_is_the_second_reviewer_of_someone_alone(db, tmp_path):
@@ -164,3 +166,34 @@ def test_an_expert_with_a_sheet_is_the_second_reviewer_of_someone_alone(db, tmp_
     run("import", "labels", "own", filled(path, lambda row, place: {"quality": "good"}))
     assert (len(gold_for(own.rubric)), own.home()["next"]["step"]) == (6, "rule")
     assert find_problems() == []
+
+
+def by_sheet(folder, *options, round=1):
+    path = folder / "sheet.xlsx"
+    run("round", "sheet", "own", round, "--for", "Dr Lee", "--out", path, *options)
+    return filled(
+        path, lambda row, place: {"quality": "good" if int(row["Question"][2:]) % 4 else "bad"}
+    )
+
+
+@pytest.mark.parametrize("how", ["a late sheet", "a second opinion"])
+def test_a_second_label_after_stopping_leaves_the_sample_random(db, tmp_path, how):
+    own = Alone(tmp_path, 60)
+    own.give(own.lead, 10)
+    late = by_sheet(tmp_path, "--by-two", "--cases", 10) if how == "a late sheet" else own.invite()
+    own.stop()
+    before = gold_set_for(own.rubric).held_out
+    if how == "a second opinion":
+        run("round", "open", "own", "--rubric", "quality", "--second-opinion", "--for-a-sheet")
+        late = by_sheet(tmp_path, round=2)
+    run("import", "labels", "own", late)
+    assert {gold.settled for gold in gold_for(own.rubric).values()} == {"unanimous"}
+    assert gold_set_for(own.rubric).held_out == before != []
+
+
+def test_a_colleague_who_stays_away_costs_an_expert_no_verdict(db, tmp_path):
+    own = Alone(tmp_path, 12)
+    run("import", "labels", "own", by_sheet(tmp_path))
+    own.invite()
+    own.stop()
+    assert [gold.settled for gold in gold_for(own.rubric).values()] == ["single"] * 12

@@ -8,6 +8,7 @@ import numpy as np
 from goldsmith_core.plurals import counted
 from labeling.rounds.overlap import second_labels_awaited
 from labeling.rubrics.versions import latest_rubric
+from labeling.sheets.sampling import passed_over
 from metrics.calibration.gold_set import GoldSet
 from metrics.calibration.held_out import checks
 from metrics.calibration.scored_gold import ScoredGoldSet
@@ -74,6 +75,12 @@ def obstacle(scored_gold: ScoredGoldSet, *, after_a_run: bool = False) -> str:
             f"A check would now leave out bad answers, because {cases} for a second label. Finish "
             "the round, or close it."
         )
+    if waiting := _passed_over_on_a_sheet(gold_set):
+        cases = counted(waiting, "held-out case")
+        return (
+            f"A check would now leave out the hard answers, because {cases} came back on a sheet "
+            "without a label. Have them labelled, at the desk or on another sheet."
+        )
     if (latest := latest_rubric(rubric.project, rubric.slug)) != rubric:
         return f"A check needs a version of the judge that uses {latest}."
     if changes := outdated(scored_gold.judge):
@@ -93,6 +100,13 @@ def _awaiting_a_second_label(gold_set: GoldSet) -> int:
         return 0
     awaited = second_labels_awaited(gold_set.rubric.project_id).values_list("case", flat=True)
     return len(gold_set.sampling.waiting.intersection(awaited, gold_set.undecided))
+
+
+def _passed_over_on_a_sheet(gold_set: GoldSet) -> int:
+    if not gold_set.waiting:
+        return 0
+    blank = set[int]().union(*passed_over(gold_set.rubric.project_id).values())
+    return len(gold_set.sampling.waiting.intersection(blank, gold_set.undecided))
 
 
 def still_to_run(scored_gold: ScoredGoldSet) -> set[int]:

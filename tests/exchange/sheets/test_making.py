@@ -8,6 +8,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from accounts.invitations import invite
 from accounts.models import User
 from labeling.review.assignment import next_assignment
 from labeling.review.desk import why_empty, workload
@@ -141,7 +142,9 @@ def test_asking_twice_gives_the_same_sheet_and_a_failed_write_reserves_nothing(t
 def test_a_name_that_may_be_a_members_is_asked_about(team, tmp_path):
     team.add_case()
     round = team.open_round()
-    assert "Is First the member first@support.example?" in refusal(tmp_path, "First")
+    assert "Is First your colleague first@support.example?" in refusal(tmp_path, "First")
+    invite(team.project, "ann@example.com", "reviewer", team.lead.user)
+    assert "Is Ann your colleague ann@example.com?" in refusal(tmp_path, "Ann")
     User.objects.filter(pk=team.second.user_id).update(name="Sam Okafor")
     make(tmp_path, "sam okafor")
     assert round.sheets.get().user == team.second.user

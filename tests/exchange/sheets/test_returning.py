@@ -13,11 +13,14 @@ from goldsmith.erasure.cases import erase_case
 from goldsmith.erasure.people import erase_person
 from goldsmith.erasure.projects import delete_project
 from labeling.models.labels import Exposure, Label
+from labeling.review import skipping
 from labeling.review.assignment import next_assignment
+from labeling.review.exposure import expose_to_cases
 from labeling.rounds import adjusting
 from labeling.rounds.progress import pace_of
 from labeling.rounds.selection import Selection
 from metrics.calibration.gold_set import gold_set_for
+from metrics.calibration.models import Check
 from metrics.report.label_caveats import label_caveats
 from tests import commands
 from tests.goldsmith.test_erasure import tables_with
@@ -126,11 +129,49 @@ def test_the_easy_half_never_passes_for_a_random_sample(team, tmp_path, is_easy)
     bring_back(path)
     gold_set = gold_set_for(team.rubric)
     assert (len(gold_set.held_out), gold_set.waiting) == (10, 10)
+    refused = commands.attempt("calibrate", "support", "--judge", "recorded", "--check")
+    assert "10 held-out cases came back on a sheet without a label" in refused.output
+    assert not Check.objects.exists()
     adjusting.set_state(round, "closed", None)
     assert len(gold_set_for(team.rubric).excluded) == 10  # they count as the judge's errors
     bring_back(filled(path, lambda row, place: {"helpful": "good"}))
     gold_set = gold_set_for(team.rubric)
     assert (len(gold_set.held_out), gold_set.waiting, gold_set.excluded) == (20, 0, [])
+
+
+@pytest.mark.parametrize("name", ["Dr Lee", "first@support.example"])
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_a_sheet_that_never_comes_back_is_no_error_of_the_judge(team, tmp_path, name, is_cancelled):
+    team.add_cases(20, split="held-out")
+    round = team.open_round(reviewers=1, overlap=0, selection=Selection(sample=12))
+    skipping.defer(hard := next_assignment(team.first))
+    make(tmp_path, name, "--cases", 5)
+    for _ in range(3):
+        team.label(team.third, "good")
+    if is_cancelled:
+        commands.run("round", "set", "support", 1, "--cancel-sheet", 1)
+    adjusting.set_state(round, "closed", None)
+    gold_set = gold_set_for(team.rubric)
+    assert (len(gold_set.held_out), gold_set.excluded) == (3, [hard.case_id])
+
+
+def test_a_sheet_with_only_unsure_rows_frees_its_cases_and_points_to_the_notes(team, tmp_path):
+    team.add_cases(1)
+    team.open_round(reviewers=1)
+    done = bring_back(
+        filled(make(tmp_path), lambda row, place: {"helpful": "unsure", "note": "Odd."})
+    )
+    assert "whose note you must read in the file: row 2" in " ".join(done["notices"])
+    assert next_assignment(team.first)
+
+
+def test_someone_who_has_joined_and_seen_the_answer_does_not_label_blind(team, tmp_path):
+    [case] = team.add_cases(1)
+    team.open_round()
+    path = filled(make(tmp_path, "ann@support.example"), truthfully)
+    expose_to_cases(team.add("ann", "lead").user, team.rubric, [case.pk])
+    bring_back(path)
+    assert Label.objects.get().blind is False
 
 
 def test_coming_back_twice_adds_nothing_and_a_correction_counts(team, tmp_path):
