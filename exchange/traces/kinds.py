@@ -10,7 +10,10 @@ PROMPT_START = 60  # characters
 
 
 def count_kinds(traces: Sequence[Trace]) -> int:
-    """By the root, and by the span that would be the case."""
+    """By the root and the span that would be the case, unless all have one span and prompt."""
+    calls = {(_names(trace)[1], _instructions(trace)) for trace in traces}
+    if len(calls) == 1 and all(calls.pop()):
+        return 1
     names = set(map(_names, traces))
     return max(len({root for root, _ in names}), sum(bool(case) for _, case in names))
 
@@ -31,6 +34,10 @@ def prompts_of(traces: Sequence[Trace]) -> Iterator[tuple[str, bool]]:
 def _names(trace: Trace) -> tuple[str, str]:
     case = trace.case()
     return trace.root.label if trace.root else "", case.label if case else ""
+
+
+def _instructions(trace: Trace) -> tuple[str, ...]:
+    return tuple(case.instructions) if (case := trace.case()) else ()
 
 
 def _prompt(trace: Trace) -> str:

@@ -6,12 +6,13 @@ from django.shortcuts import redirect
 
 from accounts.models import Member
 from accounts.pages import lead_page, page
+from labeling.models.rounds import Round
 from labeling.rounds.starting import stop_labelling, unfinished_rounds
 
 
 @lead_page
 def stop(request: HttpRequest, lead: Member) -> HttpResponse:
-    if request.method == "POST":
+    if request.POST.get("state") == Round.State.CLOSED:
         stop_labelling(lead.project, lead.user)
         messages.success(request, "The labelling has stopped.")
         return redirect("home", lead.project.slug)

@@ -152,7 +152,7 @@ def test_stopping_a_round_of_two_keeps_a_colleagues_lone_label_hidden(db):
     team.open_round()
     team.label_all(team.first, "good")
     team.label(team.lead, "good")
-    team.pages(team.lead).post("/p/support/rounds/stop/")
+    team.pages(team.lead).post("/p/support/rounds/stop/", {"state": "closed"})
     assert team.project.rounds.get().state == "closed"
     assert [gold.settled for gold in gold_for(team.rubric).values()] == ["unanimous"]
 
