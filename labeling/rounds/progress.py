@@ -15,6 +15,7 @@ from goldsmith_core.plurals import counted
 from labeling import tallies
 from labeling.models.cases import Case
 from labeling.models.rounds import Assignment, Round
+from labeling.models.sheets import SheetRow
 from labeling.rounds.capacity import MOST_STUCK, NAMED_CASES, stuck_cases, too_few_people
 from labeling.sheets.states import SheetSummary, describe_sheets
 
@@ -128,8 +129,11 @@ def _minutes_left(round: Round, labels_waiting: int) -> int | None:
 
 def _seconds_a_label(round: Round) -> float | None:
     """The median time between one person's recent labels. A sheet's all come at once."""
-    done = round.assignments.filter(state=State.DONE, sheet_rows=None).order_by("-changed_at")
-    recent = sorted(done.values_list("user", "changed_at")[:200])
+    done = round.assignments.filter(state=State.DONE).order_by("-changed_at")
+    last = list(done.values_list("pk", "user", "changed_at")[:200])
+    by_sheet = SheetRow.objects.filter(assignment__in=[pk for pk, _, _ in last])
+    skipped = set(by_sheet.values_list("assignment", flat=True))
+    recent = sorted((user, at) for pk, user, at in last if pk not in skipped)
     gaps = [b[1] - a[1] for a, b in pairwise(recent) if a[0] == b[0]]
     seconds = [gap.total_seconds() for gap in gaps if gap < LONGEST_CASE]
     return median(seconds) if len(seconds) >= 3 else None

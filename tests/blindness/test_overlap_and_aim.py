@@ -9,7 +9,7 @@ from labeling.rounds.adjusting import set_state
 from labeling.rounds.selection import Selection
 from metrics.report.planning.previews import RoundRequest, start_round
 from tests.blindness.steps import API, PAGES, Day, spend_a_day
-from tests.blindness.test_two_worlds import assert_blind, sweep
+from tests.blindness.test_two_worlds import assert_blind, assert_reaches_all, sweep
 from tests.blindness.world import in_both
 from tests.judging import judge_with
 
@@ -58,6 +58,7 @@ def reviewers_pages(day, role):
 
 
 @pytest.mark.parametrize("set_up", ROUNDS)
+@pytest.mark.slow
 def test_nobody_can_tell_why_a_case_is_in_the_round(set_up):
     def look(here, clock):
         round, cases = set_up(here)
@@ -76,6 +77,7 @@ def test_nobody_can_tell_why_a_case_is_in_the_round(set_up):
 
 
 @pytest.mark.parametrize("differs", ["has another", "will get another"])
+@pytest.mark.slow
 def test_a_reviewer_cannot_tell_whether_a_case_has_another_label_or_will_get_one(differs):
     """In one world theirs is its only label. In the other a colleague has called it bad, or it is
     in the random share."""
@@ -119,3 +121,4 @@ def test_after_a_days_work_and_these_rounds_every_route_gives_the_same_in_both_w
     one, other = in_both(look)
     for role in one:
         assert_blind(role, one[role], other[role])
+    assert_reaches_all("lead", one["lead"])

@@ -24,6 +24,7 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.slow
 def test_the_operators_commands_give_the_same_in_both_worlds(tmp_path):
     def look(here, clock):
         outputs = {}

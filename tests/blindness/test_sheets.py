@@ -12,6 +12,7 @@ from tests.sheets import bring_back, filled, make
 pytestmark = pytest.mark.django_db
 
 
+@pytest.mark.slow
 def test_a_sheet_has_the_same_bytes_in_both_worlds_and_only_what_the_desk_shows(tmp_path):
     def look(here, clock):
         clock.shift(3600)  # the reviewers' leases end, so every incomplete case is free
@@ -29,6 +30,7 @@ def test_a_sheet_has_the_same_bytes_in_both_worlds_and_only_what_the_desk_shows(
         assert [word for word in words if word in text] == ["MARK-shown"]
 
 
+@pytest.mark.slow
 def test_uploading_a_guess_does_not_tell_whether_it_matched(tmp_path):
     def look(here, clock):
         round = here.open_round(cases=[here.marked_case().pk])

@@ -70,11 +70,15 @@ def assert_blind(role, one, other):
     assert {marker: seen[marker] for marker in seen.keys() - markers_for(role)} == {}, role
 
 
-@pytest.mark.parametrize("role", [pytest.param("lead", marks=pytest.mark.slow), "first"])
-def test_a_member_gets_the_same_in_both_worlds_and_only_the_markers_of_their_role(role):
-    one, other = in_both(lambda here, clock: sweep(here, clock, role))
-    assert_blind(role, one, other)
-    assert markers_for(role) <= markers_in(one).keys(), "the sweep must reach all that it may see"
+def assert_reaches_all(role, disclosed):
+    assert markers_for(role) <= markers_in(disclosed).keys(), "it must reach all that it may see"
+
+
+def test_a_reviewer_gets_the_same_in_both_worlds_and_only_the_markers_of_their_role():
+    """A lead's sweep takes minutes. It is in test_overlap_and_aim.py, on a fuller world."""
+    one, other = in_both(lambda here, clock: sweep(here, clock, "first"))
+    assert_blind("first", one, other)
+    assert_reaches_all("first", one)
 
 
 @pytest.mark.slow
@@ -93,6 +97,7 @@ def test_someone_outside_the_project_learns_nothing_of_it():
         assert answered == [], role
 
 
+@pytest.mark.slow
 def test_steps_that_build_on_each_other_show_nothing_until_the_cases_are_complete():
     def look(here, clock):
         authors_own = ask(here.pages(here.second), "get", "/p/support/labels/", None)[1]

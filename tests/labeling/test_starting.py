@@ -120,6 +120,7 @@ def test_a_lead_with_nothing_left_is_told_how_to_go_on_alone(db, tmp_path):
     assert own.home()["next"]["step"] == "judge"
 
 
+@pytest.mark.slow
 def test_five_bad_answers_lead_to_a_kind_a_criterion_and_its_judge(db, tmp_path):
     own = Alone(tmp_path, 48)
     while len(bad_cases(gold_set_for(own.rubric))) < 5:

@@ -278,6 +278,7 @@ def figures(report):
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(versions())
+@pytest.mark.slow
 def test_after_any_replacements_the_report_is_that_of_the_last_file_alone(sheet, series):
     answers = ["--map=topic=keep", "--pass=4", "--pass=pass"]
 

@@ -254,6 +254,7 @@ EXPECTED = {
 
 
 @pytest.mark.parametrize("name", SHAPES)
+@pytest.mark.slow
 def test_answering_only_what_it_asks_gives_the_right_counts(db, tmp_path, name):
     rounds, counts = EXPECTED[name]
     command = ["assess", save(name, tmp_path)]

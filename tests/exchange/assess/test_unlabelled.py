@@ -64,14 +64,14 @@ def test_a_team_gets_two_reviewers_a_case_under_its_own_rubric(team):
 
 @pytest.mark.parametrize("cells", [("yes", "no"), ("pass", "fail"), ("1", "4", "5")])
 def test_a_column_with_the_values_of_a_label_is_asked_about_and_never_at_the_desk(team, cells):
-    file = table("ZZ", *cells)
+    file = table("ZZ-MARK", *cells)
     page = team.pages(team.lead).post(
         "/assess/", {"file": uploaded(file), "label": ""}, follow=True
     )
     assert not offers_labelling(page)
     assert "Which column holds a person's label?" in FirstView(page).text
     desk = press(page, "label them now")
-    assert "ZZ" not in at_the_desk(desk)
+    assert "ZZ-MARK" not in at_the_desk(desk)
     assert [each["name"] for each in desk.context["sections"]] == ["input", "actual_output"]
 
 

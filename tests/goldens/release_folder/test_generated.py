@@ -82,6 +82,7 @@ def test_failing_open_lets_errors_pass_only_if_enough_was_judged(team, endpoint,
         (False, "Question 1", True),
     ],
 )
+@pytest.mark.slow
 def test_errors_at_the_calibrated_rate_only_warn(
     team, tmp_path, calibrated_with_errors, garbled, fails
 ):
@@ -143,6 +144,7 @@ def test_a_judge_that_could_not_be_checked_records_no_baseline(team, endpoint, t
     ("threshold", "application", "failure"),
     [(0.95, "good", "CANNOT SEE A DROP"), (0, "broken", "CANNOT JUDGE"), (0.1, "", "CANNOT JUDGE")],
 )
+@pytest.mark.slow
 def test_a_threshold_that_fails_or_passes_everything_fails_and_records_no_baseline(
     team, endpoint, tmp_path, threshold, application, failure
 ):
@@ -185,6 +187,7 @@ def with_regression_golden(team, endpoint, folder, acceptable, score):
 
 
 @pytest.mark.parametrize("score", [pytest.param(0.1, marks=pytest.mark.slow), 0.9])
+@pytest.mark.slow
 def test_a_regression_golden_that_fails_every_try_fails_the_test(team, endpoint, tmp_path, score):
     folder = with_regression_golden(team, endpoint, tmp_path, False, score)
     result = run(folder, "bad_at_37", **MERGE)

@@ -87,6 +87,7 @@ def test_a_baseline_is_recorded_for_each_judge_and_a_fall_names_its_own(measured
     assert run(folder, "hangs", GOLDSMITH_TIMEOUT="0.2").failures == ["THE APPLICATION HUNG"]
 
 
+@pytest.mark.slow
 def test_it_is_verified_only_if_every_judge_is(team, tmp_path):
     ready(team)
     with_tone(team, [*team.tune, *team.held_out])
@@ -112,6 +113,7 @@ def test_a_refusal_for_one_judge_releases_none(measured, tmp_path):
     assert not Release.objects.exists()
 
 
+@pytest.mark.slow
 def test_the_main_button_leads_to_one_download(measured, team):
     pages, step = team.pages(team.lead), commands.run("status", "support")["next"]
     assert step["command"] == f"goldsmith release {' '.join(BOTH)} --provisional"

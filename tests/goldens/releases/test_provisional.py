@@ -93,6 +93,7 @@ def test_imported_scores_cannot_be_accepted(team):
 
 
 @pytest.mark.parametrize("split", ["monitor", "tune"])
+@pytest.mark.slow
 def test_later_gold_refutes_what_was_accepted_for_good(team, measured, tmp_path, split):
     first = make_release(measured, None, provisional=True)
     missed(team, measured, split=split, batch="may")

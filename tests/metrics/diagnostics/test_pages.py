@@ -34,6 +34,7 @@ def test_with_no_policy_and_no_worker_the_page_says_how_to_get_each(team):
     assert "No worker is running" not in pages.get(PAGES).text
 
 
+@pytest.mark.slow
 def test_a_web_process_never_imports_deepeval():
     code = "import sys, goldsmith.wsgi, goldsmith.urls; sys.exit('deepeval' in sys.modules)"
     with pytest.MonkeyPatch.context() as patch:

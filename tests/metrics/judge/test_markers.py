@@ -65,6 +65,7 @@ def test_a_label_changes_no_byte_of_the_prompt(team):
     assert endpoint.requests[0].body == endpoint.requests[1].body
 
 
+@pytest.mark.slow
 def test_a_key_reaches_no_database_log_page_or_export(team, monkeypatch, caplog, capfd):
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("HOUSE_KEY", KEY)

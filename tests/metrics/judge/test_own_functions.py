@@ -42,6 +42,7 @@ def registered(team, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", ["def", "async def"])
+@pytest.mark.slow
 def test_what_it_returns_is_scored_or_named_as_an_error(team, transactional_db, registered, kind):
     results = ", ".join(f"lambda: {code}" for code in RESULTS)
     source = f"""import metrics

@@ -64,6 +64,7 @@ def in_words(text):
 @pytest.mark.usefixtures("db")
 @settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(st.lists(a_case, min_size=6, max_size=20), st.sampled_from([None, 0.3, 0.75]))
+@pytest.mark.slow
 def test_every_page_command_and_call_gives_the_same_counts(team, rows, saved):
     with transaction.atomic():
         build(team, rows := ALWAYS + rows)

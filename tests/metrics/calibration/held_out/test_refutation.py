@@ -141,6 +141,7 @@ def test_false_fails_refute_too_and_one_group_counts_once():
     assert not any(excesses([one_group], 0.5, Limits()))
 
 
+@pytest.mark.slow
 def test_an_earlier_release_stays_refuted_after_the_next_one(team, verified):
     make_release(scored_gold(team).judge, None)
     month(team)

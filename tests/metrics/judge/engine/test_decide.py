@@ -214,6 +214,7 @@ print(json.dumps([score, ours, os.getenv("FROM_DOTENV"), telemetry_opt_out(), li
 """
 
 
+@pytest.mark.slow
 def test_a_copy_stands_alone_reads_no_dotenv_and_reaches_only_the_endpoint(tmp_path):
     shutil.copytree(Path(engine.__file__).parent, tmp_path / "copied")
     (tmp_path / ".env").write_text("FROM_DOTENV=read")
