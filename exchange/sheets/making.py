@@ -21,12 +21,11 @@ from labeling.models.labels import SECOND_READING, Reviewer
 from labeling.models.rounds import Round
 from labeling.models.sheets import BlindSheet
 from labeling.review.exposure import expose_to_waiting
-from labeling.review.leases import SHEET_LEASE
 from labeling.rounds.adjusting import raise_reviewers
 from labeling.rounds.capacity import NAMED_CASES
 from labeling.rounds.opening import lock_unclosed
 from labeling.sheets.reserving import reserve
-from labeling.sheets.states import sheets_out
+from labeling.sheets.states import expiry_of, sheets_out
 
 MOST_CASES = 500  # its labels are stored in one transaction
 
@@ -34,7 +33,6 @@ MOST_CASES = 500  # its labels are stored in one transaction
 @dataclass(frozen=True)
 class MadeSheet:
     sheet: BlindSheet
-    rows: int
     too_long: list[str]  # the ids of the cases that were passed over
     is_new: bool
 
@@ -43,8 +41,8 @@ class MadeSheet:
         sheet = self.sheet
         return (
             f"Sheet {sheet.number} {'reserves' if self.is_new else 'already reserves'} "
-            f"{counted(self.rows, 'case')} for {sheet.reviewer.name} until "
-            f"{sheet.created_at + SHEET_LEASE:%Y-%m-%d}. {_left_off(self.too_long)}"
+            f"{counted(sheet.rows.count(), 'case')} for {sheet.reviewer.name} until "
+            f"{expiry_of(sheet):%Y-%m-%d}. {_left_off(self.too_long)}"
         ).strip()
 
 
@@ -66,7 +64,7 @@ def make_sheet(
     reviewer, layout = _reviewer(round.project, name), Layout(round.versions)
     out = sheets_out(round=round, reviewer=reviewer).last()
     if out and not is_raised and cases in (None, out.rows.count()):
-        return MadeSheet(out, out.rows.count(), [], is_new=False)
+        return MadeSheet(out, [], is_new=False)
     too_long: dict[str, int] = {}
 
     def fits(case: Case) -> bool:
@@ -76,9 +74,9 @@ def make_sheet(
 
     if sheet := reserve(round, reviewer, cases or MOST_CASES, fits, actor):
         expose_to_waiting(actor, round.project_id, too_long.values())
-        return MadeSheet(sheet, sheet.rows.count(), sorted(too_long), is_new=True)
+        return MadeSheet(sheet, sorted(too_long), is_new=True)
     if out:
-        return MadeSheet(out, out.rows.count(), [], is_new=False)
+        return MadeSheet(out, [], is_new=False)
     raise Refused(
         f"Round {round.number} has no case for {reviewer.name}: each is labelled, is with someone "
         f"else, or is one whose answer they have seen. {_left_off(sorted(too_long))}".strip()
@@ -128,11 +126,9 @@ def _reviewer(project: Project, typed: str) -> Reviewer:
         raise Refused(f"Say who the sheet is for, in up to {limits.NAME_CHARACTERS} characters.")
     if name.lower().endswith(SECOND_READING):
         raise Refused(f"Leave{SECOND_READING} out of the name.")
-    key, members = (
-        person_named(name),
-        dict(project.members.values_list("user__email", "user__name")),
-    )
-    members = dict.fromkeys(pending(project).values_list("email", flat=True), "") | members
+    key = person_named(name)
+    members = dict.fromkeys(pending(project).values_list("email", flat=True), "")
+    members.update(project.members.values_list("user__email", "user__name"))
     called = [email for email, own in members.items() if person_named(own) == key]
     if len(called) == 1:
         name = called[0]

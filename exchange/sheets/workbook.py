@@ -13,7 +13,7 @@ from exchange.tables.workbooks import write_text
 from goldsmith_core.chunks import chunks
 from labeling.cases.display import RubricForReviewers, for_reviewers, sections
 from labeling.models.sheets import BlindSheet
-from labeling.review.leases import SHEET_LEASE
+from labeling.sheets.states import expiry_of
 
 # Widths are in characters. Excel shows 27 lines in a row at most, and hides the rest.
 NARROWEST, WIDEST, PAGE_WIDTH, MOST_LINES = 24, 60, 100, 24
@@ -100,7 +100,7 @@ class _Writer:
             ("", "You may sort the rows. Leave the other cells as they are."),
             (
                 "Send it back by",
-                f"{sheet.created_at + SHEET_LEASE:%Y-%m-%d}, even if it is half done.",
+                f"{expiry_of(sheet):%Y-%m-%d}, even if it is half done.",
             ),
         ]
         for rubric in self.layout.rubrics:

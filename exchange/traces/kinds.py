@@ -11,10 +11,11 @@ PROMPT_START = 60  # characters
 
 def count_kinds(traces: Sequence[Trace]) -> int:
     """By the root and the span that would be the case, unless all have one span and prompt."""
-    calls = {(_names(trace)[1], _instructions(trace)) for trace in traces}
-    if len(calls) == 1 and all(calls.pop()):
-        return 1
     names = set(map(_names, traces))
+    if len({case for _, case in names}) == 1:
+        prompts = set(map(_instructions, traces))
+        if len(prompts) == 1 and all(prompts):
+            return 1
     return max(len({root for root, _ in names}), sum(bool(case) for _, case in names))
 
 

@@ -20,9 +20,8 @@ from labeling.models.labels import Reviewer
 from labeling.models.rounds import Assignment, Round
 from labeling.models.sheets import BlindSheet, SheetRow
 from labeling.review.assignment import assignments_for_a_sheet
-from labeling.review.leases import SHEET_LEASE
 from labeling.rounds import slots
-from labeling.sheets.states import sheets_out
+from labeling.sheets.states import expiry_of, sheets_out
 
 TOKEN_LETTERS = "bcdfghjkmnpqrstvwxz"  # no spreadsheet takes these for a number, date or word
 
@@ -42,7 +41,7 @@ def reserve(
     )
     sheet.rubrics.set(round.versions)
     held = slots.open_slots(round.pk, case__in=list(taken), holder=member.user)
-    held.update(lease_until=sheet.created_at + SHEET_LEASE)
+    held.update(lease_until=expiry_of(sheet))
     Assignment.objects.filter(pk__in=[each.pk for each in taken.values()]).update(
         state=Assignment.State.ON_SHEET, changed_at=sheet.created_at
     )

@@ -1,6 +1,7 @@
-"""What sheets mean for a round's random sample. Each answer is by the round's id."""
+"""What sheets mean for a round's random sample."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
@@ -8,13 +9,13 @@ from django.db.models.functions import Coalesce
 from labeling.models.rounds import Assignment
 from labeling.models.sheets import SheetRow
 
-ByRound = defaultdict[int | None, set[int]]
+ByRound = defaultdict[int | None, set[int]]  # cases, by their round's id
 UNLABELLED = ~Q(assignment__state=Assignment.State.DONE)
 
 
-def passed_over(project_id: int) -> ByRound:
-    """The cases that came back without a label."""
-    return _by_round(_returned(project_id).filter(UNLABELLED))
+def passed_over(project_id: int) -> Iterable[int]:
+    """The cases that came back without a label, in any round."""
+    return _returned(project_id).filter(UNLABELLED).values_list("assignment__case", flat=True)
 
 
 def reached_on_sheets(project_id: int) -> ByRound:

@@ -20,6 +20,10 @@ class SheetSummary(TypedDict):
     done: int
 
 
+def expiry_of(sheet: BlindSheet) -> datetime:
+    return sheet.created_at + SHEET_LEASE
+
+
 def sheets_out(**which: object) -> QuerySet[BlindSheet]:
     """Those that still reserve their cases."""
     recent = BlindSheet.objects.filter(created_at__gt=timezone.now() - SHEET_LEASE)
@@ -36,7 +40,7 @@ def describe_sheets(round: Round) -> list[SheetSummary]:
             "id": sheet.number,
             "reviewer": sheet.reviewer.name,
             "state": "out" if sheet.pk in out else _ending(sheet),
-            "until": sheet.created_at + SHEET_LEASE,
+            "until": expiry_of(sheet),
             "cases": sheet.cases,
             "done": sheet.done,
         }

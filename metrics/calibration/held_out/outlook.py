@@ -1,6 +1,7 @@
 """What the next check could show, and what it lacks, said without reading a sealed score."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,13 +70,14 @@ def obstacle(scored_gold: ScoredGoldSet, *, after_a_run: bool = False) -> str:
         )
     if not gold_set.held_out:
         return f"No held-out case has gold under {rubric} yet, so there is nothing to check on."
-    if waiting := _awaiting_a_second_label(gold_set):
+    seconds = second_labels_awaited(rubric.project_id).values_list("case", flat=True)
+    if waiting := _waiting_among(gold_set, seconds):
         cases = counted(waiting, "held-out case waits", "held-out cases wait")
         return (
             f"A check would now leave out bad answers, because {cases} for a second label. Finish "
             "the round, or close it."
         )
-    if waiting := _passed_over_on_a_sheet(gold_set):
+    if waiting := _waiting_among(gold_set, passed_over(rubric.project_id)):
         cases = counted(waiting, "held-out case")
         return (
             f"A check would now leave out the hard answers, because {cases} came back on a sheet "
@@ -95,18 +97,11 @@ def obstacle(scored_gold: ScoredGoldSet, *, after_a_run: bool = False) -> str:
     return ""
 
 
-def _awaiting_a_second_label(gold_set: GoldSet) -> int:
+def _waiting_among(gold_set: GoldSet, case_ids: Iterable[int]) -> int:
+    """How many of these a check would use, if they did not wait for labels."""
     if not gold_set.waiting:
         return 0
-    awaited = second_labels_awaited(gold_set.rubric.project_id).values_list("case", flat=True)
-    return len(gold_set.sampling.waiting.intersection(awaited, gold_set.undecided))
-
-
-def _passed_over_on_a_sheet(gold_set: GoldSet) -> int:
-    if not gold_set.waiting:
-        return 0
-    blank = set[int]().union(*passed_over(gold_set.rubric.project_id).values())
-    return len(gold_set.sampling.waiting.intersection(blank, gold_set.undecided))
+    return len(gold_set.sampling.waiting.intersection(case_ids, gold_set.undecided))
 
 
 def still_to_run(scored_gold: ScoredGoldSet) -> set[int]:
